@@ -1,0 +1,1 @@
+"""Cross-document coreference: which mentions are the same entity."""

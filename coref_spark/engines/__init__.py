@@ -1,0 +1,1 @@
+"""The two implementations of `coref_spark.dataset`."""

@@ -1,0 +1,245 @@
+"""The in-process engine: threads over kernels that release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from coref_spark.dataset import Tally, Transform, concatenated
+from coref_spark.kernels.buffers import values
+from coref_spark.uris import locate
+
+T = TypeVar("T")
+Batch = Callable[[], pa.Table]
+BATCH_BYTES = 8 << 20
+FILE_BATCHES = 8
+
+
+@dataclass(frozen=True)
+class Held(Generic[T]):
+    value: T
+
+
+class LocalEngine:
+    def __init__(self, threads: int | None = None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.threads = threads or cores or 1
+        self.name = f"this process, {self.threads} threads"
+
+    def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> "LocalDataset":
+        step = rows_per_batch or max(1, -(-len(table) // self.batch_count(len(table), table.nbytes)))
+        return self.holding([table.slice(start, step) for start in range(0, len(table), step)], table.schema)
+
+    def read_parquet(self, uri: str) -> "LocalDataset":
+        system, path = locate(uri)
+        listed = system.get_file_info(fs.FileSelector(path))
+        files = sorted(info.path for info in listed if info.base_name.endswith(".parquet"))
+        footers = [pq.read_metadata(file, filesystem=system) for file in files]
+        if not footers:
+            raise FileNotFoundError(f"{uri} holds no Parquet file")
+        schema = pa.schema([(field.name, _large(field.type)) for field in footers[0].schema.to_arrow_schema()])
+        groups = [
+            (file, footer, n) for file, footer in zip(files, footers, strict=True) for n in range(footer.num_row_groups)
+        ]
+        return LocalDataset(self, schema, [_Stored(system, *group, schema) for group in groups])
+
+    def share(self, value: T) -> Held[T]:
+        return Held(value)
+
+    def use_scratch(self, uri: str) -> None:
+        """Cached rows stay in memory."""
+
+    def holding(self, tables: Sequence[pa.Table], schema: pa.Schema) -> "LocalDataset":
+        return LocalDataset(self, schema, [partial(_itself, table) for table in tables if len(table)])
+
+    def batch_count(self, rows: int, size: int) -> int:
+        return max(1, -(-size // BATCH_BYTES), min(2 * self.threads, rows // 256))
+
+    def run(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+        if len(tasks) <= 1 or self.threads == 1:
+            return [task() for task in tasks]
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            return [future.result() for future in [pool.submit(task) for task in tasks]]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class LocalDataset:
+    engine: LocalEngine
+    schema: pa.Schema
+    batches: Sequence[Batch]
+
+    def map(self, function: Transform, schema: pa.Schema) -> "LocalDataset":
+        def apply(batch: Batch) -> pa.Table:
+            table = batch()
+            if not len(table):
+                return schema.empty_table()
+            table = function(table)
+            return table if table.schema == schema else table.cast(schema)
+
+        return LocalDataset(self.engine, schema, [partial(apply, batch) for batch in self.batches])
+
+    def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
+        tables = self._tables()
+        count = min(self.engine.batch_count(sum(map(len, tables)), sum(table.nbytes for table in tables)), 1 << 15)
+
+        def bucketed(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+            scrambled = (values(table[key]).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+            buckets = (scrambled % np.uint64(count)).astype(np.int16)
+            order = np.argsort(buckets, kind="stable")
+            return order, np.searchsorted(buckets[order], np.arange(count + 1))
+
+        def gathered(bucket: int) -> pa.Table:
+            wanted = [order[starts[bucket] : starts[bucket + 1]] for order, starts in orders]
+            parts = [table.take(rows) for table, rows in zip(tables, wanted, strict=True) if len(rows)]
+            return concatenated(parts, self.schema).combine_chunks()
+
+        orders = self.engine.run([partial(bucketed, table) for table in tables])
+        return LocalDataset(self.engine, self.schema, [partial(gathered, n) for n in range(count)]).map(
+            function, schema
+        )
+
+    def select(self, *columns: str) -> "LocalDataset":
+        def narrowed(batch: Batch) -> Batch:
+            if isinstance(batch, _Stored):
+                return _Stored(batch.system, batch.file, batch.footer, batch.group, schema)
+            return lambda: batch().select(columns)
+
+        schema = pa.schema([self.schema.field(name) for name in columns])
+        return LocalDataset(self.engine, schema, [narrowed(batch) for batch in self.batches])
+
+    def union(self, other: "LocalDataset") -> "LocalDataset":
+        return LocalDataset(self.engine, self.schema, [*self.batches, *other.batches])
+
+    def join(self, other: "LocalDataset", on: str, how: Literal["left", "inner", "anti"] = "left") -> "LocalDataset":
+        right = other.collect().combine_chunks()
+        find = _finder(right[on])
+        right = right.drop_columns(on)
+
+        def joined(table: pa.Table) -> pa.Table:
+            rows, found = find(table[on])
+            if how == "anti":
+                return table.filter(~found) if found.any() else table
+            if how == "inner" and not found.all():
+                table, rows, found = table.filter(found), rows[found], found[found]
+            matches = right.take(pa.array(rows, mask=~found))
+            return pa.table([*table.columns, *matches.columns], schema=schema)
+
+        schema = self.schema if how == "anti" else pa.schema([*self.schema, *right.schema])
+        return self.map(joined, schema)
+
+    def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
+        totals: dict[int, np.ndarray] = {}
+
+        def tally(batch: Batch) -> None:
+            if len(table := batch()):
+                if (thread := threading.get_ident()) not in totals:
+                    totals[thread] = np.zeros(size, dtype)
+                add(table, totals[thread])
+
+        self.engine.run([partial(tally, batch) for batch in self.batches])
+        total, *others = list(totals.values()) or [np.zeros(size, dtype)]
+        for other in others:
+            total += other
+        return total
+
+    def count(self) -> int:
+        def length(batch: Batch) -> int:
+            return batch.footer.row_group(batch.group).num_rows if isinstance(batch, _Stored) else len(batch())
+
+        return sum(self.engine.run([partial(length, batch) for batch in self.batches]))
+
+    def collect(self, limit: int | None = None) -> pa.Table:
+        return concatenated(self._tables(), self.schema).slice(0, limit)
+
+    def cache(self) -> "LocalDataset":
+        return self.engine.holding(self._tables(), self.schema)
+
+    def write(self, uri: str, compress: bool = True) -> "LocalDataset":
+        system, path = locate(uri)
+        system.create_dir(path)
+        system.delete_dir_contents(path)
+
+        def write_file(number: int, batches: Sequence[Batch]) -> list[pa.Table]:
+            tables = [table for batch in batches if len(table := batch())]
+            with pq.ParquetWriter(
+                f"{path}/part-{number:05}.parquet",
+                self.schema,
+                filesystem=system,
+                compression="snappy" if compress else "none",
+                use_dictionary=False,
+                write_statistics=False,
+            ) as writer:
+                for table in tables:
+                    writer.write_table(table)
+            return tables
+
+        files = max(1, min(len(self.batches), 2 * self.engine.threads), len(self.batches) // FILE_BATCHES)
+        written = self.engine.run([partial(write_file, n, self.batches[n::files]) for n in range(files)])
+        return self.engine.holding([table for tables in written for table in tables], self.schema)
+
+    def _tables(self) -> list[pa.Table]:
+        """The rows, with runs of small batches joined so that their number stays in step with their size."""
+        joined: list[list[pa.Table]] = []
+        tables = [table for table in self.engine.run(self.batches) if len(table)]
+        sizes = [table.nbytes for table in tables]
+        room, left = sum(sizes) // self.engine.batch_count(sum(map(len, tables)), sum(sizes)), 0
+        for table, size in zip(tables, sizes, strict=True):
+            if size > left:
+                joined.append([])
+                left = room
+            joined[-1].append(table)
+            left -= size
+        return [pa.concat_tables(run).combine_chunks() for run in joined]
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A row group, of which only the columns in `schema` are read."""
+
+    system: fs.FileSystem
+    file: str
+    footer: pq.FileMetaData
+    group: int
+    schema: pa.Schema
+
+    def __call__(self) -> pa.Table:
+        with pq.ParquetFile(self.file, metadata=self.footer, filesystem=self.system) as file:
+            table = file.read_row_group(self.group, self.schema.names, use_threads=False)
+        return table.select(self.schema.names).cast(self.schema)
+
+
+def _itself(table: pa.Table) -> pa.Table:
+    return table
+
+
+def _large(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(_large(kind.value_type))
+    return {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}.get(kind, kind)
+
+
+def _finder(keys: pa.ChunkedArray) -> Callable[[pa.ChunkedArray], tuple[np.ndarray, np.ndarray]]:
+    """A function that gives the row of each wanted key, and whether it has one."""
+    order = np.argsort(known := values(keys))
+    known = known[order]
+
+    def find(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+        wanted = values(column)
+        if not len(known):
+            return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
+        places, ascending = np.empty(len(wanted), np.int64), np.argsort(wanted)
+        places[ascending] = np.searchsorted(known, wanted[ascending]).clip(max=len(known) - 1)
+        return order[places], known[places] == wanted
+
+    return find

@@ -1,0 +1,1 @@
+"""From mentions to parsed names, weighted bags and candidate keys."""

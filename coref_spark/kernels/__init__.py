@@ -1,0 +1,1 @@
+"""Compiled building blocks: hashes, random numbers, packed rows and the forest."""

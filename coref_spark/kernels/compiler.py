@@ -1,0 +1,116 @@
+"""The decorators that compile kernels, and the disk cache behind them.
+
+numba's own cache fails in a read-only install or a zip, and misses a change to a kernel in another file. This one lives
+in the first writable folder, under a digest of the kernel's module and of all that it imports from the package.
+"""
+
+import hashlib
+import logging
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
+_IMPORT = re.compile(r"^from (coref_spark[\w.]*) import", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL and may allocate."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if not numba.config.DISABLE_JIT and _cache_folder():
+        dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)
+
+
+def inner(function: F) -> F:
+    """Compile a function that kernels call. It cannot allocate, which spares it all reference counting."""
+    return cast(
+        F, numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True)(function)
+    )
+
+
+def inline(function: F) -> F:
+    """As `inner`, for a function too small to be worth a call."""
+    options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(F, numba.njit(_nrt=False, error_model="numpy", **options)(function))
+
+
+@cache
+def _cache_folder() -> Path | None:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    user = os.getuid() if hasattr(os, "getuid") else None
+    choices = [
+        os.environ.get("COREF_SPARK_CACHE"),
+        f"{home}/coref-spark",
+        f"{tempfile.gettempdir()}/coref-spark-{user}",
+    ]
+    for folder in map(Path, filter(None, choices)):
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Cached machine code is executed, so a folder that another user could have filled is passed over.
+            if user is None or folder.stat().st_uid == user:
+                tempfile.TemporaryFile(dir=folder).close()
+                return folder
+    return None
+
+
+@cache
+def _source_digest(module: str) -> str:
+    source = cast(Any, sys.modules[module].__loader__).get_source(module) or ""
+    imported = [_source_digest(name) for name in _IMPORT.findall(source) if name != module]
+    return hashlib.sha256("".join([numba.__version__, source, *imported]).encode()).hexdigest()[:16]
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._module, self._py_file = function.__module__, file
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return f"{_cache_folder()}/{self._module}-{self.get_source_stamp()}"
+
+    def get_source_stamp(self) -> str:
+        return _source_digest(self._module)
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+
+class _Storage(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Storage
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            found = super().load_overload(signature, context)
+        except Exception:  # a damaged cache costs a compilation, never the run
+            found = None
+        if found is None:
+            _announce_compilation()
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+@cache
+def _announce_compilation() -> None:
+    log.info("Compiling kernels. This takes about a minute, once; later runs reuse them.")

@@ -1,0 +1,1 @@
+"""SampleRank: gradient workers, their aggregator, and tuning on held-out names."""

@@ -1,0 +1,1 @@
+"""The model and the Markov chain that runs inside one unit."""

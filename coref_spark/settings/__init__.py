@@ -1,0 +1,26 @@
+"""Every setting, as frozen data classes: one for each table of the TOML file."""
+
+from dataclasses import dataclass, field
+
+from coref_spark.settings.input import InputSettings
+from coref_spark.settings.method import (
+    ChainSettings,
+    FeatureSettings,
+    ModelSettings,
+    RoundSettings,
+    SelectionSettings,
+    TrainSettings,
+)
+from coref_spark.settings.spark import SparkSettings
+
+
+@dataclass(frozen=True)
+class Settings:
+    input: InputSettings = field(default_factory=InputSettings)
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    chain: ChainSettings = field(default_factory=ChainSettings)
+    rounds: RoundSettings = field(default_factory=RoundSettings)
+    selection: SelectionSettings = field(default_factory=SelectionSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+    spark: SparkSettings = field(default_factory=SparkSettings)

@@ -1,0 +1,8 @@
+"""Settings for reading tables."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    pass
