@@ -5,7 +5,7 @@ no result may depend on how they are cut into batches. Functions are pickled on 
 table, and are given tables with exactly the dataset's schema. Any text is a legal column name.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Protocol, Self, TypeVar
 
 import numpy as np
@@ -53,6 +53,9 @@ class Dataset(Protocol):
     def collect(self, limit: int | None = None) -> pa.Table:
         """Bring rows to the driver: any `limit` of them, or all where their number is known to be bounded."""
 
+    def stream(self) -> Iterator[pa.Table]:
+        """Pass every row through the driver, a few batches at a time. No table is empty."""
+
     def cache(self) -> Self:
         """Compute the rows now, and keep them for as long as the result is referenced."""
 
@@ -65,11 +68,18 @@ class Engine(Protocol):
     def name(self) -> str:
         """Where the work runs, for people to read."""
 
+    @property
+    def shuffled_bytes(self) -> int:
+        """The size, as Arrow, of all the rows that `map_groups` has brought together so far."""
+
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> Dataset:
         """A dataset of a table on the driver. Small batches spread rows that each stand for much work."""
 
     def read_parquet(self, uri: str) -> Dataset:
         """A folder that `Dataset.write` wrote, on either engine. Strings and binaries come back as large ones."""
+
+    def read_catalog(self, name: str) -> Dataset:
+        """A table or view of Spark's catalog. Strings and binaries come as large ones."""
 
     def share(self, value: T) -> Shared[T]: ...
 

@@ -1,1 +1,29 @@
 """The two implementations of `coref_spark.dataset`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from coref_spark.dataset import Engine
+    from coref_spark.settings import Settings
+
+SUBMITTED = "spark-submit"
+"""In place of a master's URL: the session that `spark-submit` has set up."""
+
+
+@contextmanager
+def open_engine(master: str | None, settings: Settings) -> Iterator[Engine]:
+    """The in-process engine, or Spark at `master`. A session that this starts, it also stops."""
+    if master is None:
+        from coref_spark.engines.local import LocalEngine
+
+        yield LocalEngine()
+        return
+    from coref_spark.engines.spark import SparkEngine
+    from coref_spark.engines.spark_session import open_session
+
+    with open_session(None if master == SUBMITTED else master, settings.spark) as session:
+        yield SparkEngine(session, settings.spark)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from coref_spark.dataset import Tally, Transform, concatenated
+from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
 from coref_spark.uris import locate
 
@@ -33,6 +34,7 @@ class LocalEngine:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = threads or cores or 1
         self.name = f"this process, {self.threads} threads"
+        self.shuffled_bytes = 0
 
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> "LocalDataset":
         step = rows_per_batch or max(1, -(-len(table) // self.batch_count(len(table), table.nbytes)))
@@ -50,6 +52,9 @@ class LocalEngine:
             (file, footer, n) for file, footer in zip(files, footers, strict=True) for n in range(footer.num_row_groups)
         ]
         return LocalDataset(self, schema, [_Stored(system, *group, schema) for group in groups])
+
+    def read_catalog(self, name: str) -> "LocalDataset":
+        raise InputError(f"{name}: a catalog table can only be read on Spark. Add --master, or give a file's path.")
 
     def share(self, value: T) -> Held[T]:
         return Held(value)
@@ -91,7 +96,9 @@ class LocalDataset:
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
         tables = self._tables()
-        count = min(self.engine.batch_count(sum(map(len, tables)), sum(table.nbytes for table in tables)), 1 << 15)
+        size = sum(table.nbytes for table in tables)
+        count = min(self.engine.batch_count(sum(map(len, tables)), size), (1 << 15) - 1)
+        self.engine.shuffled_bytes += size
 
         def bucketed(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
             scrambled = (values(table[key]).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
@@ -160,7 +167,18 @@ class LocalDataset:
         return sum(self.engine.run([partial(length, batch) for batch in self.batches]))
 
     def collect(self, limit: int | None = None) -> pa.Table:
-        return concatenated(self._tables(), self.schema).slice(0, limit)
+        if limit is None:
+            return concatenated(self._tables(), self.schema)
+        tables: list[pa.Table] = []
+        for table in self.stream():
+            tables.append(table)
+            if sum(map(len, tables)) >= limit:
+                break
+        return concatenated(tables, self.schema).slice(0, limit)
+
+    def stream(self) -> Iterator[pa.Table]:
+        for start in range(0, len(self.batches), self.engine.threads):
+            yield from filter(len, self.engine.run(self.batches[start : start + self.engine.threads]))
 
     def cache(self) -> "LocalDataset":
         return self.engine.holding(self._tables(), self.schema)

@@ -1,0 +1,79 @@
+"""What a command shows on standard error, and the status that it exits with."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from coref_spark.errors import CorefError, InputError
+
+RESUMES = "Finished output is unharmed, and the same command takes up the work again."
+
+
+def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
+    """Run a command, turning each failure that a user can cure into one message. Bugs keep their traceback."""
+    try:
+        with _progress_on_stderr(quiet), _termination_as_interrupt():
+            status = command() or 0
+            sys.stdout.flush()
+            return status
+    except CorefError as error:
+        return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        return _fail(f"interrupted. {RESUMES}", 1)
+    except MemoryError:
+        return _fail("out of memory. Use a larger machine, or --master to run on Spark, which spills to disk.", 1)
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return _fail(f"the disk is full ({error}). Free some space. {RESUMES}", 1)
+        return _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"coref-spark: error: {message}", file=sys.stderr)
+    return status
+
+
+class _Progress(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._start = time.time()
+
+    def format(self, record: logging.LogRecord) -> str:
+        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        return f"[{record.created - self._start:6.1f}s] {level}{record.getMessage()}"
+
+
+@contextmanager
+def _progress_on_stderr(quiet: bool) -> Iterator[None]:
+    logger, handler = logging.getLogger("coref_spark"), logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Progress())
+    level = logger.level
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """Schedulers stop a job with SIGTERM, which would otherwise skip all cleaning up."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,64 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from coref_spark.settings import Settings
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that run on an engine. Pass the result to `settings_from`, and `master` to `open_engine`."""
+    parser.add_argument(
+        "--master",
+        metavar="URL",
+        help="run on Spark: local[2], spark://..., yarn, k8s://... or sc://... (default: in this process)",
+    )
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="the random seed (default: 0)")
+    parser.add_argument("--overwrite", action="store_true", help="replace what is at --out, once the result is whole")
+    add_input_options(parser)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that read a table. Pass the result to `settings_from`."""
+    parser.add_argument("--config", metavar="FILE", help="settings in TOML, such as the presets in conf/")
+    parser.add_argument(
+        "--column",
+        type=_mapping,
+        action="append",
+        default=[],
+        metavar="NAME=HEADER",
+        help="read a standard column from another header, as in name=full_name; may be repeated",
+    )
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    """The settings of --config, with --column on top."""
+    from dataclasses import replace
+
+    from coref_spark.settings import Settings
+
+    settings = Settings()
+    if arguments.config:
+        from coref_spark.settings.loading import load_settings
+
+        settings = load_settings(arguments.config)
+    if not arguments.column:
+        return settings
+    columns = {**settings.input.columns, **dict(arguments.column)}
+    return replace(settings, input=replace(settings.input, columns=columns))
+
+
+def _mapping(text: str) -> tuple[str, str]:
+    name, _, header = text.partition("=")
+    if not name or not header:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=HEADER, as in name=full_name")
+    return name, header
+
+
+def _seed(text: str) -> int:
+    if not text.removeprefix("-").isdecimal() or abs(int(text)) >= 1 << 63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number that fits in 64 bits")
+    return int(text)

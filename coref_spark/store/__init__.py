@@ -1,0 +1,7 @@
+"""Runs on disk or at a URI: writing one safely, resuming it, and opening it again."""
+
+from coref_spark.store.draft import Draft, claim
+from coref_spark.store.folder import write_atomically
+from coref_spark.store.run import FORMAT_VERSION, Run, open_run
+
+__all__ = ["FORMAT_VERSION", "Draft", "Run", "claim", "open_run", "write_atomically"]

@@ -1,0 +1,189 @@
+"""A run that is being written: who may write it, its checkpoints, and how it becomes whole."""
+
+import json
+import logging
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.store.folder import Place, sync
+from coref_spark.store.lock import WRITERS, Lock, acquire
+from coref_spark.store.publish import RETIRED, publish
+from coref_spark.store.run import FORMAT_VERSION, MANIFEST, STAGED, UNFINISHED, damage, open_run
+from coref_spark.uris import absolute, contains, shown
+
+log = logging.getLogger(__name__)
+FINGERPRINT = "fingerprint.json"
+MARKER = "checkpoint.json"
+
+
+class Draft:
+    """Whatever reads from a draft's tables, checkpoints or scratch ends with `finish`: then use `open_run`."""
+
+    def __init__(self, folder: Place, fingerprint: dict[str, Any], lock: Lock | None) -> None:
+        self._folder, self._work, self._fingerprint, self._lock = folder, folder / UNFINISHED, fingerprint, lock
+        self.finished = lock is None
+        """Whether the run is whole. If it is from the start, there is nothing to do."""
+        self.scratch = absolute((self._work / "scratch").uri)
+
+    def table(self, name: str) -> str:
+        """Where to write a table. If there is a checkpoint to resume from, tables written before it are kept too."""
+        self._check()
+        return absolute((self._folder / STAGED / name).uri)
+
+    def checkpoint(self, name: str, dataset: Dataset, state: dict[str, Any]) -> Dataset:
+        """Keep rows and a little JSON to resume from. The checkpoint before, and what reads from it, is given up."""
+        self._check()
+        checkpoints, name = self._work / "checkpoints", f"{name}-{uuid.uuid4().hex[:8]}"
+        written = dataset.write(absolute((checkpoints / name).uri), compress=False)
+        self._check()
+        (self._work / MARKER).write_json({"name": name, "state": state, "files": (checkpoints / name).listing()})
+        for other in checkpoints.names():
+            if other != name:
+                (checkpoints / other).delete()
+        return written
+
+    def resume(self, engine: Engine) -> tuple[Dataset, dict[str, Any]] | None:
+        """The rows and state of the last checkpoint."""
+        marker = (self._work / MARKER).read_json()
+        if not marker:
+            return None
+        rows = self._work / "checkpoints" / marker["name"]
+        if fault := damage(rows, marker["files"]):
+            log.warning("The checkpoint in %s is damaged (%s), so the run starts again.", self._folder, fault)
+            return None
+        return engine.read_parquet(absolute(rows.uri)), marker["state"]
+
+    def finish(self, manifest: dict[str, Any]) -> None:
+        """Make the written tables the run."""
+        self._check()
+        staged = self._folder / STAGED
+        files = {name: (staged / name).listing() for name in staged.names() if name.isidentifier()}
+        if staged.is_local and (self._folder / MANIFEST).exists():
+            for name in staged.listing():
+                sync((staged / name).path)
+        (staged / MANIFEST).write_json(
+            {"format_version": FORMAT_VERSION, **manifest, "fingerprint": self._fingerprint, "files": files}
+        )
+        publish(self._folder)
+        self.finished = True
+        _clear(self._work)
+
+    def _check(self) -> None:
+        if self.finished or self._lock is None:
+            raise RuntimeError(f"{self._folder} is finished and must not be written")
+        self._lock.check()
+
+
+@contextmanager
+def claim(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: Sequence[str] = ()) -> Iterator[Draft]:
+    """Become the one writer of `out`. The fingerprint holds, as JSON, all that decides the result."""
+    folder, fingerprint = Place.at(out), json.loads(json.dumps(fingerprint))
+    for source in inputs:
+        if contains(out, source):
+            raise InputError(f"--out {folder} holds the input {shown(source)}. Choose a folder of its own for the run.")
+    if folder.is_file():
+        raise InputError(f"--out {folder} is a file, and a run is a folder. Remove the file, or choose another --out.")
+    if not (folder / UNFINISHED).exists() and _is_finished(folder, fingerprint, overwrite):
+        yield Draft(folder, fingerprint, None)
+        return
+    with _locked(folder) as lock:
+        _complete_interrupted_move(folder)
+        if _is_finished(folder, fingerprint, overwrite):
+            yield Draft(folder, fingerprint, None)
+            return
+        try:
+            _begin(folder, fingerprint)
+            yield Draft(folder, fingerprint, lock)
+        finally:
+            with suppress(Exception):  # it must not hide the failure that it cleans up after
+                lock.check()
+                _keep_only_what_resumes(folder)
+
+
+@contextmanager
+def _locked(folder: Place) -> Iterator[Lock]:
+    work, is_new = folder / UNFINISHED, not folder.exists()
+    try:
+        folder.create()
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(f"--out {folder} cannot be created: {error}. Choose another --out.") from error
+    lock = acquire(folder)
+    try:
+        yield lock
+    finally:
+        with suppress(Exception):
+            lock.check()
+            if set(work.names()) <= {WRITERS}:
+                work.delete()
+            if is_new and folder.is_local and not folder.names():
+                os.rmdir(folder.path)
+        lock.release()
+
+
+def _is_finished(folder: Place, fingerprint: dict[str, Any], overwrite: bool) -> bool:
+    """Whether this very run is there already. Refuses whatever else is in the way, unless it may be overwritten."""
+    if overwrite:
+        return False
+    cure = "Add --overwrite to replace it, or choose another --out."
+    if (folder / MANIFEST).exists():
+        try:
+            earlier = open_run(folder.uri).manifest.get("fingerprint", {})
+        except InputError as error:
+            raise InputError(f"{error} {cure}") from None
+        if earlier != fingerprint:
+            raise InputError(f"{folder} holds a finished run that differs in {_changes(earlier, fingerprint)}. {cure}")
+        return True
+    earlier = (folder / UNFINISHED / FINGERPRINT).read_json()
+    if earlier is not None and earlier != fingerprint:
+        raise InputError(f"{folder} holds an unfinished run that differs in {_changes(earlier, fingerprint)}. {cure}")
+    if earlier is None and (others := [name for name in folder.names() if name != UNFINISHED]):
+        raise InputError(
+            f"{folder} is not a run, and is not empty: it holds {others[0]}. "
+            "Add --overwrite to write there all the same, or choose another --out."
+        )
+    return False
+
+
+def _changes(earlier: dict[str, Any], now: dict[str, Any]) -> str:
+    """The keys that differ, with the keys under them: `seed, settings (chain (steps))`."""
+    changes = []
+    for key in sorted({*earlier, *now}):
+        if (before := earlier.get(key)) != (after := now.get(key)) or (key in earlier) != (key in now):
+            nested = isinstance(before, dict) and isinstance(after, dict)
+            changes.append(f"{key} ({_changes(earlier[key], now[key])})" if nested else key)
+    return ", ".join(changes[:5]) + (", ..." if len(changes) > 5 else "")
+
+
+def _complete_interrupted_move(folder: Place) -> None:
+    work = folder / UNFINISHED
+    publish(folder)
+    if (folder / MANIFEST).exists() and ((work / RETIRED).exists() or not (work / MARKER).exists()):
+        _clear(work)
+
+
+def _begin(folder: Place, fingerprint: dict[str, Any]) -> None:
+    work = folder / UNFINISHED
+    if (work / FINGERPRINT).read_json() != fingerprint or not (work / MARKER).exists():
+        _clear(work)
+    (work / "scratch").delete()
+    (folder / STAGED).create()
+    (work / FINGERPRINT).write_json(fingerprint)
+
+
+def _keep_only_what_resumes(folder: Place) -> None:
+    work = folder / UNFINISHED
+    (work / "scratch").delete()
+    if not (work / MARKER).exists() and not (folder / STAGED / MANIFEST).exists():
+        _clear(work)
+
+
+def _clear(work: Place) -> None:
+    """The marker goes first: if the rest is cut short, nothing points at what is left."""
+    for name in [MARKER, FINGERPRINT, *work.names()]:
+        if name != WRITERS:
+            (work / name).delete()

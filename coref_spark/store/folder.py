@@ -1,0 +1,115 @@
+"""The file operations of the store, alike on a disk and in an object store."""
+
+import json
+import os
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pyarrow import fs
+
+from coref_spark.errors import InputError
+from coref_spark.uris import child, locate, shown
+
+Listing = dict[str, int]
+"""The size of each file, by its path within a folder."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file or folder, which need not exist."""
+
+    uri: str
+    system: fs.FileSystem
+    path: str
+
+    @classmethod
+    def at(cls, uri: str) -> "Place":
+        return cls(uri, *locate(uri))
+
+    def __truediv__(self, name: str) -> "Place":
+        return Place(child(self.uri, name), self.system, f"{self.path}/{name}")
+
+    def __str__(self) -> str:
+        return shown(self.uri)
+
+    @property
+    def is_local(self) -> bool:
+        return self.system.type_name == "local"
+
+    @property
+    def can_rename(self) -> bool:
+        return self.system.type_name in ("local", "hdfs")
+
+    def exists(self) -> bool:
+        return bool(self.system.get_file_info(self.path).type != fs.FileType.NotFound)
+
+    def is_file(self) -> bool:
+        return bool(self.system.get_file_info(self.path).is_file)
+
+    def names(self) -> list[str]:
+        listed = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return sorted(info.base_name for info in listed)
+
+    def listing(self) -> Listing:
+        listed = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
+        return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in listed if info.is_file))
+
+    def create(self) -> None:
+        self.system.create_dir(self.path)
+
+    def delete(self) -> None:
+        with suppress(FileNotFoundError):
+            if self.is_file() or (self.is_local and os.path.islink(self.path)):
+                self.system.delete_file(self.path)
+            elif self.exists():
+                self.system.delete_dir(self.path)
+
+    def read_json(self) -> dict[str, Any] | None:
+        """The object in the file: None if there is no file, and an empty one if it holds anything else."""
+        try:
+            if not self.is_file():
+                return None
+            with self.system.open_input_stream(self.path, compression=None) as file:
+                content = json.loads(file.read())
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            return {}
+        return content if isinstance(content, dict) else {}
+
+    def write_json(self, content: dict[str, Any]) -> None:
+        self.write((json.dumps(content, indent=2) + "\n").encode())
+
+    def write(self, content: bytes) -> None:
+        """Replace the file in one step. An object store does so by itself."""
+        target = f"{self.path}.{uuid.uuid4().hex[:8]}.tmp" if self.can_rename else self.path
+        try:
+            with self.system.open_output_stream(target, compression=None) as file:
+                file.write(content)
+            if self.is_local:
+                sync(target)
+            if self.can_rename:
+                self.system.move(target, self.path)
+        except BaseException:
+            if self.can_rename:
+                with suppress(OSError):
+                    self.system.delete_file(target)
+            raise
+
+
+def sync(path: str) -> None:
+    """Have a local file reach the disk, so that it outlasts a power cut."""
+    with open(path, "rb+") as file:
+        os.fsync(file.fileno())
+
+
+def write_atomically(uri: str, content: str | bytes) -> None:
+    """Write a small file, such as a model, so that a failure leaves whatever was there before."""
+    place = Place.at(uri)
+    if place.exists() and not place.is_file():
+        raise InputError(f"{place} is a folder. Give --out the name of a file.")
+    if place.can_rename:
+        place.system.create_dir(os.path.dirname(place.path))
+    place.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,53 @@
+"""Moving a whole new run into the place of the old.
+
+The staged manifest is the point of no return. Before it is written the old run is untouched. After it, every step can
+be repeated, so whoever comes next finishes the move, and until then `open_run` finds each table where it lies.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from coref_spark.store.folder import Place
+from coref_spark.store.run import MANIFEST, STAGED, UNFINISHED, table_names
+
+RETIRED = "retired"
+COPY_THREADS = 16
+
+
+def publish(folder: Place) -> None:
+    """Put the staged run in place, if there is a whole one. Files that belong to neither run are left alone."""
+    staged, old = folder / STAGED, folder / UNFINISHED / RETIRED
+    manifest = (staged / MANIFEST).read_json()
+    if not manifest:
+        return
+    names = table_names(manifest)
+    old.create()
+    if (folder / MANIFEST).is_file():
+        (old / MANIFEST).delete()
+        folder.system.move((folder / MANIFEST).path, (old / MANIFEST).path)
+    for name in names:
+        if (staged / name).exists():
+            _retire(folder / name, old / name)
+            _transfer(staged / name, folder / name)
+    for name in table_names((old / MANIFEST).read_json()):
+        if name not in names:
+            _retire(folder / name, old / name)
+    folder.system.move((staged / MANIFEST).path, (folder / MANIFEST).path)
+
+
+def _retire(table: Place, grave: Place) -> None:
+    if table.can_rename and table.exists():
+        grave.delete()
+        table.system.move(table.path, grave.path)
+    else:
+        table.delete()
+
+
+def _transfer(source: Place, target: Place) -> None:
+    if source.can_rename:
+        source.system.move(source.path, target.path)
+        return
+    target.create()
+    with ThreadPoolExecutor(COPY_THREADS) as pool:
+        list(
+            pool.map(lambda name: source.system.copy_file((source / name).path, (target / name).path), source.listing())
+        )
