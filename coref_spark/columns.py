@@ -21,6 +21,8 @@ class Column:
     """For numbers, and dates in days: the typical distance between two values."""
     centre: tuple[float, ...] = ()
     """For vectors: their mean."""
+    notation: str = ""
+    """How a cell that could be read two ways is: "." or "," is the decimal mark, "dmy" or "mdy" the order of a date."""
 
 
 @dataclass(frozen=True)

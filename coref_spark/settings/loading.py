@@ -1,0 +1,147 @@
+"""Settings from TOML files and mappings, checked against the types of their data classes."""
+
+import math
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from coref_spark.errors import InputError
+from coref_spark.settings import Settings
+
+S = TypeVar("S")
+DEFAULTS = Settings()
+PRESET_FOLDERS = (Path(__file__).parents[1] / "conf", Path(__file__).parents[2] / "conf")
+_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+
+
+class _MismatchError(Exception):
+    """A value is not of the type asked for."""
+
+
+def load_settings(path: str | None, base: Settings = DEFAULTS) -> Settings:
+    """`base` with the settings of a TOML file, or of the preset of that name."""
+    if path is None:
+        return base
+    try:
+        data = _file(str(path)).read_bytes()
+        mapping = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML ({error}). Mend it, and save it as UTF-8.") from None
+    return settings_from(mapping, base, str(path))
+
+
+def settings_from(mapping: Mapping[str, Any], base: Settings = DEFAULTS, origin: str = "settings") -> Settings:
+    """`base` with the values of `mapping`. A setting that is itself a table gains the keys that `mapping` gives it."""
+    try:
+        return _updated(base, mapping, "")
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def as_mapping(settings: Settings) -> dict[str, Any]:
+    """Values that strict JSON can hold, and that `settings_from` reads back."""
+    return _plain(settings)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice that is spelled most like `word`."""
+    return next(iter(get_close_matches(word, list(choices), 1, 0)), "")
+
+
+def _file(path: str) -> Path:
+    if Path(path).is_file() or Path(path).is_fifo():
+        return Path(path)
+    presets = {file.stem: file for folder in reversed(PRESET_FOLDERS) for file in folder.glob("*.toml")}
+    if preset := presets.get(path.removesuffix(".toml")):
+        return preset
+    raise InputError(f"{path}: no such settings file. Give a TOML file or a preset: {', '.join(sorted(presets))}.")
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
+
+
+def _updated(base: S, mapping: Any, prefix: str) -> S:
+    if not isinstance(mapping, Mapping):
+        name = prefix.rstrip(".") or "the top level"
+        raise InputError(f"{name} is {mapping!r}. It must be a table of settings.")
+    types, changes = get_type_hints(type(base)), {}
+    for key, value in mapping.items():
+        if key not in types:
+            raise InputError(f"{prefix}{key} is not a setting. The nearest is {_nearest_setting(prefix, str(key))}.")
+        old = getattr(base, key)
+        if is_dataclass(old):
+            changes[key] = _updated(old, value, f"{prefix}{key}.")
+        else:
+            new = _checked(value, types[key], f"{prefix}{key}")
+            changes[key] = {**old, **new} if isinstance(old, Mapping) and new is not None else new
+    return replace(base, **changes)  # type: ignore[type-var]
+
+
+def _nearest_setting(prefix: str, key: str) -> str:
+    """A close name in the same table, else in any: a setting under the wrong heading is a common slip."""
+    tables = as_mapping(DEFAULTS)
+    everywhere = {name: f"{table}.{name}" for table, names in tables.items() for name in names}
+    here = {name: prefix + name for name in (tables.get(prefix.rstrip("."), {}) if prefix else tables)}
+    names = everywhere | here
+    return names[key if key in names else (get_close_matches(key, here, 1) or [nearest(key, names)])[0]]
+
+
+def _checked(value: Any, kind: Any, name: str) -> Any:
+    try:
+        return _converted(value, kind, name)
+    except _MismatchError:
+        choices = [str(choice) for choice in get_args(kind)] if get_origin(kind) is Literal else []
+        hint = f' The nearest is "{nearest(str(value), choices)}".' if choices else ""
+        raise InputError(f"{name} is {value!r}. It must be {_described(kind)}.{hint}") from None
+
+
+def _converted(value: Any, kind: Any, name: str) -> Any:
+    form, parts = get_origin(kind), get_args(kind)
+    if form in (Union, UnionType):
+        for part in parts:
+            try:
+                return _converted(value, part, name)
+            except _MismatchError:
+                continue
+    elif form is Literal:
+        if any(value == choice and type(value) is type(choice) for choice in parts):
+            return value
+    elif form is tuple and isinstance(value, list | tuple):
+        parts = parts[:1] * len(value) if parts[-1] is ... else parts
+        if len(parts) == len(value):
+            return tuple(_checked(item, parts[n], f"item {n + 1} of {name}") for n, item in enumerate(value))
+    elif form in (dict, Mapping) and isinstance(value, Mapping):
+        return {
+            _checked(key, parts[0], f"a key of {name}"): _checked(item, parts[1], f"{name}.{key}")
+            for key, item in value.items()
+        }
+    elif kind is float:
+        if value in ("inf", "-inf") or (type(value) is not bool and isinstance(value, int | float) and value == value):
+            return float(value)
+    elif kind is Any or type(value) is kind:
+        return value
+    raise _MismatchError
+
+
+def _described(kind: Any) -> str:
+    form, parts = get_origin(kind), get_args(kind)
+    if form in (Union, UnionType):
+        return " or ".join(_described(part) for part in parts if part is not NoneType)
+    if form is Literal:
+        return "one of " + ", ".join(f'"{choice}"' for choice in parts)
+    if form is tuple:
+        return "a list" if parts[-1] is ... else f"a list of {len(parts)} values"
+    return _WORDS.get(kind, "a table")
