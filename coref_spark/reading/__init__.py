@@ -1,0 +1,1 @@
+"""Tables as people save them, read to the same rows on every engine."""

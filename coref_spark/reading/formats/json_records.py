@@ -1,0 +1,173 @@
+"""JSON Lines, split between lines, and JSON arrays of objects."""
+
+import codecs
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.errors import InputError
+from coref_spark.reading.decoding import find_encoding, text_blocks, whole_lines
+from coref_spark.reading.files import File
+from coref_spark.reading.formats import Malformed, Part, Split, Survey, splits_at
+from coref_spark.reading.limits import check_unfinished_row, check_width
+from coref_spark.reading.portable import TEXT, TEXTS, common_type, spelled
+from coref_spark.settings.input import InputSettings
+
+UNIT = "line"
+Record = tuple[int, Any, str]
+"""A line number, the value that starts there or the error that it gave, and its text."""
+
+_DECODER = json.JSONDecoder(strict=False)
+_GAP = re.compile(r"[\s,\ufeff]*")
+# An array, an object whose first value is an array of objects, or objects that are spread over lines.
+_DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)|(?=\{\s*[\r\n]))')
+
+
+def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
+    encoding = find_encoding(file, settings)
+    head = next(text_blocks(file, encoding, settings), b"").removeprefix(codecs.BOM_UTF8)
+    opening = _DOCUMENT.match(head)
+    if opening and b"{" in opening[0] and file.extension != "json":
+        opening = None
+    layout = {"encoding": encoding, "opening": opening[0].decode(errors="replace") if opening else None}
+    types: dict[str, pa.DataType] = {}
+    marks = [(0, 1)]
+    for records, size, line in _blocks(file, Split(), layout, settings):
+        for column in _part(records, file, settings, ()).table.schema:
+            types[column.name] = common_type([column.type, types.get(column.name, pa.null())])
+        check_width(file.label, len(types), settings)
+        marks.append((marks[-1][0] + size, line))
+    seekable = encoding == "utf-8" and not opening and not file.is_gzip()
+    texts = [name for name, kind in types.items() if kind == TEXT]
+    return Survey(pa.schema(types), splits_at(marks[:-1] or marks, seekable), layout | {"texts": texts})
+
+
+def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
+    for records, _, _ in _blocks(file, split, layout, settings):
+        yield _part(records, file, settings, set(layout["texts"]))
+
+
+def _blocks(
+    file: File, split: Split, layout: dict[str, Any], settings: InputSettings
+) -> Iterator[tuple[list[Record], int, int]]:
+    """Blocks of records, each with its size in bytes and the number of the line after it."""
+    blocks, line = text_blocks(file, layout["encoding"], settings, split.start, split.stop), split.line
+    if layout["opening"] is not None:
+        yield from ((records, 0, 1) for records in _items(blocks, layout["opening"], file, settings))
+        return
+    for block in whole_lines(blocks, file, line, settings):
+        lines = block.splitlines()
+        yield (
+            [_parsed(line + n, text) for n, text in enumerate(lines) if text.strip(b" \t\xef\xbb\xbf")],
+            len(block),
+            line + len(lines),
+        )
+        line += len(lines)
+
+
+def _parsed(line: int, data: bytes) -> Record:
+    try:
+        text = data.decode().lstrip("\ufeff")
+        return line, _DECODER.decode(text), text
+    except (ValueError, RecursionError) as error:
+        return line, error, data.decode(errors="backslashreplace")
+
+
+def _items(blocks: Iterator[bytes], opening: str, file: File, settings: InputSettings) -> Iterator[list[Record]]:
+    """The items of one document. After a syntax error there is no telling where the next starts, so it is final."""
+    decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+    text, line = decoder.decode(next(blocks))[len(opening) :], 1 + opening.count("\n")
+    while True:
+        following = next(filter(None, blocks), b"")
+        records: list[Record] = []
+        at, failure = 0, None
+        while True:
+            start = _GAP.match(text, at).end()  # type: ignore[union-attr]
+            line, at = line + text.count("\n", at, start), start
+            try:
+                value, at = _DECODER.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                failure = error
+                break
+            records.append((line, value, text[start:at]))
+            line += text.count("\n", start, at)
+        yield records
+        text, wrong = text[at:], line + text.count("\n", at, getattr(failure, "pos", at))
+        closing = "]}" if "{" in opening else "]" if "[" in opening else ""
+        if not following and "".join(text.split()) == closing:
+            return
+        if not following or isinstance(failure, RecursionError):
+            raise InputError(f"{file.label}, line {wrong}: {_cause(failure, settings)}. Give one array of objects.")
+        check_unfinished_row(f"{file.label}, line {line}", len(text), settings)
+        text += decoder.decode(following)
+
+
+def _part(records: list[Record], file: File, settings: InputSettings, texts: Collection[str]) -> Part:
+    rows, lines, malformed = [], [], []
+    for line, value, text in records:
+        if cause := _flaw(value, text, settings):
+            cure = "Write each row as one JSON object in UTF-8"
+            malformed.append(Malformed(line, cause, cure, text.encode(errors="backslashreplace").decode()))
+        else:
+            rows.append(value)
+            lines.append(line)
+    names = dict.fromkeys(name for row in rows for name in row)
+    check_width(file.label, len(names), settings)
+    columns = {name: _column([row.get(name) for row in rows], name in texts) for name in names}
+    return Part(pa.table(columns), np.array(lines, np.int64), malformed)
+
+
+def _flaw(value: Any, text: str, settings: InputSettings) -> str | None:
+    if isinstance(value, Exception):
+        return _cause(value, settings)
+    if not isinstance(value, dict):
+        return "the row is not a JSON object"
+    if text.count("[") + text.count("{") > settings.max_nesting and _too_deep(value, settings.max_nesting):
+        return _cause(RecursionError(), settings)
+    if not text.isascii() or "\\ud" in text or "\\uD" in text:
+        try:
+            (json.dumps(value, ensure_ascii=False) if "\\u" in text else text).encode()
+        except UnicodeError as error:
+            return _cause(error, settings)
+    return None
+
+
+def _cause(error: Exception | None, settings: InputSettings) -> str:
+    if isinstance(error, RecursionError):
+        return f"the row is nested more than {settings.max_nesting} deep, which is input.max_nesting"
+    if isinstance(error, UnicodeError):
+        return "the text is not valid Unicode"
+    return f"not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at')})"
+
+
+def _too_deep(value: Any, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit):
+        items = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        level = [item for item in items if isinstance(item, dict | list)]
+    return bool(level)
+
+
+def _column(cells: list[Any], as_text: bool) -> pa.Array:
+    """Values of one type keep it. Objects and mixtures become text."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {list} and not as_text:
+        if _uniform({type(item) for cell in cells if cell for item in cell} - {type(None)}):
+            with suppress(OverflowError, pa.ArrowInvalid):
+                return pa.array(cells)
+        return pa.array([cell and [spelled(item) for item in cell] for cell in cells], TEXTS)
+    if kinds == {str}:
+        return pa.array(cells, TEXT)
+    if _uniform(kinds) and not as_text:
+        with suppress(OverflowError, pa.ArrowInvalid):
+            return pa.array(cells)
+    return pa.array([spelled(cell) for cell in cells], TEXT)
+
+
+def _uniform(kinds: set[type]) -> bool:
+    return kinds <= {int, float} or kinds in ({bool}, {str})

@@ -1,0 +1,91 @@
+"""Headers as people write them: in any case, with spaces, and below a title."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from coref_spark.errors import InputError
+from coref_spark.settings.input import InputSettings
+
+LISTED_COLUMNS = 40
+
+
+def plain(header: str) -> str:
+    """What `Mention ID`, `mention_id` and `mentionId` have in common."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", header).casefold()) or header
+
+
+def find_header(wanted: str, headers: Sequence[str], origin: str) -> str | None:
+    if wanted in headers:
+        return wanted
+    found = [header for header in headers if plain(header) == plain(wanted)]
+    if len(found) > 1:
+        raise InputError(
+            f'{origin}: both "{found[0]}" and "{found[1]}" could be "{wanted}". '
+            f'Choose one with --column {wanted}="{found[0]}".'
+        )
+    return found[0] if found else None
+
+
+def standard_names(
+    headers: Sequence[str], required: Sequence[str], optional: Sequence[str], settings: InputSettings, origin: str
+) -> list[str]:
+    """The headers, with those that stand for a required or optional column under that column's name."""
+    check_distinct(headers, origin)
+    names: dict[str, str] = {}
+    for name in sorted(dict.fromkeys([*required, *optional]), key=lambda name: name not in settings.columns):
+        free = [header for header in headers if header not in names]
+        mapped = find_header(settings.columns[name], free, origin) if name in settings.columns else None
+        if header := mapped or find_header(name, free, origin):
+            names[header] = name
+        elif name in required:
+            raise missing_column(name, headers, settings, origin)
+    taken = {*headers, *names.values()}
+    return [
+        names.get(header) or (unused(f"original {header}", taken) if header in names.values() else header)
+        for header in headers
+    ]
+
+
+def missing_column(name: str, headers: Sequence[str], settings: InputSettings, origin: str) -> InputError:
+    found = ", ".join(f'"{header[:60]}"' for header in headers[:LISTED_COLUMNS])
+    more = f" and {len(headers) - LISTED_COLUMNS} more" if len(headers) > LISTED_COLUMNS else ""
+    return InputError(
+        f'{origin}: no column "{settings.columns.get(name, name)}". The columns are {found or "none"}{more}. '
+        f"Say which holds {name} with --column {name}=HEADER, or under [input.columns] in the settings."
+    )
+
+
+def check_distinct(headers: Sequence[str], origin: str) -> None:
+    seen: set[str] = set()
+    for header in headers:
+        if header in seen:
+            raise InputError(f'{origin}: two columns are headed "{header[:60]}". Rename or drop one of them.')
+        seen.add(header)
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def header_row(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, bool]:
+    """Which of a table's first rows holds its headers, and whether an expected header shows that.
+
+    A title fills few cells. `expected` holds `plain` headers.
+    """
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    for number, row in enumerate(rows):
+        later = sorted(filled[number:])
+        if 2 * filled[number] > later[len(later) // 2] and any(plain(cell[:200]) in expected for cell in row):
+            return number, True
+    usual = sorted(filled)[len(filled) // 2]
+    return next(number for number, count in enumerate(filled) if 2 * count > usual), False
+
+
+def headed(cells: Sequence[str], used: Collection[int]) -> dict[int, str]:
+    """The header of each column that has one or is `used`."""
+    headers = dict(enumerate(cell.strip().strip("\ufeff") for cell in cells))
+    kept = sorted({*used, *(number for number, header in headers.items() if header)})
+    return {number: headers.get(number) or unused(f"column {number + 1}", headers.values()) for number in kept}

@@ -1,0 +1,31 @@
+"""Numbers as people write them."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_SPACING = r"[\s\x{a0}\x{202f}\x{2009}'’]"
+_UNITS = r"^[$€£¥₹][\s\x{a0}]*|[\s\x{a0}]*[$€£¥₹%]$"
+_FORMS = {
+    ".": rf"^[+-]?((\d+|[1-9]\d{{0,2}}((,|{_SPACING})\d{{3}})+)(\.\d*)?|\.\d+)([eE][+-]?\d{{1,3}})?$",
+    ",": rf"^[+-]?((\d+|[1-9]\d{{0,2}}((\.|{_SPACING})\d{{3}})+)(,\d+)?|,\d+)([eE][+-]?\d{{1,3}})?$",
+}
+
+
+def parse_numbers(texts: pa.Array, mark: str) -> pa.Array:
+    """Trimmed texts as floats, or null. One such as `1,234` that either decimal mark would explain gets `mark`."""
+    first = read_with(texts, mark)
+    if first.null_count == texts.null_count:
+        return first
+    return pc.coalesce(first, read_with(texts, "." if mark == "," else ","))
+
+
+def read_with(texts: pa.Array, mark: str) -> pa.Array:
+    """Only the texts that are numbers under this decimal mark."""
+    texts = pc.replace_substring(pc.replace_substring_regex(texts, _UNITS, ""), "−", "-")
+    texts = pc.if_else(pc.match_substring_regex(texts, _FORMS[mark]), texts, None)
+    digits = pc.replace_substring_regex(texts, rf"^\+|[^0-9eE+\-{mark}]", "")
+    return finite(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
+
+
+def finite(numbers: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_finite(numbers), numbers, None)

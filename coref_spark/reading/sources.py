@@ -1,0 +1,107 @@
+"""The plan for reading a source: its files, their formats and splits, and the columns that they have together."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple, cast
+
+import pyarrow as pa
+
+from coref_spark.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.reading.files import FORMATS, File, list_files
+from coref_spark.reading.formats import SPLIT_BYTES, Format, Split, Survey
+from coref_spark.reading.headers import check_distinct, plain
+from coref_spark.reading.limits import check_width
+from coref_spark.reading.portable import TEXT, common_type, portable_type
+from coref_spark.settings.input import InputSettings
+from coref_spark.uris import shown
+
+log = logging.getLogger(__name__)
+READERS = {"parquet": "parquet", "csv": "delimited", "json": "json_records", "xlsx": "workbook"}
+FILES_FOR_THE_DRIVER = 32
+_SURVEYS = pa.schema([("number", pa.int64()), ("schema", pa.large_binary()), ("rest", TEXT)])
+
+
+class Surveyed(NamedTuple):
+    file: File
+    format: str
+    survey: Survey
+
+    @property
+    def headers(self) -> list[str]:
+        """Those of the file, and then of the partition folders."""
+        own = self.survey.schema.names
+        return [*own, *(key for key in dict(self.file.partition) if key not in own)]
+
+
+def reader(format: str) -> Format:
+    """Imported on demand, since the library for xlsx takes longer to load than a small table to read."""
+    return cast(Format, import_module(f"coref_spark.reading.formats.{READERS[format]}"))
+
+
+def survey_files(engine: Engine, source: str, expected: Collection[str], settings: InputSettings) -> list[Surveyed]:
+    """The driver reads footers and small files. Any more would grow with the corpus, and goes to the workers."""
+    files = list_files(source)
+    scanned = sum(file.size for file in files if FORMATS.get(file.extension) != "parquet")
+    if scanned <= SPLIT_BYTES and len(files) <= FILES_FOR_THE_DRIVER:
+        found = [_survey(file, expected, settings) for file in files]
+    else:
+        tasks = pa.table({"number": range(len(files)), "file": pa.array(map(json.dumps, files), TEXT)})
+        surveys = engine.distribute(tasks, 1).map(partial(_survey_rows, expected, settings), _SURVEYS).collect()
+        found = [_restored(file, **row) for file, row in zip(files, surveys.sort_by("number").to_pylist(), strict=True)]
+    for file, _, survey in found:
+        for note in survey.notes:
+            log.warning("%s: %s.", file.label, note)
+    if not any(entry.survey.schema or entry.format == "json" for entry in found):
+        raise InputError(f"{shown(source)}: is empty. A table needs a header at least.")
+    return found
+
+
+def joint_columns(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> tuple[pa.Schema, list[list[str]]]:
+    """One schema for all files, and each file's `names` as that schema spells them."""
+    spellings: dict[str, str] = {}
+    types: dict[str, list[pa.DataType]] = {}
+    renamed = []
+    for entry, own in zip(files, names, strict=True):
+        alike = Counter(map(plain, own))
+        renamed.append([name if alike[plain(name)] > 1 else spellings.setdefault(plain(name), name) for name in own])
+        kinds = [*entry.survey.schema.types, *[TEXT] * len(entry.file.partition)]
+        for name, kind in zip(renamed[-1], kinds, strict=False):
+            types.setdefault(name, []).append(kind)
+    return pa.schema([(name, portable_type(common_type(kinds))) for name, kinds in types.items()]), renamed
+
+
+def _survey(file: File, expected: Collection[str], settings: InputSettings) -> Surveyed:
+    format = _format(file, settings)
+    survey = reader(format).survey(file, expected, settings)
+    check_width(file.label, len(survey.schema), settings)
+    check_distinct(survey.schema.names, file.label)
+    return Surveyed(file, format, survey)
+
+
+def _format(file: File, settings: InputSettings) -> str:
+    head = next(file.blocks(settings, 0, min(file.size, 64)), b"")[:64]
+    if head.startswith((b"PAR1\x15", b"PK\x03\x04")):
+        return "parquet" if head.startswith(b"PAR1") else "xlsx"
+    looks_like_json = head.translate(None, b"\0\xff\xfe\xef\xbb\xbf \t\r\n").startswith((b'{"', b"[{"))
+    return FORMATS.get(file.extension, "json" if looks_like_json else "csv")
+
+
+def _survey_rows(expected: Collection[str], settings: InputSettings, tasks: pa.Table) -> pa.Table:
+    rows = []
+    for task in tasks.to_pylist():
+        _, format, (schema, *rest) = _survey(File(*json.loads(task["file"])), expected, settings)
+        rows.append(
+            {"number": task["number"], "schema": schema.serialize().to_pybytes(), "rest": json.dumps([format, *rest])}
+        )
+    return pa.Table.from_pylist(rows, _SURVEYS)
+
+
+def _restored(file: File, number: int, schema: bytes, rest: str) -> Surveyed:
+    format, splits, layout, notes = json.loads(rest)
+    columns = pa.ipc.read_schema(pa.py_buffer(schema))
+    return Surveyed(file, format, Survey(columns, [Split(*split) for split in splits], layout, notes))
