@@ -89,3 +89,10 @@ class Engine(Protocol):
 
 def concatenated(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
     return pa.concat_tables(tables) if tables else schema.empty_table()
+
+
+def first_rows(tables: Iterator[pa.Table], schema: pa.Schema, limit: int) -> pa.Table:
+    taken: list[pa.Table] = []
+    while sum(map(len, taken)) < limit and (table := next(tables, None)) is not None:
+        taken.append(table)
+    return concatenated(taken, schema).slice(0, limit)

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from coref_spark.dataset import Tally, Transform, concatenated
+from coref_spark.dataset import Tally, Transform, concatenated, first_rows
+from coref_spark.engines import parquet
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
-from coref_spark.uris import locate
 
 T = TypeVar("T")
 Batch = Callable[[], pa.Table]
@@ -41,13 +41,10 @@ class LocalEngine:
         return self.holding([table.slice(start, step) for start in range(0, len(table), step)], table.schema)
 
     def read_parquet(self, uri: str) -> "LocalDataset":
-        system, path = locate(uri)
-        listed = system.get_file_info(fs.FileSelector(path))
-        files = sorted(info.path for info in listed if info.base_name.endswith(".parquet"))
+        system, listed = parquet.list_files(uri)
+        files = [info.path for info in listed]
         footers = [pq.read_metadata(file, filesystem=system) for file in files]
-        if not footers:
-            raise FileNotFoundError(f"{uri} holds no Parquet file")
-        schema = pa.schema([(field.name, _large(field.type)) for field in footers[0].schema.to_arrow_schema()])
+        schema = parquet.with_large_types(footers[0].schema.to_arrow_schema())
         groups = [
             (file, footer, n) for file, footer in zip(files, footers, strict=True) for n in range(footer.num_row_groups)
         ]
@@ -169,12 +166,7 @@ class LocalDataset:
     def collect(self, limit: int | None = None) -> pa.Table:
         if limit is None:
             return concatenated(self._tables(), self.schema)
-        tables: list[pa.Table] = []
-        for table in self.stream():
-            tables.append(table)
-            if sum(map(len, tables)) >= limit:
-                break
-        return concatenated(tables, self.schema).slice(0, limit)
+        return first_rows(self.stream(), self.schema, limit)
 
     def stream(self) -> Iterator[pa.Table]:
         for start in range(0, len(self.batches), self.engine.threads):
@@ -184,22 +176,11 @@ class LocalDataset:
         return self.engine.holding(self._tables(), self.schema)
 
     def write(self, uri: str, compress: bool = True) -> "LocalDataset":
-        system, path = locate(uri)
-        system.create_dir(path)
-        system.delete_dir_contents(path)
+        system, path = parquet.empty_folder(uri)
 
         def write_file(number: int, batches: Sequence[Batch]) -> list[pa.Table]:
             tables = [table for batch in batches if len(table := batch())]
-            with pq.ParquetWriter(
-                f"{path}/part-{number:05}.parquet",
-                self.schema,
-                filesystem=system,
-                compression="snappy" if compress else "none",
-                use_dictionary=False,
-                write_statistics=False,
-            ) as writer:
-                for table in tables:
-                    writer.write_table(table)
+            parquet.write_file(system, f"{path}/{parquet.file_name(number)}", tables, self.schema, compress)
             return tables
 
         files = max(1, min(len(self.batches), 2 * self.engine.threads), len(self.batches) // FILE_BATCHES)
@@ -233,18 +214,11 @@ class _Stored:
 
     def __call__(self) -> pa.Table:
         with pq.ParquetFile(self.file, metadata=self.footer, filesystem=self.system) as file:
-            table = file.read_row_group(self.group, self.schema.names, use_threads=False)
-        return table.select(self.schema.names).cast(self.schema)
+            return parquet.read_group(file, self.group, self.schema)
 
 
 def _itself(table: pa.Table) -> pa.Table:
     return table
-
-
-def _large(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return pa.list_(_large(kind.value_type))
-    return {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}.get(kind, kind)
 
 
 def _finder(keys: pa.ChunkedArray) -> Callable[[pa.ChunkedArray], tuple[np.ndarray, np.ndarray]]:

@@ -1,8 +1,19 @@
 """Settings for the Spark engine. None of them changes a result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from coref_spark.errors import InputError
 
 
 @dataclass(frozen=True)
 class SparkSettings:
-    pass
+    partitions: int = 0
+    """Tasks after each shuffle. With 0 there is one for each `partition_mb` of data, and one for each core at least."""
+    partition_mb: int = 64
+    """The data that one task should get, in megabytes."""
+    conf: dict[str, str] = field(default_factory=dict)
+    """Spark's own properties, for a session that `--master` starts. A session from elsewhere is left as it is."""
+
+    def __post_init__(self) -> None:
+        if self.partitions < 0 or self.partition_mb < 1:
+            raise InputError("[spark] partitions must be 0 or more, and partition_mb 1 or more.")

@@ -1,0 +1,152 @@
+"""The Spark engine: classic or Connect, 3.5 or later, on a session that it neither reconfigures nor stops."""
+
+import pickle
+import uuid
+import weakref
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from coref_spark.dataset import Dataset, Shared
+from coref_spark.engines import parquet, spark_tasks, spark_types
+from coref_spark.engines.local import Held, LocalEngine
+from coref_spark.engines.spark_dataset import Frame, Parts, SparkDataset
+from coref_spark.engines.spark_errors import first_line
+from coref_spark.errors import InputError
+from coref_spark.settings.spark import SparkSettings
+from coref_spark.uris import absolute, child, locate
+
+T = TypeVar("T")
+INLINE_BYTES = 256 << 10
+BROADCAST_BYTES = 8 << 20
+WAVES_OF_UNKNOWN_SIZE = 4
+
+
+class Claim:
+    """While anything refers to one, the cached rows behind it are kept."""
+
+
+class SparkEngine:
+    def __init__(self, session: SparkSession, settings: SparkSettings | None = None) -> None:
+        self.session, self._settings = session, settings or SparkSettings()
+        self._context = None if type(session).__module__.startswith("pyspark.sql.connect") else session.sparkContext
+        self.name = f"Spark {session.version}, {self._context.master if self._context else 'through Connect'}"
+        self.meter = self._context.accumulator(0) if self._context else None
+        self._scratch: str | None = None
+        self._releases: deque[Callable[[], object]] = deque()
+        self._handed_out: list[Claim] = []
+
+    @property
+    def shuffled_bytes(self) -> int:
+        """Spark Connect has no accumulators, so there it stays 0."""
+        return self.meter.value if self.meter else 0
+
+    def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> SparkDataset:
+        if not rows_per_batch and table.nbytes > BROADCAST_BYTES and (scratch := self.new_scratch()):
+            LocalEngine().distribute(table).write(scratch[0], compress=False)
+            return self.stored(scratch[0], table.schema, len(table), scratch[1])
+        batches = max(-(-table.nbytes // spark_tasks.BATCH_BYTES), min(self.cores, len(table) // 256), 1)
+        step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(spark_tasks.serialised(table))
+        loads = tuple(partial(spark_tasks.load_slice, blob, start, step) for start in range(0, len(table), step))
+        size = len(loads) * (self._settings.partition_mb << 20) if rows_per_batch else table.nbytes
+        return SparkDataset(self, table.schema, Parts(table.schema, loads, len(table)), size)
+
+    def read_parquet(self, uri: str) -> SparkDataset:
+        system, files = parquet.list_files(uri)
+        return self.stored(absolute(uri), parquet.with_large_types(pq.read_schema(files[0].path, filesystem=system)))
+
+    def read_catalog(self, name: str) -> SparkDataset:
+        try:
+            return self.from_frame(self.session.table(name))
+        except AnalysisException as error:
+            raise InputError(f"{name}: Spark cannot read this table. {first_line(error)}.") from error
+
+    def from_frame(self, frame: DataFrame) -> SparkDataset:
+        """The rows of a DataFrame, which stay distributed."""
+        if repeated := [name for number, name in enumerate(frame.columns) if name in frame.columns[:number]]:
+            raise InputError(f"The DataFrame has two columns named {repeated[0]!r}. Rename or drop one.")
+        rows = _without_ml_vectors(frame.toDF(*spark_types.positions(len(frame.columns))))
+        schema = pa.schema(zip(frame.columns, spark_types.arrow_schema(rows.schema).types, strict=True))
+        size = WAVES_OF_UNKNOWN_SIZE * self.cores * (self._settings.partition_mb << 20)
+        travels_as_is = rows.dtypes == [
+            (field.name, field.dataType.simpleString())
+            for field in spark_types.spark_schema(spark_types.in_transit(schema))
+        ]
+        return SparkDataset(self, schema, Frame(schema, rows), size, () if travels_as_is else (iter,))
+
+    def to_frame(self, dataset: Dataset) -> DataFrame:
+        """A lazy DataFrame. The files behind it, such as a run's tables, must stay for as long as it is used."""
+        if not isinstance(dataset, SparkDataset):
+            raise TypeError("the dataset belongs to another engine")
+        self._handed_out += dataset.claims
+        return dataset.frame(spark_types.for_users(dataset.schema)).toDF(*dataset.schema.names)
+
+    def share(self, value: T) -> Shared[T]:
+        """Without a broadcast, the value travels inside the function that refers to it."""
+        if self._context is None or _pickled_size(value) <= INLINE_BYTES:
+            return Held(value)
+        return self._context.broadcast(value)
+
+    def use_scratch(self, uri: str) -> None:
+        self._scratch = absolute(uri)
+
+    @property
+    def cores(self) -> int:
+        """Asked each time where that is cheap, since executors come and go."""
+        return self._context.defaultParallelism if self._context else self._remote_cores
+
+    def partitions(self, size: int) -> int:
+        """Whole waves of tasks, so that no core idles through the last."""
+        cores = self.cores
+        return self._settings.partitions or cores * max(1, -(-size // (cores * self._settings.partition_mb << 20)))
+
+    def stored(self, uri: str, schema: pa.Schema, rows: int | None = None, *claims: Claim) -> SparkDataset:
+        """Workers read the files with Arrow, which spares the JVM a copy and needs no Hadoop connector."""
+        _, files = parquet.list_files(uri)
+        files.sort(key=lambda info: -info.size)
+        loads = tuple(partial(spark_tasks.load_file, uri, info.base_name) for info in files)
+        return SparkDataset(self, schema, Parts(schema, loads, rows), sum(info.size for info in files), (), claims)
+
+    def new_scratch(self) -> tuple[str, Claim] | None:
+        """A folder that is deleted once its claim is let go."""
+        if self._scratch is None:
+            return None
+        uri = child(self._scratch, uuid.uuid4().hex)
+        system, path = locate(uri)
+        return uri, self.claim(partial(system.delete_dir, path))
+
+    def claim(self, release: Callable[[], object]) -> Claim:
+        # The garbage collector may strike in the middle of a call to the JVM, so it only takes note.
+        claim = Claim()
+        weakref.finalize(claim, self._releases.append, release)
+        return claim
+
+    def release_unclaimed(self) -> None:
+        while self._releases:
+            with suppress(IndexError, FileNotFoundError):  # another thread, or the run's end, was quicker
+                self._releases.popleft()()
+
+    @cached_property
+    def _remote_cores(self) -> int:
+        return self.session.range(1 << 16).selectExpr("spark_partition_id()").distinct().count()
+
+
+def _without_ml_vectors(frame: DataFrame) -> DataFrame:
+    for field in frame.schema:
+        if type(field.dataType).__name__ == "VectorUDT":
+            from pyspark.ml.functions import vector_to_array
+
+            frame = frame.withColumn(field.name, vector_to_array(frame[field.name]))
+    return frame
+
+
+def _pickled_size(value: Any) -> int:
+    buffers: list[pickle.PickleBuffer] = []
+    return len(pickle.dumps(value, 5, buffer_callback=buffers.append)) + sum(len(buffer.raw()) for buffer in buffers)

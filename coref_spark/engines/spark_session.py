@@ -1,0 +1,124 @@
+"""Starting and stopping the Spark session of a command."""
+
+import logging
+import os
+import re
+import signal
+import sys
+import tempfile
+import threading
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from coref_spark.engines.spark_errors import first_line
+from coref_spark.engines.spark_java import java_environment
+from coref_spark.errors import CorefError, InputError
+from coref_spark.settings.spark import SparkSettings
+
+log = logging.getLogger(__name__)
+PACKAGE = Path(__file__).parent.parent
+_MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[.*\]|yarn|(spark|k8s|sc)://.+")
+_THIS_MACHINE = re.compile(r"local|spark://(localhost|127\.0\.0\.1):")
+DEFAULTS = {
+    "spark.app.name": "coref-spark",
+    "spark.ui.showConsoleProgress": "false",
+    # The engine sets every partition count and join method, which leaves adaptive execution only its overhead.
+    "spark.sql.adaptive.enabled": "false",
+    # Shuffle files are deleted only once the driver has collected its garbage.
+    "spark.cleaner.periodicGC.interval": "1min",
+    "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
+}
+ON_THIS_MACHINE = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.memory": "2g",
+    "spark.ui.enabled": "false",
+}
+
+
+@contextmanager
+def open_session(master: str | None, settings: SparkSettings) -> Iterator[SparkSession]:
+    """A session at `master`, or the one that spark-submit has set up. One that was running already is left running."""
+    if (active := SparkSession.getActiveSession()) is not None:
+        yield active
+        return
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # only Arrow crosses to Spark here
+    with tempfile.TemporaryDirectory(prefix="coref-spark-") as folder:
+        with _keeping_interrupt_handler():
+            session = SparkSession.builder.getOrCreate() if master is None else _start(master, settings, Path(folder))
+        try:
+            yield session
+        finally:
+            with suppress(Py4JError, OSError):  # a JVM that has died must not hide the reason why
+                session.stop()
+
+
+def _start(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
+    if not _MASTER.fullmatch(master):
+        raise InputError(
+            f"--master {master} is not a Spark master. Give local[N], spark://HOST:PORT, yarn, k8s://... or sc://..."
+        )
+    log.info("Starting Spark at %s", master.partition(";")[0])
+    try:
+        return _connect(master, settings, folder) if master.startswith("sc://") else _launch(master, settings, folder)
+    except (Py4JError, PySparkException) as error:
+        raise CorefError(
+            f"Spark did not start at {master.partition(';')[0]}: {first_line(error)}. Check the address and the "
+            'settings under [spark.conf]; "spark.log.level" = "INFO" there shows Spark\'s own log.'
+        ) from error
+
+
+def _launch(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
+    os.environ.update(java_environment())
+    conf = {**DEFAULTS, **(ON_THIS_MACHINE if _THIS_MACHINE.match(master) else {})}
+    if _THIS_MACHINE.match(master):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        conf["spark.executorEnv.PYTHONPATH"] = str(PACKAGE.parent)
+    if "spark.log.level" not in settings.conf:
+        # Spark would log a failed task's stack trace, when the failure has one plain message of its own.
+        (quiet := folder / "log4j2.properties").write_text("rootLogger.level = off\n")
+        conf["spark.driver.defaultJavaOptions"] = f"-Dlog4j2.configurationFile={quiet.as_uri()}"
+    session = SparkSession.builder.master(master).config(map={**conf, **settings.conf}).getOrCreate()
+    if not _THIS_MACHINE.match(master):
+        session.sparkContext.addPyFile(_zipped_package(folder))
+    return session
+
+
+def _connect(url: str, settings: SparkSettings, folder: Path) -> SparkSession:
+    try:
+        from pyspark.sql.connect import session as _  # noqa: F401
+    except ImportError as error:
+        raise InputError(
+            "--master sc://... needs Spark's Connect client. Run `pip install 'pyspark[connect]'`."
+        ) from error
+    session = SparkSession.builder.remote(url).config(map=dict(settings.conf)).getOrCreate()
+    session.addArtifacts(_zipped_package(folder), pyfile=True)
+    return session
+
+
+def _zipped_package(folder: Path) -> str:
+    """Executors then need only the package's dependencies, and run the driver's version of it."""
+    if PACKAGE.parent.is_file():
+        return str(PACKAGE.parent)
+    with zipfile.ZipFile(folder / "coref_spark.zip", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for file in sorted(PACKAGE.rglob("*")):
+            if "__pycache__" not in file.parts:
+                archive.write(file, file.relative_to(PACKAGE.parent))
+    return str(folder / "coref_spark.zip")
+
+
+@contextmanager
+def _keeping_interrupt_handler() -> Iterator[None]:
+    """PySpark's own calls the JVM on the connection that the interrupt finds busy, and so fails with a traceback."""
+    handler = signal.getsignal(signal.SIGINT)
+    yield
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, handler)

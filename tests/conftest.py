@@ -1,0 +1,40 @@
+"""One Spark session for the whole suite, and the two engines."""
+
+import os
+
+import pytest
+
+from coref_spark.engines.local import LocalEngine
+from coref_spark.settings.spark import SparkSettings
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """A SparkSession. COREF_SPARK_TEST_MASTER names another master, such as a Connect server."""
+    from coref_spark.engines.spark_session import open_session
+
+    settings = SparkSettings(conf={"spark.driver.memory": "1g", "spark.sql.shuffle.partitions": "2"})
+    master = os.environ.get("COREF_SPARK_TEST_MASTER", "local[2]")
+    with open_session(master, settings if master.startswith("local") else SparkSettings()) as session:
+        yield session
+
+
+@pytest.fixture
+def spark_engine(spark, tmp_path_factory):
+    from coref_spark.engines.spark import SparkEngine
+
+    engine = SparkEngine(spark)
+    engine.use_scratch(str(tmp_path_factory.mktemp("scratch")))
+    return engine
+
+
+@pytest.fixture(params=["local", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request):
+    return LocalEngine() if request.param == "local" else request.getfixturevalue("spark_engine")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.spark)
