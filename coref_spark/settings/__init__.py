@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from coref_spark.settings.extract import ExtractSettings
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.method import (
     ChainSettings,
@@ -17,6 +18,7 @@ from coref_spark.settings.spark import SparkSettings
 @dataclass(frozen=True)
 class Settings:
     input: InputSettings = field(default_factory=InputSettings)
+    extract: ExtractSettings = field(default_factory=ExtractSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     chain: ChainSettings = field(default_factory=ChainSettings)
