@@ -188,12 +188,13 @@ class LocalDataset:
         return self.engine.holding([table for tables in written for table in tables], self.schema)
 
     def _tables(self) -> list[pa.Table]:
-        """The rows, with runs of small batches joined so that their number stays in step with their size."""
+        """The rows, with small batches joined and large ones cut, so that their number is in step with their size."""
         joined: list[list[pa.Table]] = []
         tables = [table for table in self.engine.run(self.batches) if len(table)]
         sizes = [table.nbytes for table in tables]
         room, left = sum(sizes) // self.engine.batch_count(sum(map(len, tables)), sum(sizes)), 0
-        for table, size in zip(tables, sizes, strict=True):
+        pieces = [piece for table, size in zip(tables, sizes, strict=True) for piece in _cut(table, size, room)]
+        for table, size in pieces:
             if size > left:
                 joined.append([])
                 left = room
@@ -215,6 +216,17 @@ class _Stored:
     def __call__(self) -> pa.Table:
         with pq.ParquetFile(self.file, metadata=self.footer, filesystem=self.system) as file:
             return parquet.read_group(file, self.group, self.schema)
+
+
+def _cut(table: pa.Table, size: int, room: int) -> list[tuple[pa.Table, int]]:
+    """Slices of about `room` bytes, with their sizes. None spans two chunks, which would mean a copy."""
+    if 2 * size <= 3 * room:
+        return [(table, size)]
+    pieces = []
+    for chunk in table.to_batches():
+        step = max(1, -(-len(chunk) // max(1, round(chunk.nbytes / max(room, 1)))))
+        pieces += [pa.Table.from_batches([chunk.slice(start, step)]) for start in range(0, len(chunk), step)]
+    return [(piece, piece.nbytes) for piece in pieces]
 
 
 def _itself(table: pa.Table) -> pa.Table:
