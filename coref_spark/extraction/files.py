@@ -1,0 +1,83 @@
+"""Documents that are files: listing them, and reading one as text."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from pyarrow import fs
+
+from coref_spark.errors import InputError
+from coref_spark.reading.decoding import find_encoding, text_blocks
+from coref_spark.reading.files import FORMATS, File, list_files
+from coref_spark.settings import Settings
+from coref_spark.uris import absolute, child, locate, shown
+
+log = logging.getLogger(__name__)
+
+
+class Listed(NamedTuple):
+    doc_id: str
+    file: File
+
+
+def list_documents(source: str, excluded: str | None) -> list[Listed] | None:
+    """The files of a folder tree or glob in order, or None if they are a table. `excluded` is where the output goes."""
+    if source.startswith("table:"):
+        return None
+    try:
+        listed = sorted(_listing(source))
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{shown(source)}: cannot be listed ({error}). Check the path and its files' names.") from None
+    listed = [entry for entry in listed if excluded is None or entry.file.uri != absolute(excluded)]
+    if not listed:
+        raise InputError(f"{shown(source)}: no documents there. Give a folder of text or HTML files, or a table.")
+    tables = [entry.file for entry in listed if entry.file.extension in FORMATS]
+    documents = [entry for entry in listed if entry.file.extension not in FORMATS]
+    if len(tables) > sum(not entry.doc_id.rpartition("/")[2].startswith("_") for entry in documents):
+        return None
+    if tables:
+        log.warning("Passed over %s tables among the documents, such as %s.", f"{len(tables):,}", tables[0].label)
+    return documents
+
+
+def _listing(source: str) -> Iterator[Listed]:
+    wild = re.search(r"[^/]*[*?\[]", shown(source))
+    if wild and not os.path.exists(source):
+        yield from (Listed(file.label[wild.start() :], file) for file in list_files(source))
+        return
+    system, root = locate(source)
+    if (found := system.get_file_info(root)).is_file:
+        yield Listed(found.base_name, File(absolute(source), shown(source), found.size))
+        return
+    for found in system.get_file_info(fs.FileSelector(root, recursive=True, allow_not_found=True)):
+        relative = found.path[len(root) :].lstrip("/")
+        if found.is_file and "/." not in f"/{relative}":
+            uri = child(source, quote(relative)) if "://" in source else found.path
+            yield Listed(relative, File(uri, child(shown(source), relative), found.size))
+
+
+def read_text(file: File, settings: Settings) -> str | None:
+    """The text, with its line endings as they are and U+FFFD for a stray byte. None for a file that is not text."""
+    try:
+        encoding = find_encoding(file, settings.input)
+    except InputError:
+        if _is_binary(next(file.blocks(settings.input, 0, min(file.size, 256)), b"")[:256]):
+            return None
+        raise
+    content = bytearray()
+    for block in text_blocks(file, encoding, settings.input):
+        content += block
+        check_size(file.label, len(content), settings)
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def _is_binary(head: bytes) -> bool:
+    return b"\0" in head or head.startswith((b"%PDF", b"BZh9", b"\x28\xb5\x2f\xfd"))
+
+
+def check_size(label: str, size: int, settings: Settings) -> None:
+    if size > (most := settings.extract.max_document_bytes):
+        raise InputError(f"{label}: longer than {most:,} bytes. Split it, or raise extract.max_document_bytes.")

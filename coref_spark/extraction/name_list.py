@@ -1,0 +1,77 @@
+"""Mentions of the names on a list. The cost of a search does not depend on how long the list is."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from coref_spark.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.extraction.files import read_text
+from coref_spark.extraction.spans import Document, Span
+from coref_spark.reading.files import FORMATS, list_files
+from coref_spark.reading.tables import read_table
+from coref_spark.settings import Settings
+from coref_spark.uris import shown
+
+MOST_TOKENS = 64
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_TOKEN = regex.compile(rf"[^\W{_UNSPACED}]+|\S")
+
+
+def read_names(engine: Engine, source: str, settings: Settings) -> tuple[str, ...]:
+    """The lines of a text file, or the `name` column of a table."""
+    files = list_files(source)
+    if files[0].extension in FORMATS:
+        names = read_table(engine, source, settings.input, ["name"]).collect()["name"].drop_null().to_pylist()
+    else:
+        names = [line for file in files for line in (read_text(file, settings) or "").splitlines()]
+    if not (distinct := {name.strip() for name in names} - {""}):
+        raise InputError(f"{shown(source)}: holds no names. Put one on each line, or in a column headed name.")
+    return tuple(sorted(distinct))
+
+
+class NameFinder:
+    """Finds whole words, across any white space. Of names that overlap, the first wins, and then the longest."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._is_name: dict[tuple[str, ...], bool] = {}
+        """Holds every name and every beginning of one."""
+        for name in names:
+            for form in _forms(name):
+                tokens = tuple(_TOKEN.findall(form))
+                if len(tokens) > MOST_TOKENS:
+                    raise InputError(f'--names: "{name[:60]}…" has over {MOST_TOKENS} words. Put one name on a line.')
+                for length in range(1, len(tokens)):
+                    self._is_name.setdefault(tokens[:length], False)
+                self._is_name[tokens] = True
+
+    def __call__(self, document: Document) -> Iterator[Span]:
+        covered = 0
+        for first in _TOKEN.finditer(document.text):
+            if (first[0],) in self._is_name and first.start() >= covered:
+                end = self._longest_from(document.text, first.start())
+                if end is not None:
+                    covered = end
+                    yield Span(first.start(), end)
+
+    def _longest_from(self, text: str, start: int) -> int | None:
+        tokens: tuple[str, ...] = ()
+        end = None
+        for token in _TOKEN.finditer(text, start):
+            tokens += (token[0],)
+            if tokens not in self._is_name:
+                break
+            if self._is_name[tokens]:
+                end = token.end()
+        return end
+
+
+def _forms(name: str) -> set[str]:
+    """As listed and in capitals, with either apostrophe, and with accents composed or not."""
+    return {
+        unicodedata.normalize(form, cased.replace("’", "'").replace("'", apostrophe))
+        for form in ("NFC", "NFD")
+        for cased in (name, name.upper())
+        for apostrophe in "'’"
+    }

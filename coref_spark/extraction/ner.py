@@ -1,0 +1,88 @@
+"""Named-entity recognition on documents of any length, by a tagger that sees only a window at a time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from coref_spark.extraction.spans import Span
+
+MARGIN_SHARE = 10
+"""At each cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""
+
+_LETTER = re.compile(r"\w")
+_LONE_LETTER = re.compile(r"\s*[A-Za-z]\.?")
+_AFTER_INITIAL = re.compile(r"(?<=\b[A-Z])\.\s{0,2}|(?<=\b[A-Z]\.)\s{0,2}")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+
+
+class Tokens(NamedTuple):
+    ids: Sequence[int]
+    offsets: Sequence[tuple[int, int]]
+    words: Sequence[int]
+    """The number of the word that each token is a piece of."""
+
+
+class Tagger(Protocol):
+    window: int
+
+    def tokenise(self, text: str) -> Tokens: ...
+
+    def tag(self, ids: Sequence[int]) -> list[str]:
+        """A tag such as B-PER, I-PER or O for each of at most `window` tokens."""
+
+
+def recognise(tagger: Tagger, text: str) -> list[Span]:
+    """Tags are joined into spans only after the windows are, so a cut never splits a name."""
+    tokens = tagger.tokenise(text)
+    spans = _spans(text, _tagged_words(tokens, _tags(tagger, tokens.ids)))
+    return [span for span in _with_initials(text, spans) if not _LONE_LETTER.fullmatch(text, span.start, span.end)]
+
+
+def _tags(tagger: Tagger, ids: Sequence[int]) -> list[str]:
+    margin = tagger.window // MARGIN_SHARE
+    tags: list[str] = []
+    while len(tags) < len(ids):
+        start = max(0, len(tags) - margin)
+        stop = start + tagger.window
+        tags += tagger.tag(ids[start:stop])[len(tags) - start : None if stop >= len(ids) else tagger.window - margin]
+    return tags
+
+
+def _tagged_words(tokens: Tokens, tags: list[str]) -> list[tuple[int, int, str]]:
+    """A word has the tag of its first piece, the only one that taggers are trained on."""
+    words: list[tuple[int, int, str]] = []
+    for at, ((start, end), tag) in enumerate(zip(tokens.offsets, tags, strict=True)):
+        if at and tokens.words[at] == tokens.words[at - 1]:
+            start, _, tag = words.pop()
+        words.append((start, end, tag))
+    return words
+
+
+def _spans(text: str, words: list[tuple[int, int, str]]) -> Iterator[Span]:
+    """Reads IO, BIO, BIOES and BILOU tags. No name begins with a punctuation mark, whatever its tag."""
+    span, is_open = None, False
+    for start, end, tag in words:
+        place, kind = (tag[0], tag[2:]) if tag[1:2] in ("-", "_") else ("I", tag)
+        continues = is_open and place in "IEL"
+        if span and continues and kind == span.entity_type and not _PARAGRAPH_BREAK.search(text, span.end, start):
+            span = span._replace(end=end)
+        else:
+            if span:
+                yield span
+            span = Span(start, end, kind) if tag != "O" and _LETTER.search(text, start, end) else None
+        is_open = place in "BI"
+    if span:
+        yield span
+
+
+def _with_initials(text: str, spans: Iterator[Span]) -> list[Span]:
+    """Taggers often take the full stop of "J. Michael Losh" for the end of a name."""
+    joined: list[Span] = []
+    for span in spans:
+        last = joined[-1] if joined else None
+        is_person = last and last.entity_type == span.entity_type and span.entity_type in ("PER", "PERSON")
+        if last and is_person and _AFTER_INITIAL.fullmatch(text, last.end, span.start):
+            joined[-1] = last._replace(end=span.end)
+        else:
+            joined.append(span)
+    return joined

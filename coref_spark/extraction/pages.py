@@ -1,0 +1,99 @@
+"""The text that a reader of an HTML page sees, and the links to Wikipedia in it."""
+
+import re
+from collections.abc import Mapping
+
+from lxml import etree
+
+from coref_spark.errors import InputError
+from coref_spark.extraction.spans import Document, Span
+from coref_spark.extraction.wikipedia import ENGLISH, article
+
+DEEPEST = 2_000
+"""The parser searches all open elements for each stray end tag."""
+FEED_BYTES = 1 << 16
+
+_OPENING = re.compile(
+    r"\s*+(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}<(?:!doctype html|html|head|body|div|p)\b[ >\r\n]",
+    re.I | re.S,
+)
+_UNSEEN_TAGS = {"script", "style", "template", "noscript", "svg", "nav", "footer", "button", "select", "title"}
+_UNSEEN_ROLES = {"navigation", "search", "banner", "contentinfo"}
+_UNSEEN_CLASSES = {"mw-editsection", "mw-jump-link", "reference", "catlinks", "printfooter", "vector-dropdown"}
+_BLOCKS = re.compile(
+    "p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|table|t[rdh]|caption|pre|blockquote|section|article|main|header|aside"
+    "|figure|figcaption|address|form|details|summary|center|body"
+)
+
+
+def is_html(name: str, text: str) -> bool:
+    return name.lower().endswith((".html", ".htm", ".xhtml")) or bool(_OPENING.match(text))
+
+
+def read_page(doc_id: str, html: str) -> Document:
+    page = _Page(doc_id)
+    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True, no_network=True)
+    content = html.encode()
+    for start in range(0, len(content) + 1, FEED_BYTES):
+        parser.feed(content[start : start + FEED_BYTES])
+    return parser.close()
+
+
+class _Page:
+    """A target of lxml's parser, which calls `end` for every `start`."""
+
+    def __init__(self, doc_id: str) -> None:
+        self._doc_id, self._url = doc_id, ENGLISH
+        self._parts: list[str] = []
+        self._length = 0
+        self._gap = ""
+        """White space that is owed, should more text follow."""
+        self._open: list[tuple[bool, str | None, int]] = []
+        """For each open element: whether it is unseen, the article that it links to, and where its text starts."""
+        self._links: list[Span] = []
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._open) >= DEEPEST:
+            raise InputError(f"{self._doc_id}: its HTML nests over {DEEPEST:,} elements deep. Mend or remove it.")
+        href = attributes.get("href")
+        if href and (tag == "base" or (tag == "link" and attributes.get("rel") == "canonical")):
+            self._url = f"https:{href}" if href.startswith("//") else href
+        unseen = self._in_unseen() or _is_unseen(tag, attributes)
+        self._open.append((unseen, article(href, self._url) if href and tag == "a" else None, self._length))
+        self._break_at(tag)
+
+    def end(self, tag: str) -> None:
+        self._break_at(tag)
+        _, target, start = self._open.pop() if self._open else (False, None, 0)
+        if target and start < self._length:
+            self._links.append(Span(start, self._length, entity_id=target))
+
+    def data(self, text: str) -> None:
+        if self._in_unseen() or not text:
+            return
+        if text[0].isspace():
+            self._gap = self._gap or " "
+        if words := " ".join(text.split()):
+            self._parts.append(self._gap + words if self._length else words)
+            self._length += len(self._parts[-1])
+            self._gap = " " if text[-1].isspace() else ""
+
+    def close(self) -> Document:
+        return Document(self._doc_id, "".join(self._parts), tuple(self._links))
+
+    def _in_unseen(self) -> bool:
+        return bool(self._open) and self._open[-1][0]
+
+    def _break_at(self, tag: str) -> None:
+        if _BLOCKS.fullmatch(tag):
+            self._gap = "\n\n"
+
+
+def _is_unseen(tag: str, attributes: Mapping[str, str]) -> bool:
+    return (
+        tag in _UNSEEN_TAGS
+        or "hidden" in attributes
+        or attributes.get("role") in _UNSEEN_ROLES
+        or "display:none" in attributes.get("style", "").replace(" ", "")
+        or not _UNSEEN_CLASSES.isdisjoint(attributes.get("class", "").split())
+    )

@@ -1,0 +1,79 @@
+"""The rows of the mentions table that a document's spans become."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import pyarrow as pa
+
+from coref_spark.errors import InputError
+from coref_spark.extraction.spans import Document, Span
+from coref_spark.settings.extract import ExtractSettings
+
+MOST_COPIES = 64
+"""All the mentions of a document together carry at most this many times its length, which keeps the table linear."""
+LONGEST_NAME = 1_000
+
+_TEXTS = ("mention_id", "name", "context", "document", "doc_id", "entity_type")
+SCHEMA = pa.schema(
+    [
+        *((name, pa.large_string()) for name in _TEXTS),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("entity_id", pa.large_string()),
+    ]
+)
+
+
+def mention_rows(document: Document, found: Iterable[Span], settings: ExtractSettings) -> Iterator[dict[str, object]]:
+    text, spans = document.text, _distinct(document, found, settings.max_document_mentions)
+    width = min(settings.document_chars, MOST_COPIES * len(text) // max(1, len(spans)))
+    for start, end, entity_type, entity_id in spans:
+        first = max(0, min((start + end - width) // 2, len(text) - width))
+        yield {
+            "mention_id": f"{document.doc_id}#{start}-{end}",
+            "name": " ".join(text[start:end].split()),
+            "context": _context(text, start, end, settings.context_chars),
+            "document": text[first : first + width] or None,
+            "doc_id": document.doc_id,
+            "entity_type": entity_type,
+            "start": start,
+            "end": end,
+            "entity_id": entity_id,
+        }
+
+
+def _distinct(document: Document, found: Iterable[Span], most: int) -> list[Span]:
+    """In order, without white space at their ends, and one for each place."""
+    spans = list(islice(found, most + 1))
+    if len(spans) > most:
+        raise InputError(
+            f"{document.doc_id}: more than {most:,} mentions in one document. Split it, look for fewer, or raise "
+            "extract.max_document_mentions."
+        )
+    places: dict[tuple[int, int], Span] = {}
+    for span in spans:
+        written = document.text[span.start : span.end]
+        if len(written) > LONGEST_NAME:
+            raise InputError(
+                f'{document.doc_id}, character {span.start:,}: the mention "{written[:40]}…" is over '
+                f"{LONGEST_NAME:,} characters long. Make the pattern, link or span cover only a name."
+            )
+        start, end = span.end - len(written.lstrip()), span.start + len(written.rstrip())
+        if start < end:
+            places.setdefault((start, end), span._replace(start=start, end=end))
+    return [places[place] for place in sorted(places)]
+
+
+def _context(text: str, start: int, end: int, reach: int) -> str:
+    """Without the halves of words at its ends; text that has no spaces is cut anywhere."""
+    first, last = max(0, start - reach), end + reach
+    before, after = text[first:start], text[end:last]
+    if first and not text[first - 1].isspace() and before[:1].strip():
+        before = before.removeprefix(_short(before.split(maxsplit=1)[0]))
+    if last < len(text) and not text[last].isspace() and after[-1:].strip():
+        after = after.removesuffix(_short(after.rsplit(maxsplit=1)[-1]))
+    return " ".join(f"{before}{text[start:end]}{after}".split())
+
+
+def _short(fragment: str) -> str:
+    return fragment if len(fragment) <= 30 else ""

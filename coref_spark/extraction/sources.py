@@ -1,0 +1,94 @@
+"""Files and tables alike as a dataset of work, from whose batches a worker reads documents."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.extraction.files import Listed, check_size, list_documents, read_text
+from coref_spark.extraction.spans import Document
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.reading.files import File
+from coref_spark.reading.places import Places
+from coref_spark.reading.portable import TEXT
+from coref_spark.reading.tables import open_table
+from coref_spark.settings import Settings
+from coref_spark.uris import shown
+
+BATCH_BYTES = 1 << 20
+FEWEST_BATCHES = 16
+_FILES = pa.schema([("doc_id", TEXT), ("uri", TEXT), ("label", TEXT), ("size", pa.int64())])
+_ROWS = pa.schema([("key", pa.int64()), ("doc_id", TEXT), ("text", TEXT), ("spans", TEXT), ("place", pa.int64())])
+
+Examine = Callable[[Iterator[Document | str]], pa.Table]
+"""Is given the documents of a batch, with only the `doc_id` of a file that is not text."""
+
+
+class Source(NamedTuple):
+    uri: str
+    spans_column: str | None
+    excluded: str | None
+
+
+def map_documents(engine: Engine, source: Source, settings: Settings, examine: Examine, schema: pa.Schema) -> Dataset:
+    listed = list_documents(source.uri, source.excluded)
+    if listed is None:
+        rows, places = _table_rows(engine, source, settings)
+        return rows.map_groups("key", lambda batch: examine(_from_rows(batch, places, settings)), schema)
+    if source.spans_column:
+        raise InputError(f"{shown(source.uri)}: --spans needs a table, with a column of text and one of spans.")
+    return _file_rows(engine, listed).map(lambda batch: examine(_from_files(batch, settings)), schema)
+
+
+def _file_rows(engine: Engine, listed: list[Listed]) -> Dataset:
+    columns = zip(*((doc_id, file.uri, file.label, file.size) for doc_id, file in listed), strict=True)
+    batches = max(FEWEST_BATCHES, sum(file.size for _, file in listed) // BATCH_BYTES)
+    return engine.distribute(pa.table(list(map(list, columns)), schema=_FILES), max(1, len(listed) // batches))
+
+
+def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]:
+    for row in batch.to_pylist():
+        text = read_text(File(row["uri"], row["label"], row["size"]), settings)
+        yield row["doc_id"] if text is None else Document(row["doc_id"], text)
+
+
+def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Places]:
+    """Keyed so that rows with one `doc_id` meet."""
+    required = ["text", *filter(None, [source.spans_column])]
+    table = open_table(engine, source.uri, settings.input, required, ["doc_id"])
+    if "doc_id" in settings.input.columns and "doc_id" not in table.names:
+        header = settings.input.columns["doc_id"]
+        raise InputError(f'{shown(source.uri)}: no column "{header}" for doc_id. It has: {", ".join(table.names)}.')
+    return table.rows.map(partial(_keyed, source.spans_column), _ROWS), table.places
+
+
+def _keyed(spans_column: str | None, batch: pa.Table) -> pa.Table:
+    nothing, texts = pa.nulls(len(batch), TEXT), batch["text"].fill_null("")
+    given = batch["doc_id"] if "doc_id" in batch.column_names else nothing
+    ids = [doc_id.as_py() or _name_of(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
+    spans = batch[spans_column] if spans_column else nothing
+    return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, batch[-1]], schema=_ROWS)
+
+
+def _name_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def _from_rows(batch: pa.Table, places: Places, settings: Settings) -> Iterator[Document]:
+    """As with mentions, identical rows count once."""
+    last, last_place = None, 0
+    for row in batch.sort_by("doc_id").to_pylist():
+        document = Document(row["doc_id"], row["text"], annotations=row["spans"])
+        if last is None or last.doc_id != document.doc_id:
+            check_size(places.describe(row["place"]), len(document.text.encode()), settings)
+            yield document
+        elif last != document:
+            raise InputError(
+                f'{places.describe(last_place, row["place"])}: doc_id "{document.doc_id}" appears twice with '
+                "different content. Make the ids unique, or drop the column."
+            )
+        last, last_place = document, row["place"]
