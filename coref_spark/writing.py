@@ -27,7 +27,7 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_table(rows: Dataset, uri: str) -> None:
-    """Write a .csv, .xlsx, .jsonl or .parquet file a batch at a time. It takes the place of an old one only when whole."""
+    """Write a .csv, .xlsx, .jsonl or .parquet file a batch at a time. It replaces an old one only when whole."""
     uri = str(uri)
     check_destination(uri)
     system, path = locate(uri)
@@ -75,6 +75,8 @@ def _write_parquet(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
 
 def _write_csv(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
     def cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        if pa.types.is_floating(column.type):
+            return pc.if_else(pc.is_nan(column), None, column)
         return column if pa.types.is_integer(column.type) else _defused(as_text(column))
 
     names = _defused(pa.array(rows.schema.names, TEXT)).to_pylist()

@@ -13,7 +13,7 @@ from coref_spark.reading.numbers import finite, parse_numbers
 from coref_spark.reading.portable import TEXT, Cells, as_text, is_list, relisted
 from coref_spark.settings.input import InputSettings
 
-PLACEHOLDER_BYTES = 32
+FILLER_BYTES = 8
 _FILLER = " \t\r\n\u00a0\u200b\u3000-–—_.?*"
 _NEVER_NAMES = {"n/a", "#n/a", "<na>", "(null)", "\\n", "(blank)", "not available", "not applicable"}
 
@@ -81,9 +81,12 @@ def _prose(cells: pa.Array) -> pa.Array:
 
 def _without(texts: pa.Array, placeholders: list[str]) -> pa.Array:
     """Only short cells are looked at, and the text itself is not copied unless one of them is a placeholder."""
-    short = values(pc.less_equal(pc.binary_length(texts), PLACEHOLDER_BYTES).fill_null(False))
-    words = pa.array(["", *(word.lower().strip(_FILLER) for word in placeholders)], TEXT)
-    empty = np.zeros(len(texts), bool)
-    empty[short] = values(pc.is_in(pc.utf8_lower(pc.utf8_trim(texts.filter(short), _FILLER)), words))
-    empty |= values(pc.utf8_is_space(texts).fill_null(False))
+    words = ["", *(word.lower().strip(_FILLER) for word in placeholders)]
+    longest = max(len(word.encode()) for word in words) + FILLER_BYTES
+    short = values(pc.less_equal(pc.binary_length(texts), longest).fill_null(False))
+    empty = values(pc.utf8_is_space(texts).fill_null(False))
+    if short.any():
+        encoded = (texts if short.all() else texts.filter(short)).dictionary_encode()
+        found = pc.is_in(pc.utf8_lower(pc.utf8_trim(encoded.dictionary, _FILLER)), pa.array(words, TEXT))
+        empty[short] |= values(found)[values(encoded.indices)]
     return pc.if_else(empty, pa.scalar(None, TEXT), texts) if empty.any() else texts

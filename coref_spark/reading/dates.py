@@ -34,7 +34,7 @@ _FIRST_SHORT_YEAR = 1950
 
 
 def parse_dates(texts: pa.Array, order: str) -> pa.Array:
-    """Trimmed texts as days since 1970, or null. One such as `01/02/2024` that either order would explain gets `order`."""
+    """Trimmed texts as days since 1970, or null. One such as `01/02/2024` that fits either order gets `order`."""
     return _first_match(texts, (*_UNAMBIGUOUS, _ORDERS[order], _ORDERS["mdy" if order == "dmy" else "dmy"]))
 
 

@@ -29,7 +29,7 @@ def find_encoding(file: File, settings: InputSettings) -> str:
     for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
         if zeros.count(0) > len(zeros) / 4 > 4 * others.count(0):
             return encoding
-    if b"\0" in head or head.startswith((b"%PDF", b"BZh9", b"\x28\xb5\x2f\xfd")):
+    if head.count(0) > len(head) / 8 or head.startswith((b"%PDF", b"BZh9", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
     foreign = (block for block in file.blocks(settings) if not block.isascii())
     return _encoding_of(next(foreign, b""), file.label)

@@ -46,10 +46,11 @@ def judge(name: str, sample: Sample, settings: InputSettings) -> Verdict:
         return Verdict("vector")
     if _share(cells, BRACKETED) >= 0.5:
         return Verdict("list")
-    if _share(cells, r"\d") >= MOST:
-        if _valid(dates.parse_dates(cells, "dmy")) >= MOST:
+    enough = MOST if len(cells) < 4 else min(MOST, 1 - 1 / len(cells))  # one stray cell does not change a kind
+    if _share(cells, r"\pN") > 0.5:
+        if _valid(dates.parse_dates(cells, "dmy")) >= enough:
             return Verdict("date")
-        if _valid(parsed := numbers.parse_numbers(cells, ".")) >= MOST:
+        if _valid(parsed := numbers.parse_numbers(cells, ".")) >= enough:
             return _of_numbers(name, sample, values(parsed.drop_null()))
     return _of_words(cells, settings)
 

@@ -94,7 +94,7 @@ def _chosen_kinds(
         name = find_header(header, names, origin)
         if name is None and not known:
             raise InputError(
-                f'{origin}: input.kinds names "{header}", which is no column. The nearest is "{nearest(header, names)}".'
+                f'{origin}: input.kinds names "{header}", which is absent. The nearest is "{nearest(header, names)}".'
             )
         if name in _ESSENTIAL or (name in STANDARD and kind != "ignored"):
             raise InputError(f'{origin}: the standard column "{name}" cannot be "{kind}". Take it out of input.kinds.')

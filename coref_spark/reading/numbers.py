@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_SPACING = r"[\s\x{a0}\x{202f}\x{2009}'’]"
-_UNITS = r"^[$€£¥₹][\s\x{a0}]*|[\s\x{a0}]*[$€£¥₹%]$"
+_SPACING = "[ '’]"
+_UNITS = "^[$€£¥₹] *| *[$€£¥₹%]$"
 _FORMS = {
     ".": rf"^[+-]?((\d+|[1-9]\d{{0,2}}((,|{_SPACING})\d{{3}})+)(\.\d*)?|\.\d+)([eE][+-]?\d{{1,3}})?$",
     ",": rf"^[+-]?((\d+|[1-9]\d{{0,2}}((\.|{_SPACING})\d{{3}})+)(,\d+)?|,\d+)([eE][+-]?\d{{1,3}})?$",
@@ -13,15 +13,16 @@ _FORMS = {
 
 def parse_numbers(texts: pa.Array, mark: str) -> pa.Array:
     """Trimmed texts as floats, or null. One such as `1,234` that either decimal mark would explain gets `mark`."""
-    first = read_with(texts, mark)
-    if first.null_count == texts.null_count:
-        return first
-    return pc.coalesce(first, read_with(texts, "." if mark == "," else ","))
+    encoded = texts.dictionary_encode()
+    found = read_with(encoded.dictionary, mark)
+    if found.null_count:
+        found = pc.coalesce(found, read_with(encoded.dictionary, "." if mark == "," else ","))
+    return found.take(encoded.indices)
 
 
 def read_with(texts: pa.Array, mark: str) -> pa.Array:
     """Only the texts that are numbers under this decimal mark."""
-    texts = pc.replace_substring(pc.replace_substring_regex(texts, _UNITS, ""), "−", "-")
+    texts = pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), _UNITS, ""), "−", "-")
     texts = pc.if_else(pc.match_substring_regex(texts, _FORMS[mark]), texts, None)
     digits = pc.replace_substring_regex(texts, rf"^\+|[^0-9eE+\-{mark}]", "")
     return finite(pc.replace_substring(digits, ",", ".").cast(pa.float64()))

@@ -83,6 +83,8 @@ def as_text(cells: Cells) -> Cells:
         return _decimals(cells if kind == pa.float32() else cells.cast(pa.float64()))
     if types.is_timestamp(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), r"( 00:00:00)?\.0+$| 00:00:00$", "")
+    if is_list(kind) and (text := _plain_lists(whole(cells))) is not None:
+        return text
     if not types.is_nested(kind) and not isinstance(kind, pa.BaseExtensionType):
         try:
             return cells.cast(TEXT)
@@ -101,6 +103,22 @@ def spelled(value: Any) -> str | None:
     if isinstance(value, list | dict | tuple | bool):
         return json.dumps(value, ensure_ascii=False, default=spelled)
     return str(value)
+
+
+def _plain_lists(lists: pa.Array) -> pa.Array | None:
+    """JSON without a loop in Python, for lists of numbers, or of text that has no control character."""
+    items = lists.flatten()
+    if items.type in (TEXT, pa.string()):
+        if pc.any(pc.match_substring_regex(items, r"[\x00-\x1f]")).as_py():
+            return None
+        items = _between('"', pc.replace_substring(pc.replace_substring(items, "\\", "\\\\"), '"', '\\"'), '"')
+    elif not (types.is_integer(items.type) or types.is_floating(items.type)):
+        return None
+    return _between("[", pc.binary_join(relisted(lists, as_text(items).fill_null("null")), pa.scalar(", ", TEXT)), "]")
+
+
+def _between(opening: str, texts: pa.Array, closing: str) -> pa.Array:
+    return pc.binary_join_element_wise(pa.scalar(opening, TEXT), pa.scalar(closing, TEXT), texts.cast(TEXT))
 
 
 def _decimals(numbers: Cells) -> Cells:

@@ -8,7 +8,7 @@ from coref_spark.errors import InputError
 
 PLACEHOLDERS = (
     "n/a", "n.a.", "na", "#n/a", "<na>", "nan", "nat", "null", "(null)", "\\n", "none", "nil", "unknown", "undefined",
-    "missing", "(blank)", "not available", "not applicable", "tbd",
+    "missing", "(blank)", "not available", "not applicable", "tbd", "#div/0!", "#value!", "#ref!", "#name?", "#num!",
 )  # fmt: skip
 
 

@@ -30,8 +30,8 @@ class Records(NamedTuple):
     unclosed: np.ndarray
     """Whether a quote in it is never closed. Such a record ends with its first line, and has no cells."""
 
-    def row(self, number: int) -> list[str]:
-        cells = self.cells[self.firsts[number] : self.firsts[number + 1]]
+    def row(self, number: int, limit: int) -> list[str]:
+        cells = self.cells[self.firsts[number] : self.firsts[number + 1]][:limit]
         return [cell.decode(errors="replace") for cell in cells.to_pylist()]
 
     def source(self, number: int) -> bytes:

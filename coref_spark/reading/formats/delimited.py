@@ -24,6 +24,8 @@ from coref_spark.settings.input import InputSettings
 UNIT = "line"
 DELIMITERS = ",\t;|"
 HEAD_BYTES = 1 << 18
+SPARE_COLUMNS = 1 << 14
+"""A spreadsheet may save all its columns, empty or not."""
 
 
 class _Dialect(NamedTuple):
@@ -41,7 +43,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     dialect = _dialect(head.removeprefix(codecs.BOM_UTF8), file, expected, settings)
     if dialect is None:
         return Survey(pa.schema([]), [], {})
-    check_width(file.label, len(headed(dialect.headers, ())), settings)
+    check_width(file.label, max(len(headed(dialect.headers, ())), len(dialect.headers) - SPARE_COLUMNS), settings)
     layout: dict[str, Any] = {"encoding": encoding, **dialect._asdict()}
     marks, used, offset = [(0, 1)], set(), 0
     for records, rows in _rows(file, Split(), layout, settings):
@@ -110,9 +112,9 @@ def _reading(
     head: bytes, delimiter: int, first_line: int, expected: Collection[str], settings: InputSettings
 ) -> tuple[tuple[bool, bool, int, int], _Dialect] | None:
     """The dialect under one delimiter, after a score of how well it fits."""
-    records = scan(head, delimiter, settings.max_columns, 1, True)
+    records = scan(head, delimiter, settings.max_columns, 1, last=len(head) < HEAD_BYTES)
     numbers = np.flatnonzero(records.filled & ~records.unclosed & (records.lines[:-1] >= first_line))[:HEAD_ROWS]
-    rows = [records.row(number) for number in numbers]
+    rows = [records.row(number, settings.max_columns + SPARE_COLUMNS + 1) for number in numbers]
     if not any(cell.strip() for row in rows for cell in row):
         return None
     at, recognised = (0, True) if settings.header_line else header_row(rows, expected)

@@ -14,15 +14,18 @@ from coref_spark.errors import InputError
 from coref_spark.reading.decoding import find_encoding, text_blocks, whole_lines
 from coref_spark.reading.files import File
 from coref_spark.reading.formats import Malformed, Part, Split, Survey, splits_at
+from coref_spark.reading.formats.json_fast import read_flat_lines
 from coref_spark.reading.limits import check_unfinished_row, check_width
 from coref_spark.reading.portable import TEXT, TEXTS, common_type, spelled
 from coref_spark.settings.input import InputSettings
 
 UNIT = "line"
+FAST_KEYS = 500
 Record = tuple[int, Any, str]
 """A line number, the value that starts there or the error that it gave, and its text."""
 
 _DECODER = json.JSONDecoder(strict=False)
+_KEY = re.compile(rb'"([^"]{1,100})"\s?:')
 _GAP = re.compile(r"[\s,\ufeff]*")
 # An array, an object whose first value is an array of objects, or objects that are spread over lines.
 _DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)|(?=\{\s*[\r\n]))')
@@ -37,37 +40,43 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     layout = {"encoding": encoding, "opening": opening[0].decode(errors="replace") if opening else None}
     types: dict[str, pa.DataType] = {}
     marks = [(0, 1)]
-    for records, size, line in _blocks(file, Split(), layout, settings):
-        for column in _part(records, file, settings, ()).table.schema:
+    for part, size, line in _parts(file, Split(), layout, settings):
+        for column in part.table.schema:
             types[column.name] = common_type([column.type, types.get(column.name, pa.null())])
         check_width(file.label, len(types), settings)
         marks.append((marks[-1][0] + size, line))
     seekable = encoding == "utf-8" and not opening and not file.is_gzip()
-    texts = [name for name, kind in types.items() if kind == TEXT]
-    return Survey(pa.schema(types), splits_at(marks[:-1] or marks, seekable), layout | {"texts": texts})
+    return Survey(pa.schema(types), splits_at(marks[:-1] or marks, seekable), layout)
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
-    for records, _, _ in _blocks(file, split, layout, settings):
-        yield _part(records, file, settings, set(layout["texts"]))
+    return (part for part, _, _ in _parts(file, split, layout, settings))
 
 
-def _blocks(
+def _parts(
     file: File, split: Split, layout: dict[str, Any], settings: InputSettings
-) -> Iterator[tuple[list[Record], int, int]]:
-    """Blocks of records, each with its size in bytes and the number of the line after it."""
+) -> Iterator[tuple[Part, int, int]]:
+    """Each part, with its size in bytes and the number of the line after it."""
     blocks, line = text_blocks(file, layout["encoding"], settings, split.start, split.stop), split.line
     if layout["opening"] is not None:
-        yield from ((records, 0, 1) for records in _items(blocks, layout["opening"], file, settings))
+        for records in _items(blocks, layout["opening"], file, settings):
+            yield _part(records, file, settings), 0, 1
         return
     for block in whole_lines(blocks, file, line, settings):
         lines = block.splitlines()
-        yield (
-            [_parsed(line + n, text) for n, text in enumerate(lines) if text.strip(b" \t\xef\xbb\xbf")],
-            len(block),
-            line + len(lines),
-        )
+        table = read_flat_lines(block) if settings.max_nesting > 1 and _few_keys(block) else None
+        if table is not None:
+            part = Part(table, np.arange(line, line + len(table)))
+        else:
+            records = [_parsed(line + n, text) for n, text in enumerate(lines) if text.strip(b" \t\xef\xbb\xbf")]
+            part = _part(records, file, settings)
         line += len(lines)
+        yield part, len(block), line
+
+
+def _few_keys(block: bytes) -> bool:
+    """Arrow fills a column for every key before their number can be checked, so a sample of them is counted first."""
+    return len(set(_KEY.findall(block, 0, 1 << 16) + _KEY.findall(block[-(1 << 16) :]))) <= FAST_KEYS
 
 
 def _parsed(line: int, data: bytes) -> Record:
@@ -107,7 +116,7 @@ def _items(blocks: Iterator[bytes], opening: str, file: File, settings: InputSet
         text += decoder.decode(following)
 
 
-def _part(records: list[Record], file: File, settings: InputSettings, texts: Collection[str]) -> Part:
+def _part(records: list[Record], file: File, settings: InputSettings) -> Part:
     rows, lines, malformed = [], [], []
     for line, value, text in records:
         if cause := _flaw(value, text, settings):
@@ -118,7 +127,7 @@ def _part(records: list[Record], file: File, settings: InputSettings, texts: Col
             lines.append(line)
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(file.label, len(names), settings)
-    columns = {name: _column([row.get(name) for row in rows], name in texts) for name in names}
+    columns = {name: _column([row.get(name) for row in rows]) for name in names}
     return Part(pa.table(columns), np.array(lines, np.int64), malformed)
 
 
@@ -153,17 +162,17 @@ def _too_deep(value: Any, limit: int) -> bool:
     return bool(level)
 
 
-def _column(cells: list[Any], as_text: bool) -> pa.Array:
+def _column(cells: list[Any]) -> pa.Array:
     """Values of one type keep it. Objects and mixtures become text."""
     kinds = set(map(type, cells)) - {type(None)}
-    if kinds == {list} and not as_text:
+    if kinds == {list}:
         if _uniform({type(item) for cell in cells if cell for item in cell} - {type(None)}):
             with suppress(OverflowError, pa.ArrowInvalid):
                 return pa.array(cells)
         return pa.array([cell and [spelled(item) for item in cell] for cell in cells], TEXTS)
     if kinds == {str}:
         return pa.array(cells, TEXT)
-    if _uniform(kinds) and not as_text:
+    if _uniform(kinds):
         with suppress(OverflowError, pa.ArrowInvalid):
             return pa.array(cells)
     return pa.array([spelled(cell) for cell in cells], TEXT)

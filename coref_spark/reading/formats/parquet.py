@@ -1,7 +1,9 @@
 """Parquet files, split by row group."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,41 +12,53 @@ import pyarrow.parquet as pq
 
 from coref_spark.errors import InputError
 from coref_spark.reading.files import File
-from coref_spark.reading.formats import Part, Split, Survey
+from coref_spark.reading.formats import SPLIT_BYTES, Part, Split, Survey
 from coref_spark.reading.limits import check_nesting, check_unpacked
 from coref_spark.settings.input import InputSettings
 
 UNIT = "row"
 PART_BYTES = 6 << 20
+LEAST_SPLITS = 4
+"""A file with fewer row groups has its large ones shared out, though each task must decode what precedes its share."""
 
 
 def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
     with _opened(file, settings) as parquet:
-        schema, footer = parquet.schema_arrow, parquet.metadata
-        check_nesting(file.label, schema, settings)
-        splits: list[Split] = []
-        row, room = 1, 0
-        for number in range(footer.num_row_groups):
-            group = footer.row_group(number)
-            check_unpacked(f"{file.label}, row group {number + 1}", file.size, group.total_byte_size, settings)
-            if group.total_byte_size >= room:
-                splits.append(Split(number, number, row))
-                room = PART_BYTES
-            splits[-1] = splits[-1]._replace(stop=number + 1)
-            row, room = row + group.num_rows, room - group.total_byte_size
-        columns = [field for field in schema if not field.name.startswith("__index_level_")]
-    return Survey(pa.schema(columns), splits, {})
+        schema, (starts, sizes) = parquet.schema_arrow, _groups(parquet)
+    check_nesting(file.label, schema, settings)
+    check_unpacked(f"{file.label}, row group {np.argmax([0, *sizes])}", file.size, max(sizes, default=0), settings)
+    cuts, room = {starts[-1]}, 0
+    for start, stop, size in zip(starts, starts[1:], sizes, strict=False):
+        if size >= room:
+            pieces = max(1, min(LEAST_SPLITS // len(sizes), size // (2 * SPLIT_BYTES)))
+            cuts.update(start + (stop - start) * piece // pieces for piece in range(pieces))
+            room = PART_BYTES
+        room -= size
+    columns = [field for field in schema if not field.name.startswith("__index_level_")]
+    return Survey(pa.schema(columns), [Split(start, stop, start + 1) for start, stop in pairwise(sorted(cuts))], {})
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
     with _opened(file, settings) as parquet:
-        groups, row = range(split.start, split.stop or 0), split.line
-        sizes = [parquet.metadata.row_group(number) for number in groups]
-        step = PART_BYTES * sum(size.num_rows for size in sizes) // (1 + sum(size.total_byte_size for size in sizes))
-        for batch in parquet.iter_batches(min(max(step, 1), 1 << 16), groups, use_threads=False):
-            batch.validate(full=True)
-            yield Part(pa.Table.from_batches([batch]), np.arange(row, row + len(batch)))
-            row += len(batch)
+        starts, sizes = _groups(parquet)
+        stop = split.stop or starts[-1]
+        first, last = bisect_right(starts, split.start) - 1, bisect_left(starts, stop)
+        row, step = starts[first], PART_BYTES * (starts[last] - starts[first]) // (1 + sum(sizes[first:last]))
+        for batch in parquet.iter_batches(min(max(step, 1), 1 << 16), range(first, last), use_threads=False):
+            wanted = np.arange(max(row, split.start), min(row + len(batch), stop))
+            if len(wanted):
+                table = pa.Table.from_batches([batch.slice(wanted[0] - row, len(wanted))])
+                table.validate(full=True)
+                yield Part(table, wanted + 1)
+            if (row := row + len(batch)) >= stop:
+                return
+        raise pa.ArrowInvalid("it has fewer rows than its footer says")
+
+
+def _groups(parquet: pq.ParquetFile) -> tuple[list[int], list[int]]:
+    """The row at which each group starts and the last ends, and the bytes that each unpacks to."""
+    groups = [parquet.metadata.row_group(number) for number in range(parquet.num_row_groups)]
+    return [0, *accumulate(group.num_rows for group in groups)], [group.total_byte_size for group in groups]
 
 
 @contextmanager
