@@ -77,7 +77,8 @@ def _updated(base: S, mapping: Any, prefix: str) -> S:
     if not isinstance(mapping, Mapping):
         name = prefix.rstrip(".") or "the top level"
         raise InputError(f"{name} is {mapping!r}. It must be a table of settings.")
-    types, changes = get_type_hints(type(base)), {}
+    types = get_type_hints(type(base))
+    changes: dict[str, Any] = {}
     for key, value in mapping.items():
         if key not in types:
             raise InputError(f"{prefix}{key} is not a setting. The nearest is {_nearest_setting(prefix, str(key))}.")

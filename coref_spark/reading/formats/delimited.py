@@ -90,7 +90,12 @@ def _rows(
         records = scan(text, layout["delimiter"], layout["widths"][1], line, not following)
         yield records, np.flatnonzero(records.filled & (records.lines[:-1] > layout["header_line"]))
         text, line = text[records.starts[-1] :], int(records.lines[-1])
-        check_unfinished_row(f"{file.label}, line {line}", len(text), settings)
+        # Only a quote can end a cell that is still open, so until one comes there is no use in scanning again.
+        while text and following:
+            check_unfinished_row(f"{file.label}, line {line}", len(text), settings)
+            if b'"' in following:
+                break
+            text, following = text + following, next(blocks, b"")
         text += following
 
 

@@ -30,7 +30,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     cuts, room = {starts[-1]}, 0
     for start, stop, size in zip(starts, starts[1:], sizes, strict=False):
         if size >= room:
-            pieces = max(1, min(LEAST_SPLITS // len(sizes), size // (2 * SPLIT_BYTES)))
+            pieces = max(1, min(LEAST_SPLITS // len(sizes), size // (4 * SPLIT_BYTES)))
             cuts.update(start + (stop - start) * piece // pieces for piece in range(pieces))
             room = PART_BYTES
         room -= size
