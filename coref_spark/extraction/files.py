@@ -61,21 +61,21 @@ def _listing(source: str) -> Iterator[Listed]:
 
 def read_text(file: File, settings: Settings) -> str | None:
     """The text, with its line endings as they are and U+FFFD for a stray byte. None for a file that is not text."""
+    head = next(file.blocks(settings.input, 0, min(file.size, 256)), b"")[:256]
+    looks_binary = b"\0" in head or head.startswith(b"%PDF")
     try:
         encoding = find_encoding(file, settings.input)
     except InputError:
-        if _is_binary(next(file.blocks(settings.input, 0, min(file.size, 256)), b"")[:256]):
+        if looks_binary:
             return None
         raise
+    if looks_binary and not encoding.startswith(("utf-16", "utf-32")):
+        return None
     content = bytearray()
     for block in text_blocks(file, encoding, settings.input):
         content += block
         check_size(file.label, len(content), settings)
     return content.decode("utf-8-sig", errors="replace")
-
-
-def _is_binary(head: bytes) -> bool:
-    return b"\0" in head or head.startswith((b"%PDF", b"BZh9", b"\x28\xb5\x2f\xfd"))
 
 
 def check_size(label: str, size: int, settings: Settings) -> None:

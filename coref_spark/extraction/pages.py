@@ -19,7 +19,8 @@ _OPENING = re.compile(
 )
 _UNSEEN_TAGS = {"script", "style", "template", "noscript", "svg", "nav", "footer", "button", "select", "title"}
 _UNSEEN_ROLES = {"navigation", "search", "banner", "contentinfo"}
-_UNSEEN_CLASSES = {"mw-editsection", "mw-jump-link", "reference", "catlinks", "printfooter", "vector-dropdown"}
+# MediaWiki's own furniture. A navigation box lists hundreds of links, with no context but each other.
+_UNSEEN_CLASSES = {"mw-editsection", "mw-jump-link", "noprint", "catlinks", "printfooter", "navbox", "vector-dropdown"}
 _BLOCKS = re.compile(
     "p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|table|t[rdh]|caption|pre|blockquote|section|article|main|header|aside"
     "|figure|figcaption|address|form|details|summary|center|body"
@@ -95,5 +96,6 @@ def _is_unseen(tag: str, attributes: Mapping[str, str]) -> bool:
         or "hidden" in attributes
         or attributes.get("role") in _UNSEEN_ROLES
         or "display:none" in attributes.get("style", "").replace(" ", "")
+        or (tag == "sup" and "reference" in attributes.get("class", ""))
         or not _UNSEEN_CLASSES.isdisjoint(attributes.get("class", "").split())
     )

@@ -1,6 +1,8 @@
 """Mentions that match a regular expression, which is given a budget so that it cannot hang a job."""
 
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 
 import regex
 
@@ -44,16 +46,23 @@ class PatternFinder:
         self._group: str | int = "name" if "name" in self._pattern.groupindex else 0
         self._seconds = self._left = seconds
 
-    def __call__(self, document: Document) -> list[Span]:
+    def __call__(self, document: Document) -> Iterator[Span]:
         self._left += self._seconds * len(document.text) / 1e6
+        at = 0
+        while at < len(document.text) and (match := self._search(document, at)):
+            at = max(match.end(), match.start() + 1, at + 1)
+            if match[self._group]:
+                yield Span(*match.span(self._group))
+
+    def _search(self, document: Document, at: int) -> regex.Match | None:
+        """One match at a time, holding the GIL, since the library's clock also counts the work of other threads."""
         started = time.thread_time()
-        try:
-            matches = self._pattern.finditer(document.text, timeout=max(self._left, 0), concurrent=False)
-            return [Span(*match.span(self._group)) for match in matches if match[self._group]]
-        except (TimeoutError, MemoryError):
-            raise InputError(
-                f"{document.doc_id}: --pattern takes too long. Avoid repeats that can match the same text in many "
-                "ways, such as (a|aa)+ or .*.*, or raise extract.pattern_seconds."
-            ) from None
-        finally:
-            self._left -= time.thread_time() - started
+        with suppress(TimeoutError, MemoryError):
+            if self._left > 0:
+                match = self._pattern.search(document.text, at, timeout=self._left, concurrent=False)
+                self._left -= time.thread_time() - started
+                return match
+        raise InputError(
+            f"{document.doc_id}: --pattern takes too long. Avoid repeats that can match the same text in many ways, "
+            "such as (a|aa)+ or .*.*, or raise extract.pattern_seconds."
+        )

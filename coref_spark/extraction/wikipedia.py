@@ -22,7 +22,8 @@ def article(href: str, page: str) -> str | None:
         return None
     title = unquote(url.path.removeprefix("/wiki/")).replace(" ", "_").strip("_")
     is_relative_file = not href.startswith(("/", "./", "http:", "https:"))
-    if not title or _NAMESPACE.match(title) or is_relative_file:
+    is_citation_label = title.endswith("_(identifier)")  # ISBN, doi
+    if not title or _NAMESPACE.match(title) or is_relative_file or is_citation_label:
         return None
     language = "" if host[1] in (None, "en", "www", "m") else f"{host[1]}:"
     return f"{language}{title[0].upper()}{title[1:]}"
