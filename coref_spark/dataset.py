@@ -70,7 +70,7 @@ class Engine(Protocol):
 
     @property
     def shuffled_bytes(self) -> int:
-        """The size, as Arrow, of all the rows that `map_groups` has brought together so far."""
+        """The size, as Arrow, of all the rows that have moved between tasks so far."""
 
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> Dataset:
         """A dataset of a table on the driver. Small batches spread rows that each stand for much work."""

@@ -10,10 +10,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from coref_spark.engines import spark_java, spark_tasks
+from coref_spark.engines import spark_java, spark_shuffle
 from coref_spark.engines.spark import SparkEngine
 from coref_spark.errors import CorefError, InputError
 from coref_spark.settings.spark import SparkSettings
@@ -23,7 +21,7 @@ NUMBERS = pa.table({"n": np.arange(1000)})
 
 def plan(dataset):
     with redirect_stdout(StringIO()) as text:
-        dataset.frame().explain()
+        dataset.frame(spark_shuffle.pack).explain()
     return text.getvalue()
 
 
@@ -31,25 +29,36 @@ def mapped(dataset):
     return dataset.map(lambda table: table, dataset.schema)
 
 
-@given(st.lists(st.integers(-3, 9), min_size=1), st.integers(1, 9), st.integers(1, 80))
-def test_sorted_rows_are_cut_only_between_groups(keys, step, room):
-    table = pa.table({"key": sorted(keys)})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spark_tasks, "BATCH_BYTES", room)
-        incoming = (table.slice(start, step) for start in range(0, len(table), step))
-        batches = [
-            batch["key"].to_pylist() for batch in spark_tasks.receive_groups(table.schema, "key", None, incoming)
-        ]
-    assert [key for batch in batches for key in batch] == sorted(keys)
-    assert sum(len(set(batch)) for batch in batches) == len(set(keys))
-    assert all(8 * batch.index(batch[-1]) <= room for batch in batches)
+def test_a_partition_larger_than_planned_spills_and_still_comes_in_small_whole_groups(monkeypatch):
+    monkeypatch.setattr(spark_shuffle, "GROUP_BYTES", 1 << 20)
+    monkeypatch.setattr(spark_shuffle, "HELD_BYTES", 2 << 20)
+    numbers = np.arange(1_500_000)
+    left, right = pa.table({"key": numbers % 1000, "n": numbers}), pa.table({"key": [7, 8], "label": ["a", "b"]})
+    blocks = list(spark_shuffle.send("key", 3, False, None, iter([left])))
+    before = pa.total_allocated_bytes()
+    groups = spark_shuffle.receive_groups("key", iter(blocks))
+    first = next(groups)
+    assert pa.total_allocated_bytes() - before < left.nbytes / 3
+    keys = [np.unique(table["key"], return_counts=True) for table in [first, *groups]]
+    assert sum(len(key) for key, _ in keys) == 1000
+    assert all(set(counts) == {1500} and counts.sum() * 16 < 2 << 20 for _, counts in keys)
+    blocks += spark_shuffle.send("key", 3, True, None, iter([right]))
+    joined = pa.concat_tables(spark_shuffle.receive_joined("key", "inner", right.schema, iter(blocks)))
+    assert sorted(joined["label"].to_pylist()) == ["a"] * 1500 + ["b"] * 1500
+
+
+def test_each_address_leads_to_its_own_partition(spark):
+    addresses = ", ".join(map(str, spark_shuffle.addresses(97)))
+    partitions = spark.sql(f"SELECT transform(array({addresses}), a -> pmod(hash(a), 97))").first()[0]
+    assert partitions == list(range(97))
 
 
 def test_a_chain_is_one_pass_and_a_shuffle_has_the_partitions_asked_for(spark):
     engine = SparkEngine(spark, SparkSettings(partitions=5))
     chain = mapped(mapped(engine.distribute(NUMBERS)).select("n"))
     assert plan(chain).count("MapInArrow") == 1
-    assert "Broadcast" not in plan(chain.join(chain, "n"))
+    assert "Exchange" in plan(chain.join(chain, "n")) and "Broadcast" not in plan(chain.join(chain, "n"))
+    assert "Exchange" not in plan(chain.join(engine.distribute(NUMBERS), "n"))
     lengths = chain.map_groups("n", lambda table: pa.table({"n": [len(table)]}), NUMBERS.schema)
     assert len(lengths.collect()) == 5
     assert engine.shuffled_bytes >= NUMBERS.nbytes or engine.meter is None
@@ -68,7 +77,7 @@ def test_scratch_holds_only_what_is_still_referenced(spark, tmp_path):
 def test_without_scratch_spark_keeps_the_rows(spark):
     engine = SparkEngine(spark)
     cached = mapped(engine.distribute(NUMBERS)).cache()
-    frame = cached.frame()
+    frame = cached.branches[0].source
     assert frame.storageLevel.useDisk
     assert sorted(pa.concat_tables(cached.stream())["n"].to_pylist()) == list(range(1000))
     del cached

@@ -19,12 +19,16 @@ COMMANDS: list[str] = [
 ]
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+def main(argv: Sequence[str] | None = None, submitted: bool = False) -> int:
+    """Run a command, and return its exit status. A `submitted` one uses the session that spark-submit has set up."""
     try:
         arguments = build_parser().parse_args(argv)
     except SystemExit as stop:
         return int(stop.code or 0)
+    if submitted:
+        from coref_spark.cli.submitted import run_submitted
+
+        return run_reporting(partial(run_submitted, arguments), arguments.quiet)
     return run_reporting(partial(arguments.run, arguments), arguments.quiet)
 
 

@@ -38,15 +38,9 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
     """The settings of --config, with --column on top."""
     from dataclasses import replace
 
-    from coref_spark.settings import Settings
+    from coref_spark.settings.loading import load_settings
 
-    settings = Settings()
-    if arguments.config:
-        from coref_spark.settings.loading import load_settings
-
-        settings = load_settings(arguments.config)
-    if not arguments.column:
-        return settings
+    settings = load_settings(arguments.config)
     columns = {**settings.input.columns, **dict(arguments.column)}
     return replace(settings, input=replace(settings.input, columns=columns))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,8 @@ from pyarrow import fs
 
 from coref_spark.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines import parquet
+from coref_spark.engines.matching import MOST_BUCKETS, How, bucket_rows, bucketed, joined_schema, joiner
 from coref_spark.errors import InputError
-from coref_spark.kernels.buffers import values
 
 T = TypeVar("T")
 Batch = Callable[[], pa.Table]
@@ -94,24 +94,15 @@ class LocalDataset:
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
         tables = self._tables()
         size = sum(table.nbytes for table in tables)
-        count = min(self.engine.batch_count(sum(map(len, tables)), size), (1 << 15) - 1)
+        count = min(self.engine.batch_count(sum(map(len, tables)), size), MOST_BUCKETS)
         self.engine.shuffled_bytes += size
 
-        def bucketed(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-            scrambled = (values(table[key]).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
-            buckets = (scrambled % np.uint64(count)).astype(np.int16)
-            order = np.argsort(buckets, kind="stable")
-            return order, np.searchsorted(buckets[order], np.arange(count + 1))
-
         def gathered(bucket: int) -> pa.Table:
-            wanted = [order[starts[bucket] : starts[bucket + 1]] for order, starts in orders]
-            parts = [table.take(rows) for table, rows in zip(tables, wanted, strict=True) if len(rows)]
-            return concatenated(parts, self.schema).combine_chunks()
+            return concatenated(list(bucket_rows(dealt, bucket)), self.schema).combine_chunks()
 
-        orders = self.engine.run([partial(bucketed, table) for table in tables])
-        return LocalDataset(self.engine, self.schema, [partial(gathered, n) for n in range(count)]).map(
-            function, schema
-        )
+        dealt = self.engine.run([partial(bucketed, table, key, count) for table in tables])
+        groups = LocalDataset(self.engine, self.schema, [partial(gathered, n) for n in range(count)])
+        return groups.map(function, schema)
 
     def select(self, *columns: str) -> "LocalDataset":
         def narrowed(batch: Batch) -> Batch:
@@ -125,22 +116,8 @@ class LocalDataset:
     def union(self, other: "LocalDataset") -> "LocalDataset":
         return LocalDataset(self.engine, self.schema, [*self.batches, *other.batches])
 
-    def join(self, other: "LocalDataset", on: str, how: Literal["left", "inner", "anti"] = "left") -> "LocalDataset":
-        right = other.collect().combine_chunks()
-        find = _finder(right[on])
-        right = right.drop_columns(on)
-
-        def joined(table: pa.Table) -> pa.Table:
-            rows, found = find(table[on])
-            if how == "anti":
-                return table.filter(~found) if found.any() else table
-            if how == "inner" and not found.all():
-                table, rows, found = table.filter(found), rows[found], found[found]
-            matches = right.take(pa.array(rows, mask=~found))
-            return pa.table([*table.columns, *matches.columns], schema=schema)
-
-        schema = self.schema if how == "anti" else pa.schema([*self.schema, *right.schema])
-        return self.map(joined, schema)
+    def join(self, other: "LocalDataset", on: str, how: How = "left") -> "LocalDataset":
+        return self.map(joiner(other.collect(), on, how), joined_schema(self.schema, other.schema, on, how))
 
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
         totals: dict[int, np.ndarray] = {}
@@ -195,9 +172,10 @@ class LocalDataset:
         room, left = sum(sizes) // self.engine.batch_count(sum(map(len, tables)), sum(sizes)), 0
         pieces = [piece for table, size in zip(tables, sizes, strict=True) for piece in _cut(table, size, room)]
         for table, size in pieces:
-            if size > left:
+            large = 2 * size > room  # joining copies, which only small batches repay
+            if large or size > left:
                 joined.append([])
-                left = room
+                left = size if large else room
             joined[-1].append(table)
             left -= size
         return [pa.concat_tables(run).combine_chunks() for run in joined]
@@ -231,19 +209,3 @@ def _cut(table: pa.Table, size: int, room: int) -> list[tuple[pa.Table, int]]:
 
 def _itself(table: pa.Table) -> pa.Table:
     return table
-
-
-def _finder(keys: pa.ChunkedArray) -> Callable[[pa.ChunkedArray], tuple[np.ndarray, np.ndarray]]:
-    """A function that gives the row of each wanted key, and whether it has one."""
-    order = np.argsort(known := values(keys))
-    known = known[order]
-
-    def find(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-        wanted = values(column)
-        if not len(known):
-            return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
-        places, ascending = np.empty(len(wanted), np.int64), np.argsort(wanted)
-        places[ascending] = np.searchsorted(known, wanted[ascending]).clip(max=len(known) - 1)
-        return order[places], known[places] == wanted
-
-    return find

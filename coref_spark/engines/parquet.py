@@ -28,8 +28,8 @@ def empty_folder(uri: str) -> tuple[fs.FileSystem, str]:
     return system, path
 
 
-def file_name(number: int) -> str:
-    return f"part-{number:05}.parquet"
+def file_name(*numbers: int) -> str:
+    return f"part-{'-'.join(f'{number:05}' for number in numbers)}.parquet"
 
 
 def write_file(system: fs.FileSystem, path: str, tables: Iterable[pa.Table], schema: pa.Schema, compress: bool) -> int:

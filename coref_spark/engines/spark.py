@@ -15,9 +15,9 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from coref_spark.dataset import Dataset, Shared
-from coref_spark.engines import parquet, spark_tasks, spark_types
+from coref_spark.engines import parquet, spark_frames, spark_tasks
 from coref_spark.engines.local import Held, LocalEngine
-from coref_spark.engines.spark_dataset import Frame, Parts, SparkDataset
+from coref_spark.engines.spark_dataset import Branch, Parts, SparkDataset
 from coref_spark.engines.spark_errors import first_line
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
@@ -53,10 +53,10 @@ class SparkEngine:
             LocalEngine().distribute(table).write(scratch[0], compress=False)
             return self.stored(scratch[0], table.schema, len(table), scratch[1])
         batches = max(-(-table.nbytes // spark_tasks.BATCH_BYTES), min(self.cores, len(table) // 256), 1)
-        step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(spark_tasks.serialised(table))
+        step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(spark_tasks.serialised([table]))
         loads = tuple(partial(spark_tasks.load_slice, blob, start, step) for start in range(0, len(table), step))
         size = len(loads) * (self._settings.partition_mb << 20) if rows_per_batch else table.nbytes
-        return SparkDataset(self, table.schema, Parts(table.schema, loads, len(table)), size)
+        return SparkDataset(self, table.schema, (Branch(Parts(table.schema, loads, len(table)), (), size),))
 
     def read_parquet(self, uri: str) -> SparkDataset:
         system, files = parquet.list_files(uri)
@@ -70,23 +70,19 @@ class SparkEngine:
 
     def from_frame(self, frame: DataFrame) -> SparkDataset:
         """The rows of a DataFrame, which stay distributed."""
-        if repeated := [name for number, name in enumerate(frame.columns) if name in frame.columns[:number]]:
-            raise InputError(f"The DataFrame has two columns named {repeated[0]!r}. Rename or drop one.")
-        rows = _without_ml_vectors(frame.toDF(*spark_types.positions(len(frame.columns))))
-        schema = pa.schema(zip(frame.columns, spark_types.arrow_schema(rows.schema).types, strict=True))
+        rows, schema = spark_frames.by_position(frame)
         size = WAVES_OF_UNKNOWN_SIZE * self.cores * (self._settings.partition_mb << 20)
-        travels_as_is = rows.dtypes == [
-            (field.name, field.dataType.simpleString())
-            for field in spark_types.spark_schema(spark_types.in_transit(schema))
-        ]
-        return SparkDataset(self, schema, Frame(schema, rows), size, () if travels_as_is else (iter,))
+        branch = Branch(rows, (partial(spark_tasks.convert, schema), spark_tasks.batched), size)
+        return SparkDataset(self, schema, (branch,))
 
     def to_frame(self, dataset: Dataset) -> DataFrame:
         """A lazy DataFrame. The files behind it, such as a run's tables, must stay for as long as it is used."""
         if not isinstance(dataset, SparkDataset):
             raise TypeError("the dataset belongs to another engine")
         self._handed_out += dataset.claims
-        return dataset.frame(spark_types.for_users(dataset.schema)).toDF(*dataset.schema.names)
+        schema = spark_frames.nearest_schema(dataset.schema)
+        rows = dataset.frame(partial(spark_tasks.convert, schema), spark_frames.spark_schema(schema))
+        return rows.toDF(*dataset.schema.names)
 
     def share(self, value: T) -> Shared[T]:
         """Without a broadcast, the value travels inside the function that refers to it."""
@@ -112,7 +108,8 @@ class SparkEngine:
         _, files = parquet.list_files(uri)
         files.sort(key=lambda info: -info.size)
         loads = tuple(partial(spark_tasks.load_file, uri, info.base_name) for info in files)
-        return SparkDataset(self, schema, Parts(schema, loads, rows), sum(info.size for info in files), (), claims)
+        branch = Branch(Parts(schema, loads, rows), (), sum(info.size for info in files))
+        return SparkDataset(self, schema, (branch,), claims)
 
     def new_scratch(self) -> tuple[str, Claim] | None:
         """A folder that is deleted once its claim is let go."""
@@ -136,15 +133,6 @@ class SparkEngine:
     @cached_property
     def _remote_cores(self) -> int:
         return self.session.range(1 << 16).selectExpr("spark_partition_id()").distinct().count()
-
-
-def _without_ml_vectors(frame: DataFrame) -> DataFrame:
-    for field in frame.schema:
-        if type(field.dataType).__name__ == "VectorUDT":
-            from pyspark.ml.functions import vector_to_array
-
-            frame = frame.withColumn(field.name, vector_to_array(frame[field.name]))
-    return frame
 
 
 def _pickled_size(value: Any) -> int:

@@ -10,7 +10,7 @@ import threading
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from py4j.protocol import Py4JError
@@ -31,6 +31,13 @@ DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # The engine sets every partition count and join method, which leaves adaptive execution only its overhead.
     "spark.sql.adaptive.enabled": "false",
+    # Spark 3.5 limits a batch only by its rows, and here a row is a whole block.
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "512",
+    "spark.buffer.size": str(1 << 20),
+    "spark.shuffle.file.buffer": "256k",
+    # These guard against tasks that give other rows when run again, which ours never do.
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
     # Shuffle files are deleted only once the driver has collected its garbage.
     "spark.cleaner.periodicGC.interval": "1min",
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
@@ -40,6 +47,9 @@ ON_THIS_MACHINE = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
     "spark.ui.enabled": "false",
+    "spark.shuffle.compress": "false",
+    "spark.shuffle.checksum.enabled": "false",
+    "spark.python.unix.domain.socket.enabled": "true",
 }
 
 
@@ -82,11 +92,8 @@ def _launch(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         conf["spark.executorEnv.PYTHONPATH"] = str(PACKAGE.parent)
-    if "spark.log.level" not in settings.conf:
-        # Spark would log a failed task's stack trace, when the failure has one plain message of its own.
-        (quiet := folder / "log4j2.properties").write_text("rootLogger.level = off\n")
-        conf["spark.driver.defaultJavaOptions"] = f"-Dlog4j2.configurationFile={quiet.as_uri()}"
-    session = SparkSession.builder.master(master).config(map={**conf, **settings.conf}).getOrCreate()
+    with nullcontext() if "spark.log.level" in settings.conf else _standard_error_to(folder / "spark.log"):
+        session = SparkSession.builder.master(master).config(map={**conf, **settings.conf}).getOrCreate()
     if not _THIS_MACHINE.match(master):
         session.sparkContext.addPyFile(_zipped_package(folder))
     return session
@@ -113,6 +120,20 @@ def _zipped_package(folder: Path) -> str:
             if "__pycache__" not in file.parts:
                 archive.write(file, file.relative_to(PACKAGE.parent))
     return str(folder / "coref_spark.zip")
+
+
+@contextmanager
+def _standard_error_to(path: Path) -> Iterator[None]:
+    """A JVM started here keeps the file. It would print the stack trace of a failure that has a message of its own."""
+    sys.stderr.flush()
+    original = os.dup(2)
+    try:
+        with path.open("wb") as file:
+            os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
 
 
 @contextmanager

@@ -7,18 +7,18 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark import TaskContext
 
-from coref_spark.dataset import Shared, Tally, Transform
+from coref_spark.dataset import Shared, Tally, Transform, concatenated
 from coref_spark.engines import parquet
+from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.spark_errors import marking_failures
 from coref_spark.errors import CorefError
-from coref_spark.kernels.buffers import values
+from coref_spark.kernels.buffers import Packed, binaries
 from coref_spark.uris import locate, shown
 
 Tables = Iterator[pa.Table]
@@ -26,23 +26,24 @@ Step = Callable[[Tables], Tables]
 Load = Callable[[pa.Schema], Tables]
 """Gives the wanted columns of one part of a dataset, such as a file."""
 
-BATCH_BYTES = 12 << 20
+BATCH_BYTES = 6 << 20
 TRANSIT_BYTES = 2 << 20
 CHUNK_ITEMS = 1 << 16
-BLOBS = pa.schema([("blob", pa.large_binary())])
 CHUNKS = pa.schema([("start", pa.int64()), ("counts", pa.large_binary())])
 WRITTEN = pa.schema([("name", pa.large_string()), ("rows", pa.int64())])
 UNSHARED = "Spark's executors cannot reach {}. Put it on a shared file system, or at a URI such as s3:// or hdfs://."
 
 
-def run(steps: Sequence[Step], outgoing: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def run(steps: Sequence[Step], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The function that `mapInArrow` is given."""
     _freeze_imports(len(sys.modules))
     with marking_failures():
-        for table in through(steps, (pa.Table.from_batches([batch]) for batch in batches)):
+        tables: Tables = (pa.Table.from_batches([batch]) for batch in batches)
+        for step in steps:
+            tables = step(filter(len, tables))
+        for table in filter(len, tables):
             # The JVM holds each batch outside its heap, where a small container has little room.
-            for batch in table.to_batches(max(1, len(table) * TRANSIT_BYTES // (table.nbytes + 1))):
-                yield _converted(batch, outgoing)
+            yield from table.to_batches(max(1, len(table) * TRANSIT_BYTES // (table.nbytes + 1)))
 
 
 @cache
@@ -51,10 +52,8 @@ def _freeze_imports(modules: int) -> None:
     gc.freeze()
 
 
-def through(steps: Sequence[Step], tables: Tables) -> Tables:
-    for step in steps:
-        tables = step(filter(len, tables))
-    return filter(len, tables)
+def task_number() -> int:
+    return context.partitionId() if (context := TaskContext.get()) else 0
 
 
 def load(parts: Sequence[Load], schema: pa.Schema, tasks: int, numbers: Tables) -> Tables:
@@ -73,51 +72,27 @@ def load_file(folder: str, name: str, schema: pa.Schema) -> Tables:
         yield from batched(parquet.read_group(file, group, schema) for group in range(file.num_row_groups))
 
 
-def load_slice(blob: Shared[pa.Buffer], start: int, length: int, schema: pa.Schema) -> Tables:
-    yield deserialised(blob.value).slice(start, length).select(schema.names)
+def load_slice(blob: Shared[pa.Array], start: int, length: int, schema: pa.Schema) -> Tables:
+    yield deserialised(blob.value[0].as_buffer()).slice(start, length).select(schema.names)
 
 
-def load_through(part: Load, stored: pa.Schema, steps: Sequence[Step], schema: pa.Schema) -> Tables:
-    return select(schema.names, through(steps, part(stored)))
+def convert(schema: pa.Schema, tables: Tables) -> Tables:
+    """Give the columns other names and types, by position."""
+    for table in tables:
+        columns = [column.cast(kind, safe=False) for column, kind in zip(table.columns, schema.types, strict=True)]
+        yield pa.table(columns, schema=schema)
 
 
-def receive(schema: pa.Schema, tables: Tables) -> Tables:
-    return batched(_converted(table, schema) for table in tables)
-
-
-def batched(tables: Iterable[pa.Table]) -> Tables:
+def batched(tables: Iterable[pa.Table], least: int = BATCH_BYTES) -> Tables:
     """Join small tables, so that a function's fixed costs are spread over many rows."""
     held, size = [], 0
     for table in tables:
         held.append(table)
-        if (size := size + table.nbytes) >= BATCH_BYTES // 2:
-            yield _joined(held)
-            held, size = [], 0
+        if (size := size + table.nbytes) >= least:
+            table, held, size = pa.concat_tables(held).combine_chunks(), [], 0
+            yield table
     if held:
-        yield _joined(held)
-
-
-def receive_groups(schema: pa.Schema, key: str, meter: Any, tables: Tables) -> Tables:
-    """Cut rows that are sorted by `key` into tables of whole groups."""
-    held: list[pa.Table] = []
-    size = 0
-    for table in (_converted(table, schema) for table in tables):
-        keys, start, width = values(table[key]), 0, table.nbytes // len(table)
-        if meter is not None:
-            meter.add(table.nbytes)
-        if size > BATCH_BYTES and held[-1][key][-1].as_py() != keys[0]:
-            yield _joined(held)
-            held, size = [], 0
-        while (full := start + max(0, BATCH_BYTES - size) // width) < len(keys):
-            # The batch is full after this row, and ends where the row's group does.
-            if (end := int(np.searchsorted(keys, keys[full], "right"))) == len(keys):
-                break
-            yield _joined([*held, table.slice(start, end - start)])
-            held, size, start = [], 0, end
-        held.append(table.slice(start))
-        size += (len(keys) - start) * width
-    if held:
-        yield _joined(held)
+        yield pa.concat_tables(held).combine_chunks()
 
 
 def apply(function: Transform, schema: pa.Schema, tables: Tables) -> Tables:
@@ -127,6 +102,11 @@ def apply(function: Transform, schema: pa.Schema, tables: Tables) -> Tables:
 
 def select(columns: Sequence[str], tables: Tables) -> Tables:
     return (table.select(columns) for table in tables)
+
+
+def join_with(parts: Sequence[Load], schema: pa.Schema, on: str, how: How, tables: Tables) -> Tables:
+    """Join with a dataset so small that each task reads all of it."""
+    return map(joiner(concatenated([table for part in parts for table in part(schema)], schema), on, how), tables)
 
 
 def count(table: pa.Table, total: np.ndarray) -> None:
@@ -158,12 +138,15 @@ def _chunks(sums: dict[int, np.ndarray]) -> pa.Table:
     return pa.table([list(packed), list(packed.values())], schema=CHUNKS)
 
 
-def write(folder: str, compress: bool, tables: Tables) -> Tables:
+def write(folder: str, compress: bool, branch: int, tables: Tables) -> Tables:
     """Every attempt at a task has the same rows, so whichever is whole may take the file's name, even twice."""
     if (first := next(tables, None)) is None:
         return
-    (system, path), context = locate(folder), TaskContext.get()
-    name, attempt = parquet.file_name(context.partitionId() if context else 0), f"{path}/_{uuid.uuid4().hex}.tmp"
+    system, path = locate(folder)
+    name, attempt = (
+        parquet.file_name(branch, task_number()),
+        f"{path}/_{uuid.uuid4().hex}.tmp",
+    )
     if system.type_name == "local" and not os.path.isdir(path):
         raise CorefError(UNSHARED.format(shown(folder)))
     rows = parquet.write_file(system, attempt, batched(chain([first], tables)), first.schema, compress)
@@ -171,31 +154,22 @@ def write(folder: str, compress: bool, tables: Tables) -> Tables:
     yield pa.table([[name], [rows]], schema=WRITTEN)
 
 
-def serialise(limit: int | None, tables: Tables) -> Tables:
-    """Each table as one value, which reaches the driver whole and with its types."""
+def head(limit: int, tables: Tables) -> Tables:
     for table in tables:
-        table = table.slice(0, limit)
-        yield pa.table([[serialised(table).to_pybytes()]], schema=BLOBS)
-        if limit is not None and (limit := limit - len(table)) == 0:
+        yield table.slice(0, limit)
+        if (limit := limit - len(table)) <= 0:
             return
 
 
-def serialised(table: pa.Table) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
+def serialised(tables: Iterable[pa.Table]) -> pa.Array:
+    """Each table as one binary value."""
+    sink, ends = pa.BufferOutputStream(), [0]
+    for table in tables:
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        ends.append(sink.tell())
+    return binaries(Packed(np.array(ends), np.frombuffer(sink.getvalue(), np.uint8)))
 
 
 def deserialised(blob: bytes | bytearray | pa.Buffer) -> pa.Table:
     return pa.ipc.open_stream(pa.py_buffer(blob)).read_all()
-
-
-def _joined(tables: Sequence[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables).combine_chunks()
-
-
-def _converted(rows: Any, schema: pa.Schema) -> Any:
-    """A table or record batch under other names and types. Unsigned integers keep their bits and not their values."""
-    columns = [column.cast(kind, safe=False) for column, kind in zip(rows.columns, schema.types, strict=True)]
-    return type(rows).from_arrays(columns, schema=schema)

@@ -1,0 +1,68 @@
+"""The columns of users' DataFrames. Spark ignores case and gives dots a meaning, so they cross by position."""
+
+from inspect import signature
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.types import StructType
+
+from coref_spark.engines.parquet import retyped, with_large_types
+from coref_spark.errors import InputError
+
+_NEAREST = {
+    pa.large_string(): pa.string(),
+    pa.string_view(): pa.string(),
+    pa.large_binary(): pa.binary(),
+    pa.binary_view(): pa.binary(),
+    pa.float16(): pa.float32(),
+    pa.date64(): pa.date32(),
+    pa.uint8(): pa.int16(),
+    pa.uint16(): pa.int32(),
+    pa.uint32(): pa.int64(),
+    pa.uint64(): pa.decimal128(20, 0),
+}
+
+
+def by_position(frame: DataFrame) -> tuple[DataFrame, pa.Schema]:
+    """The frame as `mapInArrow` can take it, and its schema in Arrow under the real names."""
+    names = frame.columns
+    if repeated := [name for number, name in enumerate(names) if name in names[:number]]:
+        raise InputError(f"The DataFrame has two columns named {repeated[0]!r}. Rename or drop one.")
+    frame = frame.toDF(*_positions(len(names)))
+    for field in frame.schema:
+        if type(field.dataType).__name__ == "VectorUDT":
+            from pyspark.ml.functions import vector_to_array
+
+            frame = frame.withColumn(field.name, vector_to_array(frame[field.name]))
+    zone: dict[str, Any] = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
+    types = with_large_types(to_arrow_schema(frame.schema, **zone)).types
+    return frame, pa.schema(zip(names, types, strict=True))
+
+
+def nearest_schema(schema: pa.Schema) -> pa.Schema:
+    """Positional names, and the types of Spark that are nearest in meaning."""
+    return pa.schema(zip(_positions(len(schema)), retyped(schema, _nearest_type).types, strict=True))
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
+def _positions(count: int) -> list[str]:
+    return [f"c{number}" for number in range(count)]
+
+
+def _nearest_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind):
+        return _nearest_type(kind.value_type)
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(_nearest_type(kind.value_type))
+    if pa.types.is_fixed_size_binary(kind):
+        return pa.binary()
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz and "UTC")
+    if pa.types.is_duration(kind):
+        return pa.duration("us")
+    return pa.string() if pa.types.is_time(kind) else _NEAREST.get(kind, kind)
