@@ -1,0 +1,78 @@
+"""The speed benchmark's findings, as Markdown."""
+
+import operator
+import platform
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import psutil
+
+from benchmarks.bench import Bench, Run
+from coref_spark.engines.local import LocalEngine
+
+RELATIONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
+
+
+class Ratio(NamedTuple):
+    title: str
+    value: float
+    relation: str = ""
+    """Empty for a figure that has no target."""
+    target: float = 0
+
+    @property
+    def met(self) -> bool | None:
+        return RELATIONS[self.relation](self.value, self.target) if self.relation else None
+
+
+def report(bench: Bench, ratios: Sequence[Ratio], failed: Sequence[str]) -> str:
+    cores, runs = LocalEngine().threads, bench.runs.values()
+    method = (
+        f"{cores} cores ({platform.machine()}), {psutil.virtual_memory().total / 1e9:.0f} GB, "
+        f"Python {platform.python_version()}; the median of {bench.repeats}."
+    )
+    if bench.scale < 1:
+        method += f" **Inputs were shrunk to {bench.scale:g} of their size, so the targets do not apply.**"
+    verdicts = [_verdict(ratio, bench.scale == 1) for ratio in ratios] + [[name, "failed", "", "no"] for name in failed]
+    usage = ["Run", "Wall, s", "Self-reported, s", "CPU, s", "Peak memory, MB", "B³ F1"]
+    work = ["Run", "Seconds by stage", "Proposals a second on each core", "MB shuffled in each round"]
+    tables = [
+        _table(["Measure", "Found", "Target", "Met"], verdicts),
+        _table(usage, map(_usage, runs)),
+        _table(work, [_work(run, cores) for run in runs if run.manifest]),
+    ]
+    return "\n\n".join([method, *tables])
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _verdict(ratio: Ratio, judged: bool) -> list[str]:
+    if not ratio.relation:
+        return [ratio.title, f"{ratio.value:.3g}", "", ""]
+    met = ("yes" if ratio.met else "no") if judged else ""
+    return [ratio.title, f"{ratio.value:.3g}", f"{ratio.relation} {ratio.target:g}", met]
+
+
+def _usage(run: Run) -> list[str]:
+    return [
+        run.title,
+        f"{run.usage.wall:.2f}",
+        "" if run.own_seconds is None else f"{run.own_seconds:.2f}",
+        f"{run.usage.cpu:.2f}",
+        f"{run.usage.peak_bytes / 1e6:,.0f}",
+        "" if run.f1 is None else f"{run.f1:.3f}",
+    ]
+
+
+def _work(run: Run, cores: int) -> list[str]:
+    """Proposals are counted against the whole time of the rounds, shuffles included."""
+    rounds = run.manifest["rounds"]
+    core_seconds = sum(done["seconds"] for done in rounds) * (run.cores or cores)
+    return [
+        run.title,
+        ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in run.manifest["timings"].items()),
+        f"{sum(done['proposed'] for done in rounds) / core_seconds:,.0f}" if core_seconds else "",
+        ", ".join(f"{done['shuffled_bytes'] / 1e6:,.1f}" for done in rounds),
+    ]
