@@ -1,0 +1,194 @@
+"""Sums of sparse bags, bounded in length."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.parts import BAG, NAME, TOKEN, WORD, Parts, indexed
+
+UNSHARED = 1e-3
+"""A token that no other mention has is the first to go from a full bag."""
+
+
+class Accumulator(NamedTuple):
+    """Entries in order of arrival, found through open addressing. Empty slots hold -1."""
+
+    slots: np.ndarray
+    ids: np.ndarray
+    weights: np.ndarray
+    homes: np.ndarray
+    ranks: np.ndarray
+
+
+@kernel
+def new_accumulator(capacity: int) -> Accumulator:
+    size = 64
+    while size < 4 * capacity:
+        size *= 2
+    ids, homes = np.empty(capacity + 1, np.int64), np.empty(capacity + 1, np.int64)
+    return Accumulator(np.full(size, -1, np.int32), ids, np.empty(capacity + 1), homes, np.empty(capacity + 1))
+
+
+@inline
+def entry(sums: Accumulator, length: int, token: int) -> int:
+    """The token's index among the first `length` entries; a new one is given `length` and no weight."""
+    mask = len(sums.slots) - 1
+    slot = (token * 0x61C8864680B583EB >> 32) & mask
+    while sums.slots[slot] >= 0:
+        if sums.ids[sums.slots[slot]] == token:
+            return sums.slots[slot]
+        slot = (slot + 1) & mask
+    sums.slots[slot], sums.ids[length], sums.weights[length], sums.homes[length] = length, token, 0.0, slot
+    return length
+
+
+@inline
+def add(sums: Accumulator, length: int, token: int, weight: float) -> int:
+    """Add to a token's weight, and return the new number of entries."""
+    index = entry(sums, length, token)
+    sums.weights[index] += weight
+    return length + (index == length)
+
+
+@inline
+def release(sums: Accumulator, length: int) -> None:
+    """Empty the slots. The entries can still be read."""
+    for index in range(length):
+        sums.slots[sums.homes[index]] = -1
+
+
+@inline
+def rank(token: int, weight: float) -> float:
+    return abs(weight) * (1.0 if token & 1 else UNSHARED)
+
+
+@inner
+def largest(values: np.ndarray, length: int, wanted: int) -> float:
+    """The least of the `wanted` largest among the first `length` values, which are reordered."""
+    low, high, target = 0, length - 1, wanted - 1
+    while low < high:
+        pivot, left, right = values[(low + high) // 2], low, high
+        while left <= right:
+            while values[left] > pivot:
+                left += 1
+            while values[right] < pivot:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        if target <= right:
+            high = right
+        elif target >= left:
+            low = left
+        else:
+            break
+    return values[target]
+
+
+@inner
+def keep_heaviest(sums: Accumulator, length: int, limit: int) -> int:
+    """Move the heaviest `limit` entries to the front. Ties go by id, so that two bags keep the same tokens."""
+    if length <= limit:
+        return length
+    for index in range(length):
+        sums.ranks[index] = _untied_rank(sums, index)
+    least, kept = largest(sums.ranks, length, limit), 0
+    for index in range(length):
+        if kept < limit and _untied_rank(sums, index) >= least:
+            sums.ids[kept], sums.weights[kept] = sums.ids[index], sums.weights[index]
+            kept += 1
+    return kept
+
+
+@inline
+def _untied_rank(sums: Accumulator, index: int) -> float:
+    return rank(sums.ids[index], sums.weights[index]) * (1 + (sums.ids[index] >> 8 & 0xFFFFFF) * 2.0**-48)
+
+
+@inner
+def write_bag(sums: Accumulator, length: int, limit: int, tokens: np.ndarray, at: int) -> int:
+    """Write the heaviest entries from `at` on, empty the accumulator, and return where they end."""
+    release(sums, length)
+    length = keep_heaviest(sums, length, limit)
+    for index in range(length):
+        tokens[at + index].id, tokens[at + index].weight = sums.ids[index], sums.weights[index]
+    return at + length
+
+
+def sum_parts(parts: Parts, members: np.ndarray, starts: np.ndarray, limits: np.ndarray) -> Parts:
+    """One part for each run of `members`. A sum of several keeps at most `limits[field]` entries in each bag."""
+    return indexed(*_sum_parts(parts, members, starts, limits))
+
+
+@kernel
+def _sum_parts(parts: Parts, members: np.ndarray, starts: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, ...]:
+    fields, longest, all_tokens, all_names, all_words = len(limits), 0, 0, 0, 0
+    for group in range(len(starts) - 1):
+        before = all_tokens + all_names
+        for part in members[starts[group] : starts[group + 1]]:
+            all_tokens += parts.token_starts[(part + 1) * fields] - parts.token_starts[part * fields]
+            all_names += parts.name_starts[part + 1] - parts.name_starts[part]
+            all_words += parts.word_starts[parts.name_starts[part + 1]] - parts.word_starts[parts.name_starts[part]]
+        longest = max(longest, all_tokens + all_names - before)
+    sums, bags = new_accumulator(longest), np.zeros((len(starts) - 1, fields), BAG)
+    tokens, names, words = np.empty(all_tokens, TOKEN), np.empty(all_names, NAME), np.empty(all_words, WORD)
+    firsts, token_at, name_at, word_at = np.empty(longest + 1, np.int64), 0, 0, 0
+    for group in range(len(bags)):
+        summed = members[starts[group] : starts[group + 1]]
+        for part in summed:
+            for field in range(fields):
+                bags[group, field].count += parts.bags[part, field].count
+        for field in range(1, fields):
+            end = _sum_tokens(parts, summed, field, limits[field], sums, tokens, token_at)
+            bags[group, field].length, token_at = end - token_at, end
+        bags[group, 0].length = _sum_names(parts, summed, limits[0], sums, firsts)
+        for index in range(bags[group, 0].length):
+            source = firsts[index]
+            names[name_at] = parts.names[source]
+            names[name_at].mentions = sums.weights[index]
+            name_at += 1
+            for word in range(parts.word_starts[source], parts.word_starts[source + 1]):
+                words[word_at] = parts.words[word]
+                word_at += 1
+    return bags, tokens[:token_at], names[:name_at], words[:word_at]
+
+
+@inline
+def _sum_tokens(
+    parts: Parts, summed: np.ndarray, field: int, limit: int, sums: Accumulator, tokens: np.ndarray, at: int
+) -> int:
+    length = 0
+    for part in summed:
+        bag = part * parts.bags.shape[1] + field
+        for source in range(parts.token_starts[bag], parts.token_starts[bag + 1]):
+            if len(summed) == 1:
+                tokens[at] = parts.tokens[source]
+                at += 1
+            else:
+                length = add(sums, length, np.int64(parts.tokens[source].id), parts.tokens[source].weight)
+    return write_bag(sums, length, limit, tokens, at) if length else at
+
+
+@inner
+def _sum_names(parts: Parts, summed: np.ndarray, limit: int, sums: Accumulator, firsts: np.ndarray) -> int:
+    """Leave the commonest names in `firsts` and their mentions in `sums`. Those kept stand in for those dropped."""
+    length, total = 0, 0.0
+    for part in summed:
+        for name in range(parts.name_starts[part], parts.name_starts[part + 1]):
+            firsts[length] = name
+            length = add(sums, length, parts.names[name].surface, parts.names[name].mentions)
+            total += parts.names[name].mentions
+    release(sums, length)
+    if length <= limit:
+        return length
+    for index in range(length):
+        sums.ranks[index] = sums.weights[index] - index * 1e-9
+    least, kept, kept_total = largest(sums.ranks, length, limit), 0, 0.0
+    for index in range(length):
+        if kept < limit and sums.weights[index] - index * 1e-9 >= least:
+            firsts[kept], sums.weights[kept] = firsts[index], sums.weights[index]
+            kept, kept_total = kept + 1, kept_total + sums.weights[kept]
+    for index in range(kept):
+        sums.weights[index] *= total / kept_total
+    return kept

@@ -1,0 +1,97 @@
+"""Parts: the leaves that the sampler sees. A part is one mention, or a folded subtree that carries its summed bags.
+
+These record layouts are stored in runs, and so are part of the format.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.kernels.buffers import Packed, binaries, packed
+
+BAG = np.dtype([("length", "<i4"), ("count", "<i4")])
+"""How many tokens a bag holds, and how many of the part's mentions have the field."""
+TOKEN = np.dtype([("id", "<i4"), ("weight", "<f4")])
+"""The lowest bit of a word's id is set if other mentions have the word too."""
+NAME = np.dtype(
+    [
+        ("surface", "<i8"),  # the name as written
+        ("block", "<i8"),  # the stems of its first and last words, in either order
+        ("letters", "<i4"),  # its words run together
+        ("short", "<i4"),  # likewise, with all words but the last cut to initials
+        ("acronym", "<i4"),  # its letters, if it looks like an acronym
+        ("initials", "<i4"),  # of its words
+        ("all_initials", "<i4"),  # with those of titles and legal forms
+        ("every_initial", "<i4"),  # and with those of words like "of"
+        ("numbers", "<i4"),  # numerals, and suffixes such as Jr.
+        ("mentions", "<f4"),  # how many of the part's mentions are written so
+        ("crowd", "<f4"),  # the log of the number of mentions in the block
+        ("words", "u1"),
+        ("script", "u1"),
+        ("gender", "u1"),
+        ("common", "u1"),  # written without capitals, in a script that has them
+    ]
+)
+WORD = np.dtype(
+    [
+        ("stem", "<i8"),  # up to twelve letters of five bits, the first lowest
+        ("grams", "<i8"),  # a bit for each pair of letters in the stem
+        ("text", "<i4"),
+        ("formal", "<i4"),  # the given name that a nickname stands for
+        ("sound", "<i4"),  # up to six consonants
+        ("rarity", "u1"),  # 255 if no other name has the word
+        ("initial", "u1"),
+        ("length", "u1"),
+        ("stem_length", "u1"),
+    ]
+)
+PART_COLUMNS = [(name, pa.large_binary()) for name in ("bags", "tokens", "names", "words")]
+
+
+class Parts(NamedTuple):
+    """Field 0 of a part is its bag of names, kept in `names` and `words`; the other fields are in `tokens`."""
+
+    bags: np.ndarray
+    """BAG[part, field]."""
+    token_starts: np.ndarray
+    """At part * fields + field."""
+    tokens: np.ndarray
+    name_starts: np.ndarray
+    names: np.ndarray
+    word_starts: np.ndarray
+    """At the index of a name."""
+    words: np.ndarray
+
+
+def offsets(lengths: np.ndarray) -> np.ndarray:
+    starts = np.zeros(lengths.size + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:], dtype=np.int64)
+    return starts
+
+
+def indexed(bags: np.ndarray, tokens: np.ndarray, names: np.ndarray, words: np.ndarray) -> Parts:
+    lengths = bags["length"].copy()
+    name_starts = offsets(lengths[:, 0])
+    lengths[:, 0] = 0
+    for records in (bags, tokens, names, words):
+        records.flags.writeable = False
+    return Parts(bags, offsets(lengths), tokens, name_starts, names, offsets(names["words"]), words)
+
+
+def read_parts(table: pa.Table, fields: int) -> tuple[Parts, np.ndarray]:
+    """The parts of all rows, and where each row's start."""
+    bags = packed(table["bags"], BAG)
+    others = [packed(table[name], dtype).data for name, dtype in (("tokens", TOKEN), ("names", NAME), ("words", WORD))]
+    return indexed(bags.data.reshape(-1, fields), *others), bags.starts // fields
+
+
+def part_columns(parts: Parts, row_starts: np.ndarray) -> dict[str, pa.Array]:
+    """The inverse of `read_parts`."""
+    bag_starts, name_starts = row_starts * parts.bags.shape[1], parts.name_starts[row_starts]
+    return {
+        "bags": binaries(Packed(bag_starts, parts.bags.reshape(-1))),
+        "tokens": binaries(Packed(parts.token_starts[bag_starts], parts.tokens)),
+        "names": binaries(Packed(name_starts, parts.names)),
+        "words": binaries(Packed(parts.word_starts[name_starts], parts.words)),
+    }
