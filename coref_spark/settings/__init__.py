@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from coref_spark.errors import InputError
 from coref_spark.settings.extract import ExtractSettings
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.method import (
@@ -26,3 +27,10 @@ class Settings:
     selection: SelectionSettings = field(default_factory=SelectionSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
     spark: SparkSettings = field(default_factory=SparkSettings)
+
+    def __post_init__(self) -> None:
+        if "link" in self.model.potentials and (others := sorted(set(self.chain.moves) - {"regraft"})):
+            raise InputError(
+                f'The "link" potential scores nodes with two children, and the move "{others[0]}" makes others. '
+                'Set chain.moves = ["regraft"], or choose other model.potentials.'
+            )

@@ -1,33 +1,124 @@
-"""Settings of the method: features, model, chain, rounds, selection and learning."""
+"""Settings of the method: features, model, chain, rounds, selection and learning. docs/settings.md explains each."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from coref_spark.errors import InputError
+
+Evidence = Literal["words", "near", "names_around", "same_document", "type", "columns", "name_words"]
+Potential = Literal["link", "edge", "entropy", "pairwise"]
+Regulariser = Literal["node_count", "leaf_depth", "child_distance", "child_range"]
+Move = Literal["create", "delete", "down", "up", "regraft"]
+
+
+def require_at_least(settings: object, table: str, **least: float) -> None:
+    for name, bound in least.items():
+        if not (value := getattr(settings, name)) >= bound:
+            raise InputError(f"{table}.{name} is {value}. Set it to {bound} or more.")
 
 
 @dataclass(frozen=True)
 class FeatureSettings:
-    pass
+    evidence: tuple[Evidence, ...] = ("words", "near", "names_around", "same_document", "type", "columns")
+    distinct: tuple[str, ...] = ()
+    agree: tuple[str, ...] = ()
+    bag_size: int = 48
+    summary_growth: int = 3
+    names: int = 12
+    hash_bits: int = 22
+
+    def __post_init__(self) -> None:
+        require_at_least(self, "features", bag_size=0, summary_growth=1, names=1, hash_bits=16)
+        if self.hash_bits > 28:
+            raise InputError(f"features.hash_bits is {self.hash_bits}. Set it to 28 or less.")
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    pass
+    potentials: tuple[Potential, ...] = ("link",)
+    node_count: float = 0.0
+    leaf_depth: float = 0.0
+    child_distance: float = 0.0
+    child_range: float = 0.0
+    tuned_size: int = 0
+    children: int = 2
+    fewest_children: int = 2
+    most_children: int = 8
+
+    def __post_init__(self) -> None:
+        require_at_least(self, "model", tuned_size=0, children=2, fewest_children=2, most_children=self.fewest_children)
+        if not self.potentials:
+            raise InputError('model.potentials is empty. Choose from "link", "edge", "entropy" and "pairwise".')
 
 
 @dataclass(frozen=True)
 class ChainSettings:
-    pass
+    start: Literal["greedy", "flat"] = "greedy"
+    moves: tuple[Move, ...] = ("regraft",)
+    proposals: Literal["informed", "uniform"] = "informed"
+    candidates: int = 3
+    hastings: bool = False
+    sweeps: int = 3
+    temperature: float = 0.05
+    final_temperature: float = 0.01
+    tolerance: float = 0.1
+    patience: int = 1
+
+    def __post_init__(self) -> None:
+        require_at_least(self, "chain", candidates=2, sweeps=0, tolerance=0, patience=0)
+        require_at_least(self, "chain", temperature=1e-9, final_temperature=1e-9)
+        if not self.moves:
+            raise InputError('chain.moves is empty. Choose from "create", "delete", "down", "up" and "regraft".')
+        if self.proposals == "informed" and "regraft" not in self.moves:
+            raise InputError(
+                'Only "regraft" can be informed. Add it to chain.moves, or set chain.proposals = "uniform".'
+            )
+        for move, inverse in (("create", "delete"), ("down", "up")):
+            if self.hastings and self.moves.count(move) != self.moves.count(inverse):
+                raise InputError(
+                    f'chain.hastings needs "{move}" and "{inverse}", which undo each other, both or neither.'
+                )
 
 
 @dataclass(frozen=True)
 class RoundSettings:
-    pass
+    redistribution: Literal["super_entity", "random"] = "super_entity"
+    most: int = 10
+    tolerance: float = 0.001
+    unit_size: int = 192
+    parts: int = 8
+    panel: int = 32
+    slack: float = 0.5
+
+    def __post_init__(self) -> None:
+        require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0)
+        require_at_least(self, "rounds", unit_size=max(2, 2 * self.parts))
 
 
 @dataclass(frozen=True)
 class SelectionSettings:
-    pass
+    goodness: Literal["potential", "entropy"] = "potential"
+    threshold: float = 0.0
 
 
 @dataclass(frozen=True)
 class TrainSettings:
-    pass
+    algorithm: Literal["samplerank", "contrastive_divergence"] = "samplerank"
+    objective: Literal["pairwise", "b3"] = "pairwise"
+    states: Literal["chain", "truth"] = "chain"
+    step: Literal["newton", "perceptron"] = "newton"
+    passes: int = 2
+    rounds: int = 6
+    examples: int = 100_000
+    rate: float = 0.05
+    shrinkage: float = 1.0
+    normalise: bool = False
+    folds: int = 3
+    regulariser: Regulariser = "node_count"
+    search: Literal["golden", "ternary"] = "golden"
+    search_steps: int = 4
+
+    def __post_init__(self) -> None:
+        require_at_least(
+            self, "train", passes=1, rounds=1, examples=100, rate=1e-9, shrinkage=0, folds=2, search_steps=0
+        )

@@ -1,0 +1,35 @@
+"""What is measured between two names. Exactly one relation holds; the measures after them are matters of degree."""
+
+RELATIONS = (
+    "identical",
+    "identical_common",  # and written without capitals: "police"
+    "respelled",  # but for case, accents, punctuation, titles and legal forms
+    "reordered",
+    "inflected",
+    "nickname",
+    "transliterated",
+    "misspelt",
+    "derived",  # "Latvia", "Latvian"
+    "initial",  # "J. Smith", "John Smith"
+    "middle",  # a middle name or a suffix is cut short or left out
+    "acronym",
+    "tail",  # "Smith", "John Smith"
+    "head",  # "John", "John Smith"
+    "inside",
+    "conflict",  # "John F. Smith", "John D. Smith"; "Apollo 11", "Apollo 12"
+    "overlap",
+    "unrelated",
+)
+MEASURES = (
+    "akin",  # how far the two could be one entity's names
+    "rarity",  # of the words that they share
+    "leftover",  # the rarity of the words that they do not share
+    "crowd",  # how many mentions bear them
+)
+NAME_CHANNELS = RELATIONS + MEASURES
+(
+    IDENTICAL, IDENTICAL_COMMON, RESPELLED, REORDERED, INFLECTED, NICKNAME, TRANSLITERATED, MISSPELT, DERIVED, INITIAL,
+    MIDDLE, ACRONYM, TAIL, HEAD, INSIDE, CONFLICT, OVERLAP, UNRELATED, AKIN, RARITY, LEFTOVER, CROWD,
+) = range(len(NAME_CHANNELS))  # fmt: skip
+FIELD_CHANNEL = len(NAME_CHANNELS) - 1
+"""Field `f`, counting the names as field 0, is measured in channel `FIELD_CHANNEL + f`."""

@@ -1,0 +1,145 @@
+"""How two names are related. Summed over all pairs of two groups' names, this is linear in each group, like a bag."""
+
+import numpy as np
+
+from coref_spark.features.channels import (
+    ACRONYM,
+    AKIN,
+    CONFLICT,
+    CROWD,
+    DERIVED,
+    HEAD,
+    IDENTICAL,
+    IDENTICAL_COMMON,
+    INFLECTED,
+    INITIAL,
+    INSIDE,
+    LEFTOVER,
+    MIDDLE,
+    MISSPELT,
+    NICKNAME,
+    OVERLAP,
+    RARITY,
+    REORDERED,
+    RESPELLED,
+    TAIL,
+    TRANSLITERATED,
+    UNRELATED,
+)  # fmt: skip
+from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.parts import Parts
+
+
+@inline
+def add_names(parts: Parts, first: int, second: int, times: float, channels: np.ndarray) -> None:
+    """Add what holds between each name of one part and each of another."""
+    for one in range(parts.name_starts[first], parts.name_starts[first + 1]):
+        left, left_words = parts.names[one], parts.words[parts.word_starts[one] : parts.word_starts[one + 1]]
+        for other in range(parts.name_starts[second], parts.name_starts[second + 1]):
+            right, words = parts.names[other], parts.words[parts.word_starts[other] : parts.word_starts[other + 1]]
+            if left.surface == right.surface:
+                relation, shared, leftover = IDENTICAL_COMMON if left.common else IDENTICAL, _rarity(words), 0.0
+            elif (left.words, left.surface) < (right.words, right.surface):
+                relation, shared, leftover = relate(left, left_words, right, words)
+            else:
+                relation, shared, leftover = relate(right, words, left, left_words)
+            pairs = times * left.mentions * right.mentions
+            channels[relation] += pairs
+            if relation != UNRELATED:
+                akin = 1.0 if relation < CONFLICT else 0.0 if relation == CONFLICT else shared / (shared + leftover) / 2
+                channels[AKIN] += pairs * akin
+                channels[RARITY] += pairs * akin * min(shared / 2, 1.0)
+                channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
+                channels[CROWD] += pairs * akin * min(left.crowd, right.crowd) / 8
+
+
+@inner
+def relate(short: np.void, few: np.ndarray, long: np.void, many: np.ndarray) -> tuple[int, float, float]:
+    """The relation of two names, the first with no more words, and the rarity of the words shared and not shared."""
+    clash = (
+        short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0
+    ) or short.gender + long.gender == 3
+    if short.letters == long.letters:
+        return CONFLICT if clash else RESPELLED, _rarity(many), 0.0
+    if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
+        return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0
+    taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script)
+    if short.letters == long.short and not clash:
+        return INITIAL, shared, 0.0
+    if not matched or not shared:
+        return UNRELATED, 0.0, 0.0
+    opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
+    if clash or (matched < len(few) and opens and closes and len(many) > 2):
+        return CONFLICT, shared, leftover
+    if matched < len(few):
+        return OVERLAP, shared, leftover
+    if opens and closes:
+        complete = matched == len(many) and short.numbers == long.numbers
+        return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover
+    if weakest > TRANSLITERATED:
+        return OVERLAP, shared, leftover
+    return TAIL if closes else HEAD if opens else INSIDE, shared, leftover
+
+
+@inline
+def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool) -> tuple[int, int, int, float, float]:
+    """Pair each of the few words with its closest free word. A middle initial counts only if the rest are the same."""
+    taken, matched, weakest, shared, leftover, abridged = 0, 0, REORDERED, 0.0, 0.0, False
+    for at in range(len(few)):
+        closest, partner = UNRELATED, -1
+        for other in range(len(many)):
+            if not taken >> other & 1:
+                relation = _relate_words(few[at], many[other], two_scripts)
+                if relation == INITIAL and ((at == 0) != (other == 0) or at == len(few) - 1):
+                    continue
+                if relation < closest:
+                    closest, partner = relation, other
+        if partner < 0:
+            leftover += few[at].rarity / 255
+            continue
+        taken, matched = taken | 1 << partner, matched + 1
+        shared += min(few[at].rarity, many[partner].rarity) / 255 if closest != INITIAL else 0.0
+        if closest == INITIAL and at > 0:
+            abridged = True
+        else:
+            weakest = max(weakest, closest)
+    for other in range(len(many)):
+        leftover += 0.0 if taken >> other & 1 else many[other].rarity / 255
+    return taken, matched, MIDDLE if abridged and weakest == REORDERED else weakest, shared, leftover
+
+
+@inline
+def _relate_words(one: np.void, other: np.void, two_scripts: bool) -> int:
+    if one.text == other.text:
+        return REORDERED
+    if one.length == 1 or other.length == 1:
+        return INITIAL if one.initial == other.initial != 0 else UNRELATED
+    if one.stem == other.stem:
+        return TRANSLITERATED if two_scripts else INFLECTED
+    if one.formal == other.formal:
+        return NICKNAME
+    if one.sound == other.sound and (two_scripts or one.sound >> 10):
+        return TRANSLITERATED if two_scripts else MISSPELT
+    shorter = min(one.stem_length, other.stem_length)
+    if shorter < 4:
+        return UNRELATED
+    if not (one.stem ^ other.stem) & ((1 << 5 * shorter) - 1):
+        return DERIVED
+    alike = 3 * _bits(one.grams & other.grams) >= _bits(one.grams) + _bits(other.grams) - two_scripts * 2
+    return MISSPELT if alike and shorter > 4 else UNRELATED
+
+
+@inline
+def _rarity(words: np.ndarray) -> float:
+    total = 0.0
+    for word in words:
+        total += word.rarity
+    return total / 255
+
+
+@inline
+def _bits(value: int) -> int:
+    count = 0
+    while value:
+        value, count = value & (value - 1), count + 1
+    return count

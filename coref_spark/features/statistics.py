@@ -1,0 +1,93 @@
+"""How common each term and each name is in a corpus."""
+
+import zlib
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.dataset import Dataset
+from coref_spark.features.batch import Batch, Reader
+from coref_spark.features.fields import Field
+from coref_spark.features.weighting import count_terms, table_size
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+
+ROWS, BEARERS, USES, BLOCKS = range(4)
+"""What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block."""
+_STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", "mentions", "opens")])
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Two hashed tables of counts. A run stores them, so that an update weighs new mentions as it did the old."""
+
+    terms: np.ndarray
+    names: np.ndarray
+    mentions: int
+    namesakes: float
+    """From 0, where many names occur once as in running text, to 1, where a few names recur and must be told apart."""
+
+    def rows_with(self, field: Field) -> int:
+        return int(self.terms[_slots(self.terms, np.array([salt(field)]), ROWS)[0]])
+
+    def name_counts(self, keys: np.ndarray, what: int) -> np.ndarray:
+        return self.names[_slots(self.names, keys, what)].clip(min=1)
+
+
+def salt(field: Field) -> int:
+    """Fields that come from one column share their counts."""
+    return zlib.crc32((field.column.name if field.column else field.name).encode())
+
+
+def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
+    size = table_size(mentions, reader.layout.settings.hash_bits)
+    terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
+    stems = rows.select("name").map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
+    names = stems.sum(_tally_names, size + 2, np.int32)
+    lone, named = names[size:]
+    return Statistics(terms, names[:size], mentions, _namesakes(int(lone), int(named)))
+
+
+def _namesakes(lone: int, named: int) -> float:
+    """The share of mentions whose name occurs once is the chance that the next brings a new name (Good and Turing)."""
+    novelty = (lone + 1) / (named + 12)
+    return round(float(np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.02), 0, 1)), 4)
+
+
+def _slots(table: np.ndarray, keys: np.ndarray, what: int) -> np.ndarray:
+    return hash_pairs(keys, what) & (len(table) - 1)
+
+
+def _tally_terms(reader: Reader, table: pa.Table, counts: np.ndarray) -> None:
+    batch = Batch(reader, table)
+    for field in {salt(field): field for field in reader.layout.evidence if field.is_counted}.values():
+        terms = batch.all_terms(field)
+        count_terms(terms, salt(field), counts)
+        counts[_slots(counts, np.array([salt(field)]), ROWS)] += np.count_nonzero(np.diff(terms.starts))
+
+
+def _stems(reader: Reader, table: pa.Table) -> pa.Table:
+    names, words = Batch(reader, table).names
+    blocks, opens = np.repeat(names["block"], names["words"]), np.zeros(len(words), np.int64)
+    opens[(np.cumsum(names["words"], dtype=np.int64) - names["words"])[names["words"] > 0]] = 1
+    stems = words["stem"].copy()
+    return _merge_stems(pa.table([hash_pairs(blocks, stems), stems, blocks, np.ones_like(opens), opens], schema=_STEMS))
+
+
+def _merge_stems(table: pa.Table) -> pa.Table:
+    if not len(table):
+        return table
+    order = np.argsort(pairs := values(table["pair"]))
+    firsts = run_starts(pairs[order])[:-1]
+    keys = [values(table[name])[order[firsts]] for name in ("pair", "stem", "block")]
+    sums = [np.add.reduceat(values(table[name])[order], firsts) for name in ("mentions", "opens")]
+    return pa.table([*keys, *sums], schema=_STEMS)
+
+
+def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
+    counts, (stems, blocks, mentions, opens) = totals[:-2], (values(column) for column in table.columns[1:])
+    for keys, what, amounts in ((stems, BEARERS, 1), (stems, USES, mentions), (blocks, BLOCKS, opens)):
+        np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
+    totals[-2:] += np.array([np.count_nonzero(opens == 1), opens.sum()], totals.dtype)
