@@ -1,0 +1,87 @@
+"""A model: weights by name, and the settings under which they hold."""
+
+import json
+import logging
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import resources
+from typing import Any, Self
+
+from coref_spark.columns import Column
+from coref_spark.errors import InputError
+from coref_spark.settings import Settings
+from coref_spark.settings.loading import as_mapping, settings_from
+from coref_spark.store.folder import write_atomically
+from coref_spark.uris import locate
+
+log = logging.getLogger(__name__)
+MODEL_VERSION = 1
+Weights = dict[str, dict[str, float]]
+"""By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`."""
+_METHOD = ("features", "model", "chain", "rounds", "selection")
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `train` learned. It holds no name, word or label of the rows that it learned from."""
+
+    weights: Weights
+    settings: Settings
+    columns: tuple[Column, ...] = ()
+    training: dict[str, Any] | None = None
+    """How it was trained and how well it scored."""
+
+    def save(self, path: str) -> None:
+        write_atomically(str(path), (json.dumps(self.as_json(), indent=1, ensure_ascii=False) + "\n").encode())
+
+    @classmethod
+    def load(cls, path: str) -> Self:
+        system, inside = locate(str(path))
+        try:
+            with system.open_input_stream(inside) as file:
+                stored = json.loads(file.read(64 << 20))
+        except OSError as error:
+            raise InputError(f"The model {path} cannot be read: {error}. Give the file that `train` wrote.") from None
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"{path} is damaged, or is no model: it is not JSON. Give the file that `train` wrote."
+            ) from None
+        return cls.from_json(stored, str(path))
+
+    def as_json(self) -> dict[str, Any]:
+        settings = {name: table for name, table in as_mapping(self.settings).items() if name in _METHOD}
+        columns = [{**vars(column), "centre": list(column.centre)} for column in self.columns]
+        stored = {"format_version": MODEL_VERSION, "weights": self.weights, "settings": settings, "columns": columns}
+        return stored | ({"training": self.training} if self.training else {})
+
+    @classmethod
+    def from_json(cls, stored: Any, origin: str) -> Self:
+        try:
+            if (version := stored["format_version"]) > MODEL_VERSION:
+                raise InputError(
+                    f"{origin} has model format {version}, and this release reads up to {MODEL_VERSION}. Upgrade coref-spark."
+                )
+            weights = {
+                group: {name: _finite(w) for name, w in found.items()} for group, found in stored["weights"].items()
+            }
+            columns = tuple(replace(Column(**column), centre=tuple(column["centre"])) for column in stored["columns"])
+            return cls(weights, settings_from(stored["settings"], Settings(), origin), columns, stored.get("training"))
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"{origin} is damaged, or is no model ({error!r}). Give the file that `train` wrote."
+            ) from None
+
+
+def _finite(weight: Any) -> float:
+    if not math.isfinite(weight):
+        raise ValueError(f"a weight is {weight}")
+    return float(weight)
+
+
+@cache
+def default_weights() -> dict[str, Weights]:
+    """Weights by kind for two sorts of corpus, `open` and `namesakes`. Any corpus gets a blend of them."""
+    return dict(json.loads(resources.files("coref_spark").joinpath("default_model.json").read_text())["weights"])

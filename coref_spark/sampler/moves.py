@@ -1,0 +1,138 @@
+"""Proposals. Each prunes one subtree and offers places to graft it: first the one it came from, then the others.
+
+To add a move, name it in MOVES and let `propose` offer its places.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.forest import NONE, Forest, begin, moving_count, prune, root, top_of
+from coref_spark.kernels.rng import Rng, below, uniform
+
+MOVES = ("create", "delete", "down", "up", "regraft")
+CREATE, DELETE, DOWN, UP, REGRAFT = range(len(MOVES))
+PLACE = np.dtype([("target", "i8"), ("beside", "?"), ("log_hastings", "f8"), ("gain", "f8")], align=True)
+EXPLORING = 0.1
+"""The share of informed draws that are uniform, so that every tree can be reached."""
+
+
+class Proposer(NamedTuple):
+    moves: np.ndarray
+    partners: np.ndarray
+    """For each part, its likeliest partners. Proposals are uniform if there are none."""
+    places: np.ndarray
+    rng: Rng
+    candidates: int
+    binary: bool
+    hastings: bool
+
+
+@inner
+def propose(proposer: Proposer, forest: Forest, node: int, move: int) -> tuple[int, int]:
+    """The subtree that was pruned and the number of places offered: none, and nothing pruned, if the move is illegal."""
+    if move == REGRAFT:
+        _prune(proposer, forest, node)
+        return node, _offer_regrafts(proposer, forest, node)
+    subtree, target, ratio = _local_move(forest, node, move, proposer.rng)
+    if target == NONE:
+        return node, 0
+    _prune(proposer, forest, subtree)
+    return subtree, _offer(proposer, 1, target, move == CREATE, np.log(ratio))
+
+
+@inline
+def _prune(proposer: Proposer, forest: Forest, subtree: int) -> None:
+    begin(forest, subtree)
+    target, beside = prune(forest, subtree)
+    _offer(proposer, 0, target, beside, 0.0)
+
+
+@inline
+def _offer(proposer: Proposer, count: int, target: int, beside: bool, log_hastings: float) -> int:
+    for place in proposer.places[: 0 if proposer.hastings else count]:
+        if place.target == target and place.beside == beside:
+            return count
+    place = proposer.places[count]
+    place.target, place.beside, place.log_hastings = target, beside, log_hastings * proposer.hastings
+    return count + 1
+
+
+@inline
+def _local_move(forest: Forest, node: int, move: int, rng: Rng) -> tuple[int, int, float]:
+    """One of the thesis's four: what moves, where to, and how much likelier the reverse is to be proposed."""
+    link, parent = forest.links[node], np.int64(forest.links[node].parent)
+    siblings = forest.links[parent].children - 1
+    if move == DELETE:
+        return np.int64(link.first), parent if link.children == 2 else NONE, 2 / (siblings + 1)
+    if siblings < (1 if parent == root(forest) else 2):
+        return node, NONE, 1.0
+    if move == UP:
+        above = np.int64(forest.links[parent].parent)
+        return node, above, 1 / forest.links[above].children
+    sibling = np.int64(forest.links[parent].first)
+    for _ in range(below(rng, siblings) + 1):
+        chosen = np.int64(forest.links[sibling].next) if sibling == node else sibling
+        sibling = np.int64(forest.links[chosen].next)
+    if move == CREATE:
+        return node, chosen, siblings / 2
+    return node, chosen if chosen >= forest.parts else NONE, float(siblings)
+
+
+@inline
+def _offer_regrafts(proposer: Proposer, forest: Forest, subtree: int) -> int:
+    """Draw places, among which the chain makes a Gibbs step.
+
+    To stand alone is always on offer. The old place counts as one of the draws, and each is weighed against its chance
+    of being drawn, which is what keeps the step exact.
+    """
+    origin, count = proposer.places[0], 1
+    partners = proposer.partners[forest.moving[below(proposer.rng, moving_count(forest))]]
+    if origin.target != root(forest):
+        origin.log_hastings = _log_weight(proposer, forest, partners, origin.target)
+        count = _offer(proposer, count, root(forest), False, 0.0)
+    for _ in range(proposer.candidates + 1 - count):
+        target = _draw(forest, partners, proposer.rng)
+        beside = proposer.binary or uniform(proposer.rng) < 0.5
+        top = NONE if target == NONE else top_of(forest, target)
+        if top != NONE and (beside or target >= forest.parts):
+            count = _offer(proposer, count, target, beside, _log_weight(proposer, forest, partners, target))
+        if top != NONE and len(partners) and not proposer.hastings:
+            count = _offer(proposer, count, top, proposer.binary or top < forest.parts, 0.0)
+    return count
+
+
+@inline
+def _draw(forest: Forest, partners: np.ndarray, rng: Rng) -> int:
+    """Any node, or one on the way up from a likely partner."""
+    if not len(partners) or uniform(rng) < EXPLORING:
+        return below(rng, root(forest))
+    node = np.int64(partners[below(rng, len(partners))])
+    depth = _depth(forest, node)
+    for _ in range(below(rng, depth)):
+        node = np.int64(forest.links[node].parent)
+    return node if depth else NONE
+
+
+@inline
+def _log_weight(proposer: Proposer, forest: Forest, partners: np.ndarray, target: int) -> float:
+    if not proposer.hastings:
+        return 0.0
+    chance = (EXPLORING if len(partners) else 1.0) / root(forest)
+    for partner in partners:
+        node = np.int64(partner)
+        while node != NONE and node != target:
+            node = np.int64(forest.links[node].parent)
+        if node == target:
+            chance += (1 - EXPLORING) / (len(partners) * _depth(forest, np.int64(partner)))
+    return -np.log(proposer.candidates * chance * (1.0 if proposer.binary else 0.5))
+
+
+@inline
+def _depth(forest: Forest, node: int) -> int:
+    """How many steps lead up to the root; 0 from within the pruned subtree."""
+    depth = 0
+    while node != NONE and node != root(forest):
+        node, depth = np.int64(forest.links[node].parent), depth + 1
+    return 0 if node == NONE else depth

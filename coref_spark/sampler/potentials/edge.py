@@ -1,0 +1,19 @@
+"""The thesis's pairwise potential: the cosine between a child and the rest of its parent."""
+
+import numpy as np
+
+from coref_spark.features.channels import FIELD_CHANNEL
+from coref_spark.kernels.compiler import inner
+from coref_spark.kernels.forest import COUNT, NORM
+from coref_spark.sampler.terms import EDGE, Scorer, position, term
+
+
+@inner
+def edge_terms(scorer: Scorer, child: np.ndarray, parent: np.ndarray, with_parent: np.ndarray, sign: float) -> float:
+    score = 0.0
+    for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
+        norm = child[NORM, channel]
+        rest = parent[NORM, channel] - 2 * with_parent[channel] + norm
+        if 0 < child[COUNT, channel] < parent[COUNT, channel] and norm * rest > 0:
+            score += term(scorer, position(channel, EDGE), (with_parent[channel] - norm) / np.sqrt(norm * rest), sign)
+    return score

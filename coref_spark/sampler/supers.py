@@ -1,0 +1,103 @@
+"""The level above the entities, sampled with the entities held fixed.
+
+Entities that share a key are compared in panels of bounded size. Each draws a partner, and those that are linked
+through their partners form a super-entity.
+"""
+
+import numpy as np
+
+from coref_spark.features.channels import AKIN
+from coref_spark.kernels.compiler import inline, kernel
+from coref_spark.kernels.forest import cell
+from coref_spark.kernels.hashing import combine
+from coref_spark.kernels.parts import Parts
+from coref_spark.kernels.rng import gumbel
+from coref_spark.sampler.gram import fill, new_gram
+from coref_spark.sampler.greedy import pair_score
+from coref_spark.sampler.terms import Scorer
+
+HUBS = 4
+CANDIDATE = np.dtype([("id", "i8"), ("size", "i8"), ("fresh", "?"), ("passive", "?")], align=True)
+"""Two entities are compared if either is fresh, unless both are passive: here only to meet an acronym."""
+CHOICE = np.dtype([("partner", "i8"), ("score", "f8"), ("rival", "f8")])
+"""The partner drawn, their score, and the best score with an entity that is no smaller."""
+
+
+@kernel
+def make_panels(
+    candidates: np.ndarray, rows: np.ndarray, group_starts: np.ndarray, width: int
+) -> tuple[np.ndarray, ...]:
+    """Cut each run of `rows` into overlapping windows, each joined by the run's largest entities."""
+    members, starts = np.empty(3 * len(rows) + 1, np.int64), np.zeros(len(rows) + 1, np.int64)
+    hubs, used, count = np.empty(HUBS, np.int64), 0, 0
+    for group in range(len(group_starts) - 1):
+        run = rows[group_starts[group] : group_starts[group + 1]]
+        extra = _find_hubs(candidates, run, hubs) if len(run) > width else 0
+        for first in range(0, max(len(run) - width // 4, 1), width - width // 4):
+            for at in hubs[:extra]:
+                members[used], used = run[at], used + (not first <= at < first + width)
+            for row in run[first : first + width]:
+                members[used], used = row, used + 1
+            fresh = active = False
+            for row in members[starts[count] : used]:
+                fresh, active = fresh or candidates[row].fresh, active or not candidates[row].passive
+            if fresh and active and used - starts[count] > 1:
+                starts[count + 1], count = used, count + 1
+            used = starts[count]
+    return members[:used], starts[: count + 1]
+
+
+@inline
+def _find_hubs(candidates: np.ndarray, run: np.ndarray, hubs: np.ndarray) -> int:
+    for place in range(HUBS):
+        best = -1
+        for at in range(len(run)):
+            standing, taken = candidates[run[at]].size + (0 if candidates[run[at]].passive else 1 << 40), False
+            for hub in hubs[:place]:
+                taken |= hub == at
+            if standing > best and not taken:
+                best, hubs[place] = standing, at
+    return HUBS
+
+
+@inline
+def compared(one: np.void, other: np.void, dots: np.ndarray, scorer: Scorer) -> bool:
+    conceivable = dots[AKIN] > 0 or scorer.shape.bonus > 0 or not scorer.shape.link
+    return conceivable and (one.fresh or other.fresh) and not (one.passive and other.passive) and one.id != other.id
+
+
+@kernel
+def choose_partners(
+    parts: Parts,
+    candidates: np.ndarray,
+    members: np.ndarray,
+    starts: np.ndarray,
+    scorer: Scorer,
+    heat: float,
+    seed: int,
+) -> np.ndarray:
+    """Draw each candidate's partner from its panels. A pair has the same noise wherever it is compared."""
+    gram, choices, rng = new_gram(parts, members, starts), np.zeros(len(candidates), CHOICE), np.zeros(1, np.int64)
+    groups = np.arange(len(gram.sums))
+    for choice in choices:
+        choice.score = choice.rival = -np.inf
+    for panel in range(len(starts) - 1):
+        rows = members[starts[panel] : starts[panel + 1]]
+        fill(gram, parts, rows, groups, scorer.shape.apart)
+        for one in range(len(rows)):
+            for other in range(one):
+                left, right = candidates[rows[one]], candidates[rows[other]]
+                if compared(left, right, gram.dots[cell(one, other)], scorer):
+                    score = pair_score(gram, scorer, one, other, 0.0)
+                    rng[0] = combine(seed, left.id ^ right.id)
+                    drawn = score + heat * gumbel(rng)
+                    _consider(choices[rows[one]], right.id, drawn, score if right.size >= left.size else -np.inf)
+                    _consider(choices[rows[other]], left.id, drawn, score if left.size >= right.size else -np.inf)
+    return choices
+
+
+@inline
+def _consider(choice: np.void, partner: int, score: float, rival: float) -> None:
+    choice.rival = max(choice.rival, rival)
+    if score > choice.score:
+        choice.partner, choice.score = partner, score

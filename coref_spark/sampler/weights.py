@@ -1,0 +1,100 @@
+"""Named weights as the vector that the kernels read."""
+
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from coref_spark.features.channels import FIELD_CHANNEL, NAME_CHANNELS
+from coref_spark.features.fields import Layout
+from coref_spark.model import Weights, default_weights
+from coref_spark.sampler.terms import PER_CHANNEL, STRUCTURE, Scorer, Shape
+from coref_spark.settings.method import ModelSettings
+
+log = logging.getLogger(__name__)
+REGULARISERS = STRUCTURE[:4]
+_STRUCTURE = {"link": ("link", "smaller", "larger"), "pairwise": ("pairs",)}
+_NAMES = {"link": ("mean", "root", "best", "in_document")}
+_FIELDS = {
+    "link": ("mean", "root", "best", "cosine", "present"),
+    "edge": ("edge",),
+    "entropy": ("entropy",),
+    "pairwise": ("affinity",),
+}
+
+
+class Feature(NamedTuple):
+    position: int
+    group: str
+    name: str
+    default_group: str
+
+
+def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
+    """The features of the chosen potentials, which are what is learned."""
+
+    def chosen(table: dict[str, tuple[str, ...]]) -> Iterator[str]:
+        return (name for potential, names in table.items() if potential in settings.potentials for name in names)
+
+    def of_channel(channel: int, group: str, default: str, table: dict[str, tuple[str, ...]]) -> list[Feature]:
+        first = len(STRUCTURE) + channel * len(PER_CHANNEL)
+        return [Feature(first + PER_CHANNEL.index(name), group, name, default) for name in chosen(table)]
+
+    found = [Feature(STRUCTURE.index(name), "structure", name, "structure") for name in chosen(_STRUCTURE)]
+    for channel, name in enumerate(NAME_CHANNELS):
+        found += of_channel(channel, f"name:{name}", f"name:{name}", _NAMES)
+    for channel, field in enumerate(layout.evidence, FIELD_CHANNEL + 1):
+        found += of_channel(channel, f"field:{field.name}", f"kind:{field.kind}", _FIELDS)
+    return found
+
+
+def named(features: list[Feature], vector: np.ndarray) -> Weights:
+    weights: Weights = {}
+    for feature, weight in zip(features, vector.round(5).tolist(), strict=True):
+        weights.setdefault(feature.group, {})[feature.name] = weight + 0.0
+    return weights
+
+
+def as_vector(features: list[Feature], weights: Weights) -> np.ndarray:
+    return np.array([weights.get(feature.group, {}).get(feature.name, 0.0) for feature in features])
+
+
+def blend_default(features: list[Feature], namesakes: float, defaults: dict[str, Weights] | None = None) -> Weights:
+    by_kind = [feature._replace(group=feature.default_group) for feature in features]
+    ends = [as_vector(by_kind, (defaults or default_weights())[sort]) for sort in ("open", "namesakes")]
+    return named(features, ends[0] + namesakes * (ends[1] - ends[0]))
+
+
+def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:
+    have, learned = {feature.group for feature in features}, set(weights)
+    for groups, message in (
+        (learned - have, "The model weighs fields that this input lacks: %s. Going on without them."),
+        (have - learned, "The model has no weights for these fields, which are not used: %s."),
+    ):
+        if names := sorted(group.removeprefix("field:") for group in groups if group.startswith("field:")):
+            log.warning(message, ", ".join(names))
+
+
+def make_scorer(layout: Layout, settings: ModelSettings, weights: Weights, mentions: int, bonus: float = 0.0) -> Scorer:
+    channels, features = FIELD_CHANNEL + len(layout), features_of(layout, settings)
+    vector = np.zeros(len(STRUCTURE) + channels * len(PER_CHANNEL))
+    vector[[feature.position for feature in features]] = as_vector(features, weights)
+    vector[: len(REGULARISERS)] = [getattr(settings, name) for name in REGULARISERS]
+    document, apart, label = (FIELD_CHANNEL + layout.find(kind) for kind in ("doc_id", "apart", "label"))
+    shape = Shape(
+        link="link" in settings.potentials,
+        edge="edge" in settings.potentials,
+        entropy="entropy" in settings.potentials,
+        pairwise="pairwise" in settings.potentials,
+        document=document if document > FIELD_CHANNEL else 0,
+        apart=apart,
+        soft=apart + 1,
+        label=label if label > FIELD_CHANNEL else channels,
+        children=settings.children,
+        fewest=settings.fewest_children,
+        most=settings.most_children,
+        depth_scale=settings.tuned_size / max(mentions, 1) if settings.tuned_size else 1.0,
+        bonus=float(bonus),
+    )
+    return Scorer(vector, np.zeros_like(vector), shape)
