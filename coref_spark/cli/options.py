@@ -34,13 +34,14 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings_from(arguments: argparse.Namespace) -> Settings:
-    """The settings of --config, with --column on top."""
+def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -> Settings:
+    """The settings of a model or run, then those of --config, with --column on top."""
     from dataclasses import replace
 
+    from coref_spark.settings import Settings
     from coref_spark.settings.loading import load_settings
 
-    settings = load_settings(arguments.config)
+    settings = load_settings(arguments.config, base or Settings())
     columns = {**settings.input.columns, **dict(arguments.column)}
     return replace(settings, input=replace(settings.input, columns=columns))
 

@@ -1,0 +1,50 @@
+"""What every worker needs to know about a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coref_spark.features.fields import Layout
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.model import Weights
+from coref_spark.sampler.chain import Schedule
+from coref_spark.sampler.moves import MOVES
+from coref_spark.sampler.terms import Scorer
+from coref_spark.sampler.weights import make_scorer
+from coref_spark.settings import Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    layout: Layout
+    settings: Settings
+    weights: Weights
+    mentions: int
+    seed: int
+    bonus: float = 0.0
+    """Added to every merge, when fewer entities were asked for than the model finds."""
+
+    def scorer(self) -> Scorer:
+        return make_scorer(self.layout, self.settings.model, self.weights, self.mentions, self.bonus)
+
+    def schedule(self) -> Schedule:
+        chain = self.settings.chain
+        return Schedule(
+            moves=np.array([MOVES.index(move) for move in chain.moves]),
+            temperatures=np.geomspace(chain.temperature, chain.final_temperature, chain.sweeps),
+            tolerance=float(chain.tolerance),
+            patience=chain.patience or -1,
+            candidates=chain.candidates,
+            informed=chain.proposals == "informed",
+            hastings=chain.hastings,
+            by_entropy=self.settings.selection.goodness == "entropy",
+        )
+
+    def seeds(self, keys: np.ndarray, number: int) -> np.ndarray:
+        """A random number for each key in one round."""
+        return hash_pairs(hash_pairs(keys, self.seed), number)
+
+    def telling_fields(self) -> np.ndarray:
+        """The fields whose tokens tell apart the many bearers of one name."""
+        kinds = ("context", "document", "text", "list", "neighbours")
+        return np.array([number for number, field in enumerate(self.layout.fields) if field.kind in kinds], np.int64)

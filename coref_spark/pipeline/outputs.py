@@ -1,0 +1,91 @@
+"""The tables that users read: assignments, entities and the tree."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.parts import offsets
+from coref_spark.pipeline.selection import NODES, ROOT
+
+TEXT = pa.large_string()
+ASSIGNMENTS = pa.schema([("mention_id", TEXT), ("entity_id", TEXT), ("confidence", pa.float64())])
+ENTITIES = pa.schema([("entity_id", TEXT), ("name", TEXT), ("aliases", pa.list_(TEXT)), ("size", pa.int64())])
+TREE = pa.schema(
+    [(name, TEXT) for name in ("node_id", "parent_id", "mention_id", "entity_id")]
+    + [("size", pa.int64()), ("score", pa.float32())]
+)
+_KEYED = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("name", TEXT)])
+_NAMED = pa.schema([("entity", pa.int64()), ("name", TEXT)])
+_DIGITS = np.frombuffer("".join(f"{byte:02x}" for byte in range(256)).encode(), np.uint16)
+
+
+def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable[[str], str]) -> int:
+    """Write the three tables of `nodes`, where `entity` is the entity's id as a number. Returns how many there are."""
+    nodes = nodes.join(rows.select("mention_id", "name").map(_keyed, _KEYED), "key").cache()
+    nodes.select("mention_id", "entity", "confidence").map(_assignments, ASSIGNMENTS).write(table("assignments"))
+    root = pa.table(
+        [as_ids(np.array([ROOT]), "n"), *(pa.nulls(1, field.type) for field in list(TREE)[1:])], schema=TREE
+    )
+    nodes.select(*NODES.names[:-1], "mention_id").map(_tree, TREE).union(engine.distribute(root)).write(table("tree"))
+    named = nodes.select("entity", "name", "mention_id").map(_named, _NAMED)
+    return named.map_groups("entity", _entities, ENTITIES).write(table("entities")).count()
+
+
+def as_ids(numbers: np.ndarray | pa.ChunkedArray, prefix: str) -> pa.Array:
+    """A letter and sixteen hexadecimal digits, so that no tool takes an id for a number."""
+    column = whole(numbers) if isinstance(numbers, pa.ChunkedArray) else pa.array(numbers)
+    text = np.full((len(column), 17), ord(prefix), np.uint8)
+    text[:, 1:] = _DIGITS[values(column.fill_null(0)).astype(">i8").view(np.uint8)].view(np.uint8).reshape(-1, 16)
+    valid = column.is_valid().buffers()[1] if column.null_count else None
+    return pa.Array.from_buffers(
+        TEXT, len(column), [valid, pa.py_buffer(np.arange(len(column) + 1) * 17), pa.py_buffer(text)]
+    )
+
+
+def _keyed(table: pa.Table) -> pa.Table:
+    return pa.table([hash_strings(table["mention_id"]), *table.columns], schema=_KEYED)
+
+
+def _assignments(table: pa.Table) -> pa.Table:
+    table = table.filter(table["mention_id"].is_valid())
+    return pa.table([table["mention_id"], as_ids(table["entity"], "e"), table["confidence"]], schema=ASSIGNMENTS)
+
+
+def _tree(table: pa.Table) -> pa.Table:
+    sizes = values(table["size"])
+    ids = [as_ids(table["key"], "n"), as_ids(table["parent"], "n"), table["mention_id"], as_ids(table["entity"], "e")]
+    return pa.table(
+        [*ids, pa.array(sizes, mask=sizes == 0), pa.array(values(table["score"]), mask=sizes < 2)], schema=TREE
+    )
+
+
+def _named(table: pa.Table) -> pa.Table:
+    return table.filter(table["mention_id"].is_valid()).select(_NAMED.names)
+
+
+def _entities(table: pa.Table) -> pa.Table:
+    """The best name is a common one that is also full: capitalised, of two words or more, and not inverted."""
+    entities, written = values(table["entity"]), whole(pc.utf8_trim_whitespace(table["name"].fill_null("")))
+    spellings = hash_strings(written)
+    _, firsts, uses = np.unique(hash_pairs(entities, spellings), return_index=True, return_counts=True)
+    entities, names = entities[firsts], written.take(firsts)
+    lengths, words = values(pc.utf8_length(names)), 1 + values(pc.count_substring(names, " ")).clip(max=1)
+    odd = (
+        values(pc.utf8_is_lower(names)) * 2
+        + values(pc.utf8_is_upper(names))
+        + sum(values(pc.match_substring(names, mark)) for mark in ",.")
+    )
+    order = np.lexsort((spellings[firsts], -lengths, -(uses * words**2 * 0.4**odd) * (lengths > 0), entities))
+    starts = run_starts(entities[order])
+    best, is_alias = order[starts[:-1]], lengths[order] > 0
+    is_alias[starts[:-1]] = False
+    aliases = pa.ListArray.from_arrays(offsets(is_alias)[starts].astype(np.int32), names.take(order[is_alias]))
+    name = names.take(pa.array(best, mask=lengths[best] == 0))
+    return pa.table(
+        [as_ids(entities[best], "e"), name, aliases, np.add.reduceat(uses[order], starts[:-1])], schema=ENTITIES
+    )

@@ -1,0 +1,69 @@
+"""One round's work on a batch: cut it into bounded units, and sample each."""
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.parts import offsets
+from coref_spark.kernels.subtrees import unpack
+from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.rows import NO_RIVAL, SUBTREES, Subtrees
+from coref_spark.sampler.chain import ACCEPTED, PROPOSED, run_chains
+from coref_spark.sampler.greedy import merge_greedily
+
+
+def cut_into_units(job: Job, table: pa.Table, subtrees: Subtrees) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in an order that no engine affects, and where each unit starts among them."""
+    groups = values(table["unit"])
+    rows = np.lexsort((values(table["id"]), values(table["order"]), groups))
+    group_starts, part_starts = run_starts(groups[rows]), offsets(np.diff(subtrees.row_starts)[rows])
+    before, total = (
+        np.repeat(x, np.diff(group_starts))
+        for x in (part_starts[group_starts[:-1]], np.diff(part_starts[group_starts]))
+    )
+    pieces = -(-total // job.settings.rounds.unit_size)
+    return rows, run_starts(before + (part_starts[:-1] - before) * pieces // total)
+
+
+def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
+    old = subtrees = Subtrees.read(table, len(job.layout))
+    rows, unit_starts = cut_into_units(job, table, old)
+    scorer, folding = job.scorer(), (job.settings.rounds.parts, job.layout.summary_limits())
+    units = unpack(old.nodes, old.row_starts, rows, unit_starts)
+    if job.settings.chain.start == "greedy":
+        merge_greedily(subtrees.parts, units, scorer)
+        subtrees, unit_of = subtrees.regrouped(units, *folding)
+        units = unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
+    seeds = job.seeds(values(table["id"])[rows[unit_starts[:-1]]], number)
+    counts = run_chains(subtrees.parts, units, scorer, job.schedule(), seeds)
+    new, unit_of = subtrees.regrouped(units, *folding)
+    work = np.zeros((len(unit_of), 2), np.int64)
+    work[run_starts(unit_of)[:-1]] = counts[:, [PROPOSED, ACCEPTED]]
+    before = table.select(["id", "size", "super", "rival", "wanted", "round"]).take(rows)
+    outcome = _outcome(before, old.digests()[rows], unit_starts, new, unit_of)
+    return new.as_table(
+        SUBTREES, **outcome, round=np.full(len(unit_of), number), proposed=work[:, 0], accepted=work[:, 1]
+    )
+
+
+def _outcome(
+    before: pa.Table, digests: np.ndarray, unit_starts: np.ndarray, new: Subtrees, unit_of: np.ndarray
+) -> dict[str, np.ndarray]:
+    """A subtree looks for partners again if it is new or has changed, or if the one it wanted was in another unit."""
+    ids, sizes, supers, rivals, wanted, rounds = (values(column) for column in before.columns)
+    old_unit, by_digest = np.repeat(np.arange(len(unit_starts) - 1), np.diff(unit_starts)), np.argsort(digests)
+    source = by_digest[np.searchsorted(digests, new.digests(), sorter=by_digest).clip(max=len(digests) - 1)]
+    same = digests[source] == new.digests()
+    missed = ~np.isin(hash_pairs(wanted, old_unit), hash_pairs(ids, old_unit))
+    sizes[source[same]] = 0
+    moved = np.zeros(len(unit_of), np.int64)
+    moved[run_starts(unit_of)[:-1]] = np.add.reduceat(sizes, unit_starts[:-1]) - np.maximum.reduceat(
+        sizes, unit_starts[:-1]
+    )
+    return {
+        "super": np.where(same & (rounds[source] > 0), supers[source], supers[unit_starts[unit_of]]),
+        "rival": np.where(same, rivals[source], NO_RIVAL),
+        "fresh": ~same | missed[source] | (rounds[source] == 0),
+        "moved": moved + (same & missed[source]) * new.sizes(),
+    }
