@@ -14,6 +14,8 @@ from coref_spark.cli.console import run_reporting
 
 COMMANDS: list[str] = [
     # One module of this package on each line, in the order of --help.
+    "resolve",
+    "train",
     "evaluate",
     "extract",
 ]

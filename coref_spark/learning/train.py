@@ -1,0 +1,161 @@
+"""Training: passes of the search that gather ranked pairs, gradient rounds over them, and then tuning."""
+
+import hashlib
+import json
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.columns import Mentions
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.features.batch import Reader
+from coref_spark.features.fields import lay_out
+from coref_spark.features.statistics import count_corpus
+from coref_spark.kernels.parts import read_parts
+from coref_spark.learning.aggregator import Aggregator, Fit, lower_bounds
+from coref_spark.learning.labels import Labelling, Labels, folds_of, informative, read_labels
+from coref_spark.learning.tuning import HeldOut, Tuner
+from coref_spark.learning.workers import SHARDED, pack_shards, rank_pairs
+from coref_spark.model import Model, Weights
+from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.leaves import make_leaves
+from coref_spark.pipeline.rows import ROUTED
+from coref_spark.sampler.weights import as_vector, blend_default, features_of, named
+from coref_spark.settings import Settings
+from coref_spark.settings.loading import as_mapping
+from coref_spark.store.folder import Place
+
+log = logging.getLogger(__name__)
+FEWEST_NAMES = 6
+"""With fewer labelled names than this, none can be spared to hold out."""
+
+
+@dataclass(frozen=True)
+class Course:
+    """Labelled leaves, and a job with the default weights."""
+
+    job: Job
+    leaves: Dataset
+    labels: Labels
+    namesakes: float
+
+
+def train_to_file(
+    engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int, out: str, overwrite: bool
+) -> Model:
+    """The model at `out`: the one that is there if it came from the same request, or else a new one."""
+    request = [mentions.digest, {**as_mapping(settings), "spark": None}, labelling, seed]
+    digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:16]
+    if Place.at(out).exists() and not overwrite:
+        with suppress(InputError):
+            if ((earlier := Model.load(out)).training or {}).get("request") == digest:
+                return earlier
+        raise InputError(
+            f"{out} exists, and is not this model. Add --overwrite to replace it, or choose another --out."
+        )
+    model = train_model(engine, mentions, settings, labelling, seed)
+    model = replace(model, training={**(model.training or {}), "request": digest})
+    model.save(out)
+    return model
+
+
+def train_model(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> Model:
+    course = prepare(engine, mentions, settings, labelling, seed)
+    job, labels, features = course.job, course.labels, features_of(course.job.layout, settings.model)
+    fit, pairs = fit_weights(engine, course)
+    weights = [named(features, _scaled(vector, settings)) for vector in (fit.weights, *fit.without_fold)]
+    held_out = int(labels.blocks.sum()) >= FEWEST_NAMES and np.count_nonzero(labels.fold_sizes) > 1
+    folds = _folds(course, weights[1:]) if held_out else [HeldOut(replace(job, weights=weights[0]), course.leaves)]
+    log.info(
+        "Tuning on %s.", f"{len(folds)} folds of held-out names" if held_out else "the training rows, for want of names"
+    )
+    caution = (1 if held_out else 2) * 0.1 * settings.train.shrinkage / np.sqrt(labels.entities)
+    tuner = Tuner(engine, folds, labels.rows, labels.mentions < job.mentions, caution)
+    tuned, score = tuner.tune(replace(settings, model=replace(settings.model, tuned_size=job.mentions)))
+    training = {"labelled_mentions": labels.mentions, "labelled_entities": labels.entities, "ranked_pairs": pairs}
+    training |= {"labels": labelling, "seed": seed, "b3_f1": round(score, 4), "cross_validated": bool(held_out)}  # type: ignore[dict-item]
+    return Model(
+        weights[0], tuned, tuple(column for column in mentions.columns if column.kind != "entity_id"), training
+    )
+
+
+def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> Course:
+    if "entity_id" not in mentions.rows.schema.names:
+        raise InputError(
+            "There is no entity_id column to learn from. Add one, or name it with --column entity_id=HEADER."
+        )
+    layout = lay_out(mentions.columns, settings.features, labelled=True)
+    reader = Reader(layout, settings.input)
+    labels = read_labels(mentions.rows, reader, settings.train.folds)
+    _check(labels, mentions.count, labelling)
+    log.info("%s mentions are labelled, with %s entities.", f"{labels.mentions:,}", f"{labels.entities:,}")
+    statistics = count_corpus(mentions.rows, reader, mentions.count)
+    weights = blend_default(features_of(layout, settings.model), statistics.namesakes)
+    job = Job(layout, settings, weights, mentions.count, seed)
+    leaves = make_leaves(
+        job, mentions.rows, engine.share(statistics), labels.rows.select("key", "label", "label_share")
+    )
+    blocks = engine.share(labels.blocks) if labelling == "complete" and settings.train.states == "chain" else None
+    leaves = leaves.map(partial(informative, job, blocks), ROUTED).cache()
+    return Course(replace(job, mentions=leaves.count()), leaves, labels, statistics.namesakes)
+
+
+def fit_weights(engine: Engine, course: Course) -> tuple[Fit, int]:
+    """The pairs of every pass are kept, so the weights suit all the states that the search has visited."""
+    job, train, pairs = course.job, course.job.settings.train, None
+    features = features_of(job.layout, job.settings.model)
+    prior = as_vector(features, job.weights) * (train.shrinkage > 0)
+    aggregator, fit = Aggregator(train, prior, lower_bounds(features), course.labels.entities), Fit(prior, [])
+    for number in range(train.passes):
+        weights = named(features, _scaled(fit.weights, job.settings)) if number else job.weights
+        found = rank_pairs(
+            engine, replace(job, weights=weights, seed=job.seed + number), course.leaves, pair_share(course)
+        )
+        pairs = found if pairs is None else pairs.union(found)
+        if not (count := pairs.count()):
+            raise InputError(
+                "Nothing can be learned: no labelled mention has a name like another's, so no two are ever compared. "
+                "Label mentions that share a name, of one entity and of several."
+            )
+        fit = aggregator.fit(pairs.map_groups("shard", pack_shards, SHARDED).cache(), fit.weights)
+        log.info("Pass %d: learned from %s ranked pairs of states.", number + 1, f"{count:,}")
+    return fit, count
+
+
+def pair_share(course: Course) -> float:
+    return min(1.0, course.job.settings.train.examples / course.labels.mentions)
+
+
+def _check(labels: Labels, mentions: int, labelling: Labelling) -> None:
+    if not labels.mentions:
+        raise InputError(
+            "The entity_id column is empty, so there is nothing to learn from. Label some rows, or resolve with no model."
+        )
+    if labels.entities == labels.mentions:
+        raise InputError(
+            "Nothing can be learned: no two rows have the same entity_id. Label several mentions of some entities."
+        )
+    if labels.entities == 1 and (labelling == "partial" or labels.mentions == mentions):
+        raise InputError("Nothing can be learned: every labelled row has the same entity_id. Label a second entity.")
+
+
+def _scaled(weights: np.ndarray, settings: Settings) -> np.ndarray:
+    total = np.abs(weights).sum()
+    return weights / total if settings.train.normalise and total else weights
+
+
+def _folds(course: Course, weights: list[Weights]) -> list[HeldOut]:
+    folds = []
+    for fold in np.flatnonzero(course.labels.fold_sizes).tolist():
+        leaves = course.leaves.map(partial(_in_fold, course.job, fold), ROUTED).cache()
+        folds.append(HeldOut(replace(course.job, weights=weights[fold], mentions=leaves.count()), leaves))
+    return folds
+
+
+def _in_fold(job: Job, fold: int, leaves: pa.Table) -> pa.Table:
+    return leaves.filter(folds_of(job, read_parts(leaves, len(job.layout))[0]) == fold)

@@ -1,0 +1,127 @@
+"""The regulariser and the cut, tuned on names that the weights were not fitted to."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.kernels.buffers import values
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.rounds import Rounds
+from coref_spark.pipeline.selection import select_entities
+from coref_spark.sampler.selection import threshold_order
+from coref_spark.settings import Settings
+
+_FIXED = 2.0**30
+_GOLDEN = (3 - 5**0.5) / 2
+_SCORED = pa.schema([(name, pa.int64()) for name in ("precision", "recall", "weight")])
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The leaves of one fold, and a job whose weights never saw them."""
+
+    job: Job
+    leaves: Dataset
+
+
+@dataclass(frozen=True)
+class Tuner:
+    engine: Engine
+    folds: Sequence[HeldOut]
+    labels: Dataset
+    by_entity: bool
+    """Whether each true entity has the same weight, as suits labelled entities that were drawn by size."""
+    caution: float
+    """What a value must gain, at the end of its range, to displace the present one."""
+
+    def tune(self, settings: Settings) -> tuple[Settings, float]:
+        """The tuned settings and their B³ F1."""
+        train, link, forests = settings.train, "link" in settings.model.potentials, {}
+        present, threshold = getattr(settings.model, train.regulariser), settings.selection.threshold
+
+        def regularised(value: float) -> Settings:
+            return replace(settings, model=replace(settings.model, **{train.regulariser: value}))  # type: ignore[arg-type]
+
+        def with_constant(value: float) -> float:
+            with ThreadPoolExecutor(len(self.folds)) as pool:
+                forests[value] = list(pool.map(partial(self._resolve, regularised(value)), self.folds))
+            return self._score(forests[value], threshold)
+
+        search = partial(best_in, steps=train.search_steps, golden=train.search == "golden", caution=self.caution)
+        constant, _ = search(with_constant, present, (present - 1.5, present + 1.5) if link else (0.0, 1.0))
+        cuts = (threshold, threshold + 1.0) if settings.selection.goodness == "potential" else (-10.0, 0.0)
+        cut, score = search(partial(self._score, forests[constant]), threshold, cuts)
+        return replace(regularised(constant), selection=replace(settings.selection, threshold=cut)), score
+
+    def _resolve(self, settings: Settings, fold: HeldOut) -> Dataset:
+        rounds = Rounds(self.engine, replace(fold.job, settings=settings), quiet=True)
+        forest = rounds.converge(rounds.first(fold.leaves), fold.job.mentions)
+        return forest.select("id", "super", "rival", "nodes").cache()
+
+    def _score(self, forests: Sequence[Dataset], threshold: float) -> float:
+        forest, *others = forests
+        for other in others:
+            forest = forest.union(other)
+        nodes = select_entities(forest, int(threshold_order(threshold))).select("key", "size", "entity")
+        labelled = nodes.map(_leaves, nodes.schema).join(self.labels.select("key", "truth", "true_size"), "key")
+        precision, recall, weight = (
+            labelled.map_groups("entity", partial(_b_cubed, self.by_entity), _SCORED).sum(_add, 3).tolist()
+        )
+        return float(2 * precision * recall / (weight * (precision + recall))) if weight else 0.0
+
+
+def best_in(
+    score: Callable[[float], float],
+    present: float,
+    bounds: tuple[float, float],
+    steps: int,
+    golden: bool,
+    caution: float,
+) -> tuple[float, float]:
+    """The best value tried in a search for the peak of `score`, and its score. New values are tried side by side."""
+    low, high = bounds
+    scores: dict[float, float] = {}
+
+    def worth(value: float) -> tuple[float, float]:
+        distance = abs(value - present) / max(abs(bound - present) for bound in bounds)
+        return scores[value] - caution * distance, -distance
+
+    def attempt(*candidates: float) -> None:
+        new = sorted({value for value in candidates if value not in scores})
+        with ThreadPoolExecutor(len(candidates)) as pool:
+            scores.update(zip(new, pool.map(score, new), strict=True))
+
+    attempt(present)
+    for _ in range(steps):
+        inset = (high - low) * (_GOLDEN if golden else 1 / 3)
+        left, right = round(low + inset, 6), round(high - inset, 6)
+        left, right = (next((old for old in scores if abs(old - new) < 1e-5), new) for new in (left, right))
+        attempt(left, right)
+        low, high = (low, right) if worth(left) >= worth(right) else (left, high)
+    best = max(scores, key=worth)
+    return best, scores[best]
+
+
+def _leaves(table: pa.Table) -> pa.Table:
+    return table.filter(pc.equal(table["size"], 1))
+
+
+def _b_cubed(by_entity: bool, table: pa.Table) -> pa.Table:
+    labelled, entities = values(table["truth"].is_valid()), values(table["entity"])
+    _, entity, sizes = np.unique(entities, return_inverse=True, return_counts=True)
+    truths, true_sizes = (values(table[name].drop_null()) for name in ("truth", "true_size"))
+    _, overlap, shared = np.unique(hash_pairs(entities[labelled], truths), return_inverse=True, return_counts=True)
+    weights = _FIXED / true_sizes if by_entity else np.full(len(truths), _FIXED)
+    shares = (shared[overlap] / sizes[entity[labelled]], shared[overlap] / true_sizes, 1.0)
+    return pa.table([(weights * share).astype(np.int64) for share in shares], schema=_SCORED)
+
+
+def _add(table: pa.Table, totals: np.ndarray) -> None:
+    totals += [values(column).sum() for column in table.columns]
