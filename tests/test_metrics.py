@@ -10,8 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from scorch import scores as scorch
 
 from coref_spark.errors import InputError
-from coref_spark.metrics import evaluate_labels
-from coref_spark.metrics.matching import heaviest_matching
+from coref_spark.metrics import evaluate_labels, matching
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 labelled_rows = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), min_size=1, max_size=40)
@@ -90,14 +89,18 @@ def test_blank_and_absent_labels_are_no_labels(true):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_matching_equals_the_dense_solver(seed):
+def test_matching_equals_the_dense_solver(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     shape = rng.integers(2, 120, 2)
     weights = rng.integers(1, rng.choice([2, 4, 1000]), shape) / 7 * (rng.random(shape) < rng.choice([0.02, 0.05, 0.5]))
     weights[0, 0] = 1
     rows, columns = np.nonzero(weights)
     best = weights[linear_sum_assignment(weights, maximize=True)].sum()
-    assert heaviest_matching(rows, columns, weights[rows, columns]) == approx(best)
+    for solve in (matching.by_shortest_paths, matching.by_auction):
+        assert solve(rows, columns, weights[rows, columns], 10**9) == approx(best)
+    assert matching.by_auction(rows, columns, weights[rows, columns], 0) is None
+    monkeypatch.setattr(matching, "FIRST_BUDGET", 1)
+    assert matching.heaviest_matching(rows, columns, weights[rows, columns]) == approx(best)
 
 
 def test_errors_that_chain_every_entity_into_one_component():
