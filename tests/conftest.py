@@ -4,8 +4,10 @@ import os
 
 import pytest
 
+from coref_spark.cli import main
 from coref_spark.engines.local import LocalEngine
 from coref_spark.settings.spark import SparkSettings
+from tests.commands import EXAMPLE
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +33,14 @@ def spark_engine(spark, tmp_path_factory):
 @pytest.fixture(params=["local", pytest.param("spark", marks=pytest.mark.spark)])
 def engine(request):
     return LocalEngine() if request.param == "local" else request.getfixturevalue("spark_engine")
+
+
+@pytest.fixture(scope="session")
+def example_run(tmp_path_factory):
+    """The example, resolved in process. Copy it before changing it."""
+    out = tmp_path_factory.mktemp("example") / "run"
+    assert main(["resolve", str(EXAMPLE), "--out", str(out), "--quiet"]) == 0
+    return out
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,0 +1,40 @@
+"""Running commands as users do, and reading what they wrote."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from coref_spark.uris import child, locate
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "people.csv"
+FAULTY_JOB = ROOT / "tests" / "faulty_job.py"
+
+
+def python(*arguments, environment=None, **options):
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": str(ROOT), **(environment or {})},
+        capture_output=True,
+        text=True,
+        check=False,
+        timeout=1800,
+        **options,
+    )
+
+
+def coref_spark(*arguments, **options):
+    return python("-m", "coref_spark", *arguments, **options)
+
+
+def result(run):
+    """All that must be the same on every engine."""
+    keys = {"assignments": "mention_id", "entities": "entity_id", "tree": "node_id"}
+    tables = {name: locate(child(str(run), name)) for name in keys}
+    return {
+        name: pq.read_table(path, filesystem=system).sort_by(keys[name]).to_pylist()
+        for name, (system, path) in tables.items()
+    }
