@@ -1,0 +1,53 @@
+"""The command line, with the faults that environment variables ask for, each at an exact moment.
+
+STOP=SIGKILL:2   the driver gets this signal once round 2 is finished
+KILL_EXECUTOR=2  one executor is killed while it samples round 2
+WITNESSES=DIR    each batch that is sampled leaves a record there of who sampled it
+"""
+
+import json
+import logging
+import os
+import signal
+import sys
+import uuid
+from pathlib import Path
+
+import psutil
+
+from coref_spark.cli import main
+from coref_spark.pipeline import rounds, units
+
+WITNESSES, FATAL_ROUND = os.environ.get("WITNESSES"), int(os.environ.get("KILL_EXECUTOR", 0))
+
+
+class Stopper(logging.Handler):
+    def emit(self, record):
+        name, number = os.environ["STOP"].split(":")
+        if record.getMessage().startswith(f"Round {number}:"):
+            signal.raise_signal(signal.Signals[name])
+
+
+def witnessed(job, number, table):
+    sampled = units.sample_units(job, number, table)
+    # A Python worker is the child of a daemon, which is the child of the executor.
+    executor = psutil.Process().parent().parent()
+    command = " ".join(executor.cmdline())
+    record = {"executor": executor.pid, "command": command, "package": units.__file__, "python": sys.prefix}
+    Path(WITNESSES, f"{uuid.uuid4()}.json").write_text(json.dumps(record))
+    if number == FATAL_ROUND and "ExecutorBackend" in command:
+        try:
+            Path(WITNESSES, "killed").touch(exist_ok=False)
+        except FileExistsError:
+            return sampled
+        executor.kill()
+    return sampled
+
+
+if __name__ == "__main__":
+    if "STOP" in os.environ:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has background jobs ignore it
+        logging.getLogger("coref_spark").addHandler(Stopper())
+    if WITNESSES:
+        rounds.sample_units = witnessed
+    sys.exit(main(submitted="PYSPARK_GATEWAY_PORT" in os.environ))
