@@ -25,6 +25,8 @@ NODES = pa.schema(
         ("confidence", pa.float64()),
     ]
 )
+PLACING = ("super", "rival", "nodes")
+"""The columns of the forest that `place` reads."""
 SHARPNESS = 1.0
 _DIGIT = 16
 
@@ -50,7 +52,13 @@ def cut_at_count(forest: Dataset, subtrees: int, entities: int) -> int:
 
 def select_entities(forest: Dataset, cut: int) -> Dataset:
     """A row for every node of the tree but its root."""
-    return forest.select("id", "super", "rival", "nodes").map_groups("super", partial(_nodes, cut), NODES)
+    return forest.select(*PLACING).map_groups("super", partial(_nodes, cut), NODES)
+
+
+def place(table: pa.Table, cut: int) -> tuple[Packed, np.ndarray]:
+    """The nodes of a batch of the forest, and a PLACED record for each."""
+    trees = packed(table["nodes"], NODE)
+    return trees, select(trees, split_order(trees)[0] < cut, values(table["rival"]), SHARPNESS)
 
 
 def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) -> None:
@@ -61,8 +69,7 @@ def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) 
 
 
 def _nodes(cut: int, table: pa.Table) -> pa.Table:
-    trees: Packed = packed(table["nodes"], NODE)
-    placed = select(trees, split_order(trees)[0] < cut, values(table["rival"]), SHARPNESS)
+    trees, placed = place(table, cut)
     supers, which, members = np.unique(values(table["super"]), return_inverse=True, return_counts=True)
     supers, parents = hash_pairs(supers, -1), placed["id"][placed["parent"]]
     parents[trees.starts[:-1]] = np.where(members > 1, supers, ROOT)[which]
