@@ -16,6 +16,7 @@ COMMANDS: list[str] = [
     # One module of this package on each line, in the order of --help.
     "resolve",
     "train",
+    "update",
     "evaluate",
     "extract",
 ]

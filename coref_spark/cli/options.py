@@ -34,6 +34,14 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_constraints_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--constraints",
+        metavar="FILE",
+        help="a table of left, right (mention ids) and relation (same, different or withdraw); a weight makes it soft",
+    )
+
+
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -> Settings:
     """The settings of a model or run, then those of --config, with --column on top."""
     from dataclasses import replace

@@ -2,7 +2,7 @@
 
 import argparse
 
-from coref_spark.cli.options import add_run_options, settings_from
+from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -15,25 +15,33 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--out", required=True, metavar="RUN", help="the folder to write")
     parser.add_argument("--model", metavar="MODEL", help="what train wrote (default: the built-in model)")
     parser.add_argument("--entities", type=int, metavar="K", help="the number of entities, if it is known")
+    add_constraints_option(parser)
+    parser.add_argument("--ids-from", metavar="RUN", help="keep the entity ids, lineage and constraints of this run")
     add_run_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.cli.summary import summarise
+    from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.model import Model
-    from coref_spark.pipeline.resolve import Request, Timings, resolve_into
+    from coref_spark.pipeline.finishing import Timings
+    from coref_spark.pipeline.resolve import Request, resolve
+    from coref_spark.pipeline.stored import StoredRun
     from coref_spark.reading.mentions import read_mentions
-    from coref_spark.store import claim, open_run
+    from coref_spark.store import open_run
 
     model, timings = Model.load(arguments.model) if arguments.model else None, Timings()
-    request = Request(settings_from(arguments, model and model.settings), model, arguments.seed, arguments.entities)
-    with open_engine(arguments.master, request.settings) as engine:
+    settings = settings_from(arguments, model and model.settings)
+    earlier = open_run(arguments.ids_from) if arguments.ids_from else None
+    with open_engine(arguments.master, settings) as engine:
         with timings.of("read"):
-            mentions = read_mentions(engine, arguments.input, request.settings.input, model.columns if model else ())
-        with claim(arguments.out, request.fingerprint(mentions), arguments.overwrite, [arguments.input]) as draft:
-            if not draft.finished:
-                engine.use_scratch(draft.scratch)
-                resolve_into(draft, engine, mentions, request, timings)
-        print(summarise(engine, open_run(arguments.out)))
+            constraints = read_constraints(engine, arguments.constraints)
+            mentions = read_mentions(engine, arguments.input, settings.input, model.columns if model else ())
+        ids_from = StoredRun.open(engine, earlier) if earlier else None
+        request = Request(settings, model, arguments.seed, arguments.entities, constraints, ids_from)
+        inputs = [source for source in (arguments.input, arguments.constraints) if source]
+        print(
+            summarise(engine, resolve(engine, mentions, request, arguments.out, arguments.overwrite, inputs, timings))
+        )

@@ -21,8 +21,13 @@ UNITS_PER_SHARD = 16
 _CELL = "cell:"
 
 
-def make_leaves(job: Job, rows: Dataset, statistics: Shared[Statistics], *given: Dataset) -> Dataset:
-    """Each of `given` has a mention's `key`, and bags in columns named for their fields: `apart`, `soft` or labels."""
+def make_leaves(
+    job: Job, rows: Dataset, statistics: Shared[Statistics], *given: Dataset, around: Dataset | None = None
+) -> Dataset:
+    """Each of `given` has a mention's `key`, and bags in columns named for their fields: `apart`, `soft` or labels.
+
+    Where `rows` are only part of their documents, `around` holds all the mentions of those documents.
+    """
     reader, fields = Reader(job.layout, job.settings.input), job.layout.fields
     used = {"mention_id", *job.layout.settings.distinct, *(field.column.name for field in fields if field.column)}
     rows = rows.select(*(name for name in rows.schema.names if name in used))
@@ -30,7 +35,7 @@ def make_leaves(job: Job, rows: Dataset, statistics: Shared[Statistics], *given:
     schema = pa.schema([*cells, ("key", pa.int64()), ("document", pa.int64())])
     keyed = rows.map(partial(_keyed, reader, schema), schema)
     if (neighbours := job.layout.find("neighbours")) > 0 and "doc_id" in rows.schema.names:
-        keyed = keyed.join(document_bags(rows, reader, fields[neighbours], statistics), "document")
+        keyed = keyed.join(document_bags(around or rows, reader, fields[neighbours], statistics), "document")
     for bags in given:
         keyed = keyed.join(bags, "key")
     return keyed.map(partial(_leaves, job, statistics), ROUTED)

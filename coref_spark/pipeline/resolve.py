@@ -1,36 +1,34 @@
 """A whole run: from checked mentions to the tables of a finished folder."""
 
 import logging
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import pyarrow as pa
-
 from coref_spark import __version__
 from coref_spark.columns import Mentions
+from coref_spark.constraints.amending import amend
+from coref_spark.constraints.components import check_columns
+from coref_spark.constraints.leaves import constrained_leaves
+from coref_spark.constraints.pairs import Constraints
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.features.batch import Reader
 from coref_spark.features.fields import Layout, lay_out
 from coref_spark.features.statistics import Statistics, count_corpus
 from coref_spark.model import Model, Weights
+from coref_spark.pipeline.finishing import Timings, write_tables
 from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.leaves import make_leaves
-from coref_spark.pipeline.outputs import TEXT, write_outputs
 from coref_spark.pipeline.rounds import Round, Rounds
-from coref_spark.pipeline.selection import cut_at_count, cut_at_threshold, select_entities
-from coref_spark.pipeline.stored import read_statistics, write_statistics
+from coref_spark.pipeline.selection import cut_at_count, cut_at_threshold
+from coref_spark.pipeline.stored import StoredRun, read_statistics, write_statistics
 from coref_spark.sampler.weights import as_vector, blend_default, features_of, named, warn_of_mismatch
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
-from coref_spark.store import Draft
+from coref_spark.store import Draft, Run, claim, open_run
+from coref_spark.updating.keyed import keys_of
 
 log = logging.getLogger(__name__)
-CONSTRAINTS = pa.schema([("left", TEXT), ("right", TEXT), ("relation", TEXT)])
-LINEAGE = pa.schema([("entity_id", TEXT), ("successor_id", TEXT)])
 
 
 @dataclass(frozen=True)
@@ -41,50 +39,64 @@ class Request:
     model: Model | None = None
     seed: int = 0
     entities: int | None = None
-
-    def deciding_settings(self) -> dict[str, Any]:
-        return {
-            name: table
-            for name, table in as_mapping(self.settings).items()
-            if name not in ("spark", "train", "extract")
-        }
+    constraints: Constraints = field(default_factory=Constraints)
+    ids_from: StoredRun | None = None
+    """A run whose entity ids, lineage and constraints are kept."""
 
     def fingerprint(self, mentions: Mentions) -> dict[str, Any]:
-        model = self.model and self.model.weights
         return {
             "input": mentions.digest,
-            "settings": self.deciding_settings(),
-            "model": model,
+            "settings": deciding_settings(self.settings),
+            "model": self.model and self.model.weights,
             "seed": self.seed,
             "entities": self.entities,
+            "constraints": self.constraints.digest(),
+            "ids_from": self.ids_from and self.ids_from.digest,
         }
 
 
-@dataclass
-class Timings:
-    seconds: dict[str, float] = field(default_factory=dict)
-
-    @contextmanager
-    def of(self, stage: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self.seconds[stage] = round(self.seconds.get(stage, 0.0) + time.perf_counter() - started, 3)
+def deciding_settings(settings: Settings) -> dict[str, Any]:
+    return {name: table for name, table in as_mapping(settings).items() if name not in ("spark", "train", "extract")}
 
 
-def resolve_into(draft: Draft, engine: Engine, mentions: Mentions, request: Request, timings: Timings) -> None:
-    """Resolve the mentions, or go on from the draft's checkpoint, and finish the draft."""
+def resolve(
+    engine: Engine,
+    mentions: Mentions,
+    request: Request,
+    out: str,
+    overwrite: bool = False,
+    inputs: Sequence[str] = (),
+    timings: Timings | None = None,
+) -> Run:
+    """Write the run to `out`, or resume or return the same one that is there. `inputs` must lie outside it."""
     if request.entities is not None and not 1 <= request.entities <= max(mentions.count, 1):
         raise InputError(
             f"--entities is {request.entities}. Give a number from 1 to {mentions.count:,}, the number of mentions."
         )
+    if earlier := request.ids_from:
+        earlier.check_apart_from(out)
+    with claim(out, request.fingerprint(mentions), overwrite, inputs) as draft:
+        if not draft.finished:
+            engine.use_scratch(draft.scratch)
+            stored = Constraints.stored(earlier.table("constraints")) if earlier else Constraints()
+            constraints = amend(engine, stored, request.constraints, keys_of(mentions.rows.select("mention_id")))
+            draft.finish(build(draft, engine, mentions, request, constraints, timings or Timings()))
+    return open_run(out)
+
+
+def build(
+    draft: Draft, engine: Engine, mentions: Mentions, request: Request, constraints: Constraints, timings: Timings
+) -> dict[str, Any]:
+    """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest."""
     layout, resumed = lay_out(mentions.columns, request.settings.features), draft.resume(engine)
     with timings.of("count"):
         if resumed:
             rows, described = engine.read_parquet(draft.table("mentions")), resumed[1]["statistics"]
             statistics = read_statistics(engine, draft.table("statistics"), described)
         else:
-            rows = mentions.rows.write(draft.table("mentions"))
-            statistics = count_corpus(rows, Reader(layout, request.settings.input), mentions.count)
+            rows, reader = mentions.rows.write(draft.table("mentions")), Reader(layout, request.settings.input)
+            check_columns(engine, constraints, rows, reader)
+            statistics = count_corpus(rows, reader, mentions.count)
             described = write_statistics(engine, statistics, draft.table("statistics"))
     job = Job(layout, request.settings, _weights(layout, request, statistics), mentions.count, request.seed)
 
@@ -97,33 +109,29 @@ def resolve_into(draft: Draft, engine: Engine, mentions: Mentions, request: Requ
         if resumed:
             forest = rounds.resume(resumed[0], resumed[1]["history"], resumed[1]["started"])
         else:
-            forest = rounds.first(make_leaves(job, rows, engine.share(statistics)))
-        rows = engine.read_parquet(draft.table("mentions"))
+            forest = rounds.first(constrained_leaves(engine, job, rows, statistics, constraints))
+        del rows  # in one process they are held in memory
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("write"):
-        entities = write_outputs(engine, select_entities(forest, cut), rows, draft.table)
-        forest.write(draft.table("forest"), compress=False)
-        for name, schema in (("constraints", CONSTRAINTS), ("lineage", LINEAGE)):
-            engine.distribute(schema.empty_table()).write(draft.table(name))
-    if request.entities is not None and entities != request.entities and mentions.count:
+        written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)
+    if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
         log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
-    draft.finish(
-        {
-            "version": __version__,
-            "engine": engine.name,
-            "seed": request.seed,
-            "settings": request.deciding_settings(),
-            "model": Model(
-                job.weights, request.settings, mentions.columns, request.model and request.model.training
-            ).as_json(),
-            "default_model": request.model is None,
-            "statistics": described,
-            "cut": cut,
-            "counts": {"mentions": mentions.count, "entities": entities},
-            "rounds": rounds.history,
-            "timings": timings.seconds,
-        }
-    )
+    generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
+    return written | {
+        "version": __version__,
+        "engine": engine.name,
+        "seed": request.seed,
+        "settings": deciding_settings(request.settings),
+        "model": Model(
+            job.weights, request.settings, mentions.columns, request.model and request.model.training
+        ).as_json(),
+        "default_model": request.model is None,
+        "statistics": described,
+        "cut": cut,
+        "history": {"generation": generation, "last_round": rounds.history[-1]["number"], "drift": 0},
+        "rounds": rounds.history,
+        "timings": timings.seconds,
+    }
 
 
 def _weights(layout: Layout, request: Request, statistics: Statistics) -> Weights:

@@ -1,5 +1,8 @@
 """What a run keeps so that it can be resumed, updated and explained."""
 
+import hashlib
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -7,16 +10,31 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
 from coref_spark.features.fields import lay_out
 from coref_spark.features.statistics import Statistics
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.model import Model
 from coref_spark.pipeline.job import Job
+from coref_spark.settings import Settings
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import Run
+from coref_spark.uris import contains, shown
 
 _COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
 _BLOCK = 1 << 16
+_TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
+_ENTRIES = {
+    "seed": int,
+    "settings": dict,
+    "model": dict,
+    "default_model": bool,
+    "statistics": {"mentions": int, "namesakes": float},
+    "cut": int,
+    "counts": {"mentions": int, "entities": int},
+    "history": {"generation": int, "last_round": int, "drift": int},
+}
+"""What later commands read in a manifest, and what an update hands on unless it has changed it."""
 
 
 def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[str, Any]:
@@ -43,9 +61,39 @@ class StoredRun:
 
     @classmethod
     def open(cls, engine: Engine, run: Run) -> Self:
-        model = Model.from_json(run.manifest.get("model"), f"{run.uri}/manifest.json")
-        settings = settings_from(run.manifest["settings"], model.settings, f"{run.uri}/manifest.json")
+        origin = f"{shown(run.uri)}/manifest.json"
+        lacking = [*_lacking(run.manifest, _ENTRIES), *(f"files.{name}" for name in _TABLES if name not in run.tables)]
+        if lacking:
+            raise InputError(f"{origin} is damaged: it lacks {lacking[0]}. Restore it from a copy, or resolve again.")
+        model = Model.from_json(run.manifest["model"], origin)
+        settings = settings_from(run.manifest["settings"], model.settings, origin)
         return cls(engine, run, replace(model, settings=settings))
+
+    @property
+    def settings(self) -> Settings:
+        """What an update starts from. It must not write over the rows that this run set aside."""
+        return replace(self.model.settings, input=replace(self.model.settings.input, rejects=None))
+
+    @property
+    def history(self) -> dict[str, int]:
+        return dict(self.run.manifest["history"])
+
+    @property
+    def digest(self) -> str:
+        """Stands for all that decided the run, wherever it lies and whichever engine wrote it."""
+        return hashlib.sha256(json.dumps(self.run.manifest.get("fingerprint"), sort_keys=True).encode()).hexdigest()[
+            :32
+        ]
+
+    def inheritance(self) -> dict[str, Any]:
+        return {name: self.run.manifest[name] for name in _ENTRIES}
+
+    def check_apart_from(self, out: str) -> None:
+        if contains(self.run.uri, out) or contains(out, self.run.uri):
+            raise InputError(
+                f"--out {shown(out)} is the run {shown(self.run.uri)}, or one holds the other. "
+                "The earlier run is never modified: give the new one a folder of its own."
+            )
 
     def table(self, name: str) -> Dataset:
         return self.engine.read_parquet(self.run.table(name))
@@ -58,3 +106,12 @@ class StoredRun:
         return Job(
             layout, self.model.settings, self.model.weights, manifest["statistics"]["mentions"], manifest["seed"]
         )
+
+
+def _lacking(found: Any, wanted: dict[str, Any]) -> Iterator[str]:
+    for name, kind in wanted.items():
+        value = found.get(name) if isinstance(found, dict) else None
+        if isinstance(kind, dict):
+            yield from (f"{name}.{inner}" for inner in _lacking(value, kind))
+        elif not isinstance(value, kind):
+            yield name

@@ -14,6 +14,7 @@ from coref_spark.settings.method import (
     TrainSettings,
 )
 from coref_spark.settings.spark import SparkSettings
+from coref_spark.settings.update import UpdateSettings
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Settings:
     rounds: RoundSettings = field(default_factory=RoundSettings)
     selection: SelectionSettings = field(default_factory=SelectionSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
+    update: UpdateSettings = field(default_factory=UpdateSettings)
     spark: SparkSettings = field(default_factory=SparkSettings)
 
     def __post_init__(self) -> None:

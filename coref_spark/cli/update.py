@@ -1,0 +1,70 @@
+"""`coref-spark update`: a new run from a stored one, with mentions added, replaced or removed."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
+
+if TYPE_CHECKING:
+    from coref_spark.store import Run
+
+
+def register(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "update",
+        help="add, replace or remove mentions, or correct a run, and keep its entity ids",
+        description="Write a new run from a stored one, which stays as it is. Entities keep their ids.",
+    )
+    parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
+    parser.add_argument("input", metavar="INPUT", nargs="?", help="a table of mentions to add; a known id replaces")
+    parser.add_argument("--out", required=True, metavar="NEW_RUN", help="the folder to write")
+    parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
+    add_constraints_option(parser)
+    add_run_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from dataclasses import replace
+
+    from coref_spark.constraints.pairs import read_constraints
+    from coref_spark.engines import open_engine
+    from coref_spark.engines.local import LocalEngine
+    from coref_spark.pipeline.finishing import Timings
+    from coref_spark.pipeline.stored import StoredRun
+    from coref_spark.reading.mentions import read_mentions
+    from coref_spark.store import open_run
+    from coref_spark.updating.delta import read_removals
+    from coref_spark.updating.update import Update, update
+
+    stored, timings = StoredRun.open(LocalEngine(), open_run(arguments.folder)), Timings()
+    stored.check_apart_from(arguments.out)
+    settings = settings_from(arguments, stored.settings)
+    inputs = [source for source in (arguments.input, arguments.remove, arguments.constraints) if source]
+    with open_engine(arguments.master, settings) as engine:
+        with timings.of("read"):
+            constraints = read_constraints(engine, arguments.constraints)
+            removals = read_removals(engine, arguments.remove, settings.input)
+            mentions = None
+            if arguments.input is not None:
+                mentions = read_mentions(engine, arguments.input, settings.input, stored.model.columns)
+        request = Update(settings, mentions, removals, constraints, arguments.seed)
+        new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
+    print(_describe(new))
+
+
+def _describe(run: Run) -> str:
+    from coref_spark.updating.ids import EVENTS
+    from coref_spark.uris import shown
+
+    counts, mentions, changes = (run.manifest[name] for name in ("counts", "update", "changes"))
+    return "\n".join(
+        [
+            f"{counts['mentions']:,} mentions are {counts['entities']:,} entities. The run is in {shown(run.uri)}.",
+            "Mentions: " + ", ".join(f"{mentions[what]:,} {what}" for what in ("added", "replaced", "removed")) + ".",
+            "Entities: " + ", ".join(f"{changes[event]:,} {event}" for event in EVENTS) + ".",
+            f"Earlier mentions with another entity id: {changes['reassigned_mentions']:,}.",
+        ]
+    )

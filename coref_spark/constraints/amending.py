@@ -1,0 +1,69 @@
+"""The constraints in force: those of an earlier run, amended by new rows, on the mentions that are still there."""
+
+import logging
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.constraints.components import check_consistent
+from coref_spark.constraints.pairs import Constraints, check_count
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import values
+
+log = logging.getLogger(__name__)
+
+
+def amend(
+    engine: Engine, stored: Constraints, given: Constraints, live: Dataset, removed: Dataset | None = None
+) -> Constraints:
+    """`live` holds the `key` of every mention, and `removed` of those that a given row may name to no effect.
+
+    Withdrawals apply first, so that one file can reverse a constraint.
+    """
+    withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
+    for row in np.flatnonzero(idle := ~np.isin(withdrawn.pairs, stored.pairs))[:1].tolist():
+        log.warning(
+            "Withdrawals with no constraint to withdraw: %d, the first in %s.", idle.sum(), withdrawn.place(row)
+        )
+    named = np.unique(np.concatenate([stored.keys, given.keys]))
+    absent = np.setdiff1d(named, _among(engine, named, live))
+    _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
+    reweighed = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
+    kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighed | np.isin(stored.contents, given.contents))
+    both = _joined(stored.where(kept), given, values(stored.table["number"]).max(initial=-1) + 1)
+    if (lapsed := np.isin(both.keys, absent).any(axis=1)).any():
+        log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
+    check_count(len(both), given.places.origin)
+    check_consistent(both := both.where(~lapsed))
+    return both.where(both.keys[:, 0] != both.keys[:, 1])
+
+
+def affected_keys(before: Constraints, after: Constraints) -> np.ndarray:
+    """The mentions that have gained or lost a constraint."""
+    old, new = (values(side.table["number"]) for side in (before, after))
+    return np.unique(np.concatenate([before.keys[~np.isin(old, new)], after.keys[~np.isin(new, old)]]))
+
+
+def _among(engine: Engine, keys: np.ndarray, rows: Dataset) -> np.ndarray:
+    if not len(keys):
+        return keys
+    return values(rows.select("key").join(engine.distribute(pa.table({"key": keys})), "key", "inner").collect()["key"])
+
+
+def _check_known(given: Constraints, unknown: np.ndarray) -> None:
+    for row, side in np.argwhere(np.isin(given.keys, unknown))[:1].tolist():
+        others = len(np.intersect1d(given.keys, unknown)) - 1
+        raise InputError(
+            f"{given.place(row)}: no mention has the id {given.mention(row, side)}"
+            f"{f' (other unknown ids: {others:,})' if others else ''}. Mend the id, or delete the row."
+        )
+
+
+def _joined(kept: Constraints, given: Constraints, first_number: int) -> Constraints:
+    """Rows that say the same count once. The new are numbered by their content, which no order of rows affects."""
+    order = np.lexsort((given.keys[:, 0], given.contents))
+    contents, firsts = np.unique(given.contents[order], return_index=True)
+    new = given.table.take(order[firsts][~np.isin(contents, kept.contents)])
+    new = new.set_column(new.schema.get_field_index("number"), "number", pa.array(first_number + np.arange(len(new))))
+    return Constraints(pa.concat_tables([kept.table, new]), given.places)

@@ -1,0 +1,98 @@
+"""Leaves that carry their constraints into the first round.
+
+`different` and soft constraints become a pair of tokens that match only each other, which the potentials in
+sampler/potentials/rules.py read. Mentions that must be the same become one part, which no move can split.
+"""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.constraints.components import Components
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.features.statistics import Statistics
+from coref_spark.features.weighting import bags_of
+from coref_spark.kernels.bags import sum_parts
+from coref_spark.kernels.buffers import Packed, binaries, run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.subtrees import NODE
+from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.leaves import make_leaves
+from coref_spark.pipeline.rows import ROUTED, Subtrees, with_columns
+
+_TIED = ROUTED.append(pa.field("component", pa.int64()))
+
+
+def constrained_leaves(
+    engine: Engine,
+    job: Job,
+    rows: Dataset,
+    statistics: Statistics,
+    constraints: Constraints,
+    around: Dataset | None = None,
+) -> Dataset:
+    """As `make_leaves`. Mentions that must be the same are all among `rows`, or none of them is."""
+    bags = [engine.distribute(table) for table in _token_bags(constraints) if len(table)]
+    leaves = make_leaves(job, rows, engine.share(statistics), *bags, around=around)
+    if len((tied := Components.of_hard(constraints)).keys):
+        leaves = leaves.join(engine.distribute(pa.table({"id": tied.keys, "component": tied.labels})), "id").cache()
+        folded = leaves.map(_bound, _TIED).map_groups("component", partial(_folded, job), ROUTED)
+        leaves = leaves.map(_free, ROUTED).union(folded)
+    if (constraints.says("same") & constraints.is_soft).any():
+        leaves = leaves.join(engine.distribute(_meetings(constraints)), "id").map(_rerouted, ROUTED)
+    return leaves
+
+
+def _token_bags(constraints: Constraints) -> list[pa.Table]:
+    """The product of a pair's two weights is what it adds to the score of the node that joins its mentions."""
+    different, soft = constraints.says("different"), constraints.is_soft
+    tokens = 2 * values(constraints.table["number"])[:, None] + np.arange(2)
+    weights = np.ones(tokens.shape)
+    weights[soft, 1] = (values(constraints.table["weight"]) * np.where(different, -1, 1))[soft]
+    tables = []
+    for name, rows in (("apart", different & ~soft), ("soft", soft)):
+        keys, ids, amounts = (column[rows].ravel() for column in (constraints.keys, tokens, weights))
+        order = np.lexsort((ids, keys))
+        starts = run_starts(keys[order])
+        bags = binaries(bags_of(starts, ids[order], amounts[order]))
+        tables.append(pa.table({"key": keys[order[starts[:-1]]], name: bags}))
+    return tables
+
+
+def _bound(table: pa.Table) -> pa.Table:
+    return table.filter(table["component"].is_valid())
+
+
+def _free(table: pa.Table) -> pa.Table:
+    return table.filter(table["component"].is_null()).select(ROUTED.names)
+
+
+def _folded(job: Job, table: pa.Table) -> pa.Table:
+    """One part for each component, under a node whose score is infinite, so that selection never splits it."""
+    keys, components = values(table["id"]), values(table["component"])
+    order = np.lexsort((keys, components))
+    starts = run_starts(components[order])
+    each = np.arange(len(starts))
+    nodes = np.zeros(len(table) + len(starts) - 1, NODE)
+    tops = (starts + each)[:-1]
+    below = np.delete(np.arange(len(nodes)), tops)
+    nodes["key"][below], nodes["span"][below] = keys[order], 1
+    nodes["span"][tops], nodes["score"][tops], nodes["is_part"][tops] = np.diff(starts) + 1, np.inf, True
+    parts = sum_parts(Subtrees.read(table, len(job.layout)).parts, order, starts, job.layout.summary_limits())
+    route = {name: values(table[name])[order[starts[:-1]]] for name in ("unit", "order")}
+    return Subtrees(Packed(starts + each, nodes), parts, each).as_table(ROUTED, **route)
+
+
+def _meetings(constraints: Constraints) -> pa.Table:
+    """Mentions that are probably the same share their first unit, since their names may never bring them together."""
+    same = constraints.says("same")
+    linked = Components(constraints.where(same))
+    wanted = np.isin(linked.labels, linked.label_of(constraints.keys[same & constraints.is_soft]))
+    return pa.table({"id": linked.keys[wanted], "meeting": hash_pairs(linked.labels[wanted], 0)})
+
+
+def _rerouted(table: pa.Table) -> pa.Table:
+    return with_columns(table, ROUTED, unit=pc.coalesce(table["meeting"], table["unit"]))

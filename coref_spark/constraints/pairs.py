@@ -1,0 +1,133 @@
+"""Constraints as a table on the driver: those that a user gives, and those in force."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import values, whole
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.reading.numbers import parse_numbers
+from coref_spark.reading.places import Placed, Places
+from coref_spark.reading.portable import TEXT
+from coref_spark.reading.tables import adopt, open_table
+from coref_spark.settings.input import InputSettings
+
+CONSTRAINTS = pa.schema(
+    [
+        *[(name, TEXT) for name in ("left", "right", "relation")],
+        ("weight", pa.float64()),  # null on a hard constraint
+        ("number", pa.int64()),  # what its tokens are made of, for as long as it is in force
+    ]
+)
+RELATIONS = ("same", "different", "withdraw")
+MOST_CONSTRAINTS = 5_000_000
+MOST_WEIGHT = 10_000
+"""Far above what any evidence scores, and far below the penalty of a hard constraint."""
+STORED = -1
+"""The place of a row that an earlier run kept."""
+_PLACED = CONSTRAINTS.append(pa.field("place", pa.int64()))
+_REQUIRED = ("left", "right", "relation")
+
+
+@dataclass(frozen=True)
+class Constraints:
+    table: pa.Table = field(default_factory=_PLACED.empty_table)
+    places: Places = field(default_factory=lambda: Places("the constraints"))
+
+    @classmethod
+    def stored(cls, rows: Dataset) -> Self:
+        table = rows.collect().sort_by("number")
+        return cls(table.append_column("place", pa.array(np.full(len(table), STORED))))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """The keys of the left and the right mention of each row."""
+        return np.column_stack([hash_strings(self.table[side]) for side in ("left", "right")])
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """Equal for rows about the same two mentions, in either order."""
+        return hash_pairs(self.keys.min(axis=1), self.keys.max(axis=1))
+
+    @cached_property
+    def contents(self) -> np.ndarray:
+        """Equal for rows that say the same."""
+        weights = values(self.table["weight"].fill_null(0.0)).view(np.int64)
+        return hash_pairs(hash_pairs(self.pairs, hash_strings(self.table["relation"])), weights)
+
+    @property
+    def is_soft(self) -> np.ndarray:
+        return values(self.table["weight"].is_valid())
+
+    def says(self, relation: str) -> np.ndarray:
+        return values(pc.equal(self.table["relation"], relation))
+
+    def where(self, wanted: np.ndarray) -> Self:
+        return replace(self, table=self.table.filter(wanted))
+
+    def digest(self) -> str | None:
+        return hashlib.sha256(np.unique(self.contents).tobytes()).hexdigest()[:32] if len(self) else None
+
+    def mention(self, row: int, side: int) -> str:
+        return f'"{self.table[side][row].as_py()[:200]}"'
+
+    def place(self, row: int) -> str:
+        place = self.table["place"][row].as_py()
+        return "the earlier run" if place == STORED else self.places.describe(place)
+
+
+def read_constraints(engine: Engine, source: str | None) -> Constraints:
+    """The rows of a file, folder, glob or catalog table, if one is named."""
+    if source is None:
+        return Constraints()
+    return _checked(open_table(engine, source, InputSettings(), _REQUIRED, ["weight"]))
+
+
+def understand_constraints(rows: Dataset, origin: str = "the constraints") -> Constraints:
+    """As `read_constraints`, for rows of any Arrow types."""
+    return _checked(adopt(rows, InputSettings(), _REQUIRED, ["weight"], origin))
+
+
+def check_count(count: int, origin: str) -> None:
+    if count > MOST_CONSTRAINTS:
+        raise InputError(
+            f"{origin}: more than {MOST_CONSTRAINTS:,} constraints, which is the most that a run holds. "
+            "State a rule about a whole column in features.distinct or features.agree."
+        )
+
+
+def _checked(placed: Placed) -> Constraints:
+    wanted = [name for name in (*_REQUIRED, "weight") if name in placed.names]
+    table = placed.rows.select(*wanted, placed.rows.schema.names[-1]).collect(MOST_CONSTRAINTS + 1)
+    check_count(len(table), placed.places.origin)
+    table = table.rename_columns([*wanted, "place"]).sort_by([(name, "ascending") for name in ("place", *wanted)])
+    relations = pc.utf8_lower(_trimmed(table, "relation"))
+    written = _trimmed(table, "weight") if "weight" in wanted else pa.repeat(pa.scalar("", TEXT), len(table))
+    weights = parse_numbers(written, ".")
+    in_range = pc.and_(pc.greater(weights, 0), pc.less_equal(weights, MOST_WEIGHT)).fill_null(False)
+    weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
+    for name, sound, cure in (
+        *[(side, pc.not_equal(_trimmed(table, side), ""), "Give a mention_id") for side in ("left", "right")],
+        ("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"'),
+        ("weight", pc.or_(in_range, pc.equal(written, "")), weighing),
+    ):
+        if (row := pc.index(sound, False).as_py()) >= 0:
+            cell = (table[name][row].as_py() or "")[:200]
+            found = f'"{cell}"' if cell.strip() else "empty"
+            raise InputError(f"{placed.places.describe(table['place'][row].as_py())}: {name} is {found}. {cure}.")
+    columns = [table["left"], table["right"], relations, weights, pa.nulls(len(table), pa.int64()), table["place"]]
+    return Constraints(pa.table(columns, schema=_PLACED), placed.places)
+
+
+def _trimmed(table: pa.Table, name: str) -> pa.Array:
+    return pc.utf8_trim_whitespace(whole(table[name]).fill_null(""))

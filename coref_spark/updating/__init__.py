@@ -1,0 +1,1 @@
+"""Runs that live on: updates, ids that last, and lookup."""
