@@ -101,7 +101,7 @@ def offer(tree: Tree, proposer: Proposer, node: int) -> tuple[int, int, int]:
 
 @inline
 def choose_place(places: np.ndarray, move: int, temperature: float, proposer: Proposer) -> int:
-    if move != REGRAFT:
+    if move != REGRAFT and len(places) == 2:
         log_ratio = (places[1].gain - places[0].gain) / temperature + places[1].log_hastings
         return int(np.log(uniform(proposer.rng)) < log_ratio)
     chosen, best = 0, -np.inf

@@ -11,11 +11,13 @@ from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import NONE, Forest, begin, moving_count, prune, root, top_of
 from coref_spark.kernels.rng import Rng, below, uniform
 
-MOVES = ("create", "delete", "down", "up", "regraft")
-CREATE, DELETE, DOWN, UP, REGRAFT = range(len(MOVES))
+MOVES = ("create", "delete", "down", "up", "regraft", "reassign")
+CREATE, DELETE, DOWN, UP, REGRAFT, REASSIGN = range(len(MOVES))
 PLACE = np.dtype([("target", "i8"), ("beside", "?"), ("log_hastings", "f8"), ("gain", "f8")], align=True)
 EXPLORING = 0.1
 """The share of informed draws that are uniform, so that every tree can be reached."""
+LEAVING = 0.1
+"""The share of reassignments that offer a part an entity of its own."""
 
 
 class Proposer(NamedTuple):
@@ -32,11 +34,11 @@ class Proposer(NamedTuple):
 @inner
 def propose(proposer: Proposer, forest: Forest, node: int, move: int) -> tuple[int, int]:
     """The subtree that was pruned and the number of places offered: none, and nothing pruned, if the move is illegal."""
-    if move == REGRAFT:
+    if move == REGRAFT or (move == REASSIGN and node < forest.parts):
         _prune(proposer, forest, node)
-        return node, _offer_regrafts(proposer, forest, node)
+        return node, _offer_regrafts(proposer, forest, node) if move == REGRAFT else _offer_entity(proposer, forest)
     subtree, target, ratio = _local_move(forest, node, move, proposer.rng)
-    if target == NONE:
+    if target == NONE or move == REASSIGN:
         return node, 0
     _prune(proposer, forest, subtree)
     return subtree, _offer(proposer, 1, target, move == CREATE, np.log(ratio))
@@ -78,6 +80,22 @@ def _local_move(forest: Forest, node: int, move: int, rng: Rng) -> tuple[int, in
     if move == CREATE:
         return node, chosen, siblings / 2
     return node, chosen if chosen >= forest.parts else NONE, float(siblings)
+
+
+@inline
+def _offer_entity(proposer: Proposer, forest: Forest) -> int:
+    """Singh's move: the pruned part goes straight under the entity of a part drawn at random, or stands alone."""
+    leaves = uniform(proposer.rng) < LEAVING
+    target = root(forest) if leaves else top_of(forest, below(proposer.rng, forest.parts))
+    if target == NONE:
+        return 1
+    ratio = _entity_chance(forest, proposer.places[0].target) / _entity_chance(forest, target)
+    return _offer(proposer, 1, target, target < forest.parts, np.log(ratio))
+
+
+@inline
+def _entity_chance(forest: Forest, entity: int) -> float:
+    return LEAVING if entity == root(forest) else (1 - LEAVING) * max(forest.links[entity].children, 1) / forest.parts
 
 
 @inline

@@ -1,14 +1,14 @@
 """Settings of the method: features, model, chain, rounds, selection and learning. docs/settings.md explains each."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from coref_spark.errors import InputError
 
 Evidence = Literal["words", "near", "names_around", "same_document", "type", "columns", "name_words"]
 Potential = Literal["link", "edge", "entropy", "pairwise"]
 Regulariser = Literal["node_count", "leaf_depth", "child_distance", "child_range"]
-Move = Literal["create", "delete", "down", "up", "regraft"]
+Move = Literal["create", "delete", "down", "up", "regraft", "reassign"]
 
 
 def require_at_least(settings: object, table: str, **least: float) -> None:
@@ -68,10 +68,15 @@ class ChainSettings:
         require_at_least(self, "chain", candidates=2, sweeps=0, tolerance=0, patience=0)
         require_at_least(self, "chain", temperature=1e-9, final_temperature=1e-9)
         if not self.moves:
-            raise InputError('chain.moves is empty. Choose from "create", "delete", "down", "up" and "regraft".')
+            raise InputError(f"chain.moves is empty. Choose from {', '.join(get_args(Move))}.")
         if self.proposals == "informed" and "regraft" not in self.moves:
             raise InputError(
                 'Only "regraft" can be informed. Add it to chain.moves, or set chain.proposals = "uniform".'
+            )
+        if self.hastings and "reassign" in self.moves and (set(self.moves), self.start) != ({"reassign"}, "flat"):
+            raise InputError(
+                '"reassign" can be undone only in flat entities. With chain.hastings, make it the only move '
+                'and set chain.start = "flat".'
             )
         for move, inverse in (("create", "delete"), ("down", "up")):
             if self.hastings and self.moves.count(move) != self.moves.count(inverse):
