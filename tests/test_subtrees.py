@@ -1,0 +1,178 @@
+"""Dot products, summed bags, folding, the greedy start and selection, each against a slow twin."""
+
+import heapq
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+from coref_spark.engines.local import LocalEngine
+from coref_spark.kernels.bags import sum_parts
+from coref_spark.kernels.buffers import binaries, run_starts
+from coref_spark.kernels.forest import cell
+from coref_spark.kernels.subtrees import unpack
+from coref_spark.pipeline.rows import NO_RIVAL
+from coref_spark.pipeline.selection import cut_at_count, select_entities
+from coref_spark.sampler.greedy import merge_greedily
+from coref_spark.sampler.selection import threshold_order
+from tests.twins import MENTIONS, as_units, bag_of, corpus_of, forests_of, leaves, random_forest, subtree_at
+
+seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def random_groups(rng):
+    members = rng.permutation(MENTIONS)[: rng.integers(1, MENTIONS)]
+    groups = np.unique(np.sort(rng.integers(4, size=len(members))), return_inverse=True)[1]
+    return members, groups, [frozenset(members[groups == group].tolist()) for group in range(groups[-1] + 1)]
+
+
+def unbounded(corpus):
+    return np.full(len(corpus.layout), 1 << 40)
+
+
+@seeded
+@given(generators)
+def test_dot_products_of_groups_equal_those_of_their_summed_bags(rng):
+    corpus, (members, groups, sets) = corpus_of(True), random_groups(rng)
+    summed, each = sum_parts(corpus.parts, members, run_starts(groups), unbounded(corpus)), np.arange(len(sets))
+    for gram in (corpus.gram(members, groups), corpus.gram(each, each, summed)):
+        for one in each:
+            assert gram.sums[one] == approx(corpus.sums(sets[one]), rel=1e-4, abs=1e-4)
+            for other in range(one):
+                assert gram.dots[cell.py_func(one, other)] == approx(corpus.dots(sets[one], sets[other]), 1e-4, 1e-4)
+
+
+@seeded
+@given(generators, st.integers(1, 12))
+def test_a_summed_bag_keeps_its_heaviest_tokens_and_commonest_names(rng, limit):
+    corpus, (members, groups, sets) = corpus_of(True), random_groups(rng)
+    summed = sum_parts(corpus.parts, members, run_starts(groups), np.full(len(corpus.layout), limit))
+    for number, group in enumerate(sets):
+        for field in range(1, len(corpus.layout)):
+            whole, kept = corpus.bag(group, field), bag_of(summed, number, field)
+            ranks = {token: abs(weight) * (1 if token & 1 else 1e-3) for token, weight in whole.items()}
+            heaviest = sorted(ranks.values(), reverse=True)[: limit if len(group) > 1 else None]
+            assert kept == approx({token: whole[token] for token in kept}, abs=1e-5)
+            assert sorted(map(ranks.get, kept), reverse=True) == approx(heaviest, rel=1e-5)
+        written = Counter(filter(None, (corpus.cells["name"][mention] for mention in group)))
+        commonest = np.sort([*written.values()])[-limit:]
+        mentions = np.sort(summed.names["mentions"][summed.name_starts[number] : summed.name_starts[number + 1]])
+        assert mentions == approx(commonest * written.total() / max(commonest.sum(), 1))
+
+
+def packed_forest(corpus, rng, most_parts, tied=False):
+    """A random forest, the score of each of its nodes, and its subtrees as they travel."""
+    units = as_units([forest := random_forest(rng, rng.integers(2, MENTIONS))])
+    units.score[:] = rng.integers(-1, 2, len(units.score)) if tied else rng.normal(size=len(units.score))
+    above = np.unique(units.parent[units.parent >= 0])
+    scores = {subtree_at(units.parent, units.members, node): units.score[node] for node in above}
+    return forest, scores, corpus.subtrees.regrouped(units, most_parts, unbounded(corpus))[0]
+
+
+def read_preorder(corpus, subtrees):
+    """The forest, the scores of its nodes, and the subtrees that are parts, in order."""
+    nodes, scores, parts = subtrees.nodes.data, {}, {}
+
+    def read(at):
+        children, child = [], at + 1
+        while child < at + nodes["span"][at]:
+            children.append(read(child))
+            child += nodes["span"][child]
+        tree = frozenset(children) or corpus.keys.tolist().index(nodes["key"][at])
+        scores.update({tree: nodes["score"][at]} if children else {})
+        parts.update({at: tree} if nodes["is_part"][at] else {})
+        return tree
+
+    return frozenset(map(read, subtrees.nodes.starts[:-1])), scores, [parts[at] for at in sorted(parts)]
+
+
+def weakest_opened(tree, scores, most_parts):
+    parts = {tree}
+    while fitting := [part for part in parts if part in scores and len(parts) - 1 + len(part) <= most_parts]:
+        weakest = min(fitting, key=scores.get)
+        parts = parts - {weakest} | weakest
+    return parts
+
+
+@seeded
+@given(generators, st.integers(1, 8))
+def test_folding_keeps_the_tree_and_leaves_its_weakest_nodes_open(rng, most_parts):
+    corpus = corpus_of(False)
+    forest, scores, subtrees = packed_forest(corpus, rng, most_parts)
+    for _ in range(2):
+        found, found_scores, parts = read_preorder(corpus, subtrees)
+        assert (found, found_scores) == (forest, scores)
+        assert set(parts) == set().union(*(weakest_opened(tree, scores, most_parts) for tree in forest))
+        for number, part in enumerate(parts):
+            assert bag_of(subtrees.parts, number, 2) == approx(dict(corpus.bag(leaves(part), 2)), abs=1e-5)
+        unit_starts = np.unique([0, len(forest) // 2, len(forest)])
+        units = unpack(subtrees.nodes, subtrees.row_starts, rng.permutation(len(forest)), unit_starts)
+        subtrees, unit_of = subtrees.regrouped(units, most_parts, unbounded(corpus))
+        assert run_starts(unit_of).tolist() == unit_starts.tolist()
+
+
+@pytest.mark.parametrize("potential", ["link", "pairwise"])
+@settings(seeded, max_examples=8)
+@given(generators, st.booleans())
+def test_the_greedy_start_makes_the_best_merge_until_none_gains(potential, rng, constrained):
+    corpus = corpus_of(constrained)
+    model = {"potentials": [potential], "node_count": -1.0, "leaf_depth": 0.2}
+    job = corpus.job({"model": model}, int(rng.integers(1000)))
+    starts = [random_forest(rng, count, binary=True) for count in (7, 1, 4)]
+    merge_greedily(corpus.parts, units := as_units(starts), job.scorer())
+    for forest, found in zip(starts, forests_of(units), strict=True):
+        while gains := {
+            pair: gain
+            for pair in map(frozenset, combinations(forest, 2))
+            if (gain := corpus.score(job, frozenset([pair])) - corpus.score(job, pair)) > 0
+        }:
+            best = max(gains, key=gains.get)
+            forest = forest - best | {best}
+        assert corpus.score(job, found) == approx(corpus.score(job, forest), rel=1e-14, abs=3e-3)
+        assert len(found) == len(forest)
+
+
+def queue_selection(forest, scores, done):
+    """The thesis's figure 5-3."""
+    queue, added = [], forest
+    while True:
+        for tree in added:
+            heapq.heappush(queue, (scores.get(tree, np.inf), min(leaves(tree)), tree))
+        if queue[0][0] == np.inf or done(queue):
+            return {leaves(tree) for *_, tree in queue}
+        added = heapq.heappop(queue)[2]
+
+
+def selected(corpus, rows, cut):
+    nodes, entities = select_entities(rows, cut).collect().to_pylist(), {}
+    for node in (node for node in nodes if node["size"] == 1):
+        entities.setdefault(node["entity"], set()).add(corpus.keys.tolist().index(node["key"]))
+    return set(map(frozenset, entities.values()))
+
+
+def as_rows(subtrees):
+    ids, nodes = subtrees.ids(), binaries(subtrees.nodes)
+    table = pa.table({"id": ids, "super": ids, "rival": np.full(len(ids), NO_RIVAL), "nodes": nodes})
+    return LocalEngine(1).distribute(table, rows_per_batch=2)
+
+
+@seeded
+@given(generators, st.sampled_from([-1.0, 0.0, 0.5, 1.0]), st.booleans())
+def test_selection_at_a_threshold_equals_one_queue(rng, threshold, tied):
+    forest, scores, subtrees = packed_forest(corpus := corpus_of(False), rng, 3, tied)
+    expected = queue_selection(forest, scores, lambda queue: queue[0][0] >= threshold)
+    assert selected(corpus, as_rows(subtrees), int(threshold_order(threshold))) == expected
+
+
+@seeded
+@given(generators, st.integers(1, MENTIONS))
+def test_selection_at_a_count_equals_one_queue(rng, count):
+    forest, scores, subtrees = packed_forest(corpus := corpus_of(False), rng, 3)
+    expected, rows = queue_selection(forest, scores, lambda queue: len(queue) >= count), as_rows(subtrees)
+    assert selected(corpus, rows, cut_at_count(rows, len(forest), count)) == expected
