@@ -9,8 +9,8 @@ from coref_spark.errors import InputError
 from coref_spark.extraction.spans import Document, Span
 from coref_spark.settings.extract import ExtractSettings
 
-MOST_COPIES = 64
-"""All the mentions of a document together carry at most this many times its length, which keeps the table linear."""
+MOST_COPIES, COPIES_IF_LONG = 64, 8
+"""All the mentions of a document together carry at most so many times its length, which keeps the table linear."""
 LONGEST_NAME = 1_000
 
 _TEXTS = ("mention_id", "name", "context", "document", "doc_id", "entity_type")
@@ -26,7 +26,8 @@ SCHEMA = pa.schema(
 
 def mention_rows(document: Document, found: Iterable[Span], settings: ExtractSettings) -> Iterator[dict[str, object]]:
     text, spans = document.text, _distinct(document, found, settings.max_document_mentions)
-    width = min(settings.document_chars, MOST_COPIES * len(text) // max(1, len(spans)))
+    room = max(MOST_COPIES * min(len(text), settings.document_chars), COPIES_IF_LONG * len(text))
+    width = min(settings.document_chars, room // max(1, len(spans)))
     for start, end, entity_type, entity_id in spans:
         first = max(0, min((start + end - width) // 2, len(text) - width))
         yield {
