@@ -203,6 +203,9 @@ def main() -> int:
             except subprocess.CalledProcessError as error:
                 print(error, error.stderr[-3000:], sep="\n", file=sys.stderr)
                 failed.append(name)
+            except KeyboardInterrupt:  # what has been measured may have taken an hour
+                failed.append(name)
+                break
     print(report(bench, ratios, failed))
     return int(bool(failed) or (options.scale == 1 and any(ratio.met is False for ratio in ratios)))
 
