@@ -18,6 +18,7 @@ from coref_spark.settings.loading import settings_from
 
 OKAFOR = Pattern(r"(?:Adaeze\s+)?Okafor")
 STORY = "Café owner Adaeze\r\nOkafor spoke first. Later, Ms. Okafor left."
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 
 
@@ -46,7 +47,7 @@ def column(rows, name):
 
 def test_a_folder_tree_on_every_engine(engine, tmp_path, caplog):
     page = "<html><script>Okafor</script><h1>News</h1><p>Dr. <b>Oka</b>for &amp; sons</p>"
-    files = {"a/1.114": STORY, "b/_page.html": page, "none.txt": "", ".git/x": STORY, "logo.png": b"\x89PNG\0Okafor"}
+    files = {"a/1.114": STORY, "b/_page.html": page, "none.txt": "", ".git/x": STORY, "logo.png": PNG + b"Okafor"}
     rows = extract(folder(tmp_path, files), engine=engine)
     assert column(rows, "mention_id") == ["a/1.114#11-25", "a/1.114#50-56", "b/_page.html#10-16"]
     assert rows[0] == {
@@ -83,6 +84,12 @@ def test_ids_do_not_depend_on_the_order_of_rows(tmp_path):
 def test_any_encoding_gives_the_same_rows(tmp_path, encoding):
     content = gzip.compress(STORY.encode()) if encoding == "gzip" else STORY.encode(encoding)
     assert extract(folder(tmp_path / "a", {"x": content})) == extract(folder(tmp_path / "b", {"x": STORY}))
+
+
+def test_a_stray_byte_costs_no_document(tmp_path, caplog):
+    source = folder(tmp_path, {"a": b"\0Okafor spoke at some length", "b": "Zoë, Éva, Okafor".encode() + b"\xff"})
+    assert column(extract(source), "doc_id") == ["a", "b"]
+    assert "such as b, hold bytes that could not be decoded" in caplog.text
 
 
 def test_a_glob_and_a_single_file(tmp_path):

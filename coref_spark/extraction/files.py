@@ -16,6 +16,7 @@ from coref_spark.settings import Settings
 from coref_spark.uris import absolute, child, locate, shown
 
 log = logging.getLogger(__name__)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 class Listed(NamedTuple):
@@ -62,7 +63,7 @@ def _listing(source: str) -> Iterator[Listed]:
 def read_text(file: File, settings: Settings) -> str | None:
     """The text, with its line endings as they are and U+FFFD for a stray byte. None for a file that is not text."""
     head = next(file.blocks(settings.input, 0, min(file.size, 256)), b"")[:256]
-    looks_binary = b"\0" in head or head.startswith(b"%PDF")
+    looks_binary = (b"\0" in head and len(_CONTROL.findall(head)) > 2) or head.startswith(b"%PDF")
     try:
         encoding = find_encoding(file, settings.input)
     except InputError:
