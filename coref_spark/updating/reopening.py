@@ -11,7 +11,6 @@ from coref_spark.features.batch import Batch, Reader
 from coref_spark.features.neighbours import document_keys
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.pipeline.rows import SUBTREES, with_columns
 from coref_spark.updating.delta import Delta
 from coref_spark.updating.keyed import KEYS, distinct, keys_of, picked
 
@@ -21,7 +20,7 @@ _IN_DOCUMENTS = ("mention_id", "name", "doc_id")
 
 class Reopened(NamedTuple):
     settled: Dataset
-    """The subtrees that stay as they are, none of them fresh."""
+    """The subtrees that stay as they are."""
     rows: Dataset
     """The mentions that start from leaves: those of the other subtrees, and the arrivals."""
 
@@ -29,7 +28,7 @@ class Reopened(NamedTuple):
 def reopen(engine: Engine, reader: Reader, forest: Dataset, delta: Delta, constrained: np.ndarray) -> Reopened:
     """Reopen each subtree with a mention that leaves, shares a document with one, or is `constrained` anew."""
     if delta.only_adds and not len(constrained):
-        return Reopened(forest.map(_settled, SUBTREES), delta.arriving)
+        return Reopened(forest, delta.arriving)
     reached = delta.leaving.union(engine.distribute(pa.table([constrained], schema=KEYS)))
     if not delta.only_adds and _has_neighbours(reader):
         stored = delta.stored.select(*_IN_DOCUMENTS)
@@ -38,7 +37,7 @@ def reopen(engine: Engine, reader: Reader, forest: Dataset, delta: Delta, constr
     subtrees = distinct(keys_of(members.join(distinct(reached), "key", "inner"), _ids))
     freed = picked(members, subtrees, "inner", _ids).select("key").join(delta.leaving, "key", "anti").cache()
     rows = picked(delta.stored, freed, "inner").union(delta.arriving).cache()
-    return Reopened(picked(forest, subtrees, "anti", _ids).map(_settled, SUBTREES), rows)
+    return Reopened(picked(forest, subtrees, "anti", _ids), rows)
 
 
 def rows_around(reader: Reader, everything: Dataset, rows: Dataset) -> Dataset | None:
@@ -69,7 +68,3 @@ def _members(table: pa.Table) -> pa.Table:
     starts, nodes = packed(table["nodes"], NODE)
     leaves = nodes["span"] == 1
     return pa.table([nodes["key"][leaves], np.repeat(_ids(table), np.diff(starts))[leaves]], schema=_MEMBERS)
-
-
-def _settled(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, fresh=np.zeros(len(table), bool))

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from coref_spark import __version__
 from coref_spark.columns import Mentions
 from coref_spark.constraints.amending import affected_keys, amend
@@ -17,7 +19,6 @@ from coref_spark.features.fields import Layout
 from coref_spark.features.statistics import Statistics, count_corpus
 from coref_spark.pipeline.finishing import Timings, write_tables
 from coref_spark.pipeline.resolve import Request, build, deciding_settings
-from coref_spark.pipeline.rounds import Rounds
 from coref_spark.pipeline.stored import StoredRun, write_statistics
 from coref_spark.reading.mentions import understand
 from coref_spark.settings import Settings
@@ -26,6 +27,7 @@ from coref_spark.updating.delta import Delta, Removals, compare
 from coref_spark.updating.ids import CHANGES, count_changes
 from coref_spark.updating.linking import link_table
 from coref_spark.updating.reopening import reopen, rows_around
+from coref_spark.updating.repair import repair
 
 log = logging.getLogger(__name__)
 Manifest = dict[str, Any]
@@ -131,21 +133,20 @@ def _repaired(
     with timings.of("count"):
         rows = _write_mentions(draft, stored, delta)
         check_columns(engine, after, rows, reader)
-        statistics = _with_names_of(rows, reader, stored.statistics())
+        statistics = _with_names_of(delta.arriving, reader, stored.statistics())
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds"):
         settled, loose = reopen(engine, reader, stored.table("forest"), delta, affected_keys(before, after))
         leaves = constrained_leaves(engine, job, loose, statistics, after, rows_around(reader, rows, loose))
-        rounds = Rounds(engine, job)
-        forest = rounds.converge(rounds.first(leaves, settled, stored.history["last_round"] + 1), loose.count())
+        forest, rounds = repair(engine, job, leaves, loose, settled, stored.history["last_round"] + 1)
     with timings.of("write"):
         written = write_tables(draft, engine, forest, stored.run.manifest["cut"], after, stored)
     history = {
         "generation": stored.history["generation"] + 1,
-        "last_round": rounds.history[-1]["number"],
+        "last_round": rounds[-1]["number"],
         "drift": stored.history["drift"] + delta.size,
     }
-    return stored.inheritance() | written | {"rounds": rounds.history, "history": history}
+    return stored.inheritance() | written | {"rounds": rounds, "history": history}
 
 
 def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
@@ -165,12 +166,13 @@ def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:
 
 
 def _with_names_of(rows: Dataset, reader: Reader, frozen: Statistics) -> Statistics:
-    """Names are counted again, or a new name that hundreds bear would pass for a rare one.
+    """No name is rarer than it is among these rows, or a new one that hundreds bear would pass for unique.
 
-    Terms cannot be: a token's id says whether its term was counted twice, and stored tokens must go on matching.
+    Terms stay as they are: a token's id says whether its term was counted twice, and stored tokens must go on matching.
     """
     names_alone = Reader(Layout(reader.layout.fields[:1], reader.layout.settings), reader.settings)
-    return replace(frozen, names=count_corpus(rows.select("name"), names_alone, frozen.mentions).names)
+    counted = count_corpus(rows.select("name"), names_alone, frozen.mentions)
+    return replace(frozen, names=np.maximum(frozen.names, counted.names))
 
 
 def _warn_of_new_columns(stored: StoredRun, delta: Delta) -> None:
