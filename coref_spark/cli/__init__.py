@@ -17,7 +17,11 @@ COMMANDS: list[str] = [
     "resolve",
     "train",
     "update",
+    "lookup",
     "evaluate",
+    "explain",
+    "report",
+    "export",
     "extract",
 ]
 

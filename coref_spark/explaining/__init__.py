@@ -1,0 +1,133 @@
+"""Why two mentions are one entity, or why not. The score is linear, so its shares are exact."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.explaining.explanation import Explanation, Rule, Share, Side
+from coref_spark.explaining.finding import Trees, having
+from coref_spark.explaining.rules import chain_between, columns_across, constraints_across
+from coref_spark.explaining.sample import Sample
+from coref_spark.explaining.shares import commonest_names, shares_of, with_evidence
+from coref_spark.explaining.verdict import notes, reason
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.pipeline.outputs import as_ids
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.sampler.potentials.rules import FORBIDDEN
+from coref_spark.store import Run
+from coref_spark.uris import shown
+
+__all__ = ["Explanation", "explain"]
+
+MOST_MENTIONS = 4_000
+"""Of one side. A larger one is measured on a sample of this many."""
+NAMES_SHOWN = 5
+
+
+class _Meeting(NamedTuple):
+    sides: list[np.ndarray]
+    """The keys of each."""
+    node_id: str | None = None
+    score: float | None = None
+    children: int = 2
+    tied: bool = False
+    """Whether `same` constraints made the node."""
+
+
+def explain(engine: Engine, run: Run, left: str, right: str) -> Explanation:
+    """Score the two groups in which these mentions meet in the tree, or else their two entities."""
+    stored, ids = StoredRun.open(engine, run), [str(left), str(right)]
+    keys = hash_strings(pa.array(ids))
+    assigned = _assignments(stored, ids, keys)
+    meeting = _meeting(Trees.holding(stored, keys), keys)
+    chosen = [_sampled(side, key) for side, key in zip(meeting.sides, keys, strict=True)]
+    sample, sides = (
+        Sample.of(stored, np.concatenate(chosen)),
+        np.split(np.arange(sum(map(len, chosen))), [len(chosen[0])]),
+    )
+    sums = sample.sums(sides, [len(side) for side in meeting.sides], whole=True)
+    shares = with_evidence(shares_of(sample.job, sums, 0, 1), sample, sums, sides)
+    rules, soft = constraints_across(stored, *meeting.sides)
+    if meeting.tied and not any(rule.kind == "same" for rule in rules):
+        rules.insert(0, chain_between(stored, *keys))
+    if soft:
+        shares.insert(0, Share("constraint", "soft", soft, []))
+    explanation = Explanation(
+        assigned[0]["entity_id"] == assigned[1]["entity_id"],
+        "",
+        *(_side(sample, *side) for side in zip(sides, assigned, meeting.sides, strict=True)),
+        node_id=meeting.node_id,
+        score=math.fsum(share.share for share in shares),
+        shares=shares,
+        stored_score=meeting.score,
+        threshold=stored.model.settings.selection.threshold,
+        pair_score=math.fsum(share.share for share in shares_of(sample.job, sample.parts, sides[0][0], sides[1][0])),
+        rules=rules + columns_across(stored, *meeting.sides),
+        notes=[],
+    )
+    explanation = replace(explanation, rules=_with_conflict(explanation))
+    return replace(
+        explanation,
+        reason=reason(explanation, stored),
+        notes=notes(explanation, stored, meeting.children, MOST_MENTIONS),
+    )
+
+
+def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[dict[str, Any]]:
+    rows = {
+        row["mention_id"]: row for row in having(stored.table("assignments"), "mention_id", keys).collect().to_pylist()
+    }
+    if missing := [name for name in ids if name not in rows]:
+        raise InputError(
+            f'{shown(stored.run.uri)} has no mention_id "{missing[0]}". Ids are text, exactly as in the input; '
+            "`coref-spark export` lists them."
+        )
+    if ids[0] == ids[1]:
+        raise InputError(f'Both mention ids are "{ids[0]}". Give two different mentions.')
+    return [rows[name] for name in ids]
+
+
+def _meeting(trees: Trees, keys: np.ndarray) -> _Meeting:
+    ways = [trees.above(trees.leaf(key)) for key in keys]
+    shared = len(np.intersect1d(*ways))
+    if not shared:
+        return _Meeting([trees.keys(trees.placed["entity"][way[-1]]) for way in ways])
+    node = ways[0][shared - 1]
+    score = float(trees.nodes["score"][node])
+    return _Meeting(
+        [trees.keys(way[shared]) for way in ways],
+        as_ids(trees.placed["id"][[node]], "n")[0].as_py(),
+        score if abs(score) < -FORBIDDEN / 1e6 else None,
+        int(np.count_nonzero(trees.placed["parent"] == node)) if score < math.inf else 2,
+        score == math.inf,
+    )
+
+
+def _sampled(side: np.ndarray, first: int) -> np.ndarray:
+    """Keys are hashes, so the least of them are a random sample."""
+    return np.concatenate([[first], np.sort(side[side != first])[: MOST_MENTIONS - 1]])
+
+
+def _side(sample: Sample, rows: np.ndarray, assigned: dict[str, Any], keys: np.ndarray) -> Side:
+    names = [name for name, _, _ in commonest_names(sample, rows)[:NAMES_SHOWN]]
+    name = sample.rows["name"][rows[0]].as_py()
+    return Side(assigned["mention_id"], name, assigned["entity_id"], assigned["confidence"], len(keys), names)
+
+
+def _with_conflict(found: Explanation) -> list[Rule]:
+    """Marks the soft constraints, or a conflict of names, as decisive if the score would fall the other way without."""
+
+    def decides(share: Share) -> bool:
+        return (found.score > found.threshold) == found.together != (found.score - share.share > found.threshold)
+
+    soft = any(decides(share) for share in found.shares if share.kind == "constraint")
+    rules = [replace(rule, decisive=soft) if rule.kind == "soft" else rule for rule in found.rules]
+    for share in found.shares:
+        if (share.kind, share.name) == ("name", "conflict"):
+            rules.append(Rule("conflict", decides(share), f"Names conflict: {', '.join(share.evidence)}."))
+    return rules

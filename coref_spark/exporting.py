@@ -1,0 +1,62 @@
+"""The input's rows, each with its entity."""
+
+from functools import partial
+
+import pyarrow as pa
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.reading.headers import plain, unused
+from coref_spark.store import Run
+from coref_spark.uris import contains, shown
+from coref_spark.writing import check_destination, write_table
+
+ADDED = ("entity_id", "entity_name", "confidence")
+
+
+def export(engine: Engine, run: Run, out: str) -> int:
+    """Write `labelled_rows` as .csv, .xlsx, .jsonl or .parquet, and return how many there are."""
+    check_destination(out)
+    refuse_inside(run, out)
+    write_table(labelled_rows(engine, run), out)
+    return int(run.manifest["counts"]["mentions"])
+
+
+def refuse_inside(run: Run, out: str) -> None:
+    if contains(run.uri, out):
+        raise InputError(f"{shown(out)}: lies inside the run, which is never changed. Name a file elsewhere.")
+
+
+def labelled_rows(engine: Engine, run: Run) -> Dataset:
+    """The mentions, then the ADDED columns. An input column with such a name gets `original_` before it."""
+    rows, assignments, entities = (
+        engine.read_parquet(run.table(name)) for name in ("mentions", "assignments", "entities")
+    )
+    names = _keyed(entities.select("entity_id", "name"), "entity", ["entity_id", "entity_name"])
+    named = _keyed(assignments.select("entity_id", "mention_id", "confidence"), "entity").join(
+        names.select("entity", "entity_name"), "entity"
+    )
+    headers = _headers(rows.schema.names)
+    key = unused("key", headers)
+    added = _keyed(named.select("mention_id", *ADDED), key).select(key, *ADDED)
+    return _keyed(rows, key, headers, "mention_id").join(added, key).select(*headers, *ADDED)
+
+
+def _headers(names: list[str]) -> list[str]:
+    taken, headers = {plain(name) for name in ADDED}, list(names)
+    for at, name in enumerate(names):
+        if plain(name) in taken:
+            headers[at] = unused(f"original_{name}", headers)
+    return headers
+
+
+def _keyed(rows: Dataset, key: str, headers: list[str] | None = None, source: str | None = None) -> Dataset:
+    """The rows under new `headers`, with a hash of the `source` column, or else of the first."""
+    schema = rows.schema.empty_table().rename_columns(headers or rows.schema.names).schema
+    schema = schema.append(pa.field(key, pa.int64()))
+    return rows.map(partial(_with_hash, source or rows.schema.names[0], schema), schema)
+
+
+def _with_hash(source: str, schema: pa.Schema, table: pa.Table) -> pa.Table:
+    return pa.table([*table.columns, hash_strings(table[source])], schema=schema)

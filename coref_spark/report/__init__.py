@@ -1,0 +1,56 @@
+"""A run as one HTML page that works offline. The run is only ever scanned, and a large one is sampled."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from coref_spark.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.explaining.sample import Sample
+from coref_spark.exporting import refuse_inside
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.report.changes import changes
+from coref_spark.report.choosing import choose, keys_of_entities
+from coref_spark.report.entities import describe_entities
+from coref_spark.report.gold import Gold, judge
+from coref_spark.report.mentions import describe_mentions
+from coref_spark.report.overview import overview
+from coref_spark.report.page import render, weigh
+from coref_spark.report.related import relate
+from coref_spark.report.review import review_queue
+from coref_spark.store import Run, write_atomically
+from coref_spark.uris import shown
+
+__all__ = ["Gold", "gather", "report"]
+
+log = logging.getLogger(__name__)
+MOST_BYTES = 9_500_000
+"""Of data. The page's own code is far less than what this leaves of 10 MB."""
+
+
+def report(engine: Engine, run: Run, out: str, gold: Gold | None = None) -> None:
+    """Write the page to `out`, replacing what is there only when it is whole."""
+    if not out.partition("?")[0].lower().endswith((".html", ".htm")):
+        raise InputError(f"{shown(out)}: a report is a web page. End the name with .html.")
+    refuse_inside(run, out)
+    write_atomically(out, render(gather(engine, run, gold)))
+
+
+def gather(engine: Engine, run: Run, gold: Gold | None = None) -> dict[str, Any]:
+    """All that the page shows, as plain data."""
+    stored = StoredRun.open(engine, run)
+    judged, misplaced = judge(stored, gold) if gold else (None, np.zeros(0, np.int64))
+    (summary, ambiguous), (changed, touched) = overview(stored), changes(stored)
+    outlines = choose(stored, np.concatenate([misplaced, keys_of_entities(stored, ambiguous + touched)]))
+    sample = Sample.of(stored, np.concatenate([misplaced[:0], *(outline.keys for outline in outlines)]))
+    log.info("Looking at %s mentions of %s entities.", f"{len(sample.rows):,}", f"{len(outlines):,}")
+    mentions, near = describe_mentions(stored, sample, gold), relate(sample, outlines)
+    data = {
+        "overview": summary,
+        "gold": judged,
+        "changes": changed,
+        "columns": mentions.columns,
+        "review": review_queue(stored, sample, outlines, near, mentions, MOST_BYTES // 6),
+    }
+    return data | {"entities": describe_entities(stored, outlines, near, mentions, MOST_BYTES - weigh(data))}

@@ -1,0 +1,146 @@
+"""Which entities and mentions the page shows: all of a small run, and of a large one those most worth a look."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.dataset import Dataset
+from coref_spark.explaining.finding import Trees, having, positions
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.pipeline.outputs import TEXT
+from coref_spark.pipeline.selection import PLACING
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.report.ranking import fold
+
+MOST_MENTIONS, PER_ENTITY = 20_000, 24
+LARGEST, DOUBTFUL, SIBLINGS = 100, 600, 4
+BRANCH = np.dtype([("shown", "i8"), ("size", "i8"), ("score", "f8")])
+"""A node of an outline: the mentions shown under it, all the mentions that it stands for, and its score."""
+_ENTITIES = pa.schema(
+    [*[(name, pa.int64()) for name in ("least", "size", "super")], ("doubt", pa.float64()), ("wanted", pa.bool_())]
+)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An entity's tree, pruned to the mentions shown. Its `nodes` and the `keys` of its leaves are in preorder."""
+
+    keys: np.ndarray
+    nodes: np.ndarray
+    super_entity: int
+
+    @property
+    def size(self) -> int:
+        return int(self.nodes["size"][0])
+
+
+def rows_of(outlines: list[Outline]) -> list[np.ndarray]:
+    """Where the mentions of each outline are, when all are laid end to end."""
+    ends = np.cumsum([len(outline.keys) for outline in outlines], dtype=np.int64)
+    return [np.arange(end - len(outline.keys), end) for end, outline in zip(ends, outlines, strict=True)]
+
+
+def keys_of_entities(stored: StoredRun, ids: list[str]) -> np.ndarray:
+    """The key of one mention of each."""
+    rows = having(
+        stored.table("assignments").select("entity_id", "mention_id"), "entity_id", hash_strings(pa.array(ids, TEXT))
+    )
+    return hash_strings(fold(rows, _one_each)["mention_id"])
+
+
+def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
+    """The most important first: those that hold a `wanted` key, the largest and the most doubtful, each with a few
+    from its super-entity; then whole super-entities at random."""
+    forest, cut = stored.table("forest").select(*PLACING), stored.run.manifest["cut"]
+    entities = forest.map(partial(_entities, cut, wanted), _ENTITIES)
+    chosen = _with_siblings(entities, fold(entities, _promising))
+    most = PER_ENTITY if stored.run.manifest["counts"]["mentions"] > MOST_MENTIONS else MOST_MENTIONS
+    leasts = values(chosen["least"])[np.cumsum(values(chosen["size"]).clip(max=most)) <= MOST_MENTIONS]
+    found: dict[int, Outline] = {}
+    for table in forest.stream():
+        found |= _outlines(Trees.read(table, cut), leasts, wanted, most)
+    return [found[least] for least in leasts.tolist()]
+
+
+def _one_each(table: pa.Table) -> pa.Table:
+    least = table.group_by("entity_id").aggregate([("mention_id", "min")])
+    return pa.table([least["entity_id"], least["mention_id_min"]], schema=table.schema)
+
+
+def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
+    trees = Trees.read(table, cut)
+    leaves, tops = trees.placed[trees.nodes["span"] == 1], trees.placed["entity"] == np.arange(len(trees.placed))
+    doubt, marked = (
+        np.bincount(leaves["entity"], weights, len(tops))[tops]
+        for weights in (1 - leaves["confidence"], np.isin(leaves["id"], wanted))
+    )
+    columns = [trees.placed["least"][tops], trees.placed["size"][tops], trees.supers[tops], doubt, marked > 0]
+    return pa.table(columns, schema=_ENTITIES)
+
+
+def _urgency(table: pa.Table) -> np.ndarray:
+    """Below 1 for an entity that is on one of the lists, by how high; from 1 to 2 for the random sample."""
+    least, size, supers, doubt, wanted = (values(column) for column in table.columns)
+    urgency = np.full(len(table), np.inf)
+    for order, length, start in (
+        (np.lexsort((least, hash_pairs(supers, 0))), MOST_MENTIONS, 1),
+        (np.lexsort((least, -size)), LARGEST, 0),
+        (np.lexsort((least, -doubt)), DOUBTFUL, 0),
+    ):
+        listed = order[:length]
+        urgency[listed] = np.minimum(urgency[listed], start + np.arange(len(listed)) / length)
+    return np.where(wanted, 0.0, urgency)
+
+
+def _promising(table: pa.Table) -> pa.Table:
+    return table.filter(np.isfinite(_urgency(table)))
+
+
+def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
+    urgency = _urgency(chosen)
+    order = np.argsort(urgency)[: np.count_nonzero(urgency < 1)]
+    supers, firsts = np.unique(values(chosen["super"])[order], return_index=True)
+    siblings = fold(entities, partial(_largest_in, supers))
+    inherited = urgency[order[firsts]][positions(supers, values(siblings["super"]))]
+    both = pa.concat_tables([chosen, siblings])
+    both = both.take(np.lexsort((values(both["least"]), np.concatenate([urgency, inherited]))))
+    return both.take(np.sort(np.unique(values(both["least"]), return_index=True)[1]))
+
+
+def _largest_in(supers: np.ndarray, table: pa.Table) -> pa.Table:
+    table = table.filter(np.isin(values(table["super"]), supers))
+    order = np.lexsort((values(table["least"]), -values(table["size"]), values(table["super"])))
+    return table.take(order[_ranks(values(table["super"])[order]) < SIBLINGS])
+
+
+def _ranks(groups: np.ndarray) -> np.ndarray:
+    """The place of each item within its run."""
+    starts = run_starts(groups)
+    return np.arange(len(groups)) - np.repeat(starts[:-1], np.diff(starts))
+
+
+def _outlines(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> dict[int, Outline]:
+    """Keys are hashes, so an entity's least are a random sample of it. A chain of nodes that pruning leaves with one
+    child each becomes one node, with the size of its top and the score of its bottom."""
+    nodes, entity, parent = trees.nodes, trees.placed["entity"], trees.placed["parent"]
+    leaves = np.flatnonzero((nodes["span"] == 1) & np.isin(trees.placed["least"][entity], leasts))
+    leaves = leaves[np.lexsort((nodes["key"][leaves], ~np.isin(nodes["key"][leaves], wanted), entity[leaves]))]
+    leaves = np.sort(leaves[_ranks(entity[leaves]) < most])
+    every = np.arange(len(nodes))
+    shown = (np.searchsorted(leaves, every + nodes["span"]) - np.searchsorted(leaves, every)) * (entity >= 0)
+    live = np.flatnonzero(shown)
+    opens = (entity[live] == live) | (shown[live] < shown[parent[live]])
+    tops, bottoms = live[opens], live[np.roll(opens, -1)]
+    branches = np.empty(len(tops), BRANCH)
+    branches["shown"], branches["size"] = shown[tops], trees.placed["size"][tops]
+    branches["score"], starts, found = nodes["score"][bottoms], run_starts(entity[tops]), {}
+    for start, end in pairwise(starts):
+        keys = nodes["key"][bottoms[start:end][shown[tops[start:end]] == 1]]
+        found[int(trees.placed["least"][tops[start]])] = Outline(
+            keys, branches[start:end], int(trees.supers[tops[start]])
+        )
+    return found

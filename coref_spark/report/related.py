@@ -1,0 +1,46 @@
+"""Which of the entities shown are near each other, and what joining them would score."""
+
+import numpy as np
+
+from coref_spark.explaining.sample import Sample
+from coref_spark.features.channels import AKIN, CONFLICT
+from coref_spark.features.keys import name_keys
+from coref_spark.report.choosing import Outline, rows_of
+from coref_spark.sampler.comparing import compare_parts
+from coref_spark.sampler.potentials.rules import FORBIDDEN
+
+NEAR = np.dtype([("one", "i8"), ("other", "i8"), ("score", "f8")])
+"""Two outlines, by index."""
+WINDOW, MOST_PAIRS, _STEP = 24, 150_000, 4_096
+
+
+def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
+    """The best first. Pairs whose names have nothing to do with each other, or that a rule forbids, are left out."""
+    sizes = [outline.size for outline in outlines]
+    sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()
+    starts, keys = name_keys(sums, np.arange(len(outlines) + 1))
+    owners = np.concatenate([np.repeat(np.arange(len(outlines)), np.diff(starts)), np.arange(len(outlines))])
+    supers = np.array([outline.super_entity for outline in outlines], np.int64)
+    near = _sharing_a_key(np.concatenate([keys[: starts[-1]] >> 2, supers]), owners, np.array(sizes, np.int64))
+    for start in range(0, len(near), _STEP):
+        pairs = near[start : start + _STEP]
+        found = compare_parts(sums, pairs["one"], pairs["other"], scorer)
+        pairs["score"] = np.where(found.dots[:, AKIN] + found.dots[:, CONFLICT] > 0, found.scores, FORBIDDEN)
+    near = near[near["score"] > FORBIDDEN / 2]
+    return near[np.argsort(-near["score"], kind="stable")]
+
+
+def _sharing_a_key(keys: np.ndarray, owners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Pair each owner of a key with the key's largest owners."""
+    order = np.lexsort((owners, -sizes[owners], keys))
+    keys, owners = keys[order], owners[order]
+    firsts, codes = np.searchsorted(keys, keys), owners[:0]
+    for rank in range(WINDOW):
+        later = np.flatnonzero(np.arange(len(keys)) > firsts + rank)
+        one, other = owners[firsts[later] + rank], owners[later]
+        codes = np.union1d(codes, (np.minimum(one, other) * len(sizes) + np.maximum(one, other))[one != other])
+        if len(codes) > MOST_PAIRS:
+            break
+    near = np.zeros(len(codes), NEAR)
+    near["one"], near["other"] = np.divmod(codes, max(len(sizes), 1))
+    return near

@@ -1,0 +1,122 @@
+"""The pairs on which a person's answer is worth most: decisions that were close, and that move many mentions."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.special import expit
+
+from coref_spark.explaining.finding import having
+from coref_spark.explaining.sample import Sample
+from coref_spark.explaining.shares import commonest_names, shares_of
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.pipeline.outputs import TEXT
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.report.choosing import Outline, rows_of
+from coref_spark.report.mentions import LONGEST_ID, Mentions
+from coref_spark.report.page import as_many_as_fit, clip
+from coref_spark.sampler.comparing import compare_parts
+
+QUESTIONS, PER_ENTITY, JUDGED, MOST_CONSTRAINTS = 200, 4, 48, 200_000
+
+
+class Doubt(NamedTuple):
+    """A join that was made or declined. Each side is some rows of the sample, and the size that they stand for."""
+
+    together: bool
+    score: float
+    sides: tuple[np.ndarray, np.ndarray]
+    sizes: tuple[int, int]
+
+    def worth(self, threshold: float) -> float:
+        """The chance that the decision was wrong, times the B³ that hangs on it."""
+        margin = (self.score - threshold) * (1 if self.together else -1)
+        return float(expit(-margin)) * self.sizes[0] * self.sizes[1] / sum(self.sizes)
+
+
+def review_queue(
+    stored: StoredRun, sample: Sample, outlines: list[Outline], near: np.ndarray, mentions: Mentions, room: int
+) -> list[dict[str, Any]]:
+    rows, threshold = rows_of(outlines), sample.job.settings.selection.threshold
+    doubts = [doubt for outline, own in zip(outlines, rows, strict=True) for doubt in _links(outline, own)]
+    doubts += [
+        Doubt(False, score, (rows[one], rows[other]), (outlines[one].size, outlines[other].size))
+        for one, other, score in near.tolist()
+    ]
+    doubts.sort(key=lambda doubt: -doubt.worth(threshold))
+    return as_many_as_fit(islice(_questions(stored, sample, mentions, doubts), QUESTIONS), room)
+
+
+def _links(outline: Outline, rows: np.ndarray) -> Iterator[Doubt]:
+    """Each branch of the tree against the one before it under the same node."""
+    waiting: list[tuple[float, int, tuple[np.ndarray, int] | None]] = []
+    at = 0
+    for shown, size, score in outline.nodes.tolist():
+        if waiting:
+            above, end, before = waiting.pop()
+            if before and np.isfinite(above):
+                yield Doubt(True, above, (before[0], rows[at : at + shown]), (before[1], size))
+            if at + shown < end:
+                waiting.append((above, end, (rows[at : at + shown], size)))
+        if shown > 1:
+            waiting.append((score, at + shown, None))
+        at += shown == 1
+
+
+def _questions(stored: StoredRun, sample: Sample, mentions: Mentions, doubts: list[Doubt]) -> Iterator[dict[str, Any]]:
+    """No questions form a cycle, with each other or with the constraints in force, so no answers can contradict."""
+    linked, apart = _settled(stored)
+    asked: Counter[str] = Counter()
+    for doubt in doubts:
+        entities = frozenset(mentions.entities[side[0]] for side in doubt.sides)
+        if entities in apart or any(asked[entity] >= PER_ENTITY for entity in entities):
+            continue
+        typical = [_typical(sample, side) for side in doubt.sides]
+        ids = [sample.rows["mention_id"][row].as_py() for row in typical]
+        for id_ in ids:
+            linked.add(id_)
+        if max(map(len, ids)) <= LONGEST_ID and linked.merge(*ids):
+            asked.update(entities)
+            yield _question(sample, mentions, doubt, typical)
+
+
+def _settled(stored: StoredRun) -> tuple[DisjointSet, set[frozenset[str]]]:
+    """The mentions that constraints link, and the pairs of entities that they keep apart."""
+    constraints = stored.table("constraints").collect(MOST_CONSTRAINTS)
+    pairs = list(zip(constraints["left"].to_pylist(), constraints["right"].to_pylist(), strict=True))
+    ids = list({id_ for pair in pairs for id_ in pair})
+    found = having(stored.table("assignments"), "mention_id", hash_strings(pa.array(ids, TEXT))).collect()
+    entity = dict(zip(found["mention_id"].to_pylist(), found["entity_id"].to_pylist(), strict=True))
+    linked = DisjointSet(ids)
+    for pair in pairs:
+        linked.merge(*pair)
+    ends = (frozenset(entity.get(id_, "") for id_ in pair) for pair in pairs)
+    return linked, {pair for pair in ends if len(pair) == 2}
+
+
+def _typical(sample: Sample, rows: np.ndarray) -> int:
+    """The mention that is most like the rest of its side, so that an answer about it holds for them too."""
+    judged = rows[:: -(-len(rows) // JUDGED)]
+    parts = sample.sums([*judged[:, None], rows])
+    each = np.arange(len(judged))
+    return int(judged[compare_parts(parts, each, each * 0 + len(judged), sample.job.scorer()).scores.argmax()])
+
+
+def _question(sample: Sample, mentions: Mentions, doubt: Doubt, typical: list[int]) -> dict[str, Any]:
+    shares = shares_of(sample.job, sample.sums(list(doubt.sides), list(doubt.sizes)), 0, 1)
+    sides = [
+        {
+            "mention": mentions.rows[row],
+            "entity": mentions.entities[row],
+            "size": size,
+            "names": [clip(name) for name, _, _ in commonest_names(sample, rows)[:3]],
+        }
+        for row, rows, size in zip(typical, doubt.sides, doubt.sizes, strict=True)
+    ]
+    names = sum(share.share for share in shares if share.kind == "name")
+    fields = [(clip(share.title), round(share.share, 2)) for share in shares if share.kind != "name"]
+    return {"together": doubt.together, "sides": sides, "shares": [("names", round(names, 2)), *fields]}

@@ -1,0 +1,59 @@
+const RELATION_HINTS = { identical_common: "identical, no capitals", tail: "last words only", head: "first words only" };
+
+function overviewView() {
+  const run = data.overview, seconds = sum(Object.values(run.timings));
+  const model = run.default_model ? "the default model" : "a trained model";
+  return [
+    samplingNote(),
+    el(".tiles",
+      tile(number(run.mentions), "mentions"),
+      tile(number(run.entities), "entities"),
+      tile(percent(run.sizes[0]?.[0] ?? 0, run.entities), "of entities have one mention"),
+      tile(percent(sum(run.confidence.slice(0, 5)), run.mentions), "of mentions are below 0.5 confidence"),
+      data.gold ? tile(data.gold.scores.b3_f1.toFixed(3), "B³ F1 against the gold labels") : tile(duration(seconds), "to run"),
+    ),
+    el(".grid",
+      card("Entity sizes", "Entities, by their number of mentions.", histogram(run.sizes.map(sizeColumn))),
+      card("Confidence", "Mentions, by the chance that they are in the right entity.", histogram(run.confidence.map(tenthColumn))),
+      card("Largest entities", "By mentions.", bars(data.entities.slice(0, 10).map((entity) => [entityLink(entity.id), entity.size]))),
+      card("Most ambiguous names", "By the number of entities that bear the name.", ambiguousNames(run.ambiguous)),
+      weightCards(run.weights, run.threshold),
+      card("Convergence", "Mentions moved in each round, and the subtrees left after it.", bars(run.rounds.map(roundRow))),
+      card("Time by stage", `${duration(seconds)} in all.`, bars(Object.entries(run.timings).map(([stage, spent]) => [stage, spent, duration(spent)]))),
+    ),
+    el("p.footer", `coref-spark ${run.version} · ${model} · seed ${run.seed} · ${run.engine}`),
+  ];
+}
+
+function sizeColumn([entities, mentions], doubling) {
+  const most = 2 ** doubling, range = doubling < 2 ? `${most}` : `${number(most / 2 + 1)} to ${number(most)}`;
+  const label = doubling < 2 ? range : `≤${most < 1024 ? most : most < 2 ** 20 ? `${most / 1024}k` : `${most / 2 ** 20}M`}`;
+  return [label, entities, `Size ${range}: ${counted(entities, "entity", "entities")}, ${counted(mentions, "mention")}`];
+}
+
+function tenthColumn(mentions, tenth) {
+  const [from, to] = [tenth, tenth + 1].map((end) => (end / 10).toFixed(1));
+  return [`${from.slice(1)}+`, mentions, `${from} to ${to}: ${counted(mentions, "mention")}`];
+}
+
+function ambiguousNames(names) {
+  const search = (name) => el("a", { href: `#search/${encodeURIComponent(name)}` }, name);
+  return names.length ? bars(names.map(({ name, entities }) => [search(name), entities])) : empty("No two entities share a name.");
+}
+
+function roundRow(round) {
+  return [`Round ${round.number}`, round.moved, [el("span", number(round.moved)), el("span.wide.muted", `→ ${number(round.entities)}`)]];
+}
+
+function weightCards({ constant, names, fields, all }, threshold) {
+  const rule = `A merge starts at ${signed(constant)} and must end above ${threshold}.`;
+  const features = (found) => Object.entries(found).map(([name, weight]) => `${name} ${signed(weight)}`).join(", ");
+  const relations = names.map(([name, weight]) => [RELATION_HINTS[name] ?? name, weight]).sort((a, b) => b[1] - a[1]);
+  return [
+    names.length > 0 && card("Model weights: names", `What each relation between two names adds. ${rule}`, balance(relations)),
+    card("Model weights: fields", "What a field adds when the two sides share nothing, and when they match fully.",
+      fields.length ? balance(fields.map(([name, alike, unlike]) => [name, unlike, alike])) : empty("The input has only names."),
+      el("details.raw", el("summary", "Every weight"), el("dl.cells", all.map(([group, found]) => [el("dt", group), el("dd", features(found))]))),
+    ),
+  ];
+}
