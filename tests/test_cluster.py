@@ -163,7 +163,9 @@ def test_spark_connect_with_everything_on_s3(example_run, s3, bare_machine, tmp_
 
 def environment_with(folder, *requirements):
     venv.create(folder, with_pip=True, symlinks=True)
-    subprocess.run([folder / "bin" / "python", "-m", "pip", "install", "--quiet", *requirements], check=True)
+    subprocess.run(
+        [folder / "bin" / "python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements], check=True
+    )
     return folder / "bin"
 
 

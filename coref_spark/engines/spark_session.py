@@ -60,7 +60,7 @@ def open_session(master: str | None, settings: SparkSettings) -> Iterator[SparkS
         yield active
         return
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # only Arrow crosses to Spark here
-    with tempfile.TemporaryDirectory(prefix="coref-spark-") as folder:
+    with tempfile.TemporaryDirectory(prefix="coref-spark-") as folder, _without_py4j_log():
         with _keeping_interrupt_handler():
             session = SparkSession.builder.getOrCreate() if master is None else _start(master, settings, Path(folder))
         try:
@@ -134,6 +134,20 @@ def _standard_error_to(path: Path) -> Iterator[None]:
     finally:
         os.dup2(original, 2)
         os.close(original)
+
+
+@contextmanager
+def _without_py4j_log() -> Iterator[None]:
+    """Py4J writes a traceback to the root logger for an interrupt or a lost JVM, and then raises as well."""
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return Path(record.pathname).parent.name != "py4j"
+
+    logging.root.addFilter(is_from_elsewhere)
+    try:
+        yield
+    finally:
+        logging.root.removeFilter(is_from_elsewhere)
 
 
 @contextmanager
