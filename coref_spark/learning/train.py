@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.columns import Mentions
+from coref_spark.constraints.pairs import Constraints
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.features.batch import Reader
@@ -19,6 +20,7 @@ from coref_spark.features.statistics import count_corpus
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Aggregator, Fit, lower_bounds
 from coref_spark.learning.labels import Labelling, Labels, folds_of, informative, read_labels
+from coref_spark.learning.pairs import hard_pairs, has_labels, set_trials
 from coref_spark.learning.tuning import HeldOut, Tuner
 from coref_spark.learning.workers import SHARDED, pack_shards, rank_pairs
 from coref_spark.model import Model, Weights
@@ -46,10 +48,18 @@ class Course:
 
 
 def train_to_file(
-    engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int, out: str, overwrite: bool
+    engine: Engine,
+    mentions: Mentions,
+    settings: Settings,
+    labelling: Labelling,
+    seed: int,
+    out: str,
+    overwrite: bool,
+    constraints: Constraints | None = None,
 ) -> Model:
     """The model at `out`: the one that is there if it came from the same request, or else a new one."""
     request = [mentions.digest, {**as_mapping(settings), "spark": None}, labelling, seed]
+    request += [constraints.digest()] if constraints else []
     digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:16]
     if Place.at(out).exists() and not overwrite:
         with suppress(InputError):
@@ -58,16 +68,27 @@ def train_to_file(
         raise InputError(
             f"{out} exists, and is not this model. Add --overwrite to replace it, or choose another --out."
         )
-    model = train_model(engine, mentions, settings, labelling, seed)
+    model = train_model(engine, mentions, settings, labelling, seed, constraints)
     model = replace(model, training={**(model.training or {}), "request": digest})
     model.save(out)
     return model
 
 
-def train_model(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> Model:
+def train_model(
+    engine: Engine,
+    mentions: Mentions,
+    settings: Settings,
+    labelling: Labelling,
+    seed: int,
+    constraints: Constraints | None = None,
+) -> Model:
+    known = hard_pairs(engine, mentions, constraints) if constraints else None
+    trials = [Course(*set_trials(engine, mentions, known, settings, seed))] if known else []
+    if known and not has_labels(mentions, settings):
+        return _from_pairs_alone(engine, mentions, settings, known, trials[0])
     course = prepare(engine, mentions, settings, labelling, seed)
     job, labels, features = course.job, course.labels, features_of(course.job.layout, settings.model)
-    fit, pairs = fit_weights(engine, course)
+    fit, pairs = fit_weights(engine, course, *trials)
     weights = [named(features, _scaled(vector, settings)) for vector in (fit.weights, *fit.without_fold)]
     held_out = int(labels.blocks.sum()) >= FEWEST_NAMES and np.count_nonzero(labels.fold_sizes) > 1
     folds = _folds(course, weights[1:]) if held_out else [HeldOut(replace(job, weights=weights[0]), course.leaves)]
@@ -84,10 +105,26 @@ def train_model(engine: Engine, mentions: Mentions, settings: Settings, labellin
     )
 
 
+def _from_pairs_alone(
+    engine: Engine, mentions: Mentions, settings: Settings, known: Constraints, trials: Course
+) -> Model:
+    """Nothing is tuned or scored, since that takes whole entities."""
+    for relation in ("same", "different"):
+        if not known.says(relation).any():
+            raise InputError(f'Nothing can be learned: no hard constraint says "{relation}". Give pairs of both kinds.')
+    fit, pairs = fit_weights(engine, trials)
+    weights = named(features_of(trials.job.layout, settings.model), _scaled(fit.weights, settings))
+    training = {"labelled_pairs": len(known), "ranked_pairs": pairs, "seed": trials.job.seed}
+    return Model(
+        weights, settings, tuple(column for column in mentions.columns if column.kind != "entity_id"), training
+    )
+
+
 def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> Course:
     if "entity_id" not in mentions.rows.schema.names:
         raise InputError(
-            "There is no entity_id column to learn from. Add one, or name it with --column entity_id=HEADER."
+            "There is no entity_id column to learn from. Add one, name it with --column entity_id=HEADER, "
+            "or give pairs in --constraints."
         )
     layout = lay_out(mentions.columns, settings.features, labelled=True)
     reader = Reader(layout, settings.input)
@@ -105,7 +142,7 @@ def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: L
     return Course(replace(job, mentions=leaves.count()), leaves, labels, statistics.namesakes)
 
 
-def fit_weights(engine: Engine, course: Course) -> tuple[Fit, int]:
+def fit_weights(engine: Engine, course: Course, *trials: Course) -> tuple[Fit, int]:
     """The pairs of every pass are kept, so the weights suit all the states that the search has visited."""
     job, train, pairs = course.job, course.job.settings.train, None
     features = features_of(job.layout, job.settings.model)
@@ -116,6 +153,9 @@ def fit_weights(engine: Engine, course: Course) -> tuple[Fit, int]:
         found = rank_pairs(
             engine, replace(job, weights=weights, seed=job.seed + number), course.leaves, pair_share(course)
         )
+        for other in trials:
+            tried = replace(other.job, weights=weights, seed=job.seed + number)
+            found = found.union(rank_pairs(engine, tried, other.leaves, pair_share(other)))
         pairs = found if pairs is None else pairs.union(found)
         if not (count := pairs.count()):
             raise InputError(

@@ -92,7 +92,7 @@ def build(
     with timings.of("count"):
         if resumed:
             rows, described = engine.read_parquet(draft.table("mentions")), resumed[1]["statistics"]
-            statistics = read_statistics(engine, draft.table("statistics"), described)
+            statistics = read_statistics(engine.read_parquet(draft.table("statistics")), described)
         else:
             rows, reader = mentions.rows.write(draft.table("mentions")), Reader(layout, request.settings.input)
             check_columns(engine, constraints, rows, reader)

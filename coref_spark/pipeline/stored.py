@@ -45,8 +45,8 @@ def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[s
     return {"mentions": statistics.mentions, "namesakes": statistics.namesakes}
 
 
-def read_statistics(engine: Engine, uri: str, described: dict[str, Any]) -> Statistics:
-    table = engine.read_parquet(uri).collect()
+def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
+    table = rows.collect()
     terms, names = np.split(packed(table["counts"].take(np.argsort(values(table["block"]))), np.int32).data.copy(), 2)
     return Statistics(terms, names, described["mentions"], described["namesakes"])
 
@@ -96,10 +96,15 @@ class StoredRun:
             )
 
     def table(self, name: str) -> Dataset:
-        return self.engine.read_parquet(self.run.table(name))
+        try:
+            return self.engine.read_parquet(self.run.table(name))
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"{shown(self.run.uri)} is damaged: {name} is not Parquet. Restore it from a copy, or resolve again."
+            ) from error
 
     def statistics(self) -> Statistics:
-        return read_statistics(self.engine, self.run.table("statistics"), self.run.manifest["statistics"])
+        return read_statistics(self.table("statistics"), self.run.manifest["statistics"])
 
     def job(self) -> Job:
         layout, manifest = lay_out(self.model.columns, self.model.settings.features), self.run.manifest

@@ -1,0 +1,120 @@
+"""The stored entities that a new mention would most likely join. The run is scanned, a row group at a time."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from coref_spark.errors import InputError
+from coref_spark.features.channels import AKIN
+from coref_spark.features.keys import INITIALS
+from coref_spark.kernels.bags import sum_parts
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.parts import PART_COLUMNS, read_parts
+from coref_spark.pipeline.candidates import keys_of
+from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.leaves import make_leaves
+from coref_spark.pipeline.redistribution import REACH
+from coref_spark.pipeline.rows import SUBTREES, Subtrees
+from coref_spark.pipeline.selection import PLACING, place
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.mentions import understand
+from coref_spark.reading.portable import TEXT
+from coref_spark.sampler.comparing import compare_parts
+from coref_spark.settings.loading import nearest
+from coref_spark.store import Run
+from coref_spark.store.folder import Place
+from coref_spark.updating.keyed import mention_keys
+
+_PARTS = [name for name, _ in PART_COLUMNS]
+
+
+@dataclass(frozen=True)
+class Match:
+    entity_id: str
+    name: str | None
+    size: int
+    score: float
+    """Of joining the mention to the entity, as `explain` would show it."""
+    joins: bool
+    """Whether that is enough for a merge."""
+
+
+def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list[Match]:
+    """At most `top` entities, the likeliest first. `mention` has a `name`, and may have any other column of the run."""
+    if top < 1:
+        raise InputError(f"--top is {top}. Give 1 or more.")
+    job, cut = stored.job(), stored.run.manifest["cut"]
+    leaf, best = _leaf(stored, job, mention), []
+    for subtrees in _scan(stored.run, "forest", "keys", partial(_share_a_key, leaf), [*PLACING, *_PARTS]):
+        best = sorted([*best, *_scored(job, cut, leaf, subtrees)], reverse=True)[:top]
+    entities = _entities_of(stored.run, [key for _, key in best])
+    least = max(job.settings.selection.threshold, 0.0)
+    return [Match(**entities[key], score=round(score, 4), joins=score > least) for score, key in best]
+
+
+def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
+    columns = [column.name for column in stored.model.columns if column.kind not in ("mention_id", "entity_id")]
+    for name in mention.keys() - {*columns, "context"}:
+        raise InputError(f'The run has no evidence in a column "{name}". The nearest is "{nearest(name, columns)}".')
+    if not str(mention.get("name") or "").strip():
+        raise InputError("There is no name to look up. Give one.")
+    engine, row = stored.engine, pa.table({name: [value] for name, value in mention.items()})
+    rows = understand(
+        engine, engine.distribute(row), replace(stored.settings.input, columns={}), stored.model.columns
+    ).rows
+    leaf = make_leaves(job, rows, engine.share(stored.statistics())).collect()
+    return Subtrees.read(leaf, len(job.layout)).as_table(SUBTREES)
+
+
+def _scan(
+    run: Run, table: str, probe: str, wanted: Callable[[pa.Table], np.ndarray], columns: Sequence[str]
+) -> Iterator[pa.Table]:
+    """The `columns` of the rows that are `wanted` for their `probe` column. No other row group is read any further."""
+    folder = Place.at(run.table(table))
+    for name in (name for name in run.manifest["files"][table] if name.endswith(".parquet")):
+        with pq.ParquetFile((folder / name).path, filesystem=folder.system) as file:
+            for group in range(file.num_row_groups):
+                if (found := wanted(file.read_row_group(group, [probe]))).any():
+                    yield file.read_row_group(group, list(columns)).filter(found)
+
+
+def _share_a_key(leaf: pa.Table, table: pa.Table) -> np.ndarray:
+    (_, own, own_kinds), (rows, keys, kinds) = keys_of(leaf), keys_of(table)
+    shared = np.isin(keys, own[own_kinds != INITIALS]) | (np.isin(keys, own) & (kinds != INITIALS))
+    return np.bincount(rows[shared], minlength=len(table)) > 0
+
+
+def _scored(job: Job, cut: int, leaf: pa.Table, subtrees: pa.Table) -> list[tuple[float, int]]:
+    """The score and the least key of each entity within reach. One that is cut out of a part is scored as all of it."""
+    (_, nodes), placed = place(subtrees, cut)
+    leaves = nodes["span"] == 1
+    entities, members = np.unique([placed["entity"][leaves], np.cumsum(nodes["is_part"])[leaves]], axis=1)
+    starts = run_starts(entities)
+    parts, _ = read_parts(pa.concat_tables([leaf.select(_PARTS), subtrees.select(_PARTS)]), len(job.layout))
+    sums = sum_parts(parts, np.append(0, members), np.append(0, starts + 1), job.layout.summary_limits())
+    each, scorer = np.arange(1, len(starts)), job.scorer()
+    found = compare_parts(sums, 0 * each, each, scorer)
+    near = (found.scores > -REACH) & ((found.dots[:, AKIN] > 0) | (not scorer.shape.link))
+    return list(zip(found.scores[near].tolist(), placed["least"][entities[starts[:-1]]][near].tolist(), strict=True))
+
+
+def _entities_of(run: Run, keys: list[int]) -> dict[int, dict[str, Any]]:
+    """The id, name and size of the entity of each mention."""
+    if not keys:
+        return {}
+    ids: dict[str, int] = {}
+    for rows in _scan(
+        run, "assignments", "mention_id", lambda table: np.isin(mention_keys(table), keys), ["mention_id", "entity_id"]
+    ):
+        ids |= zip(rows["entity_id"].to_pylist(), mention_keys(rows).tolist(), strict=True)
+    wanted = pa.array(list(ids), TEXT)
+    found = _scan(
+        run, "entities", "entity_id", lambda table: values(pc.is_in(table[0], wanted)), ["entity_id", "name", "size"]
+    )
+    return {ids[entity["entity_id"]]: entity for rows in found for entity in rows.to_pylist()}
