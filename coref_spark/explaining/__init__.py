@@ -58,9 +58,10 @@ def explain(engine: Engine, run: Run, left: str, right: str) -> Explanation:
     if soft:
         shares.insert(0, Share("constraint", "soft", soft, []))
     explanation = Explanation(
-        assigned[0]["entity_id"] == assigned[1]["entity_id"],
-        "",
-        *(_side(sample, *side) for side in zip(sides, assigned, meeting.sides, strict=True)),
+        together=assigned[0]["entity_id"] == assigned[1]["entity_id"],
+        reason="",
+        left=_side(sample, sides[0], assigned[0], meeting.sides[0]),
+        right=_side(sample, sides[1], assigned[1], meeting.sides[1]),
         node_id=meeting.node_id,
         score=math.fsum(share.share for share in shares),
         shares=shares,
@@ -94,7 +95,7 @@ def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[di
 
 def _meeting(trees: Trees, keys: np.ndarray) -> _Meeting:
     ways = [trees.above(trees.leaf(key)) for key in keys]
-    shared = len(np.intersect1d(*ways))
+    shared = len(np.intersect1d(ways[0], ways[1]))
     if not shared:
         return _Meeting([trees.keys(trees.placed["entity"][way[-1]]) for way in ways])
     node = ways[0][shared - 1]

@@ -65,12 +65,14 @@ def excerpt(text: str | None, name: str | None) -> list[str]:
 
 def _occurrences(text: str, name: str) -> list[int]:
     """As written if possible, else in any case; as whole words if possible."""
-    starts, at = [], text.find(name)
-    while at >= 0:
-        starts, at = [*starts, at], text.find(name, at + len(name)) if len(starts) < 50 else -1
+    starts: list[int] = []
+    while (at := text.find(name, starts[-1] + len(name) if starts else 0)) >= 0:
+        starts.append(at)
     if not starts and name.lower() in text.lower():
         starts = [found.start() for found in re.finditer(re.escape(name), text, re.IGNORECASE)]
-    alone = [at for at in starts if not (text[at - 1 : at].isalnum() or text[at + len(name) :][:1].isalnum())]
+    alone = [
+        at for at in starts if not (text[at - 1 : at].isalnum() or text[at + len(name) : at + len(name) + 1].isalnum())
+    ]
     return alone or starts
 
 

@@ -93,6 +93,11 @@ function mention([id, name, [before, at, after], confidence, cells, truth]) {
   return { id, name, before, at, after, confidence, cells, truth };
 }
 
+// What tells a mention from its namesakes, for where there is only a line.
+function gist({ before, at, after, cells }) {
+  return (at ? `${before}${at}${after}` : before) || cells.filter(Boolean).join(", ");
+}
+
 function passage({ name, before, at, after }, decorate = (text) => text) {
   const parts = at ? [decorate(before), el("mark", at), decorate(after)] : [el("mark", nameOf(name)), " ", decorate(before)];
   return el("p.passage", { dir: "auto" }, parts);

@@ -1,4 +1,5 @@
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const entityGist = (entity) => entity.mentions && gist(mention(entity.mentions[0]));
 let browser;
 
 function entitiesView(id, query) {
@@ -16,7 +17,7 @@ function entityBrowser() {
   let found = [], current;
 
   function row(entity) {
-    const hint = entity.aliases?.join("; ") ?? entity.mentions?.[0][2].join("");
+    const hint = entity.aliases?.join("; ") ?? entityGist(entity);
     return el("a.result", { href: `#entities/${entity.id}`, ariaCurrent: entity === current ? "true" : null },
       el("span.text", el("b", nameOf(entity.name)), hint && el("small", hint)),
       el("span.muted", number(entity.size)),
@@ -38,7 +39,7 @@ function entityBrowser() {
   }
 
   input.oninput = () => search(input.value);
-  input.onkeydown = (event) => event.key === "Enter" && results.querySelector("a")?.click();
+  input.addEventListener("keydown", (event) => event.key === "Enter" && results.querySelector("a")?.click());
   search("");
   return { node, search, open };
 }
@@ -93,12 +94,16 @@ function mentionItem(one) {
 
 function treeCard(entity, mentions, point) {
   const root = el("details.root", { open: true }, el("summary.twig", el("b", counted(entity.size, "mention"))), trunk(growTree(entity), mentions, point));
-  return card("Tree", "Each line joined those above it, with this score.", root);
+  return card("Tree", "The score of joining each line to those above.", root);
 }
 
 function relatedCard(entity) {
   const rows = entity.related.filter(([id]) => byId.has(id)).map(([id, score]) =>
-    el("li.twig", scorePill(score), el("span.text", entityLink(id)), el("span.muted", number(byId.get(id).size))));
-  return card("Related entities", rows.length > 0 && "What a merge with each would score, and its size.",
+    el("li.twig",
+      scorePill(score, "plain"),
+      el("span.text", entityLink(id), " ", el("span.muted", entityGist(byId.get(id)))),
+      el("span.muted", number(byId.get(id).size)),
+    ));
+  return card("Related entities", rows.length > 0 && "What a merge would score, and their sizes.",
     rows.length ? el("ul.related", rows) : empty("No entity on this page has a similar name."));
 }

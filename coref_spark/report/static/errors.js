@@ -39,9 +39,9 @@ function fault({ size, count, pieces }, title, kind, label) {
 }
 
 function changesView() {
-  const row = ([old, now]) => el("li.twig",
+  const row = ([old, now, mentions]) => el("li.twig",
     el("span.text", now ? entityLink(now) : el("code", old), old && now && old !== now && el("span.muted", " from ", el("code", old))),
-    byId.has(now) && el("span.muted", number(byId.get(now).size)),
+    el("span.muted", counted(mentions, "mention")),
   );
   const listing = ({ change, count, rows }) => card(change[0].toUpperCase() + change.slice(1),
     `${CHANGES[change]}${rows.length < count ? ` The largest ${rows.length} of ${number(count)}.` : ""}`, paged("ul.related", rows, row));

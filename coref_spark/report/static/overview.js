@@ -9,7 +9,7 @@ function overviewView() {
       tile(number(run.mentions), "mentions"),
       tile(number(run.entities), "entities"),
       tile(percent(run.sizes[0]?.[0] ?? 0, run.entities), "of entities have one mention"),
-      tile(percent(sum(run.confidence.slice(0, 5)), run.mentions), "of mentions are below 0.5 confidence"),
+      tile(percent(sum(run.confidence.slice(0, 5)), run.mentions), "have confidence under 0.5"),
       data.gold ? tile(data.gold.scores.b3_f1.toFixed(3), "B³ F1 against the gold labels") : tile(duration(seconds), "to run"),
     ),
     el(".grid",
@@ -17,9 +17,12 @@ function overviewView() {
       card("Confidence", "Mentions, by the chance that they are in the right entity.", histogram(run.confidence.map(tenthColumn))),
       card("Largest entities", "By mentions.", bars(data.entities.slice(0, 10).map((entity) => [entityLink(entity.id), entity.size]))),
       card("Most ambiguous names", "By the number of entities that bear the name.", ambiguousNames(run.ambiguous)),
-      weightCards(run.weights, run.threshold),
-      card("Convergence", "Mentions moved in each round, and the subtrees left after it.", bars(run.rounds.map(roundRow))),
-      card("Time by stage", `${duration(seconds)} in all.`, bars(Object.entries(run.timings).map(([stage, spent]) => [stage, spent, duration(spent)]))),
+      nameWeights(run.weights, run.threshold),
+      el(".stack",
+        fieldWeights(run.weights),
+        card("Convergence", "Mentions moved in each round, and the subtrees left after it.", bars(run.rounds.map(roundRow))),
+        card("Time by stage", `${duration(seconds)} in all.`, bars(Object.entries(run.timings).map(stageRow))),
+      ),
     ),
     el("p.footer", `coref-spark ${run.version} · ${model} · seed ${run.seed} · ${run.engine}`),
   ];
@@ -45,15 +48,21 @@ function roundRow(round) {
   return [`Round ${round.number}`, round.moved, [el("span", number(round.moved)), el("span.wide.muted", `→ ${number(round.entities)}`)]];
 }
 
-function weightCards({ constant, names, fields, all }, threshold) {
-  const rule = `A merge starts at ${signed(constant)} and must end above ${threshold}.`;
-  const features = (found) => Object.entries(found).map(([name, weight]) => `${name} ${signed(weight)}`).join(", ");
+function stageRow([stage, seconds]) {
+  return [stage, seconds, duration(seconds)];
+}
+
+function nameWeights({ constant, names }, threshold) {
   const relations = names.map(([name, weight]) => [RELATION_HINTS[name] ?? name, weight]).sort((a, b) => b[1] - a[1]);
-  return [
-    names.length > 0 && card("Model weights: names", `What each relation between two names adds. ${rule}`, balance(relations)),
-    card("Model weights: fields", "What a field adds when the two sides share nothing, and when they match fully.",
-      fields.length ? balance(fields.map(([name, alike, unlike]) => [name, unlike, alike])) : empty("The input has only names."),
-      el("details.raw", el("summary", "Every weight"), el("dl.cells", all.map(([group, found]) => [el("dt", group), el("dd", features(found))]))),
-    ),
-  ];
+  const note = `What each relation between two names adds. A merge starts at ${signed(constant)} and must end above ${threshold}.`;
+  return names.length > 0 && card("Model weights: names", note, balance(relations));
+}
+
+function fieldWeights({ fields, all }) {
+  const features = (found) => Object.entries(found).map(([name, weight]) => `${name} ${signed(weight)}`).join(", ");
+  const rows = all.map(([group, found]) => [el("dt", group), el("dd", features(found))]);
+  return card("Model weights: fields", "What a field adds when the two sides share nothing, and when they match fully.",
+    fields.length ? balance(fields.map(([name, alike, unlike]) => [name, unlike, alike])) : empty("The input has only names."),
+    el("details.raw", el("summary", "Every weight"), el("dl.cells", rows)),
+  );
 }

@@ -100,7 +100,8 @@ function sideCard(side, own, other) {
   const words = (text) => text.split(/([\p{L}\p{N}]+)/u);
   const theirs = new Set(words([other.before, other.after, ...other.cells].join(" ")).filter((word) => word.length > 4).map(folded));
   const echo = (text) => words(text).map((word, at) => (at % 2 && theirs.has(folded(word)) ? el("u", word) : word));
-  const group = side.size > 1 ? `Typical of ${number(side.size)} mentions (${side.names.join("; ")}) in ` : "One mention, in ";
+  const names = side.names.length > 1 ? ` (${side.names.join("; ")})` : "";
+  const group = side.size > 1 ? `Typical of ${number(side.size)} mentions${names} in ` : "One mention, in ";
   return el("section.card",
     el("h1", nameOf(own.name)),
     el("p.note", group, entityLink(side.entity)),

@@ -32,19 +32,19 @@ function trunk(top, mentions, point) {
 function limb(node, score, mentions, point) {
   const own = mentions.slice(node.first, node.first + node.shown);
   if (node.shown === 1) {
-    const others = node.size > 1 && el("span.muted", ` and ${number(node.size - 1)} not shown`);
+    const others = el("span.muted", node.size > 1 ? ` and ${number(node.size - 1)} not shown` : ` ${gist(own[0])}`);
     return el("button.twig", { onclick: () => point(own[0]), title: own[0].id }, scorePill(score), el("span.text", nameOf(own[0].name), others));
   }
-  const names = [...new Set(own.map((one) => nameOf(one.name)))].slice(0, 3).join("; ");
-  const label = el("span.text", el("b", counted(node.size, "mention")), el("span.muted", ` ${names}`));
+  const names = [...new Set(own.map((one) => nameOf(one.name)))].slice(0, 3);
+  const label = el("span.text", el("b", counted(node.size, "mention")), el("span.muted", ` ${names.length > 1 ? names.join("; ") : gist(own[0]) || names[0]}`));
   const branch = el("details", el("summary.twig", scorePill(score), label));
   branch.addEventListener("toggle", () => branch.append(...trunk(node, mentions, point)), { once: true });
   return branch;
 }
 
-function scorePill(score) {
+function scorePill(score, below = "bad") {
   if (score === null) return el("span.pill.plain", "start");
   if (score >= HELD) return el("span.pill.good", { title: "A constraint holds this join" }, "held");
   const close = Math.abs(score - data.overview.threshold) < 1;
-  return el(`span.pill.${close ? "doubt" : score > data.overview.threshold ? "good" : "plain"}`, signed(score));
+  return el(`span.pill.${close ? "doubt" : score > data.overview.threshold ? "good" : below}`, signed(score));
 }

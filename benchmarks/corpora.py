@@ -1,0 +1,56 @@
+"""The labelled corpora that the benchmarks of confidence and of review run on."""
+
+import argparse
+import io
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from coref_spark import cli
+from coref_spark.metrics import Labels
+
+NAMES = ("arnetminer", "weps", "patentsview", "wikilinks", "slavic-news", "ecb-plus")
+
+
+class Corpus(NamedTuple):
+    name: str
+    run: Path
+    gold: pa.Table
+    labels: Labels
+
+
+def corpus_options(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser.add_argument("--only", nargs="+", default=NAMES, metavar="NAME")
+    parser.add_argument("--part", choices=("train", "test"), default="test", help="tune on train; report on test")
+    parser.add_argument("--trained", action="store_true", help="train on each corpus, in place of the default model")
+    return parser
+
+
+def resolved_corpora(arguments: argparse.Namespace, scratch: Path) -> Iterator[Corpus]:
+    for name in arguments.only:
+        folder, run, model = arguments.corpora / name, scratch / name, scratch / f"{name}.json"
+        labelled = folder / ("train.parquet" if arguments.part == "train" else "test_gold.parquet")
+        if not labelled.is_file():
+            raise SystemExit(f"{labelled}: no such file. Give --corpora the folder of the corpora.")
+        gold, mentions = (
+            pq.read_table(labelled, columns=["mention_id", "entity_id"]),
+            folder / f"{arguments.part}.parquet",
+        )
+        # Where only some rows are labelled, each labelled entity is taken to be whole.
+        labels: Labels = "partial" if len(gold.drop_null()) == pq.read_metadata(mentions).num_rows else "complete"
+        if arguments.trained:
+            command("train", folder / "train.parquet", "--out", model, "--labels", labels)
+        command("resolve", mentions, "--out", run, *(("--model", model) if arguments.trained else ()))
+        yield Corpus(name, run, gold.drop_null(), labels)
+
+
+def command(*arguments: object) -> None:
+    with redirect_stdout(io.StringIO()):
+        if status := cli.main([*map(str, arguments), "--quiet"]):
+            raise SystemExit(status)

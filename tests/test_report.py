@@ -1,0 +1,128 @@
+"""What the report's data says, against the run's tables."""
+
+from collections import Counter, defaultdict
+
+import pyarrow as pa
+import pytest
+from scipy.cluster.hierarchy import DisjointSet
+
+from coref_spark import report
+from coref_spark.engines.local import LocalEngine
+from coref_spark.report import Gold, choosing, gather
+from coref_spark.report.mentions import excerpt
+from coref_spark.report.page import weigh
+from coref_spark.store import open_run
+from tests.commands import EXAMPLE
+from tests.inspecting import entity_of, resolved, rows_of
+
+
+def data_of(run, gold=None):
+    return gather(LocalEngine(), open_run(str(run)), gold)
+
+
+@pytest.fixture(scope="module")
+def data(example_run):
+    return data_of(example_run)
+
+
+def true_nodes(run):
+    """For each node of the tree that has a score: the mentions under it, and that score."""
+    nodes, below = {node["node_id"]: node for node in rows_of(run, "tree")}, defaultdict(set)
+    for leaf in filter(lambda node: node["mention_id"], nodes.values()):
+        node = leaf
+        while node := nodes.get(node["parent_id"]):
+            below[node["node_id"]].add(leaf["mention_id"])
+    return [(mentions, nodes[name]["score"]) for name, mentions in below.items() if nodes[name]["score"] is not None]
+
+
+def check_trees(run, entities):
+    """Each node shown has the score of the lowest true node that holds its mentions."""
+    nodes, entity = true_nodes(run), entity_of(run)
+    for shown in entities:
+        ids, at = [mention[0] for mention in shown["mentions"]], 0
+        assert {entity[id_] for id_ in ids} == {shown["id"]} and shown["tree"][0][:2] == [len(ids), shown["size"]]
+        for count, _, *score in shown["tree"]:
+            if count > 1:
+                holding = [node for node in nodes if node[0] >= set(ids[at : at + count])]
+                assert score[0] == pytest.approx(min(holding, key=lambda node: len(node[0]))[1], abs=0.006)
+            at += count == 1
+        assert at == len(ids)
+
+
+def test_a_small_run_is_shown_whole(example_run, data):
+    assert sorted(m[0] for entity in data["entities"] for m in entity["mentions"]) == sorted(entity_of(example_run))
+    check_trees(example_run, data["entities"])
+
+
+def test_the_overview_counts_the_run(example_run, data):
+    entities, overview = rows_of(example_run, "entities"), data["overview"]
+    assert [sum(column) for column in zip(*overview["sizes"], strict=True)] == [len(entities), 293]
+    assert overview["sizes"][2][0] == sum(entity["size"] in (3, 4) for entity in entities)
+    assert sum(overview["confidence"]) == 293
+    bearers = Counter(name for entity in entities for name in [entity["name"], *entity["aliases"]])
+    shared = sorted((count for count in bearers.values() if count > 1), reverse=True)
+    assert [name["entities"] for name in overview["ambiguous"]] == shared[:10]
+    assert all(bearers[name["name"]] == name["entities"] for name in overview["ambiguous"])
+
+
+def test_a_large_run_is_sampled_and_its_trees_pruned(example_run, monkeypatch):
+    monkeypatch.setattr(choosing, "MOST_MENTIONS", 60)
+    monkeypatch.setattr(choosing, "PER_ENTITY", 3)
+    entities = data_of(example_run)["entities"]
+    opened = [entity for entity in entities if "mentions" in entity]
+    assert 57 < sum(len(entity["mentions"]) for entity in opened) <= 60
+    assert len(entities) == len(rows_of(example_run, "entities")) and "mentions" in entities[0]
+    check_trees(example_run, opened)
+
+
+def test_the_data_keeps_within_its_bytes(example_run, data, monkeypatch):
+    monkeypatch.setattr(report, "MOST_BYTES", most := weigh(data) // 3)
+    less = data_of(example_run)
+    assert 0.8 * most < weigh(less) <= most + 20
+    assert less["review"] and any("mentions" in entity for entity in less["entities"])
+
+
+def test_the_worst_merges_and_splits(tmp_path):
+    rows = [{"mention_id": str(n), "name": f"Name{'x' * n} {n}"} for n in range(8)]
+    same = [("0", "1"), ("1", "2"), ("2", "3"), ("4", "5")]
+    apart = [(a, b, "different") for a, b in ("04", "06", "07", "46", "47", "67")]
+    run = resolved(tmp_path, rows, constraints=[(*pair, "same") for pair in same] + apart)
+    gold = pa.table({"mention_id": list("01234567"), "entity_id": [*"aabbc", "", *"ac"]})
+
+    def sizes(errors):
+        return [sorted((piece["size"], piece["true"] or "") for piece in error["pieces"]) for error in errors]
+
+    partial, complete = (data_of(run, Gold(gold, labels))["gold"] for labels in ("partial", "complete"))
+    assert sizes(partial["merges"]) == [[(2, "a"), (2, "b")]]
+    assert sizes(complete["merges"]) == [[(2, "a"), (2, "b")], [(1, ""), (1, "c")]]
+    assert sizes(partial["splits"]) == [[(1, "a"), (2, "a")], [(1, "c"), (1, "c")]]
+
+
+def test_no_answers_to_the_queue_can_contradict_and_none_is_asked_again(example_run, data, tmp_path):
+    pairs, entity = [[side["mention"][0] for side in q["sides"]] for q in data["review"]], entity_of(example_run)
+    linked = DisjointSet(entity)
+    assert len(pairs) > 20 and all(linked.merge(*pair) for pair in pairs)
+    assert [q["together"] for q in data["review"]] == [entity[left] == entity[right] for left, right in pairs]
+    given = [(*pair, ("same", "different")[at % 2]) for at, pair in enumerate(pairs[:20])]
+    again = data_of(resolved(tmp_path, EXAMPLE, constraints=given))["review"]
+    assert not {frozenset(side["mention"][0] for side in q["sides"]) for q in again} & set(map(frozenset, pairs[:20]))
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "parts"),
+    [
+        ("This is his\nhat", "his", ["This is ", "his", " hat"]),
+        ("Al met Bo, and Al left town", "Al", ["Al met Bo, and ", "Al", " left town"]),
+        ("by ADA (QUILL)", "Ada (Quill)", ["by ", "ADA (QUILL)", ""]),
+        ("On reeds", "Ada", ["On reeds", "", ""]),
+        (None, None, ["", "", ""]),
+        ("a " * 999 + "Ada" + " b" * 999, "Ada", ["…" + "a " * 64, "Ada", " b" * 64 + "…"]),
+    ],
+)
+def test_excerpts(text, name, parts):
+    assert excerpt(text, name) == parts
+
+
+@pytest.mark.spark
+def test_the_same_on_spark(example_run, data, spark_engine):
+    assert gather(spark_engine, open_run(str(example_run))) == data
