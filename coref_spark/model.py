@@ -6,12 +6,13 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from coref_spark.columns import Column
 from coref_spark.errors import InputError
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping, settings_from
+from coref_spark.settings.method import Regulariser
 from coref_spark.store.folder import write_atomically
 from coref_spark.uris import locate
 
@@ -20,6 +21,7 @@ MODEL_VERSION = 1
 Weights = dict[str, dict[str, float]]
 """By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`."""
 _METHOD = ("features", "model", "chain", "rounds", "selection")
+_TUNED = (*get_args(Regulariser), "tuned_size")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class Model:
             ) from None
         return cls.from_json(stored, str(path))
 
+    def tuned(self, settings: Settings) -> Settings:
+        """Constants that training started from give way to those it found, so one preset serves both commands."""
+        if (constants := tuned_constants(settings)) and constants == (self.training or {}).get("tuned_from"):
+            found = {name: getattr(self.settings.model, name) for name in _TUNED}
+            return replace(settings, model=replace(settings.model, **found))
+        return settings
+
     def as_json(self) -> dict[str, Any]:
         settings = {name: table for name, table in as_mapping(self.settings).items() if name in _METHOD}
         columns = [{**vars(column), "centre": list(column.centre)} for column in self.columns]
@@ -73,6 +82,11 @@ class Model:
             raise InputError(
                 f"{origin} is damaged, or is no model ({error!r}). Give the file that `train` wrote."
             ) from None
+
+
+def tuned_constants(settings: Settings) -> dict[str, float]:
+    """Those of the regularisers' settings that are set."""
+    return {name: value for name in _TUNED if (value := getattr(settings.model, name))}
 
 
 def _finite(weight: Any) -> float:

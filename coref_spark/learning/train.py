@@ -23,7 +23,7 @@ from coref_spark.learning.labels import Labelling, Labels, folds_of, informative
 from coref_spark.learning.pairs import hard_pairs, has_labels, set_trials
 from coref_spark.learning.tuning import HeldOut, Tuner
 from coref_spark.learning.workers import SHARDED, pack_shards, rank_pairs
-from coref_spark.model import Model, Weights
+from coref_spark.model import Model, Weights, tuned_constants
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.leaves import make_leaves
 from coref_spark.pipeline.rows import ROUTED
@@ -100,9 +100,8 @@ def train_model(
     tuned, score = tuner.tune(replace(settings, model=replace(settings.model, tuned_size=job.mentions)))
     training = {"labelled_mentions": labels.mentions, "labelled_entities": labels.entities, "ranked_pairs": pairs}
     training |= {"labels": labelling, "seed": seed, "b3_f1": round(score, 4), "cross_validated": bool(held_out)}  # type: ignore[dict-item]
-    return Model(
-        weights[0], tuned, tuple(column for column in mentions.columns if column.kind != "entity_id"), training
-    )
+    columns = tuple(column for column in mentions.columns if column.kind != "entity_id")
+    return Model(weights[0], tuned, columns, {**training, "tuned_from": tuned_constants(settings)})
 
 
 def _from_pairs_alone(

@@ -14,12 +14,15 @@ from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Rounds
-from coref_spark.pipeline.selection import select_entities
+from coref_spark.pipeline.selection import cut_at_count, select_entities
 from coref_spark.sampler.selection import threshold_order
 from coref_spark.settings import Settings
 
 _FIXED = 2.0**30
 _GOLDEN = (3 - 5**0.5) / 2
+_BIAS_REACH = 0.2
+"""Either way from the learned bias, for weights that sum to 1."""
+_KEYS = pa.schema([("key", pa.int64())])
 _SCORED = pa.schema([(name, pa.int64()) for name in ("precision", "recall", "weight")])
 
 
@@ -45,6 +48,7 @@ class Tuner:
         """The tuned settings and their B³ F1."""
         train, link, forests = settings.train, "link" in settings.model.potentials, {}
         present, threshold = getattr(settings.model, train.regulariser), settings.selection.threshold
+        counts = [self._true_count(fold) for fold in self.folds if train.true_count]
 
         def regularised(value: float) -> Settings:
             return replace(settings, model=replace(settings.model, **{train.regulariser: value}))  # type: ignore[arg-type]
@@ -52,24 +56,37 @@ class Tuner:
         def with_constant(value: float) -> float:
             with ThreadPoolExecutor(len(self.folds)) as pool:
                 forests[value] = list(pool.map(partial(self._resolve, regularised(value)), self.folds))
-            return self._score(forests[value], threshold)
+            if counts:
+                return self._score(forests[value], [*map(_cut_at_count, forests[value], counts)])
+            return at_threshold(value, threshold)
+
+        def at_threshold(value: float, cut: float) -> float:
+            return self._score(forests[value], [int(threshold_order(cut))] * len(self.folds))
 
         search = partial(best_in, steps=train.search_steps, golden=train.search == "golden", caution=self.caution)
-        constant, _ = search(with_constant, present, (present - 1.5, present + 1.5) if link else (0.0, 1.0))
+        reach = _BIAS_REACH if train.regulariser == "pair_bias" else 1.5 if link else 0.0
+        constant, _ = search(with_constant, present, (present - reach, present + reach) if reach else (0.0, 1.0))
         cuts = (threshold, threshold + 1.0) if settings.selection.goodness == "potential" else (-10.0, 0.0)
-        cut, score = search(partial(self._score, forests[constant]), threshold, cuts)
+        cut, score = search(partial(at_threshold, constant), threshold, cuts)
         return replace(regularised(constant), selection=replace(settings.selection, threshold=cut)), score
 
     def _resolve(self, settings: Settings, fold: HeldOut) -> Dataset:
-        rounds = Rounds(self.engine, replace(fold.job, settings=settings), quiet=True)
+        """A fold holds whole entities, as large as those of all the rows, so it takes no size correction."""
+        uncorrected = replace(settings, model=replace(settings.model, tuned_size=0))
+        rounds = Rounds(self.engine, replace(fold.job, settings=uncorrected), quiet=True)
         forest = rounds.converge(rounds.first(fold.leaves), fold.job.mentions)
         return forest.select("id", "super", "rival", "nodes").cache()
 
-    def _score(self, forests: Sequence[Dataset], threshold: float) -> float:
-        forest, *others = forests
+    def _true_count(self, fold: HeldOut) -> int:
+        held = fold.leaves.select("id").map(partial(pa.Table.rename_columns, names=_KEYS.names), _KEYS)
+        labels = self.labels.select("key", "true_size").join(held, "key", "inner")
+        return round(int(labels.sum(_add_shares, 1)[0]) / _FIXED)
+
+    def _score(self, forests: Sequence[Dataset], cuts: Sequence[int]) -> float:
+        nodes, *others = map(select_entities, forests, cuts)
         for other in others:
-            forest = forest.union(other)
-        nodes = select_entities(forest, int(threshold_order(threshold))).select("key", "size", "entity")
+            nodes = nodes.union(other)
+        nodes = nodes.select("key", "size", "entity")
         labelled = nodes.map(_leaves, nodes.schema).join(self.labels.select("key", "truth", "true_size"), "key")
         precision, recall, weight = (
             labelled.map_groups("entity", partial(_b_cubed, self.by_entity), _SCORED).sum(_add, 3).tolist()
@@ -107,6 +124,14 @@ def best_in(
         low, high = (low, right) if worth(left) >= worth(right) else (left, high)
     best = max(scores, key=worth)
     return best, scores[best]
+
+
+def _cut_at_count(forest: Dataset, entities: int) -> int:
+    return cut_at_count(forest, forest.count(), entities)
+
+
+def _add_shares(table: pa.Table, totals: np.ndarray) -> None:
+    totals += (int(_FIXED) // values(table["true_size"])).sum()
 
 
 def _leaves(table: pa.Table) -> pa.Table:

@@ -46,6 +46,17 @@ def at_random(job: Job, number: int, forest: Dataset, units: int) -> tuple[Datas
     return forest.map(partial(_scatter, job, number, units), ROUTED), forest.map(_nameless, SUBTREES)
 
 
+def into_fixed_units(job: Job, routed: Dataset) -> Dataset:
+    """Deal the subtrees into `rounds.units` units, as Singh deals them to machines. A super-entity stays together."""
+    return routed.map(partial(_deal, job), ROUTED)
+
+
+def _deal(job: Job, table: pa.Table) -> pa.Table:
+    rounds, named = job.settings.rounds, values(pc.binary_length(table["names"])) > 0
+    drawn = job.seeds(values(table["order" if rounds.redistribution == "random" else "unit"]), 0)
+    return with_columns(table, ROUTED, unit=np.where(named, drawn % rounds.units, values(table["id"])), order=drawn)
+
+
 def _choose(job: Job, number: int, table: pa.Table) -> pa.Table:
     parts, candidates, members, starts = open_panels(job, table)
     heat, seed = float(job.settings.chain.final_temperature), int(job.seeds(np.zeros(1, np.int64), number)[0])

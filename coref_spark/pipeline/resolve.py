@@ -43,6 +43,10 @@ class Request:
     ids_from: StoredRun | None = None
     """A run whose entity ids, lineage and constraints are kept."""
 
+    def __post_init__(self) -> None:
+        if self.model:
+            object.__setattr__(self, "settings", self.model.tuned(self.settings))
+
     def fingerprint(self, mentions: Mentions) -> dict[str, Any]:
         return {
             "input": mentions.digest,

@@ -14,7 +14,7 @@ from coref_spark.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.pipeline.candidates import find_candidates
 from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.redistribution import at_random, by_super_entity
+from coref_spark.pipeline.redistribution import at_random, by_super_entity, into_fixed_units
 from coref_spark.pipeline.rows import SUBTREES, with_columns
 from coref_spark.pipeline.units import sample_units
 
@@ -56,7 +56,7 @@ class Rounds:
             last = self.history[-1]
             if len(self.history) > 1 and last["moved"] <= settings.tolerance * mentions:
                 break
-            if settings.redistribution == "random" and self.job.mentions <= settings.unit_size:
+            if settings.redistribution == "random" and self.job.mentions <= settings.unit_size and settings.units < 2:
                 break
             forest = self._next(self.job, forest, settings.redistribution == "random")
         return forest
@@ -90,6 +90,7 @@ class Rounds:
     def _sample(
         self, job: Job, number: int, routed: Dataset, settled: Dataset | None, clock: tuple[float, int]
     ) -> Dataset:
+        routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
         sampled = self.watch("units", number, routed).map_groups("unit", partial(sample_units, job, number), SUBTREES)
         done: Round = {"number": number, "bonus": job.bonus}
         forest = self.keep(sampled if settled is None else sampled.union(settled), self.history, done)

@@ -8,6 +8,7 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
 from coref_spark.kernels.subtrees import unpack
 from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.levels import sample_levels
 from coref_spark.pipeline.rows import NO_RIVAL, SUBTREES, Subtrees
 from coref_spark.sampler.chain import ACCEPTED, PROPOSED, run_chains
 from coref_spark.sampler.greedy import merge_greedily
@@ -36,7 +37,10 @@ def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
         subtrees, unit_of = subtrees.regrouped(units, *folding)
         units = unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
     seeds = job.seeds(values(table["id"])[rows[unit_starts[:-1]]], number)
-    counts = run_chains(subtrees.parts, units, scorer, job.schedule(), seeds)
+    if job.settings.chain.alternations:
+        units, counts = sample_levels(job, subtrees.parts, units, seeds)
+    else:
+        counts = run_chains(subtrees.parts, units, scorer, job.schedule(), seeds)
     new, unit_of = subtrees.regrouped(units, *folding)
     work = np.zeros((len(unit_of), 2), np.int64)
     work[run_starts(unit_of)[:-1]] = counts[:, [PROPOSED, ACCEPTED]]

@@ -81,6 +81,7 @@ def make_scorer(layout: Layout, settings: ModelSettings, weights: Weights, menti
     vector = np.zeros(len(STRUCTURE) + channels * len(PER_CHANNEL))
     vector[[feature.position for feature in features]] = as_vector(features, weights)
     vector[: len(REGULARISERS)] = [getattr(settings, name) for name in REGULARISERS]
+    vector[STRUCTURE.index("pairs")] -= settings.pair_bias
     document, apart, label = (FIELD_CHANNEL + layout.find(kind) for kind in ("doc_id", "apart", "label"))
     shape = Shape(
         link="link" in settings.potentials,

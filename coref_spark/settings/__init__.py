@@ -36,3 +36,13 @@ class Settings:
                 f'The "link" potential scores nodes with two children, and the move "{others[0]}" makes others. '
                 'Set chain.moves = ["regraft"], or choose other model.potentials.'
             )
+        if self.chain.alternations and (self.model.potentials, self.chain.moves) != (("pairwise",), ("reassign",)):
+            raise InputError(
+                "chain.alternations samples the levels of Singh's model. "
+                'Set model.potentials = ["pairwise"] and chain.moves = ["reassign"], or set it to 0.'
+            )
+        if self.train.regulariser == "pair_bias" and "pairwise" not in self.model.potentials:
+            raise InputError(
+                'train.regulariser = "pair_bias" belongs to the "pairwise" potential. '
+                "Add that to model.potentials, or tune another regulariser."
+            )

@@ -7,7 +7,7 @@ from coref_spark.errors import InputError
 
 Evidence = Literal["words", "near", "names_around", "same_document", "type", "columns", "name_words"]
 Potential = Literal["link", "edge", "entropy", "pairwise"]
-Regulariser = Literal["node_count", "leaf_depth", "child_distance", "child_range"]
+Regulariser = Literal["node_count", "leaf_depth", "child_distance", "child_range", "pair_bias"]
 Move = Literal["create", "delete", "down", "up", "regraft", "reassign"]
 
 
@@ -40,12 +40,15 @@ class ModelSettings:
     leaf_depth: float = 0.0
     child_distance: float = 0.0
     child_range: float = 0.0
+    pair_bias: float = 0.0
     tuned_size: int = 0
     children: int = 2
     fewest_children: int = 2
     most_children: int = 8
+    strictness: float = 1.25
 
     def __post_init__(self) -> None:
+        require_at_least(self, "model", strictness=1)
         require_at_least(self, "model", tuned_size=0, children=2, fewest_children=2, most_children=self.fewest_children)
         if not self.potentials:
             raise InputError('model.potentials is empty. Choose from "link", "edge", "entropy" and "pairwise".')
@@ -63,9 +66,10 @@ class ChainSettings:
     final_temperature: float = 0.01
     tolerance: float = 0.1
     patience: int = 1
+    alternations: int = 0
 
     def __post_init__(self) -> None:
-        require_at_least(self, "chain", candidates=2, sweeps=0, tolerance=0, patience=0)
+        require_at_least(self, "chain", candidates=2, sweeps=0, tolerance=0, patience=0, alternations=0)
         require_at_least(self, "chain", temperature=1e-9, final_temperature=1e-9)
         if not self.moves:
             raise InputError(f"chain.moves is empty. Choose from {', '.join(get_args(Move))}.")
@@ -88,6 +92,7 @@ class ChainSettings:
 @dataclass(frozen=True)
 class RoundSettings:
     redistribution: Literal["super_entity", "random"] = "super_entity"
+    units: int = 0
     most: int = 10
     tolerance: float = 0.001
     unit_size: int = 192
@@ -97,7 +102,7 @@ class RoundSettings:
 
     def __post_init__(self) -> None:
         require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0)
-        require_at_least(self, "rounds", unit_size=max(2, 2 * self.parts))
+        require_at_least(self, "rounds", unit_size=max(2, 2 * self.parts), units=0)
 
 
 @dataclass(frozen=True)
@@ -122,8 +127,16 @@ class TrainSettings:
     regulariser: Regulariser = "node_count"
     search: Literal["golden", "ternary"] = "golden"
     search_steps: int = 4
+    true_count: bool = False
 
     def __post_init__(self) -> None:
         require_at_least(
             self, "train", passes=1, rounds=1, examples=100, rate=1e-9, shrinkage=0, folds=2, search_steps=0
         )
+        if self.algorithm == "contrastive_divergence" and (self.states, self.step) != ("truth", "perceptron"):
+            raise InputError(
+                "Contrastive divergence steps away from the true tree and always updates. "
+                'Set train.states = "truth" and train.step = "perceptron", or train.algorithm = "samplerank".'
+            )
+        if self.true_count and self.states != "truth":
+            raise InputError('train.true_count needs labelled mentions alone. Set train.states = "truth".')
