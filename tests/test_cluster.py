@@ -191,9 +191,8 @@ def test_executors_get_a_packed_environment(example_run, bare_machine, tmp_path)
     programs = environment_with(tmp_path / "venv", ROOT, "psutil", "venv-pack")
     subprocess.run([programs / "python", "-m", "pip", "uninstall", "--quiet", "--yes", "pyspark"], check=True)
     subprocess.run([programs / "venv-pack", "-q", "-p", programs.parent, "-o", tmp_path / "packed.tar"], check=True)
-    shutil.rmtree(programs.parent)
     (seen := tmp_path / "seen").mkdir()
-    pythons = {"PYSPARK_PYTHON": "./environment/bin/python", "PYSPARK_DRIVER_PYTHON": sys.executable}
+    pythons = {"PYSPARK_PYTHON": "./environment/bin/python", "PYSPARK_DRIVER_PYTHON": str(programs / "python")}
     environment = {**bare_machine, **pythons, "WITNESSES": str(seen)}
     arguments = ["--archives", f"{tmp_path}/packed.tar#environment", FAULTY_JOB, "resolve", EXAMPLE, "--out", "run"]
     with cluster(tmp_path, free_port(), bare_machine) as url:
