@@ -1,0 +1,46 @@
+"""The batches in the inbox, and which of them a run has yet to take."""
+
+import re
+from itertools import dropwhile
+from typing import NamedTuple
+
+from coref_nightly.home import Home, RefusedError, stamp
+
+KINDS = ("mentions", "removals", "constraints")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.=-]*")
+"""No character of it means anything in a glob, a URI or a template."""
+
+
+class Batch(NamedTuple):
+    name: str
+    stamp: str
+    """Changes when any of its files does."""
+    tables: dict[str, str]
+    """A glob for each kind of table that it has."""
+
+
+def list_batches(home: Home) -> list[Batch]:
+    """In the order of their names. Whatever would otherwise be passed over in silence is refused."""
+    if not home.exists("inbox") and not home.exists("runs"):
+        raise RefusedError("The home has no folder named inbox. Check the option home, or deliver a first batch.")
+    return [batch for name in home.names("inbox") if (batch := _batch(home, name)).tables]
+
+
+def pending(batches: list[Batch], taken: dict[str, str]) -> list[Batch]:
+    """The first batch that is new or has changed, and all after it, so that a late one never undoes a later one."""
+    return list(dropwhile(lambda batch: taken.get(batch.name) == batch.stamp, batches))
+
+
+def _batch(home: Home, name: str) -> Batch:
+    files = home.files(folder := f"inbox/{name}")
+    if "" in files:
+        raise RefusedError(f"{folder} is a file, and a batch is a folder. Move it to inbox/BATCH/mentions.csv or such.")
+    if not _NAME.fullmatch(name):
+        raise RefusedError(f"{folder}: a batch's name may hold only A-Z, a-z, 0-9 and _ . = -. Rename it.")
+    if strays := sorted(file for file in files if not file.startswith(KINDS)):
+        raise RefusedError(
+            f"{folder}/{strays[0]}: its name starts with none of {', '.join(KINDS)}. "
+            "Rename it, or put _ before its name to have it passed over."
+        )
+    kinds = [kind for kind in KINDS if any(file.startswith(kind) for file in files)]
+    return Batch(name, stamp(files), {kind: f"{folder}/{kind}*" for kind in kinds})
