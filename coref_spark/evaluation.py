@@ -1,26 +1,59 @@
 """Scoring a run against a file of labels. Two ids for each mention are held in this process."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 
 import pyarrow as pa
 
-from coref_spark.dataset import Engine
+from coref_spark.columns import Mentions
+from coref_spark.dataset import Dataset, Engine
 from coref_spark.metrics import Labels, evaluate_labels
+from coref_spark.notebook import html_summary
 from coref_spark.reading.headers import missing_column
-from coref_spark.reading.mentions import read_mentions
-from coref_spark.reading.tables import open_table
+from coref_spark.reading.mentions import read_mentions, understand
+from coref_spark.reading.places import Placed
+from coref_spark.reading.tables import adopt, open_table
 from coref_spark.settings.input import InputSettings
-from coref_spark.store import open_run
+from coref_spark.store import Run, open_run
 from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 IDS = ("mention_id", "entity_id")
+MEASURES = {"b3": "B³", "pairwise": "Pairwise", "muc": "MUC", "ceaf_m": "CEAF, mentions", "ceaf_e": "CEAF, entities"}
+
+_PARTS = ("precision", "recall", "f1")
 
 
-def evaluate_run(engine: Engine, run: str, gold: str, labels: Labels, settings: InputSettings) -> dict[str, float]:
-    predicted = engine.read_parquet(open_run(run).table("assignments")).select(*IDS).collect()
-    scores = evaluate_labels(predicted, read_gold(engine, gold, settings), labels, shown(gold))
+class Scores(dict[str, float]):
+    """What `evaluate --json` prints, such as `b3_f1`. As text, it is the command's table."""
+
+    def __repr__(self) -> str:
+        rows = [["", "Precision", "Recall", "F1"], *self._rows()]
+        lines = [f"{title:14}" + "".join(f"{cell:>11}" for cell in cells) for title, *cells in rows]
+        return "\n".join([self._headline(), "", *lines])
+
+    def _repr_html_(self) -> str:
+        return html_summary([self._headline()], ["", "Precision", "Recall", "F1"], self._rows())
+
+    def _headline(self) -> str:
+        return (
+            f"{self['labelled_mentions']:,} of {self['mentions']:,} mentions are labelled. They are "
+            f"{self['true_entities']:,} entities, and the run puts them in {self['predicted_entities']:,}."
+        )
+
+    def _rows(self) -> list[list[str]]:
+        rows = [[title, *(f"{self[f'{key}_{part}']:.4f}" for part in _PARTS)] for key, title in MEASURES.items()]
+        return [*rows, ["CoNLL mean", "", "", f"{self['conll_f1']:.4f}"]]
+
+
+def evaluate_run(engine: Engine, run: str, gold: str, labels: Labels, settings: InputSettings) -> Scores:
+    return score_run(engine, open_run(run), read_gold(engine, gold, settings), labels, shown(gold))
+
+
+def score_run(engine: Engine, run: Run, gold: pa.Table, labels: Labels, origin: str) -> Scores:
+    predicted = engine.read_parquet(run.table("assignments")).select(*IDS).collect()
+    scores = Scores(evaluate_labels(predicted, gold, labels, origin))
     if labels == "partial" and (unlabelled := scores["mentions"] - scores["labelled_mentions"]):
         log.info(
             "%s unlabelled mentions are left out. If every labelled entity is whole, use --labels complete.",
@@ -33,8 +66,18 @@ def read_gold(engine: Engine, source: str, settings: InputSettings) -> pa.Table:
     """`mention_id` and `entity_id`. A table of mentions that has no ids gets those that `resolve` gave it."""
     settings = replace(settings, rejects=None)
     table = open_table(engine, source, settings, ["entity_id"], ["mention_id", "name"])
+    return _labels(table, settings, lambda: read_mentions(engine, source, settings, labels=True))
+
+
+def understand_gold(engine: Engine, rows: Dataset, settings: InputSettings, origin: str) -> pa.Table:
+    """As `read_gold`, for rows of any Arrow types."""
+    table = adopt(rows, settings, ["entity_id"], ["mention_id", "name"], origin)
+    return _labels(table, settings, lambda: understand(engine, rows, settings, origin=origin, labels=True))
+
+
+def _labels(table: Placed, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:
     if "mention_id" in table.names:
         return table.rows.select(*IDS).collect()
     if "name" not in table.names:
-        raise missing_column("mention_id", table.names, settings, shown(source))
-    return read_mentions(engine, source, settings, labels=True).rows.select(*IDS).collect()
+        raise missing_column("mention_id", table.names, settings, table.places.origin)
+    return mentions().rows.select(*IDS).collect()

@@ -23,6 +23,7 @@ COMMANDS: list[str] = [
     "report",
     "export",
     "extract",
+    "example",
 ]
 
 

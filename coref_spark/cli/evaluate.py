@@ -5,8 +5,6 @@ import json
 
 from coref_spark.cli.options import add_input_options, settings_from
 
-MEASURES = {"b3": "B³", "pairwise": "Pairwise", "muc": "MUC", "ceaf_m": "CEAF, mentions", "ceaf_e": "CEAF, entities"}
-
 
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
@@ -35,16 +33,4 @@ def run(arguments: argparse.Namespace) -> None:
 
     settings = settings_from(arguments).input
     scores = evaluate_run(LocalEngine(), arguments.folder, arguments.gold, arguments.labels, settings)
-    print(json.dumps(scores) if arguments.json else _table(scores))
-
-
-def _table(scores: dict[str, float]) -> str:
-    lines = [
-        f"{scores['labelled_mentions']:,} of {scores['mentions']:,} mentions are labelled. They are "
-        f"{scores['true_entities']:,} entities, and the run puts them in {scores['predicted_entities']:,}.",
-        "",
-        f"{'':14}{'Precision':>11}{'Recall':>11}{'F1':>11}",
-    ]
-    for key, title in MEASURES.items():
-        lines.append(f"{title:14}" + "".join(f"{scores[f'{key}_{x}']:11.4f}" for x in ("precision", "recall", "f1")))
-    return "\n".join([*lines, f"{'CoNLL mean':36}{scores['conll_f1']:11.4f}"])
+    print(json.dumps(scores) if arguments.json else scores)

@@ -22,7 +22,6 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.cli.summary import summarise
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.model import Model
@@ -31,9 +30,10 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.pipeline.stored import StoredRun
     from coref_spark.reading.mentions import read_mentions
     from coref_spark.store import open_run
+    from coref_spark.summary import summarise
 
     model, timings = Model.load(arguments.model) if arguments.model else None, Timings()
-    settings = settings_from(arguments, model and model.settings)
+    settings = settings_from(arguments, model.settings if model else None)
     earlier = open_run(arguments.ids_from) if arguments.ids_from else None
     with open_engine(arguments.master, settings) as engine:
         with timings.of("read"):

@@ -1,14 +1,8 @@
 """`coref-spark update`: a new run from a stored one, with mentions added, replaced or removed."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
-
-if TYPE_CHECKING:
-    from coref_spark.store import Run
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -36,6 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.pipeline.stored import StoredRun
     from coref_spark.reading.mentions import read_mentions
     from coref_spark.store import open_run
+    from coref_spark.summary import changes, headline
     from coref_spark.updating.delta import read_removals
     from coref_spark.updating.update import Update, update
 
@@ -52,19 +47,4 @@ def run(arguments: argparse.Namespace) -> None:
                 mentions = read_mentions(engine, arguments.input, settings.input, stored.model.columns)
         request = Update(settings, mentions, removals, constraints, arguments.seed)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
-    print(_describe(new))
-
-
-def _describe(run: Run) -> str:
-    from coref_spark.updating.ids import EVENTS
-    from coref_spark.uris import shown
-
-    counts, mentions, changes = (run.manifest[name] for name in ("counts", "update", "changes"))
-    return "\n".join(
-        [
-            f"{counts['mentions']:,} mentions are {counts['entities']:,} entities. The run is in {shown(run.uri)}.",
-            "Mentions: " + ", ".join(f"{mentions[what]:,} {what}" for what in ("added", "replaced", "removed")) + ".",
-            "Entities: " + ", ".join(f"{changes[event]:,} {event}" for event in EVENTS) + ".",
-            f"Earlier mentions with another entity id: {changes['reassigned_mentions']:,}.",
-        ]
-    )
+    print("\n".join([headline(new), *changes(new)]))

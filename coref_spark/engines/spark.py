@@ -98,6 +98,10 @@ class SparkEngine:
         """Asked each time where that is cheap, since executors come and go."""
         return self._context.defaultParallelism if self._context else self._remote_cores
 
+    @property
+    def is_on_one_machine(self) -> bool:
+        return self._context is not None and self._context.master.startswith("local")
+
     def partitions(self, size: int) -> int:
         """Whole waves of tasks, so that no core idles through the last."""
         cores = self.cores

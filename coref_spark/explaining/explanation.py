@@ -4,6 +4,8 @@ import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from coref_spark.notebook import html_summary
+
 WIDTH = 110
 Kind = Literal["name", "field", "structure", "constraint"]
 _GLOSSES = {
@@ -81,8 +83,7 @@ class Explanation:
         return asdict(self)
 
     def __str__(self) -> str:
-        verdict = "one entity" if self.together else "different entities"
-        lines = [*_wrapped(f"{self.left.mention_id} and {self.right.mention_id} are {verdict}. {self.reason}"), ""]
+        lines = [*_wrapped(self._verdict()), ""]
         for side in (self.left, self.right):
             group = "alone" if side.size == 1 else f"in a group of {side.size:,}: {'; '.join(side.names)}"
             lines.append(f"  {side.mention_id}  {side.name or '(no name)'}  ({side.entity_id}, {side.confidence:.2f})")
@@ -93,6 +94,19 @@ class Explanation:
             remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
         lines += [""] * bool(remarks) + [line for remark in remarks for line in _wrapped(remark)]
         return "\n".join("".join(c if c.isprintable() else " " for c in line).rstrip() for line in lines)
+
+    def _repr_html_(self) -> str:
+        sides = [
+            f"{side.mention_id}: {side.name or '(no name)'}, in a group of {side.size:,}."
+            for side in (self.left, self.right)
+        ]
+        rows = [[f"{share.share:+.2f}", share.title, share.remark] for share in self.shares]
+        sentences = [self._verdict(), *sides, *(rule.text for rule in self.rules), *self.notes]
+        return html_summary(sentences, ["Share", "Of", "Evidence"], [*rows, [f"{self.score:+.2f}", "score", ""]])
+
+    def _verdict(self) -> str:
+        verdict = "one entity" if self.together else "different entities"
+        return f"{self.left.mention_id} and {self.right.mention_id} are {verdict}. {self.reason}"
 
     def _table(self) -> list[str]:
         """Shares are rounded as running totals, so that the printed ones add up too."""

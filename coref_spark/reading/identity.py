@@ -55,6 +55,17 @@ def identify(table: Placed, settings: InputSettings, labels: bool) -> Identified
     return Identified(rows.select(*rows.schema.names[:-1]), count, digest)
 
 
+def ids_of(table: pa.Table) -> pa.Array:
+    """The id that `identify` gives each row of a whole placed table. Identical rows are numbered from the top."""
+    if "mention_id" in table.column_names:
+        return whole(table["mention_id"])
+    stems = pc.utf8_slice_codeunits(whole(_with_derived_ids(table)["mention_id"]), 0, 16)
+    order = np.argsort(keys := hash_strings(stems), kind="stable")
+    starts, occurrences = run_starts(keys[order]), np.empty(len(table), np.int64)
+    occurrences[order] = np.arange(len(table)) - np.repeat(starts[:-1], np.diff(starts)) + 1
+    return _numbered(stems, occurrences)
+
+
 def content_hashes(table: pa.Table, labels: bool = False) -> np.ndarray:
     """A hash of each placed row that holds whatever the order, spelling and types of its columns.
 

@@ -4,11 +4,13 @@ import logging
 from collections.abc import Sequence
 from typing import cast
 
+import pyarrow as pa
+
 from coref_spark.columns import Column, Kind, Mentions
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.reading.headers import find_header, missing_column, plain
-from coref_spark.reading.identity import identify
+from coref_spark.reading.identity import identify, ids_of
 from coref_spark.reading.kinds import Verdict, judge, measured, with_notation
 from coref_spark.reading.places import Placed
 from coref_spark.reading.samples import draw, repeating
@@ -42,6 +44,11 @@ def understand(
 ) -> Mentions:
     """As `read_mentions`, for rows of any Arrow types."""
     return _understood(adopt(rows, settings, ["name"], STANDARD, origin), settings, known, labels)
+
+
+def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> pa.Array:
+    """The id that `understand` gives each of these rows, which are in this process, where they keep their order."""
+    return ids_of(_named_as_known(adopt(rows, settings, ["name"], STANDARD, "the table"), known).rows.collect())
 
 
 def _understood(table: Placed, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> Mentions:

@@ -1,0 +1,89 @@
+"""The arguments that several functions share. Tables have been `taken`: they are text for a path, or a DataFrame."""
+
+import os
+from collections.abc import Mapping
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+
+from coref_spark.api.frames import as_dataset, is_path
+from coref_spark.columns import Column, Mentions
+from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
+from coref_spark.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.metrics import Labels
+from coref_spark.model import Model
+from coref_spark.reading.mentions import read_mentions, understand
+from coref_spark.settings import Settings
+from coref_spark.settings.loading import DEFAULTS, load_settings, settings_from
+from coref_spark.updating.delta import Removals, read_removals, understand_removals
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Frame = TypeVar("Frame", default=Any)
+else:
+    from typing import TypeVar
+
+    Frame = TypeVar("Frame")
+
+Path: TypeAlias = str | os.PathLike[str]
+Config: TypeAlias = Path | Mapping[str, Any] | None
+"""A TOML file, the name of a preset, or the same tables as a mapping."""
+Columns: TypeAlias = Mapping[str, str] | None
+
+
+def path_of(path: Any, argument: str) -> str:
+    if not is_path(path) or not os.fspath(path):
+        raise InputError(f"{argument} is {'empty' if is_path(path) else type(path).__name__}. Give a path or a URI.")
+    return str(os.fspath(path))
+
+
+def settings_of(config: Config, columns: Columns, base: Settings = DEFAULTS) -> Settings:
+    """The settings of a model or run, then those of `config`, with `columns` on top."""
+    if isinstance(config, Mapping):
+        settings = settings_from(config, base, "config")
+    else:
+        settings = load_settings(None if config is None else path_of(config, "config"), base)
+    return settings_from({"input": {"columns": columns or {}}}, settings, "columns")
+
+
+def model_of(model: Model | Path | None) -> Model | None:
+    return model if model is None or isinstance(model, Model) else Model.load(path_of(model, "model"))
+
+
+def whole_number(number: Any, argument: str) -> int:
+    if not isinstance(number, Integral) or abs(int(number)) >= 1 << 63:
+        raise InputError(f"{argument} is {number!r}. Give a whole number that fits in 64 bits.")
+    return int(number)
+
+
+def labelling(labels: Labels) -> Labels:
+    if labels not in get_args(Labels):
+        raise InputError(f'labels is {labels!r}. Give "partial" or "complete".')
+    return labels
+
+
+def paths_among(*tables: Any) -> list[str]:
+    return [table for table in tables if isinstance(table, str)]
+
+
+def mentions_in(
+    engine: Engine, table: Any, settings: Settings, known: tuple[Column, ...] = (), labels: bool = False
+) -> Mentions:
+    if table is None:
+        raise InputError("mentions is None. Give a path or a DataFrame.")
+    if isinstance(table, str):
+        return read_mentions(engine, table, settings.input, known, labels)
+    return understand(engine, as_dataset(engine, table), settings.input, known, "the DataFrame", labels)
+
+
+def constraints_in(engine: Engine, table: Any) -> Constraints:
+    if table is None or isinstance(table, str):
+        return read_constraints(engine, table)
+    return understand_constraints(as_dataset(engine, table))
+
+
+def removals_in(engine: Engine, table: Any, settings: Settings) -> Removals | None:
+    if table is None or isinstance(table, str):
+        return read_removals(engine, table, settings.input)
+    return understand_removals(as_dataset(engine, table), settings.input)

@@ -1,0 +1,50 @@
+"""The functions that only read a run. Like the commands of their names, they read it in this process."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+
+from coref_spark import explaining
+from coref_spark.api.arguments import Columns, Config, Frame, Path, labelling, settings_of, whole_number
+from coref_spark.api.frames import Frames, as_dataset, taken
+from coref_spark.api.run import Run, opened
+from coref_spark.engines.local import LocalEngine
+from coref_spark.errors import InputError
+from coref_spark.evaluation import Scores, evaluate_run, score_run, understand_gold
+from coref_spark.metrics import Labels
+from coref_spark.reading.portable import TEXT
+from coref_spark.updating.lookup import look_up
+
+_MATCHES = pa.schema(
+    [("entity_id", TEXT), ("name", TEXT), ("size", pa.int64()), ("score", pa.float64()), ("joins", pa.bool_())]
+)
+
+
+def evaluate(
+    run: Run[Any] | Path, gold: Any, *, labels: Labels = "partial", columns: Columns = None, config: Config = None
+) -> Scores:
+    """Score a run against a table of `mention_id` and `entity_id`, or against the labelled input."""
+    stored, settings, labels = opened(run)._stored(), settings_of(config, columns), labelling(labels)
+    if (table := taken(gold, "gold")) is None:
+        raise InputError("gold is None. Give a path or a DataFrame.")
+    if isinstance(table, str):
+        return evaluate_run(stored.engine, stored.run.uri, table, labels, settings.input)
+    engine = Frames.like(gold).engine(settings.spark)
+    true = understand_gold(engine, as_dataset(engine, table), settings.input, "gold")
+    return score_run(stored.engine, stored.run, true, labels, "gold")
+
+
+def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaining.Explanation:
+    """Why the mentions with these two ids are one entity, or why not."""
+    return explaining.explain(LocalEngine(), opened(run)._stored().run, str(left), str(right))
+
+
+def lookup(run: Run[Frame] | Path, mention: str | Mapping[str, Any], *, top: int = 5) -> Frame:
+    """The entities that a new mention would most likely join. It is a name, or a row such as `{"name": ...}`."""
+    if not isinstance(mention, str | Mapping):
+        raise InputError(f"mention is of type {type(mention).__name__}. Give a name, or a dict with one.")
+    found, cells = opened(run), {"name": mention} if isinstance(mention, str) else mention
+    matches = look_up(found._stored(), cells, whole_number(top, "top"))
+    return found._frames.give_table(pa.Table.from_pylist([asdict(match) for match in matches], _MATCHES))

@@ -1,0 +1,126 @@
+"""The functions that make a run or a model. Each does what the command of its name does."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from coref_spark.api import arguments
+from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
+from coref_spark.api.folders import Folder
+from coref_spark.api.frames import Frames, taken
+from coref_spark.api.run import InputOrder, Run, opened
+from coref_spark.columns import Column
+from coref_spark.engines.local import LocalEngine
+from coref_spark.learning.train import train_model, train_to_file
+from coref_spark.metrics import Labels
+from coref_spark.model import Model
+from coref_spark.pipeline import resolve as resolving
+from coref_spark.pipeline.finishing import Timings
+from coref_spark.reading.mentions import ids_in_order
+from coref_spark.reading.portable import TEXT, spelled
+from coref_spark.settings import Settings
+from coref_spark.updating import update as updating
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def resolve(
+    mentions: Path | Frame,
+    *,
+    out: Path | None = None,
+    model: Model | Path | None = None,
+    constraints: Any = None,
+    entities: int | None = None,
+    ids_from: Run[Any] | Path | None = None,
+    columns: Columns = None,
+    config: Config = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    spark: SparkSession | None = None,
+) -> Run[Frame]:
+    """Find the entities in a table of mentions. Without `out`, the run is kept in a temporary folder."""
+    frames, model, timings = Frames.like(mentions, constraints, spark=spark), arguments.model_of(model), Timings()
+    settings = arguments.settings_of(config, columns, model.settings if model else Settings())
+    seed, entities = whole_number(seed, "seed"), None if entities is None else whole_number(entities, "entities")
+    folder, engine, known = Folder(out, frames), frames.engine(settings.spark), model.columns if model else ()
+    earlier = None if ids_from is None else opened(ids_from)._stored(engine)
+    with timings.of("read"):
+        table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
+        rules, read = arguments.constraints_in(engine, pairs), arguments.mentions_in(engine, table, settings, known)
+    request = resolving.Request(settings, model, seed, entities, rules, earlier)
+    resolving.resolve(engine, read, request, folder.uri, overwrite, arguments.paths_among(table, pairs), timings)
+    return Run(folder, frames, _order_of(table, mentions, frames, settings, known))
+
+
+def train(
+    mentions: Any,
+    *,
+    out: Path | None = None,
+    labels: Labels = "partial",
+    constraints: Any = None,
+    columns: Columns = None,
+    config: Config = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    spark: SparkSession | None = None,
+) -> Model:
+    """Learn a model from the mentions' `entity_id`, or from pairs. With `out`, it is written to that file too."""
+    settings, out = arguments.settings_of(config, columns), None if out is None else arguments.path_of(out, "out")
+    labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
+    engine = Frames.like(mentions, constraints, spark=spark).engine(settings.spark)
+    read = arguments.mentions_in(engine, taken(mentions, "mentions"), settings, labels=True)
+    pairs = arguments.constraints_in(engine, taken(constraints, "constraints"))
+    if out is None:
+        return train_model(engine, read, settings, labels, seed, pairs)
+    return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)
+
+
+def update(
+    run: Run[Any] | Path,
+    mentions: Path | Frame | None = None,
+    *,
+    out: Path | None = None,
+    remove: Any = None,
+    constraints: Any = None,
+    columns: Columns = None,
+    config: Config = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    spark: SparkSession | None = None,
+) -> Run[Frame]:
+    """A new run with mentions added, replaced or removed. `remove` is a table of `mention_id`, or a list of ids."""
+    before = run._frames if isinstance(run, Run) else None
+    frames, timings = Frames.like(mentions, remove, constraints, spark=spark, before=before), Timings()
+    earlier, seed, folder = opened(run), whole_number(seed, "seed"), Folder(out, frames)
+    settings = arguments.settings_of(config, columns, earlier._stored().settings)
+    stored = earlier._stored(engine := frames.engine(settings.spark))
+    with timings.of("read"):
+        table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
+        gone = taken(_as_table(remove), "remove")
+        rules, removals = arguments.constraints_in(engine, pairs), arguments.removals_in(engine, gone, settings)
+        read = None if table is None else arguments.mentions_in(engine, table, settings, stored.model.columns)
+    request = updating.Update(settings, read, removals, rules, seed)
+    updating.update(stored, request, folder.uri, overwrite, arguments.paths_among(table, gone, pairs), timings)
+    return Run(folder, frames)
+
+
+def _as_table(remove: Any) -> Any:
+    """A list, an array or a Series of ids as a table. Paths and DataFrames stay as they are."""
+    if isinstance(remove, pa.Array | pa.ChunkedArray):
+        return pa.table({"mention_id": remove})
+    if isinstance(remove, Collection) and not isinstance(remove, str | bytes | dict) and not hasattr(remove, "columns"):
+        return pa.table({"mention_id": pa.array(map(spelled, remove), TEXT)})
+    return remove
+
+
+def _order_of(
+    table: Any, given: Any, frames: Frames, settings: Settings, known: tuple[Column, ...]
+) -> InputOrder | None:
+    if not isinstance(table, pa.Table):
+        return None
+    ids = ids_in_order(LocalEngine().distribute(table), settings.input, known)
+    return InputOrder(ids, given.index if frames.kind == "pandas" else None)

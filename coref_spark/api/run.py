@@ -1,0 +1,115 @@
+"""A finished run, with its tables as DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark import store
+from coref_spark.api.arguments import Frame, Path, path_of
+from coref_spark.api.folders import Folder
+from coref_spark.api.frames import Frames, Kind
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.local import LocalEngine
+from coref_spark.errors import InputError
+from coref_spark.exporting import labelled_rows
+from coref_spark.notebook import html_summary
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.summary import changes, headline, largest_entities, summarise
+from coref_spark.updating.lineage import follow_ids
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class InputOrder(NamedTuple):
+    """The mention id of each row of a DataFrame, and its index if it came from pandas."""
+
+    ids: pa.Array
+    labels: Any
+
+
+class Run(Generic[Frame]):
+    """What `resolve`, `update` and `load` return. Each table is read from the run's folder when it is asked for."""
+
+    def __init__(self, folder: Folder, frames: Frames, order: InputOrder | None = None) -> None:
+        self._folder, self._frames, self._order = folder, frames, order
+        self._run = store.open_run(folder.uri)
+
+    @property
+    def path(self) -> str:
+        """The folder, as every command takes it."""
+        return self._run.uri
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return deepcopy(self._run.manifest)
+
+    @property
+    def assignments(self) -> Frame:
+        """`mention_id`, `entity_id` and `confidence`."""
+        return self._by_mention(self._stored(self._frames.reader()).table("assignments"))
+
+    @property
+    def rows(self) -> Frame:
+        """The input's rows with `entity_id`, `entity_name` and `confidence`, as `export` writes them."""
+        return self._by_mention(labelled_rows(self._frames.reader(), self._stored().run))
+
+    @property
+    def entities(self) -> Frame:
+        """`entity_id`, `name`, `aliases` and `size`."""
+        entities = self._stored(self._frames.reader()).table("entities")
+        return self._sorted(entities, ("size", "descending"), ("entity_id", "ascending"))
+
+    def table(self, name: str) -> Frame:
+        """Any table of the run, such as `tree`, `changes` or `lineage`, in no order."""
+        return self._frames.give(self._stored(self._frames.reader()).table(name))
+
+    def follow(self, entity_ids: Sequence[str]) -> list[str | None]:
+        """The present id of each of these entities of an earlier run, or None where all its mentions were removed."""
+        if isinstance(entity_ids, str):
+            raise InputError("entity_ids is one text. Give a list of ids.")
+        return follow_ids(self._stored(), list(entity_ids))
+
+    def __repr__(self) -> str:
+        return summarise(LocalEngine(), self._stored().run)
+
+    def _repr_html_(self) -> str:
+        largest = largest_entities(LocalEngine(), self._stored().run)
+        rows = [[f"{row['size']:,}", row["name"] or "(no name)", "; ".join(row["aliases"])] for row in largest]
+        if more := self._run.manifest["counts"]["entities"] - len(rows):
+            rows.append(["", f"and {more:,} more", ""])
+        return html_summary([headline(self._run), *changes(self._run)], ["Mentions", "Entity", "Also written"], rows)
+
+    def _stored(self, engine: Engine | None = None) -> StoredRun:
+        if store.open_run(self.path).manifest["fingerprint"] != self._run.manifest["fingerprint"]:
+            raise InputError(f"{headline(self._run)} But another has since been written there. Call load for that.")
+        return StoredRun.open(engine or LocalEngine(), self._run)
+
+    def _by_mention(self, rows: Dataset) -> Frame:
+        if self._order is None:
+            return self._sorted(rows, ("mention_id", "ascending"))
+        table = rows.collect()
+        frame = self._frames.give_table(table.take(pc.index_in(self._order.ids, table["mention_id"])))
+        return frame if self._order.labels is None else frame.set_axis(self._order.labels)
+
+    def _sorted(self, rows: Dataset, *order: tuple[str, str]) -> Frame:
+        if self._frames.kind == "spark":
+            return self._frames.give(rows)
+        return self._frames.give_table(rows.collect().sort_by(list(order)))
+
+
+def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None = None) -> Run[Any]:
+    """Open a finished run. Its tables come as `frames`: by default pandas, or Spark if a session is given."""
+    if path_of(path, "path").endswith(".json"):
+        raise InputError(f"{path} is no run, which is a folder. For a model, call Model.load.")
+    chosen = Frames(frames or ("spark" if spark else "pandas"), spark)
+    return Run(Folder(path, chosen), chosen)
+
+
+def opened(run: Run[Any] | Path) -> Run[Any]:
+    return run if isinstance(run, Run) else load(path_of(run, "run"))

@@ -1,0 +1,115 @@
+"""Entity resolution as a stage of a `pyspark.ml` Pipeline. All state is in Params, which Spark saves as JSON."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from pyspark.ml import Estimator, Model
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+
+import coref_spark
+from coref_spark.errors import InputError
+from coref_spark.reading.headers import find_header, plain, unused
+from coref_spark.uris import child
+
+__all__ = ["EntityResolver", "EntityResolverModel"]
+
+
+def _param(name: str, doc: str, converter: Any = TypeConverters.toString) -> Param[Any]:
+    return Param(Params._dummy(), name, doc, converter)
+
+
+def _as_json(value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{value!r} is not a dict")
+    return dict(json.loads(json.dumps(dict(value))))
+
+
+class _ResolverParams(DefaultParamsReadable, DefaultParamsWritable, Params):
+    idCol = _param("idCol", "the mention's id; if the column is absent, a hash of the evidence")
+    nameCol = _param("nameCol", "the mention as written")
+    labelCol = _param("labelCol", "the true entity, which only fit reads")
+    inputCols = _param("inputCols", "the columns of evidence; by default, all others", TypeConverters.toListString)
+    predictionCol = _param("predictionCol", "the column to add, of entity ids")
+    confidenceCol = _param("confidenceCol", "the column to add, of confidences")
+    labels = _param("labels", '"partial", or "complete" if an unlabelled row belongs to no labelled entity')
+    config = _param("config", "settings, as a dict of the tables of a TOML file", _as_json)
+    seed = _param("seed", "the random seed", TypeConverters.toInt)
+    workDir = _param("workDir", "a folder that every executor reaches, where each transform leaves a run")
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__()
+        self._setDefault(idCol="mention_id", nameCol="name", labelCol="entity_id", labels="partial", config={}, seed=0)
+        self._setDefault(predictionCol="prediction", confidenceCol="confidence")
+        self.setParams(**params)
+
+    def setParams(self, **params: Any) -> Any:
+        if unknown := [name for name in params if not isinstance(getattr(type(self), name, None), Param)]:
+            names = ", ".join(param.name for param in self.params)
+            raise InputError(f"{type(self).__name__} has no parameter {unknown[0]}. It has {names}.")
+        return self._set(**params)
+
+    def _header(self, frame: DataFrame, param: str) -> str | None:
+        """Only a column that was not asked for by name may be absent."""
+        header = find_header(wanted := self.getOrDefault(param), frame.columns, "the DataFrame")
+        if header is None and (self.isSet(param) or param == "nameCol"):
+            raise InputError(f'The DataFrame has no column "{wanted}". Set {param} to one of {frame.columns}.')
+        return header
+
+    def _evidence(self, frame: DataFrame) -> list[Column]:
+        """The name and the other evidence. A label is never among it, whatever `inputCols` says."""
+        chosen = self.getOrDefault("inputCols") if self.isSet("inputCols") else frame.columns
+        if absent := [header for header in chosen if header not in frame.columns]:
+            raise InputError(f'inputCols names "{absent[0]}", which the DataFrame lacks. It has {frame.columns}.')
+        roles = [self.getOrDefault(param) for param in ("idCol", "nameCol", "labelCol")]
+        reserved = set(map(plain, [*roles, "mention_id", "name", "entity_id"]))
+        others = [_column(header) for header in chosen if plain(header) not in reserved]
+        return [_column(self._header(frame, "nameCol")).alias("name"), *others]
+
+    def _ids(self, frame: DataFrame) -> Column:
+        if header := self._header(frame, "idCol"):
+            return _column(header).cast("string")
+        return sql.sha2(sql.to_json(sql.struct(*self._evidence(frame))), 256)
+
+
+class EntityResolverModel(_ResolverParams, Model):
+    """Resolves the rows that it is given among themselves, and adds each one's entity id and confidence."""
+
+    model = _param("model", "the content of a model file; without it, the default model", _as_json)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        added = [self.getOrDefault(param) for param in ("predictionCol", "confidenceCol")]
+        if taken := [name for name in added if name.lower() in map(str.lower, dataset.columns)]:
+            raise InputError(f'The DataFrame has a column "{taken[0]}". Set another predictionCol or confidenceCol.')
+        ids, stored = self._ids(dataset), self.getOrDefault("model") if self.isSet("model") else None
+        run: coref_spark.Run[DataFrame] = coref_spark.resolve(
+            dataset.select(ids.alias("mention_id"), *self._evidence(dataset)),
+            out=child(self.getOrDefault("workDir"), uuid.uuid4().hex) if self.isSet("workDir") else None,
+            model=None if stored is None else coref_spark.Model.from_json(stored, "the model parameter"),
+            config=self.getOrDefault("config"),
+            seed=self.getOrDefault("seed"),
+        )
+        key = unused("coref_spark_key", [*dataset.columns, *added])
+        return dataset.withColumn(key, ids).join(run.assignments.toDF(key, *added), key, "left").drop(key)
+
+
+class EntityResolver(_ResolverParams, Estimator):
+    """Trains on `labelCol`. If the DataFrame has none, the result resolves with the default model."""
+
+    def _fit(self, dataset: DataFrame) -> EntityResolverModel:
+        fitted = self._copyValues(EntityResolverModel())
+        if (label := self._header(dataset, "labelCol")) is None:
+            return fitted
+        ids = [self._ids(dataset).alias("mention_id")] if self._header(dataset, "idCol") else []
+        labelled = dataset.select(*ids, *self._evidence(dataset), _column(label).alias("entity_id"))
+        options = {name: self.getOrDefault(name) for name in ("labels", "config", "seed")}
+        return fitted.setParams(model=coref_spark.train(labelled, **options).as_json())
+
+
+def _column(header: Any) -> Column:
+    """Quoted, since Spark gives a dot in a name a meaning."""
+    return sql.col("`" + header.replace("`", "``") + "`")

@@ -1,0 +1,54 @@
+"""A finished run in a few lines."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.dataset import Engine
+from coref_spark.store import Run
+from coref_spark.updating.ids import EVENTS
+from coref_spark.uris import shown
+
+SHOWN, WIDTH = 12, 100
+
+
+def summarise(engine: Engine, run: Run) -> str:
+    counts, largest = run.manifest["counts"], largest_entities(engine, run)
+    lines = [headline(run), *changes(run)]
+    if largest:
+        lines += ["", f"{'Mentions':>8}  {'Entity':<32}Also written"]
+    for entity in largest:
+        line = f"{entity['size']:8,}  {entity['name'] or '(no name)':<30}  {'; '.join(entity['aliases'])}".rstrip()
+        line = "".join(character if character.isprintable() else " " for character in line[: WIDTH + 1])
+        lines.append(line if len(line) <= WIDTH else line[: WIDTH - 3] + "...")
+    if counts["entities"] > len(largest):
+        lines.append(f"{'':10}and {counts['entities'] - len(largest):,} more")
+    return "\n".join(lines)
+
+
+def headline(run: Run) -> str:
+    counts = run.manifest["counts"]
+    return f"{counts['mentions']:,} mentions are {counts['entities']:,} entities. The run is in {shown(run.uri)}."
+
+
+def changes(run: Run) -> list[str]:
+    """What an update did. Any other run has no such lines."""
+    if "update" not in run.manifest:
+        return []
+    mentions, entities = run.manifest["update"], run.manifest["changes"]
+    return [
+        "Mentions: " + ", ".join(f"{mentions[what]:,} {what}" for what in ("added", "replaced", "removed")) + ".",
+        "Entities: " + ", ".join(f"{entities[event]:,} {event}" for event in EVENTS) + ".",
+        f"Earlier mentions with another entity id: {entities['reassigned_mentions']:,}.",
+    ]
+
+
+def largest_entities(engine: Engine, run: Run) -> list[dict[str, Any]]:
+    entities = engine.read_parquet(run.table("entities"))
+    return list(_largest(entities.map(_largest, entities.schema).collect()).to_pylist())
+
+
+def _largest(table: pa.Table) -> pa.Table:
+    order = [("size", "descending"), ("entity_id", "ascending")]
+    return table.take(pc.select_k_unstable(table, SHOWN, order)) if len(table) else table

@@ -1,0 +1,81 @@
+"""Spark DataFrames through the API and through a pyspark.ml Pipeline."""
+
+import gc
+import json
+import re
+
+import pandas as pd
+import pyarrow.csv
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.feature import VectorAssembler
+from pyspark.sql import DataFrame
+
+import coref_spark as cs
+from coref_spark.engines.spark import SparkEngine
+from coref_spark.ml import EntityResolver, EntityResolverModel
+from tests.commands import EXAMPLE, ROOT, result
+
+FEW = pyarrow.csv.read_csv(EXAMPLE).select(["mention_id", "name", "context", "entity_id"])[:24]
+QUICK = {"rounds": {"most": 1}, "train": {"passes": 1}}
+
+
+@pytest.fixture
+def frame(spark):
+    return spark.createDataFrame([tuple(row.values()) for row in FEW.to_pylist()], FEW.column_names)
+
+
+def test_a_spark_frame_stays_in_its_session(spark, frame):
+    before, here = spark.sql("SET").collect(), cs.resolve(FEW, config=QUICK)
+    run = cs.resolve(frame, config=QUICK)
+    assert result(run.path) == result(here.path) and run.manifest["engine"].startswith("Spark")
+    assignments, matches = run.assignments, cs.lookup(run, "Siobhan O'Malley")
+    del run
+    gc.collect()
+    assert isinstance(assignments, DataFrame) and assignments.sparkSession is spark
+    assert [row.asDict() for row in assignments.sort("mention_id").collect()] == here.assignments.to_pylist()
+    assert [row.asDict() for row in matches.collect()] == cs.lookup(here, "Siobhan O'Malley").to_pylist() != []
+    assert cs.evaluate(here, frame) == cs.evaluate(here, FEW)
+    assert cs.load(here.path, spark=spark).rows.columns[-3:] == ["entity_id", "entity_name", "confidence"]
+    assert spark.sql("SET").collect() == before
+
+
+def test_a_cluster_needs_a_shared_folder(frame, monkeypatch):
+    monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
+    with pytest.raises(cs.InputError, match="Give out="):
+        cs.resolve(frame)
+
+
+def test_a_pipeline_is_fitted_saved_and_loaded(frame, tmp_path):
+    frame = frame.toDF("id", "full.name", "context", "truth").selectExpr("*", "length(context) AS length")
+    columns = {"idCol": "id", "nameCol": "full.name", "labelCol": "truth", "inputCols": ["context", "truth"]}
+    resolver = EntityResolver(**columns, config=QUICK, workDir=str(tmp_path / "runs"))
+    Pipeline(stages=[VectorAssembler(inputCols=["length"], outputCol="features"), resolver]).save(f"{tmp_path}/plan")
+    Pipeline.load(f"{tmp_path}/plan").fit(frame).save(f"{tmp_path}/fitted")
+    fitted, model = PipelineModel.load(f"{tmp_path}/fitted"), cs.train(FEW, config=QUICK)
+    assert fitted.stages[1].getOrDefault("model")["weights"] == model.weights
+    assert all(json.loads(file.read_text()) for file in (tmp_path / "fitted").rglob("part-*"))
+
+    found = fitted.transform(frame)
+    assert found.columns == [*frame.columns, "features", "prediction", "confidence"]
+    expected = cs.resolve(FEW, model=model).assignments["entity_id"].to_pylist()
+    assert [row.prediction for row in found.sort("id").collect()] == expected
+    assert len(list((tmp_path / "runs").iterdir())) == 1
+
+
+def test_the_manual_s_pipeline_needs_neither_labels_nor_ids(spark, frame, tmp_path, monkeypatch):
+    pipeline = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)[-1]
+    mentions = frame.select("name", "context").where("name LIKE '%Malley'")
+    monkeypatch.chdir(tmp_path)
+    exec(pipeline, names := {"mentions": mentions.union(mentions), "folder": str(tmp_path)})
+    found = pd.DataFrame(names["resolved"].collect(), columns=names["resolved"].columns)
+    assert len(found) == 2 * mentions.count() and found["prediction"].notna().all()
+
+
+def test_mistaken_parameters(frame):
+    with pytest.raises(cs.InputError, match="no parameter nameColumn"):
+        EntityResolver(nameColumn="name")
+    with pytest.raises(cs.InputError, match="Set labelCol"):
+        EntityResolver(labelCol="truth").fit(frame)
+    with pytest.raises(cs.InputError, match="another predictionCol"):
+        EntityResolverModel(predictionCol="entity_id").transform(frame)
