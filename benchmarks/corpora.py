@@ -1,4 +1,4 @@
-"""The labelled corpora that the benchmarks of confidence and of review run on."""
+"""The labelled corpora that the benchmarks run on."""
 
 import argparse
 import io
@@ -14,6 +14,7 @@ from coref_spark import cli
 from coref_spark.metrics import Labels
 
 NAMES = ("arnetminer", "weps", "patentsview", "wikilinks", "slavic-news", "ecb-plus")
+ALL = ("john-smith", *NAMES)
 
 
 class Corpus(NamedTuple):
@@ -21,6 +22,11 @@ class Corpus(NamedTuple):
     run: Path
     gold: pa.Table
     labels: Labels
+
+
+def splits(corpora: Path, name: str) -> list[Path]:
+    """The folders with a train.parquet, test.parquet and test_gold.parquet: one, or one for each fold."""
+    return sorted((corpora / name).glob("fold-*")) or [corpora / name]
 
 
 def corpus_options(description: str | None) -> argparse.ArgumentParser:

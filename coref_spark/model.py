@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
+from pathlib import Path
 from typing import Any, Self, get_args
 
 from coref_spark.columns import Column
@@ -19,7 +20,9 @@ from coref_spark.uris import locate
 log = logging.getLogger(__name__)
 MODEL_VERSION = 1
 Weights = dict[str, dict[str, float]]
-"""By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`."""
+"""By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`.
+The group `chance` holds for each field the cosine of unrelated mentions."""
+SORTS = ("open", "namesakes", "small")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
 
@@ -60,6 +63,7 @@ class Model:
 
     def as_json(self) -> dict[str, Any]:
         settings = {name: table for name, table in as_mapping(self.settings).items() if name in _METHOD}
+        settings["model"].pop("defaults", None)
         columns = [{**vars(column), "centre": list(column.centre)} for column in self.columns]
         stored = {"format_version": MODEL_VERSION, "weights": self.weights, "settings": settings, "columns": columns}
         return stored | ({"training": self.training} if self.training else {})
@@ -69,7 +73,8 @@ class Model:
         try:
             if (version := stored["format_version"]) > MODEL_VERSION:
                 raise InputError(
-                    f"{origin} has model format {version}, and this release reads up to {MODEL_VERSION}. Upgrade coref-spark."
+                    f"{origin} has model format {version}, and this release reads up to {MODEL_VERSION}. "
+                    "Upgrade coref-spark."
                 )
             weights = {
                 group: {name: _finite(w) for name, w in found.items()} for group, found in stored["weights"].items()
@@ -96,6 +101,11 @@ def _finite(weight: Any) -> float:
 
 
 @cache
-def default_weights() -> dict[str, Weights]:
-    """Weights by kind for two sorts of corpus, `open` and `namesakes`. Any corpus gets a blend of them."""
-    return dict(json.loads(resources.files("coref_spark").joinpath("default_model.json").read_text())["weights"])
+def default_weights(path: str | None) -> dict[str, Weights]:
+    """Weights by kind for three sorts of input: running text, recurring names, and a few rows. Any input gets a blend of them."""
+    try:
+        file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
+        stored = json.loads(file.read_text())["weights"]
+        return {sort: stored[sort] for sort in SORTS}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"model.defaults: {path} holds no default weights ({error!r}). Remove the setting.") from None

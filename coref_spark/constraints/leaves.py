@@ -83,7 +83,7 @@ def _folded(job: Job, table: pa.Table) -> pa.Table:
     nodes["span"][tops], nodes["score"][tops], nodes["is_part"][tops] = np.diff(starts) + 1, np.inf, True
     parts = sum_parts(Subtrees.read(table, len(job.layout)).parts, order, starts, job.layout.summary_limits())
     route = {name: values(table[name])[order[starts[:-1]]] for name in ("unit", "order")}
-    return Subtrees(Packed(starts + each, nodes), parts, each).as_table(ROUTED, **route)
+    return Subtrees(Packed(starts + each, nodes), parts, each).as_table(job.layout, ROUTED, **route)
 
 
 def _meetings(constraints: Constraints) -> pa.Table:

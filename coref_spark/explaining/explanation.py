@@ -12,7 +12,6 @@ _GLOSSES = {
     ("name", "akin"): "how far the names could be one entity's",
     ("name", "rarity"): "how rare the words are that the names share",
     ("name", "leftover"): "the words that the names do not share",
-    ("name", "crowd"): "how many mentions bear the names",
     ("structure", "sizes"): "how large the two groups are",
     ("structure", "constant"): "the same for every merge",
 }

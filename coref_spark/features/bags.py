@@ -10,7 +10,7 @@ from coref_spark.features.batch import Batch
 from coref_spark.features.fields import Field
 from coref_spark.features.neighbours import neighbour_bags
 from coref_spark.features.quantities import number_bags, vector_bags
-from coref_spark.features.statistics import BEARERS, BLOCKS, Statistics, salt
+from coref_spark.features.statistics import BEARERS, Statistics, salt
 from coref_spark.features.weighting import bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
@@ -23,7 +23,6 @@ Joined = Mapping[str, pa.ChunkedArray]
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
     (names, words), fields = batch.names, batch.reader.layout.fields
     words["rarity"] = 255.5 / (1 + np.log(statistics.name_counts(words["stem"], BEARERS)))
-    names["crowd"] = np.log(statistics.name_counts(names["block"], BLOCKS))
     found = [_bags(batch, field, statistics, joined) for field in fields[1:]]
     bags = np.zeros((len(names), len(fields)), BAG)
     bags["length"] = np.column_stack([names["words"] > 0, *(np.diff(field.starts) for field in found)])

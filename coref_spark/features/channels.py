@@ -13,9 +13,12 @@ RELATIONS = (
     "initial",  # "J. Smith", "John Smith"
     "middle",  # a middle name or a suffix is cut short or left out
     "acronym",
+    "anagram",  # "UE", "European Union"
     "tail",  # "Smith", "John Smith"
     "head",  # "John", "John Smith"
     "inside",
+    "pronouns",  # "he", "his"
+    "antecedent",  # a pronoun, and any other name
     "conflict",  # "John F. Smith", "John D. Smith"; "Apollo 11", "Apollo 12"
     "overlap",
     "unrelated",
@@ -24,12 +27,12 @@ MEASURES = (
     "akin",  # how far the two could be one entity's names
     "rarity",  # of the words that they share
     "leftover",  # the rarity of the words that they do not share
-    "crowd",  # how many mentions bear them
 )
 NAME_CHANNELS = RELATIONS + MEASURES
 (
     IDENTICAL, IDENTICAL_COMMON, RESPELLED, REORDERED, INFLECTED, NICKNAME, TRANSLITERATED, MISSPELT, DERIVED, INITIAL,
-    MIDDLE, ACRONYM, TAIL, HEAD, INSIDE, CONFLICT, OVERLAP, UNRELATED, AKIN, RARITY, LEFTOVER, CROWD,
+    MIDDLE, ACRONYM, ANAGRAM, TAIL, HEAD, INSIDE, PRONOUNS, ANTECEDENT, CONFLICT, OVERLAP, UNRELATED,
+    AKIN, RARITY, LEFTOVER,
 ) = range(len(NAME_CHANNELS))  # fmt: skip
 FIELD_CHANNEL = len(NAME_CHANNELS) - 1
 """Field `f`, counting the names as field 0, is measured in channel `FIELD_CHANNEL + f`."""

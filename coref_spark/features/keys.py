@@ -3,28 +3,37 @@
 import numpy as np
 
 from coref_spark.kernels.bags import Accumulator, add, keep_heaviest, new_accumulator, release
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import Record, inline, inner, int64, kernel
 from coref_spark.kernels.hashing import combine, mix
-from coref_spark.kernels.parts import Parts
+from coref_spark.kernels.parts import PRONOUN_FORM, Parts
 
 MOST_KEYS = 48
-BLOCK, WORD, ACRONYM, INITIALS = 0, 1, 2, 3
-"""The two lowest bits of a key. Initials meet the acronym that has the same higher bits, but not each other."""
-_KEYS_PER_NAME = 11
+BLOCK, ACTIVE, PASSIVE = range(3)
+"""The two lowest bits of a key. Its passive holders meet the others, but not each other: names meet their acronym, and
+those with a common word meet the name that is that word alone."""
+RARE = 64
+"""The rarity of a word that twenty names have."""
+_KEYS_PER_NAME, _KEYS_PER_PART = 14, 4
 
 
 @kernel
-def name_keys(parts: Parts, row_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each run of parts, the keys of its commonest names."""
-    starts, keys, most = np.zeros(len(row_starts), np.int64), np.empty(len(parts.names) * _KEYS_PER_NAME, np.int64), 0
+def name_keys(parts: Parts, row_starts: np.ndarray, document: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each run of parts, the keys of its commonest names, and of the documents in which a pronoun may mean it."""
+    room = parts.name_starts[row_starts] * _KEYS_PER_NAME + row_starts * _KEYS_PER_PART
+    starts, keys, most = np.zeros(len(row_starts), np.int64), np.empty(room[-1], np.int64), 0
     for row in range(len(row_starts) - 1):
-        most = max(most, parts.name_starts[row_starts[row + 1]] - parts.name_starts[row_starts[row]])
-    sums = new_accumulator(most * _KEYS_PER_NAME)
+        most = max(most, room[row + 1] - room[row])
+    sums = new_accumulator(most)
     for row in range(len(row_starts) - 1):
-        length = 0
+        length, kind = 0, ACTIVE
         for name in range(parts.name_starts[row_starts[row]], parts.name_starts[row_starts[row + 1]]):
             words = parts.words[parts.word_starts[name] : parts.word_starts[name + 1]]
             length = _add_keys(sums, length, parts.names[name], words)
+            kind = kind if parts.names[name].form == PRONOUN_FORM else PASSIVE
+        for part in range(row_starts[row], row_starts[row + 1] if length and document > 0 else 0):
+            bag = part * parts.bags.shape[1] + document
+            for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]][:_KEYS_PER_PART]:
+                length = add(sums, length, _tagged(mix(int64(token.id)), kind), 0.1)
         release(sums, length)
         length = keep_heaviest(sums, length, MOST_KEYS)
         for index in range(length):
@@ -34,28 +43,34 @@ def name_keys(parts: Parts, row_starts: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 @inner
-def _add_keys(sums: Accumulator, length: int, name: np.void, words: np.ndarray) -> int:
-    rarest, second, sounds = words[-1], words[0], 0
+def _add_keys(sums: Accumulator, length: int, name: Record, words: np.ndarray) -> int:
+    first, last, rarest, sounds = words[0], words[-1], words[-1], 0
     for word in words:
-        sounds += mix(word.sound)
-        if word.length > 1 and word.rarity > rarest.rarity:
-            rarest, second = word, rarest
-    several = len(words) > 1
-    for key, kind, wanted in (
-        (np.int64(name.block), BLOCK, several),
-        (combine(name.letters, 1), WORD, True),
-        (combine(sounds, 2), WORD, several),
-        (combine(words[-1].sound, 3), WORD, True),
-        (combine(rarest.sound, 3), WORD, True),
-        (combine(second.sound, 3), WORD, second.length > 1),
-        (combine(rarest.stem & 0xFFFFF, 4), WORD, True),
-        (mix(name.acronym or name.initials), ACRONYM if name.acronym else INITIALS, name.acronym != 0 or several),
-        (mix(name.all_initials), INITIALS, name.all_initials != name.initials),
-        (mix(name.every_initial), INITIALS, name.every_initial != name.all_initials),
+        sounds += mix(int64(word.sound))
+        rarest = word if word.length > 1 and word.rarity > rarest.rarity else rarest
+    alone, named = len(words) == 1, name.form != PRONOUN_FORM
+    for key, salt, active, wanted in (
+        (int64(name.letters), 1, True, True),
+        (sounds, 2, True, not alone),
+        (int64(last.sound), 3, alone or last.rarity > RARE, True),
+        (int64(first.sound), 3, alone or first.rarity > RARE, first.length > 1),
+        (int64(rarest.sound), 3, alone or rarest.rarity > RARE, True),
+        (last.stem & 0xFFFFF, 4, alone, alone or last.rarity > RARE),
+        (last.stem + first.formal, 5, True, not alone),
+        (last.stem + first.initial, 6, first.length == 1, not alone),
+        (last.stem + mix(words[-min(2, len(words))].stem), 7, len(words) == 2, not alone),
+        (int64(name.anagram), 8, name.acronym != 0, name.acronym != 0 or not alone),
+        (
+            int64(name.acronym or name.all_initials),
+            9,
+            name.acronym != 0,
+            name.acronym != 0 or name.all_initials != name.initials,
+        ),
+        (int64(name.every_initial), 9, False, name.every_initial != name.all_initials),
     ):
-        if wanted:
-            length = add(sums, length, _tagged(key, kind), name.mentions)
-    return length if several else add(sums, length, _tagged(name.block, BLOCK), name.mentions)
+        if wanted and named:
+            length = add(sums, length, _tagged(combine(key, salt), ACTIVE if active else PASSIVE), name.mentions)
+    return add(sums, length, _tagged(name.block, BLOCK), name.mentions)
 
 
 @inline

@@ -1,40 +1,43 @@
 """Characters of every script as lower-case ASCII, read straight from UTF-8."""
 
 import unicodedata
-from functools import cache
 
 import numpy as np
 from anyascii import anyascii
 
-from coref_spark.kernels.compiler import inline
+from coref_spark.kernels.compiler import inline, int64, kernel
 
 LETTER, UPPER, UNSPACED, SILENT, DIGIT, CASED = 1, 2, 4, 8, 16, 32
 """The low byte of a table entry; the bytes above it spell the character. A separator's entry is 0."""
 
 _UNSPACED = ((0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0xA000), (0xAC00, 0xD7B0), (0xF900, 0xFB00))
+_UNKNOWN = -1
+_TABLE = np.full(0x10000, _UNKNOWN)
 _SILENT = "'’ʼ\u00ad\u200c\u200d"
 
 
-def letter_table(text: np.ndarray, spell_unspaced: bool = False) -> np.ndarray:
-    """An entry for each character of the basic plane. Only the ranges that the bytes of `text` reach are filled."""
-    highest = int(text.max(initial=0))
-    return _table(0x80 if highest < 0x80 else 0x800 if highest < 0xE0 else 0x10000, spell_unspaced and highest > 0xE2)
+def letter_table(text: np.ndarray) -> np.ndarray:
+    """An entry for each character of the basic plane. Entries are filled in as texts first bring their characters."""
+    for code in _unknown_characters(text, _TABLE).tolist():
+        unspaced = any(first <= code < end for first, end in _UNSPACED)
+        entry = _entry(chr(code))
+        _TABLE[code] = entry | UNSPACED if unspaced and entry & LETTER else entry
+    return _TABLE
 
 
-@cache
-def _table(end: int, spell_unspaced: bool) -> np.ndarray:
-    table = np.zeros(0x10000, np.int64)
-    for first, last in ((0, 0x3100), (0xA000, 0xAC00), (0xFB00, 0x10000)):
-        table[first : min(last, end)] = [_entry(chr(code)) for code in range(first, min(last, end))]
-    for first, last in _UNSPACED:
-        if spell_unspaced and last > 0x3040:
-            table[first:last] = [_entry(chr(code)) for code in range(first, last)]
-            table[first:last] |= UNSPACED * (table[first:last] > 0)
-        elif first >= 0x3100 or last > 0x3100:
-            table[first:last] = LETTER | UNSPACED
-        else:
-            table[first:last] |= UNSPACED * (table[first:last] > 0)
-    return table
+@kernel
+def _unknown_characters(text: np.ndarray, table: np.ndarray) -> np.ndarray:
+    unknown = np.zeros(len(table), np.bool_)
+    unknown[:128] = table[:128] == _UNKNOWN
+    for start in range(0, len(text), 32):
+        seen, block = np.uint8(0), text[start : start + 32]
+        for at in range(len(block)):
+            seen |= block[at]
+        for at in range(start, start + len(block) if seen >= 0x80 else start):
+            code = decode(text, at, len(text))[0]
+            if code < len(table) and table[code] == _UNKNOWN:
+                unknown[code] = True
+    return np.flatnonzero(unknown)
 
 
 def _entry(character: str) -> int:
@@ -53,7 +56,7 @@ def _entry(character: str) -> int:
 @inline
 def decode(text: np.ndarray, at: int, end: int) -> tuple[int, int]:
     """The character at `at`, and where the next starts. One cut short is a space."""
-    lead = np.int64(text[at])
+    lead = int64(text[at])
     if lead < 0xC0:
         return (lead if lead < 0x80 else 32), at + 1
     extra = 1 + (lead >= 0xE0) + (lead >= 0xF0)

@@ -8,9 +8,12 @@ import pyarrow as pa
 from coref_spark.kernels.compiler import inline
 from coref_spark.kernels.hashing import hash_strings
 
-STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE = (1 << bit for bit in range(8))
+STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE, PRONOUN = (1 << bit for bit in range(9))
 
+_PRONOUNS = """he him his himself, she her hers herself, it its itself, they them their themselves, who whom whose,
+    which that, me my myself, we our, you your"""
 _ROLES = {
+    PRONOUN: _PRONOUNS.replace(",", ""),
     STOP: """about above after again against all also am among an and another any are as at be because been before being
         between both but by can could did do does down during each few for from further had has have having he her here
         hers him his how however if in into is it its just many may me might more most much must my no nor not now of
@@ -59,7 +62,11 @@ def lexicon() -> np.ndarray:
     roles: dict[str, int] = {}
     for role, words in _ROLES.items():
         roles |= {word: roles.get(word, 0) | role for word in words.split()}
-    formal = {word: group.split()[0] for group in f"{_SAME_AS}, {_NICKNAMES}".split(",") for word in group.split()}
+    formal = {
+        word: group.split()[0]
+        for group in f"{_SAME_AS}, {_PRONOUNS}, {_NICKNAMES}".split(",")
+        for word in group.split()
+    }
     listed = list(roles | formal)
     hashes = dict(zip(listed, hash_strings(pa.array(listed)).tolist(), strict=True))
     table = np.zeros((8192, 3), np.int64)

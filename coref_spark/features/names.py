@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.features.letters import CASED, DIGIT, LETTER, SILENT, UNSPACED, UPPER, decode, letter_table, look_up
-from coref_spark.features.lexicon import FEMALE, JOINER, LEGAL, MALE, ROMAN, SUFFIX, TITLE, find, lexicon
+from coref_spark.features.lexicon import FEMALE, JOINER, LEGAL, MALE, PRONOUN, ROMAN, SUFFIX, TITLE, find, lexicon
 from coref_spark.features.spelling import describe
 from coref_spark.kernels.buffers import Packed, packed
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import Record, inline, inner, kernel
 from coref_spark.kernels.hashing import EMPTY_HASH, absorb, combine, hash_strings, mix
-from coref_spark.kernels.parts import NAME, WORD
+from coref_spark.kernels.parts import COMMON_FORM, NAME, PRONOUN_FORM, PROPER_FORM, WORD
 
 MOST_WORDS, MOST_LETTERS = 16, 256
 _PIECE = np.dtype(
@@ -31,7 +31,7 @@ class Names(NamedTuple):
 
 def parse_names(text: pa.Array | pa.ChunkedArray) -> Names:
     rows = packed(text)
-    return Names(*_parse(rows, hash_strings(text), letter_table(rows.data, spell_unspaced=True), lexicon()))
+    return Names(*_parse(rows, hash_strings(text), letter_table(rows.data), lexicon()))
 
 
 @kernel
@@ -55,11 +55,13 @@ def _parse(text: Packed, surfaces: np.ndarray, table: np.ndarray, listed: np.nda
         if len(kept):
             name.block = mix(words[used - len(kept)].stem) + mix(words[used - 1].stem) + (len(kept) == 1)
             _abbreviate(name, pieces[:count], kept, letters)
+        if count == 1 and pieces[0].roles & PRONOUN and pieces[0].capitals < 2:
+            name.form, name.block = PRONOUN_FORM, pieces[0].formal
     return names, words[:used]
 
 
 @inner
-def _cut(written: np.ndarray, table: np.ndarray, letters: np.ndarray, pieces: np.ndarray, name: np.void) -> int:
+def _cut(written: np.ndarray, table: np.ndarray, letters: np.ndarray, pieces: np.ndarray, name: Record) -> int:
     """Spell the name into `letters`, one piece a word, without a possessive ending."""
     at = count = length = commas = seen = 0
     inside = apostrophe = False
@@ -89,7 +91,7 @@ def _cut(written: np.ndarray, table: np.ndarray, letters: np.ndarray, pieces: np
         piece.end, inside = length, not letter & UNSPACED
         if 0x370 <= code < 0x1E00 or code >= 0x3000:
             name.script = 1 if code < 0x400 else 2 if code < 0x530 else 3
-    name.common = seen & CASED > 0 and not seen & UPPER
+    name.form = COMMON_FORM if seen & CASED and not seen & UPPER else PROPER_FORM
     return count
 
 
@@ -106,7 +108,7 @@ def _join_dotted(pieces: np.ndarray, count: int) -> int:
 
 
 @inner
-def _content(pieces: np.ndarray, order: np.ndarray, name: np.void) -> int:
+def _content(pieces: np.ndarray, order: np.ndarray, name: Record) -> int:
     """List the pieces that name the entity, given names first, and note what the others say about it."""
     kept = inverted = 0
     for index in range(len(pieces)):
@@ -146,7 +148,7 @@ def _hash(letters: np.ndarray, start: int, end: int, state: int) -> int:
 
 
 @inner
-def _fill(word: np.void, piece: np.void, letters: np.ndarray, spelled: np.ndarray) -> None:
+def _fill(word: Record, piece: Record, letters: np.ndarray, spelled: np.ndarray) -> None:
     word.text, word.formal, word.initial = mix(piece.text), piece.formal, letters[piece.start]
     word.length = 1 if piece.characters == 1 and not piece.flags & UNSPACED else min(piece.end - piece.start, 255)
     word.rarity = 255
@@ -157,18 +159,21 @@ def _fill(word: np.void, piece: np.void, letters: np.ndarray, spelled: np.ndarra
 
 
 @inner
-def _abbreviate(name: np.void, pieces: np.ndarray, kept: np.ndarray, letters: np.ndarray) -> None:
+def _abbreviate(name: Record, pieces: np.ndarray, kept: np.ndarray, letters: np.ndarray) -> None:
     joined = initials = short = fuller = fullest = EMPTY_HASH
     for index in kept:
         piece = pieces[index]
         joined, short = _hash(letters, piece.start, piece.end, joined), _hash(letters, piece.start, piece.end, initials)
         initials = absorb(initials, letters[piece.start])
+        name.anagram += mix(letters[piece.start])
     for index in range(len(pieces)):
         joiner, initial = pieces[index].roles & JOINER, letters[pieces[index].start]
         fuller = fuller if joiner else absorb(fuller, initial)
         fullest = fullest if joiner and index == 0 else absorb(fullest, initial)
     name.letters, name.short, only = combine(joined, name.numbers), combine(short, name.numbers), pieces[kept[0]]
     if len(kept) == 1 and only.characters <= 7 and only.capitals >= 2:
-        name.acronym = mix(only.heads)
+        name.acronym, name.anagram = mix(only.heads), 0
+        for letter in letters[only.start : only.end]:
+            name.anagram += mix(letter)
     elif len(pieces) > 1:
         name.initials, name.all_initials, name.every_initial = mix(initials), mix(fuller), mix(fullest)

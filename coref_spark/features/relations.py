@@ -5,8 +5,9 @@ import numpy as np
 from coref_spark.features.channels import (
     ACRONYM,
     AKIN,
+    ANAGRAM,
+    ANTECEDENT,
     CONFLICT,
-    CROWD,
     DERIVED,
     HEAD,
     IDENTICAL,
@@ -19,6 +20,7 @@ from coref_spark.features.channels import (
     MISSPELT,
     NICKNAME,
     OVERLAP,
+    PRONOUNS,
     RARITY,
     REORDERED,
     RESPELLED,
@@ -26,19 +28,21 @@ from coref_spark.features.channels import (
     TRANSLITERATED,
     UNRELATED,
 )  # fmt: skip
-from coref_spark.kernels.compiler import inline, inner
-from coref_spark.kernels.parts import Parts
+from coref_spark.kernels.compiler import Record, inline, inner
+from coref_spark.kernels.parts import PRONOUN_FORM, Parts
 
 
-@inline
+@inner
 def add_names(parts: Parts, first: int, second: int, times: float, channels: np.ndarray) -> None:
     """Add what holds between each name of one part and each of another."""
     for one in range(parts.name_starts[first], parts.name_starts[first + 1]):
         left, left_words = parts.names[one], parts.words[parts.word_starts[one] : parts.word_starts[one + 1]]
         for other in range(parts.name_starts[second], parts.name_starts[second + 1]):
             right, words = parts.names[other], parts.words[parts.word_starts[other] : parts.word_starts[other + 1]]
-            if left.surface == right.surface:
-                relation, shared, leftover = IDENTICAL_COMMON if left.common else IDENTICAL, _rarity(words), 0.0
+            if left.form == PRONOUN_FORM or right.form == PRONOUN_FORM:
+                relation, shared, leftover = PRONOUNS if left.block == right.block else ANTECEDENT, 0.0, 0.0
+            elif left.surface == right.surface:
+                relation, shared, leftover = IDENTICAL_COMMON if left.form else IDENTICAL, _rarity(words), 0.0
             elif (left.words, left.surface) < (right.words, right.surface):
                 relation, shared, leftover = relate(left, left_words, right, words)
             else:
@@ -50,11 +54,10 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
                 channels[AKIN] += pairs * akin
                 channels[RARITY] += pairs * akin * min(shared / 2, 1.0)
                 channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
-                channels[CROWD] += pairs * akin * min(left.crowd, right.crowd) / 8
 
 
 @inner
-def relate(short: np.void, few: np.ndarray, long: np.void, many: np.ndarray) -> tuple[int, float, float]:
+def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float]:
     """The relation of two names, the first with no more words, and the rarity of the words shared and not shared."""
     clash = (
         short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0
@@ -63,9 +66,13 @@ def relate(short: np.void, few: np.ndarray, long: np.void, many: np.ndarray) -> 
         return CONFLICT if clash else RESPELLED, _rarity(many), 0.0
     if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
         return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0
+    if short.acronym and short.anagram == long.anagram:
+        return ANAGRAM, 0.0, 0.0
     taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script)
     if short.letters == long.short and not clash:
         return INITIAL, shared, 0.0
+    if short.acronym and weakest > REORDERED and few[0].length < 5:
+        return UNRELATED, 0.0, 0.0
     if not matched or not shared:
         return UNRELATED, 0.0, 0.0
     opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
@@ -109,7 +116,7 @@ def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool) -> tuple[int, i
 
 
 @inline
-def _relate_words(one: np.void, other: np.void, two_scripts: bool) -> int:
+def _relate_words(one: Record, other: Record, two_scripts: bool) -> int:
     if one.text == other.text:
         return REORDERED
     if one.length == 1 or other.length == 1:
@@ -118,9 +125,11 @@ def _relate_words(one: np.void, other: np.void, two_scripts: bool) -> int:
         return TRANSLITERATED if two_scripts else INFLECTED
     if one.formal == other.formal:
         return NICKNAME
-    if one.sound == other.sound and (two_scripts or one.sound >> 10):
-        return TRANSLITERATED if two_scripts else MISSPELT
     shorter = min(one.stem_length, other.stem_length)
+    if one.sound == other.sound and (
+        one.sound >> 10 or (two_scripts and shorter > 2 and one.stem_length == other.stem_length)
+    ):
+        return TRANSLITERATED if two_scripts else MISSPELT
     if shorter < 4:
         return UNRELATED
     if not (one.stem ^ other.stem) & ((1 << 5 * shorter) - 1):

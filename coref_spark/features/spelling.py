@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.compiler import Record, inline, inner
 from coref_spark.kernels.hashing import mix
 
 STEM_LETTERS = 12
@@ -24,13 +24,13 @@ def _rewrites(rules: str) -> np.ndarray:
 
 _VOWELS, _ENDINGS = _letters("aeiou"), _letters("ghmtv")
 _REWRITES = _rewrites(
-    "w>v y>i j>i q>k x>ks c>k ce>ce ci>ci cj>ci cy>ci ch>c cz>c ck>k ts>c tz>c sh>s sz>s zh>z rz>r kh>h ph>f th>t"
+    "eu>ev w>v y>i j>i q>k x>ks c>k ce>ce ci>ci cj>ci cy>ci ch>c cz>c ck>k ts>c tz>c sh>s sz>s zh>z rz>r kh>h ph>f th>t"
 )
-A, C, D, H, K, S, Z = (ord(letter) & 31 for letter in "acdhksz")
+A, C, D, E, H, K, S, V, Z = (ord(letter) & 31 for letter in "acdehksvz")
 
 
 @inner
-def describe(word: np.void, letters: np.ndarray, spelled: np.ndarray) -> None:
+def describe(word: Record, letters: np.ndarray, spelled: np.ndarray) -> None:
     """Fill in the stem, sound and letter pairs of a word of ASCII letters. `spelled` is scratch space."""
     length = _stem_length(spelled, _respell(letters, spelled))
     stem = sound = grams = sounds = previous = 0
@@ -69,7 +69,8 @@ def _stem_length(spelled: np.ndarray, length: int) -> int:
     """Strip endings of case and number until none is left, so that every form of a word stops at one stem."""
     while length > 3:
         last = spelled[length - 1]
-        ending = length > 5 and _ENDINGS >> last & 1 and _VOWELS >> spelled[length - 2] & 1
+        ending = length > (4 if last == V else 5) and _ENDINGS >> last & 1 and _VOWELS >> spelled[length - 2] & 1
+        ending = ending or (length > 4 and last == D and spelled[length - 2] == E)
         if not (_VOWELS >> last & 1 or last == S or ending):
             break
         length -= 1

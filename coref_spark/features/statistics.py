@@ -16,7 +16,7 @@ from coref_spark.kernels.hashing import hash_pairs
 
 ROWS, BEARERS, USES, BLOCKS = range(4)
 """What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block."""
-_STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", "mentions", "opens")])
+_STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", "mentions", "opens", "full")])
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Statistics:
     names: np.ndarray
     mentions: int
     namesakes: float
-    """From 0, where many names occur once as in running text, to 1, where a few names recur and must be told apart."""
+    """From 0, where many names occur once as in running text, to 1, where full names recur and must be told apart."""
 
     def rows_with(self, field: Field) -> int:
         return int(self.terms[_slots(self.terms, np.array([salt(field)]), ROWS)[0]])
@@ -45,15 +45,18 @@ def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
     size = table_size(mentions, reader.layout.settings.hash_bits)
     terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
     stems = rows.select("name").map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
-    names = stems.sum(_tally_names, size + 2, np.int32)
-    lone, named = names[size:]
-    return Statistics(terms, names[:size], mentions, _namesakes(int(lone), int(named)))
+    names = stems.sum(_tally_names, size + 3, np.int32)
+    return Statistics(terms, names[:size], mentions, _namesakes(*names[size:].tolist()))
 
 
-def _namesakes(lone: int, named: int) -> float:
-    """The share of mentions whose name occurs once is the chance that the next brings a new name (Good and Turing)."""
+def _namesakes(lone: int, named: int, full: int) -> float:
+    """The share of mentions whose name occurs once is the chance that the next brings a new name (Good and Turing).
+
+    That chance also falls as running text grows, but text never consists of full names alone.
+    """
     novelty = (lone + 1) / (named + 12)
-    return round(float(np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.02), 0, 1)), 4)
+    recurring = np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.025), 0, 1)
+    return round(float(recurring * np.clip((full / max(named, 1) - 0.6) / 0.3, 0, 1)), 4)
 
 
 def _slots(table: np.ndarray, keys: np.ndarray, what: int) -> np.ndarray:
@@ -72,8 +75,9 @@ def _stems(reader: Reader, table: pa.Table) -> pa.Table:
     names, words = Batch(reader, table).names
     blocks, opens = np.repeat(names["block"], names["words"]), np.zeros(len(words), np.int64)
     opens[(np.cumsum(names["words"], dtype=np.int64) - names["words"])[names["words"] > 0]] = 1
-    stems = words["stem"].copy()
-    return _merge_stems(pa.table([hash_pairs(blocks, stems), stems, blocks, np.ones_like(opens), opens], schema=_STEMS))
+    stems, full = words["stem"].copy(), opens * np.repeat(names["words"] > 1, names["words"])
+    columns = [hash_pairs(blocks, stems), stems, blocks, np.ones_like(opens), opens, full]
+    return _merge_stems(pa.table(columns, schema=_STEMS))
 
 
 def _merge_stems(table: pa.Table) -> pa.Table:
@@ -82,12 +86,12 @@ def _merge_stems(table: pa.Table) -> pa.Table:
     order = np.argsort(pairs := values(table["pair"]))
     firsts = run_starts(pairs[order])[:-1]
     keys = [values(table[name])[order[firsts]] for name in ("pair", "stem", "block")]
-    sums = [np.add.reduceat(values(table[name])[order], firsts) for name in ("mentions", "opens")]
+    sums = [np.add.reduceat(values(table[name])[order], firsts) for name in ("mentions", "opens", "full")]
     return pa.table([*keys, *sums], schema=_STEMS)
 
 
 def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
-    counts, (stems, blocks, mentions, opens) = totals[:-2], (values(column) for column in table.columns[1:])
+    counts, (stems, blocks, mentions, opens, full) = totals[:-3], (values(column) for column in table.columns[1:])
     for keys, what, amounts in ((stems, BEARERS, 1), (stems, USES, mentions), (blocks, BLOCKS, opens)):
         np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
-    totals[-2:] += np.array([np.count_nonzero(opens == 1), opens.sum()], totals.dtype)
+    totals[-3:] += np.array([np.count_nonzero(opens == 1), opens.sum(), full.sum()], totals.dtype)

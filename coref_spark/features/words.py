@@ -6,7 +6,7 @@ import pyarrow as pa
 from coref_spark.features.letters import DIGIT, LETTER, SILENT, UNSPACED, UPPER, decode, letter_table, look_up
 from coref_spark.features.lexicon import LEGAL, STOP, find, lexicon
 from coref_spark.kernels.buffers import Packed, packed
-from coref_spark.kernels.compiler import inline, kernel
+from coref_spark.kernels.compiler import inline, int64, kernel
 from coref_spark.kernels.hashing import EMPTY_HASH, absorb, mix
 
 STEM_LETTERS = 6
@@ -68,6 +68,12 @@ def _read_word(text: np.ndarray, at: int, end: int, letters: np.ndarray, most: i
     whole = stem = shorter = EMPTY_HASH
     length = last = seen = 0
     while at < end:
+        plain = int64(text[np.uint64(at)]) | 32
+        if 97 <= plain <= 122:
+            last, shorter, length, at = plain, whole, length + 1, at + 1
+            whole = absorb(whole, last)
+            stem = whole if length <= most else stem
+            continue
         code, following = decode(text, at, end)
         letter = look_up(letters, code)
         if letter & UNSPACED or not letter & (LETTER | SILENT):

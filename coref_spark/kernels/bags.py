@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import inline, inner, int64, kernel
 from coref_spark.kernels.parts import BAG, NAME, TOKEN, WORD, Parts, indexed
 
 UNSHARED = 1e-3
@@ -166,7 +166,7 @@ def _sum_tokens(
                 tokens[at] = parts.tokens[source]
                 at += 1
             else:
-                length = add(sums, length, np.int64(parts.tokens[source].id), parts.tokens[source].weight)
+                length = add(sums, length, int64(parts.tokens[source].id), parts.tokens[source].weight)
     return write_bag(sums, length, limit, tokens, at) if length else at
 
 

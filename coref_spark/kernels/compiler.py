@@ -17,9 +17,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
+Record = Any
+"""One element of a structured array, whose fields a kernel reads as attributes."""
+int64 = cast(Callable[[Any], int], np.int64)
+"""Widens a narrow integer, so that a kernel is compiled for one type and not for each."""
 
 log = logging.getLogger(__name__)
 _IMPORT = re.compile(r"^from (coref_spark[\w.]*) import", re.MULTILINE)
@@ -27,23 +33,24 @@ _IMPORT = re.compile(r"^from (coref_spark[\w.]*) import", re.MULTILINE)
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and may allocate."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    if not numba.config.DISABLE_JIT and _cache_folder():
+    dispatcher = _compiled(function, nogil=True)
+    if not cast(Any, numba.config).DISABLE_JIT and _cache_folder():
         dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
 
 
 def inner(function: F) -> F:
     """Compile a function that kernels call. It cannot allocate, which spares it all reference counting."""
-    return cast(
-        F, numba.njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True)(function)
-    )
+    return cast(F, _compiled(function, _nrt=False, no_cpython_wrapper=True))
 
 
 def inline(function: F) -> F:
     """As `inner`, for a function too small to be worth a call."""
-    options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(F, numba.njit(_nrt=False, error_model="numpy", **options)(function))
+    return cast(F, _compiled(function, _nrt=False, no_cpython_wrapper=True, forceinline=True))
+
+
+def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+    return cast(Any, numba.njit)(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
 @cache
@@ -99,7 +106,9 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            found = super().load_overload(signature, context)
+            # numba would first import all that it needs to compile, which doubles the time of a small run.
+            rtsys.initialize(context)
+            found = self._load_overload(signature, context)
         except Exception:  # a damaged cache costs a compilation, never the run
             found = None
         if found is None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import inline, inner, int64, kernel
 from coref_spark.kernels.subtrees import TOP, UNUSED
 
 NONE = -1
@@ -136,14 +136,14 @@ def moving_count(forest: Forest) -> int:
 @inner
 def prune(forest: Forest, subtree: int) -> tuple[int, bool]:
     """Take the subtree out, and return the place at which `graft` would put it back."""
-    parent = np.int64(forest.links[subtree].parent)
+    parent = int64(forest.links[subtree].parent)
     _detach(forest, subtree)
     if parent == root(forest):
         return parent, False
     _shift(forest, subtree, parent, -1.0)
     if forest.links[parent].children > 1:
         return parent, False
-    sibling = np.int64(forest.links[parent].first)
+    sibling = int64(forest.links[parent].first)
     _detach(forest, sibling)
     _replace(forest, parent, sibling)
     for channel in range(forest.sums.shape[2] * forest.state[_EDGES]):

@@ -26,13 +26,15 @@ NAME = np.dtype(
         ("every_initial", "<i4"),  # and with those of words like "of"
         ("numbers", "<i4"),  # numerals, and suffixes such as Jr.
         ("mentions", "<f4"),  # how many of the part's mentions are written so
-        ("crowd", "<f4"),  # the log of the number of mentions in the block
+        ("anagram", "<i4"),  # the sum of the letters of its acronym or initials, which translation reorders
         ("words", "u1"),
         ("script", "u1"),
         ("gender", "u1"),
-        ("common", "u1"),  # written without capitals, in a script that has them
+        ("form", "u1"),
     ]
 )
+PROPER_FORM, COMMON_FORM, PRONOUN_FORM = range(3)
+"""A common name is written without capitals, in a script that has them."""
 WORD = np.dtype(
     [
         ("stem", "<i8"),  # up to twelve letters of five bits, the first lowest

@@ -11,8 +11,13 @@ from coref_spark.learning.workers import SHARDS_PER_FOLD, UPDATES, compute_updat
 from coref_spark.sampler.weights import Feature
 from coref_spark.settings.method import TrainSettings
 
-PRIOR_ENTITIES = 0.02
-"""At a shrinkage of 1, the pull towards the default weights, in labelled entities for each unit of squared distance."""
+Bounds = tuple[np.ndarray, np.ndarray]
+PULL = 0.004
+"""Towards the default weights, at a shrinkage of 1. It falls with the square root of the labelled entities."""
+LONGEST_STEP = 2.0
+UNLINKED = -4.0
+"""The most that a link may score with no evidence at all. Such pairs are seldom compared, so training cannot tell."""
+_DIFFERENCES = ("name:conflict", "name:leftover", "name:unrelated")
 
 
 @dataclass(frozen=True)
@@ -21,10 +26,24 @@ class Fit:
     without_fold: list[np.ndarray]
 
 
-def lower_bounds(features: list[Feature]) -> np.ndarray:
-    """Similarity never counts against a merge."""
+def sign_bounds(features: list[Feature]) -> Bounds:
+    """Similarity never counts against a merge, nor a difference between names for one."""
     similar = [feature.group.startswith(("field:", "kind:")) and feature.name != "present" for feature in features]
-    return np.where(similar, 0.0, -np.inf)
+    differ = [feature.group in _DIFFERENCES or feature.name == "present" for feature in features]
+    upper = np.where([feature.name == "link" for feature in features], UNLINKED, np.where(differ, 0.0, np.inf))
+    return np.where(similar, 0.0, -np.inf), upper
+
+
+def gather_updates(shards: Dataset, settings: TrainSettings, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One gradient round: the fold and the update of each shard."""
+    found = shards.map(partial(compute_updates, settings, weights), UPDATES).collect().sort_by("shard")
+    updates = np.array([np.frombuffer(update) for update in found["update"].to_pylist()])
+    return found["shard"].to_numpy() // SHARDS_PER_FOLD, updates
+
+
+def update_and_curvature(sums: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    triangle = sums[2 + size :].reshape(size, size)
+    return sums[2 : 2 + size], triangle + np.tril(triangle, -1).T
 
 
 def newton_step(
@@ -33,20 +52,21 @@ def newton_step(
     curvature: np.ndarray,
     prior: np.ndarray,
     pull: np.ndarray,
-    lower: np.ndarray,
+    bounds: Bounds,
 ) -> np.ndarray:
     """The best weights within their bounds, if the loss were as quadratic as it looks from here."""
     curvature = curvature + pull
     root = np.linalg.cholesky(curvature)
     target = np.linalg.solve(root, curvature @ weights + update - pull @ (weights - prior))
-    return np.asarray(lsq_linear(root.T, target, (lower, np.inf), method="bvls").x).round(5)
+    lower, upper = (np.clip(weights + side * LONGEST_STEP, *bounds) for side in (-1, 1))
+    return np.asarray(lsq_linear(root.T, target, (lower, np.maximum(upper, lower + 1e-9)), method="bvls").x).round(5)
 
 
 @dataclass(frozen=True)
 class Aggregator:
     settings: TrainSettings
     prior: np.ndarray
-    lower: np.ndarray
+    bounds: Bounds
     entities: int
 
     def fit(self, shards: Dataset, weights: np.ndarray) -> Fit:
@@ -55,44 +75,36 @@ class Aggregator:
         folds = [self._perceptron(shards, weights, fold) for fold in range(-1, self.settings.folds)]
         return Fit(folds[0], folds[1:])
 
-    def gather(self, shards: Dataset, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """One gradient round: the fold and the update of each shard."""
-        found = shards.map(partial(compute_updates, self.settings, weights), UPDATES).collect().sort_by("shard")
-        updates = np.array([np.frombuffer(update) for update in found["update"].to_pylist()])
-        return found["shard"].to_numpy() // SHARDS_PER_FOLD, updates
-
     def _newton(self, shards: Dataset, weights: np.ndarray) -> Fit:
         """A step that raised the loss is halved. Each fold is left out by one more step from the end."""
         least, best = np.inf, weights
         for _ in range(self.settings.rounds):
-            folds, updates = self.gather(shards, weights)
+            folds, updates = gather_updates(shards, self.settings, weights)
             total, loss = updates[:, :2].sum(axis=0)
-            pull = np.eye(len(weights)) * max(self.settings.shrinkage, 1e-4) * PRIOR_ENTITIES * total / self.entities
+            pull = np.eye(len(weights)) * max(self.settings.shrinkage, 1e-4) * PULL * total / np.sqrt(self.entities)
             loss += (weights - self.prior) @ pull @ (weights - self.prior) / 2
             if loss > least:
                 weights = ((weights + best) / 2).round(5)
                 continue
-            settled, least, best, kept = loss > least * (1 - 1e-3), loss, weights, (folds, updates)
+            settled, least, best, kept = loss > least * (1 - 3e-3), loss, weights, (folds, updates)
             weights = self._step(best, updates.sum(axis=0), pull)
             if settled:
                 break
         others = [kept[1][kept[0] != fold].sum(axis=0) for fold in range(self.settings.folds)]
-        return Fit(weights if settled else best, [self._step(best, sums, pull) for sums in others])
+        return Fit(best, [self._step(best, sums, pull) for sums in others])
 
     def _step(self, weights: np.ndarray, sums: np.ndarray, pull: np.ndarray) -> np.ndarray:
-        triangle = sums[2 + len(weights) :].reshape(len(weights), -1)
-        curvature = triangle + np.tril(triangle, -1).T
-        return newton_step(weights, sums[2 : 2 + len(weights)], curvature, self.prior, pull, self.lower)
+        return newton_step(weights, *update_and_curvature(sums, len(weights)), self.prior, pull, self.bounds)
 
     def _perceptron(self, shards: Dataset, weights: np.ndarray, left_out: int) -> np.ndarray:
         """The mean of the workers' updates, in steps that shrink as they add up, averaged over the rounds."""
         visited, travelled = [], 0.0
         for _ in range(self.settings.rounds):
-            folds, updates = self.gather(shards, weights)
+            folds, updates = gather_updates(shards, self.settings, weights)
             used = updates[folds != left_out] if (folds != left_out).any() else updates
             step = np.average(used[:, 2:], axis=0, weights=used[:, 0])
             travelled += step @ step
             kept = self.entities / (self.entities + self.settings.shrinkage)
             moved = weights + step * np.sqrt(step @ step / travelled) if travelled else weights
-            visited.append(weights := np.maximum(self.prior + kept * (moved - self.prior), self.lower))
+            visited.append(weights := np.clip(self.prior + kept * (moved - self.prior), *self.bounds))
         return np.mean(visited, axis=0).round(5)

@@ -14,11 +14,11 @@ from coref_spark.kernels.rng import Rng, below, uniform
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.learning.objective import Objective, count_entity, f1_after, merge_change, open_objective, shift
 from coref_spark.sampler.chain import Schedule, choose_node, choose_place, new_proposer, offer, open_tree
-from coref_spark.sampler.gram import Gram, fill, new_gram
+from coref_spark.sampler.gram import Gram, new_gram
 from coref_spark.sampler.greedy import Search, best_entity, merge, new_search, open_search, pair_score
 from coref_spark.sampler.moves import Proposer
 from coref_spark.sampler.scoring import Tree, graft_gain
-from coref_spark.sampler.supers import compared
+from coref_spark.sampler.supers import compared, fill_panel
 from coref_spark.sampler.terms import Scorer
 
 NOTE = np.dtype([("gap", "f8"), ("weight", "f8"), ("part", "i8"), ("other", "i8"), ("order", "i8")])
@@ -76,7 +76,8 @@ def _open(notes: Notes, gram: Gram, groups: int, seed: int) -> None:
     notes.rng[0] = seed
     open_objective(notes.objective, gram, groups)
     for group in range(groups):
-        count_entity(notes.objective, gram.sums[group])
+        if gram.sums[group, COUNT, 0]:
+            count_entity(notes.objective, gram.sums[group])
 
 
 @kernel
@@ -129,10 +130,10 @@ def observe_panels(
 ) -> None:
     """The merges that are weighed when super-entities are sampled."""
     gram = new_gram(parts, members, starts)
-    groups = np.arange(len(gram.sums))
+    scratch = np.empty((3, len(gram.sums)), np.int64)
     for panel in range(len(seeds)):
         rows = members[starts[panel] : starts[panel + 1]]
-        fill(gram, parts, rows, groups, scorer.shape.apart)
+        fill_panel(gram, parts, candidates, rows, scorer, scratch)
         _open(notes, gram, len(rows), seeds[panel])
         for one in range(len(rows)):
             for other in range(one):

@@ -18,16 +18,17 @@ from coref_spark.features.batch import Reader
 from coref_spark.features.fields import lay_out
 from coref_spark.features.statistics import count_corpus
 from coref_spark.kernels.parts import read_parts
-from coref_spark.learning.aggregator import Aggregator, Fit, lower_bounds
+from coref_spark.learning.aggregator import Aggregator, Fit, sign_bounds
 from coref_spark.learning.labels import Labelling, Labels, folds_of, informative, read_labels
 from coref_spark.learning.pairs import hard_pairs, has_labels, set_trials
 from coref_spark.learning.tuning import HeldOut, Tuner
 from coref_spark.learning.workers import SHARDED, pack_shards, rank_pairs
 from coref_spark.model import Model, Weights, tuned_constants
+from coref_spark.pipeline.adaptation import adapted_weights
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.leaves import make_leaves
 from coref_spark.pipeline.rows import ROUTED
-from coref_spark.sampler.weights import as_vector, blend_default, features_of, named
+from coref_spark.sampler.weights import as_vector, features_of, named
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
 from coref_spark.store.folder import Place
@@ -89,7 +90,7 @@ def train_model(
     course = prepare(engine, mentions, settings, labelling, seed)
     job, labels, features = course.job, course.labels, features_of(course.job.layout, settings.model)
     fit, pairs = fit_weights(engine, course, *trials)
-    weights = [named(features, _scaled(vector, settings)) for vector in (fit.weights, *fit.without_fold)]
+    weights = [named(features, _scaled(vector, settings), job.weights) for vector in (fit.weights, *fit.without_fold)]
     held_out = int(labels.blocks.sum()) >= FEWEST_NAMES and np.count_nonzero(labels.fold_sizes) > 1
     folds = _folds(course, weights[1:]) if held_out else [HeldOut(replace(job, weights=weights[0]), course.leaves)]
     log.info(
@@ -98,7 +99,11 @@ def train_model(
     caution = (1 if held_out else 2) * 0.1 * settings.train.shrinkage / np.sqrt(labels.entities)
     tuner = Tuner(engine, folds, labels.rows, labels.mentions < job.mentions, caution)
     tuned, score = tuner.tune(replace(settings, model=replace(settings.model, tuned_size=job.mentions)))
-    training = {"labelled_mentions": labels.mentions, "labelled_entities": labels.entities, "ranked_pairs": pairs}
+    training = {
+        "labelled_mentions": labels.mentions,
+        "labelled_entities": labels.entities,
+        "ranked_pairs": pairs.count(),
+    }
     training |= {"labels": labelling, "seed": seed, "b3_f1": round(score, 4), "cross_validated": bool(held_out)}  # type: ignore[dict-item]
     columns = tuple(column for column in mentions.columns if column.kind != "entity_id")
     return Model(weights[0], tuned, columns, {**training, "tuned_from": tuned_constants(settings)})
@@ -112,8 +117,8 @@ def _from_pairs_alone(
         if not known.says(relation).any():
             raise InputError(f'Nothing can be learned: no hard constraint says "{relation}". Give pairs of both kinds.')
     fit, pairs = fit_weights(engine, trials)
-    weights = named(features_of(trials.job.layout, settings.model), _scaled(fit.weights, settings))
-    training = {"labelled_pairs": len(known), "ranked_pairs": pairs, "seed": trials.job.seed}
+    weights = named(features_of(trials.job.layout, settings.model), _scaled(fit.weights, settings), trials.job.weights)
+    training = {"labelled_pairs": len(known), "ranked_pairs": pairs.count(), "seed": trials.job.seed}
     return Model(
         weights, settings, tuple(column for column in mentions.columns if column.kind != "entity_id"), training
     )
@@ -131,7 +136,7 @@ def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: L
     _check(labels, mentions.count, labelling)
     log.info("%s mentions are labelled, with %s entities.", f"{labels.mentions:,}", f"{labels.entities:,}")
     statistics = count_corpus(mentions.rows, reader, mentions.count)
-    weights = blend_default(features_of(layout, settings.model), statistics.namesakes)
+    weights = adapted_weights(layout, settings, mentions.rows, statistics)
     job = Job(layout, settings, weights, mentions.count, seed)
     leaves = make_leaves(
         job, mentions.rows, engine.share(statistics), labels.rows.select("key", "label", "label_share")
@@ -141,14 +146,14 @@ def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: L
     return Course(replace(job, mentions=leaves.count()), leaves, labels, statistics.namesakes)
 
 
-def fit_weights(engine: Engine, course: Course, *trials: Course) -> tuple[Fit, int]:
+def fit_weights(engine: Engine, course: Course, *trials: Course) -> tuple[Fit, Dataset]:
     """The pairs of every pass are kept, so the weights suit all the states that the search has visited."""
     job, train, pairs = course.job, course.job.settings.train, None
     features = features_of(job.layout, job.settings.model)
     prior = as_vector(features, job.weights) * (train.shrinkage > 0)
-    aggregator, fit = Aggregator(train, prior, lower_bounds(features), course.labels.entities), Fit(prior, [])
+    aggregator, fit = Aggregator(train, prior, sign_bounds(features), course.labels.entities), Fit(prior, [])
     for number in range(train.passes):
-        weights = named(features, _scaled(fit.weights, job.settings)) if number else job.weights
+        weights = named(features, _scaled(fit.weights, job.settings), job.weights) if number else job.weights
         found = rank_pairs(
             engine, replace(job, weights=weights, seed=job.seed + number), course.leaves, pair_share(course)
         )
@@ -163,7 +168,8 @@ def fit_weights(engine: Engine, course: Course, *trials: Course) -> tuple[Fit, i
             )
         fit = aggregator.fit(pairs.map_groups("shard", pack_shards, SHARDED).cache(), fit.weights)
         log.info("Pass %d: learned from %s ranked pairs of states.", number + 1, f"{count:,}")
-    return fit, count
+    assert pairs is not None
+    return fit, pairs
 
 
 def pair_share(course: Course) -> float:
@@ -173,7 +179,7 @@ def pair_share(course: Course) -> float:
 def _check(labels: Labels, mentions: int, labelling: Labelling) -> None:
     if not labels.mentions:
         raise InputError(
-            "The entity_id column is empty, so there is nothing to learn from. Label some rows, or resolve with no model."
+            "The entity_id column is empty, so nothing can be learned. Label some rows, or resolve with no model."
         )
     if labels.entities == labels.mentions:
         raise InputError(

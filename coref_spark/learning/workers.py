@@ -161,10 +161,12 @@ def _soft_updates(
             margin += pair[column] * weights[column]
         wrong = 1 / (1 + np.exp(margin))
         loss += importance[row] * np.logaddexp(0.0, -margin)
+        # A badly ranked pair has next to no curvature; an upper bound in its place keeps the step from overshooting.
+        bend = wrong * (1 - wrong) if margin > -1e-3 else (0.5 - wrong) / margin
         for column in range(len(pair)):
             if pair[column]:
                 update[column] += importance[row] * wrong * pair[column]
-                scale, line = importance[row] * wrong * (1 - wrong) * pair[column], curvature[column]
+                scale, line = importance[row] * bend * pair[column], curvature[column]
                 for other in range(column + 1):
                     line[other] += scale * pair[other]
     return loss, update, curvature

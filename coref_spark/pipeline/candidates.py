@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.dataset import Dataset, Engine, Shared
-from coref_spark.features.keys import BLOCK, INITIALS, telling_tokens
+from coref_spark.features.keys import BLOCK, PASSIVE, telling_tokens
 from coref_spark.features.weighting import table_size
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import packed, run_starts, values
@@ -61,9 +61,7 @@ def keys_of(table: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _tally_keys(table: pa.Table, tally: np.ndarray) -> None:
     rows, keys, kinds = keys_of(table)
     counts = (
-        1
-        + (values(table["fresh"]).astype(np.int64)[rows] << _FRESH)
-        + ((kinds != INITIALS).astype(np.int64) << _ACTIVE)
+        1 + (values(table["fresh"]).astype(np.int64)[rows] << _FRESH) + ((kinds != PASSIVE).astype(np.int64) << _ACTIVE)
     )
     np.add.at(tally, keys & (len(tally) - 1), counts)
 
@@ -83,7 +81,7 @@ def _candidates(job: Job, flags: Shared[np.ndarray], table: pa.Table) -> pa.Tabl
     telling = tokens[rows[crowded], np.arange(len(crowded)) % TELLING]
     crowded, telling = crowded[telling != 0], telling[telling != 0]
     keys, rows = np.concatenate([keys, hash_pairs(keys[crowded], telling)]), np.concatenate([rows, rows[crowded]])
-    passive = np.concatenate([kinds == INITIALS, np.zeros(len(crowded), bool)])
+    passive = np.concatenate([kinds == PASSIVE, np.zeros(len(crowded), bool)])
     columns = {name: table[name] for name in ("id", "size", "fresh")} | part_columns(
         summaries, np.arange(len(table) + 1)
     )

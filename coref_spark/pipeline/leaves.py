@@ -66,4 +66,4 @@ def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
         order = names["letters"].astype(np.int64) << 32 | token & 0xFFFFFFFF
     no_keys = binaries(Packed(each * 0, keys[:0]))
     unit = np.where(names["words"] > 0, unit, keys)
-    return Subtrees(Packed(each, nodes), parts, each).as_table(ROUTED, keys=no_keys, unit=unit, order=order)
+    return Subtrees(Packed(each, nodes), parts, each).as_table(job.layout, ROUTED, keys=no_keys, unit=unit, order=order)

@@ -17,12 +17,13 @@ from coref_spark.features.batch import Reader
 from coref_spark.features.fields import Layout, lay_out
 from coref_spark.features.statistics import Statistics, count_corpus
 from coref_spark.model import Model, Weights
+from coref_spark.pipeline.adaptation import adapted_weights
 from coref_spark.pipeline.finishing import Timings, write_tables
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Round, Rounds
 from coref_spark.pipeline.selection import cut_at_count, cut_at_threshold
 from coref_spark.pipeline.stored import StoredRun, read_statistics, write_statistics
-from coref_spark.sampler.weights import as_vector, blend_default, features_of, named, warn_of_mismatch
+from coref_spark.sampler.weights import as_vector, features_of, named, warn_of_mismatch
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
 from coref_spark.store import Draft, Run, claim, open_run
@@ -102,7 +103,7 @@ def build(
             check_columns(engine, constraints, rows, reader)
             statistics = count_corpus(rows, reader, mentions.count)
             described = write_statistics(engine, statistics, draft.table("statistics"))
-    job = Job(layout, request.settings, _weights(layout, request, statistics), mentions.count, request.seed)
+    job = Job(layout, request.settings, _weights(layout, request, rows, statistics), mentions.count, request.seed)
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
         state = {"statistics": described, "history": history, "started": started}
@@ -127,7 +128,7 @@ def build(
         "seed": request.seed,
         "settings": deciding_settings(request.settings),
         "model": Model(
-            job.weights, request.settings, mentions.columns, request.model and request.model.training
+            job.weights, request.settings, mentions.columns, request.model.training if request.model else None
         ).as_json(),
         "default_model": request.model is None,
         "statistics": described,
@@ -138,16 +139,16 @@ def build(
     }
 
 
-def _weights(layout: Layout, request: Request, statistics: Statistics) -> Weights:
+def _weights(layout: Layout, request: Request, rows: Dataset, statistics: Statistics) -> Weights:
     features = features_of(layout, request.settings.model)
     if request.model is None:
-        return blend_default(features, statistics.namesakes)
+        return adapted_weights(layout, request.settings, rows, statistics)
     if missing := set(request.settings.model.potentials) - set(request.model.settings.model.potentials):
         raise InputError(
             f'The model has no weights for the "{min(missing)}" potential. Train it with the same --config.'
         )
     warn_of_mismatch(features, request.model.weights)
-    return named(features, as_vector(features, request.model.weights))
+    return named(features, as_vector(features, request.model.weights), request.model.weights)
 
 
 def _cut(rounds: Rounds, forest: Dataset, entities: int | None) -> tuple[Dataset, int]:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.features.fields import Layout
 from coref_spark.features.keys import name_keys
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import Packed, binaries, frozen, packed
@@ -64,7 +65,7 @@ class Subtrees:
     def sizes(self) -> np.ndarray:
         return np.add.reduceat(self.parts.bags["count"][:, 0], self.row_starts[:-1], dtype=np.int64)
 
-    def as_table(self, schema: pa.Schema, **given: np.ndarray | pa.Array) -> pa.Table:
+    def as_table(self, layout: Layout, schema: pa.Schema, **given: np.ndarray | pa.Array) -> pa.Table:
         ids = self.ids()
         columns = {"id": ids, "size": self.sizes(), "super": ids, "rival": np.full(len(ids), NO_RIVAL), "wanted": ids}
         columns |= {
@@ -74,7 +75,7 @@ class Subtrees:
         }
         columns["parts"] = np.diff(self.row_starts)
         if "keys" not in given:
-            columns["keys"] = binaries(Packed(*name_keys(self.parts, self.row_starts)))
+            columns["keys"] = binaries(Packed(*name_keys(self.parts, self.row_starts, layout.find("doc_id"))))
         columns |= given
         return pa.table([columns.get(name, np.zeros(len(ids), np.int64)) for name in schema.names], schema=schema)
 

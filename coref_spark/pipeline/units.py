@@ -47,7 +47,7 @@ def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
     before = table.select(["id", "size", "super", "rival", "wanted", "round"]).take(rows)
     outcome = _outcome(before, old.digests()[rows], unit_starts, new, unit_of)
     return new.as_table(
-        SUBTREES, **outcome, round=np.full(len(unit_of), number), proposed=work[:, 0], accepted=work[:, 1]
+        job.layout, SUBTREES, **outcome, round=np.full(len(unit_of), number), proposed=work[:, 0], accepted=work[:, 1]
     )
 
 

@@ -18,7 +18,7 @@ def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
     """The best first. Pairs whose names have nothing to do with each other, or that a rule forbids, are left out."""
     sizes = [outline.size for outline in outlines]
     sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()
-    starts, keys = name_keys(sums, np.arange(len(outlines) + 1))
+    starts, keys = name_keys(sums, np.arange(len(outlines) + 1), 0)
     owners = np.concatenate([np.repeat(np.arange(len(outlines)), np.diff(starts)), np.arange(len(outlines))])
     supers = np.array([outline.super_entity for outline in outlines], np.int64)
     near = _sharing_a_key(np.concatenate([keys[: starts[-1]] >> 2, supers]), owners, np.array(sizes, np.int64))

@@ -21,7 +21,7 @@ class Gram(NamedTuple):
     """Per channel, at `cell`."""
     sums: np.ndarray
     """COUNT and NORM for each group, as a forest has them for each node."""
-    index: Accumulator
+    terms: Accumulator
     heads: np.ndarray
     postings: np.ndarray
 
@@ -44,30 +44,40 @@ def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray) -> Gram:
 @inner
 def fill(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, apart: int) -> None:
     """Measure `members`, each summed into its group. Groups count up from 0; `apart` is that field's channel."""
-    count, fields = groups[len(members) - 1] + 1, parts.bags.shape[1]
-    for at in range(cell(count, 0)):
+    clear(gram, groups[len(members) - 1] + 1)
+    for at in range(len(members)):
+        for other in range(at + 1):
+            times = 2.0 if other < at and groups[other] == groups[at] else 1.0
+            add_names(parts, members[at], members[other], times, gram.dots[cell(groups[at], groups[other])])
+    add_bags(gram, parts, members, groups, apart)
+
+
+@inline
+def clear(gram: Gram, groups: int) -> None:
+    for at in range(cell(groups, 0)):
         for channel in range(gram.dots.shape[1]):
             gram.dots[at, channel] = 0.0
-    for group in range(count):
+    for group in range(groups):
         for channel in range(gram.dots.shape[1]):
             gram.sums[group, COUNT, channel] = 0.0
-    distinct = posted = 0
+
+
+@inner
+def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, apart: int) -> None:
+    """The rest of `fill`, after the names. Here groups may skip numbers."""
+    fields, distinct, posted = parts.bags.shape[1], 0, 0
     for at in range(len(members)):
         part, group = members[at], groups[at]
         row = gram.dots[cell(group, 0) : cell(group + 1, 0)]
         gram.sums[group, COUNT, 0] += parts.bags[part, 0].count
-        for other in range(at + 1):
-            times = 2.0 if other < at and groups[other] == group else 1.0
-            add_names(parts, part, members[other], times, row[groups[other]])
         for field in range(1, fields):
             channel, bag = FIELD_CHANNEL + field, part * fields + field
             gram.sums[group, COUNT, channel] += parts.bags[part, field].count
             tokens = parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]
             distinct, posted = _post(gram, tokens, row, channel, apart <= channel <= apart + 1, distinct, posted)
-    release(gram.index, distinct)
-    for group in range(count):
-        for channel in range(gram.dots.shape[1]):
-            gram.sums[group, NORM, channel] = gram.dots[cell(group, group), channel]
+        for channel in range(row.shape[1]):
+            gram.sums[group, NORM, channel] = row[group, channel]
+    release(gram.terms, distinct)
 
 
 @inline
@@ -80,14 +90,16 @@ def _post(
     """
     group = len(row) - 1
     for token in tokens:
-        found = entry(gram.index, distinct, (token.id >> 1) + (channel << 32))
+        found = entry(gram.terms, distinct, (token.id >> 1) + (channel << 32))
         if found == distinct:
             gram.heads[2 * found], gram.heads[2 * found + 1], distinct = -1, -1, distinct + 1
         head = 2 * found + (token.id & 1)
         posting = gram.heads[head ^ mirrored]
         while posting >= 0:
-            other = gram.postings[posting]
-            row[other.group, channel] += token.weight * other.weight * np.float32(1 + (other.group == group))
+            other = gram.postings[np.uint32(posting)]
+            row[np.uint32(other.group), np.uint64(channel)] += (
+                token.weight * other.weight * np.float32(1 + (other.group == group))
+            )
             posting = other.next
         if not mirrored:
             row[group, channel] += token.weight * token.weight

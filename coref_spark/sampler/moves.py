@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.compiler import inline, inner, int64
 from coref_spark.kernels.forest import NONE, Forest, begin, moving_count, prune, root, top_of
 from coref_spark.kernels.rng import Rng, below, uniform
 
@@ -33,7 +33,7 @@ class Proposer(NamedTuple):
 
 @inner
 def propose(proposer: Proposer, forest: Forest, node: int, move: int) -> tuple[int, int]:
-    """The subtree that was pruned and the number of places offered: none, and nothing pruned, if the move is illegal."""
+    """The subtree that was pruned and the number of places offered: none, and nothing pruned, if it is illegal."""
     if move == REGRAFT or (move == REASSIGN and node < forest.parts):
         _prune(proposer, forest, node)
         return node, _offer_regrafts(proposer, forest, node) if move == REGRAFT else _offer_entity(proposer, forest)
@@ -64,19 +64,19 @@ def _offer(proposer: Proposer, count: int, target: int, beside: bool, log_hastin
 @inline
 def _local_move(forest: Forest, node: int, move: int, rng: Rng) -> tuple[int, int, float]:
     """One of the thesis's four: what moves, where to, and how much likelier the reverse is to be proposed."""
-    link, parent = forest.links[node], np.int64(forest.links[node].parent)
+    link, parent = forest.links[node], int64(forest.links[node].parent)
     siblings = forest.links[parent].children - 1
     if move == DELETE:
-        return np.int64(link.first), parent if link.children == 2 else NONE, 2 / (siblings + 1)
+        return int64(link.first), parent if link.children == 2 else NONE, 2 / (siblings + 1)
     if siblings < (1 if parent == root(forest) else 2):
         return node, NONE, 1.0
     if move == UP:
-        above = np.int64(forest.links[parent].parent)
+        above = int64(forest.links[parent].parent)
         return node, above, 1 / forest.links[above].children
-    sibling = np.int64(forest.links[parent].first)
+    sibling = int64(forest.links[parent].first)
     for _ in range(below(rng, siblings) + 1):
-        chosen = np.int64(forest.links[sibling].next) if sibling == node else sibling
-        sibling = np.int64(forest.links[chosen].next)
+        chosen = int64(forest.links[sibling].next) if sibling == node else sibling
+        sibling = int64(forest.links[chosen].next)
     if move == CREATE:
         return node, chosen, siblings / 2
     return node, chosen if chosen >= forest.parts else NONE, float(siblings)
@@ -126,10 +126,10 @@ def _draw(forest: Forest, partners: np.ndarray, rng: Rng) -> int:
     """Any node, or one on the way up from a likely partner."""
     if not len(partners) or uniform(rng) < EXPLORING:
         return below(rng, root(forest))
-    node = np.int64(partners[below(rng, len(partners))])
+    node = int64(partners[below(rng, len(partners))])
     depth = _depth(forest, node)
     for _ in range(below(rng, depth)):
-        node = np.int64(forest.links[node].parent)
+        node = int64(forest.links[node].parent)
     return node if depth else NONE
 
 
@@ -139,11 +139,11 @@ def _log_weight(proposer: Proposer, forest: Forest, partners: np.ndarray, target
         return 0.0
     chance = (EXPLORING if len(partners) else 1.0) / root(forest)
     for partner in partners:
-        node = np.int64(partner)
+        node = int64(partner)
         while node != NONE and node != target:
-            node = np.int64(forest.links[node].parent)
+            node = int64(forest.links[node].parent)
         if node == target:
-            chance += (1 - EXPLORING) / (len(partners) * _depth(forest, np.int64(partner)))
+            chance += (1 - EXPLORING) / (len(partners) * _depth(forest, int64(partner)))
     return -np.log(proposer.candidates * chance * (1.0 if proposer.binary else 0.5))
 
 
@@ -152,5 +152,5 @@ def _depth(forest: Forest, node: int) -> int:
     """How many steps lead up to the root; 0 from within the pruned subtree."""
     depth = 0
     while node != NONE and node != root(forest):
-        node, depth = np.int64(forest.links[node].parent), depth + 1
+        node, depth = int64(forest.links[node].parent), depth + 1
     return 0 if node == NONE else depth

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.features.channels import FIELD_CHANNEL
-from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.compiler import inline, inner, int64
 from coref_spark.kernels.forest import (
     COUNT,
     NONE,
@@ -27,7 +27,7 @@ from coref_spark.sampler.potentials.link import link_terms
 from coref_spark.sampler.potentials.pairwise import pairwise_terms
 from coref_spark.sampler.potentials.rules import agreement_terms, rule_terms
 from coref_spark.sampler.potentials.structure import structure_terms
-from coref_spark.sampler.terms import EDGE, Scorer, position, term
+from coref_spark.sampler.terms import BY_CHANCE, EDGE, Scorer, position, term
 
 
 class Tree(NamedTuple):
@@ -105,7 +105,7 @@ def graft_gain(tree: Tree, subtree: int, target: int, beside: bool, sign: float)
     """What the score gains if the pruned subtree is grafted at a place. The tree is left as it was."""
     before = 0.0
     if target != root(tree.forest):
-        before = path_terms(tree, target if beside else np.int64(tree.forest.links[target].first), -sign)
+        before = path_terms(tree, target if beside else int64(tree.forest.links[target].first), -sign)
     graft(tree.forest, subtree, target, beside)
     gain = path_terms(tree, subtree, sign) - before
     prune(tree.forest, subtree)
@@ -114,7 +114,7 @@ def graft_gain(tree: Tree, subtree: int, target: int, beside: bool, sign: float)
 
 @inner
 def join_score(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray, sign: float) -> float:
-    """The score of a new node over two entities, leaving out the root's edges and entropy, which need the whole tree."""
+    """The score of a new node over two entities, without the root's edges and entropy, which need the whole tree."""
     shape, sizes = scorer.shape, (left[COUNT, 0], right[COUNT, 0])
     score = structure_terms(scorer, 2, sizes[0] + sizes[1], sign) + rule_terms(scorer, dots) + shape.bonus
     for channel in range(shape.soft + 1, shape.label):
@@ -132,13 +132,13 @@ def join_score(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
 
 @inner
 def goodness(tree: Tree, node: int, by_entropy: bool) -> float:
-    """What selection ranks a node by: its mean potential, or less its entropy weighted as the potentials weigh fields."""
+    """What selection ranks a node by: its mean potential, or less its entropy, with fields weighted as in the model."""
     forest, scorer, score = tree.forest, tree.scorer, 0.0
     if by_entropy:
         total = 0.0
         for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
             weight = 0.0
-            for index in range(position(channel, 0), position(channel + 1, 0)):
+            for index in range(position(channel, 0), position(channel, BY_CHANCE)):
                 weight += max(scorer.weights[index], 0.0)
             score, total = score - weight * entropy(forest, tree.bags, node, channel), total + weight
         return score / total if total else 0.0

@@ -5,14 +5,14 @@ import heapq
 import numpy as np
 
 from coref_spark.kernels.buffers import Packed
-from coref_spark.kernels.compiler import inline, kernel
+from coref_spark.kernels.compiler import inline, int64, kernel
 from coref_spark.kernels.hashing import combine, mix
 
 NEVER = np.iinfo(np.int64).max
 PLACED = np.dtype(
     [("id", "i8"), ("parent", "i8"), ("entity", "i8"), ("size", "i8"), ("least", "i8"), ("confidence", "f8")]
 )
-"""A node's id; the index of its parent and of the entity that holds it, or -1; its mentions and the least of their keys."""
+"""A node's id; the index of its parent and of the entity that holds it, or -1; its mentions and their least key."""
 _RANK_BITS = 32
 
 
@@ -47,9 +47,9 @@ def threshold_order(threshold: float) -> int:
 
 
 @inline
-def _ordered(score: float, bits: np.ndarray) -> int:
+def _ordered(score: np.float32, bits: np.ndarray) -> int:
     bits[0] = score
-    pattern = np.int64(bits.view(np.int32)[0])
+    pattern = int64(bits.view(np.int32)[0])
     return (pattern if pattern >= 0 else -(pattern & 0x7FFFFFFF)) << _RANK_BITS
 
 

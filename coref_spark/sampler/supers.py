@@ -7,18 +7,20 @@ through their partners form a super-entity.
 import numpy as np
 
 from coref_spark.features.channels import AKIN
-from coref_spark.kernels.compiler import inline, kernel
+from coref_spark.features.relations import add_names
+from coref_spark.kernels.compiler import Record, inline, inner, kernel
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.hashing import combine
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import gumbel
-from coref_spark.sampler.gram import fill, new_gram
+from coref_spark.sampler.gram import Gram, add_bags, clear, new_gram
 from coref_spark.sampler.greedy import pair_score
 from coref_spark.sampler.terms import Scorer
 
 HUBS = 4
+LEAST_AKIN = 0.15
 CANDIDATE = np.dtype([("id", "i8"), ("size", "i8"), ("fresh", "?"), ("passive", "?")], align=True)
-"""Two entities are compared if either is fresh, unless both are passive: here only to meet an acronym."""
+"""Two entities are compared if either is fresh, unless both are passive."""
 CHOICE = np.dtype([("partner", "i8"), ("score", "f8"), ("rival", "f8")])
 """The partner drawn, their score, and the best score with an entity that is no smaller."""
 
@@ -60,10 +62,35 @@ def _find_hubs(candidates: np.ndarray, run: np.ndarray, hubs: np.ndarray) -> int
     return HUBS
 
 
+@inner
+def fill_panel(
+    gram: Gram, parts: Parts, candidates: np.ndarray, rows: np.ndarray, scorer: Scorer, scratch: np.ndarray
+) -> None:
+    """As `gram.fill`, but names come first, and only entities that are then `compared` have their bags measured."""
+    clear(gram, len(rows))
+    wanted, members, groups, count = scratch[0], scratch[1], scratch[2], 0
+    for one in range(len(rows)):
+        wanted[one] = False
+        for other in range(one):
+            left, right, dots = candidates[rows[one]], candidates[rows[other]], gram.dots[cell(one, other)]
+            if _eligible(left, right):
+                add_names(parts, rows[one], rows[other], 1.0, dots)
+                if compared(left, right, dots, scorer):
+                    wanted[one] = wanted[other] = True
+    for one in range(len(rows)):
+        members[count], groups[count], count = rows[one], one, count + wanted[one]
+    add_bags(gram, parts, members[:count], groups, scorer.shape.apart)
+
+
 @inline
-def compared(one: np.void, other: np.void, dots: np.ndarray, scorer: Scorer) -> bool:
-    conceivable = dots[AKIN] > 0 or scorer.shape.bonus > 0 or not scorer.shape.link
-    return conceivable and (one.fresh or other.fresh) and not (one.passive and other.passive) and one.id != other.id
+def compared(one: Record, other: Record, dots: np.ndarray, scorer: Scorer) -> bool:
+    akin = dots[AKIN] >= LEAST_AKIN * min(one.size, other.size)
+    return _eligible(one, other) and (akin or scorer.shape.bonus > 0 or not scorer.shape.link)
+
+
+@inline
+def _eligible(one: Record, other: Record) -> bool:
+    return (one.fresh or other.fresh) and not (one.passive and other.passive) and one.id != other.id
 
 
 @kernel
@@ -78,12 +105,12 @@ def choose_partners(
 ) -> np.ndarray:
     """Draw each candidate's partner from its panels. A pair has the same noise wherever it is compared."""
     gram, choices, rng = new_gram(parts, members, starts), np.zeros(len(candidates), CHOICE), np.zeros(1, np.int64)
-    groups = np.arange(len(gram.sums))
+    scratch = np.empty((3, len(gram.sums)), np.int64)
     for choice in choices:
         choice.score = choice.rival = -np.inf
     for panel in range(len(starts) - 1):
         rows = members[starts[panel] : starts[panel + 1]]
-        fill(gram, parts, rows, groups, scorer.shape.apart)
+        fill_panel(gram, parts, candidates, rows, scorer, scratch)
         for one in range(len(rows)):
             for other in range(one):
                 left, right = candidates[rows[one]], candidates[rows[other]]
@@ -97,7 +124,7 @@ def choose_partners(
 
 
 @inline
-def _consider(choice: np.void, partner: int, score: float, rival: float) -> None:
+def _consider(choice: Record, partner: int, score: float, rival: float) -> None:
     choice.rival = max(choice.rival, rival)
     if score > choice.score:
         choice.partner, choice.score = partner, score

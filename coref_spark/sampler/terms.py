@@ -8,8 +8,12 @@ from coref_spark.kernels.compiler import inline
 
 STRUCTURE = ("node_count", "leaf_depth", "child_distance", "child_range", "link", "smaller", "larger", "pairs")
 NODE_COUNT, LEAF_DEPTH, CHILD_DISTANCE, CHILD_RANGE, LINK, SMALLER, LARGER, PAIRS = range(len(STRUCTURE))
-PER_CHANNEL = ("mean", "root", "best", "cosine", "present", "in_document", "edge", "entropy", "affinity")
-MEAN, ROOT, BEST, COSINE, PRESENT, IN_DOCUMENT, EDGE, ENTROPY, AFFINITY = range(len(PER_CHANNEL))
+PER_CHANNEL = (
+    "mean", "root", "lift", "best", "cosine", "present", "variant", "in_document", "sized", "edge", "entropy",
+    "affinity", "chance",
+)  # fmt: skip
+"""The last is no weight: it holds the cosine that unrelated mentions have in the channel."""
+MEAN, ROOT, LIFT, BEST, COSINE, PRESENT, VARIANT, IN_DOCUMENT, SIZED, EDGE, ENTROPY, AFFINITY, BY_CHANCE = range(13)
 _SHARED, _WIDTH = len(STRUCTURE), len(PER_CHANNEL)
 
 

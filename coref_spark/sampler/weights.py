@@ -1,23 +1,28 @@
 """Named weights as the vector that the kernels read."""
 
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from coref_spark.features.channels import FIELD_CHANNEL, NAME_CHANNELS
 from coref_spark.features.fields import Layout
-from coref_spark.model import Weights, default_weights
-from coref_spark.sampler.terms import PER_CHANNEL, STRUCTURE, Scorer, Shape
+from coref_spark.features.statistics import Statistics
+from coref_spark.model import SORTS, Weights, default_weights
+from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, STRUCTURE, Scorer, Shape
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
+CHANCE = "chance"
+SMALL = 20
+"""Below about this many mentions, counts say too little about a corpus, and the weights for small inputs take over."""
 REGULARISERS = STRUCTURE[:4]
 _STRUCTURE = {"link": ("link", "smaller", "larger"), "pairwise": ("pairs",)}
-_NAMES = {"link": ("mean", "root", "best", "in_document")}
+_NAMES = {"link": ("mean", "root", "best", "in_document", "sized")}
 _FIELDS = {
-    "link": ("mean", "root", "best", "cosine", "present"),
+    "link": ("root", "lift", "best", "cosine", "present", "variant"),
     "edge": ("edge",),
     "entropy": ("entropy",),
     "pairwise": ("affinity",),
@@ -34,10 +39,10 @@ class Feature(NamedTuple):
 def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
     """The features of the chosen potentials, which are what is learned."""
 
-    def chosen(table: dict[str, tuple[str, ...]]) -> Iterator[str]:
+    def chosen(table: Mapping[str, Sequence[str]]) -> Iterator[str]:
         return (name for potential, names in table.items() if potential in settings.potentials for name in names)
 
-    def of_channel(channel: int, group: str, default: str, table: dict[str, tuple[str, ...]]) -> list[Feature]:
+    def of_channel(channel: int, group: str, default: str, table: Mapping[str, Sequence[str]]) -> list[Feature]:
         first = len(STRUCTURE) + channel * len(PER_CHANNEL)
         return [Feature(first + PER_CHANNEL.index(name), group, name, default) for name in chosen(table)]
 
@@ -49,8 +54,9 @@ def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
     return found
 
 
-def named(features: list[Feature], vector: np.ndarray) -> Weights:
-    weights: Weights = {}
+def named(features: list[Feature], vector: np.ndarray, like: Weights | None = None) -> Weights:
+    """The chances, which are measured and not learned, are those of `like`."""
+    weights: Weights = {CHANCE: like[CHANCE]} if like and CHANCE in like else {}
     for feature, weight in zip(features, vector.round(5).tolist(), strict=True):
         weights.setdefault(feature.group, {})[feature.name] = weight + 0.0
     return weights
@@ -60,10 +66,19 @@ def as_vector(features: list[Feature], weights: Weights) -> np.ndarray:
     return np.array([weights.get(feature.group, {}).get(feature.name, 0.0) for feature in features])
 
 
-def blend_default(features: list[Feature], namesakes: float, defaults: dict[str, Weights] | None = None) -> Weights:
+def blend_default(layout: Layout, settings: ModelSettings, statistics: Statistics) -> Weights:
+    features, defaults = features_of(layout, settings), default_weights(settings.defaults)
     by_kind = [feature._replace(group=feature.default_group) for feature in features]
-    ends = [as_vector(by_kind, (defaults or default_weights())[sort]) for sort in ("open", "namesakes")]
-    return named(features, ends[0] + namesakes * (ends[1] - ends[0]))
+    small = 1 / (1 + (statistics.mentions / SMALL) ** 3)
+    shares = (1 - small) * (1 - statistics.namesakes), (1 - small) * statistics.namesakes, small
+    blend = sum(share * as_vector(by_kind, defaults[sort]) for sort, share in zip(SORTS, shares, strict=True))
+    return named(features, blend * default_shares(features))
+
+
+def default_shares(features: list[Feature]) -> np.ndarray:
+    """Columns of one kind tend to repeat each other, as city and country do, so together they count for less."""
+    alike = Counter((feature.default_group, feature.name) for feature in features)
+    return np.array([alike[feature.default_group, feature.name] ** -0.5 for feature in features])
 
 
 def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:
@@ -80,6 +95,8 @@ def make_scorer(layout: Layout, settings: ModelSettings, weights: Weights, menti
     channels, features = FIELD_CHANNEL + len(layout), features_of(layout, settings)
     vector = np.zeros(len(STRUCTURE) + channels * len(PER_CHANNEL))
     vector[[feature.position for feature in features]] = as_vector(features, weights)
+    chances = vector[len(STRUCTURE) :].reshape(channels, -1)[FIELD_CHANNEL + 1 :, BY_CHANCE]
+    chances[: len(layout.evidence)] = [weights.get(CHANCE, {}).get(field.name) or 0.015 for field in layout.evidence]
     vector[: len(REGULARISERS)] = [getattr(settings, name) for name in REGULARISERS]
     vector[STRUCTURE.index("pairs")] -= settings.pair_bias
     document, apart, label = (FIELD_CHANNEL + layout.find(kind) for kind in ("doc_id", "apart", "label"))

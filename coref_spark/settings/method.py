@@ -46,6 +46,7 @@ class ModelSettings:
     fewest_children: int = 2
     most_children: int = 8
     strictness: float = 1.25
+    defaults: str | None = None
 
     def __post_init__(self) -> None:
         require_at_least(self, "model", strictness=1)
@@ -94,14 +95,15 @@ class RoundSettings:
     redistribution: Literal["super_entity", "random"] = "super_entity"
     units: int = 0
     most: int = 10
-    tolerance: float = 0.001
+    tolerance: float = 0.002
     unit_size: int = 192
     parts: int = 8
     panel: int = 32
     slack: float = 0.5
+    checkpoint_seconds: float = 2.0
 
     def __post_init__(self) -> None:
-        require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0)
+        require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0, checkpoint_seconds=0)
         require_at_least(self, "rounds", unit_size=max(2, 2 * self.parts), units=0)
 
 
@@ -119,7 +121,7 @@ class TrainSettings:
     step: Literal["newton", "perceptron"] = "newton"
     passes: int = 2
     rounds: int = 6
-    examples: int = 100_000
+    examples: int = 30_000
     rate: float = 0.05
     shrinkage: float = 1.0
     normalise: bool = False

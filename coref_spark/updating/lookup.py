@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from coref_spark.errors import InputError
 from coref_spark.features.channels import AKIN
-from coref_spark.features.keys import INITIALS
+from coref_spark.features.keys import PASSIVE
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, read_parts
@@ -69,7 +69,7 @@ def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
         engine, engine.distribute(row), replace(stored.settings.input, columns={}), stored.model.columns
     ).rows
     leaf = make_leaves(job, rows, engine.share(stored.statistics())).collect()
-    return Subtrees.read(leaf, len(job.layout)).as_table(SUBTREES)
+    return Subtrees.read(leaf, len(job.layout)).as_table(job.layout, SUBTREES)
 
 
 def _scan(
@@ -86,7 +86,7 @@ def _scan(
 
 def _share_a_key(leaf: pa.Table, table: pa.Table) -> np.ndarray:
     (_, own, own_kinds), (rows, keys, kinds) = keys_of(leaf), keys_of(table)
-    shared = np.isin(keys, own[own_kinds != INITIALS]) | (np.isin(keys, own) & (kinds != INITIALS))
+    shared = np.isin(keys, own[own_kinds != PASSIVE]) | (np.isin(keys, own) & (kinds != PASSIVE))
     return np.bincount(rows[shared], minlength=len(table)) > 0
 
 

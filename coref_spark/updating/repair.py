@@ -107,7 +107,10 @@ def _widened(job: Job, first: int, table: pa.Table) -> pa.Table:
     rounds = values(table["round"])
     if not len(rows := np.flatnonzero(rounds == first)):
         return with_columns(table, SUBTREES, fresh=rounds >= first)
-    keys, sources = name_keys(*read_parts(table.take(rows), len(job.layout))), np.arange(len(table))
+    keys, sources = (
+        name_keys(*read_parts(table.take(rows), len(job.layout)), job.layout.find("doc_id")),
+        np.arange(len(table)),
+    )
     sources[rows] = len(table) + np.arange(len(rows))
     both = pa.chunked_array([*table["keys"].chunks, binaries(Packed(*keys))])
     return with_columns(table, SUBTREES, keys=both.take(sources), fresh=rounds >= first)

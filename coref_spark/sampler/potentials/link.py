@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from coref_spark.features.channels import AKIN, FIELD_CHANNEL
+from coref_spark.features.channels import AKIN, FIELD_CHANNEL, IDENTICAL, IDENTICAL_COMMON, RESPELLED
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
 from coref_spark.sampler.terms import (
     BEST,
+    BY_CHANCE,
     COSINE,
     IN_DOCUMENT,
     LARGER,
+    LIFT,
     LINK,
     MEAN,
     PRESENT,
     ROOT,
+    SIZED,
     SMALLER,
+    VARIANT,
     Scorer,
     position,
     term,
@@ -32,6 +36,7 @@ def link_terms(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
     """
     smaller, larger = min(left[COUNT, 0], right[COUNT, 0]), max(left[COUNT, 0], right[COUNT, 0])
     per_pair, score = 1 / (smaller * larger), term(scorer, LINK, 1.0, sign)
+    grown = _doublings(smaller)
     together = _best(dots[scorer.shape.document], smaller) if scorer.shape.document else 0.0
     for channel in range(FIELD_CHANNEL + 1):
         if dots[channel] > NEGLIGIBLE:
@@ -41,25 +46,48 @@ def link_terms(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
             score += term(scorer, position(channel, ROOT), root, sign)
             score += term(scorer, position(channel, BEST), _best(dots[channel], smaller), sign)
             score += term(scorer, position(channel, IN_DOCUMENT), root * together, sign)
+            score += term(scorer, position(channel, SIZED), root * grown, sign)
     if dots[AKIN] <= NEGLIGIBLE:
         return score
     akin = np.sqrt(dots[AKIN] * per_pair)
-    score += term(scorer, SMALLER, akin * _doublings(smaller), sign) + term(
-        scorer, LARGER, akin * _doublings(larger), sign
-    )
+    variant = akin - np.sqrt(max(dots[IDENTICAL] + dots[IDENTICAL_COMMON] + dots[RESPELLED], 0.0) * per_pair)
+    score += term(scorer, SMALLER, akin * grown, sign) + term(scorer, LARGER, akin * _doublings(larger), sign)
     for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
-        pairs, dot = left[COUNT, channel] * right[COUNT, channel], dots[channel]
-        if pairs > 0:
-            share = term(scorer, position(channel, PRESENT), akin, sign)
-            if dot > NEGLIGIBLE:
-                mean, fewer = dot / pairs, min(left[COUNT, channel], right[COUNT, channel])
-                cosine = dot / np.sqrt(left[NORM, channel] * right[NORM, channel])
-                share += term(scorer, position(channel, MEAN), akin * mean, sign)
-                share += term(scorer, position(channel, ROOT), akin * np.sqrt(mean), sign)
-                share += term(scorer, position(channel, BEST), akin * _best(dot, fewer), sign)
-                share += term(scorer, position(channel, COSINE), akin * cosine, sign)
-            score += share
+        if left[COUNT, channel] * right[COUNT, channel] > 0:
+            score += term(scorer, position(channel, PRESENT), akin, sign)
+            if dots[channel] > NEGLIGIBLE:
+                score += _field_terms(scorer, channel, left, right, dots[channel], (akin, variant), sign)
     return score
+
+
+@inline
+def _field_terms(
+    scorer: Scorer,
+    channel: int,
+    left: np.ndarray,
+    right: np.ndarray,
+    dot: float,
+    gates: tuple[float, float],
+    sign: float,
+) -> float:
+    """Sums of many bags all come to resemble the corpus, so whatever grows with size is taken net of chance."""
+    (akin, variant), chance = gates, scorer.weights[position(channel, BY_CHANCE)]
+    one, other = left[COUNT, channel], right[COUNT, channel]
+    mean, excess = dot / (one * other), dot - chance * one * other
+    score = term(scorer, position(channel, ROOT), akin * np.sqrt(mean), sign)
+    score += term(scorer, position(channel, LIFT), akin * np.log(1 + mean / chance) / 4, sign)
+    if excess > 0:
+        norms = _net_norm(left[NORM, channel], one, chance) * _net_norm(right[NORM, channel], other, chance)
+        cosine = min(excess / np.sqrt(norms), 1.0)
+        score += term(scorer, position(channel, BEST), akin * _best(excess, min(one, other)), sign)
+        score += term(scorer, position(channel, COSINE), akin * cosine, sign)
+        score += term(scorer, position(channel, VARIANT), variant * cosine, sign)
+    return score
+
+
+@inline
+def _net_norm(norm: float, count: float, chance: float) -> float:
+    return max(norm - chance * count * count, norm / 4)
 
 
 @inline
