@@ -102,7 +102,7 @@ def _finite(weight: Any) -> float:
 
 @cache
 def default_weights(path: str | None) -> dict[str, Weights]:
-    """Weights by kind for three sorts of input: running text, recurring names, and a few rows. Any input gets a blend of them."""
+    """Weights by kind for running text, for recurring names and for a few rows. Any input gets a blend of them."""
     try:
         file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
         stored = json.loads(file.read_text())["weights"]
