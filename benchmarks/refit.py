@@ -28,7 +28,7 @@ from coref_spark.settings import Settings
 START = Path(__file__).with_name("starting_weights.json")
 SHIPPED = Path(__file__).parent.parent / "coref_spark" / "default_model.json"
 FITTED = ("open", "namesakes")
-PULL_SHARED, PULL_APART = 0.001, 0.002
+PULL_SHARED, PULL_APART = 0.01, 0.01
 """Towards the start: on what the two sorts of corpus have in common, and on how they differ."""
 
 

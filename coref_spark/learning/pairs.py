@@ -23,12 +23,12 @@ from coref_spark.features.statistics import count_corpus
 from coref_spark.kernels.buffers import run_starts
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.learning.labels import Labels, read_labels
-from coref_spark.pipeline.adaptation import adapted_weights
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.leaves import make_leaves
 from coref_spark.pipeline.rows import ROUTED, with_columns
 from coref_spark.reading.cells import evidence
 from coref_spark.reading.portable import TEXT
+from coref_spark.sampler.weights import blend_default, features_of
 from coref_spark.settings import Settings
 from coref_spark.updating.keyed import keys_of, picked
 
@@ -67,7 +67,7 @@ def set_trials(engine: Engine, mentions: Mentions, pairs: Constraints, settings:
     truths = engine.distribute(pa.table({"key": members["key"], "entity_id": members["component"].cast(TEXT)}))
     labels = read_labels(named.join(truths, "key", "inner"), reader, settings.train.folds)
     statistics = count_corpus(mentions.rows, reader, mentions.count)
-    weights = adapted_weights(layout, settings, mentions.rows, statistics)
+    weights = blend_default(features_of(layout, settings.model), statistics.namesakes)
     job = Job(layout, replace(settings, rounds=replace(settings.rounds, most=1)), weights, labels.mentions, seed)
     rows, bags = picked(mentions.rows, truths.select("key"), "inner"), labels.rows.select("key", "label", "label_share")
     leaves = make_leaves(job, rows, engine.share(statistics), bags, around=mentions.rows)

@@ -36,6 +36,8 @@ PAIRS = pa.schema(
 SHARDS_PER_FOLD = 4
 """Pairs are dealt into shards by their content, so that the sums of floats are the same on every engine."""
 OBSERVED_ROUNDS = 3
+NOISE = 0.02
+"""The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
 _ORACLE = 1e4
 
 
@@ -160,13 +162,15 @@ def _soft_updates(
         for column in range(len(pair)):
             margin += pair[column] * weights[column]
         wrong = 1 / (1 + np.exp(margin))
-        loss += importance[row] * np.logaddexp(0.0, -margin)
+        seen = (1 - NOISE) * (1 - wrong) + NOISE * wrong
+        trusted = importance[row] * (1 - 2 * NOISE) * (1 - wrong) / seen
+        loss -= importance[row] * np.log(seen)
         # A badly ranked pair has next to no curvature; an upper bound in its place keeps the step from overshooting.
         bend = wrong * (1 - wrong) if margin > -1e-3 else (0.5 - wrong) / margin
         for column in range(len(pair)):
             if pair[column]:
-                update[column] += importance[row] * wrong * pair[column]
-                scale, line = importance[row] * bend * pair[column], curvature[column]
+                update[column] += trusted * wrong * pair[column]
+                scale, line = trusted * bend * pair[column], curvature[column]
                 for other in range(column + 1):
                     line[other] += scale * pair[other]
     return loss, update, curvature
