@@ -190,11 +190,11 @@ def test_spark_3_5(tmp_path):
 def test_executors_get_a_packed_environment(example_run, bare_machine, tmp_path):
     programs = environment_with(tmp_path / "venv", ROOT, "psutil", "venv-pack")
     subprocess.run([programs / "python", "-m", "pip", "uninstall", "--quiet", "--yes", "pyspark"], check=True)
-    subprocess.run([programs / "venv-pack", "-q", "-p", programs.parent, "-o", tmp_path / "packed.tar"], check=True)
+    subprocess.run([programs / "venv-pack", "-q", "-p", programs.parent, "-o", tmp_path / "packed.tar.gz"], check=True)
     (seen := tmp_path / "seen").mkdir()
     pythons = {"PYSPARK_PYTHON": "./environment/bin/python", "PYSPARK_DRIVER_PYTHON": str(programs / "python")}
     environment = {**bare_machine, **pythons, "WITNESSES": str(seen)}
-    arguments = ["--archives", f"{tmp_path}/packed.tar#environment", FAULTY_JOB, "resolve", EXAMPLE, "--out", "run"]
+    arguments = ["--archives", f"{tmp_path}/packed.tar.gz#environment", FAULTY_JOB, "resolve", EXAMPLE, "--out", "run"]
     with cluster(tmp_path, free_port(), bare_machine) as url:
         ran = submit(url, *arguments, environment=environment, folder=tmp_path)
     assert ran.returncode == 0, ran.stdout
