@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from coref_spark.errors import InputError
 from coref_spark.extraction.ner import Tokens
+from coref_spark.pretrained import load_pretrained
 
 LONGEST_WINDOW = 128
 """Taggers are mostly trained on single sentences, and break names apart towards the end of a longer window."""
@@ -16,35 +17,20 @@ _loading = threading.Lock()
 class HuggingFaceTagger:
     def __init__(self, model: str) -> None:
         try:
-            import torch
-            import transformers
+            self._model, self._tokeniser, longest, untrained = load_pretrained(
+                model, "AutoModelForTokenClassification", partial(_unusable, model)
+            )
         except ImportError as error:
             raise InputError(
                 f"named-entity recognition needs {error.name}, which is not installed. Run "
                 "pip install 'coref-spark[ner]', or find mentions with --pattern, --names, --links or --spans."
             ) from None
-        # The engine already gives each core its own documents, and sums that threads share can round differently.
-        torch.set_num_threads(1)
-        transformers.logging.disable_progress_bar()
-        transformers.logging.set_verbosity_error()
-        try:
-            tokeniser = transformers.AutoTokenizer.from_pretrained(model, trust_remote_code=False)
-            self._model, loaded = transformers.AutoModelForTokenClassification.from_pretrained(
-                model, use_safetensors=True, trust_remote_code=False, output_loading_info=True
-            )
-            self._tokeniser = tokeniser.backend_tokenizer
-        except (OSError, ValueError, AttributeError) as error:
-            raise _unusable(model, str(error).partition("\n")[0]) from None
-        if loaded["missing_keys"] or "O" not in self._model.config.id2label.values():
+        if untrained or "O" not in self._model.config.id2label.values():
             raise _unusable(model, "it was not trained to tag named entities")
-        self._tokeniser.no_truncation()
-        self._tokeniser.no_padding()
         framed = self._tokeniser.encode("a")
         inside = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
         self._opening, self._closing = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
-        positions = getattr(self._model.config, "max_position_embeddings", LONGEST_WINDOW)
-        longest = min(tokeniser.model_max_length, positions, LONGEST_WINDOW)
-        self.window: int = longest - len(self._opening) - len(self._closing)
+        self.window: int = min(longest, LONGEST_WINDOW) - len(self._opening) - len(self._closing)
 
     def tokenise(self, text: str) -> Tokens:
         encoded = self._tokeniser.encode(text, add_special_tokens=False)

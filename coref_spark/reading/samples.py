@@ -27,8 +27,10 @@ class Sample(NamedTuple):
     rows: int
 
 
-def draw(rows: Dataset, names: Sequence[str], count: int, settings: InputSettings) -> dict[str, Sample]:
-    """About `SAMPLE_CELLS` values of each column, however sparse it is: those of the rows with the smallest keys."""
+def draw(
+    rows: Dataset, names: Sequence[str], count: int, settings: InputSettings, size: int = SAMPLE_CELLS
+) -> dict[str, Sample]:
+    """About `size` values of each column, however sparse it is: those of the rows with the smallest keys."""
 
     def tally(table: pa.Table, totals: np.ndarray) -> None:
         totals += [_filled(whole(table[name]), settings).sum() for name in names]
@@ -36,7 +38,7 @@ def draw(rows: Dataset, names: Sequence[str], count: int, settings: InputSetting
     def drawn(table: pa.Table) -> pa.Table:
         keys, parts = hash_strings(table["mention_id"]), []
         for number, name in enumerate(names):
-            chosen = np.flatnonzero(keys / 2.0**64 + 0.5 <= SAMPLE_CELLS / max(1, filled[number]))
+            chosen = np.flatnonzero(keys / 2.0**64 + 0.5 <= size / max(1, filled[number]))
             chosen = chosen[_filled(whole(table[name].take(chosen)), settings)]
             cells = pc.utf8_trim_whitespace(as_text(table[name].take(chosen)))
             parts.append(pa.table([np.full(len(chosen), number), keys[chosen], cells], schema=_DRAWN))
