@@ -11,6 +11,7 @@ from typing import Any, Self, get_args
 
 from coref_spark.columns import Column
 from coref_spark.errors import InputError
+from coref_spark.notebook import html_summary
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping, settings_from
 from coref_spark.settings.method import Regulariser
@@ -25,6 +26,7 @@ The group `chance` holds for each field the cosine of unrelated mentions."""
 SORTS = ("open", "namesakes", "small")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
+_LEGEND = "A field adds its first weight to a merge if both sides match fully, and its second if not at all."
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,26 @@ class Model:
     training: dict[str, Any] | None = None
     """How it was trained and how well it scored."""
 
-    def save(self, path: str) -> None:
+    def __repr__(self) -> str:
+        table = [f"{name:<28}{alike:>8}{unlike:>8}" for name, alike, unlike in self._field_table()]
+        return "\n".join([_quality(self.training or {}), "", *table, "", _LEGEND])
+
+    def _repr_html_(self) -> str:
+        headers, *rows = self._field_table()
+        return html_summary([_quality(self.training or {}), _LEGEND], headers, rows)
+
+    def _field_table(self) -> list[tuple[str, str, str]]:
+        return [("Field", "Alike", "Unlike")] + [
+            (group.removeprefix("field:"), f"{sum(weights.values()):.2f}", f"{weights.get('present', 0.0):.2f}")
+            for group, weights in self.weights.items()
+            if group.startswith("field:")
+        ]
+
+    def save(self, path: str | Path) -> None:
         write_atomically(str(path), (json.dumps(self.as_json(), indent=1, ensure_ascii=False) + "\n").encode())
 
     @classmethod
-    def load(cls, path: str) -> Self:
+    def load(cls, path: str | Path) -> Self:
         system, inside = locate(str(path))
         try:
             with system.open_input_stream(inside) as file:
@@ -92,6 +109,19 @@ class Model:
 def tuned_constants(settings: Settings) -> dict[str, float]:
     """Those of the regularisers' settings that are set."""
     return {name: value for name in _TUNED if (value := getattr(settings.model, name))}
+
+
+def _quality(training: dict[str, Any]) -> str:
+    if "b3_f1" in training:
+        how = (
+            "cross-validated on held-out names"
+            if training.get("cross_validated")
+            else "on the training rows (too few names to hold out)"
+        )
+        return f"B³ F1 {training['b3_f1']:.4f}, {how}."
+    if pairs := training.get("labelled_pairs"):
+        return f"Learned from {pairs:,} pairs. Pairs alone give no B³ F1: check a run with evaluate."
+    return "The model has no record of its training."
 
 
 def _finite(weight: Any) -> float:

@@ -1,14 +1,8 @@
 """`coref-spark train`: a model from labelled mentions."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING, Any
 
 from coref_spark.cli.options import add_run_options, settings_from
-
-if TYPE_CHECKING:
-    from coref_spark.model import Model
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -43,33 +37,4 @@ def run(arguments: argparse.Namespace) -> None:
         model = train_to_file(
             engine, mentions, settings, arguments.labels, arguments.seed, arguments.out, arguments.overwrite, pairs
         )
-    print(f"The model is in {arguments.out}.\n{_describe(model)}")
-
-
-def _quality(training: dict[str, Any]) -> str:
-    if "b3_f1" not in training:
-        return (
-            f"Learned from {training['labelled_pairs']:,} pairs. Pairs alone give no B³ F1: check a run with evaluate."
-        )
-    how = (
-        "cross-validated on held-out names"
-        if training["cross_validated"]
-        else "on the training rows (too few names to hold out)"
-    )
-    return f"B³ F1 {training['b3_f1']:.4f}, {how}."
-
-
-def _describe(model: Model) -> str:
-    lines = [_quality(model.training or {}), "", f"{'Field':<28}{'Alike':>8}{'Unlike':>8}"]
-    for group, weights in model.weights.items():
-        if group.startswith("field:"):
-            lines.append(
-                f"{group.removeprefix('field:'):<28}{sum(weights.values()):8.2f}{weights.get('present', 0.0):8.2f}"
-            )
-    return "\n".join(
-        [
-            *lines,
-            "",
-            "A field adds its first weight to a merge if both sides match fully, and its second if not at all.",
-        ]
-    )
+    print(f"The model is in {arguments.out}.\n{model}")

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.columns import Column
+from coref_spark.features import derived
 from coref_spark.features.batch import Batch
 from coref_spark.features.fields import Field
 from coref_spark.features.neighbours import neighbour_bags
@@ -47,6 +48,8 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
             return neighbour_bags(batch, joined[field.kind])
         case "number" | "date":
             return number_bags(batch.cells(field.column), field.column)
+        case "vector" if field.derivation:
+            return derived.derived_bags(batch, field, statistics.vectors)
         case "vector":
             return vector_bags(batch.cells(field.column), field.column)
     present, hashes = batch.exact_values(field.column)

@@ -7,6 +7,7 @@ import numpy as np
 from coref_spark.columns import Column
 from coref_spark.errors import InputError
 from coref_spark.settings.method import FeatureSettings
+from coref_spark.settings.vectors import VectorSettings
 
 UNBOUNDED = 1 << 40
 
@@ -33,6 +34,8 @@ class Field:
     name: str
     kind: str
     column: Column | None = None
+    derivation: str = ""
+    """For a vector that is made from the column's text: `topics` or `embedding`."""
 
     @property
     def is_counted(self) -> bool:
@@ -81,7 +84,22 @@ def lay_out(columns: tuple[Column, ...], settings: FeatureSettings, labelled: bo
     for column in sorted(columns, key=lambda column: column.name):
         wanted = [entry for entry in _FIELDS.get(column.kind, []) if entry[0] in settings.evidence]
         fields += [Field(column.name + suffix, kind, column) for _, kind, suffix in wanted]
+    fields += _derived(sorted(columns, key=lambda column: column.name), settings.vectors)
     fields += [Field(kind, kind) for kind in ("apart", "soft")]
     fields += [Field(f"{name}:agree", "agree", by_name[name]) for name in settings.agree]
     fields += [Field(kind, kind) for kind in ("label", "label_share") if labelled]
     return Layout(tuple(fields), settings)
+
+
+def _derived(columns: list[Column], settings: VectorSettings) -> list[Field]:
+    """From the columns that are named, or else from those of the first kind that the input has."""
+    fields = []
+    for derivation, wanted, names, kinds in (
+        ("topics", settings.topics, settings.topic_columns, ("document", "context", "text")),
+        ("embedding", settings.embedding_model, settings.embedding_columns, ("context", "document", "text")),
+    ):
+        named = [column for column in columns if column.name in names and column.kind in kinds]
+        usual = next(filter(None, ([column for column in columns if column.kind == kind] for kind in kinds)), [])
+        sources = (named if names else usual) if wanted else []
+        fields += [Field(f"{column.name}:{derivation}", "vector", column, derivation) for column in sources]
+    return fields

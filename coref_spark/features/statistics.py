@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.dataset import Dataset
+from coref_spark.features import derived
 from coref_spark.features.batch import Batch, Reader
 from coref_spark.features.fields import Field
 from coref_spark.features.weighting import count_terms, table_size
@@ -28,6 +29,7 @@ class Statistics:
     mentions: int
     namesakes: float
     """From 0, where many names occur once as in running text, to 1, where full names recur and must be told apart."""
+    vectors: derived.Fitted
 
     def rows_with(self, field: Field) -> int:
         return int(self.terms[_slots(self.terms, np.array([salt(field)]), ROWS)[0]])
@@ -46,7 +48,8 @@ def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
     terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
     stems = rows.select("name").map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
     names = stems.sum(_tally_names, size + 3, np.int32)
-    return Statistics(terms, names[:size], mentions, _namesakes(*names[size:].tolist()))
+    vectors = derived.fit_vectors(rows, reader, mentions)
+    return Statistics(terms, names[:size], mentions, _namesakes(*names[size:].tolist()), vectors)
 
 
 def _namesakes(lone: int, named: int, full: int) -> float:

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.errors import InputError
+from coref_spark.features import derived
 from coref_spark.features.fields import lay_out
 from coref_spark.features.statistics import Statistics
-from coref_spark.kernels.buffers import Packed, binaries, packed, values
+from coref_spark.kernels.buffers import Packed, binaries, packed
 from coref_spark.model import Model
 from coref_spark.pipeline.job import Job
 from coref_spark.settings import Settings
@@ -23,6 +24,8 @@ from coref_spark.uris import contains, shown
 
 _COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
 _BLOCK = 1 << 16
+_VECTORS = -1
+"""The block that holds what was fitted for derived vectors, in a run that has any."""
 _TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
 _ENTRIES = {
     "seed": int,
@@ -41,14 +44,19 @@ def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[s
     """Write the two tables of counts end to end, and return the rest for the manifest."""
     counts = np.concatenate([statistics.terms, statistics.names])
     starts = np.arange(0, len(counts) + 1, _BLOCK)
-    engine.distribute(pa.table([starts[:-1], binaries(Packed(starts, counts))], schema=_COUNTS), 32).write(uri)
+    blocks = [pa.table([starts[:-1], binaries(Packed(starts, counts))], schema=_COUNTS)]
+    if statistics.vectors:
+        blocks.append(pa.table([[_VECTORS], [derived.as_bytes(statistics.vectors)]], schema=_COUNTS))
+    engine.distribute(pa.concat_tables(blocks), 32).write(uri)
     return {"mentions": statistics.mentions, "namesakes": statistics.namesakes}
 
 
 def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
-    table = rows.collect()
-    terms, names = np.split(packed(table["counts"].take(np.argsort(values(table["block"]))), np.int32).data.copy(), 2)
-    return Statistics(terms, names, described["mentions"], described["namesakes"])
+    blocks, counts = rows.collect().sort_by("block").columns
+    first = int(blocks[0].as_py() == _VECTORS)
+    terms, names = np.split(packed(counts[first:], np.int32).data.copy(), 2)
+    vectors = derived.from_bytes(counts[0].as_py()) if first else {}
+    return Statistics(terms, names, described["mentions"], described["namesakes"], vectors)
 
 
 @dataclass(frozen=True)

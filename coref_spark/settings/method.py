@@ -1,9 +1,10 @@
 """Settings of the method: features, model, chain, rounds, selection and learning. docs/settings.md explains each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from coref_spark.errors import InputError
+from coref_spark.settings.vectors import VectorSettings
 
 Evidence = Literal["words", "near", "names_around", "same_document", "type", "columns", "name_words"]
 Potential = Literal["link", "edge", "entropy", "pairwise"]
@@ -26,6 +27,7 @@ class FeatureSettings:
     summary_growth: int = 3
     names: int = 12
     hash_bits: int = 22
+    vectors: VectorSettings = field(default_factory=VectorSettings)
 
     def __post_init__(self) -> None:
         require_at_least(self, "features", bag_size=0, summary_growth=1, names=1, hash_bits=16)

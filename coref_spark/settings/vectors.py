@@ -1,0 +1,23 @@
+"""Settings of the dense vectors that are derived from text: the table `[features.vectors]`."""
+
+from dataclasses import dataclass
+
+from coref_spark.errors import InputError
+
+MOST_TOPICS = 256
+
+
+@dataclass(frozen=True)
+class VectorSettings:
+    topics: int = 0
+    """How many topics to fit, or 0 for none."""
+    topic_columns: tuple[str, ...] = ()
+    """By default `document`, or else `context`, or else every column of text."""
+    embedding_model: str = ""
+    """The Hugging Face name, or the folder, of a sentence encoder."""
+    embedding_columns: tuple[str, ...] = ()
+    """By default `context`, or else `document`, or else every column of text."""
+
+    def __post_init__(self) -> None:
+        if self.topics and not 2 <= self.topics <= MOST_TOPICS:
+            raise InputError(f"features.vectors.topics is {self.topics}. Give 2 to {MOST_TOPICS}, or 0 for none.")
