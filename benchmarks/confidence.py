@@ -3,7 +3,8 @@
     python -m benchmarks.confidence [--corpora FOLDER]
 
 A mention is rightly placed if its entity and its true entity are each other's largest piece: no other true entity has
-more mentions in this entity, and no other entity has more of this true one. Ties go by id. Only labelled mentions count.
+more mentions in this entity, and no other entity has more of this true one. Ties go by id.
+Only labelled mentions count.
 """
 
 import tempfile

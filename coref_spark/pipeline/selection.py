@@ -27,7 +27,6 @@ NODES = pa.schema(
 )
 PLACING = ("super", "rival", "nodes")
 """The columns of the forest that `place` reads."""
-SHARPNESS = 1.0
 _DIGIT = 16
 
 
@@ -58,7 +57,7 @@ def select_entities(forest: Dataset, cut: int) -> Dataset:
 def place(table: pa.Table, cut: int) -> tuple[Packed, np.ndarray]:
     """The nodes of a batch of the forest, and a PLACED record for each."""
     trees = packed(table["nodes"], NODE)
-    return trees, select(trees, split_order(trees)[0] < cut, values(table["rival"]), SHARPNESS)
+    return trees, select(trees, split_order(trees)[0] < cut, values(table["rival"]))
 
 
 def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) -> None:

@@ -8,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.dataset import Dataset
-from coref_spark.features.channels import RELATIONS
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.stored import StoredRun
 from coref_spark.report.page import clip
 from coref_spark.report.ranking import LARGEST, first
+from coref_spark.report.weights import describe_weights
 from coref_spark.uris import shown
 
-NAMES, BEARERS_SHOWN, MOST_FIELDS, MOST_ROUNDS = 10, 8, 100, 200
+NAMES, BEARERS_SHOWN, MOST_ROUNDS = 10, 8, 200
 _DOUBLINGS, _TENTHS, _SLOTS = 48, 10, 1 << 22
 _BORNE = pa.schema([("name", TEXT), ("entity_id", TEXT), ("size", pa.int64())])
 
@@ -37,7 +37,7 @@ def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
         "confidence": stored.table("assignments").select("confidence").sum(_tally_confidence, _TENTHS).tolist(),
         "ambiguous": names,
         "rounds": manifest["rounds"][-MOST_ROUNDS:],
-        "weights": _weights(stored),
+        "weights": describe_weights(stored.job()),
     }
     return summary, bearers
 
@@ -91,18 +91,3 @@ def _in_slots(slots: np.ndarray, table: pa.Table) -> pa.Table:
 
 def _named(name: str, table: pa.Table) -> pa.Table:
     return table.filter(pc.equal(table["name"], name))
-
-
-def _weights(stored: StoredRun) -> dict[str, Any]:
-    """What each relation adds if it holds throughout, and each field if it matches fully or not at all."""
-    groups = stored.model.weights
-    fields = [(group.removeprefix("field:"), found) for group, found in groups.items() if group.startswith("field:")]
-    names = [(name, groups[f"name:{name}"]) for name in RELATIONS if f"name:{name}" in groups]
-    return {
-        "constant": groups.get("structure", {}).get("link", 0.0) - stored.model.settings.model.node_count,
-        "names": [(name, sum(found.values()) - found.get("in_document", 0.0)) for name, found in names],
-        "fields": [
-            (clip(name), sum(found.values()), found.get("present", 0.0)) for name, found in fields[:MOST_FIELDS]
-        ],
-        "all": [(clip(group), found) for group, found in list(groups.items())[: 2 * MOST_FIELDS]],
-    }

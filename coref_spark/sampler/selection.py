@@ -54,7 +54,7 @@ def _ordered(score: np.float32, bits: np.ndarray) -> int:
 
 
 @kernel
-def select(trees: Packed, split: np.ndarray, rivals: np.ndarray, sharpness: float) -> np.ndarray:
+def select(trees: Packed, split: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     """Place every node, given which are `split`.
 
     A mention is in the right place if each link holds by which it joined a group at least as large, and its entity
@@ -72,13 +72,11 @@ def select(trees: Packed, split: np.ndarray, rivals: np.ndarray, sharpness: floa
                 own.entity = -1
             elif parent < 0 or split[parent]:
                 rival = rivals[tree] if parent < 0 else nodes[parent].score
-                own.entity, own.confidence = node, _chance(-rival * sharpness)
+                own.entity, own.confidence = node, _stands_apart(rival)
             else:
                 joined = 2 * own.size <= placed[parent].size
                 own.entity = placed[parent].entity
-                own.confidence = placed[parent].confidence * (
-                    _chance(nodes[parent].score * sharpness) if joined else 1.0
-                )
+                own.confidence = placed[parent].confidence * (_holds(nodes[parent].score, own.size) if joined else 1.0)
     return placed
 
 
@@ -97,6 +95,21 @@ def _sum_children(nodes: np.ndarray, placed: np.ndarray, node: int) -> None:
         )
         child += nodes[child].span
     own.id = combine(own.least, own.size)
+
+
+@inline
+def _holds(score: float, size: int) -> float:
+    """A group that joins is right more often than a lone mention with the same score.
+
+    The constants here and below were fitted to labelled corpora; benchmarks/confidence.py measures the result.
+    """
+    return _chance(0.5 + 0.5 * score + 2.5 * (1 - 1 / np.sqrt(size)))
+
+
+@inline
+def _stands_apart(rival: float) -> float:
+    """Even with no rival in sight, an entity may have one that the search never met."""
+    return _chance(-0.2 - 0.7 * max(rival, -6.0))
 
 
 @inline

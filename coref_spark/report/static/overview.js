@@ -1,4 +1,4 @@
-const RELATION_HINTS = { identical_common: "identical, no capitals", tail: "last words only", head: "first words only" };
+const RELATION_HINTS = { identical_common: "identical, no capitals", tail: "last words only", head: "first words only", anagram: "acronym, reordered", antecedent: "pronoun and name" };
 
 function overviewView() {
   const run = data.overview, seconds = sum(Object.values(run.timings));
@@ -54,14 +54,14 @@ function stageRow([stage, seconds]) {
 
 function nameWeights({ constant, names }, threshold) {
   const relations = names.map(([name, weight]) => [RELATION_HINTS[name] ?? name, weight]).sort((a, b) => b[1] - a[1]);
-  const note = `What each relation between two names adds. A merge starts at ${signed(constant)} and must end above ${threshold}.`;
+  const note = `The summed weights of each relation between two names. A merge starts at ${signed(constant)} and must end above ${threshold}.`;
   return names.length > 0 && card("Model weights: names", note, balance(relations));
 }
 
 function fieldWeights({ fields, all }) {
   const features = (found) => Object.entries(found).map(([name, weight]) => `${name} ${signed(weight)}`).join(", ");
   const rows = all.map(([group, found]) => [el("dt", group), el("dd", features(found))]);
-  return card("Model weights: fields", "What a field adds when the two sides share nothing, and when they match fully.",
+  return card("Model weights: fields", "What a field adds for two mentions of one name that share nothing in it, and that match fully.",
     fields.length ? balance(fields.map(([name, alike, unlike]) => [name, unlike, alike])) : empty("The input has only names."),
     el("details.raw", el("summary", "Every weight"), el("dl.cells", rows)),
   );
