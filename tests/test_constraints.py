@@ -1,14 +1,15 @@
 import json
-from itertools import combinations
 
 import pyarrow.csv as csv
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import read_constraints
 from coref_spark.engines.local import LocalEngine
-from coref_spark.learning.pairs import _trials
+from coref_spark.learning.pairs import prepare_pairs
+from coref_spark.learning.workers import rank_pairs
+from coref_spark.reading.mentions import read_mentions
+from coref_spark.settings import Settings
 from tests.commands import EXAMPLE
 from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_whole, entity_of, manifest_of, members_of, rows_of
 
@@ -34,7 +35,8 @@ def together(run, *mentions):
         "",
         "[rounds]\nunit_size = 4\nparts = 2",
         '[rounds]\nredistribution = "random"\nunit_size = 16',
-        '[model]\npotentials = ["edge"]\n[chain]\nstart = "flat"\nproposals = "uniform"\nmoves = ["create", "delete", "down", "up"]',
+        '[model]\npotentials = ["edge"]\n[chain]\nstart = "flat"\nproposals = "uniform"\n'
+        'moves = ["create", "delete", "down", "up"]',
     ],
 )
 def test_hard_constraints_hold_transitively_in_every_later_run(runs, config):
@@ -120,15 +122,20 @@ def test_rules_on_columns_hold_and_cannot_be_contradicted(runs, rule, papers, ca
     assert f"features.{rule}" in message and "line 2" in message and "line 3" in message
 
 
-def test_in_training_only_components_that_are_known_to_differ_meet(runs):
-    different = [("a", "c"), ("b", "d"), ("c", "d"), ("d", "e")]
-    rows = [("a", "b", "same"), ("f", "g", "same"), *((*pair, "different") for pair in different)]
-    pairs = read_constraints(LocalEngine(), str(runs.pairs(rows)))
-    tied = Components.of_hard(pairs)
-    trials = _trials(pairs, tied).group_by("trial").aggregate([("component", "list")])["component_list"].to_pylist()
-    met = {frozenset(pair) for trial in trials for pair in combinations(trial, 2)}
-    assert met == {frozenset(pair) for pair in tied.label_of(pairs.keys[2:]).tolist()}
-    assert sorted(map(len, trials)) == [1, 2, 3]
+def test_in_training_only_the_given_pairs_are_ranked(runs):
+    engine, settings = LocalEngine(), Settings()
+    mentions = read_mentions(
+        engine,
+        str(runs.file([*ROWS, *(row | {"mention_id": f"u{n}"} for n, row in enumerate([STRANGER] * 3))])),
+        settings.input,
+    )
+
+    def ranked(*rows):
+        job, leaves, *_ = prepare_pairs(engine, mentions, read_constraints(engine, str(runs.pairs(rows))), settings, 0)
+        return rank_pairs(engine, job, leaves, 100.0).count()
+
+    assert ranked(("t0", "s", "different"), ("t1", "u0", "different")) == 0
+    assert ranked(("t0", "t1", "different")) > 0
 
 
 def trained(runs, rows, pairs, status=0):

@@ -32,7 +32,7 @@ def amend(
     reweighed = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
     kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighed | np.isin(stored.contents, given.contents))
     both = _joined(stored.where(kept), given, values(stored.table["number"]).max(initial=-1) + 1)
-    if (lapsed := np.isin(both.keys, absent).any(axis=1)).any():
+    if (lapsed := np.isin(both.keys, absent).sum(axis=1) > 0).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
     check_count(len(both), given.places.origin)
     check_consistent(both := both.where(~lapsed))

@@ -52,14 +52,16 @@ def _token_bags(constraints: Constraints) -> list[pa.Table]:
     tokens = 2 * values(constraints.table["number"])[:, None] + np.arange(2)
     weights = np.ones(tokens.shape)
     weights[soft, 1] = (values(constraints.table["weight"]) * np.where(different, -1, 1))[soft]
-    tables = []
-    for name, rows in (("apart", different & ~soft), ("soft", soft)):
-        keys, ids, amounts = (column[rows].ravel() for column in (constraints.keys, tokens, weights))
-        order = np.lexsort((ids, keys))
-        starts = run_starts(keys[order])
-        bags = binaries(bags_of(starts, ids[order], amounts[order]))
-        tables.append(pa.table({"key": keys[order[starts[:-1]]], name: bags}))
-    return tables
+    fields = {"apart": different & ~soft, "soft": soft}
+    return [paired_bags(name, constraints.keys[rows], tokens[rows], weights[rows]) for name, rows in fields.items()]
+
+
+def paired_bags(field: str, keys: np.ndarray, tokens: np.ndarray, weights: np.ndarray) -> pa.Table:
+    """A bag for each mention, from a token and a weight for each side of each pair."""
+    keys, tokens, weights = keys.ravel(), tokens.ravel(), weights.ravel()
+    order = np.lexsort((tokens, keys))
+    starts = run_starts(keys[order])
+    return pa.table({"key": keys[order[starts[:-1]]], field: binaries(bags_of(starts, tokens[order], weights[order]))})
 
 
 def _bound(table: pa.Table) -> pa.Table:

@@ -20,7 +20,7 @@ from coref_spark.features.statistics import count_corpus
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Aggregator, Fit, sign_bounds
 from coref_spark.learning.labels import Labelling, Labels, folds_of, informative, read_labels
-from coref_spark.learning.pairs import hard_pairs, has_labels, set_trials
+from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.tuning import HeldOut, Tuner
 from coref_spark.learning.workers import SHARDED, pack_shards, rank_pairs
 from coref_spark.model import Model, Weights, tuned_constants
@@ -84,12 +84,12 @@ def train_model(
     constraints: Constraints | None = None,
 ) -> Model:
     known = hard_pairs(engine, mentions, constraints) if constraints else None
-    trials = [Course(*set_trials(engine, mentions, known, settings, seed))] if known else []
+    paired = [Course(*prepare_pairs(engine, mentions, known, settings, seed))] if known else []
     if known and not has_labels(mentions, settings):
-        return _from_pairs_alone(engine, mentions, settings, known, trials[0])
+        return _from_pairs_alone(engine, mentions, settings, known, paired[0])
     course = prepare(engine, mentions, settings, labelling, seed)
     job, labels, features = course.job, course.labels, features_of(course.job.layout, settings.model)
-    fit, pairs = fit_weights(engine, course, *trials)
+    fit, pairs = fit_weights(engine, course, *paired)
     weights = [named(features, _scaled(vector, settings), job.weights) for vector in (fit.weights, *fit.without_fold)]
     held_out = int(labels.blocks.sum()) >= FEWEST_NAMES and np.count_nonzero(labels.fold_sizes) > 1
     folds = _folds(course, weights[1:]) if held_out else [HeldOut(replace(job, weights=weights[0]), course.leaves)]
@@ -110,15 +110,15 @@ def train_model(
 
 
 def _from_pairs_alone(
-    engine: Engine, mentions: Mentions, settings: Settings, known: Constraints, trials: Course
+    engine: Engine, mentions: Mentions, settings: Settings, known: Constraints, paired: Course
 ) -> Model:
     """Nothing is tuned or scored, since that takes whole entities."""
     for relation in ("same", "different"):
         if not known.says(relation).any():
             raise InputError(f'Nothing can be learned: no hard constraint says "{relation}". Give pairs of both kinds.')
-    fit, pairs = fit_weights(engine, trials)
-    weights = named(features_of(trials.job.layout, settings.model), _scaled(fit.weights, settings), trials.job.weights)
-    training = {"labelled_pairs": len(known), "ranked_pairs": pairs.count(), "seed": trials.job.seed}
+    fit, pairs = fit_weights(engine, paired)
+    weights = named(features_of(paired.job.layout, settings.model), _scaled(fit.weights, settings), paired.job.weights)
+    training = {"labelled_pairs": len(known), "ranked_pairs": pairs.count(), "seed": paired.job.seed}
     return Model(
         weights, settings, tuple(column for column in mentions.columns if column.kind != "entity_id"), training
     )
@@ -146,7 +146,7 @@ def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: L
     return Course(replace(job, mentions=leaves.count()), leaves, labels, statistics.namesakes)
 
 
-def fit_weights(engine: Engine, course: Course, *trials: Course) -> tuple[Fit, Dataset]:
+def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, Dataset]:
     """The pairs of every pass are kept, so the weights suit all the states that the search has visited."""
     job, train, pairs = course.job, course.job.settings.train, None
     features = features_of(job.layout, job.settings.model)
@@ -157,7 +157,7 @@ def fit_weights(engine: Engine, course: Course, *trials: Course) -> tuple[Fit, D
         found = rank_pairs(
             engine, replace(job, weights=weights, seed=job.seed + number), course.leaves, pair_share(course)
         )
-        for other in trials:
+        for other in paired:
             tried = replace(other.job, weights=weights, seed=job.seed + number)
             found = found.union(rank_pairs(engine, tried, other.leaves, pair_share(other)))
         pairs = found if pairs is None else pairs.union(found)

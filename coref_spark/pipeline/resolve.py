@@ -121,15 +121,14 @@ def build(
         written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)
     if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
         log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
+    training = request.model.training if request.model else None
     generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
     return written | {
         "version": __version__,
         "engine": engine.name,
         "seed": request.seed,
         "settings": deciding_settings(request.settings),
-        "model": Model(
-            job.weights, request.settings, mentions.columns, request.model.training if request.model else None
-        ).as_json(),
+        "model": Model(job.weights, request.settings, mentions.columns, training).as_json(),
         "default_model": request.model is None,
         "statistics": described,
         "cut": cut,

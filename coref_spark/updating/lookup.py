@@ -50,7 +50,7 @@ def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list
     if top < 1:
         raise InputError(f"--top is {top}. Give 1 or more.")
     job, cut = stored.job(), stored.run.manifest["cut"]
-    leaf, best = _leaf(stored, job, mention), []
+    leaf, best = _leaf(stored, job, mention), list[tuple[float, int]]()
     for subtrees in _scan(stored.run, "forest", "keys", partial(_share_a_key, leaf), [*PLACING, *_PARTS]):
         best = sorted([*best, *_scored(job, cut, leaf, subtrees)], reverse=True)[:top]
     entities = _entities_of(stored.run, [key for _, key in best])

@@ -1,0 +1,72 @@
+"""Every release must open the runs and models of every format before it. scripts/make_fixtures.py wrote these."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from coref_spark.constraints.leaves import constrained_leaves
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.engines.local import LocalEngine
+from coref_spark.kernels.parts import PART_COLUMNS, TOKEN
+from coref_spark.model import Model
+from coref_spark.pipeline.stored import StoredRun
+from coref_spark.store import FORMAT_VERSION, open_run
+from coref_spark.updating.lineage import follow_ids
+from coref_spark.updating.lookup import look_up
+from tests.living import PEOPLE, Runs, check_changes, check_whole, entity_of, manifest_of, rows_of
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def folder(request):
+    return FIXTURES / f"format-{request.param}"
+
+
+def opened(run):
+    return StoredRun.open(LocalEngine(), open_run(str(run)))
+
+
+def test_a_stored_run_is_updated(folder, tmp_path):
+    old = folder / "run"
+    before = entity_of(old)
+    new = Runs(tmp_path).update(old, [PEOPLE[0] | {"mention_id": "again"}])
+    assert not manifest_of(new)["update"]["refreshed"] and len(rows_of(new, "constraints")) == 3
+    check_whole(new, [*before, "again"])
+    check_changes(old, new)
+    assert entity_of(new)["again"] in before.values()
+
+
+def test_a_stored_run_is_looked_up(folder):
+    stored, (retired, *_) = opened(folder / "run"), rows_of(folder / "run", "lineage")
+    matches = look_up(stored, {name: PEOPLE[0][name] for name in ("name", "context")})
+    assert entity_of(folder / "run")["m001"] in [match.entity_id for match in matches]
+    assert follow_ids(stored, [retired["entity_id"]]) == [retired["successor_id"]]
+
+
+def test_a_mention_s_bags_are_what_the_run_stored(folder):
+    """If not, new mentions would match stored ones wrongly and in silence: that takes a new format."""
+    stored = opened(folder / "run")
+    constraints, parts = Constraints.stored(stored.table("constraints")), ["id", *(name for name, _ in PART_COLUMNS)]
+    leaves = constrained_leaves(stored.engine, stored.job(), stored.table("mentions"), stored.statistics(), constraints)
+    leaves, forest = leaves.collect(), stored.table("forest").collect()
+    alone = forest.filter(np.array(forest["size"]) == 1).select(parts).to_pylist()
+    made = {row["id"]: row for row in leaves.select(parts).to_pylist()}
+    assert alone
+    for row in alone:
+        assert len(row["names"]) == len(made[row["id"]]["names"]) and len(row["words"]) == len(made[row["id"]]["words"])
+        assert row["bags"] == made[row["id"]]["bags"] and token_ids(row) == token_ids(made[row["id"]])
+
+
+def token_ids(row):
+    return sorted(np.frombuffer(row["tokens"], TOKEN)["id"])
+
+
+def test_a_stored_model_resolves_with_all_its_weights(folder, tmp_path):
+    model = Model.load(str(folder / "model.json"))
+    run = Runs(tmp_path).resolve(PEOPLE, "--model", folder / "model.json")
+    applied = opened(run).model.weights
+    assert all(
+        applied[group][name] == weight for group in model.weights for name, weight in model.weights[group].items()
+    )
