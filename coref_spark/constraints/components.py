@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csgraph, csr_matrix
+import scipy
 
 from coref_spark.columns import Column
 from coref_spark.constraints.pairs import Constraints
@@ -25,10 +25,14 @@ class Components:
     def __init__(self, links: Constraints) -> None:
         self._links = links
         self.keys, ends = np.unique(links.keys.ravel(), return_inverse=True)
-        self._graph = csr_matrix((np.ones(len(links)), (ends[::2], ends[1::2])), shape=(len(self.keys),) * 2)
-        numbers = csgraph.connected_components(self._graph, directed=False)[1]
+        self._ends, numbers = (ends[::2], ends[1::2]), ends
+        if len(links):  # most runs have none, and need not wait for SciPy to load
+            numbers = scipy.sparse.csgraph.connected_components(self._graph(), directed=False)[1]
         _, firsts, sizes = np.unique(numbers, return_index=True, return_counts=True)
         self.labels, self.sizes = self.keys[firsts][numbers], sizes[numbers]
+
+    def _graph(self) -> "scipy.sparse.csr_matrix":
+        return scipy.sparse.csr_matrix((np.ones(len(self._links)), self._ends), shape=(len(self.keys),) * 2)
 
     @classmethod
     def of_hard(cls, constraints: Constraints) -> "Components":
@@ -44,7 +48,7 @@ class Components:
     def chain(self, first: int, last: int) -> str:
         """The shortest chain of rows between two mentions of one component."""
         start, node = np.searchsorted(self.keys, [first, last])
-        before, path = csgraph.breadth_first_order(self._graph, node, directed=False)[1], [start]
+        before, path = scipy.sparse.csgraph.breadth_first_order(self._graph(), node, directed=False)[1], [start]
         while path[-1] != node:
             path.append(before[path[-1]])
         steps, keys = [], self.keys[path[: SHOWN_LINKS + 1]]

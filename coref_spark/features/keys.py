@@ -13,27 +13,36 @@ BLOCK, ACTIVE, PASSIVE = range(3)
 those with a common word meet the name that is that word alone."""
 RARE = 64
 """The rarity of a word that twenty names have."""
-_KEYS_PER_NAME, _KEYS_PER_PART = 14, 4
+PROMINENT = 4
+"""An entity with fewer mentions meets a common word of its name, standing alone, only in its own documents."""
+_DOCUMENTS, _KEYS_PER_NAME = 4, 22
 
 
 @kernel
 def name_keys(parts: Parts, row_starts: np.ndarray, document: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each run of parts, the keys of its commonest names, and of the documents in which a pronoun may mean it."""
-    room = parts.name_starts[row_starts] * _KEYS_PER_NAME + row_starts * _KEYS_PER_PART
+    """For each run of parts, the keys of its commonest names, and of the documents in which a short form may mean it."""
+    room = parts.name_starts[row_starts] * _KEYS_PER_NAME
     starts, keys, most = np.zeros(len(row_starts), np.int64), np.empty(room[-1], np.int64), 0
     for row in range(len(row_starts) - 1):
         most = max(most, room[row + 1] - room[row])
     sums = new_accumulator(most)
     for row in range(len(row_starts) - 1):
-        length, kind = 0, ACTIVE
-        for name in range(parts.name_starts[row_starts[row]], parts.name_starts[row_starts[row + 1]]):
-            words = parts.words[parts.word_starts[name] : parts.word_starts[name + 1]]
-            length = _add_keys(sums, length, parts.names[name], words)
-            kind = kind if parts.names[name].form == PRONOUN_FORM else PASSIVE
-        for part in range(row_starts[row], row_starts[row + 1] if length and document > 0 else 0):
-            bag = part * parts.bags.shape[1] + document
-            for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]][:_KEYS_PER_PART]:
-                length = add(sums, length, _tagged(mix(int64(token.id)), kind), 0.1)
+        first, end, length, size, kind = row_starts[row], row_starts[row + 1], 0, 0, ACTIVE
+        for part in range(first, end):
+            size += parts.bags[part, 0].count
+        for name in parts.names[parts.name_starts[first] : parts.name_starts[end]]:
+            kind = kind if name.form == PRONOUN_FORM else PASSIVE
+        for part in range(first, end):
+            bag = part * parts.bags.shape[1] + max(document, 0)
+            documents = parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]][:_DOCUMENTS]
+            for name in range(parts.name_starts[part], parts.name_starts[part + 1]):
+                words = parts.words[parts.word_starts[name] : parts.word_starts[name + 1]]
+                length = _add_keys(sums, length, parts.names[name], words, size >= PROMINENT or not len(documents))
+                for token in documents:
+                    length = add(sums, length, _tagged(mix(int64(token.id)), kind), 0.1)
+                    if words[-1].rarity <= RARE:
+                        key = combine(int64(words[-1].sound), int64(token.id))
+                        length = add(sums, length, _tagged(key, ACTIVE if len(words) == 1 else PASSIVE), 0.2)
         release(sums, length)
         length = keep_heaviest(sums, length, MOST_KEYS)
         for index in range(length):
@@ -43,7 +52,7 @@ def name_keys(parts: Parts, row_starts: np.ndarray, document: int) -> tuple[np.n
 
 
 @inner
-def _add_keys(sums: Accumulator, length: int, name: Record, words: np.ndarray) -> int:
+def _add_keys(sums: Accumulator, length: int, name: Record, words: np.ndarray, prominent: bool) -> int:
     first, last, rarest, sounds = words[0], words[-1], words[-1], 0
     for word in words:
         sounds += mix(int64(word.sound))
@@ -52,9 +61,9 @@ def _add_keys(sums: Accumulator, length: int, name: Record, words: np.ndarray) -
     for key, salt, active, wanted in (
         (int64(name.letters), 1, True, True),
         (sounds, 2, True, not alone),
-        (int64(last.sound), 3, alone or last.rarity > RARE, True),
-        (int64(first.sound), 3, alone or first.rarity > RARE, first.length > 1),
-        (int64(rarest.sound), 3, alone or rarest.rarity > RARE, True),
+        (int64(last.sound), 3, alone or last.rarity > RARE, alone or last.rarity > RARE or prominent),
+        (int64(first.sound), 3, alone or first.rarity > RARE, first.length > 1 and (first.rarity > RARE or prominent)),
+        (int64(rarest.sound), 3, True, rarest.rarity > RARE),
         (last.stem & 0xFFFFF, 4, alone, alone or last.rarity > RARE),
         (last.stem + first.formal, 5, True, not alone),
         (last.stem + first.initial, 6, first.length == 1, not alone),

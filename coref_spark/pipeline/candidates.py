@@ -11,7 +11,7 @@ from coref_spark.features.weighting import table_size
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.kernels.parts import PART_COLUMNS, Parts, part_columns, read_parts
+from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, part_columns, read_parts
 from coref_spark.pipeline.job import Job
 from coref_spark.sampler.supers import CANDIDATE, make_panels
 
@@ -25,19 +25,24 @@ CANDIDATES = pa.schema(
 )
 TELLING = 3
 """A name with more entities than a panel holds also gets a key for each of this many telling tokens."""
-_FRESH, _ACTIVE = 21, 42
-"""One tally holds three counts: of a key's entities, of the fresh ones, and of those that are not passive."""
-_USEFUL, _CROWDED = 1, 2
+_FRESH, _ACTIVE, _FRESH_ACTIVE, _PRINT = 20, 32, 44, 56
+"""One tally holds four counts of a key's entities: all, and from these bits on the fresh, the active, and those that
+are both. Above them it adds up fingerprints, which tell two keys that share a slot from one key held twice."""
+_FULL = 1 << 12
+_CROWDED, _PAIR = 1 << 4, 1 << 5
+"""Flags of a slot. Below them is a bit for each sort of holder that has someone to meet; above, a pair's prints."""
 
 
 def find_candidates(engine: Engine, job: Job, forest: Dataset) -> Dataset:
-    """A summary of each entity, once for each of its useful keys."""
+    """A summary of each entity, once for each key under which it has someone to meet."""
     size = table_size(job.mentions // 8, job.settings.features.hash_bits)
-    tally, low = forest.select("keys", "fresh").sum(_tally_keys, size), (1 << _FRESH) - 1
-    used = np.flatnonzero(tally)
-    entities, flags = tally[used] & low, np.zeros(size, np.uint8)
-    useful = (entities > 1) & (tally[used] >> _FRESH & low > 0) & (tally[used] >> _ACTIVE != 0)
-    flags[used] = useful * (_USEFUL + _CROWDED * (entities > job.settings.rounds.panel))
+    tally = forest.select("keys", "fresh").sum(_tally_keys, size)
+    used = np.flatnonzero(tally & ((1 << _FRESH) - 2))
+    counts, flags = tally[used], np.zeros(size, np.uint16)
+    entities = counts & ((1 << _FRESH) - 1)
+    fresh, active, both = ((counts >> bit) % _FULL + entities // _FULL > 0 for bit in (_FRESH, _ACTIVE, _FRESH_ACTIVE))
+    meets = both * 1 + fresh * 2 + active * 4 + 8
+    flags[used] = meets + _CROWDED * (entities > job.settings.rounds.panel) + _PAIR * (entities == 2) + (counts >> _PRINT << 8)
     wanted = forest.select("id", "size", "fresh", "keys", *(name for name, _ in PART_COLUMNS))
     return wanted.map(partial(_candidates, job, engine.share(flags)), CANDIDATES)
 
@@ -60,24 +65,34 @@ def keys_of(table: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _tally_keys(table: pa.Table, tally: np.ndarray) -> None:
     rows, keys, kinds = keys_of(table)
-    counts = (
-        1 + (values(table["fresh"]).astype(np.int64)[rows] << _FRESH) + ((kinds != PASSIVE).astype(np.int64) << _ACTIVE)
-    )
-    np.add.at(tally, keys & (len(tally) - 1), counts)
+    by_sort = np.array([0, 1 << _ACTIVE, 1 << _FRESH, 1 << _FRESH | 1 << _ACTIVE | 1 << _FRESH_ACTIVE]) + 1
+    np.add.at(tally, keys & (len(tally) - 1), by_sort[_sorts(table, rows, kinds)] + (_prints(keys) << _PRINT))
+
+
+def _sorts(table: pa.Table, rows: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """Of each key's holder: 1 if it is active, and 2 more if it is fresh."""
+    return (kinds != PASSIVE) + 2 * values(table["fresh"]).view(np.int8)[rows]
+
+
+def _prints(keys: np.ndarray) -> np.ndarray:
+    return keys >> 40 & 63
 
 
 def _candidates(job: Job, flags: Shared[np.ndarray], table: pa.Table) -> pa.Table:
     rows, keys, kinds = keys_of(table)
     found = flags.value[keys & (len(flags.value) - 1)]
-    rows, keys, kinds, found = (column[found > 0] for column in (rows, keys, kinds, found))
+    meets = (found >> _sorts(table, rows, kinds) & 1 > 0) & ((found & _PAIR == 0) | (found >> 8 == 2 * _prints(keys)))
+    rows, keys, kinds, found = (column[meets] for column in (rows, keys, kinds, found))
     if not len(rows):
         return CANDIDATES.empty_table()
     chosen, rows = np.unique(rows, return_inverse=True)
-    table = table.take(chosen) if len(chosen) < len(table) else table
     parts, row_starts = read_parts(table, len(job.layout))
-    summaries = sum_parts(parts, np.arange(row_starts[-1]), row_starts, job.layout.summary_limits())
+    table, lengths = table.select(["id", "size", "fresh"]).take(chosen), np.diff(row_starts)[chosen]
+    starts = offsets(lengths)
+    members = np.arange(starts[-1]) + np.repeat(row_starts[chosen] - starts[:-1], lengths)
+    summaries = sum_parts(parts, members, starts, job.layout.summary_limits())
     tokens = telling_tokens(summaries, np.arange(len(table)), job.telling_fields(), TELLING)
-    crowded = np.flatnonzero((found >= _CROWDED) & (kinds == BLOCK)).repeat(TELLING)
+    crowded = np.flatnonzero((found & _CROWDED > 0) & (kinds == BLOCK)).repeat(TELLING)
     telling = tokens[rows[crowded], np.arange(len(crowded)) % TELLING]
     crowded, telling = crowded[telling != 0], telling[telling != 0]
     keys, rows = np.concatenate([keys, hash_pairs(keys[crowded], telling)]), np.concatenate([rows, rows[crowded]])

@@ -64,7 +64,7 @@ class ChainSettings:
     proposals: Literal["informed", "uniform"] = "informed"
     candidates: int = 3
     hastings: bool = False
-    sweeps: int = 3
+    sweeps: int = 2
     temperature: float = 0.05
     final_temperature: float = 0.01
     tolerance: float = 0.1
@@ -97,11 +97,11 @@ class RoundSettings:
     redistribution: Literal["super_entity", "random"] = "super_entity"
     units: int = 0
     most: int = 10
-    tolerance: float = 0.002
-    unit_size: int = 192
-    parts: int = 8
-    panel: int = 32
-    slack: float = 0.5
+    tolerance: float = 0.004
+    unit_size: int = 128
+    parts: int = 6
+    panel: int = 24
+    slack: float = 0.25
     checkpoint_seconds: float = 2.0
 
     def __post_init__(self) -> None:

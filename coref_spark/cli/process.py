@@ -1,0 +1,47 @@
+"""Settings of the whole process, which a command may make and a library may not."""
+
+import ctypes
+import gc
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
+_HEAVY = ("resolve", "update", "train", "lookup", "explain", "evaluate", "export")
+
+
+@contextmanager
+def tuned_process(argv: Sequence[str]) -> Iterator[None]:
+    gc.set_threshold(200_000)  # importing numba makes that many objects, and none is garbage
+    _keep_freed_memory()
+    if argv and argv[0] in _HEAVY and not any(word.startswith(("--ma", "-h", "--h")) for word in argv):
+        _start_arrow_without_pandas()
+    yield
+    gc.freeze()  # or they would all be walked once more on the way out
+
+
+def _keep_freed_memory() -> None:
+    """Batches come and go by the hundred. Handing each back to the system would cost a quarter of a run in page faults."""
+    with suppress(OSError, AttributeError, TypeError):  # only glibc has these settings
+        for option, size in ((_MMAP_THRESHOLD, 32 << 20), (_TRIM_THRESHOLD, 256 << 20), (_TOP_PAD, 16 << 20)):
+            ctypes.CDLL("libc.so.6").mallopt(option, size)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+def _start_arrow_without_pandas() -> None:
+    """Arrow looks for pandas once, when it makes its first array. Only Spark needs it, and it takes long to import."""
+
+    class Hidden:
+        @staticmethod
+        def find_spec(name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, Hidden)  # type: ignore[arg-type]
+    try:
+        import pyarrow
+
+        pyarrow.array([0])
+    finally:
+        sys.meta_path.remove(Hidden)  # type: ignore[arg-type]
