@@ -18,7 +18,7 @@ _SILENT = "'’ʼ\u00ad\u200c\u200d"
 
 def letter_table(text: np.ndarray) -> np.ndarray:
     """An entry for each character of the basic plane. Entries are filled in as texts first bring their characters."""
-    for code in _unknown_characters(text, _TABLE).tolist():
+    for code in np.flatnonzero(_unknown_characters(text, _TABLE)).tolist():
         unspaced = any(first <= code < end for first, end in _UNSPACED)
         entry = _entry(chr(code))
         _TABLE[code] = entry | UNSPACED if unspaced and entry & LETTER else entry
@@ -28,7 +28,8 @@ def letter_table(text: np.ndarray) -> np.ndarray:
 @kernel
 def _unknown_characters(text: np.ndarray, table: np.ndarray) -> np.ndarray:
     unknown = np.zeros(len(table), np.bool_)
-    unknown[:128] = table[:128] == _UNKNOWN
+    for code in range(128):
+        unknown[code] = table[code] == _UNKNOWN
     for start in range(0, len(text), 32):
         seen, block = np.uint8(0), text[start : start + 32]
         for at in range(len(block)):
@@ -37,7 +38,7 @@ def _unknown_characters(text: np.ndarray, table: np.ndarray) -> np.ndarray:
             code = decode(text, at, len(text))[0]
             if code < len(table) and table[code] == _UNKNOWN:
                 unknown[code] = True
-    return np.flatnonzero(unknown)
+    return unknown
 
 
 def _entry(character: str) -> int:

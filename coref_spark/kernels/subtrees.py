@@ -49,7 +49,9 @@ class Regrouping(NamedTuple):
 @kernel
 def unpack(nodes: Packed, row_starts: np.ndarray, rows: np.ndarray, unit_starts: np.ndarray) -> Units:
     """Make a unit of each run of `rows`. `row_starts` says where each row's parts start."""
-    total = (row_starts[rows + 1] - row_starts[rows]).sum()
+    total = 0
+    for row in rows:
+        total += row_starts[row + 1] - row_starts[row]
     units = Units(
         np.zeros(len(unit_starts), np.int64),
         np.empty(total, np.int64),

@@ -14,6 +14,10 @@ from coref_spark.sampler.weights import make_scorer
 from coref_spark.settings import Settings
 
 
+_SETTLED = 1.0
+"""A unit that is one entity, with no link weaker than this, is not sampled."""
+
+
 @dataclass(frozen=True)
 class Job:
     layout: Layout
@@ -29,6 +33,11 @@ class Job:
 
     def schedule(self) -> Schedule:
         chain = self.settings.chain
+        searching = (
+            "link" in self.settings.model.potentials
+            and not chain.hastings
+            and self.settings.selection.goodness == "potential"
+        )
         return Schedule(
             moves=np.array([MOVES.index(move) for move in chain.moves]),
             temperatures=np.geomspace(chain.temperature, chain.final_temperature, chain.sweeps),
@@ -38,6 +47,7 @@ class Job:
             informed=chain.proposals == "informed",
             hastings=chain.hastings,
             by_entropy=self.settings.selection.goodness == "entropy",
+            settled=_SETTLED if searching else np.inf,
         )
 
     def seeds(self, keys: np.ndarray, number: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, Forest, graft, in_tree, new_forest, root, store, top_of
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import below, gumbel, uniform
-from coref_spark.kernels.subtrees import Units
+from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.sampler.gram import Gram, fill, new_gram
 from coref_spark.sampler.greedy import pair_score
 from coref_spark.sampler.moves import PLACE, REGRAFT, Proposer, propose
@@ -32,6 +32,7 @@ class Schedule(NamedTuple):
     informed: bool
     hastings: bool
     by_entropy: bool
+    settled: float = np.inf
 
 
 @kernel
@@ -41,8 +42,8 @@ def run_chains(parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, s
     zeros = np.zeros(1 << 20 if scorer.shape.entropy or schedule.by_entropy else 0)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
-        if end - first > 1:
-            parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
+        parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
+        if not _is_settled(parent, score, schedule.settled):
             tree = open_tree(parts, units.members[first:end], parent, gram, scorer, zeros)
             anneal(tree, new_proposer(tree, gram, schedule, seeds[unit]), schedule, counts[unit])
             store(tree.forest, parent)
@@ -50,6 +51,17 @@ def run_chains(parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, s
                 if in_tree(tree.forest, node):
                     score[node] = goodness(tree, node, schedule.by_entropy)
     return counts
+
+
+@inline
+def _is_settled(parent: np.ndarray, score: np.ndarray, least: float) -> bool:
+    """Whether a unit is one entity whose every link scores more than `least`."""
+    entities, weakest = 0, np.inf
+    for node in range(len(parent)):
+        entities += parent[node] == TOP
+        if node >= len(parent) // 2 and parent[node] != UNUSED:
+            weakest = min(weakest, score[node])
+    return len(parent) == 2 or (entities == 1 and weakest > least)
 
 
 @inner
