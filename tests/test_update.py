@@ -14,6 +14,7 @@ from coref_spark.constraints.pairs import understand_constraints
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.parts import TOKEN
+from coref_spark.pipeline.rows import SUBTREES, Subtrees
 from coref_spark.pipeline.stored import StoredRun
 from coref_spark.reading.mentions import understand
 from coref_spark.store import open_run
@@ -61,6 +62,13 @@ def test_new_mentions_join_stored_entities_which_keep_their_ids(runs, first):
     assert not manifest_of(second)["update"]["refreshed"]
     assert np.mean([after[mention] == entity for mention, entity in before.items()]) > 0.95
     assert np.mean([after[mention] in before.values() for mention in ids(NEW)]) > 0.75
+
+
+def test_new_mentions_search_by_every_key_however_seldom_rounds_are_kept(runs, first):
+    batch = [*NEW, {"mention_id": "x", "name": "Xqzvy Wwkpt"}]
+    second = runs.update(first, batch, config="[rounds]\ncheckpoint_seconds = 1e9")
+    forest, layout = pq.read_table(second / "forest"), StoredRun.open(LocalEngine(), open_run(str(second))).job().layout
+    assert forest["keys"] == Subtrees.read(forest, len(layout)).as_table(layout, SUBTREES)["keys"]
 
 
 @pytest.mark.parametrize("can_link", [True, False])

@@ -50,7 +50,8 @@ def without_removed(engine: Engine, batch: Batch, settings: InputSettings, known
         return batch
     named = engine.distribute(pa.table({"key": np.unique(batch.constraints.keys)}))
     gone = values(named.join(batch.removals.keys, "key", "inner").collect()["key"])
-    if (lapsed := np.isin(batch.constraints.keys, gone).any(axis=1)).any():
+    left, right = np.isin(batch.constraints.keys, gone).T
+    if (lapsed := left | right).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
     rows = picked(batch.mentions.rows, batch.removals.keys, "anti")
     return Batch(_understood(engine, rows, settings, known), None, batch.constraints.where(~lapsed))

@@ -1,5 +1,6 @@
 """The stored entities that a new mention would most likely join. The run is scanned, a row group at a time."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,6 +32,7 @@ from coref_spark.store import Run
 from coref_spark.store.folder import Place
 from coref_spark.updating.keyed import mention_keys
 
+log = logging.getLogger(__name__)
 _PARTS = [name for name, _ in PART_COLUMNS]
 
 
@@ -62,6 +64,8 @@ def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
     columns = [column.name for column in stored.model.columns if column.kind not in ("mention_id", "entity_id")]
     for name in mention.keys() - {*columns, "context"}:
         raise InputError(f'The run has no evidence in a column "{name}". The nearest is "{nearest(name, columns)}".')
+    if "context" in mention and "context" not in columns:
+        log.warning("The run has no context column, so the context is no evidence.")
     if not str(mention.get("name") or "").strip():
         raise InputError("There is no name to look up. Give one.")
     engine, row = stored.engine, pa.table({name: [value] for name, value in mention.items()})

@@ -7,6 +7,7 @@ So they first search by that alone. The wide search is left to those that remain
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,6 +46,7 @@ def repair(
 ) -> tuple[Dataset, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings = loose.count(), job.settings.rounds
+    job = _with_rounds(job, checkpoint_seconds=0.0)  # `keep` must see every round
     marks = _Marks(
         engine.share(_marked(loose.select("mention_id"), mention_keys, count)),
         engine.share(_marked(settled.select("nodes"), _digests, job.mentions)),
@@ -60,9 +62,13 @@ def repair(
     forest = rounds.first(leaves, settled.map(_at_rest, SUBTREES), number)
     if by_name:
         # No count of moves is below a negative bound, so the wide search is always made.
-        rounds.job = replace(job, settings=replace(job.settings, rounds=replace(settings, most=3, tolerance=1.0)))
+        rounds.job = _with_rounds(job, most=3, tolerance=1.0)
         forest, rounds.job = rounds.converge(forest, -1), job
     return rounds.converge(forest, min(SLACK * count, job.mentions)), rounds.history
+
+
+def _with_rounds(job: Job, **changes: Any) -> Job:
+    return replace(job, settings=replace(job.settings, rounds=replace(job.settings.rounds, **changes)))
 
 
 def _marked(rows: Dataset, hashes: Callable[[pa.Table], np.ndarray], count: int) -> np.ndarray:

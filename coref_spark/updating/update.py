@@ -22,6 +22,7 @@ from coref_spark.pipeline.resolve import Request, build, deciding_settings
 from coref_spark.pipeline.stored import StoredRun, write_statistics
 from coref_spark.reading.mentions import understand
 from coref_spark.settings import Settings
+from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, Run, claim, open_run
 from coref_spark.updating.delta import Delta, Removals, compare
 from coref_spark.updating.ids import CHANGES, count_changes
@@ -170,7 +171,8 @@ def _with_names_of(rows: Dataset, reader: Reader, frozen: Statistics) -> Statist
 
     Terms stay as they are: a token's id says whether its term was counted twice, and stored tokens must go on matching.
     """
-    names_alone = Reader(Layout(reader.layout.fields[:1], reader.layout.settings), reader.settings)
+    plain = FeatureSettings(hash_bits=reader.layout.settings.hash_bits)
+    names_alone = Reader(Layout(reader.layout.fields[:1], plain), reader.settings)
     counted = count_corpus(rows.select("name"), names_alone, frozen.mentions)
     return replace(frozen, names=np.maximum(frozen.names, counted.names))
 
