@@ -29,7 +29,7 @@ def _as_json(value: Any) -> dict[str, Any]:
     return dict(json.loads(json.dumps(dict(value))))
 
 
-class _ResolverParams(DefaultParamsReadable, DefaultParamsWritable, Params):
+class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
     idCol = _param("idCol", "the mention's id; if the column is absent, a hash of the evidence")
     nameCol = _param("nameCol", "the mention as written")
     labelCol = _param("labelCol", "the true entity, which only fit reads")

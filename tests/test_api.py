@@ -84,6 +84,7 @@ def test_a_trained_model_is_the_command_s(tmp_path):
     assert model.weights == cs.Model.load(tmp_path / "model.json").weights
     runs = [cs.resolve(PEOPLE[:80], model=given) for given in (model, tmp_path / "model.json")]
     assert result(runs[0].path) == result(runs[1].path) and not runs[0].manifest["default_model"]
+    assert "context" in str(model) and "B³ F1" in model._repr_html_()
 
 
 def test_scores_are_the_command_s(example_run, capsys):

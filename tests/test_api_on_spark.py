@@ -17,7 +17,7 @@ from coref_spark.ml import EntityResolver, EntityResolverModel
 from tests.commands import EXAMPLE, ROOT, result
 
 FEW = pyarrow.csv.read_csv(EXAMPLE).select(["mention_id", "name", "context", "entity_id"])[:24]
-QUICK = {"rounds": {"most": 1}, "train": {"passes": 1}}
+QUICK = {"rounds": {"most": 1}, "train": {"passes": 1, "rounds": 1, "folds": 2, "search_steps": 0}}
 
 
 @pytest.fixture
