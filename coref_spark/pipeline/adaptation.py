@@ -19,6 +19,8 @@ from coref_spark.settings import Settings
 SAMPLE = 256
 USUAL_CHANCE, IMAGINED_PAIRS = 0.015, 300
 """What unrelated mentions are taken to share until more pairs than this say otherwise."""
+ONE_TOPIC = 0.03
+"""A median above this is no chance: most of the mentions are then about one thing."""
 _UNMEASURED = ("doc_id", "entity_type", "neighbours")
 
 
@@ -55,5 +57,5 @@ def _chance(parts: Parts, field: int, blocks: np.ndarray) -> float:
         blocks[present][left] != blocks[present][right],
     )
     mean = (cosines[strangers].sum() + USUAL_CHANCE * IMAGINED_PAIRS) / (strangers.sum() + IMAGINED_PAIRS)
-    median = np.median(cosines) * 1.3 if len(cosines) > IMAGINED_PAIRS else 0.0
+    median = min(np.median(cosines) * 1.3, ONE_TOPIC) if len(cosines) > IMAGINED_PAIRS else 0.0
     return float(f"{np.clip(max(mean, median), 0.001, 0.5):.2g}")

@@ -17,8 +17,8 @@ from coref_spark.features.keys import PASSIVE
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, read_parts
-from coref_spark.pipeline.candidates import keys_of
 from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.keys import keys_of
 from coref_spark.pipeline.leaves import make_leaves
 from coref_spark.pipeline.redistribution import REACH
 from coref_spark.pipeline.rows import SUBTREES, Subtrees

@@ -18,8 +18,8 @@ from coref_spark.features.weighting import table_size
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import offsets, read_parts
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.pipeline.candidates import keys_of
 from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.keys import keys_of
 from coref_spark.pipeline.rounds import Round, Rounds
 from coref_spark.pipeline.rows import SUBTREES, with_columns
 from coref_spark.updating.keyed import mention_keys

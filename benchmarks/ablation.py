@@ -1,0 +1,78 @@
+"""What the chain, the rounds and each family of evidence add, and how many true pairs never meet. Prints Markdown.
+
+    python -m benchmarks.ablation --without /tmp/without [--only weps ...]
+
+Every cell is a model trained and tuned under its own settings, scored on the test part, with seed 0.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+from benchmarks.accuracy import accuracy_options, b3_f1, starting_from
+from benchmarks.corpora import splits
+from coref_spark.engines.local import LocalEngine
+from coref_spark.features.fields import lay_out
+from coref_spark.kernels.buffers import values
+from coref_spark.learning.train import prepare
+from coref_spark.pipeline.job import Job
+from coref_spark.pipeline.rounds import Rounds
+from coref_spark.reading.mentions import read_mentions
+from coref_spark.sampler.terms import LINK, Scorer
+from coref_spark.settings import Settings
+from coref_spark.settings.method import FeatureSettings
+
+FAMILIES = FeatureSettings().evidence
+VARIANTS = {"All": "", "Greedy only": "chain.sweeps = 0", "One round": "rounds.most = 1"}
+
+
+@dataclass(frozen=True)
+class Oracle(Job):
+    """Merges whatever meets and has one label, and nothing else."""
+
+    def scorer(self) -> Scorer:
+        scorer = super().scorer()
+        scorer.weights[LINK] = 1000.0
+        return scorer._replace(shape=scorer.shape._replace(label=scorer.shape.label + 1))
+
+
+def never_meet(path: Path) -> float:
+    """The share of true pairs that even the oracle leaves apart."""
+    engine, settings = LocalEngine(), Settings()
+    course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "partial", 0)
+    rounds = Rounds(engine, Oracle(**vars(course.job)), quiet=True)
+    sizes = values(rounds.converge(rounds.first(course.leaves), course.job.mentions).select("size").collect()["size"])
+    true_sizes = values(course.labels.rows.select("true_size").collect()["true_size"])
+    return float(1 - np.sum(sizes * (sizes - 1)) / np.sum(true_sizes - 1))
+
+
+def without(family: str, path: Path) -> str | None:
+    """Settings that leave a family out, unless the corpus has none of it anyway."""
+    others = tuple(other for other in FAMILIES if other != family)
+    columns = read_mentions(LocalEngine(), str(path), Settings().input).columns
+    unchanged = len(lay_out(columns, FeatureSettings(evidence=others))) == len(lay_out(columns, FeatureSettings()))
+    return None if unchanged else f"features.evidence = {json.dumps(others)}"
+
+
+def main() -> None:
+    arguments = accuracy_options(__doc__).parse_args()
+    titles = ["Corpus", *VARIANTS, *(f"No `{family}`" for family in FAMILIES), "Pairs that never meet"]
+    print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
+    for name in arguments.only:
+        folders = splits(arguments.corpora, name)
+        start, train = (
+            starting_from(arguments.without / f"{name}.json") * (len(folders) > 1),
+            folders[0] / "train.parquet",
+        )
+        cells = [
+            "" if settings is None else f"{mean(b3_f1(folder, True, 0, start + settings) for folder in folders):.3f}"
+            for settings in (*VARIANTS.values(), *(without(family, train) for family in FAMILIES))
+        ]
+        print(f"| {name} | " + " | ".join(cells) + f" | {never_meet(train):.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
