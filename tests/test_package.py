@@ -14,7 +14,7 @@ from tests.commands import EXAMPLE, ROOT, result
 
 pytestmark = pytest.mark.deployment
 UV = [sys.executable, "-m", "uv", "--quiet"]
-ON_LOWEST = ["tests/test_api.py", "tests/test_vectors.py", "tests/test_export.py", "tests/test_extract.py"]
+ON_LOWEST = [f"tests/test_{name}.py" for name in ("tables", "writing", "extract", "api", "vectors")]
 
 
 def call(*command, folder):

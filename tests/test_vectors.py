@@ -75,7 +75,7 @@ def test_topics_are_the_same_on_every_engine_and_in_any_order(engine, monkeypatc
 
 @pytest.mark.parametrize(("config", "field"), [(TOPICS, "context:topics"), (EMBEDDINGS, "context:embedding")])
 def test_derived_vectors_serve_every_command(config, field, letters):
-    model = cs.train(PEOPLE, config=config)
+    model = cs.train(PEOPLE, config={"features": config["features"] | {"evidence": []}})
     run = cs.resolve(PEOPLE, model=model)
     assert f"field:{field}" in model.weights and all(not column.centre for column in model.columns)
     twin = PEOPLE[:1].set_column(0, "mention_id", [["twin"]])
