@@ -47,7 +47,7 @@ class Share:
     def remark(self) -> str:
         evidence = ", ".join(self.evidence)
         if self.kind == "field" and self.share < 0:
-            return f"little in common: {evidence}" if evidence else "nothing in common"
+            return f"despite sharing {evidence}" if evidence else "nothing in common"
         return evidence or _GLOSSES.get((self.kind, self.name), "")
 
 
