@@ -1,4 +1,4 @@
-"""Refit the default model on the training part of each corpus.
+"""Refit the default model on the training part of each corpus, and on the bundled example.
 
     python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
     python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
@@ -22,14 +22,15 @@ from coref_spark.learning.train import fit_weights, prepare
 from coref_spark.learning.workers import SHARDED, pack_shards
 from coref_spark.model import default_weights
 from coref_spark.reading.mentions import read_mentions
-from coref_spark.sampler.weights import Feature, as_vector, default_shares, features_of, named
+from coref_spark.sampler.weights import BLEND, Feature, as_vector, default_shares, features_of, named
 from coref_spark.settings import Settings
 
 START = Path(__file__).with_name("starting_weights.json")
 SHIPPED = Path(__file__).parent.parent / "coref_spark" / "default_model.json"
-FITTED = ("open", "namesakes")
-PULL_SHARED, PULL_APART = 0.01, 0.01
-"""Towards the start: on what the two sorts of corpus have in common, and on how they differ."""
+EXAMPLE = Path(__file__).parent.parent / "examples" / "people.csv"
+FITTED = ("open", "topical", "namesakes")
+PULL_SHARED, PULL_APART = 0.01, 0.005
+"""Towards the start: on what the sorts of corpus have in common, and on how they differ."""
 
 
 NAME_FIRMNESS = 3.0
@@ -39,17 +40,17 @@ NAME_FIRMNESS = 3.0
 @dataclass(frozen=True)
 class Corpus:
     features: list[Feature]
-    namesakes: float
+    blend: dict[str, float]
     shards: Dataset
 
     def mapping(self, kinds: list[Feature]) -> np.ndarray:
-        """The matrix that turns the weights of both sorts into this corpus's."""
+        """The matrix that turns the weights of all sorts into this corpus's."""
         columns = {(kind.group, kind.name): column for column, kind in enumerate(kinds)}
         one = np.zeros((len(self.features), len(kinds)))
         one[np.arange(len(one)), [columns[f.default_group, f.name] for f in self.features]] = default_shares(
             self.features
         )
-        return np.hstack([one * (1 - self.namesakes), one * self.namesakes])
+        return np.hstack([one * self.blend[sort] / sum(self.blend[sort] for sort in FITTED) for sort in FITTED])
 
 
 def observe(path: Path) -> Corpus:
@@ -60,7 +61,7 @@ def observe(path: Path) -> Corpus:
     )
     course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0)
     shards = fit_weights(engine, course)[1].map_groups("shard", pack_shards, SHARDED).cache()
-    return Corpus(features_of(course.job.layout, settings.model), course.namesakes, shards)
+    return Corpus(features_of(course.job.layout, settings.model), course.job.weights[BLEND], shards)
 
 
 def refit(corpora: list[Corpus]) -> dict:
@@ -69,7 +70,7 @@ def refit(corpora: list[Corpus]) -> dict:
     kinds = [Feature(0, group, name, group) for group, name in sorted(used)]
     prior = weights = best = np.concatenate([as_vector(kinds, start[sort]) for sort in FITTED])
     firmness = [NAME_FIRMNESS if kind.group.startswith("name:") else 1.0 for kind in kinds]
-    pull = np.kron(PULL_SHARED * np.ones((2, 2)) / 4 + PULL_APART * np.array([[1, -1], [-1, 1]]), np.diag(firmness))
+    pull = np.kron(PULL_SHARED * np.ones((3, 3)) / 9 + PULL_APART * 2 * (np.eye(3) - 1 / 3), np.diag(firmness))
     least = np.inf
     for _ in range(10):
         loss, update, curvature = (weights - prior) @ pull @ (weights - prior) / 2, 0.0, 0.0
@@ -85,8 +86,8 @@ def refit(corpora: list[Corpus]) -> dict:
         settled, least, best = loss > least - 1e-3, loss, weights
         if settled:
             break
-        weights = newton_step(weights, update, curvature, prior, pull, sign_bounds(kinds * 2))
-    fitted = {sort: named(kinds, half.round(2)) for sort, half in zip(FITTED, np.split(best, 2), strict=True)}
+        weights = newton_step(weights, update, curvature, prior, pull, sign_bounds(kinds * 3))
+    fitted = {sort: named(kinds, half.round(2)) for sort, half in zip(FITTED, np.split(best, 3), strict=True)}
     return {
         sort: {
             group: start[sort].get(group, {}) | fitted.get(sort, {}).get(group, {})
@@ -112,10 +113,11 @@ def main() -> None:
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     corpora = {name: observe(splits(arguments.corpora, name)[0] / "train.parquet") for name in ALL}
+    corpora["example"] = observe(EXAMPLE)
     write(refit(list(corpora.values())), arguments.out)
     if arguments.leave_out:
         arguments.leave_out.mkdir(parents=True, exist_ok=True)
-        for name in corpora:
+        for name in ALL:
             write(
                 refit([corpus for other, corpus in corpora.items() if other != name]),
                 arguments.leave_out / f"{name}.json",

@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 MODEL_VERSION = 1
 Weights = dict[str, dict[str, float]]
 """By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`.
-The group `chance` holds for each field the cosine of unrelated mentions."""
-SORTS = ("open", "namesakes", "small")
+The group `chance` holds for each field the cosine of unrelated mentions, and `blend` the share of each default."""
+SORTS = ("open", "topical", "namesakes", "small")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
 _LEGEND = "A field adds its first weight to a merge if both sides match fully, and its second if not at all."
@@ -132,7 +132,7 @@ def _finite(weight: Any) -> float:
 
 @cache
 def default_weights(path: str | None) -> dict[str, Weights]:
-    """Weights by kind for running text, for recurring names and for a few rows. Any input gets a blend of them."""
+    """Weights by kind for each sort of input. Any input gets a blend of them."""
     try:
         file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
         stored = json.loads(file.read_text())["weights"]

@@ -44,7 +44,6 @@ class Paired(NamedTuple):
     job: Job
     leaves: Dataset
     labels: Labels
-    namesakes: float
 
 
 def hard_pairs(engine: Engine, mentions: Mentions, given: Constraints) -> Constraints:
@@ -74,7 +73,7 @@ def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settin
     leaves = leaves.map(partial(informative, job, engine.share(labels.blocks)), ROUTED)
     leaves = leaves.map(partial(_uncounted, job), ROUTED).cache()
     labels = replace(labels, entities=-(-len(pairs) // PAIRS_PER_ENTITY))
-    return Paired(replace(job, mentions=leaves.count()), leaves, labels, statistics.namesakes)
+    return Paired(replace(job, mentions=leaves.count()), leaves, labels)
 
 
 def _label_bags(pairs: Constraints, folds: int) -> pa.Table:

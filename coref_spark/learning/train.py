@@ -45,7 +45,6 @@ class Course:
     job: Job
     leaves: Dataset
     labels: Labels
-    namesakes: float
 
 
 def train_to_file(
@@ -143,7 +142,7 @@ def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: L
     )
     blocks = engine.share(labels.blocks) if labelling == "complete" and settings.train.states == "chain" else None
     leaves = leaves.map(partial(informative, job, blocks), ROUTED).cache()
-    return Course(replace(job, mentions=leaves.count()), leaves, labels, statistics.namesakes)
+    return Course(replace(job, mentions=leaves.count()), leaves, labels)
 
 
 def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, Dataset]:

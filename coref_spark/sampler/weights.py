@@ -9,15 +9,12 @@ import numpy as np
 
 from coref_spark.features.channels import FIELD_CHANNEL, NAME_CHANNELS
 from coref_spark.features.fields import Layout
-from coref_spark.features.statistics import Statistics
 from coref_spark.model import SORTS, Weights, default_weights
 from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, STRUCTURE, Scorer, Shape
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
-CHANCE = "chance"
-SMALL = 20
-"""Below about this many mentions, counts say too little about a corpus, and the weights for small inputs take over."""
+CHANCE, BLEND = "chance", "blend"
 REGULARISERS = STRUCTURE[:4]
 _STRUCTURE = {"link": ("link", "smaller", "larger"), "pairwise": ("pairs",)}
 _NAMES = {"link": ("mean", "root", "best", "in_document", "sized")}
@@ -66,12 +63,10 @@ def as_vector(features: list[Feature], weights: Weights) -> np.ndarray:
     return np.array([weights.get(feature.group, {}).get(feature.name, 0.0) for feature in features])
 
 
-def blend_default(layout: Layout, settings: ModelSettings, statistics: Statistics) -> Weights:
+def blend_default(layout: Layout, settings: ModelSettings, shares: Mapping[str, float]) -> Weights:
     features, defaults = features_of(layout, settings), default_weights(settings.defaults)
     by_kind = [feature._replace(group=feature.default_group) for feature in features]
-    small = 1 / (1 + (statistics.mentions / SMALL) ** 3)
-    shares = (1 - small) * (1 - statistics.namesakes), (1 - small) * statistics.namesakes, small
-    blend = sum(share * as_vector(by_kind, defaults[sort]) for sort, share in zip(SORTS, shares, strict=True))
+    blend = sum(shares[sort] * as_vector(by_kind, defaults[sort]) for sort in SORTS)
     return named(features, blend * default_shares(features))
 
 
