@@ -1,0 +1,108 @@
+"""Names and words, as the kernels read them."""
+
+import re
+
+import numba
+import numpy as np
+import pyarrow as pa
+import pytest
+from anyascii import anyascii
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coref_spark.features.channels import NAME_CHANNELS, RELATIONS
+from coref_spark.features.lexicon import _ROLES, STOP
+from coref_spark.features.names import parse_names
+from coref_spark.features.relations import add_names
+from coref_spark.features.words import STEM_LETTERS, split_words
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.parts import BAG, TOKEN, indexed
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150)
+
+
+@numba.njit
+def measure_names(parts, one, other, channels):
+    add_names(parts, one, other, 1.0, channels)
+
+
+def relation(one, other):
+    names, words = parse_names(pa.array([one, other]))
+    parts = indexed(np.ones((2, 1), BAG), np.zeros(0, TOKEN), names, words)
+    there, back = np.zeros((2, len(NAME_CHANNELS)), np.float32)
+    measure_names(parts, 0, 1, there)
+    measure_names(parts, 1, 0, back)
+    assert there.tolist() == back.tolist()
+    (found,) = np.flatnonzero(there[: len(RELATIONS)])
+    return NAME_CHANNELS[found]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("Ilse Varga", "Ilse Varga", "identical"),
+        ("police", "police", "identical_common"),
+        ("Dr. Zoë Müller", "ZOE MULLER", "respelled"),
+        ("Varga, Ilse", "Ilse Varga's", "respelled"),
+        ("Acme Holdings, Inc.", "the Acme Holdings", "respelled"),
+        ("林晓岚", "Lin Xiaolan", "respelled"),
+        ("E.E.C.", "EEC", "respelled"),
+        ("Varga Ilse", "Ilse Varga", "reordered"),
+        ("Ольга Ветрова", "Ольги Ветровой", "inflected"),
+        ("war crimes", "war crime", "inflected"),
+        ("Bob Hale", "Robert Hale", "nickname"),
+        ("Дональд Трамп", "Donald Trump", "transliterated"),
+        ("Anna Lindqvist", "Anna Lindquist", "misspelt"),
+        ("Latvian", "Latvia", "derived"),
+        ("J. Smith", "John Smith", "initial"),
+        ("US Army", "United States Army", "initial"),
+        ("John F. Smith", "John Smith", "middle"),
+        ("John F. Smith", "John Francis Smith", "middle"),
+        ("John Smith Jr.", "John Smith", "middle"),
+        ("NGC", "Northern Gas Company", "acronym"),
+        ("DoD", "Department of Defense", "acronym"),
+        ("UE", "European Union", "anagram"),
+        ("Ms. Okafor", "Adaeze Okafor", "tail"),
+        ("Adaeze", "Adaeze Okafor", "head"),
+        ("He", "his", "pronouns"),
+        ("she", "Adaeze Okafor", "antecedent"),
+        ("John F. Smith", "John D. Smith", "conflict"),
+        ("John Smith Jr.", "John Smith Sr.", "conflict"),
+        ("Mr. Okafor", "Mrs. Okafor", "conflict"),
+        ("World War I", "World War II", "conflict"),
+        ("Apollo 11", "Apollo 12", "conflict"),
+        ("Ilse Varga", "Tomas Varga", "overlap"),
+        ("Ilse Varga", "Tomas Reyes", "unrelated"),
+        ("WHO", "who", "antecedent"),
+    ],
+)
+def test_relation(one, other, expected):
+    assert relation(one, other) == expected
+
+
+@seeded
+@given(st.lists(st.text("abcdeéßЖя'sthe ,.-AZ9", max_size=40), max_size=4))
+def test_words_equal_those_of_a_plain_tokeniser(texts):
+    def stems(text):
+        for word in re.findall(r"\w+", anyascii(text.replace("'", "")).lower()):
+            if len(word) > 1 and word not in _ROLES[STOP].split():
+                plural = word.endswith("s") and 3 < len(word) <= STEM_LETTERS
+                yield word if "9" in word else word[:-1] if plural else word[:STEM_LETTERS]
+
+    words = split_words(pa.array(texts, pa.string()))
+    for row, text in enumerate(texts):
+        expected = hash_strings(pa.array(list(stems(text)), pa.string())).astype(np.int32) | 1
+        assert (words.data[words.starts[row] : words.starts[row + 1]] | 1).tolist() == expected.tolist()
+
+
+@seeded
+@given(st.lists(st.binary(max_size=60) | st.text(max_size=300).map(str.encode), max_size=4))
+def test_any_bytes_are_read_within_their_own_row(cells):
+    together, (names, words) = split_words(pa.array(cells, pa.binary())), parse_names(pa.array(cells, pa.binary()))
+    assert names["words"].sum() == len(words)
+    for row, cell in enumerate(cells):
+        alone = pa.array([cell], pa.binary())
+        assert (
+            together.data[together.starts[row] : together.starts[row + 1]].tolist() == split_words(alone).data.tolist()
+        )
+        assert names[row] == parse_names(alone).names[0]
