@@ -8,6 +8,8 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -17,7 +19,7 @@ from tests.commands import ROOT
 from tests.nights import deliver, first_day, mentions, pointer, published
 
 pytestmark = pytest.mark.airflow
-AIRFLOW = os.environ.get("COREF_SPARK_TEST_AIRFLOW", ROOT / ".venv-airflow" / "bin" / "airflow")
+AIRFLOW = Path(os.environ.get("COREF_SPARK_TEST_AIRFLOW", ROOT / ".venv-airflow"))
 ON_SPARK = [SPARK_HOME / "bin" / "spark-submit", "--conf", "spark.ui.enabled=false"]
 IN_PROCESS = [sys.executable, nights.__file__]
 NIGHT = {"choose", "plan", "update", "check", "publish"}
@@ -31,7 +33,7 @@ class Airflow:
         self.calls.touch()
         shutil.copytree(ROOT / "jobs" / "dags", folder / "dags")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW", "PYTHON"))}
-        self.environment = inherited | {
+        environment = inherited | {
             "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",
             "AIRFLOW_HOME": str(folder),
             "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
@@ -42,7 +44,12 @@ class Airflow:
             "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
             **spark_environment(),
         }
-        assert self.call("db", "migrate") == 0, self.log
+        subprocess.run([AIRFLOW / "bin" / "airflow", "db", "migrate"], env=environment, cwd=folder, check=True)
+        command = [AIRFLOW / "bin" / "python", "-u", "-P", ROOT / "tests" / "airflow_commands.py"]
+        with (folder / "output").open("a") as output:
+            self.process = subprocess.Popen(
+                command, stdin=PIPE, stdout=PIPE, stderr=output, env=environment, cwd=folder, text=True
+            )
 
     def submit_by(self, command, failing_once=False):
         lines = ["#!/bin/sh", f"echo call >> {shlex.quote(str(self.calls))}"]
@@ -52,11 +59,11 @@ class Airflow:
         (self.folder / "spark-submit").chmod(0o755)
 
     def call(self, *arguments):
-        ran = subprocess.run(
-            [AIRFLOW, *arguments], env=self.environment, cwd=self.folder, capture_output=True, text=True, timeout=1800
-        )
-        self.log = ran.stdout + ran.stderr
-        return ran.returncode
+        (self.folder / "output").write_text("")
+        print(json.dumps(arguments), file=self.process.stdin, flush=True)
+        status, self.log = self.process.stdout.readline(), (self.folder / "output").read_text()
+        assert status, self.log
+        return int(status)
 
     def run(self, day, succeeds, fails=(), submits=0, **conf):
         self.calls.write_text("")
@@ -69,9 +76,15 @@ class Airflow:
         assert len(self.calls.read_text().split()) == submits, self.log
 
 
-def test_three_days_a_rerun_a_quiet_day_and_an_operator(tmp_path):
+@pytest.fixture
+def airflow(tmp_path):
+    installed = Airflow(tmp_path)
+    with installed.process:
+        yield installed
+
+
+def test_three_days_a_rerun_a_quiet_day_and_an_operator(airflow):
     """The two runs that get published are made by the real spark-submit. A third JVM would show nothing more."""
-    airflow = Airflow(tmp_path)
     home = airflow.home
 
     airflow.submit_by(ON_SPARK, failing_once=True)
