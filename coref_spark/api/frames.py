@@ -42,7 +42,7 @@ class Frames:
     def like(cls, main: Any, *others: Any, spark: SparkSession | None = None, before: Frames | None = None) -> Frames:
         """Of the kind of `main`. A path has none, and leaves the choice to an earlier result or to the session."""
         sessions = [table.sparkSession for table in (main, *others) if _kind_of(table) == "spark"]
-        session = next(filter(None, [*sessions, spark, before and before.session]), None)
+        session = next(filter(None, [*sessions, spark, before.session if before else None]), None)
         return cls(_kind_of(main) or (before.kind if before else "spark" if session else "pandas"), session)
 
     def engine(self, settings: SparkSettings | None = None) -> Engine:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
@@ -21,6 +22,7 @@ from coref_spark.notebook import html_summary
 from coref_spark.pipeline.stored import StoredRun
 from coref_spark.summary import changes, headline, largest_entities, summarise
 from coref_spark.updating.lineage import follow_ids
+from coref_spark.uris import shown
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -86,8 +88,8 @@ class Run(Generic[Frame]):
         return html_summary([headline(self._run), *changes(self._run)], ["Mentions", "Entity", "Also written"], rows)
 
     def _stored(self, engine: Engine | None = None) -> StoredRun:
-        if store.open_run(self.path).manifest["fingerprint"] != self._run.manifest["fingerprint"]:
-            raise InputError(f"{headline(self._run)} But another has since been written there. Call load for that.")
+        if store.open_run(self.path).manifest != self._run.manifest:
+            raise InputError(f"{shown(self.path)} has been overwritten since this Run was made. Call load again.")
         return StoredRun.open(engine or LocalEngine(), self._run)
 
     def _by_mention(self, rows: Dataset) -> Frame:
@@ -105,7 +107,7 @@ class Run(Generic[Frame]):
 
 def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None = None) -> Run[Any]:
     """Open a finished run. Its tables come as `frames`: by default pandas, or Spark if a session is given."""
-    if path_of(path, "path").endswith(".json"):
+    if path_of(path, "path").endswith(".json") and not os.path.isdir(path):
         raise InputError(f"{path} is no run, which is a folder. For a model, call Model.load.")
     chosen = Frames(frames or ("spark" if spark else "pandas"), spark)
     return Run(Folder(path, chosen), chosen)

@@ -100,7 +100,7 @@ class SparkEngine:
 
     @property
     def is_on_one_machine(self) -> bool:
-        return self._context is not None and self._context.master.startswith("local")
+        return self._context is not None and str(self._context.master).startswith("local")
 
     def partitions(self, size: int) -> int:
         """Whole waves of tasks, so that no core idles through the last."""
