@@ -138,7 +138,7 @@ def test_a_removal_outranks_the_batch_and_its_constraints(runs, first, capsys):
     check_whole(second, ids(PEOPLE[1:]))
     assert not rows_of(second, "constraints")
     warnings = capsys.readouterr().err
-    assert "no mention has: 1." in warnings and "left out: 1." in warnings and "lapse" in warnings
+    assert 'no mention has: 1, such as "nobody"' in warnings and "left out: 1." in warnings and "lapse" in warnings
 
 
 def test_an_id_is_not_reused_when_removed_rows_come_back(runs, first):
@@ -186,7 +186,9 @@ def test_a_batch_may_bring_other_columns_and_types(runs, capsys):
 
 
 def test_ids_from_keeps_ids_lineage_and_constraints_under_new_settings(runs, first):
-    second = runs.update(first, constraints=[("m002", "m100", "same"), ("m003", "m004", "different")])
+    pairs = [("m002", "m100", "same"), ("m003", "m004", "different")]
+    gone = next(members for members in members_of(first).values() if min(members) > "m100")
+    second = runs.update(first, remove=sorted(gone), constraints=pairs)
     rebuilt = runs.resolve(PEOPLE, "--ids-from", second, config="[selection]\nthreshold = 1.0")
     assert rows_of(second, "lineage") and rows_of(rebuilt, "constraints") == rows_of(second, "constraints")
     check_whole(rebuilt, ids(PEOPLE))

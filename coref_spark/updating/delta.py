@@ -29,6 +29,8 @@ class Removals:
     keys: Dataset
     """Distinct."""
     digest: str | None
+    rows: Dataset | None = None
+    """With each `mention_id` as it was written, for messages."""
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,10 @@ def compare(engine: Engine, stored: Dataset, batch: Mentions | None, removals: R
     removed = nothing
     if removals:
         removed = known.join(removals.keys, "key", "inner").cache()
-        unknown = removals.keys.join(removed, "key", "anti").join(keys_of(arriving), "key", "anti").count()
+        _warn_of_unknown(removals, removals.keys.join(removed, "key", "anti").join(keys_of(arriving), "key", "anti"))
         arriving = picked(arriving, removals.keys, "anti").cache()
-        _warn("Ids to remove that no mention has: %d.", unknown)
-        _warn(
-            "Mentions of the batch that are to be removed, and are left out: %d.",
-            (batch.count if batch else 0) - arriving.count(),
-        )
+        if batch and (left_out := batch.count - arriving.count()):
+            log.warning("Mentions of the batch that are to be removed, and are left out: %d.", left_out)
     again = known.join(keys_of(arriving).cache(), "key", "inner").cache()
     counts = {"added": arriving.count() - again.count(), "removed": removed.count()}
     same = _unchanged(picked(stored, again, "inner"), arriving) if again.count() else nothing
@@ -92,16 +91,19 @@ def compare(engine: Engine, stored: Dataset, batch: Mentions | None, removals: R
     return Delta(stored, arriving, leaving, known.join(leaving, "key", "anti").union(keys_of(arriving)), counts)
 
 
-def _warn(message: str, count: int) -> None:
-    if count:
-        log.warning(message, count)
+def _warn_of_unknown(removals: Removals, unknown: Dataset) -> None:
+    """It is no error, since the same removals may be sent twice."""
+    if count := (unknown := unknown.cache()).count():
+        found = picked(removals.rows, unknown, "inner").collect(1)["mention_id"].to_pylist() if removals.rows else []
+        example = f', such as "{found[0][:200]}"' if found else ""
+        log.warning("Ids to remove that no mention has: %d%s.", count, example)
 
 
 def _removals(placed: Placed) -> Removals:
-    rows = placed.rows.select("mention_id", placed.rows.schema.names[-1])
+    rows = placed.rows.select("mention_id", placed.rows.schema.names[-1]).cache()
     keys = distinct(keys_of(rows, partial(_checked_keys, placed.places)))
     totals = keys.sum(_tally_keys, 3).tolist()
-    return Removals(keys, "-".join(f"{total:x}" for total in totals) if totals[0] else None)
+    return Removals(keys, "-".join(f"{total:x}" for total in totals) if totals[0] else None, rows)
 
 
 def _checked_keys(places: Places, table: pa.Table) -> np.ndarray:
