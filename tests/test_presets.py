@@ -19,6 +19,7 @@ from coref_spark.pipeline.resolve import Request, resolve
 from coref_spark.pipeline.rounds import Rounds
 from coref_spark.reading.mentions import read_mentions
 from coref_spark.sampler.chain import run_chains
+from coref_spark.sampler.weights import CHANCE
 from coref_spark.settings.loading import load_settings, settings_from
 from tests.commands import EXAMPLE, result
 from tests.twins import MENTIONS, as_units, branches, corpus_of, forests_of, leaves, random_forest
@@ -51,7 +52,8 @@ def b3_f1(run):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_resolves_the_example_with_and_without_a_model(preset, tmp_path):
     model = model_of(preset)
-    assert sum(abs(weight) for group in model.weights.values() for weight in group.values()) == approx(1, abs=1e-3)
+    learned = [weight for name, group in model.weights.items() if name != CHANCE for weight in group.values()]
+    assert sum(abs(weight) for weight in learned) == approx(1, abs=1e-3)
     request = Request(model.settings, model, entities=46 if model.settings.train.true_count else None)
     assert b3_f1(resolved(LocalEngine(), request, tmp_path / "trained")) > 0.65
     assert b3_f1(resolved(LocalEngine(), Request(load_settings(preset)), tmp_path / "untrained")) > 0.55
