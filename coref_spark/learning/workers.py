@@ -18,7 +18,7 @@ from coref_spark.learning.observe import NOTE, Notes, flatten, observe_chains, o
 from coref_spark.pipeline.candidates import open_panels
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Rounds
-from coref_spark.pipeline.rows import Subtrees
+from coref_spark.pipeline.rows import Subtrees, with_columns
 from coref_spark.pipeline.units import cut_into_units
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.weights import features_of
@@ -36,6 +36,8 @@ PAIRS = pa.schema(
 SHARDS_PER_FOLD = 4
 """Pairs are dealt into shards by their content, so that the sums of floats are the same on every engine."""
 OBSERVED_ROUNDS = 3
+STEP_WEIGHT = 0.1
+"""Of a step of the chain, against a merge of the greedy start, which decides far more of the result."""
 NOISE = 0.02
 """The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
 _ORACLE = 1e4
@@ -66,16 +68,16 @@ def _from_units(job: Job, share: float, number: int, table: pa.Table) -> pa.Tabl
     rows, unit_starts = cut_into_units(job, table, subtrees)
     units = unpack(subtrees.nodes, subtrees.row_starts, rows, unit_starts)
     seeds = job.seeds(values(table["id"])[rows[unit_starts[:-1]]], number)
+    schedule, steps = job.schedule(), 1.0
     if job.settings.chain.start == "greedy":
         found.append(_noted(job, share, subtrees.parts, partial(observe_greedy, subtrees.parts, units, scorer, seeds)))
         merge_greedily(subtrees.parts, units, scorer)
         subtrees, unit_of = subtrees.regrouped(units, job.settings.rounds.parts, job.layout.summary_limits())
         units = unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
-    schedule = job.schedule()
-    if job.settings.chain.start == "greedy":
-        schedule = schedule._replace(temperatures=schedule.temperatures[:1])
+        schedule, steps = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     walk = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds)
-    return pa.concat_tables([*found, _noted(job, share, subtrees.parts, lambda notes: walk(notes, True))])
+    walked = _noted(job, share * np.sqrt(steps), subtrees.parts, lambda notes: walk(notes, True))
+    return pa.concat_tables([*found, with_columns(walked, PAIRS, weight=values(walked["weight"]) * steps)])
 
 
 def _from_truth(job: Job, share: float, table: pa.Table) -> pa.Table:
