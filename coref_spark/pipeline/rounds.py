@@ -59,8 +59,12 @@ class Rounds:
                 break
             if settings.redistribution == "random" and self.job.mentions <= settings.unit_size and settings.units < 2:
                 break
-            forest = self._next(self.job, forest, settings.redistribution == "random")
+            forest = self.again(forest)
         return forest
+
+    def again(self, forest: Dataset) -> Dataset:
+        """One more round, whatever the last one did."""
+        return self._next(self.job, forest, self.job.settings.rounds.redistribution == "random")
 
     def force_down_to(self, forest: Dataset, entities: int) -> Dataset:
         """Reward merges more each round until few enough subtrees are left; at last even without a shared key."""
