@@ -29,7 +29,9 @@ def summarise(engine: Engine, run: Run) -> str:
 
 def headline(run: Run) -> str:
     counts = run.manifest["counts"]
-    return f"{counts['mentions']:,} mentions are {counts['entities']:,} entities. The run is in {shown(run.uri)}."
+    mentions = "1 mention is" if counts["mentions"] == 1 else f"{counts['mentions']:,} mentions are"
+    entities = "1 entity" if counts["entities"] == 1 else f"{counts['entities']:,} entities"
+    return f"{mentions} {entities}. The run is in {shown(run.uri)}."
 
 
 def changes(run: Run) -> list[str]:

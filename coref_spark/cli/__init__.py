@@ -11,6 +11,7 @@ from importlib import import_module
 
 from coref_spark import __version__
 from coref_spark.cli.console import run_reporting
+from coref_spark.cli.options import not_empty
 
 COMMANDS: list[str] = [
     # One module of this package on each line, in the order of --help.
@@ -47,5 +48,6 @@ def build_parser() -> argparse.ArgumentParser:
     for name in COMMANDS:
         import_module(f"{__name__}.{name}").register(subparsers)
     for command in subparsers.choices.values():
+        command.register("type", None, not_empty)
         command.add_argument("--quiet", action="store_true", help="show warnings and errors, but no progress")
     return parser

@@ -78,9 +78,6 @@ def _method(arguments: argparse.Namespace, engine: Engine, settings: Settings) -
     from coref_spark.extraction import Links, Names, Ner, Pattern, Spans
     from coref_spark.extraction.name_list import read_names
 
-    for option in ("pattern", "names", "spans", "ner"):
-        if getattr(arguments, option) == "":
-            raise InputError(f"--{option} is empty. Give it a value.")
     if arguments.pattern:
         return Pattern(arguments.pattern)
     if arguments.names:

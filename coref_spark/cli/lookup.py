@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from coref_spark.cli.options import allow_after_options
 from coref_spark.errors import InputError
 
 
@@ -16,9 +17,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
     asked = parser.add_mutually_exclusive_group(required=True)
-    asked.add_argument("name", metavar="NAME", nargs="?", help="the mention as written")
+    allow_after_options(asked.add_argument("name", type=str, metavar="NAME", nargs="?", help="the mention as written"))
     asked.add_argument("--id", metavar="ENTITY_ID", help="in place of a name: print the present id of an entity")
-    parser.add_argument("--context", metavar="TEXT", help="the text around the name")
+    parser.add_argument("--context", type=str, metavar="TEXT", help="the text around the name")
     parser.add_argument(
         "--cell",
         type=_cell,

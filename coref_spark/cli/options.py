@@ -54,6 +54,18 @@ def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -
     return replace(settings, input=replace(settings.input, columns=columns))
 
 
+def not_empty(text: str) -> str:
+    """The type of every argument that names none. An unset shell variable must not pass for an option left out."""
+    if not text:
+        raise argparse.ArgumentTypeError("it is empty. Give it a value.")
+    return text
+
+
+def allow_after_options(positional: argparse.Action) -> None:
+    """With nargs="?", older Pythons settle an argument as absent at the first option. This keeps it optional."""
+    positional.nargs = None
+
+
 def _mapping(text: str) -> tuple[str, str]:
     name, _, header = text.partition("=")
     if not name or not header:

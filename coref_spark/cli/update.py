@@ -2,7 +2,7 @@
 
 import argparse
 
-from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
+from coref_spark.cli.options import add_constraints_option, add_run_options, allow_after_options, settings_from
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -12,7 +12,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         description="Write a new run from a stored one, which stays as it is. Entities keep their ids.",
     )
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
-    parser.add_argument("input", metavar="INPUT", nargs="?", help="a table of mentions to add; a known id replaces")
+    allow_after_options(
+        parser.add_argument("input", metavar="[INPUT]", nargs="?", help="mentions to add; a known id replaces its row")
+    )
     parser.add_argument("--out", required=True, metavar="NEW_RUN", help="the folder to write")
     parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
     add_constraints_option(parser)

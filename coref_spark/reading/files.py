@@ -67,6 +67,8 @@ class File(NamedTuple):
 
 def list_files(source: str) -> list[File]:
     """One file, the tables in a folder tree, or those that a glob matches."""
+    if not source:
+        raise InputError("The path of a table is empty. Give a file, a folder of tables or a glob.")
     try:
         files = _listed(source)
     except OSError as error:
