@@ -36,9 +36,9 @@ def follow(page, capsys):
         for file, text in HERE_DOCUMENT.findall(block):
             Path(file).write_text(text, encoding="utf-8")
         for command, shown in COMMAND.findall(block.replace("\\\n", " ")):
-            if "--master" not in command:
+            if "--master" not in (words := shlex.split(command, comments=True)):
                 capsys.readouterr()
-                status, (printed, errors) = main(shlex.split(command, comments=True)), capsys.readouterr()
+                status, (printed, errors) = main(words), capsys.readouterr()
                 assert status == 0, f"coref-spark {command}\n{errors}"
                 yield command, shown, printed
 
