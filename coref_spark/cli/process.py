@@ -22,7 +22,7 @@ def tuned_process(argv: Sequence[str]) -> Iterator[None]:
 
 
 def _keep_freed_memory() -> None:
-    """Batches come and go by the hundred. Handing each back to the system would cost a quarter of a run in page faults."""
+    """Batches come and go by the hundred. Handing each back would cost a quarter of a run in page faults."""
     with suppress(OSError, AttributeError, TypeError):  # only glibc has these settings
         for option, size in ((_MMAP_THRESHOLD, 32 << 20), (_TRIM_THRESHOLD, 256 << 20), (_TOP_PAD, 16 << 20)):
             ctypes.CDLL("libc.so.6").mallopt(option, size)

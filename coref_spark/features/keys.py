@@ -20,7 +20,7 @@ _DOCUMENTS, _KEYS_PER_NAME = 4, 22
 
 @kernel
 def name_keys(parts: Parts, row_starts: np.ndarray, document: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each run of parts, the keys of its commonest names, and of the documents in which a short form may mean it."""
+    """For each run of parts, the keys of its commonest names, and of documents where a short form may mean it."""
     room = parts.name_starts[row_starts] * _KEYS_PER_NAME
     starts, keys, most = np.zeros(len(row_starts), np.int64), np.empty(room[-1], np.int64), 0
     for row in range(len(row_starts) - 1):

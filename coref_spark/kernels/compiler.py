@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -98,7 +98,7 @@ class _Locator(caching._CacheLocator):
 
 
 class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes: ClassVar[list[type]] = [_Locator]  # type: ignore[misc]
+    _locator_classes = cast(Any, [_Locator])
 
 
 class _Cache(caching.FunctionCache):

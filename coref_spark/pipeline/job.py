@@ -13,7 +13,6 @@ from coref_spark.sampler.terms import Scorer
 from coref_spark.sampler.weights import make_scorer
 from coref_spark.settings import Settings
 
-
 _SETTLED = 1.0
 """A unit that is one entity, with no link weaker than this, is not sampled."""
 

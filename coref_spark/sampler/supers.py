@@ -106,8 +106,8 @@ def choose_partners(
     """Draw each candidate's partner from its panels. A pair has the same noise wherever it is compared."""
     gram, choices, rng = new_gram(parts, members, starts), np.zeros(len(candidates), CHOICE), np.zeros(1, np.int64)
     scratch = np.empty((3, len(gram.sums)), np.int64)
-    for choice in choices:
-        choice.score = choice.rival = -np.inf
+    for row in range(len(choices)):
+        choices[row].score = choices[row].rival = -np.inf
     for panel in range(len(starts) - 1):
         rows = members[starts[panel] : starts[panel + 1]]
         fill_panel(gram, parts, candidates, rows, scorer, scratch)

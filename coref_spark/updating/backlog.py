@@ -20,7 +20,7 @@ from coref_spark.kernels.buffers import values
 from coref_spark.reading.mentions import understand
 from coref_spark.reading.places import LINE_BITS, Places
 from coref_spark.settings.input import InputSettings
-from coref_spark.updating.delta import Removals, _alike
+from coref_spark.updating.delta import Removals, alike
 from coref_spark.updating.keyed import distinct, keys_of, picked
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ def _understood(engine: Engine, rows: Dataset, settings: InputSettings, known: t
 
 
 def _replaced(earlier: Dataset, later: Dataset) -> Dataset:
-    earlier, later = _alike(earlier, later)
+    earlier, later = alike(earlier, later)
     return picked(earlier, keys_of(later), "anti").union(later)
 
 

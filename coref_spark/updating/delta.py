@@ -75,7 +75,7 @@ def compare(engine: Engine, stored: Dataset, batch: Mentions | None, removals: R
     """A mention that is both in the batch and among the removals is removed."""
     known, nothing = keys_of(stored.select("mention_id")).cache(), engine.distribute(KEYS.empty_table())
     arriving = batch.rows if batch and batch.count else engine.distribute(stored.schema.empty_table())
-    stored, arriving = _alike(stored, arriving)
+    stored, arriving = alike(stored, arriving)
     removed = nothing
     if removals:
         removed = known.join(removals.keys, "key", "inner").cache()
@@ -119,7 +119,7 @@ def _tally_keys(table: pa.Table, totals: np.ndarray) -> None:
     totals += [len(keys), (keys & 0xFFFFFFFF).sum(), (keys >> 32 & 0xFFFFFFFF).sum()]
 
 
-def _alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
+def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
     """Both with every column of either, in a type that holds the values of both."""
     sides = (stored.schema, batch.schema)
     names = dict.fromkeys([*stored.schema.names, *batch.schema.names])
