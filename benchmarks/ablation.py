@@ -58,8 +58,10 @@ def without(family: str, path: Path) -> str | None:
 
 
 def main() -> None:
-    arguments = accuracy_options(__doc__).parse_args()
-    titles = ["Corpus", *VARIANTS, *(f"No `{family}`" for family in FAMILIES), "Pairs that never meet"]
+    parser = accuracy_options(__doc__)
+    parser.add_argument("--families", nargs="*", choices=FAMILIES, default=FAMILIES, help="those to leave out in turn")
+    arguments = parser.parse_args()
+    titles = ["Corpus", *VARIANTS, *(f"No `{family}`" for family in arguments.families), "Pairs that never meet"]
     print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
     for name in arguments.only:
         folders = splits(arguments.corpora, name)
@@ -69,7 +71,7 @@ def main() -> None:
         )
         cells = [
             "" if settings is None else f"{mean(b3_f1(folder, True, 0, start + settings) for folder in folders):.3f}"
-            for settings in (*VARIANTS.values(), *(without(family, train) for family in FAMILIES))
+            for settings in (*VARIANTS.values(), *(without(family, train) for family in arguments.families))
         ]
         print(f"| {name} | " + " | ".join(cells) + f" | {never_meet(train):.1%} |", flush=True)
 

@@ -64,9 +64,9 @@ def test_new_mentions_join_stored_entities_which_keep_their_ids(runs, first):
     assert np.mean([after[mention] in before.values() for mention in ids(NEW)]) > 0.75
 
 
-def test_new_mentions_search_by_every_key_however_seldom_rounds_are_kept(runs, first):
+def test_new_mentions_search_by_every_key(runs, first):
     batch = [*NEW, {"mention_id": "x", "name": "Xqzvy Wwkpt"}]
-    second = runs.update(first, batch, config="[rounds]\ncheckpoint_seconds = 1e9")
+    second = runs.update(first, batch)
     forest, layout = pq.read_table(second / "forest"), StoredRun.open(LocalEngine(), open_run(str(second))).job().layout
     assert forest["keys"] == Subtrees.read(forest, len(layout)).as_table(layout, SUBTREES)["keys"]
 

@@ -26,6 +26,13 @@ def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
         return _fail(f"interrupted. {RESUMES}", 1)
+    except SystemError as error:  # how numba passes on an interrupt that came during a kernel
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if not isinstance(cause, KeyboardInterrupt):
+            raise
+        return _fail(f"interrupted. {RESUMES}", 1)
     except MemoryError:
         return _fail("out of memory. Use a larger machine, or --master to run on Spark, which spills to disk.", 1)
     except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit

@@ -56,6 +56,10 @@ ON_THIS_MACHINE = {
 @contextmanager
 def open_session(master: str | None, settings: SparkSettings) -> Iterator[SparkSession]:
     """A session at `master`, or the one that spark-submit has set up. One that was running already is left running."""
+    if master is not None and not _MASTER.fullmatch(master):
+        raise InputError(
+            f"--master {master} is not a Spark master. Give local[N], spark://HOST:PORT, yarn, k8s://... or sc://..."
+        )
     if (active := SparkSession.getActiveSession()) is not None:
         yield active
         return
@@ -71,10 +75,6 @@ def open_session(master: str | None, settings: SparkSettings) -> Iterator[SparkS
 
 
 def _start(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
-    if not _MASTER.fullmatch(master):
-        raise InputError(
-            f"--master {master} is not a Spark master. Give local[N], spark://HOST:PORT, yarn, k8s://... or sc://..."
-        )
     log.info("Starting Spark at %s", master.partition(";")[0])
     try:
         return _connect(master, settings, folder) if master.startswith("sc://") else _launch(master, settings, folder)

@@ -39,7 +39,6 @@ class Rounds:
     """Shown the `candidates` and the routed `units` of each round, which it hands back."""
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
-    _kept_at: float = field(default_factory=time.monotonic, init=False)
 
     def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Dataset:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
@@ -98,11 +97,7 @@ class Rounds:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
         sampled = self.watch("units", number, routed).map_groups("unit", partial(sample_units, job, number), SUBTREES)
         done: Round = {"number": number, "bonus": job.bonus}
-        forest = sampled if settled is None else sampled.union(settled)
-        if len(self.history) and time.monotonic() - self._kept_at < job.settings.rounds.checkpoint_seconds:
-            forest = forest.cache()
-        else:
-            forest, self._kept_at = self.keep(forest, self.history, done), time.monotonic()
+        forest = self.keep(sampled if settled is None else sampled.union(settled), self.history, done)
         seconds, shuffled = (now - then for now, then in zip(self._clock(), clock, strict=True))
         self.history.append(
             done := done | self._summary(forest, number) | {"seconds": round(seconds, 3), "shuffled_bytes": shuffled}

@@ -102,10 +102,9 @@ class RoundSettings:
     parts: int = 6
     panel: int = 24
     slack: float = 0.25
-    checkpoint_seconds: float = 2.0
 
     def __post_init__(self) -> None:
-        require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0, checkpoint_seconds=0)
+        require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0)
         require_at_least(self, "rounds", unit_size=max(2, 2 * self.parts), units=0)
 
 

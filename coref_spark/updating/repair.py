@@ -46,7 +46,6 @@ def repair(
 ) -> tuple[Dataset, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings = loose.count(), job.settings.rounds
-    job = _with_rounds(job, checkpoint_seconds=0.0)  # `keep` must see every round
     marks = _Marks(
         engine.share(_marked(loose.select("mention_id"), mention_keys, count)),
         engine.share(_marked(settled.select("nodes"), _digests, job.mentions)),
