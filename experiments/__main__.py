@@ -42,11 +42,11 @@ def main(arguments: list[str] | None = None) -> None:
         parser.error(f"{options['corpora'] / missing[0]}: no such folder. Give --corpora the folder that holds it.")
     if min(options["seeds"], options["points"]) < 2:
         parser.error("A spread needs two --seeds, and a curve two --points.")
-    logging.getLogger("coref_spark").setLevel(logging.ERROR)
     study = Study(**options, default_only="default" in names)
     for name in WITH_DEFAULT if study.default_only else EXPERIMENTS if "all" in names else names:
         EXPERIMENTS[name].run(study)
 
 
 if __name__ == "__main__":
+    logging.getLogger("coref_spark").setLevel(logging.ERROR)
     main()

@@ -77,7 +77,7 @@ def check_invariants(corpus, tree, members, expected):
 def test_gains_and_features_equal_rescoring_from_scratch(moves, proposals, potentials):
     compared = []
 
-    @settings(max_examples=12, derandomize=True, deadline=None, database=None)
+    @settings(max_examples=50 if "delete" in moves else 12, derandomize=True, deadline=None, database=None)
     @given(seeds, st.integers(2, 8), st.booleans())
     def check(seed, count, constrained):
         corpus, rng = corpus_of(constrained), np.random.default_rng(seed)
