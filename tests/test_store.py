@@ -184,6 +184,21 @@ def test_a_lease_holds_while_it_beats_and_a_stalled_writer_learns_that_it_lost(o
         stalled.check()
 
 
+def test_no_beat_lands_while_the_folder_is_tidied(out, monkeypatch):
+    """In an object store, a late beat would bring back the folder of unfinished work."""
+    leases, beating, delete = [], [], Place.delete
+
+    def watched(place):
+        if place.path.endswith("_unfinished"):
+            beating.append(leases[0]._heart.is_alive())
+        delete(place)
+
+    monkeypatch.setattr("coref_spark.store.draft.acquire", lambda at: leases.append(lock.Lease(at)) or leases[0])
+    monkeypatch.setattr(Place, "delete", watched)
+    write_run(out, FIRST, 1)
+    assert beating == [False]
+
+
 def test_a_folder_that_is_not_a_run_needs_overwrite_and_keeps_its_files(out):
     out.mkdir()
     (out / "thesis.tex").write_text("mine")

@@ -117,6 +117,7 @@ def _locked(folder: Place) -> Iterator[Lock]:
         yield lock
     finally:
         with suppress(Exception):
+            lock.fall_silent()
             lock.check()
             if set(work.names()) <= {WRITERS}:
                 work.delete()

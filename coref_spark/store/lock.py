@@ -23,6 +23,9 @@ class Lock(Protocol):
     def check(self) -> None:
         """Raise if another writer has taken over."""
 
+    def fall_silent(self) -> None:
+        """Write nothing more, so that the folder can be tidied while the lock is still held."""
+
     def release(self) -> None: ...
 
 
@@ -53,6 +56,9 @@ class _SystemLock:
     def check(self) -> None:
         """It cannot be taken away."""
 
+    def fall_silent(self) -> None:
+        """It writes nothing."""
+
     def release(self) -> None:
         os.close(self._handle)
 
@@ -66,7 +72,7 @@ class Lease:
     def __init__(self, folder: Place) -> None:
         self._folder, self._writers = folder, folder / UNFINISHED / WRITERS
         self._name = uuid.uuid4().hex
-        self._released = threading.Event()
+        self._silenced = threading.Event()
         self._writers.create()
         (self._writers / self._name).write_json({"beat": 0})
         self._heart = threading.Thread(target=self._beat, daemon=True)
@@ -81,15 +87,18 @@ class Lease:
         if (self._writers / f"{self._name}.dead").exists() or not (self._writers / self._name).exists():
             raise CorefError(f"{self._folder} was taken over by another run while this one stalled. Let that finish.")
 
-    def release(self) -> None:
-        self._released.set()
+    def fall_silent(self) -> None:
+        self._silenced.set()
         self._heart.join()
+
+    def release(self) -> None:
+        self.fall_silent()
         with suppress(OSError):
             (self._writers / self._name).delete()
 
     def _beat(self) -> None:
         beat, file = 0, self._writers / self._name
-        while not self._released.wait(BEAT_SECONDS):
+        while not self._silenced.wait(BEAT_SECONDS):
             beat += 1
             with suppress(OSError):
                 if file.exists():
