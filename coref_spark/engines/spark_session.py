@@ -31,6 +31,12 @@ DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     # The engine sets every partition count and join method, which leaves adaptive execution only its overhead.
     "spark.sql.adaptive.enabled": "false",
+    # A row is a whole block, so there are too few for generated code to repay its compiling.
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
     # Spark 3.5 limits a batch only by its rows, and here a row is a whole block.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "512",
     "spark.buffer.size": str(1 << 20),
@@ -41,11 +47,20 @@ DEFAULTS = {
     # Shuffle files are deleted only once the driver has collected its garbage.
     "spark.cleaner.periodicGC.interval": "1min",
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
+    # As in cli/process.py: handing each batch's memory back would cost a worker dearly in page faults.
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "spark.executorEnv.MALLOC_TOP_PAD_": str(16 << 20),
+    "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
 }
+LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC"
+"""The JVM only copies blocks, which its optimising compiler makes no faster, and it shares the workers' cores."""
 ON_THIS_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
+    "spark.driver.defaultJavaOptions": LIGHT_JVM,
+    "spark.executor.defaultJavaOptions": LIGHT_JVM,
     "spark.ui.enabled": "false",
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",

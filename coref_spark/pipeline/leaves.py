@@ -35,7 +35,8 @@ def make_leaves(
     schema = pa.schema([*cells, ("key", pa.int64()), ("document", pa.int64())])
     keyed = rows.map(partial(_keyed, reader, schema), schema)
     if (neighbours := job.layout.find("neighbours")) > 0 and "doc_id" in rows.schema.names:
-        keyed = keyed.join(document_bags(around or rows, reader, fields[neighbours], statistics), "document")
+        # Once their size is known, Spark can bring the bags to the text, and need not shuffle it.
+        keyed = keyed.join(document_bags(around or rows, reader, fields[neighbours], statistics).cache(), "document")
     for bags in given:
         keyed = keyed.join(bags, "key")
     return keyed.map(partial(_leaves, job, statistics), ROUTED)
