@@ -74,7 +74,8 @@ def test_scratch_holds_only_what_is_still_referenced(spark, tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
 
 
-def test_without_scratch_spark_keeps_the_rows(spark):
+def test_without_scratch_spark_keeps_the_rows(spark, monkeypatch):
+    monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
     engine = SparkEngine(spark)
     cached = mapped(engine.distribute(NUMBERS)).cache()
     frame = cached.branches[0].source

@@ -21,10 +21,14 @@ class Bucketed(NamedTuple):
     starts: np.ndarray
 
 
-def bucketed(table: pa.Table, key: str, count: int, multiplier: int = 0x9E3779B97F4A7C15) -> Bucketed:
-    """Deal rows into buckets by their key. Rows of one bucket are dealt evenly again only by another multiplier."""
-    scrambled = (values(table[key]).view(np.uint64) * np.uint64(multiplier)) >> np.uint64(32)
-    buckets = (scrambled % np.uint64(count)).astype(np.int16 if count <= MOST_BUCKETS else np.int32)
+def scrambled(keys: pa.ChunkedArray, multiplier: int = 0x9E3779B97F4A7C15) -> np.ndarray:
+    """32 even bits for each key. Keys that were dealt together are dealt evenly again only by another multiplier."""
+    return (values(keys).view(np.uint64) * np.uint64(multiplier)) >> np.uint64(32)
+
+
+def bucketed(table: pa.Table, key: str, count: int) -> Bucketed:
+    """Deal rows into at most MOST_BUCKETS buckets by their key."""
+    buckets = (scrambled(table[key]) % np.uint64(count)).astype(np.int16)
     order = np.argsort(buckets, kind="stable")
     return Bucketed(table, order, np.searchsorted(buckets[order], np.arange(count + 1)))
 

@@ -17,8 +17,8 @@ def list_files(uri: str) -> tuple[fs.FileSystem, list[fs.FileInfo]]:
     return system, sorted(files, key=lambda info: info.path)
 
 
-def names_in(system: fs.FileSystem, path: str) -> set[str]:
-    return {info.base_name for info in system.get_file_info(fs.FileSelector(path))}
+def sizes_in(system: fs.FileSystem, path: str) -> dict[str, int]:
+    return {info.base_name: info.size for info in system.get_file_info(fs.FileSelector(path))}
 
 
 def empty_folder(uri: str) -> tuple[fs.FileSystem, str]:

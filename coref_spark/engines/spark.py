@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from coref_spark.dataset import Dataset, Shared
 from coref_spark.engines import parquet, spark_frames, spark_tasks
 from coref_spark.engines.local import Held, LocalEngine
-from coref_spark.engines.spark_dataset import Branch, Parts, SparkDataset
+from coref_spark.engines.spark_dataset import Branch, Parts, SparkDataset, stored
 from coref_spark.engines.spark_errors import first_line
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
@@ -39,7 +39,7 @@ class SparkEngine:
         self._context = None if type(session).__module__.startswith("pyspark.sql.connect") else session.sparkContext
         self.name = f"Spark {session.version}, {self._context.master if self._context else 'through Connect'}"
         self.meter = self._context.accumulator(0) if self._context else None
-        self._scratch: str | None = None
+        self._scratch = _spark_folder() if self.is_on_one_machine else None
         self._releases: deque[Callable[[], object]] = deque()
         self._handed_out: list[Claim] = []
 
@@ -51,7 +51,7 @@ class SparkEngine:
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> SparkDataset:
         if not rows_per_batch and table.nbytes > BROADCAST_BYTES and (scratch := self.new_scratch()):
             LocalEngine().distribute(table).write(scratch[0], compress=False)
-            return self.stored(scratch[0], table.schema, len(table), scratch[1])
+            return self._stored(scratch[0], table.schema, len(table), scratch[1])
         batches = max(-(-table.nbytes // spark_tasks.BATCH_BYTES), min(self.cores, len(table) // 256), 1)
         step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(spark_tasks.serialised([table]))
         loads = tuple(partial(spark_tasks.load_slice, blob, start, step) for start in range(0, len(table), step))
@@ -60,7 +60,7 @@ class SparkEngine:
 
     def read_parquet(self, uri: str) -> SparkDataset:
         system, files = parquet.list_files(uri)
-        return self.stored(absolute(uri), parquet.with_large_types(pq.read_schema(files[0].path, filesystem=system)))
+        return self._stored(absolute(uri), parquet.with_large_types(pq.read_schema(files[0].path, filesystem=system)))
 
     def read_catalog(self, name: str) -> SparkDataset:
         try:
@@ -107,14 +107,6 @@ class SparkEngine:
         cores = self.cores
         return self._settings.partitions or cores * max(1, -(-size // (cores * self._settings.partition_mb << 20)))
 
-    def stored(self, uri: str, schema: pa.Schema, rows: int | None = None, *claims: Claim) -> SparkDataset:
-        """Workers read the files with Arrow, which spares the JVM a copy and needs no Hadoop connector."""
-        _, files = parquet.list_files(uri)
-        files.sort(key=lambda info: -info.size)
-        loads = tuple(partial(spark_tasks.load_file, uri, info.base_name) for info in files)
-        branch = Branch(Parts(schema, loads, rows), (), sum(info.size for info in files))
-        return SparkDataset(self, schema, (branch,), claims)
-
     def new_scratch(self) -> tuple[str, Claim] | None:
         """A folder that is deleted once its claim is let go."""
         if self._scratch is None:
@@ -134,9 +126,20 @@ class SparkEngine:
             with suppress(IndexError, FileNotFoundError):  # another thread, or the run's end, was quicker
                 self._releases.popleft()()
 
+    def _stored(self, uri: str, schema: pa.Schema, rows: int | None = None, *claims: Claim) -> SparkDataset:
+        sizes = {info.base_name: info.size for info in parquet.list_files(uri)[1]}
+        return SparkDataset(self, schema, (stored(uri, sizes, schema, rows),), claims)
+
     @cached_property
     def _remote_cores(self) -> int:
         return self.session.range(1 << 16).selectExpr("spark_partition_id()").distinct().count()
+
+
+def _spark_folder() -> str:
+    """A folder in `spark.local.dir`, which Spark deletes when it stops."""
+    from pyspark import SparkFiles  # Spark Connect's own client lacks it
+
+    return child(SparkFiles.getRootDirectory(), "coref-spark-scratch")
 
 
 def _pickled_size(value: Any) -> int:

@@ -21,7 +21,7 @@ from coref_spark.engines.matching import How, joined_schema
 from coref_spark.engines.spark_errors import raising_failures
 from coref_spark.engines.spark_frames import spark_schema
 from coref_spark.errors import CorefError
-from coref_spark.uris import absolute, shown
+from coref_spark.uris import absolute, locate, shown
 
 if TYPE_CHECKING:
     from coref_spark.engines.spark import Claim, SparkEngine
@@ -30,6 +30,8 @@ BLOCKS = spark_schema(shuffle.BLOCKS)
 CHUNKS_SUMMED_ON_DRIVER = 4
 ROWS_FROM_EVERY_TASK = 100
 SMALL_BYTES = 16 << 20
+PARTITIONS_IN_A_TALLY = 8
+"""A tally holds no rows, and each task's array must be sent and added up, so its tasks are fewer and longer."""
 
 
 class Parts(NamedTuple):
@@ -38,6 +40,7 @@ class Parts(NamedTuple):
     schema: pa.Schema
     loads: tuple[tasks.Load, ...]
     rows: int | None
+    is_mapped: bool = False
 
 
 class Branch(NamedTuple):
@@ -94,7 +97,8 @@ class SparkDataset:
         return replace(both, schema=schema, branches=(joined,))
 
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
-        chunks = self._then(partial(tasks.tally, add, size, dtype), tasks.CHUNKS)
+        fewer = tuple(branch._replace(size=branch.size // PARTITIONS_IN_A_TALLY) for branch in self.branches)
+        chunks = replace(self, branches=fewer)._then(partial(tasks.tally, add, size, dtype), tasks.CHUNKS)
         if size > CHUNKS_SUMMED_ON_DRIVER * tasks.CHUNK_ITEMS:
             chunks = chunks.map_groups("start", partial(tasks.merge_chunks, size, dtype), tasks.CHUNKS)
         total = np.zeros(size, dtype)
@@ -116,12 +120,12 @@ class SparkDataset:
 
     def stream(self) -> Iterator[pa.Table]:
         if not self._is_stored and (scratch := self.engine.new_scratch()):
-            return self._written(scratch[0], False, scratch[1]).stream()
+            return self._kept(*scratch).stream()
         return self._fetch(at_once=False)
 
     def cache(self) -> SparkDataset:
         if scratch := self.engine.new_scratch():
-            return self._written(scratch[0], False, scratch[1])
+            return self._kept(*scratch)
         self.engine.release_unclaimed()
         blocks = self.frame(shuffle.pack).persist(StorageLevel.DISK_ONLY)
         claim = self.engine.claim(blocks.unpersist)
@@ -130,7 +134,9 @@ class SparkDataset:
         return replace(self, branches=(Branch(blocks, (shuffle.unpack,), size or 0),), claims=(claim,))
 
     def write(self, uri: str, compress: bool = True) -> SparkDataset:
-        return self._written(absolute(uri), compress)
+        written = self._written(absolute(uri), "snappy" if compress else "plain")
+        is_mapped = all(isinstance(source, Parts) and source.is_mapped for source, _, _ in self.branches)
+        return self if is_mapped and self._is_stored else written
 
     def frame(self, last: tasks.Step, schema: StructType = BLOCKS) -> DataFrame:
         """What a last step makes of the rows, in the JVM."""
@@ -172,20 +178,34 @@ class SparkDataset:
             rows = blocks.collect() if at_once else blocks.toLocalIterator()
             yield from tasks.batched(tasks.deserialised(row.block) for row in rows)
 
-    def _written(self, uri: str, compress: bool, *claims: Claim) -> SparkDataset:
+    def _kept(self, scratch: str, claim: Claim) -> SparkDataset:
+        return self._written(scratch, "mapped" if locate(scratch)[0].type_name == "local" else "plain", claim)
+
+    def _written(self, uri: str, format: tasks.Format, *claims: Claim) -> SparkDataset:
         system, path = parquet.empty_folder(uri)
-        writers = tuple(branch.then(partial(tasks.write, uri, compress, n)) for n, branch in enumerate(self.branches))
+        writers = tuple(branch.then(partial(tasks.write, uri, format, n)) for n, branch in enumerate(self.branches))
         files = replace(self, schema=tasks.WRITTEN, branches=writers).collect()
-        names, found = set(files["name"].to_pylist()), parquet.names_in(system, path)
-        if names - found:
+        names, found = set(files["name"].to_pylist()), parquet.sizes_in(system, path)
+        if names - set(found):
             raise CorefError(tasks.UNSHARED.format(shown(uri)))
-        for abandoned in found - names:
+        for abandoned in set(found) - names:
             system.delete_file(f"{path}/{abandoned}")
+            del found[abandoned]
         if not names:
-            parquet.write_file(system, f"{path}/{parquet.file_name(0)}", [], self.schema, compress)
-        return self.engine.stored(uri, self.schema, sum(files["rows"].to_pylist()), *claims)
+            parquet.write_file(system, f"{path}/{parquet.file_name(0)}", [], self.schema, format == "snappy")
+        rows = sum(files["rows"].to_pylist())
+        return SparkDataset(
+            self.engine, self.schema, (stored(uri, found, self.schema, rows, format == "mapped"),), claims
+        )
+
+
+def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None, is_mapped: bool = False) -> Branch:
+    """Workers read the files with Arrow, which spares the JVM a copy and needs no Hadoop connector."""
+    load = tasks.load_mapped if is_mapped else tasks.load_file
+    loads = tuple(partial(load, uri, name) for name in sorted(sizes, key=lambda name: (-sizes[name], name)))
+    return Branch(Parts(schema, loads, rows, is_mapped), (), sum(sizes.values()))
 
 
 def _delivered(blocks: DataFrame, partitions: int) -> DataFrame:
     """With an explicit count, which adaptive execution leaves alone: it sees bytes and not CPU time."""
-    return blocks.repartition(partitions, "address").sortWithinPartitions("origin")
+    return blocks.repartition(partitions, "address")

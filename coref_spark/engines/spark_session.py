@@ -26,6 +26,13 @@ log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
 _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[.*\]|yarn|(spark|k8s|sc)://.+")
 _THIS_MACHINE = re.compile(r"local|spark://(localhost|127\.0\.0\.1):")
+KEEPING_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MALLOC_TOP_PAD_": str(16 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
+"""Batches come and go by the hundred, and handing each back to the system would cost dearly in page faults."""
 DEFAULTS = {
     "spark.app.name": "coref-spark",
     "spark.ui.showConsoleProgress": "false",
@@ -47,13 +54,11 @@ DEFAULTS = {
     # Shuffle files are deleted only once the driver has collected its garbage.
     "spark.cleaner.periodicGC.interval": "1min",
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
-    # As in cli/process.py: handing each batch's memory back would cost a worker dearly in page faults.
-    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
-    "spark.executorEnv.MALLOC_TOP_PAD_": str(16 << 20),
-    "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
+    **{f"spark.executorEnv.{name}": value for name, value in KEEPING_MEMORY.items()},
 }
-LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC"
+LIGHT_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC -Xmn128m -XX:+UseTransparentHugePages"
+)
 """The JVM only copies blocks, which its optimising compiler makes no faster, and it shares the workers' cores."""
 ON_THIS_MACHINE = {
     "spark.driver.host": "127.0.0.1",

@@ -7,16 +7,16 @@ never looks at a row: turning rows into its own format and back would cost as mu
 import mmap
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from coref_spark.dataset import concatenated
-from coref_spark.engines.matching import MOST_BUCKETS, Bucketed, How, bucket_rows, bucketed, joiner
+from coref_spark.engines.matching import How, joiner, scrambled
 from coref_spark.engines.spark_tasks import Tables, batched, deserialised, serialised, task_number
 
 BLOCKS = pa.schema([("address", pa.int32()), ("origin", pa.int64()), ("is_right", pa.bool_()), ("block", pa.binary())])
@@ -26,6 +26,12 @@ SEND_BYTES = 24 << 20
 GROUP_BYTES = 12 << 20
 HELD_BYTES = 192 << 20
 """A partition is planned from a guess at its size. What it has beyond this waits on the executor's disk."""
+
+
+class Block(NamedTuple):
+    origin: int
+    is_right: bool
+    rows: pa.Buffer
 
 
 def pack(tables: Tables) -> Tables:
@@ -38,29 +44,27 @@ def unpack(blocks: Tables) -> Tables:
 
 
 def send(key: str, partitions: int, is_right: bool, meter: Any, tables: Tables) -> Tables:
+    """The rows of a block are in order of rank, so that its receiver can cut it into buckets without a copy."""
     origins = count(task_number() << 32)
     for table in batched(tables, min(SEND_BYTES, partitions * BLOCK_BYTES)):
-        _, order, starts = bucketed(table, key, partitions, multiplier=0xD6E8FEB86659FD93)
-        table = table.take(order)
+        homes = (scrambled(table[key], 0xD6E8FEB86659FD93) % np.uint64(partitions)).astype(np.int32)
+        order = np.lexsort((_ranks(table[key]), homes))
+        table, starts = table.take(order), np.searchsorted(homes[order], np.arange(partitions + 1))
         parts = zip(addresses(partitions), pairwise(starts.tolist()), strict=True)
         addressed = [(address, table.slice(start, end - start)) for address, (start, end) in parts if start < end]
+        size = table.nbytes
         if meter is not None:
-            meter.add(table.nbytes)
-        yield _blocks(addressed, origins, is_right, table.nbytes / len(table))
+            meter.add(size)
+        yield _blocks(addressed, origins, is_right, size / len(table))
 
 
 def receive_groups(key: str, blocks: Tables) -> Tables:
-    buckets, rows, _ = _dealt(key, blocks)
-    for bucket in range(buckets):
-        if tables := list(bucket_rows(rows, bucket)):
-            yield pa.concat_tables(tables).combine_chunks()
+    return (pa.concat_tables(rows).combine_chunks() for rows, _ in _buckets(key, blocks) if rows)
 
 
 def receive_joined(on: str, how: How, right_schema: pa.Schema, blocks: Tables) -> Tables:
-    buckets, left, right = _dealt(on, blocks)
-    for bucket in range(buckets):
-        join = joiner(concatenated(list(bucket_rows(right, bucket)), right_schema), on, how)
-        yield from map(join, batched(bucket_rows(left, bucket), GROUP_BYTES))
+    for left, right in _buckets(on, blocks):
+        yield from map(joiner(concatenated(right, right_schema), on, how), batched(left, GROUP_BYTES))
 
 
 @cache
@@ -88,34 +92,43 @@ def _blocks(
     return pa.table([*labels, serialised(table for _, table in cut)], schema=BLOCKS)
 
 
-def _dealt(key: str, blocks: Tables) -> tuple[int, list[Bucketed], list[Bucketed]]:
-    """The rows of both sides, dealt into as many buckets as their real size calls for."""
-    tables = _held(_arrivals(blocks))
-    buckets = min(-(-sum(table.nbytes for _, table in tables) // GROUP_BYTES), MOST_BUCKETS)
-    left, right = ([bucketed(table, key, buckets) for is_right, table in tables if is_right == side] for side in (0, 1))
-    return buckets, left, right
+def _ranks(keys: pa.ChunkedArray) -> np.ndarray:
+    return (scrambled(keys) >> np.uint64(16)).astype(np.uint16)
 
 
-def _arrivals(blocks: Tables) -> Iterator[tuple[bool, pa.Table]]:
-    for batch in batched(blocks):
-        sides = batch["is_right"].to_numpy()
-        for side in (False, True):
-            tables = (deserialised(batch["block"][row].as_buffer()) for row in np.flatnonzero(sides == side).tolist())
-            yield from ((side, table) for table in batched(tables, GROUP_BYTES))
+def _buckets(key: str, blocks: Tables) -> Iterator[tuple[list[pa.Table], list[pa.Table]]]:
+    """The rows of both sides, in as many buckets as their real size calls for."""
+    held = sorted(_held(_arrivals(blocks)), key=lambda block: block.origin)
+    buckets = max(1, -(-sum(block.rows.size for block in held) // GROUP_BYTES))
+    edges = (np.arange(buckets + 1) << 16) // buckets
+    tables = [deserialised(block.rows) for block in held]
+    starts = [np.searchsorted(_ranks(table[key]), edges) for table in tables]
+    for bucket in range(buckets):
+        sides: tuple[list[pa.Table], list[pa.Table]] = [], []
+        for block, table, cuts in zip(held, tables, starts, strict=True):
+            if length := cuts[bucket + 1] - cuts[bucket]:
+                sides[block.is_right].append(table.slice(cuts[bucket], length))
+        yield sides
 
 
-def _held(arrivals: Iterator[tuple[bool, pa.Table]]) -> list[tuple[bool, pa.Table]]:
+def _arrivals(blocks: Tables) -> Iterator[Block]:
+    for table in blocks:
+        rows = (block.as_buffer() for block in table["block"])
+        yield from map(Block, table["origin"].to_pylist(), table["is_right"].to_pylist(), rows)
+
+
+def _held(arrivals: Iterator[Block]) -> list[Block]:
     held, size = [], 0
-    for side, table in arrivals:
-        held.append((side, table))
-        if (size := size + table.nbytes) > HELD_BYTES:
+    for block in arrivals:
+        held.append(block)
+        if (size := size + block.rows.size) > HELD_BYTES:
             return held + _spilled(arrivals)
     return held
 
 
-def _spilled(arrivals: Iterator[tuple[bool, pa.Table]]) -> list[tuple[bool, pa.Table]]:
+def _spilled(arrivals: Iterable[Block]) -> list[Block]:
     with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as file:
-        places = [(side, file.tell(), file.write(serialised([table])[0].as_buffer())) for side, table in arrivals]
+        places = [(origin, is_right, file.tell(), file.write(rows)) for origin, is_right, rows in arrivals]
         file.flush()
         mapped = pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if places else b"")
-    return [(side, deserialised(mapped.slice(start, length))) for side, start, length in places]
+    return [Block(origin, is_right, mapped.slice(start, length)) for origin, is_right, start, length in places]

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,8 @@ from coref_spark.uris import locate, shown
 
 Tables = Iterator[pa.Table]
 Step = Callable[[Tables], Tables]
+Format = Literal["snappy", "plain", "mapped"]
+"""Parquet, compressed or not; or Arrow's own format, which is read from a local disk without decoding or a copy."""
 Load = Callable[[pa.Schema], Tables]
 """Gives the wanted columns of one part of a dataset, such as a file."""
 
@@ -70,6 +73,15 @@ def load_file(folder: str, name: str, schema: pa.Schema) -> Tables:
         raise CorefError(UNSHARED.format(f"{shown(folder)}/{name}")) from None
     with file:
         yield from batched(parquet.read_group(file, group, schema) for group in range(file.num_row_groups))
+
+
+def load_mapped(folder: str, name: str, schema: pa.Schema) -> Tables:
+    try:
+        file = pa.memory_map(f"{locate(folder)[1]}/{name}")
+    except FileNotFoundError:
+        raise CorefError(UNSHARED.format(f"{shown(folder)}/{name}")) from None
+    with file:
+        yield from batched(pa.Table.from_batches([batch]).select(schema.names) for batch in pa.ipc.open_stream(file))
 
 
 def load_slice(blob: Shared[pa.Array], start: int, length: int, schema: pa.Schema) -> Tables:
@@ -138,20 +150,30 @@ def _chunks(sums: dict[int, np.ndarray]) -> pa.Table:
     return pa.table([list(packed), list(packed.values())], schema=CHUNKS)
 
 
-def write(folder: str, compress: bool, branch: int, tables: Tables) -> Tables:
+def write(folder: str, format: Format, branch: int, tables: Tables) -> Tables:
     """Every attempt at a task has the same rows, so whichever is whole may take the file's name, even twice."""
     if (first := next(tables, None)) is None:
         return
     system, path = locate(folder)
-    name, attempt = (
-        parquet.file_name(branch, task_number()),
-        f"{path}/_{uuid.uuid4().hex}.tmp",
-    )
+    name, attempt = parquet.file_name(branch, task_number()), f"{path}/_{uuid.uuid4().hex}.tmp"
     if system.type_name == "local" and not os.path.isdir(path):
         raise CorefError(UNSHARED.format(shown(folder)))
-    rows = parquet.write_file(system, attempt, batched(chain([first], tables)), first.schema, compress)
+    tables = batched(chain([first], tables))
+    if format == "mapped":
+        name, rows = name.replace(".parquet", ".arrows"), _write_stream(attempt, tables, first.schema)
+    else:
+        rows = parquet.write_file(system, attempt, tables, first.schema, format == "snappy")
     system.move(attempt, f"{path}/{name}")
     yield pa.table([[name], [rows]], schema=WRITTEN)
+
+
+def _write_stream(path: str, tables: Tables, schema: pa.Schema) -> int:
+    rows = 0
+    with pa.OSFile(path, "wb") as file, pa.ipc.new_stream(file, schema) as writer:
+        for table in tables:
+            writer.write_table(table)
+            rows += len(table)
+    return rows
 
 
 def head(limit: int, tables: Tables) -> Tables:
