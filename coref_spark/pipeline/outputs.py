@@ -40,7 +40,7 @@ def as_ids(numbers: np.ndarray | pa.ChunkedArray, prefix: str) -> pa.Array:
     """A letter and sixteen hexadecimal digits, so that no tool takes an id for a number."""
     column = whole(numbers) if isinstance(numbers, pa.ChunkedArray) else pa.array(numbers)
     text = np.full((len(column), 17), ord(prefix), np.uint8)
-    text[:, 1:] = _DIGITS[values(column.fill_null(0)).astype(">i8").view(np.uint8)].view(np.uint8).reshape(-1, 16)
+    text[:, 1:] = _DIGITS.take(values(column.fill_null(0)).astype(">i8").view(np.uint8)).view(np.uint8).reshape(-1, 16)
     valid = column.is_valid().buffers()[1] if column.null_count else None
     return pa.Array.from_buffers(
         TEXT, len(column), [valid, pa.py_buffer(np.arange(len(column) + 1) * 17), pa.py_buffer(text)]

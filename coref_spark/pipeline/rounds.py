@@ -37,6 +37,7 @@ class Rounds:
     """Holds a round's forest, and may store it with the history so far and the round, for `resume`."""
     watch: Callable[[str, int, Dataset], Dataset] = lambda stage, number, rows: rows
     """Shown the `candidates` and the routed `units` of each round, which it hands back."""
+    sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
 
@@ -95,7 +96,7 @@ class Rounds:
         self, job: Job, number: int, routed: Dataset, settled: Dataset | None, clock: tuple[float, int]
     ) -> Dataset:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
-        sampled = self.watch("units", number, routed).map_groups("unit", partial(sample_units, job, number), SUBTREES)
+        sampled = self.watch("units", number, routed).map_groups("unit", partial(self.sample, job, number), SUBTREES)
         done: Round = {"number": number, "bonus": job.bonus}
         forest = self.keep(sampled if settled is None else sampled.union(settled), self.history, done)
         seconds, shuffled = (now - then for now, then in zip(self._clock(), clock, strict=True))

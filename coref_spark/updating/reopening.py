@@ -44,7 +44,7 @@ def rows_around(reader: Reader, everything: Dataset, rows: Dataset) -> Dataset |
     """The mentions of the documents that `rows` come from, where their names are evidence."""
     if not _has_neighbours(reader):
         return None
-    return _in_documents(reader, everything.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS))
+    return _in_documents(reader, everything.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS)).cache()
 
 
 def _has_neighbours(reader: Reader) -> bool:

@@ -2,12 +2,12 @@
 
 Searching by every key costs far more than by the whole name, and most new mentions only join an entity of their name.
 So they first search by that alone. The wide search is left to those that remain, and to entities that really changed.
+Likewise a stored tree is taken apart only for much new evidence. A few mentions just join it.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,18 +22,22 @@ from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.keys import keys_of
 from coref_spark.pipeline.rounds import Round, Rounds
 from coref_spark.pipeline.rows import SUBTREES, with_columns
+from coref_spark.pipeline.units import sample_units
 from coref_spark.updating.keyed import mention_keys
 
-MATERIAL_GROWTH = 0.2
+SAMPLED_GROWTH = 0.2
+"""A unit with no greater share of new mentions only merges. Its chain would break up trees on the strength of their
+folded bags, which know less than the mentions did from which they were built."""
+SEARCHING_GROWTH = 0.5
 """A stored subtree searches again only if it lost a mention, or more than this share of it is new."""
 SLACK = 20
 """An update ends as a run of this many times its mentions would, if the run is that large."""
-_MARK_BITS = 25
+_MARK_BITS, _PROBES = 25, 4
 
 
 @dataclass(frozen=True)
 class _Marks:
-    """Hashed sets. A rare false member changes only whether one subtree searches again."""
+    """Bloom filters. A rare false member changes only whether one subtree searches again."""
 
     loose: Shared[np.ndarray]
     """The keys of the mentions that started from leaves."""
@@ -50,35 +54,43 @@ def repair(
         engine.share(_marked(loose.select("mention_id"), mention_keys, count)),
         engine.share(_marked(settled.select("nodes"), _digests, job.mentions)),
     )
-    by_name = settings.redistribution == "super_entity" and settings.most > 2
+    mentions, searches = min(SLACK * count, job.mentions), settings.redistribution == "super_entity"
+    by_name = searches and settings.most > 2
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
         if by_name and len(history) < 2:
             forest = forest.map(partial(_widened, job, number) if history else _narrowed, SUBTREES)
         return (forest.map(partial(_calmed, marks), SUBTREES) if history else forest).cache()
 
-    rounds = Rounds(engine, job, keep)
+    rounds = Rounds(engine, job, keep, sample=partial(_sampled, marks))
     forest = rounds.first(leaves, settled.map(_at_rest, SUBTREES), number)
-    if by_name:
-        # No count of moves is below a negative bound, so the wide search is always made.
-        rounds.job = _with_rounds(job, most=3, tolerance=1.0)
-        forest, rounds.job = rounds.converge(forest, -1), job
-    return rounds.converge(forest, min(SLACK * count, job.mentions)), rounds.history
-
-
-def _with_rounds(job: Job, **changes: Any) -> Job:
-    return replace(job, settings=replace(job.settings, rounds=replace(job.settings.rounds, **changes)))
+    if not searches:
+        return rounds.converge(forest, mentions), rounds.history
+    while len(rounds.history) < settings.most:
+        few = settings.tolerance * mentions if len(rounds.history) > 2 else 0
+        if forest.select("fresh").sum(_tally_fresh, 1)[0] <= few:
+            break
+        forest = rounds.again(forest)
+    return forest, rounds.history
 
 
 def _marked(rows: Dataset, hashes: Callable[[pa.Table], np.ndarray], count: int) -> np.ndarray:
     def tally(table: pa.Table, totals: np.ndarray) -> None:
-        np.add.at(totals, hashes(table) & (len(totals) - 1), np.int8(1))
+        np.add.at(totals, _slots(hashes(table), np.arange(_PROBES)[:, None], len(totals)), np.int8(1))
 
     return np.packbits(rows.sum(tally, table_size(count, _MARK_BITS), np.int8) != 0, bitorder="little")
 
 
-def _among(marks: Shared[np.ndarray], hashes: np.ndarray) -> np.ndarray:
-    return (marks.value[hashes >> 3 & (len(marks.value) - 1)] >> (hashes & 7) & 1) > 0
+def _among(marks: Shared[np.ndarray], keys: np.ndarray) -> np.ndarray:
+    found = np.ones(len(keys), bool)
+    for probe in range(_PROBES):
+        slots = _slots(keys[found], probe, 8 * len(marks.value))
+        found[found] = marks.value[slots >> 3] >> (slots & 7) & 1
+    return found
+
+
+def _slots(keys: np.ndarray, probe: int | np.ndarray, size: int) -> np.ndarray:
+    return (keys + probe * (keys >> 32 | 1)) & (size - 1)
 
 
 def _digests(table: pa.Table) -> np.ndarray:
@@ -86,24 +98,47 @@ def _digests(table: pa.Table) -> np.ndarray:
     return np.add.reduceat(nodes["key"], starts[:-1])
 
 
+def _tally_fresh(table: pa.Table, total: np.ndarray) -> None:
+    total += np.count_nonzero(values(table["fresh"]))
+
+
 def _at_rest(table: pa.Table) -> pa.Table:
     return with_columns(table, SUBTREES, fresh=np.zeros(len(table), bool))
+
+
+def _compared(marks: _Marks, trees: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    """For each tree, the number of its new mentions, and the sum of the keys of the others."""
+    starts, nodes = packed(trees, NODE)
+    is_new = nodes["span"] == 1
+    is_new[is_new] = _among(marks.loose, nodes["key"][is_new])
+    return np.add.reduceat(is_new, starts[:-1], dtype=np.int64), np.add.reduceat(nodes["key"] * ~is_new, starts[:-1])
+
+
+def _sampled(marks: _Marks, job: Job, number: int, table: pa.Table) -> pa.Table:
+    if job.settings.chain.start != "greedy":
+        return sample_units(job, number, table)
+    units = np.unique(values(table["unit"]), return_inverse=True)[1]
+    gained, sizes = (np.bincount(units, each) for each in (_compared(marks, table["nodes"])[0], values(table["size"])))
+    grown = (gained > SAMPLED_GROWTH * sizes)[units]
+    merging = replace(job, settings=replace(job.settings, chain=replace(job.settings.chain, sweeps=0)))
+    return pa.concat_tables(
+        sample_units(how, number, table.filter(rows)) for how, rows in ((job, grown), (merging, ~grown)) if rows.any()
+    )
 
 
 def _calmed(marks: _Marks, table: pa.Table) -> pa.Table:
     fresh = values(table["fresh"])
     if len(rows := np.flatnonzero(fresh)):
-        starts, nodes = packed(table["nodes"].take(rows), NODE)
-        is_new = _among(marks.loose, nodes["key"]) & (nodes["span"] == 1)
-        intact = _among(marks.settled, np.add.reduceat(nodes["key"] * ~is_new, starts[:-1]))
-        growth = np.add.reduceat(is_new, starts[:-1], dtype=np.int64) / values(table["size"])[rows]
-        fresh[rows] = ~intact | (growth > MATERIAL_GROWTH)
+        gained, digests = _compared(marks, table["nodes"].take(rows))
+        fresh[rows] = ~_among(marks.settled, digests) | (gained > SEARCHING_GROWTH * values(table["size"])[rows])
     return with_columns(table, SUBTREES, fresh=fresh)
 
 
 def _narrowed(table: pa.Table) -> pa.Table:
+    if not (fresh := values(table["fresh"])).any():
+        return table
     (starts, keys), (rows, _, kinds) = packed(table["keys"], np.int64), keys_of(table)
-    kept = (kinds == BLOCK) | ~values(table["fresh"])[rows]
+    kept = (kinds == BLOCK) | ~fresh[rows]
     return with_columns(table, SUBTREES, keys=binaries(Packed(offsets(kept)[starts], keys[kept])))
 
 
