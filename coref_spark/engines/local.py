@@ -17,6 +17,7 @@ from coref_spark.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines import parquet
 from coref_spark.engines.matching import MOST_BUCKETS, How, bucket_rows, bucketed, joined_schema, joiner
 from coref_spark.errors import InputError
+from coref_spark.store.checksums import read_footer, verified
 
 T = TypeVar("T")
 Batch = Callable[[], pa.Table]
@@ -43,7 +44,7 @@ class LocalEngine:
     def read_parquet(self, uri: str) -> "LocalDataset":
         system, listed = parquet.list_files(uri)
         files = [info.path for info in listed]
-        footers = [pq.read_metadata(file, filesystem=system) for file in files]
+        footers = [read_footer(system, file) for file in files]
         schema = parquet.with_large_types(footers[0].schema.to_arrow_schema())
         groups = [
             (file, footer, n) for file, footer in zip(files, footers, strict=True) for n in range(footer.num_row_groups)
@@ -192,7 +193,7 @@ class _Stored:
     schema: pa.Schema
 
     def __call__(self) -> pa.Table:
-        with pq.ParquetFile(self.file, metadata=self.footer, filesystem=self.system) as file:
+        with verified(self.system, self.file, self.footer) as file:
             return parquet.read_group(file, self.group, self.schema)
 
 

@@ -35,9 +35,8 @@ def file_name(*numbers: int) -> str:
 def write_file(system: fs.FileSystem, path: str, tables: Iterable[pa.Table], schema: pa.Schema, compress: bool) -> int:
     """Write each table as a row group, and return the number of rows."""
     rows, compression = 0, "snappy" if compress else "none"
-    with pq.ParquetWriter(
-        path, schema, filesystem=system, compression=compression, use_dictionary=False, write_statistics=False
-    ) as writer:
+    options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+    with pq.ParquetWriter(path, schema, filesystem=system, compression=compression, **options) as writer:
         for table in tables:
             writer.write_table(table)
             rows += len(table)

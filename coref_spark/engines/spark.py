@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -21,6 +20,7 @@ from coref_spark.engines.spark_dataset import Branch, Parts, SparkDataset, store
 from coref_spark.engines.spark_errors import first_line
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
+from coref_spark.store.checksums import read_footer
 from coref_spark.uris import absolute, child, locate
 
 T = TypeVar("T")
@@ -60,7 +60,8 @@ class SparkEngine:
 
     def read_parquet(self, uri: str) -> SparkDataset:
         system, files = parquet.list_files(uri)
-        return self._stored(absolute(uri), parquet.with_large_types(pq.read_schema(files[0].path, filesystem=system)))
+        schema = read_footer(system, files[0].path).schema.to_arrow_schema()
+        return self._stored(absolute(uri), parquet.with_large_types(schema))
 
     def read_catalog(self, name: str) -> SparkDataset:
         try:

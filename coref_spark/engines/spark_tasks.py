@@ -11,7 +11,6 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyspark import TaskContext
 
 from coref_spark.dataset import Shared, Tally, Transform, concatenated
@@ -20,6 +19,7 @@ from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.spark_errors import marking_failures
 from coref_spark.errors import CorefError
 from coref_spark.kernels.buffers import Packed, binaries
+from coref_spark.store.checksums import verified
 from coref_spark.uris import locate, shown
 
 Tables = Iterator[pa.Table]
@@ -68,11 +68,10 @@ def load(parts: Sequence[Load], schema: pa.Schema, tasks: int, numbers: Tables) 
 def load_file(folder: str, name: str, schema: pa.Schema) -> Tables:
     system, path = locate(folder)
     try:
-        file = pq.ParquetFile(f"{path}/{name}", filesystem=system)
+        with verified(system, f"{path}/{name}") as file:
+            yield from batched(parquet.read_group(file, group, schema) for group in range(file.num_row_groups))
     except FileNotFoundError:
         raise CorefError(UNSHARED.format(f"{shown(folder)}/{name}")) from None
-    with file:
-        yield from batched(parquet.read_group(file, group, schema) for group in range(file.num_row_groups))
 
 
 def load_mapped(folder: str, name: str, schema: pa.Schema) -> Tables:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from coref_spark.errors import InputError
 from coref_spark.features.channels import AKIN
@@ -29,6 +28,7 @@ from coref_spark.reading.portable import TEXT
 from coref_spark.sampler.comparing import compare_parts
 from coref_spark.settings.loading import nearest
 from coref_spark.store import Run
+from coref_spark.store.checksums import verified
 from coref_spark.store.folder import Place
 from coref_spark.updating.keyed import mention_keys
 
@@ -82,7 +82,7 @@ def _scan(
     """The `columns` of the rows that are `wanted` for their `probe` column. No other row group is read any further."""
     folder = Place.at(run.table(table))
     for name in (name for name in run.manifest["files"][table] if name.endswith(".parquet")):
-        with pq.ParquetFile((folder / name).path, filesystem=folder.system) as file:
+        with verified(folder.system, (folder / name).path) as file:
             for group in range(file.num_row_groups):
                 if (found := wanted(file.read_row_group(group, [probe]))).any():
                     yield file.read_row_group(group, list(columns)).filter(found)
