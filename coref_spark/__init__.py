@@ -26,14 +26,21 @@ __all__ = [
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
-    from coref_spark.api import Explanation, Model, Run, Scores, evaluate, explain, load, lookup, resolve, train, update
+    from coref_spark.api.asking import evaluate, explain, lookup
+    from coref_spark.api.making import resolve, train, update
+    from coref_spark.api.run import Run, load
+    from coref_spark.evaluation import Scores
+    from coref_spark.explaining import Explanation
+    from coref_spark.model import Model
 else:
+    _HOMES = ("api.making", "api.asking", "api.run", "evaluation", "explaining", "model")
 
     def __getattr__(name: str) -> Any:
         """The API loads numba, which `--help` and a bare import must not wait for."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("coref_spark.api"), name)
+        for module in _HOMES if name in __all__ else ():
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.columns import Mentions
 from coref_spark.dataset import Dataset, Engine
@@ -17,6 +18,7 @@ from coref_spark.reading.tables import adopt, open_table
 from coref_spark.settings.input import InputSettings
 from coref_spark.store import Run, open_run
 from coref_spark.uris import shown
+from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 IDS = ("mention_id", "entity_id")
@@ -38,8 +40,10 @@ class Scores(dict[str, float]):
 
     def _headline(self) -> str:
         return (
-            f"{self['labelled_mentions']:,} of {self['mentions']:,} mentions are labelled. They are "
-            f"{self['true_entities']:,} entities, and the run puts them in {self['predicted_entities']:,}."
+            f"{self['labelled_mentions']:,} of {counted(int(self['mentions']), 'mention')} "
+            f"{'is' if self['labelled_mentions'] == 1 else 'are'} labelled. They are "
+            f"{counted(int(self['true_entities']), 'entity', 'entities')}, "
+            f"and the run puts them in {self['predicted_entities']:,}."
         )
 
     def _rows(self) -> list[list[str]]:
@@ -53,13 +57,31 @@ def evaluate_run(engine: Engine, run: str, gold: str, labels: Labels, settings: 
 
 def score_run(engine: Engine, run: Run, gold: pa.Table, labels: Labels, origin: str) -> Scores:
     predicted = engine.read_parquet(run.table("assignments")).select(*IDS).collect()
-    scores = Scores(evaluate_labels(predicted, gold, labels, origin))
+    scores = Scores(evaluate_labels(predicted, gold_within(engine, run, gold, origin), labels, origin))
     if labels == "partial" and (unlabelled := scores["mentions"] - scores["labelled_mentions"]):
         log.info(
-            "%s unlabelled mentions are left out. If every labelled entity is whole, use --labels complete.",
-            f"{unlabelled:,}",
+            "%s left out. If every labelled entity is whole, use --labels complete.",
+            counted(int(unlabelled), "unlabelled mention is", "unlabelled mentions are"),
         )
     return scores
+
+
+def gold_within(engine: Engine, run: Run, gold: pa.Table, origin: str) -> pa.Table:
+    """The labels of the mentions that the run has. Labels of none of them are kept, for scoring to refuse."""
+    ids = engine.read_parquet(run.table("assignments")).select("mention_id").collect()["mention_id"]
+    labelled = gold.filter(pc.not_equal(pc.utf8_trim_whitespace(gold["entity_id"]), ""))
+    present = pc.is_in(labelled["mention_id"], ids)
+    if len(absent := labelled["mention_id"].filter(pc.invert(present))) in (0, len(labelled)):
+        return gold
+    log.warning(
+        '%s: %s of the %s labelled mentions %s not in the run, such as mention_id "%s". Only the rest are scored.',
+        origin,
+        f"{len(absent):,}",
+        f"{len(labelled):,}",
+        "is" if len(absent) == 1 else "are",
+        str(absent[0])[:200],
+    )
+    return labelled.filter(present)
 
 
 def read_gold(engine: Engine, source: str, settings: InputSettings) -> pa.Table:

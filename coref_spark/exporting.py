@@ -15,11 +15,11 @@ from coref_spark.writing import check_destination, write_table
 ADDED = ("entity_id", "entity_name", "confidence")
 
 
-def export(engine: Engine, run: Run, out: str) -> int:
+def export(engine: Engine, run: Run, out: str, overwrite: bool = False) -> int:
     """Write `labelled_rows` as .csv, .xlsx, .jsonl or .parquet, and return how many there are."""
     check_destination(out)
     refuse_inside(run, out)
-    write_table(labelled_rows(engine, run), out)
+    write_table(labelled_rows(engine, run), out, overwrite)
     return int(run.manifest["counts"]["mentions"])
 
 

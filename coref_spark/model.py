@@ -1,8 +1,8 @@
 """A model: weights by name, and the settings under which they hold."""
 
 import json
-import logging
 import math
+import os
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
@@ -15,10 +15,9 @@ from coref_spark.notebook import html_summary
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping, settings_from
 from coref_spark.settings.method import Regulariser
-from coref_spark.store.folder import write_atomically
-from coref_spark.uris import locate
+from coref_spark.store import check_outside_runs
+from coref_spark.store.folder import Place, write_atomically
 
-log = logging.getLogger(__name__)
 MODEL_VERSION = 1
 Weights = dict[str, dict[str, float]]
 """By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`.
@@ -55,26 +54,34 @@ class Model:
         ]
 
     def save(self, path: str | Path) -> None:
+        check_outside_runs(str(path))
         write_atomically(str(path), (json.dumps(self.as_json(), indent=1, ensure_ascii=False) + "\n").encode())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        system, inside = locate(str(path))
+        place = Place.at(str(path))
         try:
-            with system.open_input_stream(inside) as file:
-                stored = json.loads(file.read(64 << 20))
+            if not place.is_file():
+                cause = "is a folder, and a model is one JSON file" if place.exists() else "no such file"
+                raise InputError(f"{place}: {cause}. Give the model that `train` wrote.")
+            with place.system.open_input_stream(place.path) as file:
+                content = file.read(64 << 20)
         except OSError as error:
-            raise InputError(f"The model {path} cannot be read: {error}. Give the file that `train` wrote.") from None
+            cause = os.strerror(error.errno) if error.errno else str(error)
+            raise InputError(f"{place}: cannot be read ({cause}). Check the path and its permissions.") from None
+        try:
+            stored = json.loads(content)
         except (ValueError, RecursionError):
             raise InputError(
-                f"{path} is damaged, or is no model: it is not JSON. Give the file that `train` wrote."
+                f"{place} is damaged, or is no model: it is not JSON. Give the file that `train` wrote."
             ) from None
-        return cls.from_json(stored, str(path))
+        return cls.from_json(stored, str(place))
 
     def tuned(self, settings: Settings) -> Settings:
         """Constants that training started from give way to those it found, so one preset serves both commands."""
-        if (constants := tuned_constants(settings)) and constants == (self.training or {}).get("tuned_from"):
-            found = {name: getattr(self.settings.model, name) for name in _TUNED}
+        started = (self.training or {}).get("tuned_from") or {}
+        if started.items() <= tuned_constants(settings).items():
+            found = {name: getattr(self.settings.model, name) for name in started}
             return replace(settings, model=replace(settings.model, **found))
         return settings
 

@@ -1,9 +1,11 @@
 """A dataset as one file, for people and their spreadsheets."""
 
+import hashlib
 import json
 import math
 import re
 import uuid
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
@@ -17,6 +19,7 @@ from pyarrow import csv, fs
 from coref_spark.dataset import Dataset
 from coref_spark.errors import CorefError, InputError
 from coref_spark.reading.portable import TEXT, as_text, spelled
+from coref_spark.store import check_outside_runs
 from coref_spark.uris import locate, shown
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
@@ -26,8 +29,11 @@ _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def write_table(rows: Dataset, uri: str) -> None:
-    """Write a .csv, .xlsx, .jsonl or .parquet file a batch at a time. It replaces an old one only when whole."""
+def write_table(rows: Dataset, uri: str, overwrite: bool = True) -> None:
+    """Write a .csv, .xlsx, .jsonl or .parquet file a batch at a time. It replaces an old one only when whole.
+
+    Without `overwrite`, an old one is refused unless it is this very table, as it would be written.
+    """
     uri = str(uri)
     check_destination(uri)
     system, path = locate(uri)
@@ -38,7 +44,13 @@ def write_table(rows: Dataset, uri: str) -> None:
             system.create_dir(folder)
         with system.open_output_stream(draft, compression=None) as sink:
             _WRITERS[_extension(name)](rows, sink, shown(uri))
-        system.move(draft, path)
+        if overwrite or not system.get_file_info(path).is_file:
+            system.move(draft, path)
+        elif _digest(system, path, _extension(name)) != _digest(system, draft, _extension(name)):
+            raise InputError(
+                f"{shown(uri)} exists, and does not hold these rows. "
+                "Add --overwrite to replace it, or choose another --out."
+            )
     except OSError as error:
         raise CorefError(
             f"{shown(uri)}: could not be written ({error}). Check its folder's permissions and space."
@@ -53,6 +65,7 @@ def check_destination(uri: str, inputs: Sequence[str] = ()) -> None:
     try:
         system, path = locate(uri)
         found = system.get_file_info(path)
+        check_outside_runs(uri)
     except OSError as error:
         raise InputError(f"{shown(uri)}: cannot be reached ({error}). Check the path or URI.") from None
     if _extension(path) not in _WRITERS:
@@ -65,6 +78,18 @@ def check_destination(uri: str, inputs: Sequence[str] = ()) -> None:
 
 def _extension(path: str) -> str:
     return path.rpartition(".")[2].lower()
+
+
+def _digest(system: fs.FileSystem, path: str, extension: str) -> object:
+    with system.open_input_file(path) as file:
+        if extension == "xlsx":
+            with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as book:
+                # Only the properties tell when it was saved.
+                return {part.filename: part.CRC for part in book.infolist() if part.filename != "docProps/core.xml"}
+        digest = hashlib.sha256()
+        while block := file.read(1 << 22):
+            digest.update(block)
+        return digest.digest()
 
 
 def _write_parquet(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:

@@ -33,6 +33,10 @@ def test_help_and_version_load_nothing_heavy():
     [
         (["--seed", "1.5"], "not a whole number"),
         (["--column", "name"], "NAME=HEADER"),
+        (["--column", "who=name"], "Did you mean name=who?"),
+        (["--column", "contxt=text"], "Did you mean context=text?"),
+        (["--model", "absent.json"], "absent.json: no such file"),
+        (["--model", EXAMPLE.parent], "is a folder"),
         (["--config", "absent.toml"], "no such settings file"),
         (["--master", "locall"], "not a Spark master"),
         (["--out", EXAMPLE.parent], "holds the input"),
@@ -44,6 +48,21 @@ def test_bad_usage_is_one_message_and_status_2(tmp_path, capsys, options, messag
     printed = capsys.readouterr()
     assert message in printed.err.splitlines()[-1] and printed.err.count("error:") == 1 and not printed.out
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "inside"),
+    [
+        (["resolve", EXAMPLE], "tree"),
+        (["resolve", EXAMPLE], "forest/next"),
+        (["train", EXAMPLE], "manifest.json"),
+        (["extract", EXAMPLE, "--pattern", "a"], "mentions/more.parquet"),
+    ],
+)
+def test_no_command_writes_into_the_tables_of_a_run(example_run, tmp_path, capsys, command, inside):
+    run = shutil.copytree(example_run, tmp_path / "run")
+    assert main([*map(str, command), "--out", str(run / inside), "--overwrite"]) == 2
+    assert "inside the run" in capsys.readouterr().err and files(run) == files(example_run)
 
 
 def test_a_column_is_mapped_and_progress_stays_off_standard_output(tmp_path, capsys):

@@ -37,6 +37,12 @@ def test_the_table_for_people(evaluate):
     assert "Pairwise 0.3333 1.0000 0.5000" in " ".join(out.split())
 
 
+def test_labels_of_mentions_that_are_gone_are_left_out_with_a_warning(evaluate):
+    status, out, err = evaluate("mention_id,entity_id\n007,a\n7,a\n8,a\ngone,a\nunlabelled,\n", "--json")
+    assert (status, json.loads(out)["b3_f1"], json.loads(out)["labelled_mentions"]) == (0, 1, 3)
+    assert '1 of the 4 labelled mentions is not in the run, such as mention_id "gone"' in err
+
+
 def test_an_input_without_ids_is_its_own_gold(evaluate, tmp_path):
     gold = "name,entity_id\nLi,a\nLi,a\nWu,b\n"
     (tmp_path / "input.csv").write_text(gold)

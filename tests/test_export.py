@@ -71,3 +71,22 @@ def test_bad_destinations(example_run, capsys, command, out, message):
     assert main([command, str(example_run), "--out", str(example_run / out)]) == 2
     assert message in capsys.readouterr().err
     assert not (example_run / out).exists()
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx", "jsonl", "parquet"])
+def test_only_the_same_export_is_repeated_without_overwrite(example_run, tmp_path, capsys, extension):
+    (out := tmp_path / f"rows.{extension}").write_bytes(EXAMPLE.read_bytes())
+    assert main(["export", str(example_run), "--out", str(out)]) == 2
+    assert "Add --overwrite" in capsys.readouterr().err and out.read_bytes() == EXAMPLE.read_bytes()
+    run_command("export", example_run, "--out", out, "--overwrite")
+    run_command("export", example_run, "--out", out)
+    assert main(["export", str(resolved(tmp_path / "other", [{"name": "Ada"}])), "--out", str(out)]) == 2
+    assert len(read(out)) == len(read(EXAMPLE)) and {file.name for file in tmp_path.iterdir()} == {out.name, "other"}
+
+
+def test_a_report_replaces_only_a_report(tmp_path):
+    run, out = resolved(tmp_path, [{"name": "Ada"}]), tmp_path / "index.html"
+    out.write_text("<title>Mine</title>")
+    assert main(["report", str(run), "--out", str(out)]) == 2 and out.read_text() == "<title>Mine</title>"
+    run_command("report", run, "--out", out, "--overwrite")
+    run_command("report", run, "--out", out)

@@ -3,6 +3,8 @@ import json
 import os
 import random
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +14,14 @@ import pytest
 from coref_spark.cli import main
 from coref_spark.constraints.pairs import understand_constraints
 from coref_spark.engines.local import LocalEngine
+from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.parts import TOKEN
+from coref_spark.model import Model
 from coref_spark.pipeline.rows import SUBTREES, Subtrees
 from coref_spark.pipeline.stored import StoredRun
 from coref_spark.reading.mentions import understand
+from coref_spark.settings.loading import settings_from
 from coref_spark.store import open_run
 from coref_spark.updating.delta import understand_removals
 from coref_spark.updating.update import Update, update
@@ -62,6 +67,15 @@ def test_new_mentions_join_stored_entities_which_keep_their_ids(runs, first):
     assert not manifest_of(second)["update"]["refreshed"]
     assert np.mean([after[mention] == entity for mention, entity in before.items()]) > 0.95
     assert np.mean([after[mention] in before.values() for mention in ids(NEW)]) > 0.75
+
+
+def test_a_mention_joins_a_large_entity_without_a_chain_and_many_start_one(runs, first):
+    largest = max(members_of(first).values(), key=len)
+    copies = [row | {"mention_id": f"again-{row['mention_id']}"} for row in OLD if row["mention_id"] in largest]
+    never_settled = "[chain]\nhastings = true"
+    few, many = (runs.update(first, batch, config=never_settled) for batch in (copies[:1], copies))
+    assert largest | set(ids(copies[:1])) in members_of(few).values()
+    assert [any(done["proposed"] for done in manifest_of(run)["rounds"][1:]) for run in (few, many)] == [False, True]
 
 
 def test_new_mentions_search_by_every_key(runs, first):
@@ -221,6 +235,13 @@ def _zeroed(run):
         file.write_bytes(bytes(file.stat().st_size))
 
 
+def _one_bit_flipped(run):
+    file = max((run / "forest").iterdir(), key=lambda file: file.stat().st_size)
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -228,13 +249,34 @@ def _zeroed(run):
         (_rewritten(lambda found: found | {"model": found["model"] | {"format_version": 99}}), "Upgrade coref-spark"),
         (_rewritten(lambda found: found | {"statistics": {}}), "lacks statistics.mentions"),
         (lambda run: shutil.rmtree(run / "forest"), "is missing"),
-        (_zeroed, "forest is not Parquet"),
+        (_zeroed, "parquet is damaged"),
+        (_one_bit_flipped, "parquet is damaged"),
     ],
 )
 def test_a_newer_or_damaged_run_is_refused(runs, first, damage, message, capsys):
     damage(copy := shutil.copytree(first, runs.folder / "copy"))
     assert not runs.update(copy, NEW, status=2).exists()
     assert message in capsys.readouterr().err
+
+
+def test_either_engine_refuses_a_damaged_page(engine, first, tmp_path):
+    _one_bit_flipped(copy := shutil.copytree(first, tmp_path / "copy"))
+    with pytest.raises(InputError, match=r"forest/.*parquet is damaged"):
+        engine.read_parquet(str(copy / "forest")).cache()
+
+
+def test_a_header_that_is_named_must_be_in_the_batch(runs, first, capsys):
+    runs.update(first, [{"name": "Wei Chen", "text": "noodles"}], "--column", "context=txet", status=2)
+    assert 'no column "txet", which --column context=txet names. The nearest is "text"' in capsys.readouterr().err
+
+
+def test_the_preset_that_training_started_from_keeps_what_it_tuned(runs):
+    tuned = settings_from({"model": {"node_count": 0.4, "tuned_size": 60}})
+    model = Model.load(Path(__file__).parent / "fixtures" / "format-1" / "model.json")
+    replace(model, settings=tuned, training={"tuned_from": {"node_count": 0.1}}).save(path := runs.folder / "m.json")
+    second = runs.update(runs.resolve(OLD[:40], "--model", path), NEW[:2], config="[model]\nnode_count = 0.1")
+    assert not manifest_of(second)["update"]["refreshed"]
+    assert manifest_of(second)["settings"]["model"]["node_count"] == 0.4
 
 
 def test_either_engine_updates_the_other_s_run_alike(spark_engine, first, tmp_path):

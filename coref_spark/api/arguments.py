@@ -1,7 +1,7 @@
 """The arguments that several functions share. Tables have been `taken`: they are text for a path, or a DataFrame."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
@@ -12,10 +12,11 @@ from coref_spark.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.metrics import Labels
 from coref_spark.model import Model
-from coref_spark.reading.mentions import read_mentions, understand
+from coref_spark.reading.mentions import STANDARD, read_mentions, understand
 from coref_spark.settings import Settings
-from coref_spark.settings.loading import DEFAULTS, load_settings, settings_from
+from coref_spark.settings.loading import DEFAULTS, load_settings, nearest, settings_from
 from coref_spark.updating.delta import Removals, read_removals, understand_removals
+from coref_spark.uris import shown
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -38,13 +39,21 @@ def path_of(path: Any, argument: str) -> str:
     return str(os.fspath(path))
 
 
-def settings_of(config: Config, columns: Columns, base: Settings = DEFAULTS) -> Settings:
-    """The settings of a model or run, then those of `config`, with `columns` on top."""
+def settings_of(config: Config, columns: Columns, base: Settings = DEFAULTS, also: Sequence[str] = ()) -> Settings:
+    """The settings of a model or run, then those of `config`, with `columns` on top, which may `also` map these."""
     if isinstance(config, Mapping):
         settings = settings_from(config, base, "config")
     else:
         settings = load_settings(None if config is None else path_of(config, "config"), base)
-    return settings_from({"input": {"columns": columns or {}}}, settings, "columns")
+    settings = settings_from({"input": {"columns": columns or {}}}, settings, "columns")
+    for name, header in (columns or {}).items():
+        if name not in (names := (*STANDARD, *also)):
+            meant = f"{header}={name}" if header in names else f"{nearest(name, names)}={header}"
+            raise InputError(
+                f'--column {name}={header}: "{name}" is not a standard column. Did you mean {meant}? '
+                f"The standard columns are {', '.join(names)}."
+            )
+    return settings
 
 
 def model_of(model: Model | Path | None) -> Model | None:
@@ -68,13 +77,28 @@ def paths_among(*tables: Any) -> list[str]:
 
 
 def mentions_in(
-    engine: Engine, table: Any, settings: Settings, known: tuple[Column, ...] = (), labels: bool = False
+    engine: Engine,
+    table: Any,
+    settings: Settings,
+    known: tuple[Column, ...] = (),
+    columns: Columns = None,
+    labels: bool = False,
 ) -> Mentions:
+    """A table may lack a header that a run or a model remembers, but none of the `columns` that were given with it."""
     if table is None:
         raise InputError("mentions is None. Give a path or a DataFrame.")
     if isinstance(table, str):
-        return read_mentions(engine, table, settings.input, known, labels)
-    return understand(engine, as_dataset(engine, table), settings.input, known, "the DataFrame", labels)
+        origin, read = shown(table), read_mentions(engine, table, settings.input, known, labels)
+    else:
+        origin = "the DataFrame"
+        read = understand(engine, as_dataset(engine, table), settings.input, known, origin, labels)
+    for name, header in (columns or {}).items():
+        if read.count and name not in (*read.rows.schema.names, "entity_id"):
+            raise InputError(
+                f'{origin}: no column "{header}", which --column {name}={header} names. '
+                f'The nearest is "{nearest(header, read.rows.schema.names)}".'
+            )
+    return read
 
 
 def constraints_in(engine: Engine, table: Any) -> Constraints:

@@ -50,7 +50,8 @@ def resolve(
     earlier = None if ids_from is None else opened(ids_from)._stored(engine)
     with timings.of("read"):
         table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
-        rules, read = arguments.constraints_in(engine, pairs), arguments.mentions_in(engine, table, settings, known)
+        rules = arguments.constraints_in(engine, pairs)
+        read = arguments.mentions_in(engine, table, settings, known, columns)
     request = resolving.Request(settings, model, seed, entities, rules, earlier)
     resolving.resolve(engine, read, request, folder.uri, overwrite, arguments.paths_among(table, pairs), timings)
     return Run(folder, frames, _order_of(table, mentions, frames, settings, known))
@@ -102,7 +103,7 @@ def update(
         table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
         gone = taken(_as_table(remove), "remove")
         rules, removals = arguments.constraints_in(engine, pairs), arguments.removals_in(engine, gone, settings)
-        read = None if table is None else arguments.mentions_in(engine, table, settings, stored.model.columns)
+        read = None if table is None else arguments.mentions_in(engine, table, settings, stored.model.columns, columns)
     request = updating.Update(settings, read, removals, rules, seed)
     updating.update(stored, request, folder.uri, overwrite, arguments.paths_among(table, gone, pairs), timings)
     return Run(folder, frames)

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from coref_spark.cli.options import add_input_options, settings_from
+from coref_spark.cli.options import add_input_options, add_labels_option, settings_from
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -16,12 +16,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--gold", required=True, metavar="FILE", help="a table of mention_id and entity_id, or the labelled input"
     )
-    parser.add_argument(
-        "--labels",
-        choices=("partial", "complete"),
-        default="partial",
-        help="partial (default): leave unlabelled mentions out; complete: they belong to no labelled entity",
-    )
+    add_labels_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_input_options(parser)
     parser.set_defaults(run=run)

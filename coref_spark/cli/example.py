@@ -20,6 +20,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from coref_spark.store import check_outside_runs
+
+    check_outside_runs(str(arguments.out))
     out, rows = arguments.out, next(file for folder in FOLDERS for file in folder.glob("people.csv")).read_bytes()
     if out.suffix.lower() != ".csv":
         raise InputError(f"--out {out}: the example is a CSV file. Give a name that ends in .csv.")

@@ -2,6 +2,9 @@
 
 import argparse
 
+from coref_spark.cli.options import add_overwrite_option
+from coref_spark.wording import counted
+
 
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
@@ -11,6 +14,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
     parser.add_argument("--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file")
+    add_overwrite_option(parser)
     parser.set_defaults(run=run)
 
 
@@ -20,5 +24,5 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.store import open_run
     from coref_spark.uris import shown
 
-    count = export(LocalEngine(), open_run(arguments.folder), arguments.out)
-    print(f"{count:,} rows are in {shown(arguments.out)}.")
+    count = export(LocalEngine(), open_run(arguments.folder), arguments.out, arguments.overwrite)
+    print(f"{counted(count, 'row is', 'rows are')} in {shown(arguments.out)}.")

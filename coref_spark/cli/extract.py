@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from coref_spark.cli.options import add_run_options, settings_from
 from coref_spark.errors import InputError
 from coref_spark.settings.extract import DEFAULT_NER_MODEL
+from coref_spark.wording import counted
 
 if TYPE_CHECKING:
     from coref_spark.dataset import Engine
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.uris import locate, shown
     from coref_spark.writing import check_destination
 
-    settings, out = settings_from(arguments), arguments.out
+    settings, out = settings_from(arguments, also=["text"]), arguments.out
     types = arguments.types.replace(",", " ").split() if arguments.types else []
     check_destination(out, [*filter(None, [arguments.documents, arguments.names])])
     system, path = locate(out)
@@ -69,8 +70,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not found.mentions:
         log.warning("No mention was found%s.", f" with a type among {', '.join(types)}" if types else "")
     print(
-        f"{found.mentions:,} mentions in {found.documents_with_mentions:,} of {found.documents:,} documents: "
-        f"{shown(out)}"
+        f"{counted(found.mentions, 'mention')} in {found.documents_with_mentions:,} of "
+        f"{counted(found.documents, 'document')}: {shown(out)}"
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,13 +18,26 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         help="run on Spark: local[2], spark://..., yarn, k8s://... or sc://... (default: in this process)",
     )
     parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="the random seed (default: 0)")
-    parser.add_argument("--overwrite", action="store_true", help="replace what is at --out, once the result is whole")
+    add_overwrite_option(parser)
     add_input_options(parser)
+
+
+def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace what is at --out, once the result is whole")
+
+
+def add_labels_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--labels",
+        choices=("partial", "complete"),
+        default="partial",
+        help="partial (default): leave unlabelled mentions out; complete: they belong to no labelled entity",
+    )
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     """For the commands that read a table. Pass the result to `settings_from`."""
-    parser.add_argument("--config", metavar="FILE", help="settings in TOML, such as the presets in conf/")
+    parser.add_argument("--config", metavar="FILE", help="settings in TOML, or the name of a preset, such as laptop")
     parser.add_argument(
         "--column",
         type=_mapping,
@@ -42,16 +56,12 @@ def add_constraints_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -> Settings:
-    """The settings of a model or run, then those of --config, with --column on top."""
-    from dataclasses import replace
+def settings_from(arguments: argparse.Namespace, base: Settings | None = None, also: Sequence[str] = ()) -> Settings:
+    """The settings of a model or run, then those of --config, with --column on top, which may `also` map these."""
+    from coref_spark.api.arguments import settings_of
+    from coref_spark.settings.loading import DEFAULTS
 
-    from coref_spark.settings import Settings
-    from coref_spark.settings.loading import load_settings
-
-    settings = load_settings(arguments.config, base or Settings())
-    columns = {**settings.input.columns, **dict(arguments.column)}
-    return replace(settings, input=replace(settings.input, columns=columns))
+    return settings_of(arguments.config, dict(arguments.column), base or DEFAULTS, also)
 
 
 def not_empty(text: str) -> str:

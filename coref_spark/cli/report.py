@@ -2,7 +2,10 @@
 
 import argparse
 
-from coref_spark.cli.options import add_input_options, settings_from
+from coref_spark.cli.options import add_input_options, add_labels_option, add_overwrite_option, settings_from
+from coref_spark.errors import InputError
+
+_TITLE, _HEAD_BYTES = b"<title>coref-spark report</title>", 1024
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -14,23 +17,37 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
     parser.add_argument("--out", required=True, metavar="FILE.html", help="the file to write")
     parser.add_argument("--gold", metavar="FILE", help="true entities, as for evaluate: adds scores and worst errors")
-    parser.add_argument(
-        "--labels", choices=("partial", "complete"), default="partial", help="of --gold, as for evaluate"
-    )
+    add_labels_option(parser)
+    add_overwrite_option(parser)
     add_input_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.evaluation import read_gold
+    from coref_spark.evaluation import gold_within, read_gold
     from coref_spark.report import Gold, report
-    from coref_spark.store import open_run
+    from coref_spark.store import check_outside_runs, open_run
     from coref_spark.uris import shown
 
     engine, finished, gold = LocalEngine(), open_run(arguments.folder), None
+    check_outside_runs(arguments.out)
+    if not arguments.overwrite:
+        _check_replaceable(arguments.out)
     if arguments.gold:
-        labels = read_gold(engine, arguments.gold, settings_from(arguments).input)
-        gold = Gold(labels, arguments.labels, shown(arguments.gold))
+        labels, origin = read_gold(engine, arguments.gold, settings_from(arguments).input), shown(arguments.gold)
+        gold = Gold(gold_within(engine, finished, labels, origin), arguments.labels, origin)
     report(engine, finished, arguments.out, gold)
     print(f"The report is in {shown(arguments.out)}.")
+
+
+def _check_replaceable(out: str) -> None:
+    """An earlier report holds nothing of the user's, and may go."""
+    from coref_spark.store.folder import Place
+
+    if (place := Place.at(out)).is_file():
+        with place.system.open_input_file(place.path) as file:
+            if _TITLE not in file.read(_HEAD_BYTES):
+                raise InputError(
+                    f"{place} exists, and is not a report. Add --overwrite to replace it, or choose another --out."
+                )

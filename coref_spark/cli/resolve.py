@@ -22,13 +22,13 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from coref_spark.api.arguments import mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.model import Model
     from coref_spark.pipeline.finishing import Timings
     from coref_spark.pipeline.resolve import Request, resolve
     from coref_spark.pipeline.stored import StoredRun
-    from coref_spark.reading.mentions import read_mentions
     from coref_spark.store import open_run
     from coref_spark.summary import summarise
 
@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
     with open_engine(arguments.master, settings) as engine:
         with timings.of("read"):
             constraints = read_constraints(engine, arguments.constraints)
-            mentions = read_mentions(engine, arguments.input, settings.input, model.columns if model else ())
+            known = model.columns if model else ()
+            mentions = mentions_in(engine, arguments.input, settings, known, dict(arguments.column))
         ids_from = StoredRun.open(engine, earlier) if earlier else None
         request = Request(settings, model, arguments.seed, arguments.entities, constraints, ids_from)
         inputs = [source for source in (arguments.input, arguments.constraints) if source]

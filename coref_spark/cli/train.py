@@ -2,7 +2,7 @@
 
 import argparse
 
-from coref_spark.cli.options import add_run_options, settings_from
+from coref_spark.cli.options import add_labels_option, add_run_options, settings_from
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -13,28 +13,26 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("input", metavar="INPUT", help="a table of mentions, some or all with an entity_id")
     parser.add_argument("--out", required=True, metavar="MODEL", help="the JSON file to write")
-    parser.add_argument(
-        "--labels",
-        choices=("partial", "complete"),
-        default="partial",
-        help="partial (default): take nothing from unlabelled mentions; complete: they belong to no labelled entity",
-    )
+    add_labels_option(parser)
     parser.add_argument("--constraints", metavar="FILE", help="learn from these pairs too: left, right and relation")
     add_run_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from coref_spark.api.arguments import mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.learning.train import train_to_file
-    from coref_spark.reading.mentions import read_mentions
+    from coref_spark.store import check_outside_runs
+    from coref_spark.uris import shown
 
+    check_outside_runs(arguments.out)
     settings = settings_from(arguments)
     with open_engine(arguments.master, settings) as engine:
-        mentions = read_mentions(engine, arguments.input, settings.input, labels=True)
+        mentions = mentions_in(engine, arguments.input, settings, labels=True)
         pairs = read_constraints(engine, arguments.constraints)
         model = train_to_file(
             engine, mentions, settings, arguments.labels, arguments.seed, arguments.out, arguments.overwrite, pairs
         )
-    print(f"The model is in {arguments.out}.\n{model}")
+    print(f"The model is in {shown(arguments.out)}.\n{model}")

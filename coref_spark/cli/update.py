@@ -25,12 +25,12 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
+    from coref_spark.api.arguments import mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
     from coref_spark.pipeline.finishing import Timings
     from coref_spark.pipeline.stored import StoredRun
-    from coref_spark.reading.mentions import read_mentions
     from coref_spark.store import open_run
     from coref_spark.summary import changes, headline
     from coref_spark.updating.delta import read_removals
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
             removals = read_removals(engine, arguments.remove, settings.input)
             mentions = None
             if arguments.input is not None:
-                mentions = read_mentions(engine, arguments.input, settings.input, stored.model.columns)
+                mentions = mentions_in(engine, arguments.input, settings, stored.model.columns, dict(arguments.column))
         request = Update(settings, mentions, removals, constraints, arguments.seed)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
     print("\n".join([headline(new), *changes(new)]))

@@ -17,6 +17,7 @@ from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.redistribution import at_random, by_super_entity, into_fixed_units
 from coref_spark.pipeline.rows import SUBTREES, with_columns
 from coref_spark.pipeline.units import sample_units
+from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 Round = dict[str, Any]
@@ -103,13 +104,13 @@ class Rounds:
         self.history.append(
             done := done | self._summary(forest, number) | {"seconds": round(seconds, 3), "shuffled_bytes": shuffled}
         )
-        message = "Round %d: %s entities; %s mentions moved."
+        message = "Round %d: %s; %s moved."
         log.log(
             logging.DEBUG if self.quiet else logging.INFO,
             message,
             len(self.history),
-            f"{done['entities']:,}",
-            f"{done['moved']:,}",
+            counted(done["entities"], "entity", "entities"),
+            counted(done["moved"], "mention"),
         )
         return forest
 

@@ -20,13 +20,13 @@ from coref_spark.pipeline.job import Job
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import Run
+from coref_spark.store.run import TABLES
 from coref_spark.uris import contains, shown
 
 _COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
 _BLOCK = 1 << 16
 _VECTORS = -1
 """The block that holds what was fitted for derived vectors, in a run that has any."""
-_TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
 _ENTRIES = {
     "seed": int,
     "settings": dict,
@@ -70,7 +70,7 @@ class StoredRun:
     @classmethod
     def open(cls, engine: Engine, run: Run) -> Self:
         origin = f"{shown(run.uri)}/manifest.json"
-        lacking = [*_lacking(run.manifest, _ENTRIES), *(f"files.{name}" for name in _TABLES if name not in run.tables)]
+        lacking = [*_lacking(run.manifest, _ENTRIES), *(f"files.{name}" for name in TABLES if name not in run.tables)]
         if lacking:
             raise InputError(f"{origin} is damaged: it lacks {lacking[0]}. Restore it from a copy, or resolve again.")
         model = Model.from_json(run.manifest["model"], origin)
@@ -104,12 +104,7 @@ class StoredRun:
             )
 
     def table(self, name: str) -> Dataset:
-        try:
-            return self.engine.read_parquet(self.run.table(name))
-        except pa.ArrowInvalid as error:
-            raise InputError(
-                f"{shown(self.run.uri)} is damaged: {name} is not Parquet. Restore it from a copy, or resolve again."
-            ) from error
+        return self.engine.read_parquet(self.run.table(name))
 
     def statistics(self) -> Statistics:
         return read_statistics(self.table("statistics"), self.run.manifest["statistics"])

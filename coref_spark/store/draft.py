@@ -13,7 +13,7 @@ from coref_spark.errors import InputError
 from coref_spark.store.folder import Place, sync
 from coref_spark.store.lock import WRITERS, Lock, acquire
 from coref_spark.store.publish import RETIRED, publish
-from coref_spark.store.run import FORMAT_VERSION, MANIFEST, STAGED, UNFINISHED, damage, open_run
+from coref_spark.store.run import FORMAT_VERSION, MANIFEST, STAGED, UNFINISHED, check_outside_runs, damage, open_run
 from coref_spark.uris import absolute, contains, shown
 
 log = logging.getLogger(__name__)
@@ -86,6 +86,7 @@ def claim(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: Sequen
     for source in inputs:
         if contains(out, source):
             raise InputError(f"--out {folder} holds the input {shown(source)}. Choose a folder of its own for the run.")
+    check_outside_runs(out)
     if folder.is_file():
         raise InputError(f"--out {folder} is a file, and a run is a folder. Remove the file, or choose another --out.")
     if not (folder / UNFINISHED).exists() and _is_finished(folder, fingerprint, overwrite):

@@ -1,5 +1,7 @@
 """A finished run, and the checks that it is whole."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,8 @@ MANIFEST = "manifest.json"
 UNFINISHED = "_unfinished"
 """All that a writer keeps while it works. Its `tables` hold the new run until that is whole."""
 STAGED = f"{UNFINISHED}/tables"
+TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
+"""Those of every run. Some have `changes` too."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,23 @@ def open_run(uri: str) -> Run:
             raise InputError(f"{folder} is damaged: {name}/{fault}. Restore it from a copy, or resolve again.")
         tables[name] = table.uri
     return Run(uri, manifest, tables)
+
+
+def check_outside_runs(uri: str) -> None:
+    """Refuse to write to a run's manifest, or to or within one of its tables, whichever run that is."""
+    place = Place.at(uri)
+    names = (os.path.realpath(place.path).replace(os.sep, "/") if place.is_local else place.path).split("/")
+    for depth, name in enumerate(names):
+        if depth and name in (*TABLES, "changes", MANIFEST, UNFINISHED):
+            folder = Place(path := "/".join(names[:depth]), place.system, path)
+            if _is_run(folder):
+                raise InputError(f"{place} lies inside the run {folder}, and would damage it. Choose another place.")
+
+
+def _is_run(folder: Place) -> bool:
+    with suppress(OSError):  # one may write below a folder that one may not read
+        return (folder / UNFINISHED).exists() or "forest" in table_names((folder / MANIFEST).read_json())
+    return False
 
 
 def table_names(manifest: dict[str, Any] | None) -> list[str]:

@@ -29,6 +29,7 @@ from coref_spark.updating.ids import CHANGES, count_changes
 from coref_spark.updating.linking import link_table
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
+from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 Manifest = dict[str, Any]
@@ -66,6 +67,7 @@ def update(
 ) -> Run:
     """Write the updated run to `out`, on the engine that `stored` was opened with. `inputs` must lie outside it."""
     stored.check_apart_from(out)
+    request = replace(request, settings=stored.model.tuned(request.settings))
     with claim(out, request.fingerprint(stored), overwrite, inputs) as draft:
         if not draft.finished:
             stored.engine.use_scratch(draft.scratch)
@@ -97,9 +99,9 @@ def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta) -> s
     old, new = (_behind_scores(side) for side in (stored.settings, settings))
     if changed := [name for name in old if old[name] != new[name]]:
         return f"the settings under [{changed[0]}] have changed"
-    drift, counted = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
-    if drift and drift >= settings.update.refresh_after * counted:
-        return f"{drift:,} have come, gone or changed since {counted:,} were counted"
+    drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
+    if drift and drift >= settings.update.refresh_after * before:
+        return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
     return None
 
 
@@ -173,8 +175,8 @@ def _with_names_of(rows: Dataset, reader: Reader, frozen: Statistics) -> Statist
     """
     plain = FeatureSettings(hash_bits=reader.layout.settings.hash_bits)
     names_alone = Reader(Layout(reader.layout.fields[:1], plain), reader.settings)
-    counted = count_corpus(rows.select("name"), names_alone, frozen.mentions)
-    return replace(frozen, names=np.maximum(frozen.names, counted.names))
+    found = count_corpus(rows.select("name"), names_alone, frozen.mentions)
+    return replace(frozen, names=np.maximum(frozen.names, found.names))
 
 
 def _warn_of_new_columns(stored: StoredRun, delta: Delta) -> None:
