@@ -39,9 +39,11 @@ class Scores(dict[str, float]):
         return html_summary([self._headline()], ["", "Precision", "Recall", "F1"], self._rows())
 
     def _headline(self) -> str:
+        mentions, labelled = counted(int(self["mentions"]), "mention"), self["labelled_mentions"]
+        if labelled == 1:
+            return f"Only 1 of {mentions} is labelled."
         return (
-            f"{self['labelled_mentions']:,} of {counted(int(self['mentions']), 'mention')} "
-            f"{'is' if self['labelled_mentions'] == 1 else 'are'} labelled. They are "
+            f"{labelled:,} of {mentions} are labelled. They are "
             f"{counted(int(self['true_entities']), 'entity', 'entities')}, "
             f"and the run puts them in {self['predicted_entities']:,}."
         )

@@ -65,6 +65,12 @@ def test_no_command_writes_into_the_tables_of_a_run(example_run, tmp_path, capsy
     assert "inside the run" in capsys.readouterr().err and files(run) == files(example_run)
 
 
+def test_a_model_never_replaces_its_input(tmp_path, capsys):
+    source = str(shutil.copy(EXAMPLE, tmp_path))
+    assert main(["train", source, "--out", source, "--overwrite"]) == 2
+    assert "also read as input" in capsys.readouterr().err
+
+
 def test_a_column_is_mapped_and_progress_stays_off_standard_output(tmp_path, capsys):
     (source := tmp_path / "in.csv").write_text("who\nAda Byron\n")
     assert resolve(tmp_path / "run", "--column", "name=who", "--config", "laptop", source=source) == 0

@@ -230,7 +230,7 @@ def test_the_command_repeats_harmlessly_and_replaces_only_when_told(tmp_path, ca
     out = tmp_path / f"mentions.{extension}"
     command = ["extract", str(folder(tmp_path, {"x.txt": f"={STORY}"})), "--out", str(out), "--pattern"]
     assert main([*command, "Okafor"]) == 0
-    assert "2 mentions in 1 of 1 documents" in capsys.readouterr().out
+    assert "2 mentions in 1 of 1 document:" in capsys.readouterr().out
     written = out.stat().st_mtime_ns, out.read_bytes()
     assert main([*command, "Okafor"]) == 0
     assert main([*command, "Adaeze"]) == 2

@@ -1,8 +1,11 @@
 import json
 
+import pandas as pd
 import pytest
 
+import coref_spark
 from coref_spark.cli import main
+from tests.commands import EXAMPLE
 from tests.living import PEOPLE, Runs, entity_of, members_of, rows_of
 
 
@@ -72,3 +75,9 @@ def test_a_retired_id_is_followed_across_updates(tmp_path, example_run, capsys):
 def test_a_bad_question_is_refused(example_run, arguments, message, capsys):
     assert main(["lookup", str(example_run), *arguments]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_row_of_the_input_is_looked_up_with_its_ids_left_aside(example_run):
+    row = pd.read_csv(EXAMPLE).iloc[0]
+    found = coref_spark.lookup(example_run, row)
+    assert len(found) and found.equals(coref_spark.lookup(example_run, dict(row.drop(["mention_id", "entity_id"]))))

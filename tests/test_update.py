@@ -100,9 +100,11 @@ def test_the_old_run_is_untouched_and_the_new_one_outlives_it(runs, first, monke
 def test_the_same_batch_again_or_an_empty_one_changes_nothing(runs, first):
     second = runs.update(first, NEW, remove=["m002"], constraints=[("m001", "m003", "same")])
     (header := runs.folder / "empty.csv").write_text("mention_id,name\n")
+    (nothing := runs.folder / "nothing.csv").touch()
     for again in (
         runs.update(second, NEW, remove=["m002"], constraints=[("m003", "m001", "same")]),
         runs.update(second, header),
+        runs.update(second, nothing),
         runs.update(second),
     ):
         assert not rows_of(again, "changes")

@@ -1,7 +1,9 @@
 """The arguments that several functions share. Tables have been `taken`: they are text for a path, or a DataFrame."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
@@ -15,8 +17,10 @@ from coref_spark.model import Model
 from coref_spark.reading.mentions import STANDARD, read_mentions, understand
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import DEFAULTS, load_settings, nearest, settings_from
+from coref_spark.store import check_outside_runs
+from coref_spark.store.folder import Place
 from coref_spark.updating.delta import Removals, read_removals, understand_removals
-from coref_spark.uris import shown
+from coref_spark.uris import contains, shown
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -27,6 +31,7 @@ else:
 
     Frame = TypeVar("Frame")
 
+log = logging.getLogger(__name__)
 Path: TypeAlias = str | os.PathLike[str]
 Config: TypeAlias = Path | Mapping[str, Any] | None
 """A TOML file, the name of a preset, or the same tables as a mapping."""
@@ -61,7 +66,7 @@ def model_of(model: Model | Path | None) -> Model | None:
 
 
 def whole_number(number: Any, argument: str) -> int:
-    if not isinstance(number, Integral) or abs(int(number)) >= 1 << 63:
+    if isinstance(number, bool) or not isinstance(number, Integral) or abs(int(number)) >= 1 << 63:
         raise InputError(f"{argument} is {number!r}. Give a whole number that fits in 64 bits.")
     return int(number)
 
@@ -74,6 +79,14 @@ def labelling(labels: Labels) -> Labels:
 
 def paths_among(*tables: Any) -> list[str]:
     return [table for table in tables if isinstance(table, str)]
+
+
+def check_model_place(out: str, *tables: Any) -> None:
+    """Before the training, and even where it may overwrite."""
+    check_outside_runs(out)
+    for source in paths_among(*tables):
+        if contains(out, source) and contains(source, out):
+            raise InputError(f"--out {shown(out)} is also read as input. Give the model a file of its own.")
 
 
 def mentions_in(
@@ -99,6 +112,17 @@ def mentions_in(
                 f'The nearest is "{nearest(header, read.rows.schema.names)}".'
             )
     return read
+
+
+def batch_in(
+    engine: Engine, table: Any, settings: Settings, known: tuple[Column, ...], columns: Columns
+) -> Mentions | None:
+    """The mentions of an update. On a day without rows, many a tool writes not even a header."""
+    with suppress(OSError):  # reading says what is wrong with the path
+        if isinstance(table, str) and Place.at(table).size() == 0:
+            log.warning("%s is an empty file, so no mention is added.", shown(table))
+            return None
+    return None if table is None else mentions_in(engine, table, settings, known, columns)
 
 
 def constraints_in(engine: Engine, table: Any) -> Constraints:

@@ -43,6 +43,8 @@ def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaini
 
 def lookup(run: Run[Frame] | Path, mention: str | Mapping[str, Any], *, top: int = 5) -> Frame:
     """The entities that a new mention would most likely join. It is a name, or a row such as `{"name": ...}`."""
+    if hasattr(mention, "to_dict") and hasattr(mention, "dtype"):  # a row of a pandas DataFrame
+        mention = mention.to_dict()
     if not isinstance(mention, str | Mapping):
         raise InputError(f"mention is of type {type(mention).__name__}. Give a name, or a dict with one.")
     found, cells = opened(run), {"name": mention} if isinstance(mention, str) else mention

@@ -73,8 +73,10 @@ def train(
     settings, out = arguments.settings_of(config, columns), None if out is None else arguments.path_of(out, "out")
     labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
     engine = Frames.like(mentions, constraints, spark=spark).engine(settings.spark)
-    read = arguments.mentions_in(engine, taken(mentions, "mentions"), settings, labels=True)
-    pairs = arguments.constraints_in(engine, taken(constraints, "constraints"))
+    table, given = taken(mentions, "mentions"), taken(constraints, "constraints")
+    if out is not None:
+        arguments.check_model_place(out, table, given)
+    read, pairs = arguments.mentions_in(engine, table, settings, labels=True), arguments.constraints_in(engine, given)
     if out is None:
         return train_model(engine, read, settings, labels, seed, pairs)
     return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)
@@ -103,7 +105,7 @@ def update(
         table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
         gone = taken(_as_table(remove), "remove")
         rules, removals = arguments.constraints_in(engine, pairs), arguments.removals_in(engine, gone, settings)
-        read = None if table is None else arguments.mentions_in(engine, table, settings, stored.model.columns, columns)
+        read = arguments.batch_in(engine, table, settings, stored.model.columns, columns)
     request = updating.Update(settings, read, removals, rules, seed)
     updating.update(stored, request, folder.uri, overwrite, arguments.paths_among(table, gone, pairs), timings)
     return Run(folder, frames)

@@ -75,7 +75,10 @@ class Run(Generic[Frame]):
         """The present id of each of these entities of an earlier run, or None where all its mentions were removed."""
         if isinstance(entity_ids, str):
             raise InputError("entity_ids is one text. Give a list of ids.")
-        return follow_ids(self._stored(), list(entity_ids))
+        for entity in (entity_ids := list(entity_ids)):
+            if not isinstance(entity, str):
+                raise InputError(f"entity_ids holds {entity!r}, which is no entity id. Give only ids, as text.")
+        return follow_ids(self._stored(), entity_ids)
 
     def __repr__(self) -> str:
         return summarise(LocalEngine(), self._stored().run)

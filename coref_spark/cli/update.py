@@ -25,7 +25,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
-    from coref_spark.api.arguments import mentions_in
+    from coref_spark.api.arguments import batch_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
@@ -44,9 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         with timings.of("read"):
             constraints = read_constraints(engine, arguments.constraints)
             removals = read_removals(engine, arguments.remove, settings.input)
-            mentions = None
-            if arguments.input is not None:
-                mentions = mentions_in(engine, arguments.input, settings, stored.model.columns, dict(arguments.column))
+            mentions = batch_in(engine, arguments.input, settings, stored.model.columns, dict(arguments.column))
         request = Update(settings, mentions, removals, constraints, arguments.seed)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
     print("\n".join([headline(new), *changes(new)]))

@@ -48,6 +48,10 @@ class Place:
     def is_file(self) -> bool:
         return bool(self.system.get_file_info(self.path).is_file)
 
+    def size(self) -> int | None:
+        """Of a file."""
+        return self.system.get_file_info(self.path).size
+
     def names(self) -> list[str]:
         listed = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         return sorted(info.base_name for info in listed)

@@ -33,6 +33,7 @@ from coref_spark.store.folder import Place
 from coref_spark.updating.keyed import mention_keys
 
 log = logging.getLogger(__name__)
+_IDS = ("mention_id", "entity_id")
 _PARTS = [name for name, _ in PART_COLUMNS]
 
 
@@ -61,7 +62,8 @@ def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list
 
 
 def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
-    columns = [column.name for column in stored.model.columns if column.kind not in ("mention_id", "entity_id")]
+    columns = [column.name for column in stored.model.columns if column.kind not in _IDS]
+    mention = {name: cell for name, cell in mention.items() if name not in _IDS}
     for name in mention.keys() - {*columns, "context"}:
         raise InputError(f'The run has no evidence in a column "{name}". The nearest is "{nearest(name, columns)}".')
     if "context" in mention and "context" not in columns:
