@@ -77,13 +77,27 @@ def test_scratch_holds_only_what_is_still_referenced(spark, tmp_path):
 def test_without_scratch_spark_keeps_the_rows(spark, monkeypatch):
     monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
     engine = SparkEngine(spark)
+    persist, frames = type(spark.range(1)).persist, []
+    monkeypatch.setattr(type(spark.range(1)), "persist", lambda *given: frames.append(given[0]) or persist(*given))
     cached = mapped(engine.distribute(NUMBERS)).cache()
-    frame = cached.branches[0].source
+    (frame,) = frames
     assert frame.storageLevel.useDisk
     assert sorted(pa.concat_tables(cached.stream())["n"].to_pylist()) == list(range(1000))
     del cached
     engine.release_unclaimed()
     assert not frame.storageLevel.useDisk
+
+
+def test_without_scratch_rows_are_computed_once_and_their_plan_does_not_grow(spark, monkeypatch):
+    def noisy(table):
+        return pa.table({"n": np.random.default_rng().integers(1 << 62, size=len(table))})
+
+    monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
+    dataset = SparkEngine(spark).distribute(NUMBERS)
+    for _ in range(2):
+        dataset = dataset.union(dataset).map(noisy, NUMBERS.schema).cache()
+    assert plan(dataset).count("MapInArrow") == 1
+    assert len(set(dataset.union(dataset).collect()["n"].to_pylist())) == 4000
 
 
 def test_frames_go_in_and_come_out_and_the_session_is_left_alone(spark, spark_engine):

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import pyarrow as pa
+from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
@@ -27,6 +28,7 @@ T = TypeVar("T")
 INLINE_BYTES = 256 << 10
 BROADCAST_BYTES = 8 << 20
 WAVES_OF_UNKNOWN_SIZE = 4
+SWEPT_BYTES = 256 << 20
 
 
 class Claim:
@@ -42,6 +44,7 @@ class SparkEngine:
         self._scratch = _spark_folder() if self.is_on_one_machine else None
         self._releases: deque[Callable[[], object]] = deque()
         self._handed_out: list[Claim] = []
+        self._swept_at = 0
 
     @property
     def shuffled_bytes(self) -> int:
@@ -116,6 +119,17 @@ class SparkEngine:
         system, path = locate(uri)
         return uri, self.claim(partial(system.delete_dir, path))
 
+    def persisted(self, blocks: DataFrame, from_cache: bool) -> tuple[DataFrame, Claim]:
+        """Blocks kept on the executors' disks, under a new plan: the old one would grow severalfold in each round."""
+        if self._context is None and from_cache and int(self.session.version.split(".")[0]) >= 4:
+            # Connect can only cut the lineage too, so these rows are lost with their executor.
+            return blocks.localCheckpoint(True, StorageLevel.DISK_ONLY), Claim()
+        claim = self.claim(blocks.persist(StorageLevel.DISK_ONLY).unpersist)
+        if self._context is None:
+            return blocks, claim
+        rows = blocks.select("*")._jdf
+        return DataFrame(self.session._jsparkSession.createDataFrame(rows.rdd(), rows.schema()), self.session), claim
+
     def claim(self, release: Callable[[], object]) -> Claim:
         # The garbage collector may strike in the middle of a call to the JVM, so it only takes note.
         claim = Claim()
@@ -126,6 +140,10 @@ class SparkEngine:
         while self._releases:
             with suppress(IndexError, FileNotFoundError):  # another thread, or the run's end, was quicker
                 self._releases.popleft()()
+        if self._context and self.shuffled_bytes > self._swept_at + SWEPT_BYTES:
+            # Spark deletes a shuffle's files only once the driver has collected its garbage.
+            self._swept_at = self.shuffled_bytes
+            self._context._jvm.System.gc()  # type: ignore[union-attr]
 
     def _stored(self, uri: str, schema: pa.Schema, rows: int | None = None, *claims: Claim) -> SparkDataset:
         sizes = {info.base_name: info.size for info in parquet.list_files(uri)[1]}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
@@ -127,9 +126,8 @@ class SparkDataset:
         if scratch := self.engine.new_scratch():
             return self._kept(*scratch)
         self.engine.release_unclaimed()
-        blocks = self.frame(shuffle.pack).persist(StorageLevel.DISK_ONLY)
-        claim = self.engine.claim(blocks.unpersist)
         with raising_failures():
+            blocks, claim = self.engine.persisted(self.frame(shuffle.pack), from_cache=bool(self.claims))
             ((size,),) = blocks.selectExpr("sum(length(block))").collect()
         return replace(self, branches=(Branch(blocks, (shuffle.unpack,), size or 0),), claims=(claim,))
 

@@ -46,14 +46,15 @@ DEFAULTS = {
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     # Spark 3.5 limits a batch only by its rows, and here a row is a whole block.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "512",
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
+    # Fetching a task's rows costs far less than working on them.
+    "spark.locality.wait": "0",
     "spark.buffer.size": str(1 << 20),
     "spark.shuffle.file.buffer": "256k",
     # These guard against tasks that give other rows when run again, which ours never do.
     "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
     "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
-    # Shuffle files are deleted only once the driver has collected its garbage.
     "spark.cleaner.periodicGC.interval": "1min",
-    "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
     **{f"spark.executorEnv.{name}": value for name, value in KEEPING_MEMORY.items()},
 }
 LIGHT_JVM = (
