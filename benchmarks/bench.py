@@ -36,6 +36,7 @@ class Run:
     model: Path | None = None
     cores: int | None = None
     """Where the run was not given all of the machine's."""
+    input_bytes: int = 0
 
 
 @dataclass
@@ -48,6 +49,11 @@ class Bench:
     scale: float
     repeats: int
     runs: dict[str, Run] = field(default_factory=dict)
+
+    @property
+    def spark_local(self) -> Path:
+        """Where Spark shuffles and spills."""
+        return self.scratch / "spark"
 
     def synthetic(self, mentions: int, shape: str = "zipf") -> Data:
         count = max(200, round(mentions * self.scale))
@@ -81,12 +87,12 @@ class Bench:
     ) -> Run:
         if (title := f"resolve {data.title}{how}") not in self.runs:
             out = self.scratch / "run"
-            environment = {"COREF_SPARK_CACHE": str(cache)} if cache else {}
-            run = self.timed(
-                title, [*COREF_SPARK, "resolve", data.mentions, "--out", out, *options], out, once, environment
-            )
+            environment = {"SPARK_LOCAL_DIRS": str(self.spark_local)}
+            environment |= {"COREF_SPARK_CACHE": str(cache)} if cache else {}
+            command = [*COREF_SPARK, "resolve", data.mentions, "--out", out, *options]
+            run = self.timed(title, command, out, once, environment, [out, self.spark_local] * ("--master" in options))
             run.manifest = json.loads((out / "manifest.json").read_text())
-            run.f1, run.cores = _f1(out / "assignments", data), cores
+            run.f1, run.cores, run.input_bytes = _f1(out / "assignments", data), cores, data.mentions.stat().st_size
             shutil.rmtree(out)
         return self.runs[title]
 
@@ -112,6 +118,7 @@ class Bench:
         out: Path | None = None,
         once: bool = False,
         environment: Mapping[str, str] | None = None,
+        watched: Sequence[Path] = (),
     ) -> Run:
         """The repeat with the median wall time. `out` is removed before each, or it would be found finished."""
         print(f"Running {title}", file=sys.stderr, flush=True)
@@ -121,7 +128,8 @@ class Bench:
                 shutil.rmtree(out)
             elif out:
                 out.unlink(missing_ok=True)
-            usages.append(measure(command, environment))
+            usages.append(measure(command, environment, watched))
+            print(f"  {usages[-1].wall:.1f} s", file=sys.stderr, flush=True)
         self.runs[title] = Run(title, sorted(usages)[len(usages) // 2])
         return self.runs[title]
 

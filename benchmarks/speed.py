@@ -1,14 +1,17 @@
-"""Speed and scale against their targets, with the rivals run side by side. Prints Markdown.
+"""Speed and scale against their targets, with the rivals run side by side. Prints each measure as Markdown.
 
     python -m benchmarks.speed [--only patentsview small-file ...] [--repeats 3] [--scale 0.01]
 
 Times are of whole processes, with kernels already compiled. A ratio against a rival uses the shorter time that it
-reports of itself. The rivals need their own packages. Exits with 1 if a target is missed.
+reports of itself. The rivals need their own packages. Measures that are taken together share their runs.
+Exits with 1 if a target is missed.
 """
 
 import argparse
 import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,9 +21,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.bench import Bench, Data, Run
-from benchmarks.speed_report import Ratio, report
+from benchmarks.speed_report import Ratio, method, section
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "people.csv"
+EXECUTORS = {1: " on one executor", 2: " on two executors"}
+ONE_PASS = "[train]\npasses = 1\nsearch_steps = 0"
 Measure = Callable[[Bench], Iterator[Ratio]]
 
 
@@ -75,32 +80,40 @@ def local_spark(bench: Bench) -> Iterator[Ratio]:
 
 
 @contextmanager
-def loopback_cluster(bench: Bench) -> Iterator[Callable[[int], list[object]]]:
-    """A function that gives the options for so many one-core executors, with heaps of 1 GB there and on the driver."""
+def loopback_cluster(bench: Bench) -> Iterator[Callable[..., list[object]]]:
+    """A function that gives the options for so many executors, with heaps of 1 GB there and on the driver.
+
+    Each executor is held to one core with its Python worker, or a lone one would spread over two.
+    """
     from scripts.cluster import cluster, free_port, spark_environment
 
-    def options(executors: int) -> list[object]:
+    def options(executors: int, settings: str = "") -> list[object]:
         conf = {"spark.cores.max": executors, "spark.driver.memory": "1g", "spark.executor.memory": "1g"}
-        config = Path(folder, f"{executors}.toml")
-        config.write_text("[spark.conf]\n" + "".join(f'"{name}" = "{value}"\n' for name, value in conf.items()))
+        lines = [settings, "[spark.conf]", *(f'"{name}" = "{value}"' for name, value in conf.items())]
+        (config := Path(folder, "settings.toml")).write_text("\n".join(lines))
         return ["--master", url, "--config", config]
 
-    with (
-        tempfile.TemporaryDirectory(dir=bench.scratch) as folder,
-        cluster(Path(folder), free_port(), os.environ | spark_environment()) as url,
-    ):
-        yield options
+    environment = os.environ | spark_environment() | {"SPARK_LOCAL_DIRS": str(bench.spark_local)}
+    try:
+        with (
+            tempfile.TemporaryDirectory(dir=bench.scratch) as folder,
+            cluster(Path(folder), free_port(), environment, pinned=True) as url,
+        ):
+            yield options
+    finally:
+        shutil.rmtree(bench.spark_local, ignore_errors=True)
 
 
 def executors(bench: Bench) -> Iterator[Ratio]:
-    mentions, labelled, sampling, learning = bench.synthetic(1_500_000), bench.synthetic(150_000), [], []
+    """A pass of training is the workers' search for ranked pairs, and the gradient rounds over them."""
+    mentions, labelled = bench.synthetic(1_500_000), bench.synthetic(500_000)
     with loopback_cluster(bench) as options:
-        for count, how in ((1, " on one executor"), (2, " on two executors")):
-            rounds = bench.resolve(mentions, *options(count), how=how, cores=count).manifest["rounds"]
-            sampling.append(sum(done["seconds"] for done in rounds))
-            learning.append(_seconds_of_passes(bench.train(labelled, *options(count), how=how)))
-    yield Ratio("Synthetic: sampling rounds, time on one executor over two", sampling[0] / sampling[1], "≥", 1.7)
-    yield Ratio("Synthetic: gradient rounds, time on one executor over two", learning[0] / learning[1], "≥", 1.7)
+        runs = [bench.resolve(mentions, *options(count), how=how, cores=count) for count, how in EXECUTORS.items()]
+        one, two = (sum(done["seconds"] for done in run.manifest["rounds"]) for run in runs)
+        yield Ratio("Synthetic: sampling rounds, time on one executor over two", one / two, "≥", 1.7)
+        runs = [bench.train(labelled, *options(count, ONE_PASS), how=how) for count, how in EXECUTORS.items()]
+        one, two = map(_seconds_of_passes, runs)
+        yield Ratio("Synthetic: a pass of gradient rounds, time on one executor over two", one / two, "≥", 1.7)
 
 
 def _seconds_of_passes(run: Run) -> float:
@@ -114,12 +127,12 @@ def six_million(bench: Bench) -> Iterator[Ratio]:
     """It has met its target if it finishes. The heaps do not bound the Python workers, hence the ratio."""
     with loopback_cluster(bench) as options:
         small, large = (
-            bench.resolve(bench.synthetic(mentions), *options(2), how=" on two executors", once=True, cores=2)
+            bench.resolve(bench.synthetic(mentions), *options(2), how=EXECUTORS[2], once=True, cores=2)
             for mentions in (1_500_000, 6_000_000)
         )
     title = "Synthetic: 6 million finished with 1 GB heaps; {} over that at 1.5 million"
     yield Ratio(title.format("time"), large.usage.wall / small.usage.wall)
-    yield Ratio(title.format("memory of all processes"), large.usage.peak_bytes / small.usage.peak_bytes)
+    yield Ratio(title.format("memory of one executor"), large.usage.executor_bytes / small.usage.executor_bytes)
 
 
 def small_data(bench: Bench) -> Data:
@@ -187,27 +200,36 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def take(bench: Bench, name: str) -> bool:
+    """Print a measure, or as much of it as there is when it fails or is interrupted. Says whether all was well."""
+    ratios, earlier, finished = [], len(bench.runs), False
+    try:
+        for ratio in MEASURES[name](bench):
+            ratios.append(ratio)
+        finished = True
+    except subprocess.CalledProcessError as error:
+        print(error, error.stderr[-3000:], sep="\n", file=sys.stderr)
+    finally:
+        print("\n" + section(name, ratios, list(bench.runs.values())[earlier:], bench.scale == 1, finished), flush=True)
+    return finished and (bench.scale < 1 or all(ratio.met is not False for ratio in ratios))
+
+
 def main() -> int:
-    options, ratios, failed = parse_options(), [], []
+    options = parse_options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="coref-spark-speed-") as temporary:
         (scratch := (options.scratch or Path(temporary)).resolve()).mkdir(parents=True, exist_ok=True)
         bench = Bench(options.tools, options.corpora, scratch, options.scale, options.repeats)
         print("Warming up", file=sys.stderr)
         try:
             warm_up(bench, options.only)
+            print(method(bench), flush=True)
+            verdicts = [take(bench, name) for name in options.only]
         except subprocess.CalledProcessError as error:
             sys.exit(error.stderr)
-        for name in options.only:
-            try:
-                ratios += MEASURES[name](bench)
-            except subprocess.CalledProcessError as error:
-                print(error, error.stderr[-3000:], sep="\n", file=sys.stderr)
-                failed.append(name)
-            except KeyboardInterrupt:  # what has been measured may have taken an hour
-                failed.append(name)
-                break
-    print(report(bench, ratios, failed))
-    return int(bool(failed) or (options.scale == 1 and any(ratio.met is False for ratio in ratios)))
+        except KeyboardInterrupt:
+            return 1
+    return int(not all(verdicts))
 
 
 if __name__ == "__main__":

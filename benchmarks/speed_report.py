@@ -25,23 +25,29 @@ class Ratio(NamedTuple):
         return RELATIONS[self.relation](self.value, self.target) if self.relation else None
 
 
-def report(bench: Bench, ratios: Sequence[Ratio], failed: Sequence[str]) -> str:
-    cores, runs = LocalEngine().threads, bench.runs.values()
-    method = (
-        f"{cores} cores ({platform.machine()}), {psutil.virtual_memory().total / 1e9:.0f} GB, "
+def method(bench: Bench) -> str:
+    text = (
+        f"{LocalEngine().threads} cores ({platform.machine()}), {psutil.virtual_memory().total / 1e9:.0f} GB, "
         f"Python {platform.python_version()}; the median of {bench.repeats}."
     )
     if bench.scale < 1:
-        method += f" **Inputs were shrunk to {bench.scale:g} of their size, so the targets do not apply.**"
-    verdicts = [_verdict(ratio, bench.scale == 1) for ratio in ratios] + [[name, "failed", "", "no"] for name in failed]
+        text += f" **Inputs were shrunk to {bench.scale:g} of their size, so the targets do not apply.**"
+    return text
+
+
+def section(name: str, ratios: Sequence[Ratio], runs: Sequence[Run], judged: bool, finished: bool) -> str:
+    """One measure, with the runs that no earlier one had made."""
+    verdicts = [_verdict(ratio, judged) for ratio in ratios] + [[name, "failed", "", "no"]] * (not finished)
     usage = ["Run", "Wall, s", "Self-reported, s", "CPU, s", "Peak memory, MB", "B³ F1"]
     work = ["Run", "Seconds by stage", "Proposals a second on each core", "MB shuffled in each round"]
+    room = ["Run", "Peak of one executor, MB", "Peak disk over the input: --out", "spark.local.dir", "Both"]
     tables = [
-        _table(["Measure", "Found", "Target", "Met"], verdicts),
-        _table(usage, map(_usage, runs)),
-        _table(work, [_work(run, cores) for run in runs if run.manifest]),
+        (["Measure", "Found", "Target", "Met"], verdicts),
+        (usage, [_usage(run) for run in runs]),
+        (work, [_work(run) for run in runs if run.manifest]),
+        (room, [_room(run) for run in runs if run.input_bytes and any(run.usage.disk_bytes)]),
     ]
-    return "\n\n".join([method, *tables])
+    return "\n\n".join([f"## {name}", *(_table(header, rows) for header, rows in tables if rows)])
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -66,10 +72,15 @@ def _usage(run: Run) -> list[str]:
     ]
 
 
-def _work(run: Run, cores: int) -> list[str]:
+def _room(run: Run) -> list[str]:
+    executor = f"{run.usage.executor_bytes / 1e6:,.0f}" if run.usage.executor_bytes else ""
+    return [run.title, executor, *(f"{size / run.input_bytes:.1f}" for size in run.usage.disk_bytes)]
+
+
+def _work(run: Run) -> list[str]:
     """Proposals are counted against the whole time of the rounds, shuffles included."""
     rounds = run.manifest["rounds"]
-    core_seconds = sum(done["seconds"] for done in rounds) * (run.cores or cores)
+    core_seconds = sum(done["seconds"] for done in rounds) * (run.cores or LocalEngine().threads)
     return [
         run.title,
         ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in run.manifest["timings"].items()),

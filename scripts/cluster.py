@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 
 from pyspark.find_spark_home import _find_spark_home
@@ -38,7 +39,7 @@ def free_port() -> int:
 
 @contextmanager
 def daemon(
-    command: Sequence[object], log: Path, ready: str, environment: Mapping[str, str]
+    command: Sequence[object], log: Path, ready: str, environment: Mapping[str, str], core: int | None = None
 ) -> Iterator[subprocess.Popen]:
     """A server and its children, from the moment that it logs `ready`."""
     with log.open("wb") as file:
@@ -46,6 +47,8 @@ def daemon(
             list(map(str, command)), stdout=file, stderr=file, env=environment, cwd=log.parent, start_new_session=True
         )
     try:
+        if core is not None:
+            os.sched_setaffinity(process.pid, {core})
         deadline = time.monotonic() + 300
         while ready not in log.read_text():
             if process.poll() is not None or time.monotonic() > deadline:
@@ -59,8 +62,11 @@ def daemon(
 
 
 @contextmanager
-def cluster(folder: Path, port: int, environment: Mapping[str, str]) -> Iterator[str]:
-    """The master's URL. Logs and executors' files go into `folder`, and executors inherit `environment`."""
+def cluster(folder: Path, port: int, environment: Mapping[str, str], pinned: bool = False) -> Iterator[str]:
+    """The master's URL. Logs and executors' files go into `folder`, and executors inherit `environment`.
+
+    If `pinned`, each worker keeps to a core of its own, with all that it starts. That needs Linux.
+    """
     url, launcher = f"spark://{HOST}:{port}", SPARK_HOME / "bin" / "spark-class"
     environment = {
         **spark_environment(),
@@ -72,10 +78,12 @@ def cluster(folder: Path, port: int, environment: Mapping[str, str]) -> Iterator
     with ExitStack() as running:
         master = [launcher, "org.apache.spark.deploy.master.Master", "--host", HOST, "--port", port, "--webui-port", 0]
         running.enter_context(daemon(master, folder / "master.log", "elected leader", environment))
+        cores = cycle(sorted(os.sched_getaffinity(0)) if pinned else [None])
         for name in (f"worker-{number}" for number in range(WORKERS)):
             worker = [launcher, "org.apache.spark.deploy.worker.Worker", url, "--host", HOST, "--webui-port", 0]
             worker += ["--cores", 1, "--memory", "2g", "--work-dir", folder / name]
-            running.enter_context(daemon(worker, folder / f"{name}.log", "Successfully registered", environment))
+            log = folder / f"{name}.log"
+            running.enter_context(daemon(worker, log, "Successfully registered", environment, next(cores)))
         yield url
 
 

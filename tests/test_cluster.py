@@ -161,11 +161,14 @@ def test_spark_connect_with_everything_on_s3(example_run, s3, bare_machine, tmp_
     assert result(s3("run")) == result(example_run)
 
 
+def install(action, programs, *requirements):
+    uv = [sys.executable, "-m", "uv", "pip", action, "--quiet", "--python", programs / "python"]
+    subprocess.run([*uv, *requirements], check=True)
+
+
 def environment_with(folder, *requirements):
-    venv.create(folder, with_pip=True, symlinks=True)
-    subprocess.run(
-        [folder / "bin" / "python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements], check=True
-    )
+    venv.create(folder, symlinks=True)
+    install("install", folder / "bin", *requirements)
     return folder / "bin"
 
 
@@ -189,8 +192,9 @@ def test_spark_3_5(tmp_path):
 @pytest.mark.deployment
 def test_executors_get_a_packed_environment(example_run, bare_machine, tmp_path):
     programs = environment_with(tmp_path / "venv", ROOT, "psutil", "venv-pack")
-    subprocess.run([programs / "python", "-m", "pip", "uninstall", "--quiet", "--yes", "pyspark"], check=True)
-    subprocess.run([programs / "venv-pack", "-q", "-p", programs.parent, "-o", tmp_path / "packed.tar.gz"], check=True)
+    install("uninstall", programs, "pyspark")
+    packing = ["-q", "--compress-level", "1", "-p", programs.parent, "-o", tmp_path / "packed.tar.gz"]
+    subprocess.run([programs / "venv-pack", *packing], check=True)
     (seen := tmp_path / "seen").mkdir()
     pythons = {"PYSPARK_PYTHON": "./environment/bin/python", "PYSPARK_DRIVER_PYTHON": str(programs / "python")}
     environment = {**bare_machine, **pythons, "WITNESSES": str(seen)}
