@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from contextlib import redirect_stdout
 from datetime import datetime
 from io import StringIO
@@ -72,6 +73,22 @@ def test_scratch_holds_only_what_is_still_referenced(spark, tmp_path):
         dataset = mapped(mapped(dataset).cache())
     assert dataset.count() == 1000
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_the_files_of_a_shuffle_go_when_its_job_is_done(spark_engine):
+    def listed(table):
+        folders = [Path(folder) for folder in os.environ["SPARK_LOCAL_DIRS"].split(",")]
+        return pa.table({"file": [str(file) for folder in folders for file in folder.glob("*/shuffle_*.data")]})
+
+    if not spark_engine.is_on_one_machine:
+        pytest.skip("the files are out of sight")
+    numbers, schema = spark_engine.distribute(NUMBERS), pa.schema([("file", pa.string())])
+    earlier = set(numbers.map(listed, schema).collect()["file"].to_pylist())
+    files = set(numbers.map_groups("n", listed, schema).collect()["file"].to_pylist()) - earlier
+    deadline = time.monotonic() + 20
+    while any(map(os.path.exists, files)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert files and not any(map(os.path.exists, files))
 
 
 def test_without_scratch_spark_keeps_the_rows(spark, monkeypatch):

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 
 from coref_spark.dataset import Dataset, Shared
 from coref_spark.engines import parquet, spark_frames, spark_tasks
@@ -28,7 +28,6 @@ T = TypeVar("T")
 INLINE_BYTES = 256 << 10
 BROADCAST_BYTES = 8 << 20
 WAVES_OF_UNKNOWN_SIZE = 4
-SWEPT_BYTES = 256 << 20
 
 
 class Claim:
@@ -44,7 +43,6 @@ class SparkEngine:
         self._scratch = _spark_folder() if self.is_on_one_machine else None
         self._releases: deque[Callable[[], object]] = deque()
         self._handed_out: list[Claim] = []
-        self._swept_at = 0
 
     @property
     def shuffled_bytes(self) -> int:
@@ -140,10 +138,13 @@ class SparkEngine:
         while self._releases:
             with suppress(IndexError, FileNotFoundError):  # another thread, or the run's end, was quicker
                 self._releases.popleft()()
-        if self._context and self.shuffled_bytes > self._swept_at + SWEPT_BYTES:
-            # Spark deletes a shuffle's files only once the driver has collected its garbage.
-            self._swept_at = self.shuffled_bytes
-            self._context._jvm.System.gc()  # type: ignore[union-attr]
+
+    def collected(self, frame: DataFrame) -> list[Row]:
+        """Its shuffle files go at once. Spark would keep them until both Python and the JVM had collected garbage."""
+        before, rows = self.shuffled_bytes, frame.collect()
+        if self.shuffled_bytes > before:
+            frame._jdf.queryExecution().toRdd().cleanShuffleDependencies(False)
+        return rows
 
     def _stored(self, uri: str, schema: pa.Schema, rows: int | None = None, *claims: Claim) -> SparkDataset:
         sizes = {info.base_name: info.size for info in parquet.list_files(uri)[1]}

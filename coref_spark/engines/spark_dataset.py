@@ -173,7 +173,7 @@ class SparkDataset:
             return
         with raising_failures():
             blocks = self.frame(shuffle.pack)
-            rows = blocks.collect() if at_once else blocks.toLocalIterator()
+            rows = self.engine.collected(blocks) if at_once else blocks.toLocalIterator()
             yield from tasks.batched(tasks.deserialised(row.block) for row in rows)
 
     def _kept(self, scratch: str, claim: Claim) -> SparkDataset:

@@ -54,6 +54,7 @@ DEFAULTS = {
     # These guard against tasks that give other rows when run again, which ours never do.
     "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
     "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+    # The shuffles behind rows that Spark caches are deleted only once the driver has collected its garbage.
     "spark.cleaner.periodicGC.interval": "1min",
     **{f"spark.executorEnv.{name}": value for name, value in KEEPING_MEMORY.items()},
 }
