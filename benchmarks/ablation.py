@@ -21,7 +21,8 @@ from coref_spark.learning.train import prepare
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Rounds
 from coref_spark.reading.mentions import read_mentions
-from coref_spark.sampler.terms import LINK, Scorer
+from coref_spark.sampler.potentials.link import LINK
+from coref_spark.sampler.terms import Scorer
 from coref_spark.settings import Settings
 from coref_spark.settings.method import FeatureSettings
 

@@ -20,7 +20,7 @@ from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.aggregator import gather_updates, newton_step, sign_bounds, update_and_curvature
 from coref_spark.learning.train import fit_weights, prepare
 from coref_spark.learning.workers import SHARDED, pack_shards
-from coref_spark.model import default_weights
+from coref_spark.model import SORTS, default_weights
 from coref_spark.reading.mentions import read_mentions
 from coref_spark.sampler.weights import BLEND, Feature, as_vector, default_shares, features_of, named
 from coref_spark.settings import Settings
@@ -28,7 +28,7 @@ from coref_spark.settings import Settings
 START = Path(__file__).with_name("starting_weights.json")
 SHIPPED = Path(__file__).parent.parent / "coref_spark" / "default_model.json"
 EXAMPLE = Path(__file__).parent.parent / "examples" / "people.csv"
-FITTED = ("open", "topical", "namesakes")
+FITTED = tuple(sort for sort in SORTS if sort != "small")
 PULL_SHARED, PULL_APART = 0.01, 0.005
 """Towards the start: on what the sorts of corpus have in common, and on how they differ."""
 
@@ -70,7 +70,8 @@ def refit(corpora: list[Corpus]) -> dict:
     kinds = [Feature(0, group, name, group) for group, name in sorted(used)]
     prior = weights = best = np.concatenate([as_vector(kinds, start[sort]) for sort in FITTED])
     firmness = [NAME_FIRMNESS if kind.group.startswith("name:") else 1.0 for kind in kinds]
-    pull = np.kron(PULL_SHARED * np.ones((3, 3)) / 9 + PULL_APART * 2 * (np.eye(3) - 1 / 3), np.diag(firmness))
+    mean = np.full((len(FITTED), len(FITTED)), 1 / len(FITTED))
+    pull = np.kron(PULL_SHARED * mean / len(FITTED) + PULL_APART * 2 * (np.eye(len(FITTED)) - mean), np.diag(firmness))
     least = np.inf
     for _ in range(10):
         loss, update, curvature = (weights - prior) @ pull @ (weights - prior) / 2, 0.0, 0.0
@@ -86,8 +87,8 @@ def refit(corpora: list[Corpus]) -> dict:
         settled, least, best = loss > least - 1e-3, loss, weights
         if settled:
             break
-        weights = newton_step(weights, update, curvature, prior, pull, sign_bounds(kinds * 3))
-    fitted = {sort: named(kinds, half.round(2)) for sort, half in zip(FITTED, np.split(best, 3), strict=True)}
+        weights = newton_step(weights, update, curvature, prior, pull, sign_bounds(kinds * len(FITTED)))
+    fitted = {sort: named(kinds, half.round(2)) for sort, half in zip(FITTED, np.split(best, len(FITTED)), strict=True)}
     return {
         sort: {
             group: start[sort].get(group, {}) | fitted.get(sort, {}).get(group, {})

@@ -13,8 +13,8 @@ from coref_spark.columns import Column
 from coref_spark.errors import InputError
 from coref_spark.notebook import html_summary
 from coref_spark.settings import Settings
+from coref_spark.settings.choices import Regulariser
 from coref_spark.settings.loading import as_mapping, settings_from
-from coref_spark.settings.method import Regulariser
 from coref_spark.store import check_outside_runs
 from coref_spark.store.folder import Place, write_atomically
 
@@ -22,7 +22,7 @@ MODEL_VERSION = 1
 Weights = dict[str, dict[str, float]]
 """By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`.
 The group `chance` holds for each field the cosine of unrelated mentions, and `blend` the share of each default."""
-SORTS = ("open", "topical", "namesakes", "small")
+SORTS = ("open", "topical", "inflecting", "namesakes", "small")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
 _LEGEND = "A field adds its first weight to a merge if both sides match fully, and its second if not at all."

@@ -11,7 +11,7 @@ from coref_spark.features.batch import Batch
 from coref_spark.features.fields import Field
 from coref_spark.features.neighbours import neighbour_bags
 from coref_spark.features.quantities import number_bags, vector_bags
-from coref_spark.features.statistics import BEARERS, Statistics, salt
+from coref_spark.features.statistics import ACCOMPANIED, BEARERS, BLOCKS, Statistics, salt
 from coref_spark.features.weighting import bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
@@ -23,7 +23,7 @@ Joined = Mapping[str, pa.ChunkedArray]
 
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
     (names, words), fields = batch.names, batch.reader.layout.fields
-    words["rarity"] = 255.5 / (1 + np.log(statistics.name_counts(words["stem"], BEARERS)))
+    _weigh_names(names, words, statistics)
     found = [_bags(batch, field, statistics, joined) for field in fields[1:]]
     bags = np.zeros((len(names), len(fields)), BAG)
     bags["length"] = np.column_stack([names["words"] > 0, *(np.diff(field.starts) for field in found)])
@@ -34,6 +34,14 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
     for number, field in enumerate(found, 1):
         interleave(frozen(field), parts.token_starts[number : -1 : len(fields)].copy(), tokens)
     return parts
+
+
+def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
+    mentions = statistics.name_counts(names["block"], BLOCKS)
+    names["crowd"] = (16 * np.log(mentions)).round().clip(max=255)
+    words["rarity"] = 255.5 / (1 + np.log(statistics.name_counts(words["stem"], BEARERS)))
+    share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
+    words["claim"] = 255.5 * share.clip(max=1)
 
 
 def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) -> Packed:

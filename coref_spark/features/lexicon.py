@@ -8,7 +8,7 @@ import pyarrow as pa
 from coref_spark.kernels.compiler import inline
 from coref_spark.kernels.hashing import hash_strings
 
-STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE, PRONOUN = (1 << bit for bit in range(9))
+STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE, IMPERSONAL, PRONOUN = (1 << bit for bit in range(10))
 
 _PRONOUNS = """he him his himself, she her hers herself, it its itself, they them their themselves, who whom whose,
     which that, me my myself, we our, you your"""
@@ -29,8 +29,9 @@ _ROLES = {
         bv oy oyj ab pty pte kk kabushiki kaisha ooo oao zao pao phd esq md""",
     SUFFIX: "jr sr jnr snr junior senior ii iii iv",
     ROMAN: "ii iii iv vi vii viii ix xii xiii xiv xv xvi xvii xviii xix xx xxi xxii xxiii",
-    MALE: "mr sir herr",
-    FEMALE: "mrs ms miss dame frau mme mlle senora",
+    MALE: "mr sir herr he him his himself",
+    FEMALE: "mrs ms miss dame frau mme mlle senora she her hers herself",
+    IMPERSONAL: "it its itself they them their themselves which",
 }
 _SAME_AS = "jr jnr junior, sr snr senior"
 _NICKNAMES = """abigail abby, abraham abe, albert al bert, alexander alex alec sasha aleksandr alexandra,

@@ -6,14 +6,28 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.features.letters import CASED, DIGIT, LETTER, SILENT, UNSPACED, UPPER, decode, letter_table, look_up
-from coref_spark.features.lexicon import FEMALE, JOINER, LEGAL, MALE, PRONOUN, ROMAN, SUFFIX, TITLE, find, lexicon
+from coref_spark.features.lexicon import (
+    FEMALE,
+    IMPERSONAL,
+    JOINER,
+    LEGAL,
+    MALE,
+    PRONOUN,
+    ROMAN,
+    SUFFIX,
+    TITLE,
+    find,
+    lexicon,
+)  # fmt: skip
 from coref_spark.features.spelling import describe
 from coref_spark.kernels.buffers import Packed, packed
 from coref_spark.kernels.compiler import Record, inline, inner, kernel
 from coref_spark.kernels.hashing import EMPTY_HASH, absorb, combine, hash_strings, mix
-from coref_spark.kernels.parts import COMMON_FORM, NAME, PRONOUN_FORM, PROPER_FORM, WORD
+from coref_spark.kernels.parts import COMMON_FORM, HE, IT, NAME, PRONOUN_FORM, PROPER_FORM, SHE, WORD
 
 MOST_WORDS, MOST_LETTERS = 16, 256
+_E, _H, _I, _S, _X, _Y = b"ehisxy"
+_VOWELS = tuple(b"aiou")
 _PIECE = np.dtype(
     [
         (name, "i8")
@@ -56,7 +70,7 @@ def _parse(text: Packed, surfaces: np.ndarray, table: np.ndarray, listed: np.nda
             name.block = mix(words[used - len(kept)].stem) + mix(words[used - 1].stem) + (len(kept) == 1)
             _abbreviate(name, pieces[:count], kept, letters)
         if count == 1 and pieces[0].roles & PRONOUN and pieces[0].capitals < 2:
-            name.form, name.block = PRONOUN_FORM, pieces[0].formal
+            name.form, name.block, name.gender = PRONOUN_FORM, pieces[0].formal, _gender(pieces[0].roles)
     return names, words[:used]
 
 
@@ -117,7 +131,7 @@ def _content(pieces: np.ndarray, order: np.ndarray, name: Record) -> int:
             name.numbers += piece.formal if kept or piece.flags & DIGIT else 0
         opening = kept == 0 or pieces[order[kept - 1]].comma < piece.comma
         if roles & TITLE and opening and index < len(pieces) - 1:
-            name.gender = 1 if roles & MALE else 2 if roles & FEMALE else name.gender
+            name.gender = _gender(roles) or name.gender
         elif not (roles & JOINER or (roles & LEGAL and kept > 0) or (roles & SUFFIX and kept > 1)):
             order[kept], kept, inverted = index, kept + 1, inverted + (piece.comma > 0)
     if kept == 0:
@@ -129,6 +143,11 @@ def _content(pieces: np.ndarray, order: np.ndarray, name: Record) -> int:
             for index in range(kept - 1):
                 order[index], order[index + 1] = order[index + 1], order[index]
     return kept
+
+
+@inline
+def _gender(roles: int) -> int:
+    return HE if roles & MALE else SHE if roles & FEMALE else IT if roles & IMPERSONAL else 0
 
 
 @inline
@@ -151,11 +170,23 @@ def _hash(letters: np.ndarray, start: int, end: int, state: int) -> int:
 def _fill(word: Record, piece: Record, letters: np.ndarray, spelled: np.ndarray) -> None:
     word.text, word.formal, word.initial = mix(piece.text), piece.formal, letters[piece.start]
     word.length = 1 if piece.characters == 1 and not piece.flags & UNSPACED else min(piece.end - piece.start, 255)
-    word.rarity = 255
+    word.rarity = word.claim = 255
+    if piece.formal == mix(piece.text) and word.length > 3 and letters[piece.end - 1] == _S:
+        word.formal = ~mix(_singular(letters, piece.start, piece.end))
     if piece.flags & DIGIT or piece.roles & ROMAN:
         word.stem, word.sound, word.grams, word.stem_length, word.initial = mix(piece.text), mix(piece.text), 0, 0, 0
     else:
         describe(word, letters[piece.start : piece.end], spelled)
+
+
+@inline
+def _singular(letters: np.ndarray, start: int, end: int) -> int:
+    """The hash of an English word that ends in s, less its ending: "rivers", "armies", "churches"."""
+    last, before = letters[end - 2], letters[end - 3]
+    if last == _E and before == _I:
+        return absorb(_hash(letters, start, end - 3, EMPTY_HASH), _Y)
+    ending = 0 if last == _S else 2 if last == _E and before in (_H, _S, _X) and letters[end - 4] not in _VOWELS else 1
+    return _hash(letters, start, end - ending, EMPTY_HASH)
 
 
 @inner

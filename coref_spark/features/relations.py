@@ -7,7 +7,11 @@ from coref_spark.features.channels import (
     AKIN,
     ANAGRAM,
     ANTECEDENT,
+    ANTECEDENT_COMMON,
+    CLAIM,
     CONFLICT,
+    CROWD,
+    CROWD_UNIT,
     DERIVED,
     HEAD,
     IDENTICAL,
@@ -20,8 +24,11 @@ from coref_spark.features.channels import (
     MISSPELT,
     NICKNAME,
     OVERLAP,
+    PLURAL,
     PRONOUNS,
     RARITY,
+    RECASED,
+    RELATIVE,
     REORDERED,
     RESPELLED,
     TAIL,
@@ -29,7 +36,7 @@ from coref_spark.features.channels import (
     UNRELATED,
 )  # fmt: skip
 from coref_spark.kernels.compiler import Record, inline, inner
-from coref_spark.kernels.parts import PRONOUN_FORM, Parts
+from coref_spark.kernels.parts import COMMON_FORM, PRONOUN_FORM, PROPER_FORM, Parts
 
 
 @inner
@@ -39,14 +46,15 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
         left, left_words = parts.names[one], parts.words[parts.word_starts[one] : parts.word_starts[one + 1]]
         for other in range(parts.name_starts[second], parts.name_starts[second + 1]):
             right, words = parts.names[other], parts.words[parts.word_starts[other] : parts.word_starts[other + 1]]
+            shared = leftover = claim = 0.0
             if left.form == PRONOUN_FORM or right.form == PRONOUN_FORM:
-                relation, shared, leftover = PRONOUNS if left.block == right.block else ANTECEDENT, 0.0, 0.0
+                relation = _relate_pronoun(left, right)
             elif left.surface == right.surface:
-                relation, shared, leftover = IDENTICAL_COMMON if left.form else IDENTICAL, _rarity(words), 0.0
+                relation, shared = IDENTICAL_COMMON if left.form else IDENTICAL, _rarity(words)
             elif (left.words, left.surface) < (right.words, right.surface):
-                relation, shared, leftover = relate(left, left_words, right, words)
+                relation, shared, leftover, claim = relate(left, left_words, right, words)
             else:
-                relation, shared, leftover = relate(right, words, left, left_words)
+                relation, shared, leftover, claim = relate(right, words, left, left_words)
             pairs = times * left.mentions * right.mentions
             channels[relation] += pairs
             if relation != UNRELATED:
@@ -54,38 +62,67 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
                 channels[AKIN] += pairs * akin
                 channels[RARITY] += pairs * akin * min(shared / 2, 1.0)
                 channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
+                channels[RECASED] += pairs * akin * (left.form + right.form == COMMON_FORM)
+                channels[CLAIM] += pairs * claim
+                channels[CROWD] += pairs * akin * max(left.crowd, right.crowd) / (16 * CROWD_UNIT)
+
+
+@inline
+def _relate_pronoun(one: Record, other: Record) -> int:
+    if one.block == other.block:
+        return PRONOUNS
+    if _genders_clash(one, other):
+        return CONFLICT
+    return ANTECEDENT if one.form == PROPER_FORM or other.form == PROPER_FORM else ANTECEDENT_COMMON
+
+
+@inline
+def _genders_clash(one: Record, other: Record) -> bool:
+    return one.gender != other.gender and one.gender != 0 and other.gender != 0
 
 
 @inner
-def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float]:
-    """The relation of two names, the first with no more words, and the rarity of the words shared and not shared."""
-    clash = (
-        short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0
-    ) or short.gender + long.gender == 3
+def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float, float]:
+    """The relation of two names, the first with no more words; the rarity of the words shared and not; the claim."""
+    clash = (short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0) or _genders_clash(short, long)
     if short.letters == long.letters:
-        return CONFLICT if clash else RESPELLED, _rarity(many), 0.0
+        return CONFLICT if clash else RESPELLED, _rarity(many), 0.0, 0.0
     if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
-        return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0
+        return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0, 0.0
     if short.acronym and short.anagram == long.anagram:
-        return ANAGRAM, 0.0, 0.0
+        return ANAGRAM, 0.0, 0.0, 0.0
     taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script)
     if short.letters == long.short and not clash:
-        return INITIAL, shared, 0.0
-    if short.acronym and weakest > REORDERED and few[0].length < 5:
-        return UNRELATED, 0.0, 0.0
-    if not matched or not shared:
-        return UNRELATED, 0.0, 0.0
+        return INITIAL, shared, 0.0, _claim(many, taken)
+    if not matched or not shared or (short.acronym and weakest > REORDERED and few[0].length < 5):
+        return UNRELATED, 0.0, 0.0, 0.0
     opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
     if clash or (matched < len(few) and opens and closes and len(many) > 2):
-        return CONFLICT, shared, leftover
+        return CONFLICT, shared, leftover, 0.0
     if matched < len(few):
-        return OVERLAP, shared, leftover
+        relatives = matched == 1 and closes and _first_names_differ(short, few, long, many)
+        return RELATIVE if relatives else OVERLAP, shared, leftover, 0.0
     if opens and closes:
         complete = matched == len(many) and short.numbers == long.numbers
-        return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover
+        return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover, 0.0
     if weakest > TRANSLITERATED:
-        return OVERLAP, shared, leftover
-    return TAIL if closes else HEAD if opens else INSIDE, shared, leftover
+        return OVERLAP, shared, leftover, 0.0
+    return TAIL if closes else HEAD if opens else INSIDE, shared, leftover, _claim(many, taken)
+
+
+@inline
+def _first_names_differ(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> bool:
+    """Two that begin alike, or are in two scripts, may be one name in a form that is not known."""
+    comparable = short.form == long.form == PROPER_FORM and short.script == long.script and len(many) <= 3
+    return comparable and few[-1].stem == many[-1].stem and (few[0].stem ^ many[0].stem) & 1023 != 0
+
+
+@inline
+def _claim(words: np.ndarray, taken: int) -> float:
+    claim = 0
+    for at in range(len(words)):
+        claim = max(claim, words[at].claim * (taken >> at & 1))
+    return claim / 255
 
 
 @inline
@@ -121,6 +158,8 @@ def _relate_words(one: Record, other: Record, two_scripts: bool) -> int:
         return REORDERED
     if one.length == 1 or other.length == 1:
         return INITIAL if one.initial == other.initial != 0 else UNRELATED
+    if one.formal == ~other.text or other.formal == ~one.text:
+        return PLURAL
     if one.stem == other.stem:
         return TRANSLITERATED if two_scripts else INFLECTED
     if one.formal == other.formal:

@@ -11,13 +11,17 @@ from coref_spark.dataset import Dataset
 from coref_spark.features import derived
 from coref_spark.features.batch import Batch, Reader
 from coref_spark.features.fields import Field
+from coref_spark.features.names import Names, parse_names
 from coref_spark.features.weighting import count_terms, table_size
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 
-ROWS, BEARERS, USES, BLOCKS = range(4)
-"""What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block."""
-_STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", "mentions", "opens", "full")])
+ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED = range(5)
+"""What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block; a word's
+mentions in names of several words."""
+_MERGES = {"mentions": np.add, "opens": np.add, "full": np.add, "least_text": np.minimum, "most_text": np.maximum}
+_STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_MERGES)])
+_TOTALS = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Statistics:
     mentions: int
     namesakes: float
     """From 0, where many names occur once as in running text, to 1, where full names recur and must be told apart."""
+    inflection: float
+    """From 0 to 1, where names change their endings with the grammar."""
     vectors: derived.Fitted
 
     def rows_with(self, field: Field) -> int:
@@ -46,10 +52,14 @@ def salt(field: Field) -> int:
 def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
     size = table_size(mentions, reader.layout.settings.hash_bits)
     terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
-    stems = rows.select("name").map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
-    names = stems.sum(_tally_names, size + 3, np.int32)
+    lists = [field.name for field in reader.layout.evidence if field.kind == "list"]
+    stems = rows.select("name", *lists).map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
+    names = stems.sum(_tally_names, size + _TOTALS, np.int32)
+    lone, named, full, varied, frequent = names[size:].tolist()
     vectors = derived.fit_vectors(rows, reader, mentions)
-    return Statistics(terms, names[:size], mentions, _namesakes(*names[size:].tolist()), vectors)
+    return Statistics(
+        terms, names[:size], mentions, _namesakes(lone, named, full), _inflection(varied, frequent), vectors
+    )
 
 
 def _namesakes(lone: int, named: int, full: int) -> float:
@@ -60,6 +70,11 @@ def _namesakes(lone: int, named: int, full: int) -> float:
     novelty = (lone + 1) / (named + 12)
     recurring = np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.025), 0, 1)
     return round(float(recurring * np.clip((full / max(named, 1) - 0.6) / 0.3, 0, 1)), 4)
+
+
+def _inflection(varied: int, frequent: int) -> float:
+    """From how many of the frequent full names have a first word that is spelled in several ways."""
+    return round(float(np.clip((varied / (frequent + 5) - 0.15) / 0.2, 0, 1)), 4)
 
 
 def _slots(table: np.ndarray, keys: np.ndarray, what: int) -> np.ndarray:
@@ -75,12 +90,21 @@ def _tally_terms(reader: Reader, table: pa.Table, counts: np.ndarray) -> None:
 
 
 def _stems(reader: Reader, table: pa.Table) -> pa.Table:
-    names, words = Batch(reader, table).names
+    """The items of lists, such as co-authors, count as bearers: a file of few names says little of how rare each is."""
+    batch = Batch(reader, table)
+    lists = [batch.cells(field.column) for field in reader.layout.evidence if field.kind == "list"]
+    listed = [_stems_of(parse_names(cells.flatten().unique()), 0) for cells in lists]
+    return _merge_stems(pa.concat_tables([_stems_of(batch.names, 1), *listed]))
+
+
+def _stems_of(parsed: Names, mentions: int) -> pa.Table:
+    names, words = parsed
     blocks, opens = np.repeat(names["block"], names["words"]), np.zeros(len(words), np.int64)
-    opens[(np.cumsum(names["words"], dtype=np.int64) - names["words"])[names["words"] > 0]] = 1
+    opens[(np.cumsum(names["words"], dtype=np.int64) - names["words"])[names["words"] > 0]] = mentions
     stems, full = words["stem"].copy(), opens * np.repeat(names["words"] > 1, names["words"])
-    columns = [hash_pairs(blocks, stems), stems, blocks, np.ones_like(opens), opens, full]
-    return _merge_stems(pa.table(columns, schema=_STEMS))
+    texts = words["text"].astype(np.int64)
+    columns = [hash_pairs(blocks, stems), stems, blocks, np.full(len(words), mentions), opens, full, texts, texts]
+    return pa.table(columns, schema=_STEMS)
 
 
 def _merge_stems(table: pa.Table) -> pa.Table:
@@ -89,12 +113,14 @@ def _merge_stems(table: pa.Table) -> pa.Table:
     order = np.argsort(pairs := values(table["pair"]))
     firsts = run_starts(pairs[order])[:-1]
     keys = [values(table[name])[order[firsts]] for name in ("pair", "stem", "block")]
-    sums = [np.add.reduceat(values(table[name])[order], firsts) for name in ("mentions", "opens", "full")]
-    return pa.table([*keys, *sums], schema=_STEMS)
+    merged = [merge.reduceat(values(table[name])[order], firsts) for name, merge in _MERGES.items()]
+    return pa.table([*keys, *merged], schema=_STEMS)
 
 
 def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
-    counts, (stems, blocks, mentions, opens, full) = totals[:-3], (values(column) for column in table.columns[1:])
-    for keys, what, amounts in ((stems, BEARERS, 1), (stems, USES, mentions), (blocks, BLOCKS, opens)):
+    counts, (stems, blocks, mentions, opens, full, least, most) = totals[:-_TOTALS], map(values, table.columns[1:])
+    tallies = [(stems, BEARERS, 1), (stems, USES, mentions), (stems, ACCOMPANIED, mentions - opens + full)]
+    for keys, what, amounts in [*tallies, (blocks, BLOCKS, opens)]:
         np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
-    totals[-3:] += np.array([np.count_nonzero(opens == 1), opens.sum(), full.sum()], totals.dtype)
+    summed = [opens == 1, opens, full, (full >= 4) & (least != most), full >= 4]
+    totals[-_TOTALS:] += np.array([column.sum() for column in summed], totals.dtype)

@@ -93,9 +93,13 @@ def keep_heaviest(sums: Accumulator, length: int, limit: int) -> int:
         return length
     for index in range(length):
         sums.ranks[index] = _untied_rank(sums, index)
-    least, kept = largest(sums.ranks, length, limit), 0
+    least, kept, ties = largest(sums.ranks, length, limit), 0, limit
+    for index in range(limit):
+        ties -= sums.ranks[index] > least
     for index in range(length):
-        if kept < limit and _untied_rank(sums, index) >= least:
+        own = _untied_rank(sums, index)
+        ties -= own == least
+        if own > least or (own == least and ties >= 0):
             sums.ids[kept], sums.weights[kept] = sums.ids[index], sums.weights[index]
             kept += 1
     return kept

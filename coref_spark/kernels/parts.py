@@ -31,18 +31,22 @@ NAME = np.dtype(
         ("script", "u1"),
         ("gender", "u1"),
         ("form", "u1"),
+        ("crowd", "u1"),  # sixteen times the logarithm of the mentions in its block
     ]
 )
 PROPER_FORM, COMMON_FORM, PRONOUN_FORM = range(3)
 """A common name is written without capitals, in a script that has them."""
+HE, SHE, IT = range(1, 4)
+"""The genders that a title or a pronoun gives away."""
 WORD = np.dtype(
     [
         ("stem", "<i8"),  # up to twelve letters of five bits, the first lowest
         ("grams", "<i8"),  # a bit for each pair of letters in the stem
         ("text", "<i4"),
-        ("formal", "<i4"),  # the given name that a nickname stands for
+        ("formal", "<i4"),  # the given name that a nickname stands for, or a plural's singular with its bits inverted
         ("sound", "<i4"),  # up to six consonants
         ("rarity", "u1"),  # 255 if no other name has the word
+        ("claim", "u1"),  # 255 if no other name of several words has the word
         ("initial", "u1"),
         ("length", "u1"),
         ("stem_length", "u1"),

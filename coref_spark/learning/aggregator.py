@@ -17,7 +17,8 @@ PULL = 0.004
 LONGEST_STEP = 2.0
 UNLINKED = -4.0
 """The most that a link may score with no evidence at all. Such pairs are seldom compared, so training cannot tell."""
-_DIFFERENCES = ("name:conflict", "name:leftover", "name:unrelated")
+_DIFFERENCES = ("name:conflict", "name:relative", "name:leftover", "name:unrelated")
+_OF_A_NAME = ("name:rarity", "name:crowd")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ def sign_bounds(features: list[Feature]) -> Bounds:
     differ = [feature.group in _DIFFERENCES or feature.name == "present" for feature in features]
     upper = np.where([feature.name == "link" for feature in features], UNLINKED, np.where(differ, 0.0, np.inf))
     return np.where(similar, 0.0, -np.inf), upper
+
+
+def firmness(features: list[Feature], entities: int, names: int) -> np.ndarray:
+    """What describes a name itself has one example in each labelled name, however many entities bear it."""
+    of_name = [feature.group in _OF_A_NAME or feature.name == "crowding" for feature in features]
+    return np.where(of_name, max(entities / max(names, 1), 1.0), 1.0)
 
 
 def gather_updates(shards: Dataset, settings: TrainSettings, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -68,6 +75,8 @@ class Aggregator:
     prior: np.ndarray
     bounds: Bounds
     entities: int
+    firmness: np.ndarray
+    """How much harder than the others each weight is pulled towards the prior."""
 
     def fit(self, shards: Dataset, weights: np.ndarray) -> Fit:
         if self.settings.step == "newton":
@@ -81,7 +90,7 @@ class Aggregator:
         for _ in range(self.settings.rounds):
             folds, updates = gather_updates(shards, self.settings, weights)
             total, loss = updates[:, :2].sum(axis=0)
-            pull = np.eye(len(weights)) * max(self.settings.shrinkage, 1e-4) * PULL * total / np.sqrt(self.entities)
+            pull = np.diag(self.firmness) * max(self.settings.shrinkage, 1e-4) * PULL * total / np.sqrt(self.entities)
             loss += (weights - self.prior) @ pull @ (weights - self.prior) / 2
             if loss > least:
                 weights = ((weights + best) / 2).round(5)

@@ -18,7 +18,7 @@ from coref_spark.features.batch import Reader
 from coref_spark.features.fields import lay_out
 from coref_spark.features.statistics import count_corpus
 from coref_spark.kernels.parts import read_parts
-from coref_spark.learning.aggregator import Aggregator, Fit, sign_bounds
+from coref_spark.learning.aggregator import Aggregator, Fit, firmness, sign_bounds
 from coref_spark.learning.labels import Labelling, Labels, folds_of, informative, read_labels
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.tuning import HeldOut, Tuner
@@ -150,7 +150,8 @@ def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, D
     job, train, pairs = course.job, course.job.settings.train, None
     features = features_of(job.layout, job.settings.model)
     prior = as_vector(features, job.weights) * (train.shrinkage > 0)
-    aggregator, fit = Aggregator(train, prior, sign_bounds(features), course.labels.entities), Fit(prior, [])
+    firm = firmness(features, course.labels.entities, int(course.labels.blocks.sum()))
+    aggregator, fit = Aggregator(train, prior, sign_bounds(features), course.labels.entities, firm), Fit(prior, [])
     for number in range(train.passes):
         weights = named(features, _scaled(fit.weights, job.settings), job.weights) if number else job.weights
         found = rank_pairs(

@@ -11,15 +11,14 @@ from coref_spark.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
 from coref_spark.kernels.compiler import kernel
 from coref_spark.kernels.parts import Parts
-from coref_spark.kernels.subtrees import unpack
 from coref_spark.learning.labels import folds_of
 from coref_spark.learning.objective import Objective
 from coref_spark.learning.observe import NOTE, Notes, flatten, observe_chains, observe_greedy, observe_panels
 from coref_spark.pipeline.candidates import open_panels
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Rounds
-from coref_spark.pipeline.rows import Subtrees, with_columns
-from coref_spark.pipeline.units import cut_into_units
+from coref_spark.pipeline.rows import with_columns
+from coref_spark.pipeline.units import open_units, start_greedily
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.weights import features_of
 from coref_spark.settings.method import TrainSettings
@@ -64,16 +63,11 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, share: float) -> Datas
 
 
 def _from_units(job: Job, share: float, number: int, table: pa.Table) -> pa.Table:
-    subtrees, scorer, found = Subtrees.read(table, len(job.layout)), job.scorer(), []
-    rows, unit_starts = cut_into_units(job, table, subtrees)
-    units = unpack(subtrees.nodes, subtrees.row_starts, rows, unit_starts)
-    seeds = job.seeds(values(table["id"])[rows[unit_starts[:-1]]], number)
-    schedule, steps = job.schedule(), 1.0
+    subtrees, units, _, _, seeds = open_units(job, number, table)
+    scorer, schedule, steps, found = job.scorer(), job.schedule(), 1.0, []
     if job.settings.chain.start == "greedy":
         found.append(_noted(job, share, subtrees.parts, partial(observe_greedy, subtrees.parts, units, scorer, seeds)))
-        merge_greedily(subtrees.parts, units, scorer)
-        subtrees, unit_of = subtrees.regrouped(units, job.settings.rounds.parts, job.layout.summary_limits())
-        units = unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
+        subtrees, units = start_greedily(job, subtrees, units)
         schedule, steps = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     walk = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds)
     walked = _noted(job, share * np.sqrt(steps), subtrees.parts, lambda notes: walk(notes, True))
@@ -82,15 +76,12 @@ def _from_units(job: Job, share: float, number: int, table: pa.Table) -> pa.Tabl
 
 def _from_truth(job: Job, share: float, table: pa.Table) -> pa.Table:
     """The true tree is what the greedy start builds if every merge pays and labels must agree."""
-    subtrees, scorer = Subtrees.read(table, len(job.layout)), job.scorer()
-    rows, unit_starts = cut_into_units(job, table, subtrees)
-    units = unpack(subtrees.nodes, subtrees.row_starts, rows, unit_starts)
+    (subtrees, units, _, _, seeds), scorer = open_units(job, 0, table), job.scorer()
     merge_greedily(
         subtrees.parts, units, scorer._replace(shape=scorer.shape._replace(label=scorer.shape.label + 1, bonus=_ORACLE))
     )
     if not scorer.shape.link:
         flatten(units)
-    seeds = job.seeds(values(table["id"])[rows[unit_starts[:-1]]], 0)
     stay = partial(observe_chains, subtrees.parts, units, scorer, job.schedule(), seeds)
     return _noted(job, share, subtrees.parts, lambda notes: stay(notes, False))
 

@@ -13,12 +13,12 @@ from coref_spark.features.statistics import Statistics
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import Parts
 from coref_spark.model import Weights
-from coref_spark.sampler.weights import BLEND, CHANCE, blend_default
+from coref_spark.sampler.weights import BLEND, CHANCE, USUAL_CHANCE, blend_default
 from coref_spark.settings import Settings
 
 SAMPLE = 384
-USUAL_CHANCE, IMAGINED_PAIRS = 0.015, 300
-"""What unrelated mentions are taken to share until more pairs than this say otherwise."""
+IMAGINED_PAIRS = 300
+"""Unrelated mentions are taken to share what they usually do, until more pairs than this say otherwise."""
 ONE_TOPIC = 0.03
 """A median above this is no chance: most of the mentions are then about one thing."""
 LOOSE, TIGHT = 0.04, 0.09
@@ -49,7 +49,9 @@ def _shares(statistics: Statistics, coherence: float) -> dict[str, float]:
     """Coherence is how much context the mentions of one name share beyond chance: if much, sharing none tells."""
     small, topical = 1 / (1 + (statistics.mentions / SMALL) ** 3), min(max((coherence - LOOSE) / (TIGHT - LOOSE), 0), 1)
     namesakes, text = (1 - small) * statistics.namesakes, (1 - small) * (1 - statistics.namesakes)
-    shares = {"open": text * (1 - topical), "topical": text * topical, "namesakes": namesakes, "small": small}
+    inflecting, plain = text * statistics.inflection, text * (1 - statistics.inflection)
+    shares = {"open": plain * (1 - topical), "topical": plain * topical, "inflecting": inflecting}
+    shares |= {"namesakes": namesakes, "small": small}
     return {sort: round(share, 3) for sort, share in shares.items()}
 
 

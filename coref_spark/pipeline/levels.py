@@ -14,7 +14,8 @@ from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.pipeline.job import Job
 from coref_spark.sampler.chain import run_chains
-from coref_spark.sampler.terms import PAIRS, Scorer
+from coref_spark.sampler.potentials.pairwise import PAIRS
+from coref_spark.sampler.terms import Scorer
 
 
 def sample_levels(job: Job, parts: Parts, units: Units, seeds: np.ndarray) -> tuple[Units, np.ndarray]:

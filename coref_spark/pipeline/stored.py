@@ -32,7 +32,7 @@ _ENTRIES = {
     "settings": dict,
     "model": dict,
     "default_model": bool,
-    "statistics": {"mentions": int, "namesakes": float},
+    "statistics": {"mentions": int, "namesakes": float, "inflection": float},
     "cut": int,
     "counts": {"mentions": int, "entities": int},
     "history": {"generation": int, "last_round": int, "drift": int},
@@ -48,7 +48,7 @@ def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[s
     if statistics.vectors:
         blocks.append(pa.table([[_VECTORS], [derived.as_bytes(statistics.vectors)]], schema=_COUNTS))
     engine.distribute(pa.concat_tables(blocks), 32).write(uri)
-    return {"mentions": statistics.mentions, "namesakes": statistics.namesakes}
+    return {"mentions": statistics.mentions, "namesakes": statistics.namesakes, "inflection": statistics.inflection}
 
 
 def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
@@ -56,7 +56,7 @@ def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
     first = int(blocks[0].as_py() == _VECTORS)
     terms, names = np.split(packed(counts[first:], np.int32).data.copy(), 2)
     vectors = derived.from_bytes(counts[0].as_py()) if first else {}
-    return Statistics(terms, names, described["mentions"], described["namesakes"], vectors)
+    return Statistics(terms, names, described["mentions"], described["namesakes"], described["inflection"], vectors)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """One round's work on a batch: cut it into bounded units, and sample each."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
-from coref_spark.kernels.subtrees import unpack
+from coref_spark.kernels.subtrees import Units, unpack
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.levels import sample_levels
 from coref_spark.pipeline.rows import NO_RIVAL, SUBTREES, Subtrees
@@ -14,9 +16,18 @@ from coref_spark.sampler.chain import ACCEPTED, PROPOSED, run_chains
 from coref_spark.sampler.greedy import merge_greedily
 
 
-def cut_into_units(job: Job, table: pa.Table, subtrees: Subtrees) -> tuple[np.ndarray, np.ndarray]:
-    """The rows in an order that no engine affects, and where each unit starts among them."""
-    groups = values(table["unit"])
+class Opened(NamedTuple):
+    """A batch cut into units. Unit `u` has `rows[starts[u] : starts[u + 1]]`, in an order that no engine affects."""
+
+    subtrees: Subtrees
+    units: Units
+    rows: np.ndarray
+    starts: np.ndarray
+    seeds: np.ndarray
+
+
+def open_units(job: Job, number: int, table: pa.Table) -> Opened:
+    subtrees, groups = Subtrees.read(table, len(job.layout)), values(table["unit"])
     rows = np.lexsort((values(table["id"]), values(table["order"]), groups))
     group_starts, part_starts = run_starts(groups[rows]), offsets(np.diff(subtrees.row_starts)[rows])
     before, total = (
@@ -24,24 +35,26 @@ def cut_into_units(job: Job, table: pa.Table, subtrees: Subtrees) -> tuple[np.nd
         for x in (part_starts[group_starts[:-1]], np.diff(part_starts[group_starts]))
     )
     pieces = -(-total // job.settings.rounds.unit_size)
-    return rows, run_starts(before + (part_starts[:-1] - before) * pieces // total)
+    starts = run_starts(before + (part_starts[:-1] - before) * pieces // total)
+    seeds = job.seeds(values(table["id"])[rows[starts[:-1]]], number)
+    return Opened(subtrees, unpack(subtrees.nodes, subtrees.row_starts, rows, starts), rows, starts, seeds)
+
+
+def start_greedily(job: Job, subtrees: Subtrees, units: Units) -> tuple[Subtrees, Units]:
+    """The same units after their merges, with each entity folded to a few parts."""
+    merge_greedily(subtrees.parts, units, job.scorer())
+    subtrees, unit_of = subtrees.regrouped(units, job.settings.rounds.parts, job.layout.summary_limits())
+    return subtrees, unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
 
 
 def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
-    old = subtrees = Subtrees.read(table, len(job.layout))
-    rows, unit_starts = cut_into_units(job, table, old)
-    scorer, folding = job.scorer(), (job.settings.rounds.parts, job.layout.summary_limits())
-    units = unpack(old.nodes, old.row_starts, rows, unit_starts)
-    if job.settings.chain.start == "greedy":
-        merge_greedily(subtrees.parts, units, scorer)
-        subtrees, unit_of = subtrees.regrouped(units, *folding)
-        units = unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
-    seeds = job.seeds(values(table["id"])[rows[unit_starts[:-1]]], number)
+    old, units, rows, unit_starts, seeds = open_units(job, number, table)
+    subtrees, units = start_greedily(job, old, units) if job.settings.chain.start == "greedy" else (old, units)
     if job.settings.chain.alternations:
         units, counts = sample_levels(job, subtrees.parts, units, seeds)
     else:
-        counts = run_chains(subtrees.parts, units, scorer, job.schedule(), seeds)
-    new, unit_of = subtrees.regrouped(units, *folding)
+        counts = run_chains(subtrees.parts, units, job.scorer(), job.schedule(), seeds)
+    new, unit_of = subtrees.regrouped(units, job.settings.rounds.parts, job.layout.summary_limits())
     work = np.zeros((len(unit_of), 2), np.int64)
     work[run_starts(unit_of)[:-1]] = counts[:, [PROPOSED, ACCEPTED]]
     before = table.select(["id", "size", "super", "rival", "wanted", "round"]).take(rows)

@@ -14,7 +14,7 @@ from coref_spark.pipeline.job import Job
 from coref_spark.report.page import clip
 
 MOST_FIELDS = 100
-_CONDITIONAL = ("in_document", "sized")
+_CONDITIONAL = ("in_document", "sized", "attracted")
 """Weights that count only within a document, or between groups."""
 
 

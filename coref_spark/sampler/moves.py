@@ -1,17 +1,18 @@
 """Proposals. Each prunes one subtree and offers places to graft it: first the one it came from, then the others.
 
-To add a move, name it in MOVES and let `propose` offer its places.
+To add a move, name it in `settings.choices.Move` and let `propose` offer its places.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner, int64
 from coref_spark.kernels.forest import NONE, Forest, begin, moving_count, prune, root, top_of
 from coref_spark.kernels.rng import Rng, below, uniform
+from coref_spark.settings.choices import Move
 
-MOVES = ("create", "delete", "down", "up", "regraft", "reassign")
+MOVES = get_args(Move)
 CREATE, DELETE, DOWN, UP, REGRAFT, REASSIGN = range(len(MOVES))
 PLACE = np.dtype([("target", "i8"), ("beside", "?"), ("log_hastings", "f8"), ("gain", "f8")], align=True)
 EXPLORING = 0.1

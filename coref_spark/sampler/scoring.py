@@ -1,7 +1,7 @@
 """The score of a tree, for inference and for learning: a sum over its nodes, and a sum over its entities.
 
-To add a potential, write its terms in `potentials/` and call them from `node_terms` or `entity_terms`. Moves need no
-change: they are scored by making them, reading the nodes above, and taking them back.
+A potential's terms are in `potentials/`, and are called from `node_terms` or `entity_terms`. Moves know nothing of
+them: they are scored by making them, reading the nodes above, and taking them back.
 """
 
 from typing import NamedTuple
@@ -21,13 +21,13 @@ from coref_spark.kernels.forest import (
     prune,
     root,
 )  # fmt: skip
-from coref_spark.sampler.potentials.edge import edge_terms
+from coref_spark.sampler.potentials.edge import edge_terms, sibling_terms
 from coref_spark.sampler.potentials.entropy import Bags, entropy, entropy_terms
 from coref_spark.sampler.potentials.link import link_terms
 from coref_spark.sampler.potentials.pairwise import pairwise_terms
 from coref_spark.sampler.potentials.rules import agreement_terms, rule_terms
 from coref_spark.sampler.potentials.structure import structure_terms
-from coref_spark.sampler.terms import BY_CHANCE, EDGE, Scorer, position, term
+from coref_spark.sampler.terms import BY_CHANCE, Scorer, position
 
 
 class Tree(NamedTuple):
@@ -123,10 +123,8 @@ def join_score(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
         score += link_terms(scorer, left, right, dots, sign)
     if shape.pairwise:
         score += pairwise_terms(scorer, dots, sizes[0] * sizes[1], 2.0, sign)
-    for channel in range(FIELD_CHANNEL + 1, shape.apart if shape.edge else 0):
-        if dots[channel]:
-            cosine = dots[channel] / np.sqrt(left[NORM, channel] * right[NORM, channel])
-            score += term(scorer, position(channel, EDGE), 2 * cosine, sign)
+    if shape.edge:
+        score += sibling_terms(scorer, left, right, dots, sign)
     return score
 
 

@@ -6,14 +6,30 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline
 
-STRUCTURE = ("node_count", "leaf_depth", "child_distance", "child_range", "link", "smaller", "larger", "pairs")
-NODE_COUNT, LEAF_DEPTH, CHILD_DISTANCE, CHILD_RANGE, LINK, SMALLER, LARGER, PAIRS = range(len(STRUCTURE))
-PER_CHANNEL = (
-    "mean", "root", "lift", "best", "cosine", "present", "variant", "in_document", "sized", "edge", "entropy",
-    "affinity", "chance",
-)  # fmt: skip
-"""The last is no weight: it holds the cosine that unrelated mentions have in the channel."""
-MEAN, ROOT, LIFT, BEST, COSINE, PRESENT, VARIANT, IN_DOCUMENT, SIZED, EDGE, ENTROPY, AFFINITY, BY_CHANCE = range(13)
+
+class Features(NamedTuple):
+    """What a potential weighs: once, for each relation between names, and for each field."""
+
+    structure: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+
+
+POTENTIALS = {
+    "link": Features(
+        structure=("link", "smaller", "larger", "crowding"),
+        names=("mean", "root", "best", "in_document", "sized", "attracted"),
+        fields=("root", "lift", "best", "cosine", "present", "variant"),
+    ),
+    "edge": Features(fields=("edge",)),
+    "entropy": Features(fields=("entropy",)),
+    "pairwise": Features(structure=("pairs",), fields=("affinity",)),
+}
+REGULARISERS = ("node_count", "leaf_depth", "child_distance", "child_range")
+STRUCTURE = (*REGULARISERS, *(name for found in POTENTIALS.values() for name in found.structure))
+PER_CHANNEL = (*dict.fromkeys(name for found in POTENTIALS.values() for name in found.names + found.fields), "chance")
+BY_CHANCE = PER_CHANNEL.index("chance")
+"""No weight: it holds the cosine that unrelated mentions have in the channel."""
 _SHARED, _WIDTH = len(STRUCTURE), len(PER_CHANNEL)
 
 

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +11,13 @@ import numpy as np
 from coref_spark.features.channels import FIELD_CHANNEL, NAME_CHANNELS
 from coref_spark.features.fields import Layout
 from coref_spark.model import SORTS, Weights, default_weights
-from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, STRUCTURE, Scorer, Shape
+from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, POTENTIALS, REGULARISERS, STRUCTURE, Scorer, Shape
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
 CHANCE, BLEND = "chance", "blend"
-REGULARISERS = STRUCTURE[:4]
-_STRUCTURE = {"link": ("link", "smaller", "larger"), "pairwise": ("pairs",)}
-_NAMES = {"link": ("mean", "root", "best", "in_document", "sized")}
-_FIELDS = {
-    "link": ("root", "lift", "best", "cosine", "present", "variant"),
-    "edge": ("edge",),
-    "entropy": ("entropy",),
-    "pairwise": ("affinity",),
-}
+USUAL_CHANCE = 0.015
+"""The cosine of unrelated mentions, where it has not been measured."""
 
 
 class Feature(NamedTuple):
@@ -35,19 +29,18 @@ class Feature(NamedTuple):
 
 def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
     """The features of the chosen potentials, which are what is learned."""
+    chosen = [features for potential, features in POTENTIALS.items() if potential in settings.potentials]
 
-    def chosen(table: Mapping[str, Sequence[str]]) -> Iterator[str]:
-        return (name for potential, names in table.items() if potential in settings.potentials for name in names)
-
-    def of_channel(channel: int, group: str, default: str, table: Mapping[str, Sequence[str]]) -> list[Feature]:
+    def of_channel(channel: int, group: str, default: str, names: Iterable[str]) -> list[Feature]:
         first = len(STRUCTURE) + channel * len(PER_CHANNEL)
-        return [Feature(first + PER_CHANNEL.index(name), group, name, default) for name in chosen(table)]
+        return [Feature(first + PER_CHANNEL.index(name), group, name, default) for name in names]
 
-    found = [Feature(STRUCTURE.index(name), "structure", name, "structure") for name in chosen(_STRUCTURE)]
+    structure, names, fields = (list(chain(*level)) for level in zip(*chosen, strict=True))
+    found = [Feature(STRUCTURE.index(name), "structure", name, "structure") for name in structure]
     for channel, name in enumerate(NAME_CHANNELS):
-        found += of_channel(channel, f"name:{name}", f"name:{name}", _NAMES)
+        found += of_channel(channel, f"name:{name}", f"name:{name}", names)
     for channel, field in enumerate(layout.evidence, FIELD_CHANNEL + 1):
-        found += of_channel(channel, f"field:{field.name}", f"kind:{field.kind}", _FIELDS)
+        found += of_channel(channel, f"field:{field.name}", f"kind:{field.kind}", fields)
     return found
 
 
@@ -91,15 +84,13 @@ def make_scorer(layout: Layout, settings: ModelSettings, weights: Weights, menti
     vector = np.zeros(len(STRUCTURE) + channels * len(PER_CHANNEL))
     vector[[feature.position for feature in features]] = as_vector(features, weights)
     chances = vector[len(STRUCTURE) :].reshape(channels, -1)[FIELD_CHANNEL + 1 :, BY_CHANCE]
-    chances[: len(layout.evidence)] = [weights.get(CHANCE, {}).get(field.name) or 0.015 for field in layout.evidence]
+    measured = weights.get(CHANCE, {})
+    chances[: len(layout.evidence)] = [measured.get(field.name) or USUAL_CHANCE for field in layout.evidence]
     vector[: len(REGULARISERS)] = [getattr(settings, name) for name in REGULARISERS]
     vector[STRUCTURE.index("pairs")] -= settings.pair_bias
     document, apart, label = (FIELD_CHANNEL + layout.find(kind) for kind in ("doc_id", "apart", "label"))
     shape = Shape(
-        link="link" in settings.potentials,
-        edge="edge" in settings.potentials,
-        entropy="entropy" in settings.potentials,
-        pairwise="pairwise" in settings.potentials,
+        **{potential: potential in settings.potentials for potential in POTENTIALS},
         document=document if document > FIELD_CHANNEL else 0,
         apart=apart,
         soft=apart + 1,

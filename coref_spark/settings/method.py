@@ -4,12 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from coref_spark.errors import InputError
+from coref_spark.settings.choices import Evidence, Move, Potential, Regulariser
 from coref_spark.settings.vectors import VectorSettings
-
-Evidence = Literal["words", "near", "names_around", "same_document", "type", "columns", "name_words"]
-Potential = Literal["link", "edge", "entropy", "pairwise"]
-Regulariser = Literal["node_count", "leaf_depth", "child_distance", "child_range", "pair_bias"]
-Move = Literal["create", "delete", "down", "up", "regraft", "reassign"]
 
 
 def require_at_least(settings: object, table: str, **least: float) -> None:
@@ -54,7 +50,7 @@ class ModelSettings:
         require_at_least(self, "model", strictness=1)
         require_at_least(self, "model", tuned_size=0, children=2, fewest_children=2, most_children=self.fewest_children)
         if not self.potentials:
-            raise InputError('model.potentials is empty. Choose from "link", "edge", "entropy" and "pairwise".')
+            raise InputError(f"model.potentials is empty. Choose from {', '.join(get_args(Potential))}.")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import numpy as np
 from coref_spark.features.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import NONE, Forest, after, first_below
-from coref_spark.sampler.terms import ENTROPY, Scorer, position, term
+from coref_spark.sampler.terms import PER_CHANNEL, Scorer, position, term
+
+ENTROPY = PER_CHANNEL.index("entropy")
 
 
 class Bags(NamedTuple):

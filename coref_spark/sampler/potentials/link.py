@@ -2,28 +2,14 @@
 
 import numpy as np
 
-from coref_spark.features.channels import AKIN, FIELD_CHANNEL, IDENTICAL, IDENTICAL_COMMON, RESPELLED
+from coref_spark.features.channels import AKIN, CROWD, CROWD_UNIT, FIELD_CHANNEL, IDENTICAL, IDENTICAL_COMMON, RESPELLED
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
-from coref_spark.sampler.terms import (
-    BEST,
-    BY_CHANCE,
-    COSINE,
-    IN_DOCUMENT,
-    LARGER,
-    LIFT,
-    LINK,
-    MEAN,
-    PRESENT,
-    ROOT,
-    SIZED,
-    SMALLER,
-    VARIANT,
-    Scorer,
-    position,
-    term,
-)  # fmt: skip
+from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, POTENTIALS, STRUCTURE, Scorer, position, term
 
+LINK, SMALLER, LARGER, CROWDING = map(STRUCTURE.index, POTENTIALS["link"].structure)
+MEAN, ROOT, BEST, IN_DOCUMENT, SIZED, ATTRACTED = map(PER_CHANNEL.index, POTENTIALS["link"].names)
+_, LIFT, _, COSINE, PRESENT, VARIANT = map(PER_CHANNEL.index, POTENTIALS["link"].fields)
 NEGLIGIBLE = 1e-6
 """Below this a dot product is rounding error, which a square root would magnify."""
 
@@ -36,7 +22,7 @@ def link_terms(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
     """
     smaller, larger = min(left[COUNT, 0], right[COUNT, 0]), max(left[COUNT, 0], right[COUNT, 0])
     per_pair, score = 1 / (smaller * larger), term(scorer, LINK, 1.0, sign)
-    grown = _doublings(smaller)
+    grown, established = _doublings(smaller), _doublings(larger)
     together = _best(dots[scorer.shape.document], smaller) if scorer.shape.document else 0.0
     for channel in range(FIELD_CHANNEL + 1):
         if dots[channel] > NEGLIGIBLE:
@@ -47,11 +33,14 @@ def link_terms(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
             score += term(scorer, position(channel, BEST), _best(dots[channel], smaller), sign)
             score += term(scorer, position(channel, IN_DOCUMENT), root * together, sign)
             score += term(scorer, position(channel, SIZED), root * grown, sign)
+            score += term(scorer, position(channel, ATTRACTED), root * established, sign)
     if dots[AKIN] <= NEGLIGIBLE:
         return score
     akin = np.sqrt(dots[AKIN] * per_pair)
     variant = akin - np.sqrt(max(dots[IDENTICAL] + dots[IDENTICAL_COMMON] + dots[RESPELLED], 0.0) * per_pair)
-    score += term(scorer, SMALLER, akin * grown, sign) + term(scorer, LARGER, akin * _doublings(larger), sign)
+    score += term(scorer, SMALLER, akin * grown, sign) + term(scorer, LARGER, akin * established, sign)
+    others = CROWD_UNIT * dots[CROWD] / dots[AKIN] - np.log(smaller + larger)
+    score += term(scorer, CROWDING, akin * max(others, 0.0) / 2, sign)
     for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
         if left[COUNT, channel] * right[COUNT, channel] > 0:
             score += term(scorer, position(channel, PRESENT), akin, sign)

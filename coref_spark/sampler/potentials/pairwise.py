@@ -7,7 +7,9 @@ import numpy as np
 
 from coref_spark.features.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inner
-from coref_spark.sampler.terms import AFFINITY, PAIRS, Scorer, position, term
+from coref_spark.sampler.terms import PER_CHANNEL, STRUCTURE, Scorer, position, term
+
+PAIRS, AFFINITY = STRUCTURE.index("pairs"), PER_CHANNEL.index("affinity")
 
 
 @inner

@@ -1,7 +1,9 @@
 """The thesis's four regularisers. Each is a sum over the nodes between the root and the leaves."""
 
 from coref_spark.kernels.compiler import inline
-from coref_spark.sampler.terms import CHILD_DISTANCE, CHILD_RANGE, LEAF_DEPTH, NODE_COUNT, Scorer, term
+from coref_spark.sampler.terms import REGULARISERS, Scorer, term
+
+NODE_COUNT, LEAF_DEPTH, CHILD_DISTANCE, CHILD_RANGE = range(len(REGULARISERS))
 
 
 @inline

@@ -1,0 +1,8 @@
+"""The parts of the method that settings choose by name."""
+
+from typing import Literal
+
+Evidence = Literal["words", "near", "names_around", "same_document", "type", "columns", "name_words"]
+Potential = Literal["link", "edge", "entropy", "pairwise"]
+Regulariser = Literal["node_count", "leaf_depth", "child_distance", "child_range", "pair_bias"]
+Move = Literal["create", "delete", "down", "up", "regraft", "reassign"]
