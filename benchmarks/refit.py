@@ -3,8 +3,8 @@
     python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
     python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
 
-The weights by kind are fitted jointly to the ranked pairs of all corpora, each corpus counting the same, and are
-shrunk towards the weights in starting_weights.json, which were set by reasoning about each feature.
+The weights of each sort are fitted to the ranked pairs of the corpora of that sort, each corpus counting the same, and
+are shrunk towards those in starting_weights.json. Sorts share nothing: what one had learned did the others harm.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from benchmarks.corpora import ALL, splits
 from coref_spark.dataset import Dataset
@@ -20,7 +21,7 @@ from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.aggregator import gather_updates, newton_step, sign_bounds, update_and_curvature
 from coref_spark.learning.train import fit_weights, prepare
 from coref_spark.learning.workers import SHARDED, pack_shards
-from coref_spark.model import SORTS, default_weights
+from coref_spark.model import Weights, default_weights
 from coref_spark.reading.mentions import read_mentions
 from coref_spark.sampler.weights import BLEND, Feature, as_vector, default_shares, features_of, named
 from coref_spark.settings import Settings
@@ -28,29 +29,27 @@ from coref_spark.settings import Settings
 START = Path(__file__).with_name("starting_weights.json")
 SHIPPED = Path(__file__).parent.parent / "coref_spark" / "default_model.json"
 EXAMPLE = Path(__file__).parent.parent / "examples" / "people.csv"
-FITTED = tuple(sort for sort in SORTS if sort != "small")
-PULL_SHARED, PULL_APART = 0.01, 0.005
-"""Towards the start: on what the sorts of corpus have in common, and on how they differ."""
-
-
+PULL = 0.0025
+"""Towards the start, against the mean loss of the corpora."""
+PULL_OWN = 0.0015
+"""How often one name is one entity depends on how a corpus was drawn. Each has its own odds of that, which are not
+kept, so that the weights of its fields need not make up the difference."""
 NAME_FIRMNESS = 3.0
-"""What a relation between names means depends less on the corpus than the fit to seven of them would suggest."""
+"""What a relation between names means depends less on the corpus than a fit to a few of them would suggest."""
 
 
 @dataclass(frozen=True)
 class Corpus:
     features: list[Feature]
-    blend: dict[str, float]
+    sort: str
     shards: Dataset
 
-    def mapping(self, kinds: list[Feature]) -> np.ndarray:
-        """The matrix that turns the weights of all sorts into this corpus's."""
+    def mapping(self, kinds: list[Feature], is_own: np.ndarray) -> np.ndarray:
+        """The matrix that turns weights by kind, and then each corpus's own odds, into this corpus's weights."""
         columns = {(kind.group, kind.name): column for column, kind in enumerate(kinds)}
-        one = np.zeros((len(self.features), len(kinds)))
-        one[np.arange(len(one)), [columns[f.default_group, f.name] for f in self.features]] = default_shares(
-            self.features
-        )
-        return np.hstack([one * self.blend[sort] / sum(self.blend[sort] for sort in FITTED) for sort in FITTED])
+        chosen = [columns[feature.default_group, feature.name] for feature in self.features]
+        odds = [(feature.group, feature.name) == ("name:akin", "mean") for feature in self.features]
+        return np.hstack([np.eye(len(kinds))[chosen] * default_shares(self.features)[:, None], np.outer(odds, is_own)])
 
 
 def observe(path: Path) -> Corpus:
@@ -61,22 +60,31 @@ def observe(path: Path) -> Corpus:
     )
     course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0)
     shards = fit_weights(engine, course)[1].map_groups("shard", pack_shards, SHARDED).cache()
-    return Corpus(features_of(course.job.layout, settings.model), course.job.weights[BLEND], shards)
+    blend = course.job.weights[BLEND]
+    return Corpus(features_of(course.job.layout, settings.model), max(blend, key=blend.__getitem__), shards)
 
 
-def refit(corpora: list[Corpus]) -> dict:
-    start = default_weights(str(START))
+def refit(corpora: list[Corpus]) -> dict[str, Weights]:
+    return {
+        sort: fit_sort(start, [corpus for corpus in corpora if corpus.sort == sort])
+        for sort, start in default_weights(str(START)).items()
+    }
+
+
+def fit_sort(start: Weights, corpora: list[Corpus]) -> Weights:
+    if not corpora:
+        return start
     used = {(feature.default_group, feature.name) for corpus in corpora for feature in corpus.features}
     kinds = [Feature(0, group, name, group) for group, name in sorted(used)]
-    prior = weights = best = np.concatenate([as_vector(kinds, start[sort]) for sort in FITTED])
-    firmness = [NAME_FIRMNESS if kind.group.startswith("name:") else 1.0 for kind in kinds]
-    mean = np.full((len(FITTED), len(FITTED)), 1 / len(FITTED))
-    pull = np.kron(PULL_SHARED * mean / len(FITTED) + PULL_APART * 2 * (np.eye(len(FITTED)) - mean), np.diag(firmness))
-    least = np.inf
+    pulls = [PULL * len(corpora) * (NAME_FIRMNESS if kind.group.startswith("name:") else 1.0) for kind in kinds]
+    own = [Feature(0, "own", str(number), "own") for number in range(len(corpora))]
+    # The corpora's own odds are free to differ, but held to a mean of 0.
+    pull, least = block_diag(np.diag(pulls), PULL_OWN * np.eye(len(own)) + 1), np.inf
+    prior = weights = best = as_vector(kinds + own, start)
     for _ in range(10):
         loss, update, curvature = (weights - prior) @ pull @ (weights - prior) / 2, 0.0, 0.0
-        for corpus in corpora:
-            mapping = corpus.mapping(kinds)
+        for corpus, is_own in zip(corpora, np.eye(len(own)), strict=True):
+            mapping = corpus.mapping(kinds, is_own)
             sums = gather_updates(corpus.shards, Settings().train, mapping @ weights)[1].sum(axis=0)
             own_update, own_curvature = update_and_curvature(sums / sums[0], len(mapping))
             loss, update = loss + sums[1] / sums[0], update + mapping.T @ own_update
@@ -87,15 +95,9 @@ def refit(corpora: list[Corpus]) -> dict:
         settled, least, best = loss > least - 1e-3, loss, weights
         if settled:
             break
-        weights = newton_step(weights, update, curvature, prior, pull, sign_bounds(kinds * len(FITTED)))
-    fitted = {sort: named(kinds, half.round(2)) for sort, half in zip(FITTED, np.split(best, len(FITTED)), strict=True)}
-    return {
-        sort: {
-            group: start[sort].get(group, {}) | fitted.get(sort, {}).get(group, {})
-            for group in start[sort] | fitted.get(sort, {})
-        }
-        for sort in start
-    }
+        weights = newton_step(weights, update, curvature, prior, pull, sign_bounds(kinds + own))
+    fitted = named(kinds, best[: len(kinds)].round(2))
+    return {group: start.get(group, {}) | fitted.get(group, {}) for group in start | fitted}
 
 
 def write(weights: dict, path: Path) -> None:

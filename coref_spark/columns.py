@@ -34,3 +34,5 @@ class Mentions:
     count: int
     digest: str
     """A hash of the rows but their `entity_id`, whatever their order."""
+    origin: str
+    """Where they were read, for messages."""

@@ -35,15 +35,15 @@ def headline(run: Run) -> str:
 
 
 def changes(run: Run) -> list[str]:
-    """What an update did. Any other run has no such lines."""
-    if "update" not in run.manifest:
-        return []
-    mentions, entities = run.manifest["update"], run.manifest["changes"]
-    return [
-        "Mentions: " + ", ".join(f"{mentions[what]:,} {what}" for what in ("added", "replaced", "removed")) + ".",
-        "Entities: " + ", ".join(f"{entities[event]:,} {event}" for event in EVENTS) + ".",
-        f"Earlier mentions with another entity id: {entities['reassigned_mentions']:,}.",
-    ]
+    """What changed since the run that this one took its ids from, if there is one."""
+    lines = []
+    if mentions := run.manifest.get("update"):
+        counts = (f"{mentions[what]:,} {what}" for what in ("added", "replaced", "removed"))
+        lines.append(f"Mentions: {', '.join(counts)}.")
+    if entities := run.manifest.get("changes"):
+        lines.append("Entities: " + ", ".join(f"{entities[event]:,} {event}" for event in EVENTS) + ".")
+        lines.append(f"Earlier mentions with another entity id: {entities['reassigned_mentions']:,}.")
+    return lines
 
 
 def largest_entities(engine: Engine, run: Run) -> list[dict[str, Any]]:

@@ -126,8 +126,8 @@ def _from_pairs_alone(
 def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> Course:
     if "entity_id" not in mentions.rows.schema.names:
         raise InputError(
-            "There is no entity_id column to learn from. Add one, name it with --column entity_id=HEADER, "
-            "or give pairs in --constraints."
+            f"{mentions.origin} has no entity_id column to learn from. Add one, name it with "
+            "--column entity_id=HEADER, or give pairs in --constraints."
         )
     layout = lay_out(mentions.columns, settings.features, labelled=True)
     reader = Reader(layout, settings.input)

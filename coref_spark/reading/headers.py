@@ -1,5 +1,6 @@
 """Headers as people write them: in any case, with spaces, and below a title."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -7,6 +8,7 @@ from collections.abc import Collection, Sequence
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 
+log = logging.getLogger(__name__)
 LISTED_COLUMNS = 40
 
 
@@ -38,6 +40,8 @@ def standard_names(
         mapped = find_header(settings.columns[name], free, origin) if name in settings.columns else None
         if header := mapped or find_header(name, free, origin):
             names[header] = name
+            if name in settings.columns and not mapped and "name" in required:
+                log.warning('%s has no column "%s". Reading "%s" instead.', origin, settings.columns[name], header)
         elif name in required:
             raise missing_column(name, headers, settings, origin)
     taken = {*headers, *names.values()}

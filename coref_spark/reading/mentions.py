@@ -17,6 +17,7 @@ from coref_spark.reading.samples import draw, repeating
 from coref_spark.reading.tables import adopt, open_table
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
+from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 STANDARD = ("mention_id", "name", "context", "document", "doc_id", "entity_type", "entity_id")
@@ -62,8 +63,8 @@ def _understood(table: Placed, settings: InputSettings, known: tuple[Column, ...
     found = _evidence_columns(rows, others, count, chosen, {column.name: column for column in known}, settings, origin)
     described = [column.name + " (ignored)" * (column.kind == "ignored") for column in standard]
     described += [f"{column.name} ({', '.join(filter(None, [column.kind, reason]))})" for column, reason in found]
-    log.info("Read %s mentions from %s. Columns: %s.", f"{count:,}", origin, ", ".join(described))
-    return Mentions(rows, (*standard, *(column for column, _ in found)), count, digest)
+    log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, ", ".join(described))
+    return Mentions(rows, (*standard, *(column for column, _ in found)), count, digest, origin)
 
 
 def _check_mapping(table: Placed, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> None:

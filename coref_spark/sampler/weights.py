@@ -64,9 +64,10 @@ def blend_default(layout: Layout, settings: ModelSettings, shares: Mapping[str, 
 
 
 def default_shares(features: list[Feature]) -> np.ndarray:
-    """Columns of one kind tend to repeat each other, as city and country do, so together they count for less."""
+    """Columns of one kind repeat each other, as city and country do: they count for less, and differ all at once."""
     alike = Counter((feature.default_group, feature.name) for feature in features)
-    return np.array([alike[feature.default_group, feature.name] ** -0.5 for feature in features])
+    counts = np.array([alike[feature.default_group, feature.name] for feature in features], float)
+    return counts ** np.where([feature.name == "present" for feature in features], -1.0, -0.5)
 
 
 def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:
