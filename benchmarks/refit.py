@@ -3,7 +3,7 @@
     python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
     python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
 
-The weights of each sort are fitted to the ranked pairs of the corpora of that sort, each corpus counting the same, and
+The weights of each sort are fitted to the ranked pairs of the corpora of that sort, and
 are shrunk towards those in starting_weights.json. Sorts share nothing: what one had learned did the others harm.
 """
 
@@ -29,8 +29,9 @@ from coref_spark.settings import Settings
 START = Path(__file__).with_name("starting_weights.json")
 SHIPPED = Path(__file__).parent.parent / "coref_spark" / "default_model.json"
 EXAMPLE = Path(__file__).parent.parent / "examples" / "people.csv"
-PULL = 0.0025
-"""Towards the start, against the mean loss of the corpora."""
+PULL = 0.005
+ENOUGH_ENTITIES = 400
+"""A corpus with fewer labelled entities counts for less."""
 PULL_OWN = 0.0015
 """How often one name is one entity depends on how a corpus was drawn. Each has its own odds of that, which are not
 kept, so that the weights of its fields need not make up the difference."""
@@ -43,6 +44,11 @@ class Corpus:
     features: list[Feature]
     sort: str
     shards: Dataset
+    entities: int
+
+    @property
+    def weight(self) -> float:
+        return min(1.0, (self.entities / ENOUGH_ENTITIES) ** 0.5)
 
     def mapping(self, kinds: list[Feature], is_own: np.ndarray) -> np.ndarray:
         """The matrix that turns weights by kind, and then each corpus's own odds, into this corpus's weights."""
@@ -61,7 +67,12 @@ def observe(path: Path) -> Corpus:
     course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0)
     shards = fit_weights(engine, course)[1].map_groups("shard", pack_shards, SHARDED).cache()
     blend = course.job.weights[BLEND]
-    return Corpus(features_of(course.job.layout, settings.model), max(blend, key=blend.__getitem__), shards)
+    return Corpus(
+        features_of(course.job.layout, settings.model),
+        max(blend, key=blend.__getitem__),
+        shards,
+        course.labels.entities,
+    )
 
 
 def refit(corpora: list[Corpus]) -> dict[str, Weights]:
@@ -76,7 +87,7 @@ def fit_sort(start: Weights, corpora: list[Corpus]) -> Weights:
         return start
     used = {(feature.default_group, feature.name) for corpus in corpora for feature in corpus.features}
     kinds = [Feature(0, group, name, group) for group, name in sorted(used)]
-    pulls = [PULL * len(corpora) * (NAME_FIRMNESS if kind.group.startswith("name:") else 1.0) for kind in kinds]
+    pulls = [PULL * (NAME_FIRMNESS if kind.group.startswith("name:") else 1.0) for kind in kinds]
     own = [Feature(0, "own", str(number), "own") for number in range(len(corpora))]
     # The corpora's own odds are free to differ, but held to a mean of 0.
     pull, least = block_diag(np.diag(pulls), PULL_OWN * np.eye(len(own)) + 1), np.inf
@@ -86,8 +97,9 @@ def fit_sort(start: Weights, corpora: list[Corpus]) -> Weights:
         for corpus, is_own in zip(corpora, np.eye(len(own)), strict=True):
             mapping = corpus.mapping(kinds, is_own)
             sums = gather_updates(corpus.shards, Settings().train, mapping @ weights)[1].sum(axis=0)
-            own_update, own_curvature = update_and_curvature(sums / sums[0], len(mapping))
-            loss, update = loss + sums[1] / sums[0], update + mapping.T @ own_update
+            sums *= corpus.weight / sums[0]
+            own_update, own_curvature = update_and_curvature(sums, len(mapping))
+            loss, update = loss + sums[1], update + mapping.T @ own_update
             curvature = curvature + mapping.T @ own_curvature @ mapping
         if loss > least:
             weights = (weights + best) / 2

@@ -88,19 +88,14 @@ def _tagged(key: int, kind: int) -> int:
 
 
 @kernel
-def telling_tokens(parts: Parts, chosen: np.ndarray, fields: np.ndarray, wanted: int) -> np.ndarray:
-    """For each chosen part, the heaviest tokens that others have too. They tell apart the bearers of a crowded name."""
-    found, weights = np.zeros((len(chosen), wanted), np.int64), np.empty(wanted)
-    for row in range(len(chosen)):
-        for place in range(wanted):
-            weights[place] = 0.0
+def telling_tokens(parts: Parts, fields: np.ndarray) -> np.ndarray:
+    """Each part's heaviest token that others have too, or 0. Sorting by it brings likely partners together."""
+    found = np.zeros(len(parts.bags), np.int64)
+    for part in range(len(found)):
+        heaviest = 0.0
         for field in fields:
-            bag = chosen[row] * parts.bags.shape[1] + field
+            bag = part * parts.bags.shape[1] + field
             for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]:
-                place = wanted
-                while token.id & 1 and place > 0 and token.weight > weights[place - 1]:
-                    place -= 1
-                    if place < wanted - 1:
-                        weights[place + 1], found[row, place + 1] = weights[place], found[row, place]
-                    weights[place], found[row, place] = token.weight, token.id
+                if token.id & 1 and token.weight > heaviest:
+                    found[part], heaviest = token.id, token.weight
     return found

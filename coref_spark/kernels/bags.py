@@ -63,6 +63,17 @@ def rank(token: int, weight: float) -> float:
     return abs(weight) * (1.0 if token & 1 else UNSHARED)
 
 
+@inline
+def keep_best(items: np.ndarray, scores: np.ndarray, item: int, score: float) -> None:
+    """Put an item among the few best so far, which are in falling order, if it beats the last."""
+    place = len(scores)
+    while place > 0 and score > scores[place - 1]:
+        place -= 1
+        if place < len(scores) - 1:
+            items[place + 1], scores[place + 1] = items[place], scores[place]
+        items[place], scores[place] = item, score
+
+
 @inner
 def largest(values: np.ndarray, length: int, wanted: int) -> float:
     """The least of the `wanted` largest among the first `length` values, which are reordered."""

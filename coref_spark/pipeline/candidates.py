@@ -10,11 +10,11 @@ from coref_spark.features.keys import BLOCK, PASSIVE, PROMINENT, telling_tokens
 from coref_spark.features.weighting import table_size
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import run_starts, values
-from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, part_columns, read_parts
 from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.keys import Keys, any_crowded, flag_keys, is_crowded, keys_of, meeting
+from coref_spark.pipeline.keys import Keys, flag_keys, is_crowded, meeting
 from coref_spark.pipeline.rows import with_columns
+from coref_spark.sampler.nearest import find_nearest
 from coref_spark.sampler.supers import CANDIDATE, make_panels
 
 CANDIDATES = pa.schema(
@@ -25,41 +25,42 @@ CANDIDATES = pa.schema(
         *PART_COLUMNS,
     ]
 )
-TELLING = 8
 CROWD = 4
-"""A name with more entities than this many panels hold is crowded. Its bearers meet under their most telling tokens."""
+"""A key with more entities than this many panels hold is crowded: each also meets those that share most with it."""
 
 
 def find_candidates(engine: Engine, job: Job, forest: Dataset) -> Dataset:
     """A summary of each entity, once for each key under which it has someone to meet."""
     size, crowd = table_size(job.mentions // 8, job.settings.features.hash_bits), CROWD * job.settings.rounds.panel
-    by_name = engine.share(flag_keys(forest.select("keys", "fresh"), keys_of, size, crowd))
+    flags = engine.share(flag_keys(forest.select("keys", "fresh"), size, crowd))
     wanted = forest.select("id", "size", "fresh", "keys", *(name for name, _ in PART_COLUMNS))
-    by_token = None
-    if any_crowded(by_name.value):
-        by_token = engine.share(flag_keys(wanted, partial(_telling_keys, job, by_name), size, crowd))
-    return wanted.map(partial(_candidates, job, by_name, by_token), CANDIDATES)
+    return wanted.map(partial(_candidates, job, flags), CANDIDATES)
 
 
 def open_panels(job: Job, table: pa.Table) -> tuple[Parts, np.ndarray, np.ndarray, np.ndarray]:
     """The summaries in a batch, their records, and the members and starts of the panels."""
-    candidates, keys = np.empty(len(table), CANDIDATE), values(table["key"])
+    parts, candidates, keys = (
+        read_parts(table, len(job.layout))[0],
+        np.empty(len(table), CANDIDATE),
+        values(table["key"]),
+    )
     for name in ("id", "size", "fresh", "passive"):
         candidates[name] = values(table[name])
     rows = np.lexsort((candidates["passive"], candidates["id"], values(table["order"]), keys))
-    members, starts = make_panels(candidates, rows, run_starts(keys[rows]), job.settings.rounds.panel)
-    return read_parts(table, len(job.layout))[0], candidates, members, starts
+    runs, width = run_starts(keys[rows]), job.settings.rounds.panel
+    members, starts = make_panels(candidates, rows, runs, width)
+    crowded = np.flatnonzero(np.add.reduceat(~candidates["passive"][rows], runs[:-1], dtype=np.int64) > CROWD * width)
+    near = [_with_nearest(job, parts, candidates, rows[runs[run] : runs[run + 1]]) for run in crowded]
+    sizes = np.concatenate([np.diff(starts), *((panels >= 0).sum(axis=1) for panels in near)])
+    return parts, candidates, np.concatenate([members, *(panels[panels >= 0] for panels in near)]), offsets(sizes)
 
 
-def _telling_keys(job: Job, by_name: Shared[np.ndarray], table: pa.Table) -> Keys:
-    held = meeting(by_name.value, table, keys_of(table))
-    held = held.where(is_crowded(by_name.value, held) & (held.kinds == BLOCK))
-    if not len(held.rows):
-        return held
-    chosen, rows = np.unique(held.rows, return_inverse=True)
-    tokens = telling_tokens(_summaries(job, table, chosen), np.arange(len(chosen)), job.telling_fields(), TELLING)[rows]
-    held = held.where(np.nonzero(tokens)[0])
-    return held._replace(keys=hash_pairs(held.keys, tokens[tokens != 0]))
+def _with_nearest(job: Job, parts: Parts, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A panel for each entity under one key, padded with -1. Where a token is common, it leads to the largest."""
+    rows = rows[np.argsort(-candidates["size"][rows], kind="stable")]
+    nearest = find_nearest(parts, rows, job.telling_fields("doc_id"))
+    panels = np.column_stack([np.where(nearest < 0, -1, rows[nearest]), rows])
+    return panels[(nearest[:, 0] >= 0) & (candidates["fresh"][panels] & (panels >= 0)).any(axis=1)]
 
 
 def _summaries(job: Job, table: pa.Table, chosen: np.ndarray) -> Parts:
@@ -69,27 +70,21 @@ def _summaries(job: Job, table: pa.Table, chosen: np.ndarray) -> Parts:
     return sum_parts(parts, members, starts, job.layout.summary_limits())
 
 
-def _meeting_keys(job: Job, by_name: Shared[np.ndarray], by_token: Shared[np.ndarray] | None, table: pa.Table) -> Keys:
+def _meeting_keys(flags: np.ndarray, table: pa.Table) -> Keys:
     """A small bearer of a crowded name leaves its other crowded keys, under which it would only meet the same crowd."""
-    held = meeting(by_name.value, table, keys_of(table))
-    if by_token is None:
-        return held
-    crowded = is_crowded(by_name.value, held)
+    held = meeting(flags, table)
+    crowded = is_crowded(flags, held)
     in_crowd = np.isin(held.rows, held.rows[crowded & (held.kinds == BLOCK)])
-    held = held.where(~(crowded & in_crowd & (held.kinds != BLOCK) & (values(table["size"])[held.rows] < PROMINENT)))
-    telling = meeting(by_token.value, table, _telling_keys(job, by_name, table))
-    return Keys(*map(np.concatenate, zip(held, telling, strict=True)))
+    return held.where(~(crowded & in_crowd & (held.kinds != BLOCK) & (values(table["size"])[held.rows] < PROMINENT)))
 
 
-def _candidates(
-    job: Job, by_name: Shared[np.ndarray], by_token: Shared[np.ndarray] | None, table: pa.Table
-) -> pa.Table:
-    held = _meeting_keys(job, by_name, by_token, table)
+def _candidates(job: Job, flags: Shared[np.ndarray], table: pa.Table) -> pa.Table:
+    held = _meeting_keys(flags.value, table)
     if not len(held.rows):
         return CANDIDATES.empty_table()
     chosen, rows = np.unique(held.rows, return_inverse=True)
     summaries, each = _summaries(job, table, chosen), np.arange(len(chosen) + 1)
-    order = _name_order(summaries) | telling_tokens(summaries, each[:-1], job.telling_fields(), 1)[:, 0] & 0xFFFFFF
+    order = _name_order(summaries) | telling_tokens(summaries, job.telling_fields()) & 0xFFFFFF
     copies = pa.table({"order": order, **part_columns(summaries, each)}).take(rows)
     own = {name: values(table[name])[held.rows] for name in ("id", "size", "fresh")}
     return with_columns(copies, CANDIDATES, **own, key=held.keys, passive=held.kinds == PASSIVE)

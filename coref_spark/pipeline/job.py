@@ -53,7 +53,7 @@ class Job:
         """A random number for each key in one round."""
         return hash_pairs(hash_pairs(keys, self.seed), number)
 
-    def telling_fields(self) -> np.ndarray:
-        """The fields whose tokens tell apart the many bearers of one name."""
-        kinds = ("context", "document", "text", "list", "neighbours")
+    def telling_fields(self, *others: str) -> np.ndarray:
+        """The fields whose tokens tell apart the many bearers of one name, and any of the `others` kinds."""
+        kinds = ("context", "document", "text", "list", "neighbours", *others)
         return np.array([number for number, field in enumerate(self.layout.fields) if field.kind in kinds], np.int64)

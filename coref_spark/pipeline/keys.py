@@ -1,7 +1,5 @@
 """The keys under which an entity has someone to meet, found from tallies of bounded size."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +33,9 @@ def keys_of(table: pa.Table) -> Keys:
     return Keys(np.repeat(np.arange(len(table)), np.diff(keys.starts)), keys.data >> 2, keys.data & 3)
 
 
-def flag_keys(forest: Dataset, find: Callable[[pa.Table], Keys], size: int, crowd: int) -> np.ndarray:
+def flag_keys(forest: Dataset, size: int, crowd: int) -> np.ndarray:
     """The flags of each slot. A key is crowded if more than `crowd` entities hold it."""
-    tally = forest.sum(partial(_tally, find), size)
+    tally = forest.sum(_tally, size)
     used = np.flatnonzero(tally & ((1 << _FRESH) - 2))
     counts, flags = tally[used], np.zeros(size, np.uint16)
     entities = counts & ((1 << _FRESH) - 1)
@@ -47,7 +45,8 @@ def flag_keys(forest: Dataset, find: Callable[[pa.Table], Keys], size: int, crow
     return flags
 
 
-def meeting(flags: np.ndarray, table: pa.Table, held: Keys) -> Keys:
+def meeting(flags: np.ndarray, table: pa.Table) -> Keys:
+    held = keys_of(table)
     found = flags[held.keys & (len(flags) - 1)]
     alone = (found & _PAIR > 0) & (found >> 8 != 2 * _prints(held))
     return held.where((found >> _sorts(table, held) & 1 > 0) & ~alone)
@@ -57,12 +56,8 @@ def is_crowded(flags: np.ndarray, held: Keys) -> np.ndarray:
     return flags[held.keys & (len(flags) - 1)] & _CROWDED > 0
 
 
-def any_crowded(flags: np.ndarray) -> bool:
-    return bool(np.bitwise_or.reduce(flags) & _CROWDED)
-
-
-def _tally(find: Callable[[pa.Table], Keys], table: pa.Table, tally: np.ndarray) -> None:
-    held = find(table)
+def _tally(table: pa.Table, tally: np.ndarray) -> None:
+    held = keys_of(table)
     by_sort = np.array([0, 1 << _ACTIVE, 1 << _FRESH, 1 << _FRESH | 1 << _ACTIVE | 1 << _FRESH_ACTIVE]) + 1
     np.add.at(tally, held.keys & (len(tally) - 1), by_sort[_sorts(table, held)] + (_prints(held) << _PRINT))
 

@@ -57,7 +57,7 @@ def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
     parts, keys, each = mention_parts(batch, statistics.value, joined), values(table["key"]), np.arange(len(table) + 1)
     nodes = np.zeros(len(table), NODE)
     nodes["key"], nodes["span"], nodes["is_part"] = keys, 1, True
-    names, token = batch.names.names, telling_tokens(parts, each[:-1], job.telling_fields(), 1)[:, 0]
+    names, token = batch.names.names, telling_tokens(parts, job.telling_fields())
     unit_size = job.settings.rounds.unit_size
     if job.settings.rounds.redistribution == "random":
         unit, order = job.seeds(keys, 1) % -(-job.mentions // unit_size), job.seeds(keys, 0)

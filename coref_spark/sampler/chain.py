@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coref_spark.kernels.bags import keep_best
 from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, Forest, graft, in_tree, new_forest, root, store, top_of
 from coref_spark.kernels.parts import Parts
@@ -156,15 +157,5 @@ def _index_partners(tree: Tree, gram: Gram, partners: np.ndarray, scores: np.nda
             score, first, end = pair_score(gram, tree.scorer, part, other, 0.0), 1, PARTNERS
             if tops[part] == tops[other]:
                 first, end = 0, 1
-            _rank(partners[part, first:end], scores[part, first:end], other, score)
-            _rank(partners[other, first:end], scores[other, first:end], part, score)
-
-
-@inline
-def _rank(partners: np.ndarray, scores: np.ndarray, partner: int, score: float) -> None:
-    place = len(scores)
-    while place > 0 and score > scores[place - 1]:
-        place -= 1
-        if place < len(scores) - 1:
-            partners[place + 1], scores[place + 1] = partners[place], scores[place]
-        partners[place], scores[place] = partner, score
+            keep_best(partners[part, first:end], scores[part, first:end], other, score)
+            keep_best(partners[other, first:end], scores[other, first:end], part, score)
