@@ -1,4 +1,4 @@
-"""Refit the default model on the training part of each corpus, and on the bundled example.
+"""Refit the default model on the training part of each corpus, the bundled example and synthetic mentions.
 
     python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
     python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
@@ -9,6 +9,7 @@ are shrunk towards those in starting_weights.json. Sorts share nothing: what one
 
 import argparse
 import json
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from benchmarks.corpora import ALL, splits
+from benchmarks.synthetic import write_mentions
 from coref_spark.dataset import Dataset
 from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.aggregator import gather_updates, newton_step, sign_bounds, update_and_curvature
@@ -32,6 +34,8 @@ EXAMPLE = Path(__file__).parent.parent / "examples" / "people.csv"
 PULL = 0.005
 ENOUGH_ENTITIES = 400
 """A corpus with fewer labelled entities counts for less."""
+SYNTHETIC_WEIGHT = 0.05
+"""Enough to teach the initials and acronyms of running text, which the links of an encyclopaedia seldom have."""
 PULL_OWN = 0.0015
 """How often one name is one entity depends on how a corpus was drawn. Each has its own odds of that, which are not
 kept, so that the weights of its fields need not make up the difference."""
@@ -44,11 +48,7 @@ class Corpus:
     features: list[Feature]
     sort: str
     shards: Dataset
-    entities: int
-
-    @property
-    def weight(self) -> float:
-        return min(1.0, (self.entities / ENOUGH_ENTITIES) ** 0.5)
+    weight: float
 
     def mapping(self, kinds: list[Feature], is_own: np.ndarray) -> np.ndarray:
         """The matrix that turns weights by kind, and then each corpus's own odds, into this corpus's weights."""
@@ -66,13 +66,8 @@ def observe(path: Path) -> Corpus:
     )
     course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0)
     shards = fit_weights(engine, course)[1].map_groups("shard", pack_shards, SHARDED).cache()
-    blend = course.job.weights[BLEND]
-    return Corpus(
-        features_of(course.job.layout, settings.model),
-        max(blend, key=blend.__getitem__),
-        shards,
-        course.labels.entities,
-    )
+    blend, weight = course.job.weights[BLEND], min(1.0, (course.labels.entities / ENOUGH_ENTITIES) ** 0.5)
+    return Corpus(features_of(course.job.layout, settings.model), max(blend, key=blend.__getitem__), shards, weight)
 
 
 def refit(corpora: list[Corpus]) -> dict[str, Weights]:
@@ -129,6 +124,9 @@ def main() -> None:
     arguments = parser.parse_args()
     corpora = {name: observe(splits(arguments.corpora, name)[0] / "train.parquet") for name in ALL}
     corpora["example"] = observe(EXAMPLE)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_mentions(synthetic := Path(scratch, "synthetic.parquet"), 30_000, seed=1)
+        corpora["synthetic"] = replace(observe(synthetic), weight=SYNTHETIC_WEIGHT)
     write(refit(list(corpora.values())), arguments.out)
     if arguments.leave_out:
         arguments.leave_out.mkdir(parents=True, exist_ok=True)
