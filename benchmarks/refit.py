@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from benchmarks.corpora import ALL, splits
 from benchmarks.synthetic import write_mentions
@@ -36,7 +35,7 @@ ENOUGH_ENTITIES = 400
 """A corpus with fewer labelled entities counts for less."""
 SYNTHETIC_WEIGHT = 0.05
 """Enough to teach the initials and acronyms of running text, which the links of an encyclopaedia seldom have."""
-PULL_OWN = 0.0015
+PULL_OWN = 0.0001
 """How often one name is one entity depends on how a corpus was drawn. Each has its own odds of that, which are not
 kept, so that the weights of its fields need not make up the difference."""
 NAME_FIRMNESS = 3.0
@@ -84,8 +83,7 @@ def fit_sort(start: Weights, corpora: list[Corpus]) -> Weights:
     kinds = [Feature(0, group, name, group) for group, name in sorted(used)]
     pulls = [PULL * (NAME_FIRMNESS if kind.group.startswith("name:") else 1.0) for kind in kinds]
     own = [Feature(0, "own", str(number), "own") for number in range(len(corpora))]
-    # The corpora's own odds are free to differ, but held to a mean of 0.
-    pull, least = block_diag(np.diag(pulls), PULL_OWN * np.eye(len(own)) + 1), np.inf
+    pull, least = np.diag(pulls + [PULL_OWN] * len(own)), np.inf
     prior = weights = best = as_vector(kinds + own, start)
     for _ in range(10):
         loss, update, curvature = (weights - prior) @ pull @ (weights - prior) / 2, 0.0, 0.0

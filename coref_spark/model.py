@@ -47,11 +47,12 @@ class Model:
         return html_summary([_quality(self.training or {}), _LEGEND], headers, rows)
 
     def _field_table(self) -> list[tuple[str, str, str]]:
-        return [("Field", "Alike", "Unlike")] + [
-            (group.removeprefix("field:"), f"{sum(weights.values()):.2f}", f"{weights.get('present', 0.0):.2f}")
-            for group, weights in self.weights.items()
-            if group.startswith("field:")
-        ]
+        rows = [("Field", "Alike", "Unlike")]
+        for group, weights in self.weights.items():
+            if group.startswith("field:"):
+                alike, unlike = sum(weights.values()) - weights.get("estranged", 0.0), weights.get("present", 0.0)
+                rows.append((group.removeprefix("field:"), f"{alike:.2f}", f"{unlike:.2f}"))
+        return rows
 
     def save(self, path: str | Path) -> None:
         check_outside_runs(str(path))

@@ -8,9 +8,10 @@ from pytest import approx
 
 from coref_spark.features.channels import FIELD_CHANNEL
 from coref_spark.kernels.forest import NONE, NORM, WITH_PARENT, WITH_ROOT
-from coref_spark.sampler import terms
 from coref_spark.sampler.chain import new_proposer, open_tree, run_chains
 from coref_spark.sampler.gram import new_gram
+from coref_spark.sampler.potentials.edge import EDGE
+from coref_spark.sampler.potentials.entropy import ENTROPY
 from tests import twins
 from tests.probes import probe_step
 from tests.twins import as_forest, as_units, branches, corpus_of, leaves, random_forest
@@ -140,11 +141,11 @@ def test_selection_ranks_a_node_by_its_mean_potential_or_its_entropy(potential):
         return np.array([weights[twins.position(FIELD_CHANNEL + field, feature)] for field in corpus.evidence])
 
     for at in range(9, 9 + len(branches(forest))):
-        node, shares = twins.subtree_at(units.parent, units.members, at), by_field(terms.ENTROPY).clip(min=0)
+        node, shares = twins.subtree_at(units.parent, units.members, at), by_field(ENTROPY).clip(min=0)
         if potential == "link":
             expected = corpus.score(job, frozenset([node])) - corpus.score(job, node)
         elif potential == "edge":
-            expected = by_field(terms.EDGE) @ [np.mean(corpus.edges(node, field)) for field in corpus.evidence]
+            expected = by_field(EDGE) @ [np.mean(corpus.edges(node, field)) for field in corpus.evidence]
         elif potential == "pairwise":
             expected = np.mean([weights @ corpus.affinity(len(weights), *pair) for pair in twins.pairs_across(node)])
         else:

@@ -62,6 +62,27 @@ def test_order_batches_threads_and_labels_change_nothing(tmp_path, monkeypatch):
     assert found.sort_by("mention_id") == expected.sort_by("mention_id")
 
 
+def test_hundreds_of_bearers_of_one_name_find_their_own(tmp_path):
+    """Each person has twelve words, of which a mention has seven. Sorting by any one of them leaves most apart."""
+    draw = random.Random(0)
+    words = {who: ["".join(draw.choices("bcdfghklmnprtvz", k=6)) for _ in range(12)] for who in range(400)}
+    rows = [
+        {"mention_id": f"{who}-{number}", "name": "Odile Brandvold", "context": " ".join(draw.sample(own, 7))}
+        for who, own in words.items()
+        for number in range(3)
+    ]
+    truth = {row["mention_id"]: row["mention_id"].split("-")[0] for row in rows}
+    assert partition(resolved(rows, tmp_path)) == partition(truth)
+
+
+def test_a_bare_surname_does_not_bridge_two_given_names(tmp_path):
+    context = "the council voted on the harbour budget"
+    names = ["Ilse Varga"] * 10 + ["Varga"] * 20 + ["Tomas Varga"] * 10
+    rows = [{"mention_id": f"m{n}", "name": name, "context": f"{context} {n}"} for n, name in enumerate(names)]
+    found = resolved(rows, tmp_path)
+    assert not {found[f"m{n}"] for n in range(10)} & {found[f"m{n}"] for n in range(30, 40)}
+
+
 def test_name_with_more_mentions_than_a_unit_resolves_whole(tmp_path):
     draw = random.Random(0)
     topics = {

@@ -29,8 +29,12 @@ from coref_spark.pipeline.rows import Subtrees
 from coref_spark.reading.mentions import understand
 from coref_spark.sampler import terms
 from coref_spark.sampler.gram import new_gram
+from coref_spark.sampler.potentials.edge import EDGE
+from coref_spark.sampler.potentials.entropy import ENTROPY
 from coref_spark.sampler.potentials.link import link_terms
+from coref_spark.sampler.potentials.pairwise import AFFINITY, PAIRS
 from coref_spark.sampler.potentials.rules import FORBIDDEN
+from coref_spark.sampler.potentials.structure import CHILD_DISTANCE, CHILD_RANGE, LEAF_DEPTH, NODE_COUNT
 from coref_spark.sampler.weights import features_of, named
 from coref_spark.settings.loading import settings_from
 from tests.probes import probe_fill
@@ -228,15 +232,15 @@ class Corpus:
     def features(self, job, forest):
         model, scorer = job.settings.model, job.scorer()
         found, nodes = scorer.features, branches(forest)
-        found[terms.NODE_COUNT] = -len(nodes)
+        found[NODE_COUNT] = -len(nodes)
         depths = sum(mention in leaves(node) for mention in leaves(forest) for node in nodes)
-        found[terms.LEAF_DEPTH] = -depths * (model.tuned_size / job.mentions if model.tuned_size else 1)
-        found[terms.CHILD_DISTANCE] = -sum(abs(len(node) - model.children) for node in nodes)
-        found[terms.CHILD_RANGE] = -sum(not model.fewest_children <= len(node) <= model.most_children for node in nodes)
+        found[LEAF_DEPTH] = -depths * (model.tuned_size / job.mentions if model.tuned_size else 1)
+        found[CHILD_DISTANCE] = -sum(abs(len(node) - model.children) for node in nodes)
+        found[CHILD_RANGE] = -sum(not model.fewest_children <= len(node) <= model.most_children for node in nodes)
         for left, right in (map(leaves, node) for node in nodes if "link" in model.potentials):
             link_formula(scorer, self.sums(left), self.sums(right), self.dots(left, right), 1.0)
         for field in self.evidence:
-            edge, entropy = (position(FIELD_CHANNEL + field, feature) for feature in (terms.EDGE, terms.ENTROPY))
+            edge, entropy = (position(FIELD_CHANNEL + field, feature) for feature in (EDGE, ENTROPY))
             if "edge" in model.potentials:
                 found[edge] = sum(sum(self.edges(node, field)) for node in (forest, *nodes))
             if "entropy" in model.potentials:
@@ -251,9 +255,9 @@ class Corpus:
 
     def affinity(self, width, one, other):
         found, dots = np.zeros(width), self.dots(leaves(one), leaves(other))
-        found[terms.PAIRS] = 1
+        found[PAIRS] = 1
         for field in self.evidence:
-            found[position(FIELD_CHANNEL + field, terms.AFFINITY)] = dots[FIELD_CHANNEL + field]
+            found[position(FIELD_CHANNEL + field, AFFINITY)] = dots[FIELD_CHANNEL + field]
         return found
 
     def rules(self, forest):

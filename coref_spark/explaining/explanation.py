@@ -12,6 +12,9 @@ _GLOSSES = {
     ("name", "akin"): "how far the names could be one entity's",
     ("name", "rarity"): "how rare the words are that the names share",
     ("name", "leftover"): "the words that the names do not share",
+    ("name", "recased"): "one name has capitals, and the other none",
+    ("name", "claim"): "how few other names the shorter could stand for",
+    ("name", "crowd"): "how many mentions bear the name",
     ("structure", "sizes"): "how large the two groups are",
     ("structure", "constant"): "the same for every merge",
 }

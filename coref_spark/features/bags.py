@@ -39,7 +39,7 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
 def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
     mentions = statistics.name_counts(names["block"], BLOCKS)
     names["crowd"] = (16 * np.log(mentions)).round().clip(max=255)
-    words["rarity"] = 255.5 / (1 + np.log(statistics.name_counts(words["stem"], BEARERS)))
+    words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
     words["claim"] = 255.5 * share.clip(max=1)
 

@@ -21,7 +21,7 @@ ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED = range(5)
 mentions in names of several words."""
 _MERGES = {"mentions": np.add, "opens": np.add, "full": np.add, "least_text": np.minimum, "most_text": np.maximum}
 _STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_MERGES)])
-_TOTALS = 5
+_TOTALS = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Statistics:
     """From 0, where many names occur once as in running text, to 1, where full names recur and must be told apart."""
     inflection: float
     """From 0 to 1, where names change their endings with the grammar."""
+    unseen: float
+    """How many names are taken to have a word, for each that is seen to."""
     vectors: derived.Fitted
 
     def rows_with(self, field: Field) -> int:
@@ -55,11 +57,22 @@ def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
     lists = [field.name for field in reader.layout.evidence if field.kind == "list"]
     stems = rows.select("name", *lists).map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
     names = stems.sum(_tally_names, size + _TOTALS, np.int32)
-    lone, named, full, varied, frequent = names[size:].tolist()
+    lone, named, full, varied, frequent, words = names[size:].tolist()
     vectors = derived.fit_vectors(rows, reader, mentions)
     return Statistics(
-        terms, names[:size], mentions, _namesakes(lone, named, full), _inflection(varied, frequent), vectors
+        terms,
+        names[:size],
+        mentions,
+        _namesakes(lone, named, full),
+        _inflection(varied, frequent),
+        _unseen(named, words),
+        vectors,
     )
+
+
+def _unseen(named: int, words: int) -> float:
+    """A file of a few names, each with very many mentions, was drawn by name: that no other has a word says little."""
+    return round(max(1.0, min(600, named / 5) / max(words, 1)), 2)
 
 
 def _namesakes(lone: int, named: int, full: int) -> float:
@@ -122,5 +135,5 @@ def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
     tallies = [(stems, BEARERS, 1), (stems, USES, mentions), (stems, ACCOMPANIED, mentions - opens + full)]
     for keys, what, amounts in [*tallies, (blocks, BLOCKS, opens)]:
         np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
-    summed = [opens == 1, opens, full, (full >= 4) & (least != most), full >= 4]
+    summed = [opens == 1, opens, full, (full >= 4) & (least != most), full >= 4, np.ones_like(opens)]
     totals[-_TOTALS:] += np.array([column.sum() for column in summed], totals.dtype)

@@ -8,7 +8,7 @@ from scipy.optimize import lsq_linear
 
 from coref_spark.dataset import Dataset
 from coref_spark.learning.workers import SHARDS_PER_FOLD, UPDATES, compute_updates
-from coref_spark.sampler.weights import Feature
+from coref_spark.sampler.weights import UNLIKE, Feature
 from coref_spark.settings.method import TrainSettings
 
 Bounds = tuple[np.ndarray, np.ndarray]
@@ -29,8 +29,8 @@ class Fit:
 
 def sign_bounds(features: list[Feature]) -> Bounds:
     """Similarity never counts against a merge, nor a difference between names for one."""
-    similar = [feature.group.startswith(("field:", "kind:")) and feature.name != "present" for feature in features]
-    differ = [feature.group in _DIFFERENCES or feature.name == "present" for feature in features]
+    similar = [feature.group.startswith(("field:", "kind:")) and feature.name not in UNLIKE for feature in features]
+    differ = [feature.group in _DIFFERENCES or feature.name in UNLIKE for feature in features]
     upper = np.where([feature.name == "link" for feature in features], UNLINKED, np.where(differ, 0.0, np.inf))
     return np.where(similar, 0.0, -np.inf), upper
 

@@ -27,12 +27,13 @@ _COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
 _BLOCK = 1 << 16
 _VECTORS = -1
 """The block that holds what was fitted for derived vectors, in a run that has any."""
+_DESCRIBED = {"mentions": int, "namesakes": float, "inflection": float, "unseen": float}
 _ENTRIES = {
     "seed": int,
     "settings": dict,
     "model": dict,
     "default_model": bool,
-    "statistics": {"mentions": int, "namesakes": float, "inflection": float},
+    "statistics": _DESCRIBED,
     "cut": int,
     "counts": {"mentions": int, "entities": int},
     "history": {"generation": int, "last_round": int, "drift": int},
@@ -48,7 +49,7 @@ def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[s
     if statistics.vectors:
         blocks.append(pa.table([[_VECTORS], [derived.as_bytes(statistics.vectors)]], schema=_COUNTS))
     engine.distribute(pa.concat_tables(blocks), 32).write(uri)
-    return {"mentions": statistics.mentions, "namesakes": statistics.namesakes, "inflection": statistics.inflection}
+    return {name: getattr(statistics, name) for name in _DESCRIBED}
 
 
 def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
@@ -56,7 +57,7 @@ def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
     first = int(blocks[0].as_py() == _VECTORS)
     terms, names = np.split(packed(counts[first:], np.int32).data.copy(), 2)
     vectors = derived.from_bytes(counts[0].as_py()) if first else {}
-    return Statistics(terms, names, described["mentions"], described["namesakes"], described["inflection"], vectors)
+    return Statistics(terms, names, vectors=vectors, **{name: described[name] for name in _DESCRIBED})
 
 
 @dataclass(frozen=True)

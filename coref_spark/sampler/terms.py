@@ -19,7 +19,7 @@ POTENTIALS = {
     "link": Features(
         structure=("link", "smaller", "larger", "crowding"),
         names=("mean", "root", "best", "in_document", "sized", "attracted"),
-        fields=("root", "lift", "best", "cosine", "present", "variant"),
+        fields=("root", "lift", "best", "cosine", "present", "estranged", "variant"),
     ),
     "edge": Features(fields=("edge",)),
     "entropy": Features(fields=("entropy",)),

@@ -16,6 +16,8 @@ from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
 CHANCE, BLEND = "chance", "blend"
+UNLIKE = ("present", "estranged")
+"""The features of a field that price sharing nothing in it."""
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
 
@@ -67,7 +69,7 @@ def default_shares(features: list[Feature]) -> np.ndarray:
     """Columns of one kind repeat each other, as city and country do: they count for less, and differ all at once."""
     alike = Counter((feature.default_group, feature.name) for feature in features)
     counts = np.array([alike[feature.default_group, feature.name] for feature in features], float)
-    return counts ** np.where([feature.name == "present" for feature in features], -1.0, -0.5)
+    return counts ** np.where([feature.name in UNLIKE for feature in features], -1.0, -0.5)
 
 
 def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:

@@ -34,6 +34,8 @@ from coref_spark.updating.keyed import mention_keys
 
 log = logging.getLogger(__name__)
 _IDS = ("mention_id", "entity_id")
+_NAMESAKE = 0.9
+"""An entity whose names are this akin is listed whatever it scores: a bare name has nothing else to go by."""
 _PARTS = [name for name, _ in PART_COLUMNS]
 
 
@@ -106,7 +108,8 @@ def _scored(job: Job, cut: int, leaf: pa.Table, subtrees: pa.Table) -> list[tupl
     sums = sum_parts(parts, np.append(0, members), np.append(0, starts + 1), job.layout.summary_limits())
     each, scorer = np.arange(1, len(starts)), job.scorer()
     found = compare_parts(sums, 0 * each, each, scorer)
-    near = (found.scores > -REACH) & ((found.dots[:, AKIN] > 0) | (not scorer.shape.link))
+    akin = found.dots[:, AKIN] / sums.bags["count"][1:, 0]
+    near = (akin > _NAMESAKE) | (found.scores > -REACH) & ((akin > 0) | (not scorer.shape.link))
     return list(zip(found.scores[near].tolist(), placed["least"][entities[starts[:-1]]][near].tolist(), strict=True))
 
 

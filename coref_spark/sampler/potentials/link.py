@@ -9,7 +9,7 @@ from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, POTENTIALS, STRUCT
 
 LINK, SMALLER, LARGER, CROWDING = map(STRUCTURE.index, POTENTIALS["link"].structure)
 MEAN, ROOT, BEST, IN_DOCUMENT, SIZED, ATTRACTED = map(PER_CHANNEL.index, POTENTIALS["link"].names)
-_, LIFT, _, COSINE, PRESENT, VARIANT = map(PER_CHANNEL.index, POTENTIALS["link"].fields)
+_, LIFT, _, COSINE, PRESENT, ESTRANGED, VARIANT = map(PER_CHANNEL.index, POTENTIALS["link"].fields)
 NEGLIGIBLE = 1e-6
 """Below this a dot product is rounding error, which a square root would magnify."""
 
@@ -43,7 +43,10 @@ def link_terms(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.nda
     score += term(scorer, CROWDING, akin * max(others, 0.0) / 2, sign)
     for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
         if left[COUNT, channel] * right[COUNT, channel] > 0:
+            by_chance = scorer.weights[position(channel, BY_CHANCE)] * left[COUNT, channel] * right[COUNT, channel]
+            unlike = by_chance / (by_chance + max(dots[channel], 0.0))
             score += term(scorer, position(channel, PRESENT), akin, sign)
+            score += term(scorer, position(channel, ESTRANGED), akin * grown * unlike, sign)
             if dots[channel] > NEGLIGIBLE:
                 score += _field_terms(scorer, channel, left, right, dots[channel], (akin, variant), sign)
     return score
