@@ -20,6 +20,7 @@ Labelling = Literal["partial", "complete"]
 LABELS = pa.schema(
     [
         *[(name, pa.int64()) for name in ("key", "truth", "true_size", "fold", "block")],
+        ("is_variant", pa.bool_()),
         ("label", pa.large_binary()),
         ("label_share", pa.large_binary()),
     ]
@@ -38,14 +39,16 @@ class Labels:
     blocks: np.ndarray
     """By hash, whether a block of names has a labelled mention."""
     fold_sizes: tuple[int, ...]
+    variants: int
+    """The mentions that are not in the block of their entity's typical name."""
 
 
 def read_labels(rows: Dataset, reader: Reader, folds: int) -> Labels:
     raw = rows.select("mention_id", "name", "entity_id").map(partial(_raw, reader), _RAW)
     labelled = raw.map_groups("truth", partial(_labelled, folds), LABELS).cache()
-    totals = labelled.select("truth", "true_size", "fold", "block").sum(_tally, _BLOCK_SLOTS + MOST_FOLDS + 1)
+    totals = labelled.select("true_size", "fold", "block", "is_variant").sum(_tally, _BLOCK_SLOTS + MOST_FOLDS + 2)
     fold_sizes, entities = totals[_BLOCK_SLOTS:][:folds].tolist(), round(int(totals[-1]) / 2**32)
-    return Labels(labelled, sum(fold_sizes), entities, totals[:_BLOCK_SLOTS] > 0, tuple(fold_sizes))
+    return Labels(labelled, sum(fold_sizes), entities, totals[:_BLOCK_SLOTS] > 0, tuple(fold_sizes), int(totals[-2]))
 
 
 def informative(job: Job, blocks: Shared[np.ndarray] | None, leaves: pa.Table) -> pa.Table:
@@ -65,6 +68,17 @@ def folds_of(job: Job, parts: Parts) -> np.ndarray:
     firsts = parts.token_starts[label : -1 : len(job.layout)][labelled]
     folds[labelled] = (parts.tokens["id"][firsts] >> 1) % MOST_FOLDS
     return folds
+
+
+def inverse_sizes(job: Job, parts: Parts, usual: float) -> np.ndarray:
+    """One over the size of the entity of each part's first label, or over the `usual` size where it has none."""
+    label, found = job.layout.find("label"), np.full(len(parts.bags), 1 / usual)
+    labelled = np.flatnonzero(parts.bags["length"][:, label])
+    counts, shares = (
+        parts.tokens["weight"][parts.token_starts[labelled * len(job.layout) + label + n]] for n in (0, 1)
+    )
+    found[labelled] = (shares / counts) ** 2
+    return found
 
 
 def _fold(blocks: np.ndarray, folds: int) -> np.ndarray:
@@ -87,10 +101,11 @@ def _labelled(folds: int, table: pa.Table) -> pa.Table:
     fold, each = _fold(typical, folds), np.arange(len(keys) + 1)
     tokens = (truths >> 32) // (2 * MOST_FOLDS) * (2 * MOST_FOLDS) + 2 * fold
     bags = [binaries(bags_of(each, tokens, weight)) for weight in (1.0, sizes**-0.5)]
-    return pa.table([keys, truths, sizes, fold, blocks, *bags], schema=LABELS)
+    return pa.table([keys, truths, sizes, fold, blocks, blocks != typical, *bags], schema=LABELS)
 
 
 def _tally(table: pa.Table, totals: np.ndarray) -> None:
     np.add.at(totals, values(table["block"]) % _BLOCK_SLOTS, 1)
     np.add.at(totals, _BLOCK_SLOTS + values(table["fold"]), 1)
+    totals[-2] += values(table["is_variant"]).sum()
     totals[-1] += (2**32 // values(table["true_size"])).sum()

@@ -68,14 +68,14 @@ def _note_merge(
     weight = _weight(notes, gain, gap, min(left[COUNT, 0], right[COUNT, 0]))
     if weight:
         pair_score(gram, scorer, one, other, np.sign(gap))
-        _write(notes, scorer, gap, weight * _labelled_share(notes, left, right), parts[0], parts[1])
+        _write(notes, scorer, gap, weight * _discount(notes, left, right), parts[0], parts[1])
 
 
 @inline
-def _labelled_share(notes: Notes, left: np.ndarray, right: np.ndarray) -> float:
-    """A wrong merge is seen if either side is labelled, and a right one only if both are: twice as seldom."""
+def _discount(notes: Notes, left: np.ndarray, right: np.ndarray) -> float:
+    """A wrong merge is seen if either entity is labelled: twice as often as a right one, whose sides are one entity."""
     label = notes.objective.label
-    return (left[COUNT, label] / left[COUNT, 0] + right[COUNT, label] / right[COUNT, 0]) / 2
+    return 1 - abs(left[COUNT, label] / left[COUNT, 0] - right[COUNT, label] / right[COUNT, 0]) / 2
 
 
 @inline

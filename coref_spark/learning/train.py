@@ -17,12 +17,13 @@ from coref_spark.errors import InputError
 from coref_spark.features.batch import Reader
 from coref_spark.features.fields import lay_out
 from coref_spark.features.statistics import count_corpus
+from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Aggregator, Fit, firmness, sign_bounds
 from coref_spark.learning.labels import Labelling, Labels, folds_of, informative, read_labels
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.tuning import HeldOut, Tuner
-from coref_spark.learning.workers import SHARDED, pack_shards, rank_pairs
+from coref_spark.learning.workers import SHARDED, Weighing, pack_shards, rank_pairs
 from coref_spark.model import Model, Weights, tuned_constants
 from coref_spark.pipeline.adaptation import adapted_weights
 from coref_spark.pipeline.job import Job
@@ -36,6 +37,7 @@ from coref_spark.store.folder import Place
 log = logging.getLogger(__name__)
 FEWEST_NAMES = 6
 """With fewer labelled names than this, none can be spared to hold out."""
+MANY_VARIANTS = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Course:
     job: Job
     leaves: Dataset
     labels: Labels
+    is_sample: bool = False
+    """Whether whole entities are labelled among other mentions. They are then taken to have been drawn by size."""
 
 
 def train_to_file(
@@ -91,12 +95,13 @@ def train_model(
     fit, pairs = fit_weights(engine, course, *paired)
     weights = [named(features, _scaled(vector, settings), job.weights) for vector in (fit.weights, *fit.without_fold)]
     held_out = int(labels.blocks.sum()) >= FEWEST_NAMES and np.count_nonzero(labels.fold_sizes) > 1
-    folds = _folds(course, weights[1:]) if held_out else [HeldOut(replace(job, weights=weights[0]), course.leaves)]
+    everything = HeldOut(replace(job, weights=weights[0]), course.leaves, labels.rows)
+    folds = _folds(course, weights[1:]) if held_out else [everything]
     log.info(
         "Tuning on %s.", f"{len(folds)} folds of held-out names" if held_out else "the training rows, for want of names"
     )
     caution = (1 if held_out else 2) * 0.1 * settings.train.shrinkage / np.sqrt(labels.entities)
-    tuner = Tuner(engine, folds, labels.rows, labels.mentions < job.mentions, caution)
+    tuner = Tuner(engine, folds, course.is_sample, caution)
     tuned, score = tuner.tune(replace(settings, model=replace(settings.model, tuned_size=job.mentions)))
     training = {
         "labelled_mentions": labels.mentions,
@@ -142,7 +147,8 @@ def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: L
     )
     blocks = engine.share(labels.blocks) if labelling == "complete" and settings.train.states == "chain" else None
     leaves = leaves.map(partial(informative, job, blocks), ROUTED).cache()
-    return Course(replace(job, mentions=leaves.count()), leaves, labels)
+    job = replace(job, mentions=leaves.count())
+    return Course(job, leaves, labels, labels.mentions < job.mentions)
 
 
 def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, Dataset]:
@@ -155,11 +161,11 @@ def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, D
     for number in range(train.passes):
         weights = named(features, _scaled(fit.weights, job.settings), job.weights) if number else job.weights
         found = rank_pairs(
-            engine, replace(job, weights=weights, seed=job.seed + number), course.leaves, pair_share(course)
+            engine, replace(job, weights=weights, seed=job.seed + number), course.leaves, weighing(course)
         )
         for other in paired:
             tried = replace(other.job, weights=weights, seed=job.seed + number)
-            found = found.union(rank_pairs(engine, tried, other.leaves, pair_share(other)))
+            found = found.union(rank_pairs(engine, tried, other.leaves, weighing(other)))
         pairs = found if pairs is None else pairs.union(found)
         if not (count := pairs.count()):
             raise InputError(
@@ -172,8 +178,9 @@ def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, D
     return fit, pairs
 
 
-def pair_share(course: Course) -> float:
-    return min(1.0, course.job.settings.train.examples / course.labels.mentions)
+def weighing(course: Course) -> Weighing:
+    labels, share = course.labels, course.job.settings.train.examples / course.labels.mentions
+    return Weighing(min(1.0, share), labels.mentions / labels.entities if course.is_sample else None)
 
 
 def _check(labels: Labels, mentions: int, labelling: Labelling) -> None:
@@ -195,12 +202,19 @@ def _scaled(weights: np.ndarray, settings: Settings) -> np.ndarray:
 
 
 def _folds(course: Course, weights: list[Weights]) -> list[HeldOut]:
-    folds = []
-    for fold in np.flatnonzero(course.labels.fold_sizes).tolist():
-        leaves = course.leaves.map(partial(_in_fold, course.job, fold), ROUTED).cache()
-        folds.append(HeldOut(replace(course.job, weights=weights[fold], mentions=leaves.count()), leaves))
+    """Where entities go by several names, a fold alone would lack most of those that it could wrongly join."""
+    job, labels, folds = course.job, course.labels, []
+    among_all = job.settings.train.states == "chain" and labels.variants > MANY_VARIANTS * labels.mentions
+    for fold in np.flatnonzero(labels.fold_sizes).tolist():
+        leaves = course.leaves if among_all else course.leaves.map(partial(_in_fold, job, fold), ROUTED).cache()
+        own = labels.rows.map(partial(_labels_in_fold, fold), labels.rows.schema).cache()
+        folds.append(HeldOut(replace(job, weights=weights[fold], mentions=leaves.count()), leaves, own))
     return folds
 
 
 def _in_fold(job: Job, fold: int, leaves: pa.Table) -> pa.Table:
     return leaves.filter(folds_of(job, read_parts(leaves, len(job.layout))[0]) == fold)
+
+
+def _labels_in_fold(fold: int, labels: pa.Table) -> pa.Table:
+    return labels.filter(values(labels["fold"]) == fold)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -22,23 +22,23 @@ _FIXED = 2.0**30
 _GOLDEN = (3 - 5**0.5) / 2
 _BIAS_REACH = 0.2
 """Either way from the learned bias, for weights that sum to 1."""
-_KEYS = pa.schema([("key", pa.int64())])
+_LEAVES = pa.schema([("key", pa.int64()), ("entity", pa.int64())])
 _SCORED = pa.schema([(name, pa.int64()) for name in ("precision", "recall", "weight")])
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The leaves of one fold, and a job whose weights never saw them."""
+    """The labels of one fold, the leaves among which they are resolved, and a job whose weights never saw them."""
 
     job: Job
     leaves: Dataset
+    labels: Dataset
 
 
 @dataclass(frozen=True)
 class Tuner:
     engine: Engine
     folds: Sequence[HeldOut]
-    labels: Dataset
     by_entity: bool
     """Whether each true entity has the same weight, as suits labelled entities that were drawn by size."""
     caution: float
@@ -78,19 +78,14 @@ class Tuner:
         return forest.select("id", "super", "rival", "nodes").cache()
 
     def _true_count(self, fold: HeldOut) -> int:
-        held = fold.leaves.select("id").map(partial(pa.Table.rename_columns, names=_KEYS.names), _KEYS)
-        labels = self.labels.select("key", "true_size").join(held, "key", "inner")
-        return round(int(labels.sum(_add_shares, 1)[0]) / _FIXED)
+        return round(int(fold.labels.select("true_size").sum(_add_shares, 1)[0]) / _FIXED)
 
     def _score(self, forests: Sequence[Dataset], cuts: Sequence[int]) -> float:
-        nodes, *others = map(select_entities, forests, cuts)
-        for other in others:
-            nodes = nodes.union(other)
-        nodes = nodes.select("key", "size", "entity")
-        labelled = nodes.map(_leaves, nodes.schema).join(self.labels.select("key", "truth", "true_size"), "key")
-        precision, recall, weight = (
-            labelled.map_groups("entity", partial(_b_cubed, self.by_entity), _SCORED).sum(_add, 3).tolist()
+        first, *others = map(_labelled_leaves, range(len(forests)), self.folds, forests, cuts)
+        scored = reduce(lambda one, other: one.union(other), others, first).map_groups(
+            "entity", partial(_b_cubed, self.by_entity), _SCORED
         )
+        precision, recall, weight = scored.sum(_add, 3).tolist()
         return float(2 * precision * recall / (weight * (precision + recall))) if weight else 0.0
 
 
@@ -134,8 +129,15 @@ def _add_shares(table: pa.Table, totals: np.ndarray) -> None:
     totals += (int(_FIXED) // values(table["true_size"])).sum()
 
 
-def _leaves(table: pa.Table) -> pa.Table:
-    return table.filter(pc.equal(table["size"], 1))
+def _labelled_leaves(number: int, fold: HeldOut, forest: Dataset, cut: int) -> Dataset:
+    leaves = select_entities(forest, cut).select("key", "size", "entity").map(partial(_leaves, number), _LEAVES)
+    return leaves.join(fold.labels.select("key", "truth", "true_size"), "key")
+
+
+def _leaves(fold: int, table: pa.Table) -> pa.Table:
+    """Folds may hold the same mentions, so each has its own ids for entities."""
+    table = table.filter(pc.equal(table["size"], 1))
+    return pa.table([table["key"], hash_pairs(values(table["entity"]), fold)], schema=_LEAVES)
 
 
 def _b_cubed(by_entity: bool, table: pa.Table) -> pa.Table:
