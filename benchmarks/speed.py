@@ -43,6 +43,11 @@ def patentsview(bench: Bench) -> Iterator[Ratio]:
         "Resolve patentsview: our memory over Splink's", ours.usage.peak_bytes / theirs.usage.peak_bytes, "<", 1
     )
     yield Ratio("Resolve patentsview: our B³ F1 less Splink's", ours.f1 - theirs.f1, ">", 0)
+    default = bench.resolve(bench.corpus("patentsview")[1], how=" with the default model")
+    yield Ratio(
+        "... with the default model: Splink's time over ours", theirs.own_seconds / default.usage.wall, "≥", 1.5
+    )
+    yield Ratio("... with the default model: our B³ F1 less Splink's", default.f1 - theirs.f1, ">", 0)
 
 
 def wikilinks(bench: Bench) -> Iterator[Ratio]:

@@ -17,6 +17,8 @@ from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import BAG, TOKEN, Parts, indexed, offsets
 
+CROWDED = 300
+"""A name with more mentions is no likelier to be shared: it may as well be one famous entity's."""
 Joined = Mapping[str, pa.ChunkedArray]
 """Bags that do not come from a mention's own row, by the kind of their field."""
 
@@ -38,7 +40,7 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
 
 def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
     mentions = statistics.name_counts(names["block"], BLOCKS)
-    names["crowd"] = (16 * np.log(mentions)).round().clip(max=255)
+    names["crowd"] = (16 * np.log(mentions.clip(max=CROWDED))).round()
     words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
     words["claim"] = 255.5 * share.clip(max=1)

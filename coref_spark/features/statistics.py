@@ -72,7 +72,7 @@ def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
 
 def _unseen(named: int, words: int) -> float:
     """A file of a few names, each with very many mentions, was drawn by name: that no other has a word says little."""
-    return round(max(1.0, min(600, named / 5) / max(words, 1)), 2)
+    return round(float(np.clip(min(600, named / 5) / max(words, 1), 1, 10)), 2)
 
 
 def _namesakes(lone: int, named: int, full: int) -> float:

@@ -19,9 +19,10 @@ from coref_spark.uris import locate, shown
 log = logging.getLogger(__name__)
 BLOCK_BYTES = 4 << 20
 FORMATS = {
-    "parquet": "parquet", "pq": "parquet", "csv": "csv", "tsv": "csv", "tab": "csv",
-    "jsonl": "json", "ndjson": "json", "json": "json", "xlsx": "xlsx", "xlsm": "xlsx",
+    "parquet": "parquet", "pq": "parquet", "csv": "delimited", "tsv": "delimited", "tab": "delimited",
+    "jsonl": "json_records", "ndjson": "json_records", "json": "json_records", "xlsx": "workbook", "xlsm": "workbook",
 }  # fmt: skip
+"""For each extension, the module of `formats` that reads it."""
 
 
 class File(NamedTuple):

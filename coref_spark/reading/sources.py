@@ -21,7 +21,6 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
-READERS = {"parquet": "parquet", "csv": "delimited", "json": "json_records", "xlsx": "workbook"}
 FILES_FOR_THE_DRIVER = 32
 _SURVEYS = pa.schema([("number", pa.int64()), ("schema", pa.large_binary()), ("rest", TEXT)])
 
@@ -40,7 +39,7 @@ class Surveyed(NamedTuple):
 
 def reader(format: str) -> Format:
     """Imported on demand, since the library for xlsx takes longer to load than a small table to read."""
-    return cast(Format, import_module(f"coref_spark.reading.formats.{READERS[format]}"))
+    return cast(Format, import_module(f"coref_spark.reading.formats.{format}"))
 
 
 def survey_files(engine: Engine, source: str, expected: Collection[str], settings: InputSettings) -> list[Surveyed]:
@@ -56,7 +55,7 @@ def survey_files(engine: Engine, source: str, expected: Collection[str], setting
     for file, _, survey in found:
         for note in survey.notes:
             log.warning("%s: %s.", file.label, note)
-    if not any(entry.survey.schema or entry.format == "json" for entry in found):
+    if not any(entry.survey.schema or entry.format == "json_records" for entry in found):
         raise InputError(f"{shown(source)}: is empty. A table needs a header at least.")
     return found
 
@@ -86,9 +85,9 @@ def _survey(file: File, expected: Collection[str], settings: InputSettings) -> S
 def _format(file: File, settings: InputSettings) -> str:
     head = next(file.blocks(settings, 0, min(file.size, 64)), b"")[:64]
     if head.startswith((b"PAR1\x15", b"PK\x03\x04")):
-        return "parquet" if head.startswith(b"PAR1") else "xlsx"
+        return "parquet" if head.startswith(b"PAR1") else "workbook"
     looks_like_json = head.translate(None, b"\0\xff\xfe\xef\xbb\xbf \t\r\n").startswith((b'{"', b"[{"))
-    return FORMATS.get(file.extension, "json" if looks_like_json else "csv")
+    return FORMATS.get(file.extension, "json_records" if looks_like_json else "delimited")
 
 
 def _survey_rows(expected: Collection[str], settings: InputSettings, tasks: pa.Table) -> pa.Table:
