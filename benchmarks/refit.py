@@ -36,8 +36,8 @@ ENOUGH_ENTITIES = 400
 SYNTHETIC_WEIGHT = 0.05
 """Enough to teach the initials and acronyms of running text, which the links of an encyclopaedia seldom have."""
 PULL_OWN = 0.0001
-"""How often one name is one entity depends on how a corpus was drawn. Each has its own odds of that, which are not
-kept, so that the weights of its fields need not make up the difference."""
+"""Among namesakes, how often one name is one entity depends on which names were drawn. Each such corpus has its own
+odds of that, which are not kept, so that the weights of its fields need not make up the difference."""
 NAME_FIRMNESS = 3.0
 """What a relation between names means depends less on the corpus than a fit to a few of them would suggest."""
 
@@ -82,12 +82,12 @@ def fit_sort(start: Weights, corpora: list[Corpus]) -> Weights:
     used = {(feature.default_group, feature.name) for corpus in corpora for feature in corpus.features}
     kinds = [Feature(0, group, name, group) for group, name in sorted(used)]
     pulls = [PULL * (NAME_FIRMNESS if kind.group.startswith("name:") else 1.0) for kind in kinds]
-    own = [Feature(0, "own", str(number), "own") for number in range(len(corpora))]
+    own = [Feature(0, "own", str(number), "own") for number, one in enumerate(corpora) if one.sort == "namesakes"]
     pull, least = np.diag(pulls + [PULL_OWN] * len(own)), np.inf
     prior = weights = best = as_vector(kinds + own, start)
     for _ in range(10):
         loss, update, curvature = (weights - prior) @ pull @ (weights - prior) / 2, 0.0, 0.0
-        for corpus, is_own in zip(corpora, np.eye(len(own)), strict=True):
+        for corpus, is_own in zip(corpora, np.eye(len(corpora), len(own)), strict=True):
             mapping = corpus.mapping(kinds, is_own)
             sums = gather_updates(corpus.shards, Settings().train, mapping @ weights)[1].sum(axis=0)
             sums *= corpus.weight / sums[0]
@@ -121,7 +121,7 @@ def main() -> None:
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     corpora = {name: observe(splits(arguments.corpora, name)[0] / "train.parquet") for name in ALL}
-    corpora["example"] = observe(EXAMPLE)
+    corpora["example"] = replace(observe(EXAMPLE), weight=1.0)
     with tempfile.TemporaryDirectory() as scratch:
         write_mentions(synthetic := Path(scratch, "synthetic.parquet"), 30_000, seed=1)
         corpora["synthetic"] = replace(observe(synthetic), weight=SYNTHETIC_WEIGHT)
