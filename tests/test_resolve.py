@@ -75,6 +75,15 @@ def test_hundreds_of_bearers_of_one_name_find_their_own(tmp_path):
     assert partition(resolved(rows, tmp_path)) == partition(truth)
 
 
+@pytest.mark.parametrize(("endings", "inflecting"), [(("a", "y", "e", "u"), True), (("a",) * 4, False)])
+def test_the_default_model_notices_an_inflecting_language(endings, inflecting, tmp_path):
+    draw = random.Random(0)
+    stems = ["".join(draw.choices("bdklmnprz", k=6)).title() for _ in range(300)]
+    names = [f"{stems[n]}{ending} {stems[n + 50]}{ending}" for n in range(50) for ending in endings] + stems[100:]
+    blend = manifest(run("resolve", pa.table({"name": names}), tmp_path))["model"]["weights"]["blend"]
+    assert (max(blend, key=blend.get) == "inflecting") == inflecting
+
+
 def test_a_bare_surname_does_not_bridge_two_given_names(tmp_path):
     context = "the council voted on the harbour budget"
     names = ["Ilse Varga"] * 10 + ["Varga"] * 20 + ["Tomas Varga"] * 10

@@ -19,6 +19,7 @@ from coref_spark.kernels.subtrees import unpack
 from coref_spark.pipeline.rows import NO_RIVAL
 from coref_spark.pipeline.selection import cut_at_count, select_entities
 from coref_spark.sampler.greedy import merge_greedily
+from coref_spark.sampler.nearest import NEAREST, find_nearest
 from coref_spark.sampler.selection import threshold_order
 from tests.twins import MENTIONS, as_units, bag_of, corpus_of, forests_of, leaves, random_forest, subtree_at
 
@@ -46,6 +47,24 @@ def test_dot_products_of_groups_equal_those_of_their_summed_bags(rng):
             assert gram.sums[one] == approx(corpus.sums(sets[one]), rel=1e-4, abs=1e-4)
             for other in range(one):
                 assert gram.dots[cell.py_func(one, other)] == approx(corpus.dots(sets[one], sets[other]), 1e-4, 1e-4)
+
+
+@seeded
+@given(generators)
+def test_the_nearest_are_those_with_the_highest_sum_of_cosines(rng):
+    corpus, rows = corpus_of(False), rng.permutation(MENTIONS)[: rng.integers(2, MENTIONS)]
+    fields = np.arange(1, 1 + len(corpus.layout.evidence))
+
+    def similarity(one, other):
+        total = 0.0
+        for left, right in ([bag_of(corpus.parts, part, field) for part in (one, other)] for field in fields):
+            lengths = np.linalg.norm(list(left.values())) * np.linalg.norm(list(right.values()))
+            total += sum(max(left[token] * right[token], 0) / lengths for token in left.keys() & right.keys())
+        return total
+
+    for row, nearest in zip(rows, find_nearest(corpus.parts, rows, fields), strict=True):
+        best = sorted(filter(None, (similarity(row, other) for other in rows if other != row)), reverse=True)[:NEAREST]
+        assert [similarity(row, other) for other in rows[nearest[nearest >= 0]]] == approx(best, rel=1e-4)
 
 
 @seeded
