@@ -145,16 +145,17 @@ def test_the_greedy_start_makes_the_best_merge_until_none_gains(potential, rng, 
     job = corpus.job({"model": model}, int(rng.integers(1000)))
     starts = [random_forest(rng, count, binary=True) for count in (7, 1, 4)]
     merge_greedily(corpus.parts, units := as_units(starts), job.scorer())
+
+    def outcomes(forest):
+        """One for each way of breaking ties."""
+        pairs = map(frozenset, combinations(forest, 2))
+        gains = {pair: corpus.score(job, frozenset([pair])) - corpus.score(job, pair) for pair in pairs}
+        best = [pair for pair, gain in gains.items() if gain > max(0, max(gains.values()) - 1e-9)]
+        return [last for pair in best for last in outcomes(forest - pair | {pair})] or [forest]
+
     for forest, found in zip(starts, forests_of(units), strict=True):
-        while gains := {
-            pair: gain
-            for pair in map(frozenset, combinations(forest, 2))
-            if (gain := corpus.score(job, frozenset([pair])) - corpus.score(job, pair)) > 0
-        }:
-            best = max(gains, key=gains.get)
-            forest = forest - best | {best}
-        assert corpus.score(job, found) == approx(corpus.score(job, forest), rel=1e-14, abs=3e-3)
-        assert len(found) == len(forest)
+        expected = [(len(last), approx(corpus.score(job, last), rel=1e-14, abs=3e-3)) for last in outcomes(forest)]
+        assert (len(found), corpus.score(job, found)) in expected
 
 
 def queue_selection(forest, scores, done):
