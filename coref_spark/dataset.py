@@ -36,8 +36,8 @@ class Dataset(Protocol):
 
     def select(self, *columns: str) -> Self: ...
 
-    def union(self, other: Self) -> Self:
-        """The rows of both datasets, which have the same schema."""
+    def union(self, *others: Self) -> Self:
+        """The rows of all the datasets, which have the same schema."""
 
     def join(self, other: Self, on: str, how: Literal["left", "inner", "anti"] = "left") -> Self:
         """Append the other columns of the row of `other` with the same int64 `on`: unique there, and never null.

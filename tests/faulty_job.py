@@ -11,12 +11,13 @@ import os
 import signal
 import sys
 import uuid
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from coref_spark.cli import main
-from coref_spark.pipeline import rounds, units
+from coref_spark.pipeline import resolve, units
 
 WITNESSES, FATAL_ROUND = os.environ.get("WITNESSES"), int(os.environ.get("KILL_EXECUTOR", 0))
 
@@ -49,5 +50,5 @@ if __name__ == "__main__":
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has background jobs ignore it
         logging.getLogger("coref_spark").addHandler(Stopper())
     if WITNESSES:
-        rounds.sample_units = witnessed
+        resolve.Rounds = partial(resolve.Rounds, sample=witnessed)
     sys.exit(main(submitted="PYSPARK_GATEWAY_PORT" in os.environ))

@@ -15,7 +15,7 @@ from pyarrow import fs
 
 from coref_spark.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines import parquet
-from coref_spark.engines.matching import MOST_BUCKETS, How, bucket_rows, bucketed, joined_schema, joiner
+from coref_spark.engines.matching import Buckets, How, joined_schema, joiner, ranks
 from coref_spark.errors import InputError
 from coref_spark.store.checksums import read_footer, verified
 
@@ -93,15 +93,17 @@ class LocalDataset:
         return LocalDataset(self.engine, schema, [partial(apply, batch) for batch in self.batches])
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
-        tables = self._tables()
-        size = sum(table.nbytes for table in tables)
-        count = min(self.engine.batch_count(sum(map(len, tables)), size), MOST_BUCKETS)
-        self.engine.shuffled_bytes += size
+        def ranked(batch: Batch) -> pa.Table:
+            table = batch()
+            return table.take(np.argsort(ranks(table[key]), kind="stable"))
 
         def gathered(bucket: int) -> pa.Table:
-            return concatenated(list(bucket_rows(dealt, bucket)), self.schema).combine_chunks()
+            return concatenated(buckets[bucket], self.schema).combine_chunks()
 
-        dealt = self.engine.run([partial(bucketed, table, key, count) for table in tables])
+        tables = list(filter(len, self.engine.run([partial(ranked, batch) for batch in self.batches])))
+        size = sum(table.nbytes for table in tables)
+        self.engine.shuffled_bytes += size
+        buckets = Buckets(tables, key, count := self.engine.batch_count(sum(map(len, tables)), size))
         groups = LocalDataset(self.engine, self.schema, [partial(gathered, n) for n in range(count)])
         return groups.map(function, schema)
 
@@ -114,8 +116,8 @@ class LocalDataset:
         schema = pa.schema([self.schema.field(name) for name in columns])
         return LocalDataset(self.engine, schema, [narrowed(batch) for batch in self.batches])
 
-    def union(self, other: "LocalDataset") -> "LocalDataset":
-        return LocalDataset(self.engine, self.schema, [*self.batches, *other.batches])
+    def union(self, *others: "LocalDataset") -> "LocalDataset":
+        return LocalDataset(self.engine, self.schema, [batch for one in (self, *others) for batch in one.batches])
 
     def join(self, other: "LocalDataset", on: str, how: How = "left") -> "LocalDataset":
         return self.map(joiner(other.collect(), on, how), joined_schema(self.schema, other.schema, on, how))

@@ -1,7 +1,7 @@
 """Bringing together the rows that share a key, within one process."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -10,15 +10,7 @@ from coref_spark.dataset import Transform
 from coref_spark.kernels.buffers import values
 
 How = Literal["left", "inner", "anti"]
-MOST_BUCKETS = (1 << 15) - 1
-
-
-class Bucketed(NamedTuple):
-    """The rows of bucket `b` are `order[starts[b] : starts[b + 1]]`."""
-
-    table: pa.Table
-    order: np.ndarray
-    starts: np.ndarray
+_RANKS = 1 << 16
 
 
 def scrambled(keys: pa.ChunkedArray, multiplier: int = 0x9E3779B97F4A7C15) -> np.ndarray:
@@ -26,17 +18,21 @@ def scrambled(keys: pa.ChunkedArray, multiplier: int = 0x9E3779B97F4A7C15) -> np
     return (values(keys).view(np.uint64) * np.uint64(multiplier)) >> np.uint64(32)
 
 
-def bucketed(table: pa.Table, key: str, count: int) -> Bucketed:
-    """Deal rows into at most MOST_BUCKETS buckets by their key."""
-    buckets = (scrambled(table[key]) % np.uint64(count)).astype(np.int16)
-    order = np.argsort(buckets, kind="stable")
-    return Bucketed(table, order, np.searchsorted(buckets[order], np.arange(count + 1)))
+def ranks(keys: pa.ChunkedArray) -> np.ndarray:
+    """Rows in this order can be cut, without a copy, into any number of buckets that keep equal keys together."""
+    return (scrambled(keys) >> np.uint64(16)).astype(np.uint16)
 
 
-def bucket_rows(tables: Sequence[Bucketed], bucket: int) -> Iterator[pa.Table]:
-    for table, order, starts in tables:
-        if starts[bucket] < starts[bucket + 1]:
-            yield table.take(order[starts[bucket] : starts[bucket + 1]])
+class Buckets:
+    """Tables whose rows are in order of `ranks`, cut into `count` buckets."""
+
+    def __init__(self, tables: Sequence[pa.Table], key: str, count: int) -> None:
+        edges = np.arange(count + 1) * _RANKS // count
+        self._cuts = [(table, np.searchsorted(ranks(table[key]), edges).tolist()) for table in tables]
+
+    def __getitem__(self, bucket: int) -> list[pa.Table]:
+        pieces = ((table, cuts[bucket], cuts[bucket + 1]) for table, cuts in self._cuts)
+        return [table.slice(start, end - start) for table, start, end in pieces if start < end]
 
 
 def joined_schema(left: pa.Schema, right: pa.Schema, on: str, how: How) -> pa.Schema:

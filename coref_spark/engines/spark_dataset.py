@@ -81,8 +81,9 @@ class SparkDataset:
         schema = pa.schema([self.schema.field(name) for name in columns])
         return replace(self, schema=schema, branches=tuple(branch.select(schema) for branch in self.branches))
 
-    def union(self, other: SparkDataset) -> SparkDataset:
-        return replace(self, branches=self.branches + other.branches, claims=self.claims + other.claims)
+    def union(self, *others: SparkDataset) -> SparkDataset:
+        branches = tuple(branch for one in (self, *others) for branch in one.branches)
+        return replace(self, branches=branches, claims=tuple(claim for one in (self, *others) for claim in one.claims))
 
     def join(self, other: SparkDataset, on: str, how: How = "left") -> SparkDataset:
         other = other.select(on) if how == "anti" else other

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.dataset import concatenated
-from coref_spark.engines.matching import How, joiner, scrambled
+from coref_spark.engines.matching import Buckets, How, joiner, ranks, scrambled
 from coref_spark.engines.spark_tasks import Tables, batched, deserialised, serialised, task_number
 
 BLOCKS = pa.schema([("address", pa.int32()), ("origin", pa.int64()), ("is_right", pa.bool_()), ("block", pa.binary())])
@@ -48,7 +48,7 @@ def send(key: str, partitions: int, is_right: bool, meter: Any, tables: Tables) 
     origins = count(task_number() << 32)
     for table in batched(tables, min(SEND_BYTES, partitions * BLOCK_BYTES)):
         homes = (scrambled(table[key], 0xD6E8FEB86659FD93) % np.uint64(partitions)).astype(np.int32)
-        order = np.lexsort((_ranks(table[key]), homes))
+        order = np.lexsort((ranks(table[key]), homes))
         table, starts = table.take(order), np.searchsorted(homes[order], np.arange(partitions + 1))
         parts = zip(addresses(partitions), pairwise(starts.tolist()), strict=True)
         addressed = [(address, table.slice(start, end - start)) for address, (start, end) in parts if start < end]
@@ -92,23 +92,13 @@ def _blocks(
     return pa.table([*labels, serialised(table for _, table in cut)], schema=BLOCKS)
 
 
-def _ranks(keys: pa.ChunkedArray) -> np.ndarray:
-    return (scrambled(keys) >> np.uint64(16)).astype(np.uint16)
-
-
 def _buckets(key: str, blocks: Tables) -> Iterator[tuple[list[pa.Table], list[pa.Table]]]:
     """The rows of both sides, in as many buckets as their real size calls for."""
     held = sorted(_held(_arrivals(blocks)), key=lambda block: block.origin)
     buckets = max(1, -(-sum(block.rows.size for block in held) // GROUP_BYTES))
-    edges = (np.arange(buckets + 1) << 16) // buckets
-    tables = [deserialised(block.rows) for block in held]
-    starts = [np.searchsorted(_ranks(table[key]), edges) for table in tables]
-    for bucket in range(buckets):
-        sides: tuple[list[pa.Table], list[pa.Table]] = [], []
-        for block, table, cuts in zip(held, tables, starts, strict=True):
-            if length := cuts[bucket + 1] - cuts[bucket]:
-                sides[block.is_right].append(table.slice(cuts[bucket], length))
-        yield sides
+    left = Buckets([deserialised(block.rows) for block in held if not block.is_right], key, buckets)
+    right = Buckets([deserialised(block.rows) for block in held if block.is_right], key, buckets)
+    return ((left[bucket], right[bucket]) for bucket in range(buckets))
 
 
 def _arrivals(blocks: Tables) -> Iterator[Block]:

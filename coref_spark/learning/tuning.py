@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -82,9 +82,7 @@ class Tuner:
 
     def _score(self, forests: Sequence[Dataset], cuts: Sequence[int]) -> float:
         first, *others = map(_labelled_leaves, range(len(forests)), self.folds, forests, cuts)
-        scored = reduce(lambda one, other: one.union(other), others, first).map_groups(
-            "entity", partial(_b_cubed, self.by_entity), _SCORED
-        )
+        scored = first.union(*others).map_groups("entity", partial(_b_cubed, self.by_entity), _SCORED)
         precision, recall, weight = scored.sum(_add, 3).tolist()
         return float(2 * precision * recall / (weight * (precision + recall))) if weight else 0.0
 

@@ -1,6 +1,7 @@
 """Which entities are compared when super-entities are sampled: those that share a key with a fresh one."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from coref_spark.features.weighting import table_size
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, part_columns, read_parts
+from coref_spark.pipeline.bloom import BloomFilter
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.keys import Keys, flag_keys, is_crowded, meeting
 from coref_spark.pipeline.rows import with_columns
@@ -31,19 +33,24 @@ CROWD = 4
 
 def find_candidates(engine: Engine, job: Job, forest: Dataset) -> Dataset:
     """A summary of each entity, once for each key under which it has someone to meet."""
-    size, crowd = table_size(job.mentions // 8, job.settings.features.hash_bits), CROWD * job.settings.rounds.panel
-    flags = engine.share(flag_keys(forest.select("keys", "fresh"), size, crowd))
+    size = table_size(job.mentions // 32, job.settings.features.hash_bits + 3)
+    flags = engine.share(flag_keys(forest, size, CROWD * job.settings.rounds.panel))
     wanted = forest.select("id", "size", "fresh", "keys", *(name for name, _ in PART_COLUMNS))
     return wanted.map(partial(_candidates, job, flags), CANDIDATES)
 
 
-def open_panels(job: Job, table: pa.Table) -> tuple[Parts, np.ndarray, np.ndarray, np.ndarray]:
-    """The summaries in a batch, their records, and the members and starts of the panels."""
-    parts, candidates, keys = (
-        read_parts(table, len(job.layout))[0],
-        np.empty(len(table), CANDIDATE),
-        values(table["key"]),
-    )
+class Panels(NamedTuple):
+    """A batch of candidates, each a part and a CANDIDATE record. Panel `p` has `members[starts[p] : starts[p + 1]]`."""
+
+    parts: Parts
+    candidates: np.ndarray
+    members: np.ndarray
+    starts: np.ndarray
+
+
+def open_panels(job: Job, table: pa.Table) -> Panels:
+    parts, _ = read_parts(table, len(job.layout))
+    candidates, keys = np.empty(len(table), CANDIDATE), values(table["key"])
     for name in ("id", "size", "fresh", "passive"):
         candidates[name] = values(table[name])
     rows = np.lexsort((candidates["passive"], candidates["id"], values(table["order"]), keys))
@@ -52,7 +59,8 @@ def open_panels(job: Job, table: pa.Table) -> tuple[Parts, np.ndarray, np.ndarra
     crowded = np.flatnonzero(np.add.reduceat(~candidates["passive"][rows], runs[:-1], dtype=np.int64) > CROWD * width)
     near = [_with_nearest(job, parts, candidates, rows[runs[run] : runs[run + 1]]) for run in crowded]
     sizes = np.concatenate([np.diff(starts), *((panels >= 0).sum(axis=1) for panels in near)])
-    return parts, candidates, np.concatenate([members, *(panels[panels >= 0] for panels in near)]), offsets(sizes)
+    members = np.concatenate([members, *(panels[panels >= 0] for panels in near)])
+    return Panels(parts, candidates, members, offsets(sizes))
 
 
 def _with_nearest(job: Job, parts: Parts, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -70,7 +78,7 @@ def _summaries(job: Job, table: pa.Table, chosen: np.ndarray) -> Parts:
     return sum_parts(parts, members, starts, job.layout.summary_limits())
 
 
-def _meeting_keys(flags: np.ndarray, table: pa.Table) -> Keys:
+def _meeting_keys(flags: BloomFilter, table: pa.Table) -> Keys:
     """A small bearer of a crowded name leaves its other crowded keys, under which it would only meet the same crowd."""
     held = meeting(flags, table)
     crowded = is_crowded(flags, held)
@@ -78,7 +86,7 @@ def _meeting_keys(flags: np.ndarray, table: pa.Table) -> Keys:
     return held.where(~(crowded & in_crowd & (held.kinds != BLOCK) & (values(table["size"])[held.rows] < PROMINENT)))
 
 
-def _candidates(job: Job, flags: Shared[np.ndarray], table: pa.Table) -> pa.Table:
+def _candidates(job: Job, flags: Shared[BloomFilter], table: pa.Table) -> pa.Table:
     held = _meeting_keys(flags.value, table)
     if not len(held.rows):
         return CANDIDATES.empty_table()

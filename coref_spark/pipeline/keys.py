@@ -1,5 +1,10 @@
-"""The keys under which an entity has someone to meet, found from tallies of bounded size."""
+"""The keys under which an entity has someone to meet.
 
+Most keys have one holder, or only holders that have met before. Shuffling the bare keys finds the others, so that only
+they take an entity's summary with them. Workers are told which they are by a Bloom filter of bounded size.
+"""
+
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +12,16 @@ import pyarrow as pa
 
 from coref_spark.dataset import Dataset
 from coref_spark.features.keys import PASSIVE
-from coref_spark.kernels.buffers import packed, values
+from coref_spark.kernels.buffers import packed, run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.pipeline.bloom import BloomFilter
 
-_FRESH, _ACTIVE, _FRESH_ACTIVE, _PRINT = 20, 32, 44, 56
-"""One tally holds four counts of a key's entities: all, and from these bits on the fresh, the active, and those that
-are both. Above them it adds up fingerprints, which tell two keys that share a slot from one key held twice."""
-_FULL = 1 << 12
-_CROWDED, _PAIR = 1 << 4, 1 << 5
-"""Flags of a slot. Below them is a bit for each sort of holder that has someone to meet; above, a pair's prints."""
+_ACTIVE, _FRESH = 1, 2
+"""The bits of a holder's sort. Two holders meet if, between them, they have both."""
+_CROWDED = 4
+"""Flagged like a fifth sort."""
+_HELD = pa.schema([("key", pa.int64()), ("sort", pa.int8())])
+_FLAGS = pa.schema([("hash", pa.int64())])
 
 
 class Keys(NamedTuple):
@@ -33,39 +40,46 @@ def keys_of(table: pa.Table) -> Keys:
     return Keys(np.repeat(np.arange(len(table)), np.diff(keys.starts)), keys.data >> 2, keys.data & 3)
 
 
-def flag_keys(forest: Dataset, size: int, crowd: int) -> np.ndarray:
-    """The flags of each slot. A key is crowded if more than `crowd` entities hold it."""
-    tally = forest.sum(_tally, size)
-    used = np.flatnonzero(tally & ((1 << _FRESH) - 2))
-    counts, flags = tally[used], np.zeros(size, np.uint16)
-    entities = counts & ((1 << _FRESH) - 1)
-    fresh, active, both = ((counts >> bit) % _FULL + entities // _FULL > 0 for bit in (_FRESH, _ACTIVE, _FRESH_ACTIVE))
-    meets = both * 1 + fresh * 2 + active * 4 + 8
-    flags[used] = meets + _CROWDED * (entities > crowd) + _PAIR * (entities == 2) + (counts >> _PRINT << 8)
-    return flags
+def flag_keys(forest: Dataset, size: int, crowd: int) -> BloomFilter:
+    """A key is crowded if more than `crowd` entities hold it."""
+    held = forest.select("keys", "fresh").map(_held, _HELD)
+    return BloomFilter.of(held.map_groups("key", partial(_flags, crowd), _FLAGS), _hashes, size)
 
 
-def meeting(flags: np.ndarray, table: pa.Table) -> Keys:
+def meeting(flags: BloomFilter, table: pa.Table) -> Keys:
+    """All the keys under which a row has someone to meet, and by chance a few more."""
     held = keys_of(table)
-    found = flags[held.keys & (len(flags) - 1)]
-    alone = (found & _PAIR > 0) & (found >> 8 != 2 * _prints(held))
-    return held.where((found >> _sorts(table, held) & 1 > 0) & ~alone)
+    return held.where(flags.has(hash_pairs(held.keys, _sorts(table, held))))
 
 
-def is_crowded(flags: np.ndarray, held: Keys) -> np.ndarray:
-    return flags[held.keys & (len(flags) - 1)] & _CROWDED > 0
-
-
-def _tally(table: pa.Table, tally: np.ndarray) -> None:
-    held = keys_of(table)
-    by_sort = np.array([0, 1 << _ACTIVE, 1 << _FRESH, 1 << _FRESH | 1 << _ACTIVE | 1 << _FRESH_ACTIVE]) + 1
-    np.add.at(tally, held.keys & (len(tally) - 1), by_sort[_sorts(table, held)] + (_prints(held) << _PRINT))
+def is_crowded(flags: BloomFilter, held: Keys) -> np.ndarray:
+    return flags.has(hash_pairs(held.keys, _CROWDED))
 
 
 def _sorts(table: pa.Table, held: Keys) -> np.ndarray:
-    """Of each key's holder: 1 if it is active, and 2 more if it is fresh."""
-    return (held.kinds != PASSIVE) + 2 * values(table["fresh"]).view(np.int8)[held.rows]
+    return (_ACTIVE * (held.kinds != PASSIVE) + _FRESH * values(table["fresh"])[held.rows]).astype(np.int8)
 
 
-def _prints(held: Keys) -> np.ndarray:
-    return held.keys >> 40 & 63
+def _held(table: pa.Table) -> pa.Table:
+    held = keys_of(table)
+    return pa.table([held.keys, _sorts(table, held)], schema=_HELD)
+
+
+def _flags(crowd: int, table: pa.Table) -> pa.Table:
+    """A hash of each key with each sort of its holders that has someone to meet."""
+    held = np.sort(values(table["key"]) << 2 | values(table["sort"]))
+    starts = run_starts(held >> 2)
+    holders = np.diff(starts)
+    present = np.bitwise_or.reduceat(1 << (held & 3), starts[:-1])[holders > 1]
+    keys, holders = held[starts[:-1]][holders > 1] >> 2, holders[holders > 1]
+    wanted = np.zeros((_CROWDED + 1, len(keys)), bool)
+    for sort in range(_CROWDED):
+        partners = sum(1 << other for other in range(_CROWDED) if sort | other == _ACTIVE | _FRESH)
+        wanted[sort] = (present >> sort & 1 > 0) & (present & partners > 0)
+    wanted[_CROWDED] = holders > crowd
+    sorts, which = np.nonzero(wanted)
+    return pa.table([hash_pairs(keys[which], sorts)], schema=_FLAGS)
+
+
+def _hashes(table: pa.Table) -> np.ndarray:
+    return values(table["hash"])

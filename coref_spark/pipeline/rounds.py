@@ -38,8 +38,7 @@ class Rounds:
     """Holds a round's forest, and may store it with the history so far and the round, for `resume`."""
     watch: Callable[[str, int, Dataset], Dataset] = lambda stage, number, rows: rows
     """Shown the `candidates` and the routed `units` of each round, which it hands back."""
-    sample: Callable[[Job, int, pa.Table], pa.Table] = field(default_factory=lambda: sample_units)
-    """The default is looked up late, so that the tests of faults can wrap it."""
+    sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
 

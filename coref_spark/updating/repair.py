@@ -5,7 +5,7 @@ So they first search by that alone. The wide search is left to those that remain
 Likewise a stored tree is taken apart only for much new evidence. A few mentions just join it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from coref_spark.features.weighting import table_size
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import offsets, read_parts
 from coref_spark.kernels.subtrees import NODE
+from coref_spark.pipeline.bloom import BloomFilter
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.keys import keys_of
 from coref_spark.pipeline.rounds import Round, Rounds
@@ -32,16 +33,16 @@ SEARCHING_GROWTH = 0.5
 """A stored subtree searches again only if it lost a mention, or more than this share of it is new."""
 SLACK = 20
 """An update ends as a run of this many times its mentions would, if the run is that large."""
-_MARK_BITS, _PROBES = 25, 4
+_MARK_BITS = 25
 
 
 @dataclass(frozen=True)
 class _Marks:
-    """Bloom filters. A rare false member changes only whether one subtree searches again."""
+    """A rare false member changes only whether one subtree searches again."""
 
-    loose: Shared[np.ndarray]
+    loose: Shared[BloomFilter]
     """The keys of the mentions that started from leaves."""
-    settled: Shared[np.ndarray]
+    settled: Shared[BloomFilter]
     """For each stored subtree, the sum of its keys."""
 
 
@@ -51,8 +52,8 @@ def repair(
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings = loose.count(), job.settings.rounds
     marks = _Marks(
-        engine.share(_marked(loose.select("mention_id"), mention_keys, count)),
-        engine.share(_marked(settled.select("nodes"), _digests, job.mentions)),
+        engine.share(BloomFilter.of(loose.select("mention_id"), mention_keys, table_size(count, _MARK_BITS))),
+        engine.share(BloomFilter.of(settled.select("nodes"), _digests, table_size(job.mentions, _MARK_BITS))),
     )
     mentions, searches = min(SLACK * count, job.mentions), settings.redistribution == "super_entity"
     by_name = searches and settings.most > 2
@@ -74,25 +75,6 @@ def repair(
     return forest, rounds.history
 
 
-def _marked(rows: Dataset, hashes: Callable[[pa.Table], np.ndarray], count: int) -> np.ndarray:
-    def tally(table: pa.Table, totals: np.ndarray) -> None:
-        np.add.at(totals, _slots(hashes(table), np.arange(_PROBES)[:, None], len(totals)), np.int8(1))
-
-    return np.packbits(rows.sum(tally, table_size(count, _MARK_BITS), np.int8) != 0, bitorder="little")
-
-
-def _among(marks: Shared[np.ndarray], keys: np.ndarray) -> np.ndarray:
-    found = np.ones(len(keys), bool)
-    for probe in range(_PROBES):
-        slots = _slots(keys[found], probe, 8 * len(marks.value))
-        found[found] = marks.value[slots >> 3] >> (slots & 7) & 1
-    return found
-
-
-def _slots(keys: np.ndarray, probe: int | np.ndarray, size: int) -> np.ndarray:
-    return (keys + probe * (keys >> 32 | 1)) & (size - 1)
-
-
 def _digests(table: pa.Table) -> np.ndarray:
     starts, nodes = packed(table["nodes"], NODE)
     return np.add.reduceat(nodes["key"], starts[:-1])
@@ -110,7 +92,7 @@ def _compared(marks: _Marks, trees: pa.ChunkedArray) -> tuple[np.ndarray, np.nda
     """For each tree, the number of its new mentions, and the sum of the keys of the others."""
     starts, nodes = packed(trees, NODE)
     is_new = nodes["span"] == 1
-    is_new[is_new] = _among(marks.loose, nodes["key"][is_new])
+    is_new[is_new] = marks.loose.value.has(nodes["key"][is_new])
     return np.add.reduceat(is_new, starts[:-1], dtype=np.int64), np.add.reduceat(nodes["key"] * ~is_new, starts[:-1])
 
 
@@ -130,7 +112,7 @@ def _calmed(marks: _Marks, table: pa.Table) -> pa.Table:
     fresh = values(table["fresh"])
     if len(rows := np.flatnonzero(fresh)):
         gained, digests = _compared(marks, table["nodes"].take(rows))
-        fresh[rows] = ~_among(marks.settled, digests) | (gained > SEARCHING_GROWTH * values(table["size"])[rows])
+        fresh[rows] = ~marks.settled.value.has(digests) | (gained > SEARCHING_GROWTH * values(table["size"])[rows])
     return with_columns(table, SUBTREES, fresh=fresh)
 
 
