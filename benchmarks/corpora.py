@@ -44,16 +44,14 @@ def resolved_corpora(arguments: argparse.Namespace, scratch: Path) -> Iterator[C
         labelled = folder / ("train.parquet" if arguments.part == "train" else "test_gold.parquet")
         if not labelled.is_file():
             raise SystemExit(f"{labelled}: no such file. Give --corpora the folder of the corpora.")
-        gold, mentions = (
-            pq.read_table(labelled, columns=["mention_id", "entity_id"]),
-            folder / f"{arguments.part}.parquet",
-        )
+        gold = pq.read_table(labelled, columns=["mention_id", "entity_id"]).drop_null()
+        mentions = folder / f"{arguments.part}.parquet"
         # Where only some rows are labelled, each labelled entity is taken to be whole.
-        labels: Labels = "partial" if len(gold.drop_null()) == pq.read_metadata(mentions).num_rows else "complete"
+        labels: Labels = "partial" if len(gold) == pq.read_metadata(mentions).num_rows else "complete"
         if arguments.trained:
             command("train", folder / "train.parquet", "--out", model, "--labels", labels)
         command("resolve", mentions, "--out", run, *(("--model", model) if arguments.trained else ()))
-        yield Corpus(name, run, gold.drop_null(), labels)
+        yield Corpus(name, run, gold, labels)
 
 
 def command(*arguments: object) -> None:

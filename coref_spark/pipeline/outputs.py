@@ -10,7 +10,8 @@ from coref_spark.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
-from coref_spark.pipeline.selection import NODES, ROOT
+from coref_spark.pipeline.confidence import confidence
+from coref_spark.pipeline.selection import ROOT
 
 TEXT = pa.large_string()
 ASSIGNMENTS = pa.schema([("mention_id", TEXT), ("entity_id", TEXT), ("confidence", pa.float64())])
@@ -22,16 +23,18 @@ TREE = pa.schema(
 _KEYED = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("name", TEXT)])
 _NAMED = pa.schema([("entity", pa.int64()), ("name", TEXT)])
 _DIGITS = np.frombuffer("".join(f"{byte:02x}" for byte in range(256)).encode(), np.uint16)
+_ID_LENGTH = 17
+_ODD_NAME = 0.4
+"""What each oddity of a spelling leaves of its claim to name the entity."""
 
 
 def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable[[str], str]) -> int:
     """Write the three tables of `nodes`, where `entity` is the entity's id as a number. Returns how many there are."""
     nodes = nodes.join(rows.select("mention_id", "name").map(_keyed, _KEYED), "key").cache()
-    nodes.select("mention_id", "entity", "confidence").map(_assignments, ASSIGNMENTS).write(table("assignments"))
-    root = pa.table(
-        [as_ids(np.array([ROOT]), "n"), *(pa.nulls(1, field.type) for field in list(TREE)[1:])], schema=TREE
-    )
-    nodes.select(*NODES.names[:-1], "mention_id").map(_tree, TREE).union(engine.distribute(root)).write(table("tree"))
+    placed = nodes.select("mention_id", "name", "entity", "weakness", "rival")
+    placed.map(_assignments, ASSIGNMENTS).write(table("assignments"))
+    tree = nodes.select("key", "parent", "mention_id", "entity", "size", "score").map(_tree, TREE)
+    tree.union(engine.distribute(_root())).write(table("tree"))
     named = nodes.select("entity", "name", "mention_id").map(_named, _NAMED)
     return named.map_groups("entity", _entities, ENTITIES).write(table("entities")).count()
 
@@ -39,12 +42,12 @@ def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable
 def as_ids(numbers: np.ndarray | pa.ChunkedArray, prefix: str) -> pa.Array:
     """A letter and sixteen hexadecimal digits, so that no tool takes an id for a number."""
     column = whole(numbers) if isinstance(numbers, pa.ChunkedArray) else pa.array(numbers)
-    text = np.full((len(column), 17), ord(prefix), np.uint8)
-    text[:, 1:] = _DIGITS.take(values(column.fill_null(0)).astype(">i8").view(np.uint8)).view(np.uint8).reshape(-1, 16)
+    digits = _DIGITS.take(values(column.fill_null(0)).astype(">i8").view(np.uint8))
+    text = np.full((len(column), _ID_LENGTH), ord(prefix), np.uint8)
+    text[:, 1:] = digits.view(np.uint8).reshape(-1, _ID_LENGTH - 1)
     valid = column.is_valid().buffers()[1] if column.null_count else None
-    return pa.Array.from_buffers(
-        TEXT, len(column), [valid, pa.py_buffer(np.arange(len(column) + 1) * 17), pa.py_buffer(text)]
-    )
+    starts = np.arange(len(column) + 1) * _ID_LENGTH
+    return pa.Array.from_buffers(TEXT, len(column), [valid, pa.py_buffer(starts), pa.py_buffer(text)])
 
 
 def _keyed(table: pa.Table) -> pa.Table:
@@ -53,15 +56,24 @@ def _keyed(table: pa.Table) -> pa.Table:
 
 def _assignments(table: pa.Table) -> pa.Table:
     table = table.filter(table["mention_id"].is_valid())
-    return pa.table([table["mention_id"], as_ids(table["entity"], "e"), table["confidence"]], schema=ASSIGNMENTS)
+    return pa.table([table["mention_id"], as_ids(table["entity"], "e"), confidence(table)], schema=ASSIGNMENTS)
 
 
 def _tree(table: pa.Table) -> pa.Table:
     sizes = values(table["size"])
-    ids = [as_ids(table["key"], "n"), as_ids(table["parent"], "n"), table["mention_id"], as_ids(table["entity"], "e")]
-    return pa.table(
-        [*ids, pa.array(sizes, mask=sizes == 0), pa.array(values(table["score"]), mask=sizes < 2)], schema=TREE
-    )
+    columns = {
+        "node_id": as_ids(table["key"], "n"),
+        "parent_id": as_ids(table["parent"], "n"),
+        "mention_id": table["mention_id"],
+        "entity_id": as_ids(table["entity"], "e"),
+        "size": pa.array(sizes, mask=sizes == 0),
+        "score": pa.array(values(table["score"]), mask=sizes < 2),
+    }
+    return pa.table(columns, schema=TREE)
+
+
+def _root() -> pa.Table:
+    return pa.Table.from_pylist([{"node_id": as_ids(np.array([ROOT]), "n")[0].as_py()}], TREE)
 
 
 def _named(table: pa.Table) -> pa.Table:
@@ -69,23 +81,28 @@ def _named(table: pa.Table) -> pa.Table:
 
 
 def _entities(table: pa.Table) -> pa.Table:
-    """The best name is a common one that is also full: capitalised, of two words or more, and not inverted."""
+    """Of an entity's spellings the best is its name, and the others that are not blank are its aliases."""
     entities, written = values(table["entity"]), whole(pc.utf8_trim_whitespace(table["name"].fill_null("")))
     spellings = hash_strings(written)
     _, firsts, uses = np.unique(hash_pairs(entities, spellings), return_index=True, return_counts=True)
     entities, names = entities[firsts], written.take(firsts)
-    lengths, words = values(pc.utf8_length(names)), 1 + values(pc.count_substring(names, " ")).clip(max=1)
-    odd = (
-        values(pc.utf8_is_lower(names)) * 2
-        + values(pc.utf8_is_upper(names))
-        + sum(values(pc.match_substring(names, mark)) for mark in ",.")
-    )
-    order = np.lexsort((spellings[firsts], -lengths, -(uses * words**2 * 0.4**odd) * (lengths > 0), entities))
+    lengths = values(pc.utf8_length(names))
+    order = np.lexsort((spellings[firsts], -lengths, -_merit(names, uses) * (lengths > 0), entities))
     starts = run_starts(entities[order])
     best, is_alias = order[starts[:-1]], lengths[order] > 0
     is_alias[starts[:-1]] = False
-    aliases = pa.ListArray.from_arrays(offsets(is_alias)[starts].astype(np.int32), names.take(order[is_alias]))
-    name = names.take(pa.array(best, mask=lengths[best] == 0))
-    return pa.table(
-        [as_ids(entities[best], "e"), name, aliases, np.add.reduceat(uses[order], starts[:-1])], schema=ENTITIES
-    )
+    columns = {
+        "entity_id": as_ids(entities[best], "e"),
+        "name": names.take(pa.array(best, mask=lengths[best] == 0)),
+        "aliases": pa.ListArray.from_arrays(offsets(is_alias)[starts].astype(np.int32), names.take(order[is_alias])),
+        "size": np.add.reduceat(uses[order], starts[:-1]),
+    }
+    return pa.table(columns, schema=ENTITIES)
+
+
+def _merit(names: pa.Array, uses: np.ndarray) -> np.ndarray:
+    """The best name is a common one that is also full: capitalised, of two words or more, and not inverted."""
+    words = 1 + values(pc.match_substring(names, " "))
+    oddities = 2 * values(pc.utf8_is_lower(names)) + values(pc.utf8_is_upper(names))
+    oddities += sum(values(pc.match_substring(names, mark)) for mark in ",.")
+    return uses * words**2 * _ODD_NAME**oddities

@@ -1,6 +1,5 @@
 """From the forest to entities, and to one tree with the super-entities and the root above them."""
 
-import logging
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,6 @@ from coref_spark.kernels.subtrees import NODE
 from coref_spark.pipeline.job import Job
 from coref_spark.sampler.selection import NEVER, select, split_order, threshold_order
 
-log = logging.getLogger(__name__)
 ROOT = 0
 NODES = pa.schema(
     [
@@ -22,12 +20,15 @@ NODES = pa.schema(
         ("size", pa.int64()),  # 1 on a leaf, 0 on a super-entity
         ("score", pa.float32()),
         ("entity", pa.int64()),  # the least key in the entity that holds it; null above the entities
-        ("confidence", pa.float64()),
+        ("weakness", pa.float32()),  # this and the next as in PLACED
+        ("rival", pa.float32()),
     ]
 )
 PLACING = ("super", "rival", "nodes")
 """The columns of the forest that `place` reads."""
 _DIGIT = 16
+"""The bits of a cut that one pass over the forest finds."""
+_SIGN = 1 << 63
 
 
 def cut_at_threshold(job: Job) -> int:
@@ -45,8 +46,9 @@ def cut_at_count(forest: Dataset, subtrees: int, entities: int) -> int:
         digit = int(np.searchsorted(added, missing))
         if digit == len(added):
             return int(NEVER)
-        missing, prefix = missing - (added[digit - 1] if digit else 0), prefix << _DIGIT | digit
-    return prefix - (1 << 63) + 1
+        missing -= added[digit - 1] if digit else 0
+        prefix = prefix << _DIGIT | digit
+    return prefix - _SIGN + 1
 
 
 def select_entities(forest: Dataset, cut: int) -> Dataset:
@@ -62,32 +64,31 @@ def place(table: pa.Table, cut: int) -> tuple[Packed, np.ndarray]:
 
 def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) -> None:
     order, added = split_order(packed(table["nodes"], NODE))
-    digits = (order.view(np.uint64) ^ np.uint64(1 << 63)) >> np.uint64(shift)
+    digits = (order.view(np.uint64) ^ np.uint64(_SIGN)) >> np.uint64(shift)
     wanted = digits >> np.uint64(_DIGIT) == prefix
     np.add.at(totals, (digits[wanted] & np.uint64(len(totals) - 1)).astype(np.int64), added[wanted])
 
 
 def _nodes(cut: int, table: pa.Table) -> pa.Table:
+    """A super-entity has a node only if it holds several subtrees."""
     trees, placed = place(table, cut)
-    supers, which, members = np.unique(values(table["super"]), return_inverse=True, return_counts=True)
-    supers, parents = hash_pairs(supers, -1), placed["id"][placed["parent"]]
-    parents[trees.starts[:-1]] = np.where(members > 1, supers, ROOT)[which]
-    entities = pa.array(placed["least"][placed["entity"]], mask=placed["entity"] < 0)
-    below = [
-        placed["id"].copy(),
-        parents,
-        placed["size"].copy(),
-        trees.data["score"].copy(),
-        entities,
-        placed["confidence"].round(4),
-    ]
-    zeros = np.zeros(np.count_nonzero(members > 1), np.int64)
-    above = [
-        supers[members > 1],
-        zeros + ROOT,
-        zeros,
-        zeros.astype(np.float32),
-        pa.nulls(len(zeros), pa.int64()),
-        zeros.astype(float),
-    ]
-    return pa.concat_tables([pa.table(below, schema=NODES), pa.table(above, schema=NODES)])
+    labels, super_of, members = np.unique(values(table["super"]), return_inverse=True, return_counts=True)
+    supers = hash_pairs(labels, -1)
+    parents = placed["id"][placed["parent"]]
+    parents[trees.starts[:-1]] = np.where(members > 1, supers, ROOT)[super_of]
+    columns = {
+        "key": placed["id"],
+        "parent": parents,
+        "size": placed["size"],
+        "score": trees.data["score"],
+        "entity": pa.array(placed["least"][placed["entity"]], mask=placed["entity"] < 0),
+        "weakness": placed["weakness"],
+        "rival": placed["rival"],
+    }
+    return pa.concat_tables([pa.table(columns, schema=NODES), _super_entities(supers[members > 1])])
+
+
+def _super_entities(ids: np.ndarray) -> pa.Table:
+    columns = dict.fromkeys(NODES.names, np.zeros(len(ids), np.int8))
+    columns |= {"key": ids, "parent": np.full(len(ids), ROOT), "entity": pa.nulls(len(ids), pa.int64())}
+    return pa.table(columns, schema=NODES)

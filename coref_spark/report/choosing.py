@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import expit
 
 from coref_spark.dataset import Dataset
 from coref_spark.explaining.finding import Trees, having, positions
@@ -73,12 +74,19 @@ def _one_each(table: pa.Table) -> pa.Table:
 
 def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
     trees = Trees.read(table, cut)
-    leaves, tops = trees.placed[trees.nodes["span"] == 1], trees.placed["entity"] == np.arange(len(trees.placed))
-    doubt, marked = (
-        np.bincount(leaves["entity"], weights, len(tops))[tops]
-        for weights in (1 - leaves["confidence"], np.isin(leaves["id"], wanted))
-    )
-    columns = [trees.placed["least"][tops], trees.placed["size"][tops], trees.supers[tops], doubt, marked > 0]
+    placed = trees.placed
+    leaves, tops = placed[trees.nodes["span"] == 1], placed["entity"] == np.arange(len(placed))
+
+    def total(weights: np.ndarray) -> np.ndarray:
+        return np.bincount(leaves["entity"], weights, len(placed))[tops]
+
+    columns = {
+        "least": placed["least"][tops],
+        "size": placed["size"][tops],
+        "super": trees.supers[tops],
+        "doubt": total(leaves["weakness"] + expit(leaves["rival"])),
+        "wanted": total(np.isin(leaves["id"], wanted)) > 0,
+    }
     return pa.table(columns, schema=_ENTITIES)
 
 

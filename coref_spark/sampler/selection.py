@@ -10,10 +10,18 @@ from coref_spark.kernels.hashing import combine, mix
 
 NEVER = np.iinfo(np.int64).max
 PLACED = np.dtype(
-    [("id", "i8"), ("parent", "i8"), ("entity", "i8"), ("size", "i8"), ("least", "i8"), ("confidence", "f8")]
+    [
+        ("id", "i8"),
+        ("parent", "i8"),  # an index, or -1 at the top
+        ("entity", "i8"),  # the index of the entity that holds it, or -1
+        ("size", "i8"),  # its mentions
+        ("least", "i8"),  # their least key
+        ("weakness", "f4"),  # of the weakest join by which it came to a group at least as large, from 0 to 1
+        ("rival", "f4"),  # the score of joining its entity to the best rival
+    ]
 )
-"""A node's id; the index of its parent and of the entity that holds it, or -1; its mentions and their least key."""
-_RANK_BITS = 32
+_TIE_BITS = _RANK_BITS = 16
+_MOST_RANK = 2**_RANK_BITS - 1
 
 
 @kernel
@@ -23,20 +31,25 @@ def split_order(trees: Packed) -> tuple[np.ndarray, np.ndarray]:
     A queue splits a node once nothing on the way to it is better than what else waits. So the order is by the best
     score on that way, in the high bits, then by the order within the tree, then by a hash.
     """
-    nodes = trees.data
-    order, added, bits = np.full(len(nodes), NEVER), np.zeros(len(nodes), np.int64), np.zeros(1, np.float32)
+    nodes, bits = trees.data, np.zeros(1, np.float32)
+    order, added = np.full(len(nodes), NEVER), np.zeros(len(nodes), np.int64)
     for tree in range(len(trees.starts) - 1):
-        top = trees.starts[tree]
-        queue, level, rank = [(nodes[top].score, top)], np.float32(-np.inf), 0
-        tie = mix(nodes[trees.starts[tree + 1] - 1].key) & 0xFFFF
+        top, end = trees.starts[tree], trees.starts[tree + 1]
+        tie = mix(nodes[end - 1].key) & ((1 << _TIE_BITS) - 1)
+        queue = [(nodes[top].score, top)]
+        level, rank = np.float32(-np.inf), 0
         while queue:
             score, node = heapq.heappop(queue)
             if nodes[node].span > 1 and score < np.inf:
-                rank, level = 0 if score > level else rank + 1, max(level, score)
-                order[node], added[node], child = _ordered(level, bits) + (min(rank, 0xFFFF) << 16) + tie, -1, node + 1
+                rank = 0 if score > level else min(rank + 1, _MOST_RANK)
+                level = max(level, score)
+                order[node] = _ordered(level, bits) + (rank << _TIE_BITS) + tie
+                child, children = node + 1, 0
                 while child < node + nodes[node].span:
                     heapq.heappush(queue, (nodes[child].score, child))
-                    added[node], child = added[node] + 1, child + nodes[child].span
+                    child += nodes[child].span
+                    children += 1
+                added[node] = children - 1
     return order, added
 
 
@@ -48,18 +61,15 @@ def threshold_order(threshold: float) -> int:
 
 @inline
 def _ordered(score: np.float32, bits: np.ndarray) -> int:
+    """An integer that sorts as the score does, with its low bits left free. `bits` is room to convert it in."""
     bits[0] = score
     pattern = int64(bits.view(np.int32)[0])
-    return (pattern if pattern >= 0 else -(pattern & 0x7FFFFFFF)) << _RANK_BITS
+    return (pattern if pattern >= 0 else -(pattern & 0x7FFFFFFF)) << (_RANK_BITS + _TIE_BITS)
 
 
 @kernel
 def select(trees: Packed, split: np.ndarray, rivals: np.ndarray) -> np.ndarray:
-    """Place every node, given which are `split`.
-
-    A mention is in the right place if each link holds by which it joined a group at least as large, and its entity
-    does not belong with a rival that is at least as large. The confidence is the chance of all that.
-    """
+    """A PLACED record for every node, given which are `split` and the best rival of each tree."""
     nodes, placed = trees.data, np.zeros(len(trees.data), PLACED)
     for tree in range(len(trees.starts) - 1):
         top, end = trees.starts[tree], trees.starts[tree + 1]
@@ -71,12 +81,13 @@ def select(trees: Packed, split: np.ndarray, rivals: np.ndarray) -> np.ndarray:
             if split[node]:
                 own.entity = -1
             elif parent < 0 or split[parent]:
-                rival = rivals[tree] if parent < 0 else nodes[parent].score
-                own.entity, own.confidence = node, _stands_apart(rival)
+                own.entity = node
+                own.rival = rivals[tree] if parent < 0 else nodes[parent].score
             else:
-                joined = 2 * own.size <= placed[parent].size
-                own.entity = placed[parent].entity
-                own.confidence = placed[parent].confidence * (_holds(nodes[parent].score, own.size) if joined else 1.0)
+                above = placed[parent]
+                own.entity, own.rival, own.weakness = above.entity, above.rival, above.weakness
+                if 2 * own.size <= above.size:
+                    own.weakness = max(above.weakness, _weakness(nodes[parent].score, own.size))
     return placed
 
 
@@ -88,30 +99,14 @@ def _sum_children(nodes: np.ndarray, placed: np.ndarray, node: int) -> None:
         return
     own.least = NEVER
     while child < node + nodes[node].span:
-        placed[child].parent, own.size, own.least = (
-            node,
-            own.size + placed[child].size,
-            min(own.least, placed[child].least),
-        )
+        placed[child].parent = node
+        own.size += placed[child].size
+        own.least = min(own.least, placed[child].least)
         child += nodes[child].span
     own.id = combine(own.least, own.size)
 
 
 @inline
-def _holds(score: float, size: int) -> float:
-    """A group that joins is right more often than a lone mention with the same score.
-
-    The constants here and below were fitted to labelled corpora; benchmarks/confidence.py measures the result.
-    """
-    return _chance(0.5 + 0.5 * score + 2.5 * (1 - 1 / np.sqrt(size)))
-
-
-@inline
-def _stands_apart(rival: float) -> float:
-    """Even with no rival in sight, an entity may have one that the search never met."""
-    return _chance(-0.2 - 0.7 * max(rival, -6.0))
-
-
-@inline
-def _chance(log_odds: float) -> float:
-    return 1 / (1 + np.exp(-log_odds))
+def _weakness(score: float, size: int) -> float:
+    """A score is log-odds, and a group that joins is right more often than a lone mention with the same score."""
+    return 1 / ((1 + np.exp(score)) * np.sqrt(size))
