@@ -25,7 +25,8 @@ The group `chance` holds for each field the cosine of unrelated mentions, and `b
 SORTS = ("open", "topical", "inflecting", "namesakes", "small")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
-_LEGEND = "A field adds its first weight to a merge if both sides match fully, and its second if not at all."
+_LEGEND = "These are the weights of each field. `coref-spark report` shows what they add to a merge in all."
+_MOST_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,20 @@ class Model:
     """How it was trained and how well it scored."""
 
     def __repr__(self) -> str:
-        table = [f"{name:<28}{alike:>8}{unlike:>8}" for name, alike, unlike in self._field_table()]
+        table = [f"{field:<28}" + "".join(f"{cell:>10}" for cell in cells) for field, *cells in self._field_table()]
         return "\n".join([_quality(self.training or {}), "", *table, "", _LEGEND])
 
     def _repr_html_(self) -> str:
         headers, *rows = self._field_table()
         return html_summary([_quality(self.training or {}), _LEGEND], headers, rows)
 
-    def _field_table(self) -> list[tuple[str, str, str]]:
-        rows = [("Field", "Alike", "Unlike")]
-        for group, weights in self.weights.items():
-            if group.startswith("field:"):
-                alike, unlike = sum(weights.values()) - weights.get("estranged", 0.0), weights.get("present", 0.0)
-                rows.append((group.removeprefix("field:"), f"{alike:.2f}", f"{unlike:.2f}"))
-        return rows
+    def _field_table(self) -> list[list[str]]:
+        """The weights as they are stored. Only the scorer knows what they come to, so nothing is derived here."""
+        groups = [group for group in self.weights if group.startswith("field:")]
+        fields = {group.removeprefix("field:"): self.weights[group] for group in groups}
+        features = list(dict.fromkeys(feature for own in fields.values() for feature in own))
+        rows = [[field, *(f"{own.get(feature, 0.0):.2f}" for feature in features)] for field, own in fields.items()]
+        return [["Field", *features], *rows]
 
     def save(self, path: str | Path) -> None:
         check_outside_runs(str(path))
@@ -66,7 +67,7 @@ class Model:
                 cause = "is a folder, and a model is one JSON file" if place.exists() else "no such file"
                 raise InputError(f"{place}: {cause}. Give the model that `train` wrote.")
             with place.system.open_input_stream(place.path) as file:
-                content = file.read(64 << 20)
+                content = file.read(_MOST_BYTES)
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error)
             raise InputError(f"{place}: cannot be read ({cause}). Check the path and its permissions.") from None
