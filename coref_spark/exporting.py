@@ -30,17 +30,18 @@ def refuse_inside(run: Run, out: str) -> None:
 
 def labelled_rows(engine: Engine, run: Run) -> Dataset:
     """The mentions, then the ADDED columns. An input column with such a name gets `original_` before it."""
-    rows, assignments, entities = (
-        engine.read_parquet(run.table(name)) for name in ("mentions", "assignments", "entities")
-    )
-    names = _keyed(entities.select("entity_id", "name"), "entity", ["entity_id", "entity_name"])
-    named = _keyed(assignments.select("entity_id", "mention_id", "confidence"), "entity").join(
-        names.select("entity", "entity_name"), "entity"
-    )
+    rows = engine.read_parquet(run.table("mentions"))
     headers = _headers(rows.schema.names)
-    key = unused("key", headers)
-    added = _keyed(named.select("mention_id", *ADDED), key).select(key, *ADDED)
-    return _keyed(rows, key, headers, "mention_id").join(added, key).select(*headers, *ADDED)
+    key = unused("key", [*headers, *ADDED])
+    added = _keyed(_named_assignments(engine, run), "mention_id", key).select(key, *ADDED)
+    return _keyed(_renamed(rows, headers), "mention_id", key).join(added, key).select(*headers, *ADDED)
+
+
+def _named_assignments(engine: Engine, run: Run) -> Dataset:
+    entities = engine.read_parquet(run.table("entities")).select("entity_id", "name")
+    names = _keyed(_renamed(entities, ["entity_id", "entity_name"]), "entity_id", "entity")
+    assignments = _keyed(engine.read_parquet(run.table("assignments")), "entity_id", "entity")
+    return assignments.join(names.select("entity", "entity_name"), "entity").select("mention_id", *ADDED)
 
 
 def _headers(names: list[str]) -> list[str]:
@@ -51,11 +52,15 @@ def _headers(names: list[str]) -> list[str]:
     return headers
 
 
-def _keyed(rows: Dataset, key: str, headers: list[str] | None = None, source: str | None = None) -> Dataset:
-    """The rows under new `headers`, with a hash of the `source` column, or else of the first."""
-    schema = rows.schema.empty_table().rename_columns(headers or rows.schema.names).schema
-    schema = schema.append(pa.field(key, pa.int64()))
-    return rows.map(partial(_with_hash, source or rows.schema.names[0], schema), schema)
+def _renamed(rows: Dataset, headers: list[str]) -> Dataset:
+    schema = rows.schema.empty_table().rename_columns(headers).schema
+    return rows.map(partial(pa.Table.rename_columns, names=headers), schema)
+
+
+def _keyed(rows: Dataset, source: str, key: str) -> Dataset:
+    """With one more column, `key`, which is the hash of `source`."""
+    schema = rows.schema.append(pa.field(key, pa.int64()))
+    return rows.map(partial(_with_hash, source, schema), schema)
 
 
 def _with_hash(source: str, schema: pa.Schema, table: pa.Table) -> pa.Table:

@@ -9,6 +9,7 @@ from coref_spark.dataset import Engine
 from coref_spark.store import Run
 from coref_spark.updating.ids import EVENTS
 from coref_spark.uris import shown
+from coref_spark.wording import counted
 
 SHOWN, WIDTH = 12, 100
 
@@ -29,8 +30,8 @@ def summarise(engine: Engine, run: Run) -> str:
 
 def headline(run: Run) -> str:
     counts = run.manifest["counts"]
-    mentions = "1 mention is" if counts["mentions"] == 1 else f"{counts['mentions']:,} mentions are"
-    entities = "1 entity" if counts["entities"] == 1 else f"{counts['entities']:,} entities"
+    mentions = counted(counts["mentions"], "mention is", "mentions are")
+    entities = counted(counts["entities"], "entity", "entities")
     return f"{mentions} {entities}. The run is in {shown(run.uri)}."
 
 
