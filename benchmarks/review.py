@@ -27,7 +27,7 @@ Pairs = Iterable[tuple[str, str]]
 
 def queued(corpus: Corpus) -> Pairs:
     for question in gather(LocalEngine(), open_run(str(corpus.run)))["review"]:
-        yield tuple(side["mention"][0] for side in question["sides"])
+        yield tuple(side["mention"].mention_id for side in question["sides"])
 
 
 def at_random(corpus: Corpus, by_name: bool) -> Pairs:
@@ -70,9 +70,8 @@ def main() -> None:
     print("| Corpus | B³ F1 before | Review queue | Random pairs | Random pairs of one name |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for corpus in resolved_corpora(arguments, Path(scratch)):
-            gains = [
-                gain(corpus, pairs) for pairs in (queued(corpus), at_random(corpus, False), at_random(corpus, True))
-            ]
+            ways = queued(corpus), at_random(corpus, by_name=False), at_random(corpus, by_name=True)
+            gains = [gain(corpus, pairs) for pairs in ways]
             print(f"| {corpus.name} | {b3_f1(corpus, corpus.run):.4f} | {' | '.join(gains)} |", flush=True)
     print("\nIn brackets: the answers that went against the run, of those given.")
 

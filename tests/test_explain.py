@@ -57,7 +57,7 @@ def test_the_shares_add_up_to_what_the_tree_stores(example_run, tmp_path):
     entities = entity_of(run)
     for node, left, right in joins(run)[::16]:
         found = explain(run, left, right)
-        assert (found.node_id, found.left.size + found.right.size) == (node["node_id"], node["size"])
+        assert (found.node_id, found.left.group_size + found.right.group_size) == (node["node_id"], node["size"])
         assert found.score == pytest.approx(node["score"], abs=2e-3)
         assert found.together == (entities[left] == entities[right])
         assert not found.notes
@@ -75,7 +75,7 @@ def test_mentions_that_never_meet_are_compared_by_their_entities(example_run):
     sizes = {row["entity_id"]: row["size"] for row in rows_of(example_run, "entities")}
     found, back = explain(example_run, "m001", "m004"), explain(example_run, "m004", "m001")
     assert (found.together, found.node_id, found.stored_score) == (False, None, None)
-    assert [side.size for side in (found.left, found.right)] == [sizes[s.entity_id] for s in (found.left, found.right)]
+    assert all(side.group_size == sizes[side.entity_id] for side in (found.left, found.right))
     assert found.score == pytest.approx(back.score) and found.score < 0
     assert "Santos" in next(share for share in found.shares if share.name == "unrelated").evidence[0]
 
@@ -88,7 +88,7 @@ def test_a_large_side_is_measured_on_a_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(explaining, "MOST_MENTIONS", 7)
     sampled = explain(run, left, right)
     assert "estimated from 7 mentions" in sampled.notes[0]
-    assert (sampled.left.size, sampled.right.size) == (exact.left.size, exact.right.size)
+    assert (sampled.left.group_size, sampled.right.group_size) == (exact.left.group_size, exact.right.group_size)
     assert sampled.score == pytest.approx(exact.score, abs=0.3)
 
 

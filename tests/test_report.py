@@ -8,6 +8,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from coref_spark import report
 from coref_spark.engines.local import LocalEngine
+from coref_spark.explaining import explain
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.model import Model
 from coref_spark.report import Gold, choosing, gather
 from coref_spark.report.mentions import excerpt
 from coref_spark.report.page import weigh
@@ -25,6 +28,10 @@ def data(example_run):
     return data_of(example_run)
 
 
+def queued_pairs(data):
+    return [[side["mention"].mention_id for side in question["sides"]] for question in data["review"]]
+
+
 def true_nodes(run):
     """For each node of the tree that has a score: the mentions under it, and that score."""
     nodes, below = {node["node_id"]: node for node in rows_of(run, "tree")}, defaultdict(set)
@@ -39,7 +46,7 @@ def check_trees(run, entities):
     """Each node shown has the score of the lowest true node that holds its mentions."""
     nodes, entity = true_nodes(run), entity_of(run)
     for shown in entities:
-        ids, at = [mention[0] for mention in shown["mentions"]], 0
+        ids, at = [mention.mention_id for mention in shown["mentions"]], 0
         assert {entity[id_] for id_ in ids} == {shown["id"]} and shown["tree"][0][:2] == [len(ids), shown["size"]]
         for count, _, *score in shown["tree"]:
             if count > 1:
@@ -50,7 +57,7 @@ def check_trees(run, entities):
 
 
 def test_a_small_run_is_shown_whole(example_run, data):
-    assert sorted(m[0] for entity in data["entities"] for m in entity["mentions"]) == sorted(entity_of(example_run))
+    assert sorted(m.mention_id for e in data["entities"] for m in e["mentions"]) == sorted(entity_of(example_run))
     check_trees(example_run, data["entities"])
 
 
@@ -65,6 +72,21 @@ def test_the_overview_counts_the_run(example_run, data):
     assert all(bearers[name["name"]] == name["entities"] for name in overview["ambiguous"])
 
 
+def test_a_model_shows_its_weights_as_stored_and_the_report_what_they_add(example_run, data, tmp_path):
+    model = Model.from_json(open_run(str(example_run)).manifest["model"], "the run")
+    lines = {line.split()[0]: line.split()[1:] for line in repr(model).splitlines() if line}
+    shown = dict(zip(lines["Field"], map(float, lines["context"]), strict=True))
+    assert shown == pytest.approx(model.weights["field:context"], abs=0.0051)
+    model.save(tmp_path / "model.json")
+    texts = {"a": "oboe lyon", "b": "oboe lyon", "c": "tuba oslo"}
+    rows = [{"mention_id": id_, "name": "Ada Quill", "context": text} for id_, text in texts.items()]
+    apart = [(*pair, "different") for pair in ("ab", "ac", "bc")]
+    run = resolved(tmp_path, rows, options=("--model", tmp_path / "model.json"), constraints=apart)
+    found = [explain(LocalEngine(), open_run(str(run)), "a", other).shares for other in "bc"]
+    added = [share.share for shares in found for share in shares if share.name == "context"]
+    assert ("context", *(pytest.approx(share, abs=1e-3) for share in added)) in data["overview"]["weights"]["fields"]
+
+
 def test_a_large_run_is_sampled_and_its_trees_pruned(example_run, monkeypatch):
     monkeypatch.setattr(choosing, "MOST_MENTIONS", 60)
     monkeypatch.setattr(choosing, "PER_ENTITY", 3)
@@ -73,6 +95,18 @@ def test_a_large_run_is_sampled_and_its_trees_pruned(example_run, monkeypatch):
     assert 57 < sum(len(entity["mentions"]) for entity in opened) <= 60
     assert len(entities) == len(rows_of(example_run, "entities")) and "mentions" in entities[0]
     check_trees(example_run, opened)
+
+
+def test_the_largest_and_most_doubtful_leave_room_for_entities_at_random(example_run, monkeypatch):
+    monkeypatch.setattr(choosing, "MOST_MENTIONS", 60)
+    monkeypatch.setattr(choosing, "PER_ENTITY", 3)
+
+    def opened():
+        return {entity["id"] for entity in data_of(example_run)["entities"] if "mentions" in entity}
+
+    one_draw = opened()
+    monkeypatch.setattr(choosing, "hash_pairs", lambda supers, _: hash_pairs(supers, 1))
+    assert opened() != one_draw
 
 
 def test_the_data_keeps_within_its_bytes(example_run, data, monkeypatch):
@@ -99,13 +133,13 @@ def test_the_worst_merges_and_splits(tmp_path):
 
 
 def test_no_answers_to_the_queue_can_contradict_and_none_is_asked_again(example_run, data, tmp_path):
-    pairs, entity = [[side["mention"][0] for side in q["sides"]] for q in data["review"]], entity_of(example_run)
+    pairs, entity = queued_pairs(data), entity_of(example_run)
     linked = DisjointSet(entity)
     assert len(pairs) > 20 and all(linked.merge(*pair) for pair in pairs)
     assert [q["together"] for q in data["review"]] == [entity[left] == entity[right] for left, right in pairs]
     given = [(*pair, ("same", "different")[at % 2]) for at, pair in enumerate(pairs[:20])]
-    again = data_of(resolved(tmp_path, EXAMPLE, constraints=given))["review"]
-    assert not {frozenset(side["mention"][0] for side in q["sides"]) for q in again} & set(map(frozenset, pairs[:20]))
+    again = queued_pairs(data_of(resolved(tmp_path, EXAMPLE, constraints=given)))
+    assert not set(map(frozenset, again)) & set(map(frozenset, pairs[:20]))
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ __all__ = ["Explanation", "explain"]
 MOST_MENTIONS = 4_000
 """Of one side. A larger one is measured on a sample of this many."""
 NAMES_SHOWN = 5
+_OVERRULED = abs(FORBIDDEN) / 1e6
+"""A stored score beyond this comes from a hard constraint, and says nothing of the evidence."""
 
 
 class _Meeting(NamedTuple):
@@ -46,10 +48,9 @@ def explain(engine: Engine, run: Run, left: str, right: str) -> Explanation:
     assigned = _assignments(stored, ids, keys)
     meeting = _meeting(Trees.holding(stored, keys), keys)
     chosen = [_sampled(side, key) for side, key in zip(meeting.sides, keys, strict=True)]
-    sample, sides = (
-        Sample.of(stored, np.concatenate(chosen)),
-        np.split(np.arange(sum(map(len, chosen))), [len(chosen[0])]),
-    )
+    sample = Sample.of(stored, np.concatenate(chosen))
+    sides = np.split(np.arange(len(sample.rows)), [len(chosen[0])])
+    left_row, right_row = (rows[0] for rows in sides)
     sums = sample.sums(sides, [len(side) for side in meeting.sides], whole=True)
     shares = with_evidence(shares_of(sample.job, sums, 0, 1), sample, sums, sides)
     rules, soft = constraints_across(stored, *meeting.sides)
@@ -67,7 +68,7 @@ def explain(engine: Engine, run: Run, left: str, right: str) -> Explanation:
         shares=shares,
         stored_score=meeting.score,
         threshold=stored.model.settings.selection.threshold,
-        pair_score=math.fsum(share.share for share in shares_of(sample.job, sample.parts, sides[0][0], sides[1][0])),
+        pair_score=math.fsum(share.share for share in shares_of(sample.job, sample.parts, left_row, right_row)),
         rules=rules + columns_across(stored, *meeting.sides),
         notes=[],
     )
@@ -80,9 +81,8 @@ def explain(engine: Engine, run: Run, left: str, right: str) -> Explanation:
 
 
 def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[dict[str, Any]]:
-    rows = {
-        row["mention_id"]: row for row in having(stored.table("assignments"), "mention_id", keys).collect().to_pylist()
-    }
+    found = having(stored.table("assignments"), "mention_id", keys).collect()
+    rows = {row["mention_id"]: row for row in found.to_pylist()}
     if missing := [name for name in ids if name not in rows]:
         raise InputError(
             f'{shown(stored.run.uri)} has no mention_id "{missing[0]}". Ids are text, exactly as in the input; '
@@ -101,34 +101,40 @@ def _meeting(trees: Trees, keys: np.ndarray) -> _Meeting:
     node = ways[0][shared - 1]
     score = float(trees.nodes["score"][node])
     return _Meeting(
-        [trees.keys(way[shared]) for way in ways],
-        as_ids(trees.placed["id"][[node]], "n")[0].as_py(),
-        score if abs(score) < -FORBIDDEN / 1e6 else None,
-        int(np.count_nonzero(trees.placed["parent"] == node)) if score < math.inf else 2,
-        score == math.inf,
+        sides=[trees.keys(way[shared]) for way in ways],
+        node_id=as_ids(trees.placed["id"][[node]], "n")[0].as_py(),
+        score=score if abs(score) < _OVERRULED else None,
+        children=int(np.count_nonzero(trees.placed["parent"] == node)) if score < math.inf else 2,
+        tied=score == math.inf,
     )
 
 
 def _sampled(side: np.ndarray, first: int) -> np.ndarray:
-    """Keys are hashes, so the least of them are a random sample."""
+    """Keys are hashes, so the least of them are a random sample. The mention that was asked about comes first."""
     return np.concatenate([[first], np.sort(side[side != first])[: MOST_MENTIONS - 1]])
 
 
 def _side(sample: Sample, rows: np.ndarray, assigned: dict[str, Any], keys: np.ndarray) -> Side:
-    names = [name for name, _, _ in commonest_names(sample, rows)[:NAMES_SHOWN]]
-    name = sample.rows["name"][rows[0]].as_py()
-    return Side(assigned["mention_id"], name, assigned["entity_id"], assigned["confidence"], len(keys), names)
+    return Side(
+        mention_id=assigned["mention_id"],
+        name=sample.rows["name"][rows[0]].as_py(),
+        entity_id=assigned["entity_id"],
+        confidence=assigned["confidence"],
+        group_size=len(keys),
+        group_names=[name.text for name in commonest_names(sample, rows)[:NAMES_SHOWN]],
+    )
 
 
 def _with_conflict(found: Explanation) -> list[Rule]:
     """Marks the soft constraints, or a conflict of names, as decisive if the score would fall the other way without."""
 
     def decides(share: Share) -> bool:
-        return (found.score > found.threshold) == found.together != (found.score - share.share > found.threshold)
+        joins, joins_without = found.score > found.threshold, found.score - share.share > found.threshold
+        return joins == found.together and joins_without != found.together
 
     soft = any(decides(share) for share in found.shares if share.kind == "constraint")
     rules = [replace(rule, decisive=soft) if rule.kind == "soft" else rule for rule in found.rules]
     for share in found.shares:
         if (share.kind, share.name) == ("name", "conflict"):
-            rules.append(Rule("conflict", decides(share), f"Names conflict: {', '.join(share.evidence)}."))
+            rules.append(Rule("conflict", decides(share), f"Names conflict: {share.remark}."))
     return rules

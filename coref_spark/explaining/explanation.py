@@ -28,9 +28,9 @@ class Side:
     name: str | None
     entity_id: str
     confidence: float
-    size: int
-    names: list[str]
-    """The commonest in the group."""
+    group_size: int
+    group_names: list[str]
+    """The commonest first."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Share:
 
     @property
     def remark(self) -> str:
-        evidence = ", ".join(self.evidence)
+        evidence = ("; " if self.kind == "name" else ", ").join(self.evidence)
         if self.kind == "field" and self.share < 0:
-            return f"despite sharing {evidence}" if evidence else "nothing in common"
+            return f"too little in common: {evidence}" if evidence else "nothing in common"
         return evidence or _GLOSSES.get((self.kind, self.name), "")
 
 
@@ -87,19 +87,18 @@ class Explanation:
     def __str__(self) -> str:
         lines = [*_wrapped(self._verdict()), ""]
         for side in (self.left, self.right):
-            group = "alone" if side.size == 1 else f"in a group of {side.size:,}: {'; '.join(side.names)}"
-            lines.append(f"  {side.mention_id}  {side.name or '(no name)'}  ({side.entity_id}, {side.confidence:.2f})")
-            lines.append(_clipped(f"  {' ' * len(side.mention_id)}  {group}"))
+            lines += _side_lines(side)
         lines += ["", *self._table()]
         remarks = [rule.text for rule in self.rules] + self.notes
-        if self.left.size + self.right.size > 2:
+        if self.left.group_size + self.right.group_size > 2:
             remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
-        lines += [""] * bool(remarks) + [line for remark in remarks for line in _wrapped(remark)]
+        if remarks:
+            lines += ["", *(line for remark in remarks for line in _wrapped(remark))]
         return "\n".join("".join(c if c.isprintable() else " " for c in line).rstrip() for line in lines)
 
     def _repr_html_(self) -> str:
         sides = [
-            f"{side.mention_id}: {side.name or '(no name)'}, in a group of {side.size:,}."
+            f"{side.mention_id}: {side.name or '(no name)'}, in a group of {side.group_size:,}."
             for side in (self.left, self.right)
         ]
         rows = [[f"{share.share:+.2f}", share.title, share.remark] for share in self.shares]
@@ -112,11 +111,21 @@ class Explanation:
 
     def _table(self) -> list[str]:
         """Shares are rounded as running totals, so that the printed ones add up too."""
-        lines, total, width = [], 0.0, max((len(share.title) for share in self.shares), default=0)
+        width = max((len(share.title) for share in self.shares), default=0)
+        lines, total = [], 0.0
         for share in self.shares:
-            printed, total = round(total + share.share, 2) - round(total, 2), total + share.share
+            printed = round(total + share.share, 2) - round(total, 2)
+            total += share.share
             lines.append(_clipped(f"{printed:+8.2f}  {share.title:<{width}}  {share.remark}"))
         return [*lines, f"{'-' * 6:>8}", f"{total:+8.2f}  score"]
+
+
+def _side_lines(side: Side) -> list[str]:
+    group = f"in a group of {side.group_size:,}: {'; '.join(side.group_names)}" if side.group_size > 1 else "alone"
+    return [
+        f"  {side.mention_id}  {side.name or '(no name)'}  ({side.entity_id}, confidence {side.confidence:.2f})",
+        _clipped(f"  {' ' * len(side.mention_id)}  {group}"),
+    ]
 
 
 def _clipped(line: str) -> str:

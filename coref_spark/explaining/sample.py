@@ -60,7 +60,7 @@ class Sample:
         limits, lengths = self.job.layout.summary_limits(), np.array([len(group) for group in groups], np.int64)
         if whole:
             limits = np.array([MOST_NAMES, *[UNBOUNDED] * (len(limits) - 1)])
-        sums = sum_parts(self.parts, np.concatenate([lengths[:0], *groups]), offsets(lengths), limits)
+        sums = sum_parts(self.parts, np.concatenate([np.zeros(0, np.int64), *groups]), offsets(lengths), limits)
         return sums if sizes is None else _scaled(sums, np.array(sizes) / lengths)
 
 

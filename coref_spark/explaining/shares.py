@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import cast
+from itertools import product
+from math import prod
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -20,6 +22,13 @@ NAMES_COMPARED, NAMES_SHOWN = 40, 3
 _CONSTANT = ("link", "node_count", "child_distance", "child_range")
 
 
+class Name(NamedTuple):
+    text: str
+    uses: int
+    row: int
+    """Of the sample: one that bears the name."""
+
+
 def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
     """Of joining two parts: the weightiest first, and the constant last. None has evidence yet."""
     scorer = job.scorer()
@@ -27,8 +36,8 @@ def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
     totals: dict[str, float] = defaultdict(float)
     for feature in features_of(job.layout, job.settings.model):
         if feature.name == "entropy":
-            field = [field.name for field in job.layout.fields].index(feature.group.removeprefix("field:"), 1)
-            entropy = _entropy(np.concatenate([bag(sums, left, field), bag(sums, right, field)]))
+            field = _field_number(job, feature.group.removeprefix("field:"))
+            entropy = _entropy(np.concatenate([_bag(sums, left, field), _bag(sums, right, field)]))
             totals[feature.group] -= scorer.weights[feature.position] * entropy
         elif feature.group != "structure":
             totals[feature.group] += terms[feature.position]
@@ -41,38 +50,43 @@ def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
 
 def with_evidence(shares: list[Share], sample: Sample, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
     """`sums` has a part for each of the two `sides`, which are rows of the sample."""
-    pairs, fields = related_names(sample, sides), [field.name for field in sample.job.layout.fields]
+    pairs = _related_names(sample, sides)
 
     def evidence(share: Share) -> list[str]:
         if share.kind == "field":
-            field = fields.index(share.name, 1)
-            return carriers(sample, sample.job.layout.fields[field], bag(sums, 0, field), bag(sums, 1, field), sides)
+            field = _field_number(sample.job, share.name)
+            return carriers(sample, sample.job.layout.fields[field], _bag(sums, 0, field), _bag(sums, 1, field), sides)
         return pairs.get(share.name, [])[:NAMES_SHOWN] if share.kind == "name" else []
 
     return [replace(share, evidence=evidence(share)) for share in shares]
 
 
-def bag(parts: Parts, part: int, field: int) -> np.ndarray:
+def _bag(parts: Parts, part: int, field: int) -> np.ndarray:
     at = part * parts.bags.shape[1] + field
     return parts.tokens[parts.token_starts[at] : parts.token_starts[at + 1]]
 
 
-def commonest_names(sample: Sample, rows: np.ndarray) -> list[tuple[str, int, int]]:
-    """Each name among the rows, how many have it, and one that does."""
-    names = sample.rows["name"].take(rows).to_pylist()
-    counts, bearers = Counter(filter(None, names)), dict(zip(names, rows.tolist(), strict=True))
-    return [(name, counts[name], bearers[name]) for name in sorted(counts, key=lambda name: (-counts[name], name))]
+def commonest_names(sample: Sample, rows: np.ndarray) -> list[Name]:
+    texts = sample.rows["name"].take(rows).to_pylist()
+    bearers = dict(zip(texts, rows.tolist(), strict=True))
+    names = [Name(text, uses, bearers[text]) for text, uses in Counter(filter(None, texts)).items()]
+    return sorted(names, key=lambda name: (-name.uses, name.text))
 
 
-def related_names(sample: Sample, sides: list[np.ndarray]) -> dict[str, list[str]]:
+def _field_number(job: Job, name: str) -> int:
+    """Field 0 holds the names, and a column may be called as it is."""
+    return [field.name for field in job.layout.fields].index(name, 1)
+
+
+def _related_names(sample: Sample, sides: list[np.ndarray]) -> dict[str, list[str]]:
     """For each relation, the pairs of names across the sides that stand in it, the commonest first."""
     left, right = (commonest_names(sample, rows)[:NAMES_COMPARED] for rows in sides)
-    pairs = sorted(((one, other) for one in left for other in right), key=lambda pair: -pair[0][1] * pair[1][1])
-    rows = np.array([(one[2], other[2]) for one, other in pairs], np.int64).reshape(-1, 2)
+    pairs = sorted(product(left, right), key=lambda pair: -prod(name.uses for name in pair))
+    rows = np.array([(one.row, other.row) for one, other in pairs], np.int64).reshape(-1, 2)
     dots = compare_parts(sample.parts, rows[:, 0], rows[:, 1], sample.job.scorer()).dots[:, : len(RELATIONS)]
     found: dict[str, list[str]] = {}
     for pair, relation in np.argwhere(dots > 0):
-        one, other = (side[0] for side in pairs[pair])
+        one, other = (name.text for name in pairs[pair])
         texts = found.setdefault(RELATIONS[relation], [])
         if f"{other} ~ {one}" not in texts:
             texts.append(one if one == other else f"{one} ~ {other}")

@@ -38,7 +38,7 @@ def reason(found: Explanation, stored: StoredRun) -> str:
 
 def notes(found: Explanation, stored: StoredRun, children: int, most_mentions: int) -> list[str]:
     said = []
-    if max(found.left.size, found.right.size) > most_mentions:
+    if max(found.left.group_size, found.right.group_size) > most_mentions:
         said.append(f"The score is estimated from {most_mentions:,} mentions of a side that has more.")
     if children > 2:
         said.append(f"The node where they meet has {children} children. The score is of these two alone.")

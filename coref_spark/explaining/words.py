@@ -45,7 +45,8 @@ def _spellings(sample: Sample, field: Field, tables: Iterable[pa.Table], tokens:
             found = terms.data[terms.starts[single]] >> 1
             for at in np.flatnonzero(np.isin(found, tokens)):
                 counts[int(found[at]), texts[single[at]].as_py()] += int(uses[single[at]])
-    return dict(sorted(counts, key=lambda entry: (counts[entry], entry[1])))
+    rarest_first = sorted((uses, text, token) for (token, text), uses in counts.items())
+    return {token: text for _, text, token in rarest_first}
 
 
 def _pieces(field: Field, cells: pa.Array) -> pa.Array:

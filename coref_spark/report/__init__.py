@@ -21,12 +21,15 @@ from coref_spark.report.related import relate
 from coref_spark.report.review import review_queue
 from coref_spark.store import Run, write_atomically
 from coref_spark.uris import shown
+from coref_spark.wording import counted
 
 __all__ = ["Gold", "gather", "report"]
 
 log = logging.getLogger(__name__)
 MOST_BYTES = 9_500_000
 """Of data. The page's own code is far less than what this leaves of 10 MB."""
+_NO_KEYS = np.zeros(0, np.int64)
+_REVIEW_SHARE = 1 / 6
 
 
 def report(engine: Engine, run: Run, out: str, gold: Gold | None = None) -> None:
@@ -40,10 +43,12 @@ def report(engine: Engine, run: Run, out: str, gold: Gold | None = None) -> None
 def gather(engine: Engine, run: Run, gold: Gold | None = None) -> dict[str, Any]:
     """All that the page shows, as plain data."""
     stored = StoredRun.open(engine, run)
-    judged, misplaced = judge(stored, gold) if gold else (None, np.zeros(0, np.int64))
-    (summary, ambiguous), (changed, touched) = overview(stored), changes(stored)
+    log.info("Scanning %s.", counted(run.manifest["counts"]["mentions"], "mention"))
+    judged, misplaced = judge(stored, gold) if gold else (None, _NO_KEYS)
+    summary, ambiguous = overview(stored)
+    changed, touched = changes(stored)
     outlines = choose(stored, np.concatenate([misplaced, keys_of_entities(stored, ambiguous + touched)]))
-    sample = Sample.of(stored, np.concatenate([misplaced[:0], *(outline.keys for outline in outlines)]))
+    sample = Sample.of(stored, np.concatenate([_NO_KEYS, *(outline.keys for outline in outlines)]))
     log.info("Looking at %s mentions of %s entities.", f"{len(sample.rows):,}", f"{len(outlines):,}")
     mentions, near = describe_mentions(stored, sample, gold), relate(sample, outlines)
     data = {
@@ -51,6 +56,6 @@ def gather(engine: Engine, run: Run, gold: Gold | None = None) -> dict[str, Any]
         "gold": judged,
         "changes": changed,
         "columns": mentions.columns,
-        "review": review_queue(stored, sample, outlines, near, mentions, MOST_BYTES // 6),
+        "review": review_queue(stored, sample, outlines, near, mentions, int(MOST_BYTES * _REVIEW_SHARE)),
     }
     return data | {"entities": describe_entities(stored, outlines, near, mentions, MOST_BYTES - weigh(data))}

@@ -12,17 +12,25 @@ from coref_spark.dataset import Dataset
 from coref_spark.explaining.finding import Trees, having, positions
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.selection import PLACING
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.portable import TEXT
 from coref_spark.report.ranking import fold
 
 MOST_MENTIONS, PER_ENTITY = 20_000, 24
-LARGEST, DOUBTFUL, SIBLINGS = 100, 600, 4
+LARGEST, DOUBTFUL, RANDOM = 100, 600, 600
+"""The lengths of three lists of entities. They are drawn on side by side, so that each has its share of any room."""
+SIBLINGS = 4
 BRANCH = np.dtype([("shown", "i8"), ("size", "i8"), ("score", "f8")])
 """A node of an outline: the mentions shown under it, all the mentions that it stands for, and its score."""
 _ENTITIES = pa.schema(
-    [*[(name, pa.int64()) for name in ("least", "size", "super")], ("doubt", pa.float64()), ("wanted", pa.bool_())]
+    [
+        ("least", pa.int64()),  # its least key
+        ("size", pa.int64()),
+        ("super", pa.int64()),
+        ("doubt", pa.float64()),  # about how many of its mentions hang on a close decision
+        ("wanted", pa.bool_()),
+    ]
 )
 
 
@@ -47,15 +55,17 @@ def rows_of(outlines: list[Outline]) -> list[np.ndarray]:
 
 def keys_of_entities(stored: StoredRun, ids: list[str]) -> np.ndarray:
     """The key of one mention of each."""
-    rows = having(
-        stored.table("assignments").select("entity_id", "mention_id"), "entity_id", hash_strings(pa.array(ids, TEXT))
-    )
+    assignments = stored.table("assignments").select("entity_id", "mention_id")
+    rows = having(assignments, "entity_id", hash_strings(pa.array(ids, TEXT)))
     return hash_strings(fold(rows, _one_each)["mention_id"])
 
 
 def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
-    """The most important first: those that hold a `wanted` key, the largest and the most doubtful, each with a few
-    from its super-entity; then whole super-entities at random."""
+    """The most important first.
+
+    Those that hold a `wanted` key lead. Then come the largest, the most doubtful and some at random, each with a few
+    from its super-entity; then more at random, as long as there is room.
+    """
     forest, cut = stored.table("forest").select(*PLACING), stored.run.manifest["cut"]
     entities = forest.map(partial(_entities, cut, wanted), _ENTITIES)
     chosen = _with_siblings(entities, fold(entities, _promising))
@@ -63,7 +73,8 @@ def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
     leasts = values(chosen["least"])[np.cumsum(values(chosen["size"]).clip(max=most)) <= MOST_MENTIONS]
     found: dict[int, Outline] = {}
     for table in forest.stream():
-        found |= _outlines(Trees.read(table, cut), leasts, wanted, most)
+        trees = Trees.read(table, cut)
+        found |= _outlines(trees, _shown_leaves(trees, leasts, wanted, most))
     return [found[least] for least in leasts.tolist()]
 
 
@@ -91,17 +102,19 @@ def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
 
 
 def _urgency(table: pa.Table) -> np.ndarray:
-    """Below 1 for an entity that is on one of the lists, by how high; from 1 to 2 for the random sample."""
-    least, size, supers, doubt, wanted = (values(column) for column in table.columns)
-    urgency = np.full(len(table), np.inf)
-    for order, length, start in (
-        (np.lexsort((least, hash_pairs(supers, 0))), MOST_MENTIONS, 1),
-        (np.lexsort((least, -size)), LARGEST, 0),
-        (np.lexsort((least, -doubt)), DOUBTFUL, 0),
-    ):
-        listed = order[:length]
+    """Below 1 for an entity that is on one of the lists, by how high; from 1 to 2 for those that fill the room left."""
+    least, urgency = values(table["least"]), np.full(len(table), np.inf)
+
+    def list_by(priority: np.ndarray, length: int, start: int) -> None:
+        listed = np.lexsort((least, priority))[:length]
         urgency[listed] = np.minimum(urgency[listed], start + np.arange(len(listed)) / length)
-    return np.where(wanted, 0.0, urgency)
+
+    list_by(-values(table["size"]), LARGEST, start=0)
+    list_by(-values(table["doubt"]), DOUBTFUL, start=0)
+    drawn = hash_pairs(values(table["super"]), 0)
+    list_by(drawn, RANDOM, start=0)
+    list_by(drawn, MOST_MENTIONS, start=1)
+    return np.where(values(table["wanted"]), 0.0, urgency)
 
 
 def _promising(table: pa.Table) -> pa.Table:
@@ -109,6 +122,7 @@ def _promising(table: pa.Table) -> pa.Table:
 
 
 def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
+    """In order of urgency, with the largest entities of a listed one's super-entity as urgent as it is."""
     urgency = _urgency(chosen)
     order = np.argsort(urgency)[: np.count_nonzero(urgency < 1)]
     supers, firsts = np.unique(values(chosen["super"])[order], return_index=True)
@@ -131,24 +145,34 @@ def _ranks(groups: np.ndarray) -> np.ndarray:
     return np.arange(len(groups)) - np.repeat(starts[:-1], np.diff(starts))
 
 
-def _outlines(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> dict[int, Outline]:
-    """Keys are hashes, so an entity's least are a random sample of it. A chain of nodes that pruning leaves with one
-    child each becomes one node, with the size of its top and the score of its bottom."""
+def _shown_leaves(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
+    """Of each chosen entity the `wanted` keys, then the least. Keys are hashes, so those are a random sample."""
+    entity = trees.placed["entity"]
+    leaves = np.flatnonzero((trees.nodes["span"] == 1) & np.isin(trees.placed["least"][entity], leasts))
+    keys = trees.nodes["key"][leaves]
+    leaves = leaves[np.lexsort((keys, ~np.isin(keys, wanted), entity[leaves]))]
+    return np.sort(leaves[_ranks(entity[leaves]) < most])
+
+
+def _outlines(trees: Trees, leaves: np.ndarray) -> dict[int, Outline]:
+    """The entities of these leaves, by least key.
+
+    A chain of nodes that pruning leaves with one child each becomes one node, with the size of its top and the score
+    of its bottom.
+    """
     nodes, entity, parent = trees.nodes, trees.placed["entity"], trees.placed["parent"]
-    leaves = np.flatnonzero((nodes["span"] == 1) & np.isin(trees.placed["least"][entity], leasts))
-    leaves = leaves[np.lexsort((nodes["key"][leaves], ~np.isin(nodes["key"][leaves], wanted), entity[leaves]))]
-    leaves = np.sort(leaves[_ranks(entity[leaves]) < most])
     every = np.arange(len(nodes))
     shown = (np.searchsorted(leaves, every + nodes["span"]) - np.searchsorted(leaves, every)) * (entity >= 0)
     live = np.flatnonzero(shown)
-    opens = (entity[live] == live) | (shown[live] < shown[parent[live]])
-    tops, bottoms = live[opens], live[np.roll(opens, -1)]
+    opens_chain = (entity[live] == live) | (shown[live] < shown[parent[live]])
+    tops, bottoms = live[opens_chain], live[np.roll(opens_chain, -1)]
     branches = np.empty(len(tops), BRANCH)
-    branches["shown"], branches["size"] = shown[tops], trees.placed["size"][tops]
-    branches["score"], starts, found = nodes["score"][bottoms], run_starts(entity[tops]), {}
-    for start, end in pairwise(starts):
-        keys = nodes["key"][bottoms[start:end][shown[tops[start:end]] == 1]]
-        found[int(trees.placed["least"][tops[start]])] = Outline(
-            keys, branches[start:end], int(trees.supers[tops[start]])
-        )
+    branches["shown"] = shown[tops]
+    branches["size"] = trees.placed["size"][tops]
+    branches["score"] = nodes["score"][bottoms]
+    found = {}
+    for start, end in pairwise(run_starts(entity[tops])):
+        top, own = tops[start], branches[start:end]
+        keys = nodes["key"][bottoms[start:end][own["shown"] == 1]]
+        found[int(trees.placed["least"][top])] = Outline(keys, own, int(trees.supers[top]))
     return found

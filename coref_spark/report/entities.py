@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from coref_spark.dataset import Dataset
 from coref_spark.explaining.finding import having
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.portable import TEXT
 from coref_spark.report.choosing import Outline, rows_of
 from coref_spark.report.mentions import Mentions
 from coref_spark.report.page import as_many_as_fit, clip, weigh

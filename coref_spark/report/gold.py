@@ -11,8 +11,8 @@ from coref_spark.explaining.finding import having
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.metrics import Labels, evaluate_labels
-from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.portable import TEXT
 from coref_spark.report.page import clip
 
 WORST, PIECES = 15, 5

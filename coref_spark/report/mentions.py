@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,8 +17,23 @@ from coref_spark.reading.cells import trimmed
 from coref_spark.report.gold import Gold
 from coref_spark.report.page import clip
 
-REACH, SEARCHED, MOST_COLUMNS, LONGEST_ID = 130, 50_000, 10, 1_000
+REACH, SEARCHED = 130, 50_000
+"""The characters shown on either side of a name, and those of a text in which it is looked for."""
+MOST_COLUMNS, LONGEST_ID = 10, 1_000
+_LONGEST_WORD = 20
 _KINDS = ("entity_type", "doc_id", "text", "list", "category", "number", "date")
+
+
+class Mention(NamedTuple):
+    """The page gets it as a list, which `mention` in static/elements.js takes apart."""
+
+    mention_id: str | None
+    name: str | None
+    passage: list[str]
+    """The text before, at and after the name."""
+    confidence: float
+    cells: list[str | None]
+    true_entity: str | None
 
 
 @dataclass(frozen=True)
@@ -26,8 +41,8 @@ class Mentions:
     """In the order of the sample's rows."""
 
     columns: list[str | None]
-    rows: list[list[Any]]
-    """The id, the name, the text (before, at and after the name), the confidence, the `columns`, the true entity."""
+    """The headers of each mention's `cells`."""
+    rows: list[Mention]
     entities: list[str]
 
 
@@ -46,7 +61,7 @@ def describe_mentions(stored: StoredRun, sample: Sample, gold: Gold | None) -> M
     truth = gold.of(table["mention_id"]) if gold else pa.nulls(len(table))
     columns = [table["mention_id"], table["name"], texts, assigned["confidence"], truth, *map(cells, others)]
     rows = [
-        [clip(id_, LONGEST_ID), clip(name), excerpt(text, name), round(sure, 2), [*map(clip, rest)], clip(true)]
+        Mention(clip(id_, LONGEST_ID), clip(name), excerpt(text, name), round(sure, 2), [*map(clip, rest)], clip(true))
         for id_, name, text, sure, true, *rest in zip(*(column.to_pylist() for column in columns), strict=True)
     ]
     return Mentions([clip(column.name) for column in others], rows, assigned["entity_id"].to_pylist())
@@ -70,14 +85,15 @@ def _occurrences(text: str, name: str) -> list[int]:
         starts.append(at)
     if not starts and name.lower() in text.lower():
         starts = [found.start() for found in re.finditer(re.escape(name), text, re.IGNORECASE)]
-    alone = [
-        at for at in starts if not (text[at - 1 : at].isalnum() or text[at + len(name) : at + len(name) + 1].isalnum())
-    ]
-    return alone or starts
+    return [at for at in starts if _stands_alone(text, at, at + len(name))] or starts
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
 
 
 def _cut_end(text: str, most: int) -> str:
     if len(text) <= most:
         return text
-    space = text.rfind(" ", most - 20, most)
+    space = text.rfind(" ", most - _LONGEST_WORD, most)
     return text[: space if space > 0 else most] + "…"

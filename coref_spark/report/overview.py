@@ -10,15 +10,17 @@ import pyarrow.compute as pc
 from coref_spark.dataset import Dataset
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.portable import TEXT
 from coref_spark.report.page import clip
 from coref_spark.report.ranking import LARGEST, first
 from coref_spark.report.weights import describe_weights
 from coref_spark.uris import shown
 
 NAMES, BEARERS_SHOWN, MOST_ROUNDS = 10, 8, 200
-_DOUBLINGS, _TENTHS, _SLOTS = 48, 10, 1 << 22
+_DOUBLINGS, _TENTHS = 48, 10
+_SLOTS, _LIKELY = 1 << 22, 3 * NAMES
+"""The slots of the tally of names, and how many of the fullest are counted exactly."""
 _BORNE = pa.schema([("name", TEXT), ("entity_id", TEXT), ("size", pa.int64())])
 
 
@@ -65,7 +67,7 @@ def _ambiguous(borne: Dataset) -> tuple[list[dict[str, Any]], list[str]]:
     """The names that most entities bear. A hashed tally finds the likely ones, which are then counted exactly."""
     tally = borne.sum(_tally_names, _SLOTS, np.int32)
     shared = np.flatnonzero(tally > 1)
-    slots = shared[np.argsort(-tally[shared], kind="stable")[: 3 * NAMES]]
+    slots = shared[np.argsort(-tally[shared], kind="stable")[:_LIKELY]]
     likely = borne.map(partial(_in_slots, slots), _BORNE).cache()
     counts = likely.select("name").collect().group_by("name").aggregate([("name", "count")])
     counts = counts.filter(pc.field("name_count") > 1).sort_by([("name_count", "descending"), ("name", "ascending")])

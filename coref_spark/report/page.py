@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _SCRIPTS = ("elements", "overview", "tree", "entities", "errors", "review", "start")
-_INERT = str.maketrans({"<": "\\u003c", "\u2028": "\\u2028", "\u2029": "\\u2029"})
+_ESCAPED = "<\u2028\u2029"
 
 
 def render(data: dict[str, Any]) -> str:
@@ -42,7 +42,10 @@ def clip(text: str | None, most: int = 120) -> str | None:
 
 def _encode(data: Any) -> str:
     """Without a `<`, no text can close the element that holds the data."""
-    return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")).translate(_INERT)
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    for character in _ESCAPED:
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return text
 
 
 def _static(name: str) -> str:

@@ -11,7 +11,11 @@ from coref_spark.sampler.potentials.rules import FORBIDDEN
 
 NEAR = np.dtype([("one", "i8"), ("other", "i8"), ("score", "f8")])
 """Two outlines, by index."""
-WINDOW, MOST_PAIRS, _STEP = 24, 150_000, 4_096
+WINDOW = 24
+"""The largest owners of a key, with whom its other owners are compared."""
+MOST_PAIRS, _PAIRS_AT_ONCE = 150_000, 4_096
+_KIND_BITS = 2
+"""The lowest of a key, which say only how its holder meets others."""
 
 
 def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
@@ -21,9 +25,10 @@ def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
     starts, keys = name_keys(sums, np.arange(len(outlines) + 1), 0)
     owners = np.concatenate([np.repeat(np.arange(len(outlines)), np.diff(starts)), np.arange(len(outlines))])
     supers = np.array([outline.super_entity for outline in outlines], np.int64)
-    near = _sharing_a_key(np.concatenate([keys[: starts[-1]] >> 2, supers]), owners, np.array(sizes, np.int64))
-    for start in range(0, len(near), _STEP):
-        pairs = near[start : start + _STEP]
+    keys = np.concatenate([keys[: starts[-1]] >> _KIND_BITS, supers])
+    near = _sharing_a_key(keys, owners, np.array(sizes, np.int64))
+    for start in range(0, len(near), _PAIRS_AT_ONCE):
+        pairs = near[start : start + _PAIRS_AT_ONCE]
         found = compare_parts(sums, pairs["one"], pairs["other"], scorer)
         pairs["score"] = np.where(found.dots[:, AKIN] + found.dots[:, CONFLICT] > 0, found.scores, FORBIDDEN)
     near = near[near["score"] > FORBIDDEN / 2]
@@ -34,7 +39,7 @@ def _sharing_a_key(keys: np.ndarray, owners: np.ndarray, sizes: np.ndarray) -> n
     """Pair each owner of a key with the key's largest owners."""
     order = np.lexsort((owners, -sizes[owners], keys))
     keys, owners = keys[order], owners[order]
-    firsts, codes = np.searchsorted(keys, keys), owners[:0]
+    firsts, codes = np.searchsorted(keys, keys), np.zeros(0, np.int64)
     for rank in range(WINDOW):
         later = np.flatnonzero(np.arange(len(keys)) > firsts + rank)
         one, other = owners[firsts[later] + rank], owners[later]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,56 +15,71 @@ from coref_spark.explaining.finding import having
 from coref_spark.explaining.sample import Sample
 from coref_spark.explaining.shares import commonest_names, shares_of
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.portable import TEXT
 from coref_spark.report.choosing import Outline, rows_of
 from coref_spark.report.mentions import LONGEST_ID, Mentions
 from coref_spark.report.page import as_many_as_fit, clip
 from coref_spark.sampler.comparing import compare_parts
 
-QUESTIONS, PER_ENTITY, JUDGED, MOST_CONSTRAINTS = 200, 4, 48, 200_000
+QUESTIONS, PER_ENTITY = 200, 4
+JUDGED = 48
+"""The mentions of a side among which the most typical is sought."""
+NAMES_SHOWN, MOST_CONSTRAINTS = 3, 200_000
+
+
+class Group(NamedTuple):
+    """Some rows of the sample, and the number of mentions that they stand for."""
+
+    rows: np.ndarray
+    size: int
 
 
 class Doubt(NamedTuple):
-    """A join that was made or declined. Each side is some rows of the sample, and the size that they stand for."""
+    """A join that was made or declined."""
 
     together: bool
     score: float
-    sides: tuple[np.ndarray, np.ndarray]
-    sizes: tuple[int, int]
+    sides: tuple[Group, Group]
 
     def worth(self, threshold: float) -> float:
         """The chance that the decision was wrong, times the B³ that hangs on it."""
         margin = (self.score - threshold) * (1 if self.together else -1)
-        return float(expit(-margin)) * self.sizes[0] * self.sizes[1] / sum(self.sizes)
+        one, other = self.sides
+        return float(expit(-margin)) * one.size * other.size / (one.size + other.size)
+
+
+class _Open(NamedTuple):
+    """A node with children still to come: its score, where its rows end, and the child before."""
+
+    score: float
+    end: int
+    child: Group | None = None
 
 
 def review_queue(
     stored: StoredRun, sample: Sample, outlines: list[Outline], near: np.ndarray, mentions: Mentions, room: int
 ) -> list[dict[str, Any]]:
-    rows, threshold = rows_of(outlines), sample.job.settings.selection.threshold
-    doubts = [doubt for outline, own in zip(outlines, rows, strict=True) for doubt in _links(outline, own)]
-    doubts += [
-        Doubt(False, score, (rows[one], rows[other]), (outlines[one].size, outlines[other].size))
-        for one, other, score in near.tolist()
-    ]
-    doubts.sort(key=lambda doubt: -doubt.worth(threshold))
+    entities = [Group(rows, outline.size) for rows, outline in zip(rows_of(outlines), outlines, strict=True)]
+    doubts = [doubt for outline, own in zip(outlines, entities, strict=True) for doubt in _links(outline, own.rows)]
+    doubts += [Doubt(False, score, (entities[one], entities[other])) for one, other, score in near.tolist()]
+    doubts.sort(key=lambda doubt: -doubt.worth(sample.job.settings.selection.threshold))
     return as_many_as_fit(islice(_questions(stored, sample, mentions, doubts), QUESTIONS), room)
 
 
 def _links(outline: Outline, rows: np.ndarray) -> Iterator[Doubt]:
     """Each branch of the tree against the one before it under the same node."""
-    waiting: list[tuple[float, int, tuple[np.ndarray, int] | None]] = []
+    waiting: list[_Open] = []
     at = 0
     for shown, size, score in outline.nodes.tolist():
         if waiting:
-            above, end, before = waiting.pop()
-            if before and np.isfinite(above):
-                yield Doubt(True, above, (before[0], rows[at : at + shown]), (before[1], size))
-            if at + shown < end:
-                waiting.append((above, end, (rows[at : at + shown], size)))
+            parent, branch = waiting.pop(), Group(rows[at : at + shown], size)
+            if parent.child and np.isfinite(parent.score):
+                yield Doubt(True, parent.score, (parent.child, branch))
+            if at + shown < parent.end:
+                waiting.append(parent._replace(child=branch))
         if shown > 1:
-            waiting.append((score, at + shown, None))
+            waiting.append(_Open(score, at + shown))
         at += shown == 1
 
 
@@ -72,10 +88,10 @@ def _questions(stored: StoredRun, sample: Sample, mentions: Mentions, doubts: li
     linked, apart = _settled(stored)
     asked: Counter[str] = Counter()
     for doubt in doubts:
-        entities = frozenset(mentions.entities[side[0]] for side in doubt.sides)
+        entities = frozenset(mentions.entities[side.rows[0]] for side in doubt.sides)
         if entities in apart or any(asked[entity] >= PER_ENTITY for entity in entities):
             continue
-        typical = [_typical(sample, side) for side in doubt.sides]
+        typical = [_typical(sample, side.rows) for side in doubt.sides]
         ids = [sample.rows["mention_id"][row].as_py() for row in typical]
         for id_ in ids:
             linked.add(id_)
@@ -100,22 +116,23 @@ def _settled(stored: StoredRun) -> tuple[DisjointSet, set[frozenset[str]]]:
 
 def _typical(sample: Sample, rows: np.ndarray) -> int:
     """The mention that is most like the rest of its side, so that an answer about it holds for them too."""
-    judged = rows[:: -(-len(rows) // JUDGED)]
+    judged = rows[:: ceil(len(rows) / JUDGED)]
     parts = sample.sums([*judged[:, None], rows])
-    each = np.arange(len(judged))
-    return int(judged[compare_parts(parts, each, each * 0 + len(judged), sample.job.scorer()).scores.argmax()])
+    each, whole = np.arange(len(judged)), np.full(len(judged), len(judged))
+    return int(judged[compare_parts(parts, each, whole, sample.job.scorer()).scores.argmax()])
 
 
 def _question(sample: Sample, mentions: Mentions, doubt: Doubt, typical: list[int]) -> dict[str, Any]:
-    shares = shares_of(sample.job, sample.sums(list(doubt.sides), list(doubt.sizes)), 0, 1)
+    sums = sample.sums([side.rows for side in doubt.sides], [side.size for side in doubt.sides])
+    shares = shares_of(sample.job, sums, 0, 1)
     sides = [
         {
             "mention": mentions.rows[row],
             "entity": mentions.entities[row],
-            "size": size,
-            "names": [clip(name) for name, _, _ in commonest_names(sample, rows)[:3]],
+            "size": side.size,
+            "names": [clip(name.text) for name in commonest_names(sample, side.rows)[:NAMES_SHOWN]],
         }
-        for row, rows, size in zip(typical, doubt.sides, doubt.sizes, strict=True)
+        for row, side in zip(typical, doubt.sides, strict=True)
     ]
     names = sum(share.share for share in shares if share.kind == "name")
     fields = [(clip(share.title), round(share.share, 2)) for share in shares if share.kind != "name"]

@@ -16,11 +16,15 @@ from coref_spark.report.page import clip
 MOST_FIELDS = 100
 _CONDITIONAL = ("in_document", "sized", "attracted")
 """Weights that count only within a document, or between groups."""
+_FIRST, _ALIKE, _UNLIKE = range(3)
 
 
 def describe_weights(job: Job) -> dict[str, Any]:
     probes = _probes(job)
-    alike, unlike = ({(s.kind, s.name): s.share for s in shares_of(job, probes, 0, other)} for other in (1, 2))
+    alike, unlike = (
+        {(share.kind, share.name): share.share for share in shares_of(job, probes, _FIRST, other)}
+        for other in (_ALIKE, _UNLIKE)
+    )
     relations = [(name, job.weights[f"name:{name}"]) for name in RELATIONS if f"name:{name}" in job.weights]
     return {
         "constant": alike.get(("structure", "constant"), 0.0),

@@ -16,8 +16,8 @@ function el(selector, ...children) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
-const compact = (value) => (value < 1e4 ? number(value) : value.toLocaleString("en", { notation: "compact" }));
-const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
+const compact = (value) => value.toLocaleString("en", { notation: "compact" });
+const signed = (value) => `${value <= -0.005 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 const percent = (part, whole) => `${whole ? ((100 * part) / whole).toFixed(part < whole / 10 ? 1 : 0) : 0}%`;
 const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 2 : 0)} s` : `${(seconds / 60).toFixed(1)} min`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -49,7 +49,7 @@ function matches(index, query) {
   if (!query) return data.entities;
   const whole = folded(query), words = whole.split(/\s+/), exact = [], partial = [];
   for (const { entity, names } of index) {
-    if (names.includes(whole) || entity.id === query || entity.mentions?.some((own) => own[0] === query)) exact.push(entity);
+    if (names.includes(whole) || entity.id === query || entity.mentions?.some((own) => mention(own).id === query)) exact.push(entity);
     else if (names.some((name) => words.every((word) => name.includes(word)))) partial.push(entity);
   }
   return exact.concat(partial);

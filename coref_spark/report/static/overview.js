@@ -1,4 +1,5 @@
 const RELATION_HINTS = { identical_common: "identical, no capitals", tail: "last words only", head: "first words only", anagram: "acronym, reordered", antecedent: "pronoun and name" };
+const MOST_COLUMNS = 9;
 
 function overviewView() {
   const run = data.overview, seconds = sum(Object.values(run.timings));
@@ -9,11 +10,11 @@ function overviewView() {
       tile(number(run.mentions), "mentions"),
       tile(number(run.entities), "entities"),
       tile(percent(run.sizes[0]?.[0] ?? 0, run.entities), "of entities have one mention"),
-      tile(percent(sum(run.confidence.slice(0, 5)), run.mentions), "have confidence under 0.5"),
+      tile(percent(sum(run.confidence.slice(0, 5)), run.mentions), "of mentions have confidence under 0.5"),
       data.gold ? tile(data.gold.scores.b3_f1.toFixed(3), "B³ F1 against the gold labels") : tile(duration(seconds), "to run"),
     ),
     el(".grid",
-      card("Entity sizes", "Entities, by their number of mentions.", histogram(run.sizes.map(sizeColumn))),
+      card("Entity sizes", "Entities, by their number of mentions.", histogram(sizeColumns(run.sizes))),
       card("Confidence", "Mentions, by the chance that they are in the right entity.", histogram(run.confidence.map(tenthColumn))),
       card("Largest entities", "By mentions.", bars(data.entities.slice(0, 10).map((entity) => [entityLink(entity.id), entity.size]))),
       card("Most ambiguous names", "By the number of entities that bear the name.", ambiguousNames(run.ambiguous)),
@@ -28,10 +29,18 @@ function overviewView() {
   ];
 }
 
-function sizeColumn([entities, mentions], doubling) {
-  const most = 2 ** doubling, range = doubling < 2 ? `${most}` : `${number(most / 2 + 1)} to ${number(most)}`;
-  const label = doubling < 2 ? range : `≤${most < 1024 ? most : most < 2 ** 20 ? `${most / 1024}k` : `${most / 2 ** 20}M`}`;
-  return [label, entities, `Size ${range}: ${counted(entities, "entity", "entities")}, ${counted(mentions, "mention")}`];
+// `sizes` has a row for each doubling. Where those would crowd a narrow screen, a column spans several.
+function sizeColumns(sizes) {
+  const span = Math.max(1, Math.ceil((sizes.length - 1) / (MOST_COLUMNS - 1))), columns = [];
+  for (let first = 0, last = 0; first < sizes.length; first = last + 1, last += span) {
+    const rows = sizes.slice(first, last + 1);
+    const entities = sum(rows.map(([count]) => count)), mentions = sum(rows.map(([, count]) => count));
+    const least = Math.floor(2 ** (first - 1)) + 1, most = 2 ** last;
+    const range = least === most ? `${most}` : `${number(least)} to ${number(most)}`;
+    const label = least === most ? range : `≤${most < 1024 ? most : most < 2 ** 20 ? `${most / 1024}k` : `${most / 2 ** 20}M`}`;
+    columns.push([label, entities, `Size ${range}: ${counted(entities, "entity", "entities")}, ${counted(mentions, "mention")}`]);
+  }
+  return columns;
 }
 
 function tenthColumn(mentions, tenth) {

@@ -1,4 +1,4 @@
-const pairKey = (question) => JSON.stringify(question.sides.map((side) => side.mention[0]));
+const pairKey = (question) => JSON.stringify(question.sides.map((side) => mention(side.mention).id));
 const STORE = `coref-spark answers ${location.pathname} ${data.review.length && pairKey(data.review[0])}`;
 const answers = storedAnswers();
 let position = Math.max(0, data.review.findIndex((question) => !answers[pairKey(question)]));
@@ -83,7 +83,7 @@ function keyButton(label, key, onclick, properties = {}) {
 function questionCards(question) {
   const given = answers[pairKey(question)], pair = question.sides.map((side) => mention(side.mention));
   const choice = (label, key, relation) => keyButton(label, key, () => answer(relation), { ariaPressed: String(given === relation) });
-  const score = signed(sum(question.shares.map((share) => share[1])));
+  const score = signed(sum(question.shares.map(([, share]) => share)));
   return [
     el(".grid", question.sides.map((side, at) => sideCard(side, pair[at], pair[1 - at]))),
     el(".actions",
