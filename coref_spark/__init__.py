@@ -33,13 +33,20 @@ if TYPE_CHECKING:
     from coref_spark.explaining import Explanation
     from coref_spark.model import Model
 else:
-    _HOMES = ("api.making", "api.asking", "api.run", "evaluation", "explaining", "model")
+    _HOMES = {
+        "api.asking": ("evaluate", "explain", "lookup"),
+        "api.making": ("resolve", "train", "update"),
+        "api.run": ("Run", "load"),
+        "evaluation": ("Scores",),
+        "explaining": ("Explanation",),
+        "model": ("Model",),
+    }
 
     def __getattr__(name: str) -> Any:
         """The API loads numba, which `--help` and a bare import must not wait for."""
-        for module in _HOMES if name in __all__ else ():
-            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
-                return found
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -9,14 +9,18 @@ import pyarrow.compute as pc
 
 from coref_spark.columns import Mentions
 from coref_spark.dataset import Dataset, Engine
+from coref_spark.kernels.buffers import whole
 from coref_spark.metrics import Labels, evaluate_labels
 from coref_spark.notebook import html_summary
+from coref_spark.reading.cells import trimmed
 from coref_spark.reading.headers import missing_column
 from coref_spark.reading.mentions import read_mentions, understand
 from coref_spark.reading.places import Placed
 from coref_spark.reading.tables import adopt, open_table
+from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
-from coref_spark.store import Run, open_run
+from coref_spark.settings.loading import settings_from
+from coref_spark.store import Run
 from coref_spark.uris import shown
 from coref_spark.wording import counted
 
@@ -53,10 +57,6 @@ class Scores(dict[str, float]):
         return [*rows, ["CoNLL mean", "", "", f"{self['conll_f1']:.4f}"]]
 
 
-def evaluate_run(engine: Engine, run: str, gold: str, labels: Labels, settings: InputSettings) -> Scores:
-    return score_run(engine, open_run(run), read_gold(engine, gold, settings), labels, shown(gold))
-
-
 def score_run(engine: Engine, run: Run, gold: pa.Table, labels: Labels, origin: str) -> Scores:
     predicted = engine.read_parquet(run.table("assignments")).select(*IDS).collect()
     scores = Scores(evaluate_labels(predicted, gold_within(engine, run, gold, origin), labels, origin))
@@ -71,7 +71,7 @@ def score_run(engine: Engine, run: Run, gold: pa.Table, labels: Labels, origin: 
 def gold_within(engine: Engine, run: Run, gold: pa.Table, origin: str) -> pa.Table:
     """The labels of the mentions that the run has. Labels of none of them are kept, for scoring to refuse."""
     ids = engine.read_parquet(run.table("assignments")).select("mention_id").collect()["mention_id"]
-    labelled = gold.filter(pc.not_equal(pc.utf8_trim_whitespace(gold["entity_id"]), ""))
+    labelled = gold.filter(gold["entity_id"].is_valid())
     present = pc.is_in(labelled["mention_id"], ids)
     if len(absent := labelled["mention_id"].filter(pc.invert(present))) in (0, len(labelled)):
         return gold
@@ -86,8 +86,18 @@ def gold_within(engine: Engine, run: Run, gold: pa.Table, origin: str) -> pa.Tab
     return labelled.filter(present)
 
 
+def gold_settings(run: Run) -> Settings:
+    """Labels may be headed as the run's input was. How that file was saved says nothing of theirs."""
+    stored = run.manifest.get("settings", {}).get("input", {})
+    kept = {name: stored[name] for name in ("columns", "placeholders") if name in stored}
+    return settings_from({"input": kept}, origin=shown(run.uri))
+
+
 def read_gold(engine: Engine, source: str, settings: InputSettings) -> pa.Table:
-    """`mention_id` and `entity_id`. A table of mentions that has no ids gets those that `resolve` gave it."""
+    """`mention_id` and `entity_id`, which is read as `train` reads it, and is null where there is no label.
+
+    A table of mentions that has no ids gets those that `resolve` gave it.
+    """
     settings = replace(settings, rejects=None)
     table = open_table(engine, source, settings, ["entity_id"], ["mention_id", "name"])
     return _labels(table, settings, lambda: read_mentions(engine, source, settings, labels=True))
@@ -100,8 +110,7 @@ def understand_gold(engine: Engine, rows: Dataset, settings: InputSettings, orig
 
 
 def _labels(table: Placed, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:
-    if "mention_id" in table.names:
-        return table.rows.select(*IDS).collect()
-    if "name" not in table.names:
+    if "mention_id" not in table.names and "name" not in table.names:
         raise missing_column("mention_id", table.names, settings, table.places.origin)
-    return mentions().rows.select(*IDS).collect()
+    gold = (table.rows if "mention_id" in table.names else mentions().rows).select(*IDS).collect()
+    return pa.table({"mention_id": gold["mention_id"], "entity_id": trimmed(whole(gold["entity_id"]), settings)})

@@ -3,7 +3,8 @@
 import json
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from functools import partialmethod
+from typing import Any, TypeVar
 
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -12,11 +13,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
 import coref_spark
+from coref_spark.api.frames import kind_of
 from coref_spark.errors import InputError
 from coref_spark.reading.headers import find_header, plain, unused
 from coref_spark.uris import child
 
 __all__ = ["EntityResolver", "EntityResolverModel"]
+
+Stage = TypeVar("Stage", bound=type[Params])
 
 
 def _param(name: str, doc: str, converter: Any = TypeConverters.toString) -> Param[Any]:
@@ -25,10 +29,33 @@ def _param(name: str, doc: str, converter: Any = TypeConverters.toString) -> Par
 
 def _as_json(value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise TypeError(f"{value!r} is not a dict")
+        raise TypeError(f"It is of type {type(value).__name__}. Give a dict, which can be saved with the stage.")
     return dict(json.loads(json.dumps(dict(value))))
 
 
+def _as_model(value: Any) -> dict[str, Any]:
+    return _as_json(value.as_json() if isinstance(value, coref_spark.Model) else value)
+
+
+def _with_accessors(stage: Stage) -> Stage:
+    """`getNameCol`, `setNameCol` and so on, as Spark's own stages have them."""
+    for name, param in list(vars(stage).items()):
+        if isinstance(param, Param):
+            title = name[0].upper() + name[1:]
+            setattr(stage, f"get{title}", partialmethod(_get, name))
+            setattr(stage, f"set{title}", partialmethod(_set, name))
+    return stage
+
+
+def _get(stage: Params, name: str) -> Any:
+    return stage.getOrDefault(name) if stage.isDefined(name) else None
+
+
+def _set(stage: "_ResolverParams", name: str, value: Any) -> Any:
+    return stage.setParams(**{name: value})
+
+
+@_with_accessors
 class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
     idCol = _param("idCol", "the mention's id; if the column is absent, a hash of the evidence")
     nameCol = _param("nameCol", "the mention as written")
@@ -48,13 +75,18 @@ class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
         self.setParams(**params)
 
     def setParams(self, **params: Any) -> Any:
+        """None puts a parameter back to its default."""
         if unknown := [name for name in params if not isinstance(getattr(type(self), name, None), Param)]:
             names = ", ".join(param.name for param in self.params)
             raise InputError(f"{type(self).__name__} has no parameter {unknown[0]}. It has {names}.")
-        return self._set(**params)
+        for name in params:
+            self.clear(self.getParam(name))
+        return self._set(**{name: value for name, value in params.items() if value is not None})
 
     def _header(self, frame: DataFrame, param: str) -> str | None:
         """Only a column that was not asked for by name may be absent."""
+        if kind_of(frame) != "spark":
+            raise InputError(f"{type(self).__name__} takes a Spark DataFrame. For any other, call coref_spark.resolve.")
         header = find_header(wanted := self.getOrDefault(param), frame.columns, "the DataFrame")
         if header is None and (self.isSet(param) or param == "nameCol"):
             raise InputError(f'The DataFrame has no column "{wanted}". Set {param} to one of {frame.columns}.')
@@ -76,16 +108,17 @@ class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
         return sql.sha2(sql.to_json(sql.struct(*self._evidence(frame))), 256)
 
 
+@_with_accessors
 class EntityResolverModel(_ResolverParams, Model):
     """Resolves the rows that it is given among themselves, and adds each one's entity id and confidence."""
 
-    model = _param("model", "the content of a model file; without it, the default model", _as_json)
+    model = _param("model", "a Model, or the content of its file; without it, the default model", _as_model)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         added = [self.getOrDefault(param) for param in ("predictionCol", "confidenceCol")]
         if taken := [name for name in added if name.lower() in map(str.lower, dataset.columns)]:
             raise InputError(f'The DataFrame has a column "{taken[0]}". Set another predictionCol or confidenceCol.')
-        ids, stored = self._ids(dataset), self.getOrDefault("model") if self.isSet("model") else None
+        ids, stored = self._ids(dataset), _get(self, "model")
         run: coref_spark.Run[DataFrame] = coref_spark.resolve(
             dataset.select(ids.alias("mention_id"), *self._evidence(dataset)),
             out=child(self.getOrDefault("workDir"), uuid.uuid4().hex) if self.isSet("workDir") else None,

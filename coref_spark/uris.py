@@ -14,7 +14,7 @@ _HADOOP_S3 = re.compile(r"^s3[an]://")
 def locate(uri: str) -> tuple[fs.FileSystem, str]:
     """The file system that holds `uri`, and the path within it."""
     if "://" not in uri:
-        return fs.LocalFileSystem(), os.path.abspath(uri)
+        return fs.LocalFileSystem(), absolute(uri)
     try:
         system, path = fs.FileSystem.from_uri(_HADOOP_S3.sub("s3://", uri))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
@@ -30,7 +30,7 @@ def child(uri: str, *names: str) -> str:
 
 def absolute(uri: str) -> str:
     """The same place, for a process with another working directory."""
-    return uri if "://" in uri else os.path.abspath(uri)
+    return uri if "://" in uri else os.path.abspath(os.path.expanduser(uri))
 
 
 def shown(uri: str) -> str:

@@ -23,6 +23,7 @@ from coref_spark.store import check_outside_runs
 from coref_spark.uris import locate, shown
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
+SHEET_DIGITS, SHEET_FIRST_YEAR = 15, 1900
 STEP_ROWS = 4096
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
@@ -162,9 +163,9 @@ def _cell(sheet: Any, value: Any, uri: str, row: int, column: str) -> Any:
     from openpyxl.cell import WriteOnlyCell
 
     value = _finite(value)
-    if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
+    if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**SHEET_DIGITS):
         return value
-    if type(value) is date and value.year >= 1900:
+    if type(value) is date and value.year >= SHEET_FIRST_YEAR:
         return value
     text = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", spelled(value) or "")
     if len(text.encode("utf-16-le")) > 2 * SHEET_CELL:

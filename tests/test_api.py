@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import re
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,57 @@ def test_an_untidy_pandas_frame():
     rows = cs.resolve(frame, columns={"name": "who"}).rows
     assert list(rows["mention_id"]) == ["7", "007", "8"] and list(rows["5"].fillna("")) == ["1", "x", ""]
     assert len(cs.resolve(pd.DataFrame({"name": []})).assignments) == 0
+
+
+def test_columns_that_arrow_would_misread_are_text():
+    columns = {
+        "month": pd.period_range("2024-01", periods=2, freq="M"),
+        "band": pd.cut([1, 9], [0, 5, 10]),
+        "born": [date(2020, 1, 1), 1990],
+        "file": pd.Series(["a\udcff", None], dtype=object),
+    }
+    rows = cs.resolve(pd.DataFrame({"name": ["Li", "Wu"], **columns})).rows
+    assert rows.loc[0, list(columns)].tolist() == ["2024-01", "(0, 5]", "2020-01-01", "a\\udcff"]
+    assert rows.loc[1, "born"] == "1990"
+
+    objects, wide = pl.Series([Path("a")], dtype=pl.Object), pl.Series([2**70], dtype=pl.Int128)
+    rows = cs.resolve(pl.DataFrame({"name": ["Li"], "file": objects, "key": wide})).rows
+    assert rows.select("file", "key").row(0) == ("a", str(2**70))
+    categories = pa.table(pl.DataFrame({"name": pl.Series(["Li", None], dtype=pl.Categorical)}))
+    assert cs.resolve(categories).rows["name"].to_pylist() == ["Li", None]
+
+
+def test_a_run_remembers_its_headers_and_takes_its_own_rows_back():
+    frame = pd.DataFrame(
+        {
+            "id": [1, 2, 3],
+            "who": ["Ada King", "Ada King", "Bo Lin"],
+            "Born": pd.to_datetime(["2000-01-01", None, "1970-05-06"]),
+            "n": pd.array([1, None, 7], "Int64"),
+            "truth": ["a", "a", "b"],
+        }
+    )
+    run = cs.resolve(frame, columns={"mention_id": "id", "name": "who", "entity_id": "truth"})
+    assert cs.evaluate(run, frame)["labelled_mentions"] == 3
+    for mention in (frame.iloc[1], frame.to_dict("records")[1], {"Name": "Ada King", "born": np.nan}):
+        assert set(cs.lookup(run, mention)["name"]) == {"Ada King"}
+    assert cs.explain(run, 1.0, np.int64(2)).left.mention_id == "1"
+    nothing = pd.DataFrame([])
+    assert len(cs.update(run, nothing, constraints=nothing, remove=iter([3])).rows) == 2
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "few.csv").write_text("name\nAda Obi\n")
+    (tmp_path / "few.toml").write_text("chain.sweeps = 1")
+    assert cs.resolve("~/f*.csv", out="~/run", config="~/few.toml").path == str(tmp_path / "run")
+    assert len(cs.load("~/run").rows) == 1 and not (tmp_path / "~").exists()
+
+
+def test_an_update_warns_that_it_drops_the_number_of_entities(caplog):
+    cs.update(cs.resolve(PEOPLE[:10], entities=2), remove=["m001"])
+    assert "does not keep to --entities 2" in caplog.text
 
 
 def test_a_temporary_run_goes_with_its_result_and_one_at_out_stays(tmp_path):
@@ -108,6 +160,9 @@ def test_summaries_keep_users_text_as_text():
         (lambda run: cs.resolve(PEOPLE.drop_columns("name")), 'no column "name"'),
         (lambda run: cs.resolve(pd.DataFrame([["a", "b"]], columns=["name", "name"])), "two columns"),
         (lambda run: cs.resolve(PEOPLE, config={"chain": {"sweep": 1}}), "nearest is chain.sweeps"),
+        (lambda run: cs.resolve(PEOPLE, columns=["name"]), "Give a dict of headers"),
+        (lambda run: cs.resolve(PEOPLE, constraints=PEOPLE), 'Head one of them "left".$'),
+        (lambda run: cs.lookup(run, {"name": np.nan}), "no name to look up"),
         (lambda run: cs.resolve(PEOPLE, seed=0.5), "seed is 0.5"),
         (lambda run: cs.resolve(PEOPLE, spark="local[2]"), "Give a SparkSession"),
         (lambda run: cs.resolve(PEOPLE[:3], out=run), "holds a finished run"),

@@ -17,6 +17,7 @@ from coref_spark.ml import EntityResolver, EntityResolverModel
 from tests.commands import EXAMPLE, ROOT, result
 
 FEW = pyarrow.csv.read_csv(EXAMPLE).select(["mention_id", "name", "context", "entity_id"])[:24]
+STORED_MODEL = ROOT / "tests" / "fixtures" / "format-1" / "model.json"
 QUICK = {"rounds": {"most": 1}, "train": {"passes": 1, "rounds": 1, "folds": 2, "search_steps": 0}}
 
 
@@ -70,6 +71,14 @@ def test_the_manual_s_pipeline_needs_neither_labels_nor_ids(spark, frame, tmp_pa
     exec(pipeline, names := {"mentions": mentions.union(mentions), "folder": str(tmp_path)})
     found = pd.DataFrame(names["resolved"].collect(), columns=names["resolved"].columns)
     assert len(found) == 2 * mentions.count() and found["prediction"].notna().all()
+
+
+def test_parameters_are_set_as_on_spark_s_own_stages():
+    stage = EntityResolverModel(workDir=None).setNameCol("who").setSeed(3).setModel(cs.Model.load(STORED_MODEL))
+    assert (stage.getNameCol(), stage.getWorkDir(), stage.setSeed(None).getSeed()) == ("who", None, 0)
+    assert stage.getModel()["weights"] == json.loads(STORED_MODEL.read_text())["weights"]
+    with pytest.raises(cs.InputError, match="takes a Spark DataFrame"):
+        stage.transform(FEW.to_pandas())
 
 
 def test_mistaken_parameters(frame):

@@ -16,6 +16,16 @@ def test_an_unset_shell_variable_is_refused(tmp_path, monkeypatch, capsys, optio
     assert not list(tmp_path.iterdir())
 
 
+def test_an_option_cannot_be_shortened(capsys):
+    assert main(["resolve", "a.csv", "--out", "run", "--over"]) == 2
+    assert "unrecognized arguments: --over" in capsys.readouterr().err
+
+
+def test_a_glob_that_the_shell_expanded_is_explained(capsys):
+    assert main(["resolve", str(EXAMPLE), str(EXAMPLE), "--out", "run"]) == 2
+    assert "a glob in quotes" in capsys.readouterr().err
+
+
 def test_an_empty_path_is_not_the_root_folder():
     with pytest.raises(InputError, match="path of a table is empty"):
         list_files("")

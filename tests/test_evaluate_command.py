@@ -37,6 +37,11 @@ def test_the_table_for_people(evaluate):
     assert "Pairwise 0.3333 1.0000 0.5000" in " ".join(out.split())
 
 
+def test_labels_are_read_as_train_reads_them(evaluate):
+    _, out, _ = evaluate("mention_id,entity_id\n007,a\n7,a \n8,NA\n", "--json")
+    assert (json.loads(out)["labelled_mentions"], json.loads(out)["true_entities"]) == (2, 1)
+
+
 def test_labels_of_mentions_that_are_gone_are_left_out_with_a_warning(evaluate):
     status, out, err = evaluate("mention_id,entity_id\n007,a\n7,a\n8,a\ngone,a\nunlabelled,\n", "--json")
     assert (status, json.loads(out)["b3_f1"], json.loads(out)["labelled_mentions"]) == (0, 1, 3)

@@ -1,10 +1,13 @@
 """Every release must open the runs and models of every format before it. scripts/make_fixtures.py wrote these."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import coref_spark as cs
+from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.local import LocalEngine
@@ -14,6 +17,7 @@ from coref_spark.pipeline.stored import StoredRun
 from coref_spark.store import FORMAT_VERSION, open_run
 from coref_spark.updating.lineage import follow_ids
 from coref_spark.updating.lookup import look_up
+from tests.commands import EXAMPLE
 from tests.living import PEOPLE, Runs, check_changes, check_whole, entity_of, manifest_of, rows_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -43,6 +47,35 @@ def test_a_stored_run_is_looked_up(folder):
     matches = look_up(stored, {name: PEOPLE[0][name] for name in ("name", "context")})
     assert entity_of(folder / "run")["m001"] in [match.entity_id for match in matches]
     assert follow_ids(stored, [retired["entity_id"]]) == [retired["successor_id"]]
+
+
+def test_a_stored_run_is_explained_with_the_scores_that_it_stored(folder):
+    leaves = defaultdict(list)
+    for node in rows_of(folder / "run", "tree"):
+        if node["mention_id"] and node["entity_id"]:
+            leaves[node["parent_id"]].append(node["mention_id"])
+    explained = [cs.explain(folder / "run", *pair) for pair in leaves.values() if len(pair) == 2]
+    scored = [each for each in explained if each.stored_score is not None]
+    assert len(scored) > 3
+    assert [each.score for each in scored] == pytest.approx([each.stored_score for each in scored], abs=0.01)
+
+
+def test_a_stored_run_is_scored_exported_and_reported(folder, tmp_path):
+    run, before = folder / "run", entity_of(folder / "run")
+    assert cs.evaluate(run, EXAMPLE)["labelled_mentions"] == len(before)
+    assert main(["export", str(run), "--out", str(tmp_path / "rows.parquet")]) == 0
+    assert {row["mention_id"]: row["entity_id"] for row in rows_of(tmp_path, "rows.parquet")} == before
+    assert main(["report", str(run), "--gold", str(EXAMPLE), "--out", str(tmp_path / "page.html")]) == 0
+    assert (tmp_path / "page.html").stat().st_size
+
+
+def test_a_stored_run_hands_on_its_ids(folder, tmp_path):
+    old, runs = folder / "run", Runs(tmp_path)
+    refreshed = runs.update(old, remove=["m002"], config="update.refresh_after = 0")
+    assert manifest_of(refreshed)["update"]["refreshed"]
+    for new in (refreshed, runs.resolve(PEOPLE[:64], "--ids-from", old)):
+        check_changes(old, new)
+        assert len(set(entity_of(new).values()) & set(entity_of(old).values())) > 20
 
 
 def test_a_mention_s_bags_are_what_the_run_stored(folder):

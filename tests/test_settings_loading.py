@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pytest
 
 from coref_spark.errors import InputError
@@ -40,6 +41,8 @@ def test_settings_survive_strict_json():
         ({"inptu": {}}, "inptu is not a setting. The nearest is input."),
         ({"input": {"delimeter": ";"}}, "The nearest is input.delimiter."),
         ({"max_nesting": 3}, "The nearest is input.max_nesting."),
+        ({"input": {"date_order": "DMY"}}, 'The nearest is "dmy"'),
+        ({"chain.sweeps": 3}, "Nest the setting in its table"),
         ({"input": 3}, "input is 3. It must be a table"),
         ({"input": {"max_columns": "3"}}, "input.max_columns is '3'. It must be a whole number."),
         ({"input": {"header_line": True}}, "It must be a whole number."),
@@ -60,6 +63,13 @@ def test_values_of_other_types_are_refused(mapping):
         settings_from(mapping, Sample())
 
 
+def test_numpy_s_numbers_and_paths_are_taken(tmp_path):
+    given = {"input": {"max_columns": np.int64(9), "rejects": tmp_path}, "update": {"refresh_after": np.float32(0.5)}}
+    found = json.loads(json.dumps(as_mapping(settings_from(given))))
+    assert (found["input"]["max_columns"], found["input"]["rejects"]) == (9, str(tmp_path))
+    assert found["update"] == {"refresh_after": 0.5}
+
+
 def test_presets_and_files_that_cannot_be_read(tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "PRESET_FOLDERS", (tmp_path,))
     (tmp_path / "good.toml").write_text("input.max_columns = 9")
@@ -67,5 +77,5 @@ def test_presets_and_files_that_cannot_be_read(tmp_path, monkeypatch):
     assert load_settings("good").input.max_columns == 9
     with pytest.raises(InputError, match="not valid TOML"):
         load_settings("bad")
-    with pytest.raises(InputError, match="preset: bad, good"):
+    with pytest.raises(InputError, match=r"^ugly: no such settings file.*preset: bad, good\.$"):
         load_settings("ugly")

@@ -4,8 +4,12 @@ import csv
 import gzip
 import io
 import json
+import sys
+import zipfile
 from datetime import datetime
+from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +23,7 @@ from coref_spark.reading import files, formats, limits, sources
 from coref_spark.reading.cells import evidence
 from coref_spark.reading.formats import json_records, parquet
 from coref_spark.reading.mentions import read_mentions
-from coref_spark.reading.tables import read_table
+from coref_spark.reading.tables import open_table, read_table
 from coref_spark.settings.input import InputSettings
 
 ROWS = [
@@ -57,8 +61,8 @@ def as_workbook(**sheets):
 
 
 def read(source, engine=None, **options):
-    table = read_table(engine or LocalEngine(), str(source), InputSettings(**options), ["name"], ["mention_id"], True)
-    return table.collect().sort_by(table.schema.names[0]).to_pylist()
+    table = open_table(engine or LocalEngine(), str(source), InputSettings(**options), ["name"], ["mention_id"])
+    return table.rows.select(*table.names).collect().sort_by(table.names[0]).to_pylist()
 
 
 def saved(folder, name, content):
@@ -301,3 +305,27 @@ def test_any_bytes_give_mentions_or_our_own_error(tmp_path_factory, file):
         rows.validate(full=True)
         for column in mentions.columns:
             assert len(evidence(rows[column.name], column, InputSettings())) == mentions.count
+
+
+def test_a_zip_archive_is_told_from_a_workbook(tmp_path):
+    with zipfile.ZipFile(tmp_path / "mentions.zip", "w") as archive:
+        archive.writestr("mentions.csv", as_csv())
+    with pytest.raises(InputError, match="Unpack it"):
+        read(tmp_path / "mentions.zip")
+
+
+def test_a_reader_takes_one_module_and_one_entry(tmp_path, monkeypatch):
+    """Of a format that is a zip archive inside, as many are."""
+    table, bad = pa.table({"Name": ["Li"]}), formats.Malformed(2, "it is torn", "Mend it", "W")
+    module = SimpleNamespace(
+        UNIT="card",
+        survey=lambda *_: formats.Survey(table.schema, [formats.Split()], {}),
+        read=lambda *_: [formats.Part(table, np.array([1]), [bad])],
+    )
+    monkeypatch.setitem(sys.modules, "coref_spark.reading.formats.cards", module)
+    monkeypatch.setitem(files.FORMATS, "cards", "cards")
+    path = saved(tmp_path, "box.cards", b"PK\x03\x04")
+    with pytest.raises(InputError, match="card 2: it is torn"):
+        read(path)
+    assert read(path, rejects=str(tmp_path / "rejects.csv")) == [{"name": "Li"}]
+    assert "it is torn" in (tmp_path / "rejects.csv").read_text()

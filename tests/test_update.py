@@ -23,7 +23,7 @@ from coref_spark.pipeline.stored import StoredRun
 from coref_spark.reading.mentions import understand
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import open_run
-from coref_spark.updating.delta import understand_removals
+from coref_spark.updating.removals import understand_removals
 from coref_spark.updating.update import Update, update
 from tests.living import (
     NEVER_REFRESH,

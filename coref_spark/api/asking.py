@@ -8,14 +8,16 @@ import pyarrow as pa
 
 from coref_spark import explaining
 from coref_spark.api.arguments import Columns, Config, Frame, Path, labelling, settings_of, whole_number
-from coref_spark.api.frames import Frames, as_dataset, taken
+from coref_spark.api.frames import Frames
 from coref_spark.api.run import Run, opened
+from coref_spark.api.tables import as_dataset, taken
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evaluation import Scores, evaluate_run, score_run, understand_gold
+from coref_spark.evaluation import Scores, gold_settings, read_gold, score_run, understand_gold
 from coref_spark.metrics import Labels
-from coref_spark.reading.portable import TEXT
+from coref_spark.reading.portable import TEXT, spelled
 from coref_spark.updating.lookup import look_up
+from coref_spark.uris import shown
 
 _MATCHES = pa.schema(
     [("entity_id", TEXT), ("name", TEXT), ("size", pa.int64()), ("score", pa.float64()), ("joins", pa.bool_())]
@@ -26,19 +28,21 @@ def evaluate(
     run: Run[Any] | Path, gold: Any, *, labels: Labels = "partial", columns: Columns = None, config: Config = None
 ) -> Scores:
     """Score a run against a table of `mention_id` and `entity_id`, or against the labelled input."""
-    stored, settings, labels = opened(run)._stored(), settings_of(config, columns), labelling(labels)
+    stored, labels = opened(run)._stored(), labelling(labels)
+    settings = settings_of(config, columns, gold_settings(stored.run))
     if (table := taken(gold, "gold")) is None:
         raise InputError("gold is None. Give a path or a DataFrame.")
     if isinstance(table, str):
-        return evaluate_run(stored.engine, stored.run.uri, table, labels, settings.input)
-    engine = Frames.like(gold).engine(settings.spark)
-    true = understand_gold(engine, as_dataset(engine, table), settings.input, "gold")
-    return score_run(stored.engine, stored.run, true, labels, "gold")
+        origin, true = shown(table), read_gold(stored.engine, table, settings.input)
+    else:
+        engine = Frames.like(gold).engine(settings.spark)
+        origin, true = "gold", understand_gold(engine, as_dataset(engine, table), settings.input, "gold")
+    return score_run(stored.engine, stored.run, true, labels, origin)
 
 
 def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaining.Explanation:
     """Why the mentions with these two ids are one entity, or why not."""
-    return explaining.explain(LocalEngine(), opened(run)._stored().run, str(left), str(right))
+    return explaining.explain(LocalEngine(), opened(run)._stored().run, str(spelled(left)), str(spelled(right)))
 
 
 def lookup(run: Run[Frame] | Path, mention: str | Mapping[str, Any], *, top: int = 5) -> Frame:

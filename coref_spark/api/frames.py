@@ -1,8 +1,7 @@
-"""Users' DataFrames as datasets, and datasets as DataFrames of the same kind."""
+"""The kinds of DataFrame, and results in the kind that the caller gave."""
 
 from __future__ import annotations
 
-import os
 import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -12,7 +11,6 @@ import pyarrow as pa
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.reading.portable import TEXT, spelled
 from coref_spark.settings.spark import SparkSettings
 
 if TYPE_CHECKING:
@@ -41,9 +39,9 @@ class Frames:
     @classmethod
     def like(cls, main: Any, *others: Any, spark: SparkSession | None = None, before: Frames | None = None) -> Frames:
         """Of the kind of `main`. A path has none, and leaves the choice to an earlier result or to the session."""
-        sessions = [table.sparkSession for table in (main, *others) if _kind_of(table) == "spark"]
+        sessions = [table.sparkSession for table in (main, *others) if kind_of(table) == "spark"]
         session = next(filter(None, [*sessions, spark, before.session if before else None]), None)
-        return cls(_kind_of(main) or (before.kind if before else "spark" if session else "pandas"), session)
+        return cls(kind_of(main) or (before.kind if before else "spark" if session else "pandas"), session)
 
     def engine(self, settings: SparkSettings | None = None) -> Engine:
         return self.on_spark(settings) if self.session else LocalEngine()
@@ -72,36 +70,7 @@ class Frames:
         return SparkEngine(self.session, settings)
 
 
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def taken(table: Any, argument: str) -> Any:
-    """Nothing, a path as text, a Spark DataFrame as it is, or any other DataFrame as an Arrow table."""
-    if table is None or is_path(table):
-        return table if table is None else os.fspath(table)
-    match _kind_of(table):
-        case "spark" if table.isStreaming:
-            raise InputError(f"{argument} is a streaming DataFrame. Call update on each batch, in foreachBatch.")
-        case "spark":
-            return table
-        case "pandas":
-            return _from_pandas(table)
-        case "polars":
-            return table.lazy().collect().to_arrow()
-        case "arrow":
-            return table if isinstance(table, pa.Table) else pa.RecordBatchReader.from_stream(table).read_all()
-    raise InputError(
-        f"{argument} is of type {type(table).__name__}. Give a path, or a pandas, Polars, Arrow or Spark DataFrame."
-    )
-
-
-def as_dataset(engine: Any, table: Any) -> Dataset:
-    """Of a DataFrame that was `taken`."""
-    return engine.distribute(table) if isinstance(table, pa.Table) else engine.from_frame(table)
-
-
-def _kind_of(table: Any) -> Kind | None:
+def kind_of(table: Any) -> Kind | None:
     """No library is imported to ask: whoever has one of its DataFrames has imported it already."""
     classes: list[tuple[Kind, str, str]] = [
         ("pandas", "pandas", "DataFrame"),
@@ -115,18 +84,3 @@ def _kind_of(table: Any) -> Kind | None:
             return kind
     is_column = isinstance(table, pa.ChunkedArray) or hasattr(table, "dtype")
     return "arrow" if hasattr(table, "__arrow_c_stream__") and not is_column else None
-
-
-def _from_pandas(frame: Any) -> pa.Table:
-    """An index with a name is a column too."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    columns = [*((name, frame.index.get_level_values(name).to_series()) for name in levels), *frame.items()]
-    return pa.table([_from_series(cells) for _, cells in columns], [str(name) for name, _ in columns])
-
-
-def _from_series(cells: Any) -> pa.Array | pa.ChunkedArray:
-    """A column of mixed types, such as ids that are partly numbers, is read as the text that a CSV file would hold."""
-    try:
-        return pa.array(cells, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
-        return pa.array([spelled(cell) for cell in cells], TEXT, mask=cells.isna().to_numpy())

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from coref_spark.api import arguments
+from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
 from coref_spark.api.folders import Folder
-from coref_spark.api.frames import Frames, taken
+from coref_spark.api.frames import Frames, kind_of
 from coref_spark.api.run import InputOrder, Run, opened
+from coref_spark.api.tables import taken
 from coref_spark.columns import Column
 from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.train import train_model, train_to_file
@@ -43,17 +44,20 @@ def resolve(
     spark: SparkSession | None = None,
 ) -> Run[Frame]:
     """Find the entities in a table of mentions. Without `out`, the run is kept in a temporary folder."""
-    frames, model, timings = Frames.like(mentions, constraints, spark=spark), arguments.model_of(model), Timings()
+    model = arguments.model_of(model)
+    known = model.columns if model else ()
     settings = arguments.settings_of(config, columns, model.settings if model else Settings())
-    seed, entities = whole_number(seed, "seed"), None if entities is None else whole_number(entities, "entities")
-    folder, engine, known = Folder(out, frames), frames.engine(settings.spark), model.columns if model else ()
+    seed = whole_number(seed, "seed")
+    entities = None if entities is None else whole_number(entities, "entities")
+    frames = Frames.like(mentions, constraints, spark=spark)
+    folder, engine, timings = Folder(out, frames), frames.engine(settings.spark), Timings()
     earlier = None if ids_from is None else opened(ids_from)._stored(engine)
     with timings.of("read"):
         table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
-        rules = arguments.constraints_in(engine, pairs)
-        read = arguments.mentions_in(engine, table, settings, known, columns)
+        rules = tables.constraints_in(engine, pairs)
+        read = tables.mentions_in(engine, table, settings, known, columns)
     request = resolving.Request(settings, model, seed, entities, rules, earlier)
-    resolving.resolve(engine, read, request, folder.uri, overwrite, arguments.paths_among(table, pairs), timings)
+    resolving.resolve(engine, read, request, folder.uri, overwrite, tables.paths_among(table, pairs), timings)
     return Run(folder, frames, _order_of(table, mentions, frames, settings, known))
 
 
@@ -70,13 +74,15 @@ def train(
     spark: SparkSession | None = None,
 ) -> Model:
     """Learn a model from the mentions' `entity_id`, or from pairs. With `out`, it is written to that file too."""
-    settings, out = arguments.settings_of(config, columns), None if out is None else arguments.path_of(out, "out")
+    settings = arguments.settings_of(config, columns)
+    out = None if out is None else arguments.path_of(out, "out")
     labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
     engine = Frames.like(mentions, constraints, spark=spark).engine(settings.spark)
     table, given = taken(mentions, "mentions"), taken(constraints, "constraints")
     if out is not None:
-        arguments.check_model_place(out, table, given)
-    read, pairs = arguments.mentions_in(engine, table, settings, labels=True), arguments.constraints_in(engine, given)
+        tables.check_model_place(out, table, given)
+    read = tables.mentions_in(engine, table, settings, labels=True)
+    pairs = tables.constraints_in(engine, given)
     if out is None:
         return train_model(engine, read, settings, labels, seed, pairs)
     return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)
@@ -100,14 +106,15 @@ def update(
     frames, timings = Frames.like(mentions, remove, constraints, spark=spark, before=before), Timings()
     earlier, seed, folder = opened(run), whole_number(seed, "seed"), Folder(out, frames)
     settings = arguments.settings_of(config, columns, earlier._stored().settings)
-    stored = earlier._stored(engine := frames.engine(settings.spark))
+    engine = frames.engine(settings.spark)
+    stored = earlier._stored(engine)
     with timings.of("read"):
         table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
         gone = taken(_as_table(remove), "remove")
-        rules, removals = arguments.constraints_in(engine, pairs), arguments.removals_in(engine, gone, settings)
-        read = arguments.batch_in(engine, table, settings, stored.model.columns, columns)
+        rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings)
+        read = tables.batch_in(engine, table, settings, stored.model.columns, columns)
     request = updating.Update(settings, read, removals, rules, seed)
-    updating.update(stored, request, folder.uri, overwrite, arguments.paths_among(table, gone, pairs), timings)
+    updating.update(stored, request, folder.uri, overwrite, tables.paths_among(table, gone, pairs), timings)
     return Run(folder, frames)
 
 
@@ -115,7 +122,7 @@ def _as_table(remove: Any) -> Any:
     """A list, an array or a Series of ids as a table. Paths and DataFrames stay as they are."""
     if isinstance(remove, pa.Array | pa.ChunkedArray):
         return pa.table({"mention_id": remove})
-    if isinstance(remove, Collection) and not isinstance(remove, str | bytes | dict) and not hasattr(remove, "columns"):
+    if isinstance(remove, Iterable) and not isinstance(remove, str | bytes | dict) and kind_of(remove) is None:
         return pa.table({"mention_id": pa.array(map(spelled, remove), TEXT)})
     return remove
 

@@ -117,4 +117,6 @@ def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None =
 
 
 def opened(run: Run[Any] | Path) -> Run[Any]:
-    return run if isinstance(run, Run) else load(path_of(run, "run"))
+    return (
+        run if isinstance(run, Run) else load(path_of(run, "run", "what resolve, update or load returned, or its path"))
+    )

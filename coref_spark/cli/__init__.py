@@ -5,9 +5,11 @@ arguments. That function imports what it needs, so that `--help` and the light c
 """
 
 import argparse
+import os
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
+from typing import Any, cast
 
 from coref_spark import __version__
 from coref_spark.cli.console import run_reporting
@@ -26,12 +28,13 @@ COMMANDS: list[str] = [
     "extract",
     "example",
 ]
+SHOWN_ARGUMENTS = 10
 
 
 def main(argv: Sequence[str] | None = None, submitted: bool = False) -> int:
     """Run a command, and return its exit status. A `submitted` one uses the session that spark-submit has set up."""
     try:
-        arguments = build_parser().parse_args(argv)
+        arguments = _parsed(argv)
     except SystemExit as stop:
         return int(stop.code or 0)
     if submitted:
@@ -41,10 +44,24 @@ def main(argv: Sequence[str] | None = None, submitted: bool = False) -> int:
     return run_reporting(partial(arguments.run, arguments), arguments.quiet)
 
 
+def _parsed(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = build_parser()
+    arguments, others = parser.parse_known_args(argv)
+    if others:
+        # The shell has most likely expanded a glob.
+        cure = " To read several files, give their folder, or a glob in quotes." if os.path.isfile(others[0]) else ""
+        parser.error(f"unrecognized arguments: {' '.join(others[:SHOWN_ARGUMENTS])}.{cure}")
+    return arguments
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="coref-spark", description="Find which mentions are the same entity.")
+    # A script that shortened an option would break once another began with the same letters.
+    strict = partial(argparse.ArgumentParser, allow_abbrev=False)
+    parser = strict(prog="coref-spark", description="Find which mentions are the same entity.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, parser_class=cast(Any, strict)
+    )
     for name in COMMANDS:
         import_module(f"{__name__}.{name}").register(subparsers)
     for command in subparsers.choices.values():

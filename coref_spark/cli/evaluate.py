@@ -24,8 +24,11 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.evaluation import evaluate_run
+    from coref_spark.evaluation import gold_settings, read_gold, score_run
+    from coref_spark.store import open_run
+    from coref_spark.uris import shown
 
-    settings = settings_from(arguments).input
-    scores = evaluate_run(LocalEngine(), arguments.folder, arguments.gold, arguments.labels, settings)
+    engine, finished = LocalEngine(), open_run(arguments.folder)
+    gold = read_gold(engine, arguments.gold, settings_from(arguments, gold_settings(finished)).input)
+    scores = score_run(engine, finished, gold, arguments.labels, shown(arguments.gold))
     print(json.dumps(scores) if arguments.json else scores)

@@ -1,6 +1,7 @@
 """`coref-spark example`: a copy of the bundled table of mentions."""
 
 import argparse
+import os
 from pathlib import Path
 
 from coref_spark.errors import InputError
@@ -15,15 +16,16 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="write a small table of mentions to try the commands on",
         description="Write a small table of invented mentions of people and organisations, with their true entities.",
     )
-    parser.add_argument("--out", type=Path, default="people.csv", metavar="FILE", help="(default: people.csv)")
+    parser.add_argument("--out", default="people.csv", metavar="FILE", help="(default: people.csv)")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.store import check_outside_runs
 
-    check_outside_runs(str(arguments.out))
-    out, rows = arguments.out, next(file for folder in FOLDERS for file in folder.glob("people.csv")).read_bytes()
+    out = Path(os.path.expanduser(arguments.out))
+    check_outside_runs(str(out))
+    rows = next(file for folder in FOLDERS for file in folder.glob("people.csv")).read_bytes()
     if out.suffix.lower() != ".csv":
         raise InputError(f"--out {out}: the example is a CSV file. Give a name that ends in .csv.")
     if out.exists() and not (out.is_file() and out.read_bytes() == rows):

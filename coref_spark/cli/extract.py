@@ -51,10 +51,11 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines import open_engine
     from coref_spark.extraction import Ner, Spans, extract_mentions
     from coref_spark.extraction.output import write_mentions
+    from coref_spark.reading.headers import DOCUMENT_TEXT
     from coref_spark.uris import locate, shown
     from coref_spark.writing import check_destination
 
-    settings, out = settings_from(arguments, also=["text"]), arguments.out
+    settings, out = settings_from(arguments, also=[DOCUMENT_TEXT]), arguments.out
     types = arguments.types.replace(",", " ").split() if arguments.types else []
     check_destination(out, [*filter(None, [arguments.documents, arguments.names])])
     system, path = locate(out)

@@ -15,7 +15,7 @@ _HEAVY = ("resolve", "update", "train", "lookup", "explain", "evaluate", "export
 def tuned_process(argv: Sequence[str]) -> Iterator[None]:
     gc.set_threshold(200_000)  # importing numba makes that many objects, and none is garbage
     _keep_freed_memory()
-    if argv and argv[0] in _HEAVY and not any(word.startswith(("--ma", "-h", "--h")) for word in argv):
+    if argv and argv[0] in _HEAVY and not any(word.startswith(("--master", "-h", "--help")) for word in argv):
         _start_arrow_without_pandas()
     yield
     gc.freeze()  # or they would all be walked once more on the way out

@@ -25,7 +25,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.evaluation import gold_within, read_gold
+    from coref_spark.evaluation import gold_settings, gold_within, read_gold
     from coref_spark.report import Gold, report
     from coref_spark.store import check_outside_runs, open_run
     from coref_spark.uris import shown
@@ -35,7 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.overwrite:
         _check_replaceable(arguments.out)
     if arguments.gold:
-        labels, origin = read_gold(engine, arguments.gold, settings_from(arguments).input), shown(arguments.gold)
+        settings, origin = settings_from(arguments, gold_settings(finished)), shown(arguments.gold)
+        labels = read_gold(engine, arguments.gold, settings.input)
         gold = Gold(gold_within(engine, finished, labels, origin), arguments.labels, origin)
     report(engine, finished, arguments.out, gold)
     print(f"The report is in {shown(arguments.out)}.")

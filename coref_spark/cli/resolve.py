@@ -22,7 +22,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.arguments import mentions_in
+    from coref_spark.api.tables import mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.model import Model
@@ -43,6 +43,5 @@ def run(arguments: argparse.Namespace) -> None:
         ids_from = StoredRun.open(engine, earlier) if earlier else None
         request = Request(settings, model, arguments.seed, arguments.entities, constraints, ids_from)
         inputs = [source for source in (arguments.input, arguments.constraints) if source]
-        print(
-            summarise(engine, resolve(engine, mentions, request, arguments.out, arguments.overwrite, inputs, timings))
-        )
+        finished = resolve(engine, mentions, request, arguments.out, arguments.overwrite, inputs, timings)
+        print(summarise(engine, finished))

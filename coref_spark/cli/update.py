@@ -25,7 +25,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
-    from coref_spark.api.arguments import batch_in
+    from coref_spark.api.tables import batch_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.pipeline.stored import StoredRun
     from coref_spark.store import open_run
     from coref_spark.summary import changes, headline
-    from coref_spark.updating.delta import read_removals
+    from coref_spark.updating.removals import read_removals
     from coref_spark.updating.update import Update, update
 
     stored, timings = StoredRun.open(LocalEngine(), open_run(arguments.folder)), Timings()

@@ -22,17 +22,16 @@ def amend(
     Withdrawals apply first, so that one file can reverse a constraint.
     """
     withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
-    for row in np.flatnonzero(idle := ~np.isin(withdrawn.pairs, stored.pairs))[:1].tolist():
-        log.warning(
-            "Withdrawals with no constraint to withdraw: %d, the first in %s.", idle.sum(), withdrawn.place(row)
-        )
+    if idle := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
+        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(idle), idle.place(0))
     named = np.unique(np.concatenate([stored.keys, given.keys]))
     absent = np.setdiff1d(named, _among(engine, named, live))
     _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
     reweighed = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
     kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighed | np.isin(stored.contents, given.contents))
     both = _joined(stored.where(kept), given, values(stored.table["number"]).max(initial=-1) + 1)
-    if (lapsed := np.isin(both.keys, absent).sum(axis=1) > 0).any():
+    left, right = np.isin(both.keys, absent).T
+    if (lapsed := left | right).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
     check_count(len(both), given.places.origin)
     check_consistent(both := both.where(~lapsed))
@@ -52,7 +51,8 @@ def _among(engine: Engine, keys: np.ndarray, rows: Dataset) -> np.ndarray:
 
 
 def _check_known(given: Constraints, unknown: np.ndarray) -> None:
-    for row, side in np.argwhere(np.isin(given.keys, unknown))[:1].tolist():
+    if len(found := np.argwhere(np.isin(given.keys, unknown))):
+        row, side = found[0].tolist()
         others = len(np.intersect1d(given.keys, unknown)) - 1
         raise InputError(
             f"{given.place(row)}: no mention has the id {given.mention(row, side)}"

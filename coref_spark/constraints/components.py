@@ -69,7 +69,8 @@ def check_consistent(constraints: Constraints) -> None:
     """Refuse a hard `different` between two mentions that hard `same` rows tie together."""
     tied, apart = Components.of_hard(constraints), constraints.says("different") & ~constraints.is_soft
     labels = tied.label_of(constraints.keys)
-    for row in np.flatnonzero(apart & (labels[:, 0] == labels[:, 1]))[:1].tolist():
+    if len(contradicted := np.flatnonzero(apart & (labels[:, 0] == labels[:, 1]))):
+        row = int(contradicted[0])
         (first, last), left, right = constraints.keys[row], constraints.mention(row, 0), constraints.mention(row, 1)
         if first == last:
             raise InputError(f"{constraints.place(row)}: {left} cannot be different from itself. Delete the row.")
@@ -83,13 +84,17 @@ def check_columns(engine: Engine, constraints: Constraints, rows: Dataset, reade
     """Refuse `same` rows that tie together mentions which `features.distinct` or `features.agree` keeps apart."""
     settings, tied = reader.layout.settings, Components.of_hard(constraints)
     rules = [("distinct", name) for name in settings.distinct] + [("agree", name) for name in settings.agree]
-    for rule, name in rules if len(tied.keys) else []:
+    if not len(tied.keys):
+        return
+    for rule, name in rules:
         cells = rows.select(*dict.fromkeys(["mention_id", name])).map(partial(_values, reader, name), _VALUES)
         found = cells.join(engine.distribute(pa.table({"key": tied.keys})), "key", "inner").collect()
-        keys, hashes = (values(column) for column in found.columns)
+        keys, hashes = values(found["key"]), values(found["value"])
         order = np.lexsort((keys, hashes, labels := tied.label_of(keys)))
         alike = np.diff(hashes[order]) == 0
-        for at in np.flatnonzero((np.diff(labels[order]) == 0) & (alike == (rule == "distinct")))[:1]:
+        broken = (np.diff(labels[order]) == 0) & (alike if rule == "distinct" else ~alike)
+        if broken.any():
+            at = broken.argmax()
             first, last = keys[order[at : at + 2]]
             raise InputError(
                 f"The constraints contradict features.{rule}: {tied.mention(first)} and {tied.mention(last)} "

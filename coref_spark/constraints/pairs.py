@@ -26,6 +26,7 @@ CONSTRAINTS = pa.schema(
         ("number", pa.int64()),  # what its tokens are made of, for as long as it is in force
     ]
 )
+SIDES = ("left", "right")
 RELATIONS = ("same", "different", "withdraw")
 MOST_CONSTRAINTS = 5_000_000
 MOST_WEIGHT = 10_000
@@ -33,7 +34,7 @@ MOST_WEIGHT = 10_000
 STORED = -1
 """The place of a row that an earlier run kept."""
 _PLACED = CONSTRAINTS.append(pa.field("place", pa.int64()))
-_REQUIRED = ("left", "right", "relation")
+_REQUIRED = (*SIDES, "relation")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Constraints:
     @cached_property
     def keys(self) -> np.ndarray:
         """The keys of the left and the right mention of each row."""
-        return np.column_stack([hash_strings(self.table[side]) for side in ("left", "right")])
+        return np.column_stack([hash_strings(self.table[side]) for side in SIDES])
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -79,7 +80,8 @@ class Constraints:
         return hashlib.sha256(np.unique(self.contents).tobytes()).hexdigest()[:32] if len(self) else None
 
     def mention(self, row: int, side: int) -> str:
-        return f'"{self.table[side][row].as_py()[:200]}"'
+        """Quoted, for a message. `side` is a column of `keys`."""
+        return f'"{self.table[SIDES[side]][row].as_py()[:200]}"'
 
     def place(self, row: int) -> str:
         place = self.table["place"][row].as_py()
@@ -108,23 +110,25 @@ def check_count(count: int, origin: str) -> None:
 
 def _checked(placed: Placed) -> Constraints:
     wanted = [name for name in (*_REQUIRED, "weight") if name in placed.names]
-    table = placed.rows.select(*wanted, placed.rows.schema.names[-1]).collect(MOST_CONSTRAINTS + 1)
+    table = placed.select(*wanted).collect(MOST_CONSTRAINTS + 1)
     check_count(len(table), placed.places.origin)
     table = table.rename_columns([*wanted, "place"]).sort_by([(name, "ascending") for name in ("place", *wanted)])
     relations = pc.utf8_lower(_trimmed(table, "relation"))
     written = _trimmed(table, "weight") if "weight" in wanted else pa.repeat(pa.scalar("", TEXT), len(table))
     weights = parse_numbers(written, ".")
     in_range = pc.and_(pc.greater(weights, 0), pc.less_equal(weights, MOST_WEIGHT)).fill_null(False)
-    weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
-    for name, sound, cure in (
-        *[(side, pc.not_equal(_trimmed(table, side), ""), "Give a mention_id") for side in ("left", "right")],
-        ("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"'),
-        ("weight", pc.or_(in_range, pc.equal(written, "")), weighing),
-    ):
+
+    def require(name: str, sound: pa.Array, cure: str) -> None:
         if (row := pc.index(sound, False).as_py()) >= 0:
             cell = (table[name][row].as_py() or "")[:200]
             found = f'"{cell}"' if cell.strip() else "empty"
-            raise InputError(f"{placed.places.describe(table['place'][row].as_py())}: {name} is {found}. {cure}.")
+            raise InputError(f"{placed.places.of_row(table, row)}: {name} is {found}. {cure}.")
+
+    for side in SIDES:
+        require(side, pc.not_equal(_trimmed(table, side), ""), "Give a mention_id")
+    require("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"')
+    weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
+    require("weight", pc.or_(in_range, pc.equal(written, "")), weighing)
     columns = [table["left"], table["right"], relations, weights, pa.nulls(len(table), pa.int64()), table["place"]]
     return Constraints(pa.table(columns, schema=_PLACED), placed.places)
 

@@ -12,6 +12,7 @@ from pyarrow import fs
 from coref_spark.errors import InputError
 from coref_spark.reading.decoding import find_encoding, text_blocks
 from coref_spark.reading.files import FORMATS, File, list_files
+from coref_spark.reading.tables import CATALOG
 from coref_spark.settings import Settings
 from coref_spark.uris import absolute, child, locate, shown
 
@@ -26,7 +27,7 @@ class Listed(NamedTuple):
 
 def list_documents(source: str, excluded: str | None) -> list[Listed] | None:
     """The files of a folder tree or glob in order, or None if they are a table. `excluded` is where the output goes."""
-    if source.startswith("table:"):
+    if source.startswith(CATALOG):
         return None
     try:
         listed = sorted(_listing(source))
@@ -62,7 +63,7 @@ def _listing(source: str) -> Iterator[Listed]:
 
 def read_text(file: File, settings: Settings) -> str | None:
     """The text, with its line endings as they are and U+FFFD for a stray byte. None for a file that is not text."""
-    head = next(file.blocks(settings.input, 0, min(file.size, 256)), b"")[:256]
+    head = file.head(settings.input)
     looks_binary = (b"\0" in head and len(_CONTROL.findall(head)) > 2) or head.startswith(b"%PDF")
     try:
         encoding = find_encoding(file, settings.input)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -40,6 +41,14 @@ def read_page(doc_id: str, html: str) -> Document:
     return parser.close()
 
 
+class _Element(NamedTuple):
+    unseen: bool = False
+    article: str | None = None
+    """The one that it links to."""
+    start: int = 0
+    """Of its text."""
+
+
 class _Page:
     """A target of lxml's parser, which calls `end` for every `start`."""
 
@@ -49,8 +58,7 @@ class _Page:
         self._length = 0
         self._gap = ""
         """White space that is owed, should more text follow."""
-        self._open: list[tuple[bool, str | None, int]] = []
-        """For each open element: whether it is unseen, the article that it links to, and where its text starts."""
+        self._open: list[_Element] = []
         self._links: list[Span] = []
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -60,14 +68,14 @@ class _Page:
         if href and (tag == "base" or (tag == "link" and attributes.get("rel") == "canonical")):
             self._url = f"https:{href}" if href.startswith("//") else href
         unseen = self._in_unseen() or _is_unseen(tag, attributes)
-        self._open.append((unseen, article(href, self._url) if href and tag == "a" else None, self._length))
+        self._open.append(_Element(unseen, article(href, self._url) if href and tag == "a" else None, self._length))
         self._break_at(tag)
 
     def end(self, tag: str) -> None:
         self._break_at(tag)
-        _, target, start = self._open.pop() if self._open else (False, None, 0)
-        if target and start < self._length:
-            self._links.append(Span(start, self._length, entity_id=target))
+        element = self._open.pop() if self._open else _Element()
+        if element.article and element.start < self._length:
+            self._links.append(Span(element.start, self._length, entity_id=element.article))
 
     def data(self, text: str) -> None:
         if self._in_unseen() or not text:
@@ -83,7 +91,7 @@ class _Page:
         return Document(self._doc_id, "".join(self._parts), tuple(self._links))
 
     def _in_unseen(self) -> bool:
-        return bool(self._open) and self._open[-1][0]
+        return bool(self._open) and self._open[-1].unseen
 
     def _break_at(self, tag: str) -> None:
         if _BLOCKS.fullmatch(tag):

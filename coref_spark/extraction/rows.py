@@ -11,7 +11,7 @@ from coref_spark.settings.extract import ExtractSettings
 
 MOST_COPIES, COPIES_IF_LONG = 64, 8
 """All the mentions of a document together carry at most so many times its length, which keeps the table linear."""
-LONGEST_NAME = 1_000
+LONGEST_NAME, LONGEST_WORD = 1_000, 30
 
 _TEXTS = ("mention_id", "name", "context", "document", "doc_id", "entity_type")
 SCHEMA = pa.schema(
@@ -77,4 +77,4 @@ def _context(text: str, start: int, end: int, reach: int) -> str:
 
 
 def _short(fragment: str) -> str:
-    return fragment if len(fragment) <= 30 else ""
+    return fragment if len(fragment) <= LONGEST_WORD else ""

@@ -13,7 +13,8 @@ from coref_spark.extraction.files import Listed, check_size, list_documents, rea
 from coref_spark.extraction.spans import Document
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.reading.files import File
-from coref_spark.reading.places import Places
+from coref_spark.reading.headers import DOCUMENT_TEXT
+from coref_spark.reading.places import Places, places_of
 from coref_spark.reading.portable import TEXT
 from coref_spark.reading.tables import open_table
 from coref_spark.settings import Settings
@@ -21,6 +22,7 @@ from coref_spark.uris import shown
 
 BATCH_BYTES = 1 << 20
 FEWEST_BATCHES = 16
+DERIVED_ID_DIGITS = 20
 _FILES = pa.schema([("doc_id", TEXT), ("uri", TEXT), ("label", TEXT), ("size", pa.int64())])
 _ROWS = pa.schema([("key", pa.int64()), ("doc_id", TEXT), ("text", TEXT), ("spans", TEXT), ("place", pa.int64())])
 
@@ -45,9 +47,9 @@ def map_documents(engine: Engine, source: Source, settings: Settings, examine: E
 
 
 def _file_rows(engine: Engine, listed: list[Listed]) -> Dataset:
-    columns = zip(*((doc_id, file.uri, file.label, file.size) for doc_id, file in listed), strict=True)
+    rows = [{"doc_id": doc_id, "uri": file.uri, "label": file.label, "size": file.size} for doc_id, file in listed]
     batches = max(FEWEST_BATCHES, sum(file.size for _, file in listed) // BATCH_BYTES)
-    return engine.distribute(pa.table(list(map(list, columns)), schema=_FILES), max(1, len(listed) // batches))
+    return engine.distribute(pa.Table.from_pylist(rows, _FILES), max(1, len(listed) // batches))
 
 
 def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]:
@@ -58,7 +60,7 @@ def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]
 
 def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Places]:
     """Keyed so that rows with one `doc_id` meet."""
-    required = ["text", *filter(None, [source.spans_column])]
+    required = [DOCUMENT_TEXT, *filter(None, [source.spans_column])]
     table = open_table(engine, source.uri, settings.input, required, ["doc_id"])
     if "doc_id" in settings.input.columns and "doc_id" not in table.names:
         header = settings.input.columns["doc_id"]
@@ -67,15 +69,15 @@ def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dat
 
 
 def _keyed(spans_column: str | None, batch: pa.Table) -> pa.Table:
-    nothing, texts = pa.nulls(len(batch), TEXT), batch["text"].fill_null("")
+    nothing, texts = pa.nulls(len(batch), TEXT), batch[DOCUMENT_TEXT].fill_null("")
     given = batch["doc_id"] if "doc_id" in batch.column_names else nothing
     ids = [doc_id.as_py() or _name_of(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
     spans = batch[spans_column] if spans_column else nothing
-    return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, batch[-1]], schema=_ROWS)
+    return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, places_of(batch)], schema=_ROWS)
 
 
 def _name_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:20]
+    return hashlib.sha256(text.encode()).hexdigest()[:DERIVED_ID_DIGITS]
 
 
 def _from_rows(batch: pa.Table, places: Places, settings: Settings) -> Iterator[Document]:

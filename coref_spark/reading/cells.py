@@ -56,10 +56,10 @@ def vectors(cells: pa.Array, settings: InputSettings) -> pa.Array:
     numeric = is_list(cells.type) and cells.type.value_type not in (TEXT, pa.string())
     lists = cells if numeric else split_vectors(trimmed(cells, settings))
     items = lists.flatten().cast(pa.float32(), safe=False)
-    sound = values(pc.list_value_length(lists).fill_null(0)) > 0
-    offsets = values(relisted(lists, items).offsets)
-    sound[np.searchsorted(offsets, np.flatnonzero(~np.isfinite(values(items))), "right") - 1] = False
     lists = relisted(lists, items)
+    sound = values(pc.list_value_length(lists).fill_null(0)) > 0
+    gaps = np.flatnonzero(~np.isfinite(values(items)))
+    sound[np.searchsorted(values(lists.offsets), gaps, "right") - 1] = False
     return lists if sound.all() else lists.take(pa.array(np.arange(len(lists)), mask=~sound))
 
 

@@ -16,11 +16,13 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_UNREAD = {"pdf": b"%PDF", "bz2": b"BZh9", "xz": b"\xfd7zXZ", "zstd": b"\x28\xb5\x2f\xfd", "xls": b"\xd0\xcf\x11\xe0"}
 _EVIDENCE_BYTES = 1 << 16
+_FOREIGN_WORD_BYTES = 4
 
 
 def find_encoding(file: File, settings: InputSettings) -> str:
-    head = next(file.blocks(settings, 0, min(file.size, 256)), b"")[:256]
+    head = file.head(settings)
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return encoding
@@ -29,7 +31,7 @@ def find_encoding(file: File, settings: InputSettings) -> str:
     for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
         if zeros.count(0) > len(zeros) / 4 > 4 * others.count(0):
             return encoding
-    if head.count(0) > len(head) / 8 or head.startswith((b"%PDF", b"BZh9", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")):
+    if head.count(0) > len(head) / 8 or head.startswith(tuple(_UNREAD.values())):
         raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
     foreign = (block for block in file.blocks(settings) if not block.isascii())
     return _encoding_of(next(foreign, b""), file.label)
@@ -82,7 +84,7 @@ def _encoding_of(block: bytes, label: str) -> str:
     if len(text) - len(text.encode("ascii", "ignore")) >= 2 * invalid:
         return "utf-8"
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    if 2 * sum(run for run in runs if run >= 4) > sum(runs):
+    if 2 * sum(run for run in runs if run >= _FOREIGN_WORD_BYTES) > sum(runs):
         raise InputError(
             f"{label}: neither UTF-8 nor Windows-1252. Save it as UTF-8, or name its encoding with input.encoding, "
             'such as "cp1251" or "gbk".'

@@ -23,6 +23,8 @@ FORMATS = {
     "jsonl": "json_records", "ndjson": "json_records", "json": "json_records", "xlsx": "workbook", "xlsm": "workbook",
 }  # fmt: skip
 """For each extension, the module of `formats` that reads it."""
+_GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 256
 
 
 class File(NamedTuple):
@@ -50,12 +52,16 @@ class File(NamedTuple):
 
     def is_gzip(self) -> bool:
         with self.open() as stream:
-            return bool(stream.read(2) == b"\x1f\x8b")
+            return bool(stream.read(len(_GZIP)) == _GZIP)
+
+    def head(self, settings: InputSettings) -> bytes:
+        """The first bytes of the content, which show its format and encoding."""
+        return next(self.blocks(settings, 0, min(self.size, _HEAD_BYTES)), b"")[:_HEAD_BYTES]
 
     def blocks(self, settings: InputSettings, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
         """The content, unpacked. Only a file that is not packed can be read in part."""
         with self.open() as stream:
-            packed = stream.read(2) == b"\x1f\x8b"
+            packed = stream.read(len(_GZIP)) == _GZIP
             stream.seek(start)
             content = pa.CompressedInputStream(stream, "gzip") if packed else stream
             at, stop = start, None if packed else stop or self.size

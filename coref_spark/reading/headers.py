@@ -4,11 +4,15 @@ import logging
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from statistics import median_high
 
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 
 log = logging.getLogger(__name__)
+STANDARD = ("mention_id", "name", "context", "document", "doc_id", "entity_type", "entity_id")
+DOCUMENT_TEXT = "text"
+"""The column of a table of documents. Like the standard ones, it can be read from another header."""
 LISTED_COLUMNS = 40
 
 
@@ -54,9 +58,11 @@ def standard_names(
 def missing_column(name: str, headers: Sequence[str], settings: InputSettings, origin: str) -> InputError:
     found = ", ".join(f'"{header[:60]}"' for header in headers[:LISTED_COLUMNS])
     more = f" and {len(headers) - LISTED_COLUMNS} more" if len(headers) > LISTED_COLUMNS else ""
+    cure = f'Head one of them "{name}"'
+    if name in (*STANDARD, DOCUMENT_TEXT):
+        cure += f', or name its header with --column {name}=HEADER (in Python, columns={{"{name}": "HEADER"}})'
     return InputError(
-        f'{origin}: no column "{settings.columns.get(name, name)}". The columns are {found or "none"}{more}. '
-        f"Say which holds {name} with --column {name}=HEADER, or under [input.columns] in the settings."
+        f'{origin}: no column "{settings.columns.get(name, name)}". The columns are {found or "none"}{more}. {cure}.'
     )
 
 
@@ -81,10 +87,9 @@ def header_row(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tupl
     """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     for number, row in enumerate(rows):
-        later = sorted(filled[number:])
-        if 2 * filled[number] > later[len(later) // 2] and any(plain(cell[:200]) in expected for cell in row):
+        if 2 * filled[number] > median_high(filled[number:]) and any(plain(cell[:200]) in expected for cell in row):
             return number, True
-    usual = sorted(filled)[len(filled) // 2]
+    usual = median_high(filled)
     return next(number for number, count in enumerate(filled) if 2 * count > usual), False
 
 

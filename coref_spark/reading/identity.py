@@ -17,7 +17,7 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.reading.cells import evidence
 from coref_spark.reading.headers import plain, unused
 from coref_spark.reading.limits import check_tokens
-from coref_spark.reading.places import Placed, Places
+from coref_spark.reading.places import Placed, Places, places_of, without_places
 from coref_spark.reading.portable import TEXT, TEXTS, as_text, is_list, relisted
 from coref_spark.settings.input import InputSettings
 
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 _LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "nameless")])
 _CENSUS = pa.schema([(name, pa.int64()) for name in ("rows", "repeats", "nameless", "low", "high", "conflict")])
 _HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
+_STEM_DIGITS = 16
+"""A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
 
 
 class Identified(NamedTuple):
@@ -52,31 +54,31 @@ def identify(table: Placed, settings: InputSettings, labels: bool) -> Identified
         log.warning("%s: rows with no name, each an entity of its own: %d.", table.places.origin, nameless)
     count = _total(census, "rows")
     digest = hashlib.sha256(repr([count, _total(census, "low"), _total(census, "high")]).encode()).hexdigest()[:32]
-    return Identified(rows.select(*rows.schema.names[:-1]), count, digest)
+    return Identified(rows.select(*Placed(rows, table.places).names), count, digest)
 
 
 def ids_of(table: pa.Table) -> pa.Array:
     """The id that `identify` gives each row of a whole placed table. Identical rows are numbered from the top."""
     if "mention_id" in table.column_names:
         return whole(table["mention_id"])
-    stems = pc.utf8_slice_codeunits(whole(_with_derived_ids(table)["mention_id"]), 0, 16)
+    stems = _stems(table)
     order = np.argsort(keys := hash_strings(stems), kind="stable")
-    starts, occurrences = run_starts(keys[order]), np.empty(len(table), np.int64)
-    occurrences[order] = np.arange(len(table)) - np.repeat(starts[:-1], np.diff(starts)) + 1
+    occurrences = np.empty(len(table), np.int64)
+    occurrences[order] = _occurrences(run_starts(keys[order]))
     return _numbered(stems, occurrences)
 
 
 def content_hashes(table: pa.Table, labels: bool = False) -> np.ndarray:
-    """A hash of each placed row that holds whatever the order, spelling and types of its columns.
+    """A hash of each row that holds whatever the order, spelling and types of its columns.
 
     An empty cell adds nothing, so neither does an empty column. Derived ids depend on this: it can never change.
     """
-    names = [name for name in table.column_names[:-1] if labels or name != "entity_id"]
-    salts = hash_strings(pa.array(["", *map(plain, names)], TEXT))
+    names = [name for name in table.column_names if labels or name != "entity_id"]
+    empty, *salts = hash_strings(pa.array(["", *map(plain, names)], TEXT))
     hashes = np.zeros(len(table), np.int64)
-    for name, salt in zip(names, salts[1:], strict=True):
+    for name, salt in zip(names, salts, strict=True):
         cells = hash_strings(_spelling(whole(table[name])))
-        hashes += np.where(cells == salts[0], 0, hash_pairs(cells, salt))
+        hashes += np.where(cells == empty, 0, hash_pairs(cells, salt))
     return hashes
 
 
@@ -90,9 +92,18 @@ def _spelling(cells: pa.Array) -> pa.Array:
 
 
 def _with_derived_ids(table: pa.Table) -> pa.Table:
-    digits = _HEX[(content_hashes(table)[:, None] >> np.arange(60, -1, -4)) & 15]
-    stems = binaries(Packed(np.arange(len(table) + 1) * 16, digits.ravel())).cast(TEXT)
-    return table.add_column(0, "mention_id", _numbered(stems, np.ones(len(table), np.int64)))
+    return table.add_column(0, "mention_id", _numbered(_stems(table), np.ones(len(table), np.int64)))
+
+
+def _stems(table: pa.Table) -> pa.Array:
+    shifts = 4 * np.arange(_STEM_DIGITS)[::-1]
+    digits = _HEX[(content_hashes(without_places(table))[:, None] >> shifts) & 0xF]
+    return binaries(Packed(np.arange(len(table) + 1) * _STEM_DIGITS, digits.ravel())).cast(TEXT)
+
+
+def _occurrences(starts: np.ndarray) -> np.ndarray:
+    """1, 2, 3... within each run."""
+    return np.arange(starts[-1]) - np.repeat(starts[:-1], np.diff(starts)) + 1
 
 
 def _numbered(stems: pa.Array, occurrences: np.ndarray) -> pa.Array:
@@ -106,16 +117,13 @@ def _census(rows: Dataset, places: Places, settings: InputSettings, labels: bool
 
 
 def _light(places: Places, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
-    def place(row: int) -> str:
-        return places.describe(table[-1][row].as_py())
-
-    ids = whole(table["mention_id"])
+    place, ids = partial(places.of_row, table), whole(table["mention_id"])
     blank = pc.index(pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)).fill_null(True), True).as_py()
     if blank >= 0:
         raise InputError(f"{place(blank)}: mention_id is empty. Give every row an id, or drop the column.")
     check_tokens([table[name] for name in table.column_names if name != "entity_id"], place, settings)
     nameless = evidence(table["name"], Column("name", "name"), settings).is_null().cast(pa.int64())
-    return pa.table([hash_strings(ids), content_hashes(table, labels), nameless], schema=_LIGHT)
+    return pa.table([hash_strings(ids), content_hashes(without_places(table), labels), nameless], schema=_LIGHT)
 
 
 def _totals(light: pa.Table) -> pa.Table:
@@ -147,18 +155,15 @@ def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
 
     def settled(table: pa.Table) -> pa.Table:
         # Repeats may differ in their labels, so these order them: labelled rows first.
-        labels = [("entity_id", "descending")] * ("entity_id" in schema.names)
-        order = table.select([key, *(name for name, _ in labels)]).rename_columns(
-            ["key", "entity_id"][: 1 + len(labels)]
-        )
-        table = table.take(pc.sort_indices(order, [("key", "ascending"), *labels]))
+        labels = table["entity_id"] if "entity_id" in schema.names else table[key]
+        ranks = pa.table({"key": table[key], "label": labels})
+        table = table.take(pc.sort_indices(ranks, [("key", "ascending"), ("label", "descending")]))
         starts = run_starts(values(table[key]))
         table = table.drop_columns(key)
         if not derived:
             return table.take(starts[:-1])
-        occurrences = np.arange(len(table)) - np.repeat(starts[:-1], np.diff(starts)) + 1
-        stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, 16)
-        return table.set_column(0, "mention_id", _numbered(stems, occurrences))
+        stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, _STEM_DIGITS)
+        return table.set_column(0, "mention_id", _numbered(stems, _occurrences(starts)))
 
     return rows.map(keyed, schema.append(pa.field(key, pa.int64()))).map_groups(key, settled, schema)
 
@@ -168,9 +173,10 @@ def _conflict(rows: Dataset, key: int, places: Places, labels: bool) -> InputErr
 
     def holders(table: pa.Table) -> pa.Table:
         table = table.filter(hash_strings(table["mention_id"]) == key)
-        found = pa.table([table["mention_id"], content_hashes(table, labels), table[-1]], schema=schema)
-        found = found.sort_by("place")
-        return found.take(np.sort(np.unique(values(found["content"]), return_index=True)[1])[:2])
+        contents = content_hashes(without_places(table), labels)
+        found = pa.table([table["mention_id"], contents, places_of(table)], schema=schema).sort_by("place")
+        _, firsts = np.unique(values(found["content"]), return_index=True)
+        return found.take(np.sort(firsts)[:2])
 
     first, *rest = rows.map(holders, schema).collect().sort_by([("place", "ascending")]).to_pylist()
     second = next(row for row in rest if row["content"] != first["content"])

@@ -31,7 +31,9 @@ def split_lists(texts: pa.Array, separator: str) -> pa.Array:
     lists = pc.if_else(simple, cut.cast(TEXTS), lists)
     hard = values(pc.and_not(bracketed, simple))
     parsed = pa.array([_items(text) for text in texts.filter(hard).to_pylist()], TEXTS)
-    return pa.concat_arrays([lists, parsed]).take(np.where(hard, len(lists) + hard.cumsum() - 1, np.arange(len(lists))))
+    sources = np.arange(len(lists))
+    sources[hard] = len(lists) + np.arange(len(parsed))
+    return pa.concat_arrays([lists, parsed]).take(sources)
 
 
 def split_vectors(texts: pa.Array) -> pa.Array:

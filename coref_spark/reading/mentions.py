@@ -9,18 +9,18 @@ import pyarrow as pa
 from coref_spark.columns import Column, Kind, Mentions
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.reading.headers import find_header, missing_column, plain
+from coref_spark.reading.headers import STANDARD, find_header, missing_column, plain
 from coref_spark.reading.identity import identify, ids_of
-from coref_spark.reading.kinds import Verdict, judge, measured, with_notation
+from coref_spark.reading.kinds import Verdict, judge
+from coref_spark.reading.measuring import measured, with_notation
 from coref_spark.reading.places import Placed
-from coref_spark.reading.samples import draw, repeating
+from coref_spark.reading.samples import draw, unshared
 from coref_spark.reading.tables import adopt, open_table
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
-STANDARD = ("mention_id", "name", "context", "document", "doc_id", "entity_type", "entity_id")
 _ESSENTIAL = ("mention_id", "name", "entity_id")
 
 
@@ -81,13 +81,13 @@ def _check_mapping(table: Placed, settings: InputSettings, known: tuple[Column, 
 def _named_as_known(table: Placed, known: tuple[Column, ...]) -> Placed:
     """A column headed `entity_id` holds labels even where another was mapped to that name, so it is left out."""
     spellings = {plain(column.name): column.name for column in known if column.name not in table.rows.schema.names}
-    old = [name for name in table.rows.schema.names if name == "entity_id" or not _is_label(name)]
-    new = [name if name in STANDARD else spellings.pop(plain(name), name) for name in old[:-1]] + old[-1:]
-    if new == table.rows.schema.names:
+    kept = [name for name in table.names if name == "entity_id" or not _is_label(name)]
+    names = [name if name in STANDARD else spellings.pop(plain(name), name) for name in kept]
+    if names == table.names:
         return table
-    rows = table.rows.select(*old)
-    schema = rows.schema.empty_table().rename_columns(new).schema
-    return Placed(rows.map(lambda batch: batch.rename_columns(new), schema), table.places)
+    rows = table.select(*kept)
+    schema = rows.schema.empty_table().rename_columns([*names, rows.schema.names[-1]]).schema
+    return Placed(rows.map(lambda batch: batch.rename_columns(schema.names), schema), table.places)
 
 
 def _is_label(header: str) -> bool:
@@ -125,10 +125,9 @@ def _evidence_columns(
     verdicts = {
         name: Verdict(chosen[name]) if name in chosen else judge(name, samples[name], settings) for name in names
     }
-    doubtful = [name for name in names if verdicts[name].if_repeated]
-    distinct = [name for name in doubtful if len(samples[name].cells.unique()) == len(samples[name].cells)]
-    shared = repeating(rows, [name for name in distinct if len(samples[name].cells) < samples[name].filled], settings)
-    verdicts |= {name: Verdict("ignored", "identifiers that no two rows share") for name in set(distinct) - shared}
+    identifiers = {name: samples[name] for name in names if verdicts[name].if_repeated}
+    for name in unshared(rows, identifiers, settings):
+        verdicts[name] = Verdict("ignored", "identifiers that no two rows share")
     found = []
     for name, (kind, reason, _) in verdicts.items():
         settled = name in known and known[name].kind == kind

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pyarrow as pa
+
 from coref_spark.dataset import Dataset
 
 LINE_BITS = 40
@@ -21,11 +23,14 @@ class Places:
         found: dict[int, list[str]] = {}
         for place in sorted(set(places) - {0}):
             found.setdefault(place >> LINE_BITS, []).append(str(place & ((1 << LINE_BITS) - 1)))
-        parts = [
-            f"{self.files[file][0]}, {self.files[file][1]}{'s' * (len(lines) > 1)} {' and '.join(lines)}"
-            for file, lines in found.items()
-        ]
+        parts = []
+        for file, lines in found.items():
+            label, unit = self.files[file]
+            parts.append(f"{label}, {unit}{'s' * (len(lines) > 1)} {' and '.join(lines)}")
         return " and ".join(parts) or self.origin
+
+    def of_row(self, batch: pa.Table, row: int) -> str:
+        return self.describe(places_of(batch)[row].as_py())
 
 
 @dataclass(frozen=True)
@@ -38,3 +43,15 @@ class Placed:
     @property
     def names(self) -> list[str]:
         return list(self.rows.schema.names[:-1])
+
+    def select(self, *names: str) -> Dataset:
+        """These columns, and the places."""
+        return self.rows.select(*names, self.rows.schema.names[-1])
+
+
+def places_of(batch: pa.Table) -> pa.ChunkedArray:
+    return batch[-1]
+
+
+def without_places(batch: pa.Table) -> pa.Table:
+    return batch.remove_column(batch.num_columns - 1)

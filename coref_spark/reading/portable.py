@@ -13,6 +13,8 @@ from coref_spark.kernels.buffers import whole
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 TEXT = pa.large_string()
 TEXTS = pa.list_(TEXT)
+EXACT_FLOATS = 2.0**53
+"""Below this, a float holds every whole number."""
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -50,16 +52,26 @@ def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
     return found.pop() if len(found) == 1 else TEXT
 
 
+def conformed(schema: pa.Schema, table: pa.Table) -> pa.Table:
+    """The columns of `schema`, of its portable types. One that the table lacks is empty."""
+    present = set(table.column_names)
+    columns = [
+        converted(table[field.name], field.type) if field.name in present else pa.nulls(len(table), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
 def converted(cells: Cells, kind: pa.DataType) -> Cells:
     """`cells` as the portable type `kind`."""
     if cells.type == kind:
         return cells
     if cells.null_count == len(cells):
         return pa.nulls(len(cells), kind)
-    if types.is_dictionary(cells.type):
-        return converted(cells.cast(cells.type.value_type), kind)
     if kind == TEXT:
         return as_text(cells)
+    if types.is_dictionary(cells.type):
+        return converted(cells.cast(cells.type.value_type), kind)
     if is_list(kind):
         lists = whole(cells)
         return relisted(lists, converted(lists.flatten(), kind.value_type))
@@ -77,8 +89,10 @@ def relisted(lists: pa.Array, items: pa.Array) -> pa.Array:
 def as_text(cells: Cells) -> Cells:
     """Values as a CSV file would spell them, with lists and structs as JSON."""
     kind = cells.type
-    if types.is_dictionary(kind):
-        return as_text(cells.cast(kind.value_type))
+    if types.is_dictionary(kind):  # Arrow cannot decode one of string views, as Polars makes them
+        if isinstance(cells, pa.ChunkedArray):
+            return pa.chunked_array(map(as_text, cells.chunks), TEXT)
+        return as_text(cells.dictionary).take(cells.indices)
     if types.is_floating(kind):
         return _decimals(cells if kind == pa.float32() else cells.cast(pa.float64()))
     if types.is_timestamp(kind):
@@ -98,7 +112,7 @@ def spelled(value: Any) -> str | None:
         return value
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_FLOATS:
         return str(int(value))
     if isinstance(value, list | dict | tuple | bool):
         return json.dumps(value, ensure_ascii=False, default=spelled)
@@ -123,6 +137,6 @@ def _between(opening: str, texts: pa.Array, closing: str) -> pa.Array:
 
 def _decimals(numbers: Cells) -> Cells:
     """pandas holds whole numbers with gaps as floats, which Arrow would spell as 1.2345e+10."""
-    exact = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 2.0**53))
+    exact = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), EXACT_FLOATS))
     wholes = pc.if_else(exact, numbers, None).cast(pa.int64()).cast(TEXT)
     return pc.coalesce(wholes, pc.if_else(pc.is_nan(numbers), None, numbers).cast(TEXT))

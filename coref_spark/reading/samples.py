@@ -1,6 +1,6 @@
 """Bounded samples of columns, the same whatever the order of the rows and their batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from coref_spark.settings.input import InputSettings
 
 SAMPLE_CELLS = 1000
 _DRAWN = pa.schema([("column", pa.int64()), ("key", pa.int64()), ("cell", TEXT)])
-_HASHED = pa.schema([("column", pa.int64()), ("hash", pa.int64())])
+_COLUMNS = pa.schema([("column", pa.int64())])
+_HASHED = _COLUMNS.append(pa.field("hash", pa.int64()))
 
 
 class Sample(NamedTuple):
@@ -37,8 +38,9 @@ def draw(
 
     def drawn(table: pa.Table) -> pa.Table:
         keys, parts = hash_strings(table["mention_id"]), []
+        quantiles = keys / 2.0**64 + 0.5
         for number, name in enumerate(names):
-            chosen = np.flatnonzero(keys / 2.0**64 + 0.5 <= size / max(1, filled[number]))
+            chosen = np.flatnonzero(quantiles <= size / max(1, filled[number]))
             chosen = chosen[_filled(whole(table[name].take(chosen)), settings)]
             cells = pc.utf8_trim_whitespace(as_text(table[name].take(chosen)))
             parts.append(pa.table([np.full(len(chosen), number), keys[chosen], cells], schema=_DRAWN))
@@ -53,7 +55,14 @@ def draw(
     return {name: Sample(cells[starts[n] : starts[n + 1]], int(filled[n]), count) for n, name in enumerate(names)}
 
 
-def repeating(rows: Dataset, names: Sequence[str], settings: InputSettings) -> set[str]:
+def unshared(rows: Dataset, samples: Mapping[str, Sample], settings: InputSettings) -> set[str]:
+    """The sampled columns in which no value occurs twice."""
+    distinct = [name for name, sample in samples.items() if len(sample.cells.unique()) == len(sample.cells)]
+    seen_in_part = [name for name in distinct if len(samples[name].cells) < samples[name].filled]
+    return set(distinct) - _repeating(rows, seen_in_part, settings)
+
+
+def _repeating(rows: Dataset, names: Sequence[str], settings: InputSettings) -> set[str]:
     """The columns in which some value occurs twice, which a sample of a large table would miss."""
 
     def hashed(table: pa.Table) -> pa.Table:
@@ -67,7 +76,7 @@ def repeating(rows: Dataset, names: Sequence[str], settings: InputSettings) -> s
 
     if not names:
         return set()
-    found = rows.select(*names).map(hashed, _HASHED).map_groups("hash", repeated, pa.schema([_HASHED[0]])).collect()
+    found = rows.select(*names).map(hashed, _HASHED).map_groups("hash", repeated, _COLUMNS).collect()
     return {names[number] for number in found["column"].to_pylist()}
 
 

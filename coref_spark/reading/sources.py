@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
 
@@ -22,7 +22,9 @@ from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 FILES_FOR_THE_DRIVER = 32
-_SURVEYS = pa.schema([("number", pa.int64()), ("schema", pa.large_binary()), ("rest", TEXT)])
+_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "workbook"}
+_MARKS_AND_SPACES = b"\0\xff\xfe\xef\xbb\xbf \t\r\n"
+_SURVEYS = pa.schema([("number", pa.int64()), ("format", TEXT), ("schema", pa.large_binary()), ("rest", TEXT)])
 
 
 class Surveyed(NamedTuple):
@@ -51,7 +53,7 @@ def survey_files(engine: Engine, source: str, expected: Collection[str], setting
     else:
         tasks = pa.table({"number": range(len(files)), "file": pa.array(map(json.dumps, files), TEXT)})
         surveys = engine.distribute(tasks, 1).map(partial(_survey_rows, expected, settings), _SURVEYS).collect()
-        found = [_restored(file, **row) for file, row in zip(files, surveys.sort_by("number").to_pylist(), strict=True)]
+        found = [_restored(file, row) for file, row in zip(files, surveys.sort_by("number").to_pylist(), strict=True)]
     for file, _, survey in found:
         for note in survey.notes:
             log.warning("%s: %s.", file.label, note)
@@ -83,24 +85,27 @@ def _survey(file: File, expected: Collection[str], settings: InputSettings) -> S
 
 
 def _format(file: File, settings: InputSettings) -> str:
-    head = next(file.blocks(settings, 0, min(file.size, 64)), b"")[:64]
-    if head.startswith((b"PAR1\x15", b"PK\x03\x04")):
-        return "parquet" if head.startswith(b"PAR1") else "workbook"
-    looks_like_json = head.translate(None, b"\0\xff\xfe\xef\xbb\xbf \t\r\n").startswith((b'{"', b"[{"))
-    return FORMATS.get(file.extension, "json_records" if looks_like_json else "delimited")
+    """The extension of a text format is believed only if the content does not show another."""
+    named, head = FORMATS.get(file.extension), file.head(settings)
+    if named not in (None, "delimited", "json_records"):
+        return cast(str, named)
+    for signature, format in _SIGNATURES.items():
+        if head.startswith(signature):
+            return format
+    looks_like_json = head.translate(None, _MARKS_AND_SPACES).startswith((b'{"', b"[{"))
+    return named or ("json_records" if looks_like_json else "delimited")
 
 
 def _survey_rows(expected: Collection[str], settings: InputSettings, tasks: pa.Table) -> pa.Table:
     rows = []
     for task in tasks.to_pylist():
-        _, format, (schema, *rest) = _survey(File(*json.loads(task["file"])), expected, settings)
-        rows.append(
-            {"number": task["number"], "schema": schema.serialize().to_pybytes(), "rest": json.dumps([format, *rest])}
-        )
+        _, format, survey = _survey(File(*json.loads(task["file"])), expected, settings)
+        schema, rest = survey.schema.serialize().to_pybytes(), json.dumps(survey._replace(schema=None)._asdict())
+        rows.append({"number": task["number"], "format": format, "schema": schema, "rest": rest})
     return pa.Table.from_pylist(rows, _SURVEYS)
 
 
-def _restored(file: File, number: int, schema: bytes, rest: str) -> Surveyed:
-    format, splits, layout, notes = json.loads(rest)
-    columns = pa.ipc.read_schema(pa.py_buffer(schema))
-    return Surveyed(file, format, Survey(columns, [Split(*split) for split in splits], layout, notes))
+def _restored(file: File, row: dict[str, Any]) -> Surveyed:
+    survey = Survey(**json.loads(row["rest"]))
+    schema, splits = pa.ipc.read_schema(pa.py_buffer(row["schema"])), [Split(*split) for split in survey.splits]
+    return Surveyed(file, row["format"], survey._replace(schema=schema, splits=splits))

@@ -1,6 +1,5 @@
 """Any table as a dataset. Workers read the files with the same code on every engine."""
 
-import json
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,13 +11,12 @@ import pyarrow.compute as pc
 
 from coref_spark.dataset import Dataset, Engine, concatenated
 from coref_spark.errors import InputError
-from coref_spark.reading.files import File
-from coref_spark.reading.formats import Part, Split
 from coref_spark.reading.headers import plain, standard_names, unused
 from coref_spark.reading.limits import check_cells, check_nesting, check_width
-from coref_spark.reading.places import LINE_BITS, Placed, Places
-from coref_spark.reading.portable import TEXT, converted, portable_type
+from coref_spark.reading.places import LINE_BITS, Placed, Places, places_of, without_places
+from coref_spark.reading.portable import TEXT, conformed, portable_type
 from coref_spark.reading.sources import Surveyed, joint_columns, reader, survey_files
+from coref_spark.reading.tasks import task_table, tasks_in
 from coref_spark.settings.input import InputSettings
 from coref_spark.uris import shown
 from coref_spark.writing import check_destination, write_table
@@ -26,30 +24,24 @@ from coref_spark.writing import check_destination, write_table
 log = logging.getLogger(__name__)
 CATALOG = "table:"
 REJECTS = pa.schema([("file", TEXT), ("line", pa.int64()), ("cause", TEXT), ("text", TEXT)])
-_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_table(
-    engine: Engine,
-    source: str,
-    settings: InputSettings,
-    required: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    use_rejects: bool = False,
+    engine: Engine, source: str, settings: InputSettings, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Dataset:
-    """The cached rows of a file, folder, glob or `table:NAME`.
-
-    Columns that are `required` or `optional` are found by `settings.columns` or under any spelling, and come as text
-    under those names. `use_rejects` is for a command's main input, the only one that may fill `settings.rejects`.
-    """
-    table = open_table(engine, source, settings if use_rejects else replace(settings, rejects=None), required, optional)
+    """The rows of `open_table`, cached and without places. Only a command's main input may fill `settings.rejects`."""
+    table = open_table(engine, source, replace(settings, rejects=None), required, optional)
     return table.rows.select(*table.names).cache()
 
 
 def open_table(
     engine: Engine, source: str, settings: InputSettings, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Placed:
-    """As `read_table`, but lazy, and with the place of each row."""
+    """The rows of a file, folder, glob or `table:NAME`, read lazily.
+
+    Columns that are `required` or `optional` are found by `settings.columns` or under any spelling, and come as text
+    under those names.
+    """
     source = str(source)
     if source.startswith(CATALOG):
         return adopt(engine.read_catalog(source.removeprefix(CATALOG)), settings, required, optional, source)
@@ -63,7 +55,7 @@ def open_table(
     check_width(shown(source), len(columns), settings)
     schema = _placed_schema(columns or pa.schema([(name, TEXT) for name in required]), [*required, *optional])
     places = Places(shown(source), [(entry.file.label, reader(entry.format).UNIT) for entry in files])
-    tasks = engine.distribute(_tasks(files, names), 1)
+    tasks = engine.distribute(task_table(files, names), 1)
     if settings.rejects:
         _set_aside(tasks, files, settings.rejects, settings)
     return Placed(tasks.map(partial(_read, schema, settings), schema), places)
@@ -90,52 +82,27 @@ def _placed_schema(columns: pa.Schema, texts: Sequence[str]) -> pa.Schema:
     return pa.schema([*fields, (unused("place", columns.names), pa.int64())])
 
 
-def _tasks(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> pa.Table:
-    tasks = [
-        json.dumps(
-            [number, entry.file, entry.format, split, entry.survey.layout, dict(zip(entry.headers, own, strict=True))]
-        )
-        for number, (entry, own) in enumerate(zip(files, names, strict=True))
-        for split in entry.survey.splits
-    ]
-    return pa.table({"task": pa.array(tasks, TEXT)})
-
-
 def _read(schema: pa.Schema, settings: InputSettings, tasks: pa.Table) -> pa.Table:
     tables = []
-    for number, fields, format, split, layout, names in map(json.loads, tasks["task"].to_pylist()):
-        file = File(*fields)
-        places = Places(file.label, [(file.label, reader(format).UNIT)])
-        for part in reader(format).read(file, Split(*split), layout, settings):
+    for task in tasks_in(tasks):
+        places = Places(task.file.label, [(task.file.label, reader(task.format).UNIT)])
+        for part in task.parts(settings):
             if part.malformed and not settings.rejects:
-                line, cause, cure, _ = part.malformed[0]
+                first = part.malformed[0]
                 raise InputError(
-                    f"{places.describe(line)}: {cause}. {cure}. "
+                    f"{places.describe(first.line)}: {first.cause}. {first.cure}. "
                     "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
                 )
-            table = _conformed(_named(part, file, names), part.lines, schema, places, settings)
-            tables.append(table.set_column(len(schema) - 1, schema[-1], pc.add(table[-1], number << LINE_BITS)))
+            table = _conformed(task.named(part), part.lines, schema, places, settings)
+            in_source = pc.add(places_of(table), task.file_number << LINE_BITS)
+            tables.append(without_places(table).append_column(schema[-1], in_source))
     return concatenated(tables, schema)
-
-
-def _named(part: Part, file: File, names: dict[str, str]) -> pa.Table:
-    columns = {
-        key: pa.repeat(pa.scalar(None if value == _HIVE_NULL else value, TEXT), len(part.lines))
-        for key, value in file.partition
-    }
-    columns |= zip(part.table.column_names, part.table.columns, strict=True)
-    return pa.table({names[header]: cells for header, cells in columns.items() if header in names})
 
 
 def _conformed(
     table: pa.Table, lines: np.ndarray, schema: pa.Schema, places: Places, settings: InputSettings
 ) -> pa.Table:
-    present = set(table.column_names)
-    columns = [
-        converted(table[field.name], field.type) if field.name in present else pa.nulls(len(lines), field.type)
-        for field in list(schema)[:-1]
-    ]
-    table = pa.table([*columns, pa.array(lines, pa.int64())], schema=schema)
+    table = conformed(schema, pa.table([*table.columns, lines], [*table.column_names, schema[-1].name]))
     check_cells(table, lambda row: places.describe(int(lines[row])), settings)
     return table
 
@@ -143,10 +110,10 @@ def _conformed(
 def _set_aside(tasks: Dataset, files: Sequence[Surveyed], uri: str, settings: InputSettings) -> None:
     def malformed(tasks: pa.Table) -> pa.Table:
         rows = [
-            {"file": File(*fields).label, "line": row.line, "cause": row.cause, "text": row.text}
-            for _, fields, format, split, layout, _ in map(json.loads, tasks["task"].to_pylist())
-            if reader(format).UNIT == "line"
-            for part in reader(format).read(File(*fields), Split(*split), layout, settings)
+            {"file": task.file.label, "line": row.line, "cause": row.cause, "text": row.text}
+            for task in tasks_in(tasks)
+            if task.may_be_malformed
+            for part in task.parts(settings)
             for row in part.malformed
         ]
         return pa.Table.from_pylist(rows, REJECTS)

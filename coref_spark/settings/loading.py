@@ -1,10 +1,12 @@
 """Settings from TOML files and mappings, checked against the types of their data classes."""
 
 import math
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from difflib import get_close_matches
+from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -27,10 +29,12 @@ def load_settings(path: str | None, base: Settings = DEFAULTS) -> Settings:
     if path is None:
         return base
     try:
-        data = _file(str(path)).read_bytes()
+        data = _file(os.path.expanduser(path)).read_bytes()
         mapping = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML ({error}). Mend it, and save it as UTF-8.") from None
     return settings_from(mapping, base, str(path))
@@ -50,8 +54,9 @@ def as_mapping(settings: Settings) -> dict[str, Any]:
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """The choice that is spelled most like `word`."""
-    return next(iter(get_close_matches(word, list(choices), 1, 0)), "")
+    """The choice that is spelled most like `word`, in any case."""
+    folded = {choice.casefold(): choice for choice in choices}
+    return next((folded[match] for match in get_close_matches(word.casefold(), folded, 1, 0)), "")
 
 
 def _file(path: str) -> Path:
@@ -81,6 +86,11 @@ def _updated(base: S, mapping: Any, prefix: str) -> S:
     changes: dict[str, Any] = {}
     for key, value in mapping.items():
         if key not in types:
+            table, dot, rest = str(key).partition(".")
+            if dot and table in types:
+                raise InputError(
+                    f'"{key}" is one key. Nest the setting in its table: {{"{table}": {{"{rest}": ...}}}}.'
+                )
             raise InputError(f"{prefix}{key} is not a setting. The nearest is {_nearest_setting(prefix, str(key))}.")
         old = getattr(base, key)
         if is_dataclass(old):
@@ -97,7 +107,10 @@ def _nearest_setting(prefix: str, key: str) -> str:
     everywhere = {name: f"{table}.{name}" for table, names in tables.items() for name in names}
     here = {name: prefix + name for name in (tables.get(prefix.rstrip("."), {}) if prefix else tables)}
     names = everywhere | here
-    return names[key if key in names else (get_close_matches(key, here, 1) or [nearest(key, names)])[0]]
+    if key in names:
+        return names[key]
+    close = get_close_matches(key, here, 1)
+    return names[close[0] if close else nearest(key, names)]
 
 
 def _checked(value: Any, kind: Any, name: str) -> Any:
@@ -130,11 +143,20 @@ def _converted(value: Any, kind: Any, name: str) -> Any:
             for key, item in value.items()
         }
     elif kind is float:
-        if value in ("inf", "-inf") or (type(value) is not bool and isinstance(value, int | float) and value == value):
+        if _is_number(value) or str(value) in ("inf", "-inf"):
             return float(value)
+    elif kind is int and _is_number(value) and isinstance(value, Integral):
+        return int(value)
+    elif kind is str and isinstance(value, os.PathLike):
+        return os.fspath(value)
     elif kind is Any or type(value) is kind:
         return value
     raise _MismatchError
+
+
+def _is_number(value: Any) -> bool:
+    """NaN is none. NumPy's numbers count, since a search over settings yields them."""
+    return isinstance(value, Real) and not isinstance(value, bool) and value == value
 
 
 def _described(kind: Any) -> str:

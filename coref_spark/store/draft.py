@@ -19,6 +19,7 @@ from coref_spark.uris import absolute, contains, shown
 log = logging.getLogger(__name__)
 FINGERPRINT = "fingerprint.json"
 MARKER = "checkpoint.json"
+SHOWN_CHANGES = 5
 
 
 class Draft:
@@ -158,7 +159,7 @@ def _changes(earlier: dict[str, Any], now: dict[str, Any]) -> str:
         if (before := earlier.get(key)) != (after := now.get(key)) or (key in earlier) != (key in now):
             nested = isinstance(before, dict) and isinstance(after, dict)
             changes.append(f"{key} ({_changes(earlier[key], now[key])})" if nested else key)
-    return ", ".join(changes[:5]) + (", ..." if len(changes) > 5 else "")
+    return ", ".join(changes[:SHOWN_CHANGES]) + (", ..." if len(changes) > SHOWN_CHANGES else "")
 
 
 def _complete_interrupted_move(folder: Place) -> None:

@@ -47,7 +47,9 @@ def _transfer(source: Place, target: Place) -> None:
         source.system.move(source.path, target.path)
         return
     target.create()
+
+    def copy(name: str) -> None:
+        source.system.copy_file((source / name).path, (target / name).path)
+
     with ThreadPoolExecutor(COPY_THREADS) as pool:
-        list(
-            pool.map(lambda name: source.system.copy_file((source / name).path, (target / name).path), source.listing())
-        )
+        list(pool.map(copy, source.listing()))

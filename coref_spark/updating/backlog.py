@@ -20,8 +20,9 @@ from coref_spark.kernels.buffers import values
 from coref_spark.reading.mentions import understand
 from coref_spark.reading.places import LINE_BITS, Places
 from coref_spark.settings.input import InputSettings
-from coref_spark.updating.delta import Removals, alike
+from coref_spark.updating.delta import alike
 from coref_spark.updating.keyed import distinct, keys_of, picked
+from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)
 

@@ -4,33 +4,20 @@ import logging
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns import Mentions
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.kernels.buffers import values, whole
 from coref_spark.reading.identity import content_hashes
-from coref_spark.reading.places import Placed, Places
-from coref_spark.reading.portable import TEXT, common_type, converted
-from coref_spark.reading.tables import adopt, open_table
-from coref_spark.settings.input import InputSettings
-from coref_spark.updating.keyed import KEYS, distinct, keys_of, mention_keys, picked
+from coref_spark.reading.portable import TEXT, common_type, conformed
+from coref_spark.updating.keyed import KEYS, keys_of, mention_keys, picked
+from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)
 _CONTENTS = pa.schema([("key", pa.int64()), ("content", pa.int64()), ("mention_id", TEXT)])
 _STORED = pa.schema([("key", pa.int64()), ("stored_content", pa.int64()), ("stored_id", TEXT)])
-
-
-@dataclass(frozen=True)
-class Removals:
-    keys: Dataset
-    """Distinct."""
-    digest: str | None
-    rows: Dataset | None = None
-    """With each `mention_id` as it was written, for messages."""
 
 
 @dataclass(frozen=True)
@@ -57,18 +44,6 @@ class Delta:
     @property
     def rows(self) -> Dataset:
         return (self.stored if self.only_adds else picked(self.stored, self.leaving, "anti")).union(self.arriving)
-
-
-def read_removals(engine: Engine, source: str | None, settings: InputSettings) -> Removals | None:
-    """The ids in a file, folder, glob or catalog table. They may be headed as they are in the mentions."""
-    if source is None:
-        return None
-    return _removals(open_table(engine, source, InputSettings(columns=settings.columns), ["mention_id"]))
-
-
-def understand_removals(rows: Dataset, settings: InputSettings, origin: str = "the removals") -> Removals:
-    """As `read_removals`, for rows of any Arrow types."""
-    return _removals(adopt(rows, InputSettings(columns=settings.columns), ["mention_id"], [], origin))
 
 
 def compare(engine: Engine, stored: Dataset, batch: Mentions | None, removals: Removals | None) -> Delta:
@@ -99,26 +74,6 @@ def _warn_of_unknown(removals: Removals, unknown: Dataset) -> None:
         log.warning("Ids to remove that no mention has: %d%s.", count, example)
 
 
-def _removals(placed: Placed) -> Removals:
-    rows = placed.rows.select("mention_id", placed.rows.schema.names[-1]).cache()
-    keys = distinct(keys_of(rows, partial(_checked_keys, placed.places)))
-    totals = keys.sum(_tally_keys, 3).tolist()
-    return Removals(keys, "-".join(f"{total:x}" for total in totals) if totals[0] else None, rows)
-
-
-def _checked_keys(places: Places, table: pa.Table) -> np.ndarray:
-    if (row := pc.index(pc.utf8_trim_whitespace(whole(table["mention_id"]).fill_null("")), "").as_py()) >= 0:
-        raise InputError(
-            f"{places.describe(table[-1][row].as_py())}: mention_id is empty. Give one, or delete the row."
-        )
-    return mention_keys(table)
-
-
-def _tally_keys(table: pa.Table, totals: np.ndarray) -> None:
-    keys = values(table["key"])
-    totals += [len(keys), (keys & 0xFFFFFFFF).sum(), (keys >> 32 & 0xFFFFFFFF).sum()]
-
-
 def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
     """Both with every column of either, in a type that holds the values of both."""
     sides = (stored.schema, batch.schema)
@@ -127,18 +82,9 @@ def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
         [(name, common_type(side.field(name).type for side in sides if name in side.names)) for name in names]
     )
     first, second = (
-        rows if rows.schema == schema else rows.map(partial(_conformed, schema), schema) for rows in (stored, batch)
+        rows if rows.schema == schema else rows.map(partial(conformed, schema), schema) for rows in (stored, batch)
     )
     return first, second
-
-
-def _conformed(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    present = set(table.column_names)
-    columns = [
-        converted(table[field.name], field.type) if field.name in present else pa.nulls(len(table), field.type)
-        for field in schema
-    ]
-    return pa.table(columns, schema=schema)
 
 
 def _unchanged(stored: Dataset, batch: Dataset) -> Dataset:
@@ -147,8 +93,7 @@ def _unchanged(stored: Dataset, batch: Dataset) -> Dataset:
 
 
 def _contents(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    contents = content_hashes(table.append_column("", pa.nulls(len(table))))
-    return pa.table([mention_keys(table), contents, table["mention_id"]], schema=schema)
+    return pa.table([mention_keys(table), content_hashes(table), table["mention_id"]], schema=schema)
 
 
 def _equal(table: pa.Table) -> pa.Table:

@@ -23,6 +23,7 @@ CHANGES = pa.schema(
     [*[(name, TEXT) for name in ("old_entity_id", "new_entity_id", "change")], ("mentions", pa.int64())]
 )
 _NONE, _NO_EVENT = 0, -1
+_ID_DIGITS = 16
 _SIDES = pa.schema([(name, pa.int64()) for name in ("key", "old", "new")])
 _OVERLAPS = pa.schema([(name, pa.int64()) for name in ("old", "new", "mentions", "old_size", "is_heir", "group")])
 _VERDICTS = pa.schema([(name, pa.int64()) for name in ("old", "entity", "id", "mentions", "event", "is_first")])
@@ -51,8 +52,8 @@ def count_changes(changes: Dataset) -> dict[str, int]:
 
 def as_numbers(ids: pa.ChunkedArray) -> np.ndarray:
     """The inverse of `as_ids`, for ids that are all there."""
-    digits = packed(ids).data.reshape(-1, 17)[:, 1:]
-    digits = (digits & 15) + 9 * (digits >> 6)
+    characters = packed(ids).data.reshape(-1, len("e") + _ID_DIGITS)[:, 1:]
+    digits = (characters & 0xF) + 9 * (characters >= ord("a")).astype(np.uint8)
     return (digits[:, ::2] << 4 | digits[:, 1::2]).view(">i8").ravel().astype(np.int64)
 
 
@@ -93,9 +94,11 @@ def _heirs(table: pa.Table) -> pa.Table:
 
 
 def _verdicts(generation: int, table: pa.Table) -> pa.Table:
-    old, new, mentions, _, is_heir, _ = (values(column) for column in table.columns)
-    table = table.take(np.lexsort((old, -mentions, old == _NONE, -is_heir, new)))
-    old, new, mentions, old_sizes, is_heir, _ = (values(column) for column in table.columns)
+    """Of the old entities that overlap a new one, the first in this order gives it its id, if it is that one's heir."""
+    columns = [values(table[name]) for name in ("old", "new", "mentions", "old_size", "is_heir")]
+    old, new, mentions, _, is_heir = columns
+    order = np.lexsort((old, -mentions, old == _NONE, -is_heir, new))
+    old, new, mentions, old_sizes, is_heir = (column[order] for column in columns)
     starts, is_first = run_starts(new), np.zeros(len(new), bool)
     is_first[starts[:-1]] = True
     ids = np.repeat(np.where(is_heir, old, hash_pairs(new, generation))[starts[:-1]], np.diff(starts))

@@ -30,7 +30,7 @@ def follow_ids(stored: StoredRun, entity_ids: Sequence[str]) -> list[str | None]
     live = stored.table("entities").select("entity_id")
     present = {entity: entity for entity in live.map(having, live.schema).collect()["entity_id"].to_pylist()}
     retired = stored.table("lineage").map(having, LINEAGE).collect()
-    present |= zip(*retired.to_pydict().values(), strict=True)
+    present |= zip(retired["entity_id"].to_pylist(), retired["successor_id"].to_pylist(), strict=True)
     for entity in entity_ids:
         if entity not in present:
             raise InputError(

@@ -23,8 +23,9 @@ from coref_spark.pipeline.redistribution import REACH
 from coref_spark.pipeline.rows import SUBTREES, Subtrees
 from coref_spark.pipeline.selection import PLACING, place
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.headers import STANDARD, plain, standard_names
 from coref_spark.reading.mentions import understand
-from coref_spark.reading.portable import TEXT
+from coref_spark.reading.portable import TEXT, spelled
 from coref_spark.sampler.comparing import compare_parts
 from coref_spark.settings.loading import nearest
 from coref_spark.store import Run
@@ -55,7 +56,8 @@ def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list
     if top < 1:
         raise InputError(f"--top is {top}. Give 1 or more.")
     job, cut = stored.job(), stored.run.manifest["cut"]
-    leaf, best = _leaf(stored, job, mention), list[tuple[float, int]]()
+    leaf = _leaf(stored, job, mention)
+    best: list[tuple[float, int]] = []
     for subtrees in _scan(stored.run, "forest", "keys", partial(_share_a_key, leaf), [*PLACING, *_PARTS]):
         best = sorted([*best, *_scored(job, cut, leaf, subtrees)], reverse=True)[:top]
     entities = _entities_of(stored.run, [key for _, key in best])
@@ -64,20 +66,35 @@ def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list
 
 
 def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
-    columns = [column.name for column in stored.model.columns if column.kind not in _IDS]
-    mention = {name: cell for name, cell in mention.items() if name not in _IDS}
-    for name in mention.keys() - {*columns, "context"}:
-        raise InputError(f'The run has no evidence in a column "{name}". The nearest is "{nearest(name, columns)}".')
-    if "context" in mention and "context" not in columns:
-        log.warning("The run has no context column, so the context is no evidence.")
-    if not str(mention.get("name") or "").strip():
-        raise InputError("There is no name to look up. Give one.")
-    engine, row = stored.engine, pa.table({name: [value] for name, value in mention.items()})
-    rows = understand(
-        engine, engine.distribute(row), replace(stored.settings.input, columns={}), stored.model.columns
-    ).rows
+    engine, settings = stored.engine, replace(stored.settings.input, columns={})
+    rows = understand(engine, engine.distribute(_row(stored, mention)), settings, stored.model.columns).rows
     leaf = make_leaves(job, rows, engine.share(stored.statistics())).collect()
     return Subtrees.read(leaf, len(job.layout)).as_table(job.layout, SUBTREES)
+
+
+def _row(stored: StoredRun, mention: Mapping[str, Any]) -> pa.Table:
+    """The mention's evidence. It may be headed as the run's input was."""
+    names = standard_names(list(map(str, mention)), (), STANDARD, stored.settings.input, "the mention")
+    cells = {name: _cell(value) for name, value in zip(names, mention.values(), strict=True) if name not in _IDS}
+    columns = [column.name for column in stored.model.columns if column.kind not in _IDS]
+    for name in cells:
+        if plain(name) not in map(plain, [*columns, "name", "context"]):
+            raise InputError(
+                f'The run has no evidence in a column "{name}". The nearest is "{nearest(name, columns)}".'
+            )
+    if "context" in cells and "context" not in columns:
+        log.warning("The run has no context column, so the context is no evidence.")
+    if "name" not in cells or not str(cells["name"][0].as_py() or "").strip():
+        raise InputError("There is no name to look up. Give one.")
+    return pa.table(cells)
+
+
+def _cell(value: Any) -> pa.Array:
+    """What pandas takes for missing is null."""
+    try:
+        return pa.array([value], from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array([spelled(value)], TEXT)
 
 
 def _scan(
@@ -117,13 +134,16 @@ def _entities_of(run: Run, keys: list[int]) -> dict[int, dict[str, Any]]:
     """The id, name and size of the entity of each mention."""
     if not keys:
         return {}
-    ids: dict[str, int] = {}
-    for rows in _scan(
-        run, "assignments", "mention_id", lambda table: np.isin(mention_keys(table), keys), ["mention_id", "entity_id"]
-    ):
-        ids |= zip(rows["entity_id"].to_pylist(), mention_keys(rows).tolist(), strict=True)
-    wanted = pa.array(list(ids), TEXT)
-    found = _scan(
-        run, "entities", "entity_id", lambda table: values(pc.is_in(table[0], wanted)), ["entity_id", "name", "size"]
-    )
-    return {ids[entity["entity_id"]]: entity for rows in found for entity in rows.to_pylist()}
+
+    def has_key(table: pa.Table) -> np.ndarray:
+        return np.isin(mention_keys(table), keys)
+
+    key_of: dict[str, int] = {}
+    for rows in _scan(run, "assignments", "mention_id", has_key, _IDS):
+        key_of |= zip(rows["entity_id"].to_pylist(), mention_keys(rows).tolist(), strict=True)
+
+    def has_id(table: pa.Table) -> np.ndarray:
+        return values(pc.is_in(table["entity_id"], pa.array(list(key_of), TEXT)))
+
+    found = _scan(run, "entities", "entity_id", has_id, ["entity_id", "name", "size"])
+    return {key_of[entity["entity_id"]]: entity for rows in found for entity in rows.to_pylist()}

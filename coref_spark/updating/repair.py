@@ -33,6 +33,8 @@ SEARCHING_GROWTH = 0.5
 """A stored subtree searches again only if it lost a mention, or more than this share of it is new."""
 SLACK = 20
 """An update ends as a run of this many times its mentions would, if the run is that large."""
+OPENING_ROUNDS = 2
+"""The one in which new mentions meet each other, and the search by name."""
 _MARK_BITS = 25
 
 
@@ -56,10 +58,10 @@ def repair(
         engine.share(BloomFilter.of(settled.select("nodes"), _digests, table_size(job.mentions, _MARK_BITS))),
     )
     mentions, searches = min(SLACK * count, job.mentions), settings.redistribution == "super_entity"
-    by_name = searches and settings.most > 2
+    by_name = searches and settings.most > OPENING_ROUNDS
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
-        if by_name and len(history) < 2:
+        if by_name and len(history) < OPENING_ROUNDS:
             forest = forest.map(partial(_widened, job, number) if history else _narrowed, SUBTREES)
         return (forest.map(partial(_calmed, marks), SUBTREES) if history else forest).cache()
 
@@ -68,7 +70,7 @@ def repair(
     if not searches:
         return rounds.converge(forest, mentions), rounds.history
     while len(rounds.history) < settings.most:
-        few = settings.tolerance * mentions if len(rounds.history) > 2 else 0
+        few = settings.tolerance * mentions if len(rounds.history) > OPENING_ROUNDS else 0
         if forest.select("fresh").sum(_tally_fresh, 1)[0] <= few:
             break
         forest = rounds.again(forest)
@@ -100,8 +102,8 @@ def _sampled(marks: _Marks, job: Job, number: int, table: pa.Table) -> pa.Table:
     if job.settings.chain.start != "greedy":
         return sample_units(job, number, table)
     units = np.unique(values(table["unit"]), return_inverse=True)[1]
-    gained, sizes = (np.bincount(units, each) for each in (_compared(marks, table["nodes"])[0], values(table["size"])))
-    grown = (gained > SAMPLED_GROWTH * sizes)[units]
+    gained, _ = _compared(marks, table["nodes"])
+    grown = (np.bincount(units, gained) > SAMPLED_GROWTH * np.bincount(units, values(table["size"])))[units]
     merging = replace(job, settings=replace(job.settings, chain=replace(job.settings.chain, sweeps=0)))
     return pa.concat_tables(
         sample_units(how, number, table.filter(rows)) for how, rows in ((job, grown), (merging, ~grown)) if rows.any()
@@ -129,10 +131,8 @@ def _widened(job: Job, first: int, table: pa.Table) -> pa.Table:
     rounds = values(table["round"])
     if not len(rows := np.flatnonzero(rounds == first)):
         return with_columns(table, SUBTREES, fresh=rounds >= first)
-    keys, sources = (
-        name_keys(*read_parts(table.take(rows), len(job.layout)), job.layout.find("doc_id")),
-        np.arange(len(table)),
-    )
+    keys = name_keys(*read_parts(table.take(rows), len(job.layout)), job.layout.find("doc_id"))
+    sources = np.arange(len(table))
     sources[rows] = len(table) + np.arange(len(rows))
     both = pa.chunked_array([*table["keys"].chunks, binaries(Packed(*keys))])
     return with_columns(table, SUBTREES, keys=both.take(sources), fresh=rounds >= first)

@@ -24,9 +24,10 @@ from coref_spark.reading.mentions import understand
 from coref_spark.settings import Settings
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, Run, claim, open_run
-from coref_spark.updating.delta import Delta, Removals, compare
+from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.ids import CHANGES, count_changes
 from coref_spark.updating.linking import link_table
+from coref_spark.updating.removals import Removals
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
 from coref_spark.wording import counted
@@ -82,6 +83,8 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         removed = request.removals.keys if request.removals else None
         constraints = amend(stored.engine, before, request.constraints, delta.live, removed)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
+    if entities := stored.run.manifest.get("fingerprint", {}).get("entities"):
+        log.warning("An update does not keep to --entities %d, so merges that it forced may come apart.", entities)
     if reason := _reason_to_refresh(stored, request.settings, delta):
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         manifest = _refreshed(draft, stored, request, delta, constraints, timings)

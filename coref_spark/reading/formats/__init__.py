@@ -31,6 +31,8 @@ class Survey(NamedTuple):
     """Whatever else `read` needs, as JSON values."""
     notes: Sequence[str] = ()
     """Guesses that the user should know of."""
+    may_be_malformed: bool = True
+    """If not, the file is spared the pass that sets malformed rows aside."""
 
 
 class Malformed(NamedTuple):
@@ -60,9 +62,9 @@ class Format(Protocol):
 
 def splits_at(marks: Sequence[tuple[int, int]], seekable: bool) -> list[Split]:
     """Splits of a text file, from the byte offsets and line numbers of some of its rows, the first included."""
-    kept = list(marks[:1])
-    for mark in marks[1:] if seekable else ():
-        if mark[0] - kept[-1][0] >= SPLIT_BYTES:
-            kept.append(mark)
-    stops = [offset for offset, _ in kept[1:]]
-    return [Split(start, stop, line) for (start, line), stop in zip(kept, [*stops, None], strict=False)]
+    splits = [Split(offset, None, line) for offset, line in marks[:1]]
+    for offset, line in marks[1:] if seekable else ():
+        if offset - splits[-1].start >= SPLIT_BYTES:
+            splits[-1] = splits[-1]._replace(stop=offset)
+            splits.append(Split(offset, None, line))
+    return splits

@@ -37,6 +37,15 @@ class _Dialect(NamedTuple):
     title_lines: int
 
 
+class _Fit(NamedTuple):
+    """How well a delimiter fits, the weightiest sign first."""
+
+    has_expected_header: bool
+    has_several_columns: bool
+    even_rows: int
+    width: int
+
+
 def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
     encoding = find_encoding(file, settings)
     head = b"".join(islice(whole_lines(text_blocks(file, encoding, settings), file, 1, settings), 2))
@@ -51,7 +60,9 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
         offset += int(records.starts[-1])
         marks.append((offset, int(records.lines[-1])))
     columns = headed(dialect.headers, used)
-    notes = ["read as Windows-1252; set input.encoding if it is not"] * (encoding == "cp1252" and not settings.encoding)
+    notes = []
+    if encoding == "cp1252" and not settings.encoding:
+        notes.append("read as Windows-1252; set input.encoding if it is not")
     if dialect.title_lines and not settings.header_line:
         notes.append(f"took line {dialect.header_line} as the header; set input.header_line if it is not")
     splits = splits_at(marks[:-1] or marks, encoding == "utf-8" and not file.is_gzip())
@@ -115,8 +126,8 @@ def _dialect(head: bytes, file: File, expected: Collection[str], settings: Input
 
 def _reading(
     head: bytes, delimiter: int, first_line: int, expected: Collection[str], settings: InputSettings
-) -> tuple[tuple[bool, bool, int, int], _Dialect] | None:
-    """The dialect under one delimiter, after a score of how well it fits."""
+) -> tuple[_Fit, _Dialect] | None:
+    """The dialect under one delimiter."""
     records = scan(head, delimiter, settings.max_columns, 1, last=len(head) < HEAD_BYTES)
     numbers = np.flatnonzero(records.filled & ~records.unclosed & (records.lines[:-1] >= first_line))[:HEAD_ROWS]
     rows = [records.row(number, settings.max_columns + SPARE_COLUMNS + 1) for number in numbers]
@@ -130,8 +141,8 @@ def _reading(
     spare = usual >= named and not any(cell.strip() for row in body for cell in row[width:])
     # One row with a cell too many is more likely a slip than a habit.
     other = usual if spare and (usual < width or len(body) > 1) else width
-    score = (recognised, width > 1, sum(len(row) in (width, other) for row in body), width)
-    return score, _Dialect(delimiter, int(records.lines[numbers[at]]), headers, sorted([width, other]), at)
+    fit = _Fit(recognised, width > 1, sum(len(row) in (width, other) for row in body), width)
+    return fit, _Dialect(delimiter, int(records.lines[numbers[at]]), headers, sorted([width, other]), at)
 
 
 def _unnamed_in_use(records: Records, rows: np.ndarray, dialect: _Dialect) -> set[int]:

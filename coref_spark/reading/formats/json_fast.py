@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from pyarrow import json, types
 
 from coref_spark.kernels.buffers import whole
+from coref_spark.reading.portable import EXACT_FLOATS
 
 SAFE_DEPTH = 500
 """Arrow recurses on the C stack, so a line with more brackets than this is not shown to it."""
@@ -46,5 +47,5 @@ def _is_exact(column: pa.ChunkedArray) -> bool:
     """Arrow rounds a very long whole number to a float, and gives objects all the keys of their neighbours."""
     cells = whole(column).flatten() if types.is_list(column.type) else column
     if types.is_floating(cells.type):
-        return not pc.any(pc.greater_equal(pc.abs(cells), 2.0**53)).as_py()
+        return not pc.any(pc.greater_equal(pc.abs(cells), EXACT_FLOATS)).as_py()
     return not types.is_nested(cells.type)

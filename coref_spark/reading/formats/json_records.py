@@ -21,6 +21,7 @@ from coref_spark.settings.input import InputSettings
 
 UNIT = "line"
 FAST_KEYS = 500
+GLANCED_BYTES = 1 << 16
 Record = tuple[int, Any, str]
 """A line number, the value that starts there or the error that it gave, and its text."""
 
@@ -76,7 +77,7 @@ def _parts(
 
 def _few_keys(block: bytes) -> bool:
     """Arrow fills a column for every key before their number can be checked, so a sample of them is counted first."""
-    return len(set(_KEY.findall(block, 0, 1 << 16) + _KEY.findall(block[-(1 << 16) :]))) <= FAST_KEYS
+    return len(set(_KEY.findall(block[:GLANCED_BYTES]) + _KEY.findall(block[-GLANCED_BYTES:]))) <= FAST_KEYS
 
 
 def _parsed(line: int, data: bytes) -> Record:

@@ -17,7 +17,7 @@ from coref_spark.reading.limits import check_nesting, check_unpacked
 from coref_spark.settings.input import InputSettings
 
 UNIT = "row"
-PART_BYTES = 6 << 20
+PART_BYTES, PART_ROWS = 6 << 20, 1 << 16
 LEAST_SPLITS = 4
 """A file with fewer row groups has its large ones shared out, though each task must decode what precedes its share."""
 
@@ -30,12 +30,13 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     cuts, room = {starts[-1]}, 0
     for start, stop, size in zip(starts, starts[1:], sizes, strict=False):
         if size >= room:
-            pieces = max(1, min(LEAST_SPLITS // len(sizes), size // (4 * SPLIT_BYTES)))
+            pieces = max(1, min(LEAST_SPLITS // len(sizes), size // (LEAST_SPLITS * SPLIT_BYTES)))
             cuts.update(start + (stop - start) * piece // pieces for piece in range(pieces))
             room = PART_BYTES
         room -= size
     columns = [field for field in schema if not field.name.startswith("__index_level_")]
-    return Survey(pa.schema(columns), [Split(start, stop, start + 1) for start, stop in pairwise(sorted(cuts))], {})
+    splits = [Split(start, stop, start + 1) for start, stop in pairwise(sorted(cuts))]
+    return Survey(pa.schema(columns), splits, {}, may_be_malformed=False)
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
@@ -43,8 +44,9 @@ def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettin
         starts, sizes = _groups(parquet)
         stop = split.stop or starts[-1]
         first, last = bisect_right(starts, split.start) - 1, bisect_left(starts, stop)
-        row, step = starts[first], PART_BYTES * (starts[last] - starts[first]) // (1 + sum(sizes[first:last]))
-        for batch in parquet.iter_batches(min(max(step, 1), 1 << 16), range(first, last), use_threads=False):
+        row = starts[first]
+        rows_in_part = PART_BYTES * (starts[last] - row) // (1 + sum(sizes[first:last]))
+        for batch in parquet.iter_batches(min(max(rows_in_part, 1), PART_ROWS), range(first, last), use_threads=False):
             wanted = np.arange(max(row, split.start), min(row + len(batch), stop))
             if len(wanted):
                 table = pa.Table.from_batches([batch.slice(wanted[0] - row, len(wanted))])

@@ -42,7 +42,8 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
             notes.append(f'read only the sheet "{sheet.title}"; set input.sheet for another')
     columns = headed(headers, used)
     schema = pa.schema([(name, TEXT) for name in columns.values()])
-    return Survey(schema, [Split(line=line + 1)], {"sheet": sheet.title, "columns": list(columns.items())}, notes)
+    layout = {"sheet": sheet.title, "columns": list(columns.items())}
+    return Survey(schema, [Split(line=line + 1)], layout, notes, may_be_malformed=False)
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
@@ -61,6 +62,8 @@ def _opened(file: File, settings: InputSettings) -> Iterator[Any]:
     content = io.BytesIO(b"".join(file.blocks(settings)))
     try:
         with zipfile.ZipFile(content) as archive:
+            if "[Content_Types].xml" not in archive.namelist():
+                raise InputError(f"{file.label}: a zip archive, but no xlsx workbook. Unpack it, or save it as CSV.")
             check_unpacked(file.label, file.size, sum(member.file_size for member in archive.infolist()), settings)
         with warnings.catch_warnings(action="ignore"):  # of styles and drawings, which are not read
             book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)

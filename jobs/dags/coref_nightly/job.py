@@ -32,7 +32,7 @@ from coref_spark.settings.loading import load_settings
 from coref_spark.store import Run, open_run
 from coref_spark.store.folder import Place
 from coref_spark.updating.backlog import Batch, fold, without_removed
-from coref_spark.updating.delta import read_removals
+from coref_spark.updating.removals import read_removals
 from coref_spark.updating.update import Update, update
 
 Record = dict[str, Any]
@@ -97,7 +97,7 @@ def _compared(engine: Engine, before: Run, after: Run, gold: pa.Table | None) ->
 
 def _scores(engine: Engine, before: Run, after: Run, gold: pa.Table) -> Record:
     """On the labelled mentions that both runs have, so that a harder sample does not pass for a worse run."""
-    gold = gold.filter(pc.not_equal(pc.utf8_trim_whitespace(gold["entity_id"]), ""))
+    gold = gold.filter(gold["entity_id"].is_valid())
     assignments = (engine.read_parquet(run.table("assignments")).select(*IDS) for run in (before, after))
     old, new = (rows.map(partial(_among, gold), rows.schema).collect() for rows in assignments)
     if not len(gold := _among(new, _among(old, gold))):

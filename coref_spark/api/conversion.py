@@ -1,0 +1,39 @@
+"""pandas and Polars DataFrames as Arrow tables. A column that Arrow would misread becomes the text of a CSV file."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from coref_spark.reading.portable import TEXT, spelled
+
+_POLARS_ONLY = ("Object", "Int128", "UInt128")
+
+
+def from_pandas(frame: Any) -> pa.Table:
+    """An index with a name is a column too."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    columns = [*((name, frame.index.get_level_values(name).to_series()) for name in levels), *frame.items()]
+    return pa.table([_from_series(cells) for _, cells in columns], [str(name) for name, _ in columns])
+
+
+def from_polars(frame: Any) -> pa.Table:
+    columns = frame.lazy().collect().get_columns()
+    arrays = [_spelled(cells) if str(cells.dtype) in _POLARS_ONLY else cells.to_arrow() for cells in columns]
+    return pa.table(arrays, [cells.name for cells in columns])
+
+
+def _from_series(cells: Any) -> pa.Array | pa.ChunkedArray:
+    from pandas.api.types import infer_dtype
+
+    # Arrow would take a period for its ordinal, and the 1990 in a column of dates for a count of days.
+    if infer_dtype(getattr(cells.dtype, "categories", cells)) not in ("period", "interval", "mixed-integer"):
+        with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError):
+            return pa.array(cells, from_pandas=True)
+    return _spelled(None if missing else cell for cell, missing in zip(cells, cells.isna(), strict=True))
+
+
+def _spelled(cells: Iterable[Any]) -> pa.Array:
+    texts = map(spelled, cells)
+    return pa.array([text and text.encode(errors="backslashreplace").decode() for text in texts], TEXT)

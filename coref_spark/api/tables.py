@@ -1,0 +1,115 @@
+"""The arguments that are tables. Each is first `taken`, and then read by the function for its role."""
+
+import logging
+import os
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from coref_spark.api.arguments import Columns, is_path
+from coref_spark.api.conversion import from_pandas, from_polars
+from coref_spark.api.frames import kind_of
+from coref_spark.columns import Column, Mentions
+from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.reading.mentions import read_mentions, understand
+from coref_spark.settings import Settings
+from coref_spark.settings.loading import nearest
+from coref_spark.store import check_outside_runs
+from coref_spark.store.folder import Place
+from coref_spark.updating.removals import Removals, read_removals, understand_removals
+from coref_spark.uris import contains, shown
+
+log = logging.getLogger(__name__)
+
+
+def taken(table: Any, argument: str) -> Any:
+    """Nothing, a path as text, a Spark DataFrame as it is, or any other DataFrame as an Arrow table."""
+    if table is None or is_path(table):
+        return table if table is None else os.fspath(table)
+    match kind_of(table):
+        case "spark" if table.isStreaming:
+            raise InputError(f"{argument} is a streaming DataFrame. Call update on each batch, in foreachBatch.")
+        case "spark":
+            return table
+        case "pandas":
+            return from_pandas(table)
+        case "polars":
+            return from_polars(table)
+        case "arrow":
+            return table if isinstance(table, pa.Table) else pa.RecordBatchReader.from_stream(table).read_all()
+    raise InputError(
+        f"{argument} is of type {type(table).__name__}. Give a path, or a pandas, Polars, Arrow or Spark DataFrame."
+    )
+
+
+def as_dataset(engine: Any, table: Any) -> Dataset:
+    """Of a DataFrame that was `taken`."""
+    return engine.distribute(table) if isinstance(table, pa.Table) else engine.from_frame(table)
+
+
+def paths_among(*tables: Any) -> list[str]:
+    return [table for table in tables if isinstance(table, str)]
+
+
+def check_model_place(out: str, *tables: Any) -> None:
+    """Before the training, and even where it may overwrite."""
+    check_outside_runs(out)
+    for source in paths_among(*tables):
+        if contains(out, source) and contains(source, out):
+            raise InputError(f"--out {shown(out)} is also read as input. Give the model a file of its own.")
+
+
+def mentions_in(
+    engine: Engine,
+    table: Any,
+    settings: Settings,
+    known: tuple[Column, ...] = (),
+    columns: Columns = None,
+    labels: bool = False,
+) -> Mentions:
+    """A table may lack a header that a run or a model remembers, but none of the `columns` that were given with it."""
+    if table is None:
+        raise InputError("mentions is None. Give a path or a DataFrame.")
+    if isinstance(table, str):
+        origin, read = shown(table), read_mentions(engine, table, settings.input, known, labels)
+    else:
+        origin = "the DataFrame"
+        read = understand(engine, as_dataset(engine, table), settings.input, known, origin, labels)
+    for name, header in (columns or {}).items():
+        if read.count and name not in (*read.rows.schema.names, "entity_id"):
+            raise InputError(
+                f'{origin}: no column "{header}", which --column {name}={header} names. '
+                f'The nearest is "{nearest(header, read.rows.schema.names)}".'
+            )
+    return read
+
+
+def batch_in(
+    engine: Engine, table: Any, settings: Settings, known: tuple[Column, ...], columns: Columns
+) -> Mentions | None:
+    """The mentions of an update. On a day without rows, many a tool writes not even a header."""
+    with suppress(OSError):  # reading says what is wrong with the path
+        if isinstance(table, str) and Place.at(table).size() == 0:
+            log.warning("%s is an empty file, so no mention is added.", shown(table))
+            return None
+    return None if _is_nothing(table) else mentions_in(engine, table, settings, known, columns)
+
+
+def constraints_in(engine: Engine, table: Any) -> Constraints:
+    if isinstance(table, str):
+        return read_constraints(engine, table)
+    return Constraints() if _is_nothing(table) else understand_constraints(as_dataset(engine, table))
+
+
+def removals_in(engine: Engine, table: Any, settings: Settings) -> Removals | None:
+    if isinstance(table, str):
+        return read_removals(engine, table, settings.input)
+    return None if _is_nothing(table) else understand_removals(as_dataset(engine, table), settings.input)
+
+
+def _is_nothing(table: Any) -> bool:
+    """A DataFrame that was built from an empty list has no columns either."""
+    return table is None or (isinstance(table, pa.Table) and not table.num_columns)

@@ -1,0 +1,57 @@
+"""The mentions that a user asks to remove."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import values, whole
+from coref_spark.reading.places import Placed, Places
+from coref_spark.reading.tables import adopt, open_table
+from coref_spark.settings.input import InputSettings
+from coref_spark.updating.keyed import distinct, keys_of, mention_keys
+
+
+@dataclass(frozen=True)
+class Removals:
+    keys: Dataset
+    """Distinct."""
+    digest: str | None
+    rows: Dataset | None = None
+    """With each `mention_id` as it was written, for messages."""
+
+
+def read_removals(engine: Engine, source: str | None, settings: InputSettings) -> Removals | None:
+    """The ids in a file, folder, glob or catalog table. They may be headed as they are in the mentions."""
+    if source is None:
+        return None
+    return _removals(open_table(engine, source, InputSettings(columns=settings.columns), ["mention_id"]))
+
+
+def understand_removals(rows: Dataset, settings: InputSettings, origin: str = "the removals") -> Removals:
+    """As `read_removals`, for rows of any Arrow types."""
+    return _removals(adopt(rows, InputSettings(columns=settings.columns), ["mention_id"], [], origin))
+
+
+def _removals(placed: Placed) -> Removals:
+    rows = placed.select("mention_id").cache()
+    keys = distinct(keys_of(rows, partial(_checked_keys, placed.places)))
+    count, low, high = keys.sum(_tally_keys, 3).tolist()
+    return Removals(keys, f"{count:x}-{low:x}-{high:x}" if count else None, rows)
+
+
+def _checked_keys(places: Places, table: pa.Table) -> np.ndarray:
+    ids = pc.utf8_trim_whitespace(whole(table["mention_id"]).fill_null(""))
+    if (row := pc.index(ids, "").as_py()) >= 0:
+        raise InputError(f"{places.of_row(table, row)}: mention_id is empty. Give one, or delete the row.")
+    return mention_keys(table)
+
+
+def _tally_keys(table: pa.Table, totals: np.ndarray) -> None:
+    """Their number, and the sums of their halves, which cannot overflow."""
+    keys = values(table["key"])
+    totals += [len(keys), (keys & 0xFFFFFFFF).sum(), (keys >> 32 & 0xFFFFFFFF).sum()]
