@@ -329,3 +329,10 @@ def test_a_reader_takes_one_module_and_one_entry(tmp_path, monkeypatch):
         read(path)
     assert read(path, rejects=str(tmp_path / "rejects.csv")) == [{"name": "Li"}]
     assert "it is torn" in (tmp_path / "rejects.csv").read_text()
+
+
+def test_a_delta_table_is_not_read_as_its_files(tmp_path):
+    saved(tmp_path, "part-0.parquet", as_parquet(pa.Table.from_pylist(ROWS)))
+    saved(tmp_path, "_delta_log/0.json", '{"remove": {"path": "part-0.parquet"}}')
+    with pytest.raises(InputError, match="is a Delta table"):
+        read(tmp_path)

@@ -23,6 +23,7 @@ FORMATS = {
     "jsonl": "json_records", "ndjson": "json_records", "json": "json_records", "xlsx": "workbook", "xlsm": "workbook",
 }  # fmt: skip
 """For each extension, the module of `formats` that reads it."""
+_VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 256
 
@@ -99,11 +100,21 @@ def _listed(source: str) -> list[File]:
         if found.is_file:
             return [File(source if "://" in source else path, shown(source), found.size)]
         if found.type == fs.FileType.Directory:
+            _refuse_versioned(system, path, shown(source))
             return _tables_among(_below(location.rstrip("/") + "/", query, ["**"]), shown(source))
     if not wild:
         return []
     pattern = unquote(wild[0]) if "://" in source else wild[0]
     return _below(location[: wild.start()], query, pattern.rstrip("/").split("/"))
+
+
+def _refuse_versioned(system: fs.FileSystem, folder: str, label: str) -> None:
+    for log_folder, kind in _VERSIONED.items():
+        if system.get_file_info(f"{folder}/{log_folder}").type == fs.FileType.Directory:
+            raise InputError(
+                f"{label}: is a {kind} table, whose files may still hold rows that were deleted or replaced. "
+                "Give it as table:NAME with --master, or in Python as a DataFrame."
+            )
 
 
 def _below(folder: str, query: str, pattern: list[str]) -> list[File]:
