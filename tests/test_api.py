@@ -71,7 +71,7 @@ def test_columns_that_arrow_would_misread_are_text():
     objects, wide = pl.Series([Path("a")], dtype=pl.Object), pl.Series([2**70], dtype=pl.Int128)
     rows = cs.resolve(pl.DataFrame({"name": ["Li"], "file": objects, "key": wide})).rows
     assert rows.select("file", "key").row(0) == ("a", str(2**70))
-    categories = pa.table(pl.DataFrame({"name": pl.Series(["Li", None], dtype=pl.Categorical)}))
+    categories = pa.table(pl.DataFrame({"name": pl.Series(["Li", None], dtype=pl.Categorical), "tags": [["a"], []]}))
     assert cs.resolve(categories).rows["name"].to_pylist() == ["Li", None]
 
 

@@ -1,4 +1,4 @@
-"""pandas and Polars DataFrames as Arrow tables. A column that Arrow would misread becomes the text of a CSV file."""
+"""DataFrames in this process as Arrow tables. A column that Arrow would misread becomes the text of a CSV file."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from coref_spark.reading.portable import TEXT, spelled
+from coref_spark.reading.portable import TEXT, converted, portable_type, spelled
 
 _POLARS_ONLY = ("Object", "Int128", "UInt128")
 
@@ -22,6 +22,15 @@ def from_polars(frame: Any) -> pa.Table:
     columns = frame.lazy().collect().get_columns()
     arrays = [_spelled(cells) if str(cells.dtype) in _POLARS_ONLY else cells.to_arrow() for cells in columns]
     return pa.table(arrays, [cells.name for cells in columns])
+
+
+def from_arrow(source: Any) -> pa.Table:
+    """Views of strings, which Polars exports, are converted at once: older releases of Arrow cannot even size them."""
+    table = source if isinstance(source, pa.Table) else pa.RecordBatchReader.from_stream(source).read_all()
+    columns = [
+        converted(cells, portable_type(cells.type)) if "_view" in str(cells.type) else cells for cells in table.columns
+    ]
+    return pa.table(columns, table.column_names)
 
 
 def _from_series(cells: Any) -> pa.Array | pa.ChunkedArray:

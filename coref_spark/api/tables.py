@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, is_path
-from coref_spark.api.conversion import from_pandas, from_polars
+from coref_spark.api.conversion import from_arrow, from_pandas, from_polars
 from coref_spark.api.frames import kind_of
 from coref_spark.columns import Column, Mentions
 from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
@@ -39,7 +39,7 @@ def taken(table: Any, argument: str) -> Any:
         case "polars":
             return from_polars(table)
         case "arrow":
-            return table if isinstance(table, pa.Table) else pa.RecordBatchReader.from_stream(table).read_all()
+            return from_arrow(table)
     raise InputError(
         f"{argument} is of type {type(table).__name__}. Give a path, or a pandas, Polars, Arrow or Spark DataFrame."
     )
