@@ -17,7 +17,7 @@ from benchmarks.corpora import splits
 from coref_spark.engines.local import LocalEngine
 from coref_spark.features.fields import lay_out
 from coref_spark.kernels.buffers import values
-from coref_spark.learning.train import prepare
+from coref_spark.learning.course import prepare
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Rounds
 from coref_spark.reading.mentions import read_mentions

@@ -32,18 +32,8 @@ def b3_f1(folder: Path, trained: bool, seed: int = 0, settings: str = "") -> flo
         config, model, run = (Path(scratch, name) for name in ("settings.toml", "model.json", "run"))
         config.write_text(settings)
         if trained:
-            command(
-                "train",
-                folder / "train.parquet",
-                "--out",
-                model,
-                "--labels",
-                "complete",
-                "--config",
-                config,
-                "--seed",
-                seed,
-            )
+            options = ("--labels", "complete", "--config", config, "--seed", seed)
+            command("train", folder / "train.parquet", "--out", model, *options)
         how = ("--model", model) if trained else ("--config", config)
         command("resolve", folder / "test.parquet", "--out", run, "--seed", seed, *how)
         gold = pq.read_table(folder / "test_gold.parquet")

@@ -20,8 +20,9 @@ from benchmarks.synthetic import write_mentions
 from coref_spark.dataset import Dataset
 from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.aggregator import gather_updates, newton_step, sign_bounds, update_and_curvature
-from coref_spark.learning.train import fit_weights, prepare
-from coref_spark.learning.workers import SHARDED, pack_shards
+from coref_spark.learning.course import prepare
+from coref_spark.learning.train import fit_weights
+from coref_spark.learning.workers import as_shards
 from coref_spark.model import Weights, default_weights
 from coref_spark.reading.mentions import read_mentions
 from coref_spark.sampler.weights import BLEND, Feature, as_vector, default_shares, features_of, named
@@ -64,7 +65,7 @@ def observe(path: Path) -> Corpus:
         settings, model=replace(settings.model, defaults=str(START)), train=replace(settings.train, examples=20_000)
     )
     course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0)
-    shards = fit_weights(engine, course)[1].map_groups("shard", pack_shards, SHARDED).cache()
+    shards = as_shards(fit_weights(engine, course)[1])
     blend, weight = course.job.weights[BLEND], min(1.0, (course.labels.entities / ENOUGH_ENTITIES) ** 0.5)
     return Corpus(features_of(course.job.layout, settings.model), max(blend, key=blend.__getitem__), shards, weight)
 

@@ -11,7 +11,8 @@ import pytest
 from pytest import approx
 
 from coref_spark.engines.local import LocalEngine
-from coref_spark.learning.train import prepare, train_model
+from coref_spark.learning.course import prepare
+from coref_spark.learning.train import train_model
 from coref_spark.metrics import evaluate_labels
 from coref_spark.model import Model
 from coref_spark.pipeline.levels import sample_levels

@@ -15,7 +15,7 @@ from coref_spark.features.statistics import ACCOMPANIED, BEARERS, BLOCKS, Statis
 from coref_spark.features.weighting import bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.kernels.parts import BAG, TOKEN, Parts, indexed, offsets
+from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, Parts, indexed, offsets
 
 CROWDED = 300
 """A name with more mentions is no likelier to be shared: it may as well be one famous entity's."""
@@ -40,7 +40,7 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
 
 def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
     mentions = statistics.name_counts(names["block"], BLOCKS)
-    names["crowd"] = (16 * np.log(mentions.clip(max=CROWDED))).round()
+    names["crowd"] = (CROWD_SCALE * np.log(mentions.clip(max=CROWDED))).round()
     words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
     words["claim"] = 255.5 * share.clip(max=1)
@@ -50,12 +50,12 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
     if field.is_counted:
         counts, limit = (statistics.terms, statistics.rows_with(field)), batch.reader.layout.limit(field)
         return Packed(*weigh_terms(batch.terms(field), salt(field), *counts, limit, field.kind != "category"))
+    given = joined.get(field.kind, pa.nulls(len(batch.table), pa.large_binary()))
     if field.column is None:
-        given = packed(joined.get(field.kind, pa.nulls(len(batch.table), pa.large_binary())), TOKEN)
-        return _with_distinct(batch, given) if field.kind == "apart" else given
+        return _with_distinct(batch, packed(given, TOKEN)) if field.kind == "apart" else packed(given, TOKEN)
     match field.kind:
         case "neighbours":
-            return neighbour_bags(batch, joined[field.kind])
+            return neighbour_bags(batch, given)
         case "number" | "date":
             return number_bags(batch.cells(field.column), field.column)
         case "vector" if field.derivation:

@@ -16,6 +16,9 @@ RARE = 64
 PROMINENT = 4
 """An entity with fewer mentions meets a common word of its name, standing alone, only in its own documents."""
 _DOCUMENTS, _KEYS_PER_NAME = 4, 22
+_LETTERS, _SOUNDS, _WORD, _PREFIX, _FORMAL, _INITIAL, _ENDING, _ANAGRAM, _ACRONYM = range(1, 10)
+"""Keys match only within their family."""
+_FOUR_LETTERS = (1 << 20) - 1
 
 
 @kernel
@@ -57,28 +60,25 @@ def _add_keys(sums: Accumulator, length: int, name: Record, words: np.ndarray, p
     for word in words:
         sounds += mix(int64(word.sound))
         rarest = word if word.length > 1 and word.rarity > rarest.rarity else rarest
-    alone, named = len(words) == 1, name.form != PRONOUN_FORM
-    for key, salt, active, wanted in (
-        (int64(name.letters), 1, True, True),
-        (sounds, 2, True, not alone),
-        (int64(last.sound), 3, alone or last.rarity > RARE, alone or last.rarity > RARE or prominent),
-        (int64(first.sound), 3, alone or first.rarity > RARE, first.length > 1 and (first.rarity > RARE or prominent)),
-        (int64(rarest.sound), 3, True, rarest.rarity > RARE),
-        (last.stem & 0xFFFFF, 4, alone, alone or last.rarity > RARE),
-        (last.stem + first.formal, 5, True, not alone),
-        (last.stem + first.initial, 6, first.length == 1, not alone),
-        (last.stem + mix(words[-min(2, len(words))].stem), 7, len(words) == 2, not alone),
-        (int64(name.anagram), 8, name.acronym != 0, name.acronym != 0 or not alone),
-        (
-            int64(name.acronym or name.all_initials),
-            9,
-            name.acronym != 0,
-            name.acronym != 0 or name.all_initials != name.initials,
-        ),
-        (int64(name.every_initial), 9, False, name.every_initial != name.all_initials),
+    alone, named, is_acronym = len(words) == 1, name.form != PRONOUN_FORM, name.acronym != 0
+    rare_first, rare_last = first.rarity > RARE, last.rarity > RARE
+    initials = name.acronym or name.all_initials
+    for key, family, active, wanted in (
+        (int64(name.letters), _LETTERS, True, True),
+        (sounds, _SOUNDS, True, not alone),
+        (int64(last.sound), _WORD, alone or rare_last, alone or rare_last or prominent),
+        (int64(first.sound), _WORD, alone or rare_first, first.length > 1 and (rare_first or prominent)),
+        (int64(rarest.sound), _WORD, True, rarest.rarity > RARE),
+        (last.stem & _FOUR_LETTERS, _PREFIX, alone, alone or rare_last),
+        (last.stem + first.formal, _FORMAL, True, not alone),
+        (last.stem + first.initial, _INITIAL, first.length == 1, not alone),
+        (last.stem + mix(words[-min(2, len(words))].stem), _ENDING, len(words) == 2, not alone),
+        (int64(name.anagram), _ANAGRAM, is_acronym, is_acronym or not alone),
+        (int64(initials), _ACRONYM, is_acronym, is_acronym or name.all_initials != name.initials),
+        (int64(name.every_initial), _ACRONYM, False, name.every_initial != name.all_initials),
     ):
         if wanted and named:
-            length = add(sums, length, _tagged(combine(key, salt), ACTIVE if active else PASSIVE), name.mentions)
+            length = add(sums, length, _tagged(combine(key, family), ACTIVE if active else PASSIVE), name.mentions)
     return add(sums, length, _tagged(name.block, BLOCK), name.mentions)
 
 

@@ -26,12 +26,21 @@ from coref_spark.kernels.hashing import EMPTY_HASH, absorb, combine, hash_string
 from coref_spark.kernels.parts import COMMON_FORM, HE, IT, NAME, PRONOUN_FORM, PROPER_FORM, SHE, WORD
 
 MOST_WORDS, MOST_LETTERS = 16, 256
-_E, _H, _I, _S, _X, _Y = b"ehisxy"
-_VOWELS = tuple(b"aiou")
+_E, _H, _I, _S, _X, _Y, _COMMA, _ZERO = b"ehisxy,0"
+_VOWELS, _NUMERALS, _APOSTROPHES = tuple(b"aiou"), tuple(b"ivx"), tuple(map(ord, "'’"))
+_LATIN, _GREEK, _CYRILLIC, _OTHER_SCRIPT = range(4)
 _PIECE = np.dtype(
     [
-        (name, "i8")
-        for name in ("start", "end", "text", "formal", "roles", "flags", "capitals", "characters", "heads", "comma")
+        ("start", "i8"),  # of a word as written, in the letters that spell the name
+        ("end", "i8"),
+        ("text", "i8"),  # the hash of those letters
+        ("formal", "i8"),
+        ("roles", "i8"),  # in the lexicon
+        ("flags", "i8"),  # the union of its characters' entries in the table of letters
+        ("capitals", "i8"),
+        ("characters", "i8"),
+        ("heads", "i8"),  # the hash of the first letter of each character
+        ("comma", "i8"),  # how many commas stand before it
     ]
 )
 
@@ -82,11 +91,11 @@ def _cut(written: np.ndarray, table: np.ndarray, letters: np.ndarray, pieces: np
     while at < len(written) and length < MOST_LETTERS:
         code, at = decode(written, at, len(written))
         letter = look_up(table, code)
-        if apostrophe and code | 32 == 115 and (at == len(written) or written[at] < 48):
+        if apostrophe and code | 32 == _S and (at == len(written) or written[at] < _ZERO):
             continue
-        apostrophe = inside and code in (0x27, 0x2019)
+        apostrophe = inside and code in _APOSTROPHES
         if not letter & LETTER:
-            inside, commas = inside and letter & SILENT > 0, commas + (code == 44)
+            inside, commas = inside and letter & SILENT > 0, commas + (code == _COMMA)
             continue
         if not inside or letter & UNSPACED:
             if count == MOST_WORDS:
@@ -94,19 +103,28 @@ def _cut(written: np.ndarray, table: np.ndarray, letters: np.ndarray, pieces: np
             piece, count = pieces[count], count + 1
             piece.start, piece.comma, piece.heads = length, commas, EMPTY_HASH
             piece.flags = piece.capitals = piece.characters = 0
-        piece, spelling = (
-            pieces[count - 1],
-            letter >> 8 or 0x7878 | (97 + code % 26) << 16 | (97 + code // 26 % 26) << 24,
-        )
+        piece, spelling = pieces[count - 1], letter >> 8 or _invented_spelling(code)
         piece.flags, piece.heads, seen = piece.flags | letter, absorb(piece.heads, spelling & 255), seen | letter
         piece.capitals, piece.characters = piece.capitals + (letter & UPPER > 0), piece.characters + 1
         while spelling:
             letters[length], length, spelling = spelling & 255, length + 1, spelling >> 8
         piece.end, inside = length, not letter & UNSPACED
-        if 0x370 <= code < 0x1E00 or code >= 0x3000:
-            name.script = 1 if code < 0x400 else 2 if code < 0x530 else 3
+        name.script = _script(code) or name.script
     name.form = COMMON_FORM if seen & CASED and not seen & UPPER else PROPER_FORM
     return count
+
+
+@inline
+def _invented_spelling(code: int) -> int:
+    """Four letters for a rare ideograph, which has no transliteration."""
+    return _X | _X << 8 | (97 + code % 26) << 16 | (97 + code // 26 % 26) << 24
+
+
+@inline
+def _script(code: int) -> int:
+    if code < 0x370 or 0x1E00 <= code < 0x3000:
+        return _LATIN
+    return _GREEK if code < 0x400 else _CYRILLIC if code < 0x530 else _OTHER_SCRIPT
 
 
 @inner
@@ -154,9 +172,7 @@ def _gender(roles: int) -> int:
 def _is_final_numeral(pieces: np.ndarray, index: int) -> bool:
     """I, V or X after a word, as in "Charles V"; anywhere else it is an initial."""
     piece = pieces[index]
-    return (
-        index == len(pieces) - 1 and piece.characters == 1 and not piece.comma and piece.flags >> 8 in (105, 118, 120)
-    )
+    return index == len(pieces) - 1 and piece.characters == 1 and not piece.comma and piece.flags >> 8 in _NUMERALS
 
 
 @inline

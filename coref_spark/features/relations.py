@@ -36,7 +36,7 @@ from coref_spark.features.channels import (
     UNRELATED,
 )  # fmt: skip
 from coref_spark.kernels.compiler import Record, inline, inner
-from coref_spark.kernels.parts import COMMON_FORM, PRONOUN_FORM, PROPER_FORM, Parts
+from coref_spark.kernels.parts import COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
 
 
 @inner
@@ -64,7 +64,7 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
                 channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
                 channels[RECASED] += pairs * akin * (left.form + right.form == COMMON_FORM)
                 channels[CLAIM] += pairs * claim
-                channels[CROWD] += pairs * akin * max(left.crowd, right.crowd) / (16 * CROWD_UNIT)
+                channels[CROWD] += pairs * akin * max(left.crowd, right.crowd) / (CROWD_SCALE * CROWD_UNIT)
 
 
 @inline

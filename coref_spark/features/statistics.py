@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,26 @@ ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED = range(5)
 mentions in names of several words."""
 _MERGES = {"mentions": np.add, "opens": np.add, "full": np.add, "least_text": np.minimum, "most_text": np.maximum}
 _STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_MERGES)])
-_TOTALS = 6
+
+
+class _Totals(NamedTuple):
+    """Of the names. They follow the counts in one tally."""
+
+    named: int
+    """Mentions that have a name."""
+    lone: int
+    """Those whose name no other has."""
+    full: int
+    """Those with several words."""
+    frequent: int
+    """Names of several words that have _FREQUENT mentions."""
+    varied: int
+    """Those whose first word is spelled in several ways."""
+    words: int
+    """The words of all the distinct names."""
+
+
+_TOTALS, _FREQUENT = len(_Totals._fields), 4
 
 
 @dataclass(frozen=True)
@@ -57,37 +77,28 @@ def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
     lists = [field.name for field in reader.layout.evidence if field.kind == "list"]
     stems = rows.select("name", *lists).map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
     names = stems.sum(_tally_names, size + _TOTALS, np.int32)
-    lone, named, full, varied, frequent, words = names[size:].tolist()
-    vectors = derived.fit_vectors(rows, reader, mentions)
-    return Statistics(
-        terms,
-        names[:size],
-        mentions,
-        _namesakes(lone, named, full),
-        _inflection(varied, frequent),
-        _unseen(named, words),
-        vectors,
-    )
+    totals, vectors = _Totals(*names[size:].tolist()), derived.fit_vectors(rows, reader, mentions)
+    return Statistics(terms, names[:size], mentions, _namesakes(totals), _inflection(totals), _unseen(totals), vectors)
 
 
-def _unseen(named: int, words: int) -> float:
+def _unseen(totals: _Totals) -> float:
     """A file of a few names, each with very many mentions, was drawn by name: that no other has a word says little."""
-    return round(float(np.clip(min(600, named / 5) / max(words, 1), 1, 10)), 2)
+    return round(float(np.clip(min(600, totals.named / 5) / max(totals.words, 1), 1, 10)), 2)
 
 
-def _namesakes(lone: int, named: int, full: int) -> float:
+def _namesakes(totals: _Totals) -> float:
     """The share of mentions whose name occurs once is the chance that the next brings a new name (Good and Turing).
 
     That chance also falls as running text grows, but text never consists of full names alone.
     """
-    novelty = (lone + 1) / (named + 12)
+    novelty = (totals.lone + 1) / (totals.named + 12)
     recurring = np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.025), 0, 1)
-    return round(float(recurring * np.clip((full / max(named, 1) - 0.6) / 0.3, 0, 1)), 4)
+    return round(float(recurring * np.clip((totals.full / max(totals.named, 1) - 0.6) / 0.3, 0, 1)), 4)
 
 
-def _inflection(varied: int, frequent: int) -> float:
+def _inflection(totals: _Totals) -> float:
     """From how many of the frequent full names have a first word that is spelled in several ways."""
-    return round(float(np.clip((varied / (frequent + 5) - 0.15) / 0.2, 0, 1)), 4)
+    return round(float(np.clip((totals.varied / (totals.frequent + 5) - 0.15) / 0.2, 0, 1)), 4)
 
 
 def _slots(table: np.ndarray, keys: np.ndarray, what: int) -> np.ndarray:
@@ -135,5 +146,12 @@ def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
     tallies = [(stems, BEARERS, 1), (stems, USES, mentions), (stems, ACCOMPANIED, mentions - opens + full)]
     for keys, what, amounts in [*tallies, (blocks, BLOCKS, opens)]:
         np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
-    summed = [opens == 1, opens, full, (full >= 4) & (least != most), full >= 4, np.ones_like(opens)]
-    totals[-_TOTALS:] += np.array([column.sum() for column in summed], totals.dtype)
+    found = _Totals(
+        named=opens.sum(),
+        lone=(opens == 1).sum(),
+        full=full.sum(),
+        frequent=(full >= _FREQUENT).sum(),
+        varied=((full >= _FREQUENT) & (least != most)).sum(),
+        words=len(table),
+    )
+    totals[-_TOTALS:] += np.array(found, totals.dtype)

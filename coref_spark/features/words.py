@@ -13,6 +13,9 @@ STEM_LETTERS = 6
 """Words are cut to this length, which stems any language well enough."""
 CAPITAL = 1
 """The lowest bit of a word."""
+_A, _S, _Z = b"asz"
+_NAME_WORDS = 16
+"""Each word of a text is compared with this many of its mention's name at most."""
 
 
 def split_words(text: pa.Array | pa.ChunkedArray) -> Packed:
@@ -69,7 +72,7 @@ def _read_word(text: np.ndarray, at: int, end: int, letters: np.ndarray, most: i
     length = last = seen = 0
     while at < end:
         plain = int64(text[np.uint64(at)]) | 32
-        if 97 <= plain <= 122:
+        if _A <= plain <= _Z:
             last, shorter, length, at = plain, whole, length + 1, at + 1
             whole = absorb(whole, last)
             stem = whole if length <= most else stem
@@ -85,7 +88,7 @@ def _read_word(text: np.ndarray, at: int, end: int, letters: np.ndarray, most: i
             stem = whole if length <= most else stem
     if seen & DIGIT:
         return at, whole, whole, length
-    plural = last == 115 and 3 < length <= most and most == STEM_LETTERS
+    plural = last == _S and 3 < length <= most and most == STEM_LETTERS
     return at, whole, shorter if plural else stem, length
 
 
@@ -94,12 +97,8 @@ def choose_words(words: Packed, names: Packed, window: int, capitals: bool) -> t
     """Each row's words but those of its name: all, the capitalised, or those within `window` words of the name."""
     starts, chosen, count = np.zeros(len(words.starts), np.int64), np.empty(len(words.data), np.int32), 0
     for row in range(len(starts) - 1):
-        first, end, name = (
-            words.starts[row],
-            words.starts[row + 1],
-            names.data[names.starts[row] : names.starts[row + 1]],
-        )
-        name = name[:16]
+        first, end = words.starts[row], words.starts[row + 1]
+        name = names.data[names.starts[row] : names.starts[row + 1]][:_NAME_WORDS]
         reached = first if window else end
         taken = first
         for at in range(first, end):

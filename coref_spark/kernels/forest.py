@@ -162,7 +162,7 @@ def graft(forest: Forest, subtree: int, target: int, beside: bool) -> None:
         forest.state[_FREE], forest.links[parent].measured = forest.links[parent].next, forest.state[_STEP]
         _replace(forest, target, parent)
         _attach(forest, target, parent)
-        for row in range(5 if forest.state[_EDGES] else 3):
+        for row in range(WITH_ROOT + 1 if forest.state[_EDGES] else OVERLAP + 1):
             for channel in range(forest.sums.shape[2]):
                 forest.sums[parent, row, channel] = forest.sums[target, row, channel]
         for channel in range(forest.sums.shape[2] * forest.state[_EDGES]):

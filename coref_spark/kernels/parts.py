@@ -31,9 +31,10 @@ NAME = np.dtype(
         ("script", "u1"),
         ("gender", "u1"),
         ("form", "u1"),
-        ("crowd", "u1"),  # sixteen times the logarithm of the mentions in its block
+        ("crowd", "u1"),  # CROWD_SCALE times the logarithm of the mentions in its block
     ]
 )
+CROWD_SCALE = 16
 PROPER_FORM, COMMON_FORM, PRONOUN_FORM = range(3)
 """A common name is written without capitals, in a script that has them."""
 HE, SHE, IT = range(1, 4)

@@ -20,6 +20,8 @@ NODE = np.dtype(
     ]
 )
 TOP, UNUSED = -1, -2
+_FIRST, _NEXT, _CHILDREN, _OPEN, _FRONTIER, _WRITTEN = range(6)
+"""The rows of the scratch space in which a unit is repacked."""
 
 
 class Units(NamedTuple):
@@ -115,9 +117,6 @@ def repack(units: Units, nodes: np.ndarray, most_parts: int) -> Regrouping:
         out.part_starts[: parts + 1],
         out.members,
     )
-
-
-_FIRST, _NEXT, _CHILDREN, _OPEN, _FRONTIER, _WRITTEN = range(6)
 
 
 @inline

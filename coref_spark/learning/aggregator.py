@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from coref_spark.dataset import Dataset
-from coref_spark.learning.workers import SHARDS_PER_FOLD, UPDATES, compute_updates
+from coref_spark.learning.ranking import SHARDS_PER_FOLD
+from coref_spark.learning.workers import UPDATES, compute_updates
 from coref_spark.sampler.weights import UNLIKE, Feature
 from coref_spark.settings.method import TrainSettings
 

@@ -27,6 +27,10 @@ LABELS = pa.schema(
 )
 MOST_FOLDS = 16
 _BLOCK_SLOTS = 1 << 20
+_FOLDS, _VARIANTS, _ENTITIES = _BLOCK_SLOTS, _BLOCK_SLOTS + MOST_FOLDS, _BLOCK_SLOTS + MOST_FOLDS + 1
+"""Places in the tally, after the blocks."""
+_WHOLE = 1 << 32
+"""An entity in the tally. Each mention adds its share."""
 _RAW = pa.schema([(name, pa.int64()) for name in ("key", "truth", "block")])
 
 
@@ -42,13 +46,17 @@ class Labels:
     variants: int
     """The mentions that are not in the block of their entity's typical name."""
 
+    @property
+    def names(self) -> int:
+        return int(self.blocks.sum())
+
 
 def read_labels(rows: Dataset, reader: Reader, folds: int) -> Labels:
     raw = rows.select("mention_id", "name", "entity_id").map(partial(_raw, reader), _RAW)
     labelled = raw.map_groups("truth", partial(_labelled, folds), LABELS).cache()
-    totals = labelled.select("true_size", "fold", "block", "is_variant").sum(_tally, _BLOCK_SLOTS + MOST_FOLDS + 2)
-    fold_sizes, entities = totals[_BLOCK_SLOTS:][:folds].tolist(), round(int(totals[-1]) / 2**32)
-    return Labels(labelled, sum(fold_sizes), entities, totals[:_BLOCK_SLOTS] > 0, tuple(fold_sizes), int(totals[-2]))
+    totals = labelled.select("true_size", "fold", "block", "is_variant").sum(_tally, _ENTITIES + 1)
+    fold_sizes, entities = tuple(totals[_FOLDS:][:folds].tolist()), round(int(totals[_ENTITIES]) / _WHOLE)
+    return Labels(labelled, sum(fold_sizes), entities, totals[:_BLOCK_SLOTS] > 0, fold_sizes, int(totals[_VARIANTS]))
 
 
 def informative(job: Job, blocks: Shared[np.ndarray] | None, leaves: pa.Table) -> pa.Table:
@@ -106,6 +114,6 @@ def _labelled(folds: int, table: pa.Table) -> pa.Table:
 
 def _tally(table: pa.Table, totals: np.ndarray) -> None:
     np.add.at(totals, values(table["block"]) % _BLOCK_SLOTS, 1)
-    np.add.at(totals, _BLOCK_SLOTS + values(table["fold"]), 1)
-    totals[-2] += values(table["is_variant"]).sum()
-    totals[-1] += (2**32 // values(table["true_size"])).sum()
+    np.add.at(totals, _FOLDS + values(table["fold"]), 1)
+    totals[_VARIANTS] += values(table["is_variant"]).sum()
+    totals[_ENTITIES] += (_WHOLE // values(table["true_size"])).sum()

@@ -115,11 +115,8 @@ def _follow_search(notes: Notes, search: Search, count: int, firsts: np.ndarray)
                 gain = search.scores[cell(one, other)]
                 _note_merge(notes, gram, search.scorer, one, other, (firsts[one], firsts[other]), gain)
         if merging:
-            shift(
-                notes.objective,
-                merge_change(notes.objective, gram.sums[one], gram.sums[partner], gram.dots[cell(one, partner)]),
-                1.0,
-            )
+            change = merge_change(notes.objective, gram.sums[one], gram.sums[partner], gram.dots[cell(one, partner)])
+            shift(notes.objective, change, 1.0)
             merge(search, count, one, partner)
         else:
             search.entities[one].bound = -np.inf
@@ -151,7 +148,7 @@ def observe_panels(
 
 @kernel
 def observe_chains(
-    parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray, notes: Notes, walks: bool
+    parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray, walks: bool, notes: Notes
 ) -> None:
     """Each step's state against its best proposal. A chain that never `walks` starts every step from the same tree."""
     gram, zeros = new_gram(parts, units.members, units.starts), np.zeros(1 << 20 if scorer.shape.entropy else 0)

@@ -8,7 +8,6 @@ pairs across them less the `different` ones: the objective ranks a merge by that
 import logging
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,16 +16,12 @@ from coref_spark.columns import Column, Mentions
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.leaves import paired_bags
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.dataset import Dataset, Engine
-from coref_spark.features.batch import Reader
-from coref_spark.features.fields import lay_out
-from coref_spark.features.statistics import count_corpus
+from coref_spark.dataset import Engine
 from coref_spark.kernels.buffers import Packed, binaries, packed
 from coref_spark.kernels.parts import BAG
-from coref_spark.learning.labels import MOST_FOLDS, Labels, informative, read_labels
-from coref_spark.pipeline.adaptation import adapted_weights
+from coref_spark.learning.course import Course, labelled_leaves, labelled_reader
+from coref_spark.learning.labels import MOST_FOLDS, informative, read_labels
 from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.leaves import make_leaves
 from coref_spark.pipeline.outputs import as_ids
 from coref_spark.pipeline.rows import ROUTED, with_columns
 from coref_spark.reading.cells import evidence
@@ -38,12 +33,6 @@ log = logging.getLogger(__name__)
 PAIRS_PER_ENTITY = 10
 """How many pairs it takes to move the weights as far from the default ones as a labelled entity does."""
 _NAMED = pa.schema([(name, TEXT) for name in ("mention_id", "name", "entity_id")])
-
-
-class Paired(NamedTuple):
-    job: Job
-    leaves: Dataset
-    labels: Labels
 
 
 def hard_pairs(engine: Engine, mentions: Mentions, given: Constraints) -> Constraints:
@@ -60,20 +49,16 @@ def has_labels(mentions: Mentions, settings: Settings) -> bool:
     return "entity_id" in mentions.rows.schema.names and bool(mentions.rows.select("entity_id").sum(tally, 1)[0])
 
 
-def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settings: Settings, seed: int) -> Paired:
-    layout = lay_out(mentions.columns, settings.features, labelled=True)
-    reader, bags = Reader(layout, settings.input), engine.distribute(_label_bags(pairs, settings.train.folds))
-    named = picked(mentions.rows.select("mention_id", "name"), bags.select("key"), "inner")
-    labels = read_labels(named.map(_each_its_own, _NAMED), reader, settings.train.folds)
-    statistics = count_corpus(mentions.rows, reader, mentions.count)
-    weights = adapted_weights(layout, settings, mentions.rows, statistics)
+def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settings: Settings, seed: int) -> Course:
     settings = replace(settings, train=replace(settings.train, objective="pairwise", states="chain"))
-    job = Job(layout, settings, weights, mentions.count, seed)
-    leaves = make_leaves(job, mentions.rows, engine.share(statistics), bags)
+    bags = engine.distribute(_label_bags(pairs, settings.train.folds))
+    named = picked(mentions.rows.select("mention_id", "name"), bags.select("key"), "inner")
+    labels = read_labels(named.map(_each_its_own, _NAMED), labelled_reader(mentions, settings), settings.train.folds)
+    job, leaves = labelled_leaves(engine, mentions, settings, seed, bags)
     leaves = leaves.map(partial(informative, job, engine.share(labels.blocks)), ROUTED)
     leaves = leaves.map(partial(_uncounted, job), ROUTED).cache()
     labels = replace(labels, entities=-(-len(pairs) // PAIRS_PER_ENTITY))
-    return Paired(replace(job, mentions=leaves.count()), leaves, labels)
+    return Course(replace(job, mentions=leaves.count()), leaves, labels)
 
 
 def _label_bags(pairs: Constraints, folds: int) -> pa.Table:

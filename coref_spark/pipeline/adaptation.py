@@ -34,7 +34,7 @@ def adapted_weights(layout: Layout, settings: Settings, rows: Dataset, statistic
     chances, coherence = {field.name: USUAL_CHANCE for field in layout.evidence}, 0.0
     if len(sample):
         batch = Batch(Reader(layout, settings.input), sample.sort_by("mention_id"))
-        parts = mention_parts(batch, statistics, {"neighbours": pa.nulls(len(sample), pa.large_binary())})
+        parts = mention_parts(batch, statistics, {})
         for number, field in enumerate(layout.evidence, 1):
             if field.kind not in _UNMEASURED:
                 cosines, strangers = _cosines(parts, number, batch.names.names["block"])

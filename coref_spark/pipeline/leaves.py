@@ -51,9 +51,7 @@ def _keyed(reader: Reader, schema: pa.Schema, table: pa.Table) -> pa.Table:
 def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Table:
     cells = {name.removeprefix(_CELL): table[name] for name in table.schema.names if name.startswith(_CELL)}
     batch = Batch(Reader(job.layout, job.settings.input), pa.table(cells))
-    joined = {"neighbours": pa.nulls(len(table), pa.large_binary())} | dict(
-        zip(table.schema.names, table.columns, strict=True)
-    )
+    joined = {name: table[name] for name in table.schema.names}
     parts, keys, each = mention_parts(batch, statistics.value, joined), values(table["key"]), np.arange(len(table) + 1)
     nodes = np.zeros(len(table), NODE)
     nodes["key"], nodes["span"], nodes["is_part"] = keys, 1, True

@@ -27,16 +27,15 @@ _CHOICES = pa.schema(
         ("via", pa.int64()),
     ]
 )
+_AHEAD = pa.schema([(name, pa.int64()) for name in ("via", "label_ahead", "via_ahead")])
 
 
 def by_super_entity(job: Job, number: int, forest: Dataset, candidates: Dataset) -> tuple[Dataset, Dataset]:
     """The subtrees that travel, routed to their super-entities, and those that stay."""
-    choices = (
-        candidates.map_groups("key", partial(_choose, job, number), _CHOICES).map_groups("id", _best, _CHOICES).cache()
-    )
+    by_key = candidates.map_groups("key", partial(_choose, job, number), _CHOICES)
+    choices = by_key.map_groups("id", _best, _CHOICES).cache()
     for _ in range(JUMPS):
-        ahead = pa.schema([(name, pa.int64()) for name in ("via", "label_ahead", "via_ahead")])
-        labels = choices.select("id", "label", "via").map(partial(pa.Table.rename_columns, names=ahead.names), ahead)
+        labels = choices.select("id", "label", "via").map(partial(pa.Table.rename_columns, names=_AHEAD.names), _AHEAD)
         choices = choices.join(labels, "via").map(_jump, _CHOICES)
     placed = forest.join(choices.cache(), "id")
     return placed.map(partial(_travellers, job), ROUTED), placed.map(partial(_settlers, job), SUBTREES)
@@ -58,14 +57,12 @@ def _deal(job: Job, table: pa.Table) -> pa.Table:
 
 
 def _choose(job: Job, number: int, table: pa.Table) -> pa.Table:
-    parts, candidates, members, starts = open_panels(job, table)
+    panels = open_panels(job, table)
     heat, seed = float(job.settings.chain.final_temperature), int(job.seeds(np.zeros(1, np.int64), number)[0])
-    choices = choose_partners(parts, candidates, members, starts, job.scorer(), heat, seed)
+    choices = choose_partners(*panels, job.scorer(), heat, seed)
     near = choices["score"] > -REACH
-    ids, (partners, scores, rivals) = (
-        candidates["id"][near],
-        (choices[name][near] for name in ("partner", "score", "rival")),
-    )
+    ids = panels.candidates["id"][near]
+    partners, scores, rivals = (choices[name][near] for name in ("partner", "score", "rival"))
     return pa.table([ids, partners, scores, rivals - job.bonus, np.minimum(ids, partners), partners], schema=_CHOICES)
 
 

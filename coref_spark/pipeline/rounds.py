@@ -101,17 +101,10 @@ class Rounds:
         done: Round = {"number": number, "bonus": job.bonus}
         forest = self.keep(sampled if settled is None else sampled.union(settled), self.history, done)
         seconds, shuffled = (now - then for now, then in zip(self._clock(), clock, strict=True))
-        self.history.append(
-            done := done | self._summary(forest, number) | {"seconds": round(seconds, 3), "shuffled_bytes": shuffled}
-        )
-        message = "Round %d: %s; %s moved."
-        log.log(
-            logging.DEBUG if self.quiet else logging.INFO,
-            message,
-            len(self.history),
-            counted(done["entities"], "entity", "entities"),
-            counted(done["moved"], "mention"),
-        )
+        done = done | self._summary(forest, number) | {"seconds": round(seconds, 3), "shuffled_bytes": shuffled}
+        self.history.append(done)
+        entities, moved = counted(done["entities"], "entity", "entities"), counted(done["moved"], "mention")
+        (log.debug if self.quiet else log.info)("Round %d: %s; %s moved.", len(self.history), entities, moved)
         return forest
 
     def _clock(self) -> tuple[float, int]:

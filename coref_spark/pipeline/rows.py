@@ -50,9 +50,8 @@ class Subtrees:
         """The subtrees that the units now hold, and the unit of each."""
         new = repack(units, self.nodes.data, most_parts or len(units.members))
         parts = sum_parts(self.parts, new.members, new.part_starts, limits)
-        return Subtrees(
-            frozen(Packed(new.node_starts, new.nodes[: new.node_starts[-1]])), parts, new.row_starts
-        ), new.units
+        nodes = frozen(Packed(new.node_starts, new.nodes[: new.node_starts[-1]]))
+        return Subtrees(nodes, parts, new.row_starts), new.units
 
     def digests(self) -> np.ndarray:
         """Equal for two subtrees with the same mentions."""

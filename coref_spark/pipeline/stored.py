@@ -90,9 +90,8 @@ class StoredRun:
     @property
     def digest(self) -> str:
         """Stands for all that decided the run, wherever it lies and whichever engine wrote it."""
-        return hashlib.sha256(json.dumps(self.run.manifest.get("fingerprint"), sort_keys=True).encode()).hexdigest()[
-            :32
-        ]
+        fingerprint = json.dumps(self.run.manifest.get("fingerprint"), sort_keys=True)
+        return hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
 
     def inheritance(self) -> dict[str, Any]:
         return {name: self.run.manifest[name] for name in _ENTRIES}

@@ -30,10 +30,8 @@ def open_units(job: Job, number: int, table: pa.Table) -> Opened:
     subtrees, groups = Subtrees.read(table, len(job.layout)), values(table["unit"])
     rows = np.lexsort((values(table["id"]), values(table["order"]), groups))
     group_starts, part_starts = run_starts(groups[rows]), offsets(np.diff(subtrees.row_starts)[rows])
-    before, total = (
-        np.repeat(x, np.diff(group_starts))
-        for x in (part_starts[group_starts[:-1]], np.diff(part_starts[group_starts]))
-    )
+    before = np.repeat(part_starts[group_starts[:-1]], np.diff(group_starts))
+    total = np.repeat(np.diff(part_starts[group_starts]), np.diff(group_starts))
     pieces = -(-total // job.settings.rounds.unit_size)
     starts = run_starts(before + (part_starts[:-1] - before) * pieces // total)
     seeds = job.seeds(values(table["id"])[rows[starts[:-1]]], number)
@@ -74,10 +72,8 @@ def _outcome(
     same = digests[source] == new.digests()
     missed = ~np.isin(hash_pairs(wanted, old_unit), hash_pairs(ids, old_unit))
     sizes[source[same]] = 0
-    moved = np.zeros(len(unit_of), np.int64)
-    moved[run_starts(unit_of)[:-1]] = np.add.reduceat(sizes, unit_starts[:-1]) - np.maximum.reduceat(
-        sizes, unit_starts[:-1]
-    )
+    moved, firsts = np.zeros(len(unit_of), np.int64), unit_starts[:-1]
+    moved[run_starts(unit_of)[:-1]] = np.add.reduceat(sizes, firsts) - np.maximum.reduceat(sizes, firsts)
     return {
         "super": np.where(same & (rounds[source] > 0), supers[source], supers[unit_starts[unit_of]]),
         "rival": np.where(same, rivals[source], NO_RIVAL),

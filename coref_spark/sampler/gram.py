@@ -34,10 +34,8 @@ def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray) -> Gram:
         for part in members[starts[unit] : starts[unit + 1]]:
             length += parts.token_starts[(part + 1) * fields] - parts.token_starts[part * fields]
         most, longest = max(most, starts[unit + 1] - starts[unit]), max(longest, length + 1)
-    dots, sums = (
-        np.empty((cell(most, 0), FIELD_CHANNEL + fields), np.float32),
-        np.empty((most, 2, FIELD_CHANNEL + fields)),
-    )
+    channels = FIELD_CHANNEL + fields
+    dots, sums = np.empty((cell(most, 0), channels), np.float32), np.empty((most, 2, channels))
     return Gram(dots, sums, new_accumulator(longest), np.empty(2 * longest, np.int32), np.empty(longest, _POSTING))
 
 

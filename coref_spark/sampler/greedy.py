@@ -64,12 +64,8 @@ def open_search(search: Search, parts: Parts, members: np.ndarray, parent: np.nd
         while parent[top] != TOP:
             top = parent[top]
         if count == 0 or search.entities[count - 1].node != top:
-            search.entities[count].node, search.entities[count].partner, search.entities[count].bound = (
-                top,
-                _STALE,
-                np.inf,
-            )
-            count += 1
+            entity, count = search.entities[count], count + 1
+            entity.node, entity.partner, entity.bound = top, _STALE, np.inf
         search.groups[part] = count - 1
     if count == 1:
         return 0

@@ -10,17 +10,7 @@ import numpy as np
 
 from coref_spark.features.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner, int64
-from coref_spark.kernels.forest import (
-    COUNT,
-    NONE,
-    NORM,
-    WITH_PARENT,
-    WITH_ROOT,
-    Forest,
-    graft,
-    prune,
-    root,
-)  # fmt: skip
+from coref_spark.kernels.forest import COUNT, NONE, NORM, WITH_PARENT, WITH_ROOT, Forest, graft, prune, root
 from coref_spark.sampler.potentials.edge import edge_terms, sibling_terms
 from coref_spark.sampler.potentials.entropy import Bags, entropy, entropy_terms
 from coref_spark.sampler.potentials.link import link_terms

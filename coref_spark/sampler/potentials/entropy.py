@@ -41,10 +41,8 @@ def entropy(forest: Forest, bags: Bags, top: int, channel: int) -> float:
                 if not clearing:
                     bags.zeros[slot] += abs(token.weight)
                 elif bags.zeros[slot] > 0:
-                    total, weighted_logs = (
-                        total + bags.zeros[slot],
-                        weighted_logs + bags.zeros[slot] * np.log(bags.zeros[slot]),
-                    )
+                    total += bags.zeros[slot]
+                    weighted_logs += bags.zeros[slot] * np.log(bags.zeros[slot])
                     bags.zeros[slot] = 0.0
             node = after(forest, node, top)
     return np.log(total) - weighted_logs / total if total else 0.0
