@@ -98,7 +98,7 @@ class LocalDataset:
             return table.take(np.argsort(ranks(table[key]), kind="stable"))
 
         def gathered(bucket: int) -> pa.Table:
-            return concatenated(buckets[bucket], self.schema).combine_chunks()
+            return _combined(buckets[bucket], self.schema)
 
         tables = list(filter(len, self.engine.run([partial(ranked, batch) for batch in self.batches])))
         size = sum(table.nbytes for table in tables)
@@ -181,7 +181,7 @@ class LocalDataset:
                 left = size if large else room
             joined[-1].append(table)
             left -= size
-        return [pa.concat_tables(run).combine_chunks() for run in joined]
+        return self.engine.run([partial(_combined, run, self.schema) for run in joined])
 
 
 @dataclass(frozen=True)
@@ -208,6 +208,10 @@ def _cut(table: pa.Table, size: int, room: int) -> list[tuple[pa.Table, int]]:
         step = max(1, -(-len(chunk) // max(1, round(chunk.nbytes / max(room, 1)))))
         pieces += [pa.Table.from_batches([chunk.slice(start, step)]) for start in range(0, len(chunk), step)]
     return [(piece, piece.nbytes) for piece in pieces]
+
+
+def _combined(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
+    return concatenated(tables, schema).combine_chunks()
 
 
 def _itself(table: pa.Table) -> pa.Table:

@@ -1,6 +1,6 @@
 """Bringing together the rows that share a key, within one process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from coref_spark.dataset import Transform
 from coref_spark.kernels.buffers import values
+from coref_spark.kernels.index import ABSENT, find_rows, index_keys
 
 How = Literal["left", "inner", "anti"]
 _RANKS = 1 << 16
@@ -41,10 +42,11 @@ def joined_schema(left: pa.Schema, right: pa.Schema, on: str, how: How) -> pa.Sc
 
 def joiner(right: pa.Table, on: str, how: How) -> Transform:
     """A function that joins a table with `right`, as `Dataset.join` does."""
-    find, others = _finder(right[on]), right.drop_columns(on).combine_chunks()
+    index, others = index_keys(values(right[on])), right.drop_columns(on).combine_chunks()
 
     def joined(table: pa.Table) -> pa.Table:
-        rows, found = find(table[on])
+        rows = find_rows(index, values(table[on]))
+        found = rows != ABSENT
         if how == "anti":
             return table.filter(~found) if found.any() else table
         if how == "inner" and not found.all():
@@ -53,19 +55,3 @@ def joiner(right: pa.Table, on: str, how: How) -> Transform:
         return pa.table([*table.columns, *matches], schema=pa.schema([*table.schema, *others.schema]))
 
     return joined
-
-
-def _finder(keys: pa.ChunkedArray) -> Callable[[pa.ChunkedArray], tuple[np.ndarray, np.ndarray]]:
-    """A function that gives the row of each wanted key, and whether it has one."""
-    order = np.argsort(known := values(keys))
-    known = known[order]
-
-    def find(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-        wanted = values(column)
-        if not len(known):
-            return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
-        places, ascending = np.empty(len(wanted), np.int64), np.argsort(wanted)
-        places[ascending] = np.searchsorted(known, wanted[ascending]).clip(max=len(known) - 1)
-        return order[places], known[places] == wanted
-
-    return find

@@ -35,7 +35,12 @@ def file_name(*numbers: int) -> str:
 def write_file(system: fs.FileSystem, path: str, tables: Iterable[pa.Table], schema: pa.Schema, compress: bool) -> int:
     """Write each table as a row group, and return the number of rows."""
     rows, compression = 0, "snappy" if compress else "none"
-    options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+    options = {
+        "use_dictionary": False,
+        "write_statistics": False,
+        "write_page_checksum": True,
+        "write_batch_size": 1 << 14,
+    }
     with pq.ParquetWriter(path, schema, filesystem=system, compression=compression, **options) as writer:
         for table in tables:
             writer.write_table(table)
