@@ -31,7 +31,7 @@ class Run:
     usage: Usage
     f1: float | None = None
     own_seconds: float | None = None
-    """What a rival reports of itself."""
+    """What the process reports of itself."""
     manifest: dict[str, Any] = field(default_factory=dict)
     model: Path | None = None
     cores: int | None = None
@@ -101,6 +101,12 @@ class Bench:
             model = self.scratch / f"model-{len(self.runs)}.json"
             self.timed(title, [*COREF_SPARK, "train", data.mentions, "--out", model, *options], model).model = model
         return self.runs[title]
+
+    def one_pass(self, data: Data, *options: object, how: str) -> Run:
+        command = [sys.executable, "-m", "benchmarks.one_pass", data.mentions, *options]
+        run = self.timed(f"a pass of training on {data.title}{how}", command)
+        run.own_seconds = float(run.usage.output.split()[-1])
+        return run
 
     def rival(self, rival: str, step: str, data: Data) -> Run:
         """`resolve` uses the model that `train` last made for the rival."""

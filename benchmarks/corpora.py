@@ -22,6 +22,8 @@ class Corpus(NamedTuple):
     run: Path
     gold: pa.Table
     labels: Labels
+    arguments: tuple[object, ...] = ()
+    """The input and any model, as `resolve` was given them."""
 
 
 def splits(corpora: Path, name: str) -> list[Path]:
@@ -50,8 +52,9 @@ def resolved_corpora(arguments: argparse.Namespace, scratch: Path) -> Iterator[C
         labels: Labels = "partial" if len(gold) == pq.read_metadata(mentions).num_rows else "complete"
         if arguments.trained:
             command("train", folder / "train.parquet", "--out", model, "--labels", labels)
-        command("resolve", mentions, "--out", run, *(("--model", model) if arguments.trained else ()))
-        yield Corpus(name, run, gold, labels)
+        given = (mentions, "--model", model) if arguments.trained else (mentions,)
+        command("resolve", *given, "--out", run)
+        yield Corpus(name, run, gold, labels, given)
 
 
 def command(*arguments: object) -> None:

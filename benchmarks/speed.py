@@ -9,7 +9,6 @@ Exits with 1 if a target is missed.
 
 import argparse
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -20,12 +19,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.ablation import never_meet
 from benchmarks.bench import Bench, Data, Run
 from benchmarks.speed_report import Ratio, method, section
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "people.csv"
 EXECUTORS = {1: " on one executor", 2: " on two executors"}
-ONE_PASS = "[train]\npasses = 1\nsearch_steps = 0"
+SMALL_HEAP = "512m"
+"""About the least that Spark accepts for an executor."""
 Measure = Callable[[Bench], Iterator[Ratio]]
 
 
@@ -69,11 +70,12 @@ def scaling(bench: Bench) -> Iterator[Ratio]:
 
 
 def skew(bench: Bench) -> Iterator[Ratio]:
-    """A cap on pairs would show as a fall in F1."""
     for shape in ("one-name", "one-entity"):
         small, large = (bench.resolve(bench.synthetic(mentions, shape)) for mentions in (20_000, 200_000))
         yield Ratio(f"Synthetic, {shape}: time at 200,000 over 20,000", large.usage.wall / small.usage.wall, "≤", 13)
         yield Ratio(f"Synthetic, {shape}: B³ F1 at 200,000 less that at 20,000", large.f1 - small.f1)
+    for data in (bench.synthetic(mentions, "one-name") for mentions in (20_000, 200_000)):
+        yield Ratio(f"{data.title}: true pairs that even an oracle leaves apart", never_meet(data.mentions))
 
 
 def local_spark(bench: Bench) -> Iterator[Ratio]:
@@ -86,15 +88,15 @@ def local_spark(bench: Bench) -> Iterator[Ratio]:
 
 @contextmanager
 def loopback_cluster(bench: Bench) -> Iterator[Callable[..., list[object]]]:
-    """A function that gives the options for so many executors, with heaps of 1 GB there and on the driver.
+    """A function that gives the options for so many executors, with a heap of 1 GB on the driver.
 
     Each executor is held to one core with its Python worker, or a lone one would spread over two.
     """
     from scripts.cluster import cluster, free_port, spark_environment
 
-    def options(executors: int, settings: str = "") -> list[object]:
-        conf = {"spark.cores.max": executors, "spark.driver.memory": "1g", "spark.executor.memory": "1g"}
-        lines = [settings, "[spark.conf]", *(f'"{name}" = "{value}"' for name, value in conf.items())]
+    def options(executors: int, heap: str = "1g") -> list[object]:
+        conf = {"spark.cores.max": executors, "spark.driver.memory": "1g", "spark.executor.memory": heap}
+        lines = ["[spark.conf]", *(f'"{name}" = "{value}"' for name, value in conf.items())]
         (config := Path(folder, "settings.toml")).write_text("\n".join(lines))
         return ["--master", url, "--config", config]
 
@@ -110,32 +112,29 @@ def loopback_cluster(bench: Bench) -> Iterator[Callable[..., list[object]]]:
 
 
 def executors(bench: Bench) -> Iterator[Ratio]:
-    """A pass of training is the workers' search for ranked pairs, and the gradient rounds over them."""
-    mentions, labelled = bench.synthetic(1_500_000), bench.synthetic(500_000)
+    data = bench.synthetic(1_500_000)
     with loopback_cluster(bench) as options:
-        runs = [bench.resolve(mentions, *options(count), how=how, cores=count) for count, how in EXECUTORS.items()]
+        runs = [bench.resolve(data, *options(count), how=how, cores=count) for count, how in EXECUTORS.items()]
         one, two = (sum(done["seconds"] for done in run.manifest["rounds"]) for run in runs)
         yield Ratio("Synthetic: sampling rounds, time on one executor over two", one / two, "≥", 1.7)
-        runs = [bench.train(labelled, *options(count, ONE_PASS), how=how) for count, how in EXECUTORS.items()]
-        one, two = map(_seconds_of_passes, runs)
+
+
+def gradients(bench: Bench) -> Iterator[Ratio]:
+    data = bench.synthetic(1_500_000)
+    with loopback_cluster(bench) as options:
+        one, two = (bench.one_pass(data, *options(count), how=how).own_seconds for count, how in EXECUTORS.items())
         yield Ratio("Synthetic: a pass of gradient rounds, time on one executor over two", one / two, "≥", 1.7)
-
-
-def _seconds_of_passes(run: Run) -> float:
-    """From the progress display, since a model is the same on every engine and so holds no timings."""
-    lines = re.findall(r"^\[ *([\d.]+)s\] (Pass \d)?", run.usage.progress, re.MULTILINE)
-    passes = [number for number, (_, is_pass) in enumerate(lines) if is_pass]
-    return float(lines[passes[-1]][0]) - float(lines[passes[0] - 1][0])
 
 
 def six_million(bench: Bench) -> Iterator[Ratio]:
     """It has met its target if it finishes. The heaps do not bound the Python workers, hence the ratio."""
+    how = f"{EXECUTORS[2]} with heaps of {SMALL_HEAP}"
     with loopback_cluster(bench) as options:
         small, large = (
-            bench.resolve(bench.synthetic(mentions), *options(2), how=EXECUTORS[2], once=True, cores=2)
+            bench.resolve(bench.synthetic(mentions), *options(2, SMALL_HEAP), how=how, once=True, cores=2)
             for mentions in (1_500_000, 6_000_000)
         )
-    title = "Synthetic: 6 million finished with 1 GB heaps; {} over that at 1.5 million"
+    title = "Synthetic: 6 million finished with a driver's heap of 1 GB; {} over that at 1.5 million"
     yield Ratio(title.format("time"), large.usage.wall / small.usage.wall)
     yield Ratio(title.format("memory of one executor"), large.usage.executor_bytes / small.usage.executor_bytes)
 
@@ -169,6 +168,7 @@ MEASURES: dict[str, Measure] = {
     "skew": skew,
     "local-spark": local_spark,
     "executors": executors,
+    "gradients": gradients,
     "six-million": six_million,
     "small-file": small_file,
     "compile": compilation,
@@ -183,7 +183,7 @@ def warm_up(bench: Bench, chosen: list[str]) -> None:
     unrecorded.resolve(unrecorded.synthetic(0))
     if {"patentsview", "train"} & set(chosen):
         unrecorded.train(unrecorded.corpus("patentsview")[0], "--labels", "complete")
-    if {"wikilinks", "executors"} & set(chosen):
+    if {"wikilinks", "gradients"} & set(chosen):
         unrecorded.train(unrecorded.synthetic(0))
 
 

@@ -9,7 +9,7 @@ from coref_spark.dataset import Engine
 from coref_spark.store import Run
 from coref_spark.updating.ids import EVENTS
 from coref_spark.uris import shown
-from coref_spark.wording import counted
+from coref_spark.wording import counted, printable
 
 SHOWN, WIDTH = 12, 100
 
@@ -21,7 +21,7 @@ def summarise(engine: Engine, run: Run) -> str:
         lines += ["", f"{'Mentions':>8}  {'Entity':<32}Also written"]
     for entity in largest:
         line = f"{entity['size']:8,}  {entity['name'] or '(no name)':<30}  {'; '.join(entity['aliases'])}".rstrip()
-        line = "".join(character if character.isprintable() else " " for character in line[: WIDTH + 1])
+        line = printable(line[: WIDTH + 1])
         lines.append(line if len(line) <= WIDTH else line[: WIDTH - 3] + "...")
     if counts["entities"] > len(largest):
         lines.append(f"{'':10}and {counts['entities'] - len(largest):,} more")

@@ -7,6 +7,7 @@ from typing import Any
 
 from coref_spark.cli.options import allow_after_options
 from coref_spark.errors import InputError
+from coref_spark.wording import printable
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -57,7 +58,7 @@ def _table(matches: list[dict[str, Any]]) -> str:
         return "No stored entity is likely."
     lines = [f"{'Entity':<17}{'Score':>9}  Joins{'Mentions':>10}  Name"]
     for match in matches:
-        name = "".join(character if character.isprintable() else " " for character in (match["name"] or "")[:80])
+        name = printable((match["name"] or "")[:80])
         joins = "yes" if match["joins"] else "no"
         lines.append(f"{match['entity_id']}{match['score']:9.2f}  {joins:<5}{match['size']:10,}  {name}")
     return "\n".join(lines)

@@ -47,6 +47,8 @@ DEFAULTS = {
     # Spark 3.5 limits a batch only by its rows, and here a row is a whole block.
     "spark.sql.execution.arrow.maxRecordsPerBatch": "512",
     "spark.sql.execution.arrow.maxBytesPerBatch": str(4 << 20),
+    # A cache gathers this many rows in one buffer on the heap.
+    "spark.sql.inMemoryColumnarStorage.batchSize": "16",
     # Fetching a task's rows costs far less than working on them.
     "spark.locality.wait": "0",
     "spark.buffer.size": str(1 << 20),

@@ -24,7 +24,7 @@ BLOCKS = pa.schema([("address", pa.int32()), ("origin", pa.int64()), ("is_right"
 BLOCK_BYTES = 256 << 10
 SEND_BYTES = 24 << 20
 GROUP_BYTES = 12 << 20
-HELD_BYTES = 192 << 20
+HELD_BYTES = 96 << 20
 """A partition is planned from a guess at its size. What it has beyond this waits on the executor's disk."""
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from coref_spark.notebook import html_summary
+from coref_spark.wording import printable
 
 WIDTH = 110
 Kind = Literal["name", "field", "structure", "constraint"]
@@ -94,7 +95,7 @@ class Explanation:
             remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
         if remarks:
             lines += ["", *(line for remark in remarks for line in _wrapped(remark))]
-        return "\n".join("".join(c if c.isprintable() else " " for c in line).rstrip() for line in lines)
+        return "\n".join(printable(line).rstrip() for line in lines)
 
     def _repr_html_(self) -> str:
         sides = [

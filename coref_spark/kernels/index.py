@@ -15,8 +15,8 @@ def index_keys(keys: np.ndarray) -> np.ndarray:
     while 2 * size < 3 * len(keys) + 2:
         size *= 2
     slots = np.empty(size, _SLOT)
-    for slot in slots:
-        slot.row = ABSENT
+    for at in range(size):
+        slots[at].row = ABSENT
     for row in range(len(keys)):
         slot = slots[_probe(slots, keys[row])]
         slot.key, slot.row = keys[row], row

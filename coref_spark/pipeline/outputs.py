@@ -12,8 +12,8 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.pipeline.confidence import confidence
 from coref_spark.pipeline.selection import ROOT
+from coref_spark.reading.portable import TEXT
 
-TEXT = pa.large_string()
 ASSIGNMENTS = pa.schema([("mention_id", TEXT), ("entity_id", TEXT), ("confidence", pa.float64())])
 ENTITIES = pa.schema([("entity_id", TEXT), ("name", TEXT), ("aliases", pa.list_(TEXT)), ("size", pa.int64())])
 TREE = pa.schema(

@@ -1,13 +1,12 @@
-"""What the sampler would make of joining two parts, or two groups of parts, feature by feature."""
+"""What the sampler would make of joining two parts, feature by feature."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.compiler import kernel
 from coref_spark.kernels.forest import cell
-from coref_spark.kernels.parts import Parts, offsets
+from coref_spark.kernels.parts import Parts
 from coref_spark.sampler.gram import fill, new_gram
 from coref_spark.sampler.greedy import pair_score
 from coref_spark.sampler.terms import Scorer
@@ -28,15 +27,6 @@ def compare_parts(parts: Parts, left: np.ndarray, right: np.ndarray, scorer: Sco
     """Score each of the `left` parts against the `right` one at the same index."""
     members = np.column_stack([left, right]).astype(np.int64).ravel()
     return Comparisons(*_compare(parts, members, np.arange(0, len(members) + 1, 2), scorer))
-
-
-def compare_groups(
-    parts: Parts, left: np.ndarray, right: np.ndarray, scorer: Scorer, limits: np.ndarray
-) -> Comparisons:
-    """Score the sum of the `left` parts against the sum of the `right` ones. `limits` bounds each sum's bags."""
-    members = np.concatenate([left, right]).astype(np.int64)
-    sides = sum_parts(parts, members, offsets(np.array([len(left), len(right)])), limits)
-    return compare_parts(sides, np.array([0]), np.array([1]), scorer)
 
 
 @kernel

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -29,8 +30,9 @@ class Feature(NamedTuple):
     default_group: str
 
 
+@lru_cache(32)
 def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
-    """The features of the chosen potentials, which are what is learned."""
+    """The features of the chosen potentials, which are what is learned. Every batch asks, and none may change them."""
     chosen = [features for potential, features in POTENTIALS.items() if potential in settings.potentials]
 
     def of_channel(channel: int, group: str, default: str, names: Iterable[str]) -> list[Feature]:

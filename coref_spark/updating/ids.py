@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from coref_spark.dataset import Dataset
 from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.pipeline.outputs import TEXT, as_ids
+from coref_spark.pipeline.outputs import as_ids
 from coref_spark.pipeline.rows import with_columns
+from coref_spark.reading.portable import TEXT
 
 EVENTS = ("created", "changed", "merged", "split", "removed")
 CREATED, CHANGED, MERGED, SPLIT, REMOVED = range(len(EVENTS))

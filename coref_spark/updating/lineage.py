@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from coref_spark.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.pipeline.outputs import TEXT
 from coref_spark.pipeline.stored import StoredRun
+from coref_spark.reading.portable import TEXT
 from coref_spark.uris import shown
 
 LINEAGE = pa.schema([("entity_id", TEXT), ("successor_id", TEXT)])
