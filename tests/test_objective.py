@@ -51,7 +51,7 @@ def test_the_running_objective_equals_f1_from_scratch(search, b_cubed):
             observe_greedy(corpus.parts, units, scorer, seeds, notes)
             merge_greedily(corpus.parts, units, scorer)
         else:
-            observe_chains(corpus.parts, units, scorer, job.schedule(), seeds, notes, True)
+            observe_chains(corpus.parts, units, scorer, job.schedule(), seeds, True, notes)
             run_chains(corpus.parts, units, scorer, job.schedule(), seeds)
         [forest] = forests_of(units)
         expected = f1_from_scratch(forest, corpus.cells["entity_id"], b_cubed)
