@@ -90,6 +90,7 @@ def measure(
 ) -> Usage:
     """Raises CalledProcessError if the command fails."""
     arguments, sampler = list(map(str, command)), _Sampler(watched)
+    os.sync()  # or the command would wait for the disk behind what the last one wrote
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as progress:
         before, started = os.times(), time.perf_counter()
         sampler.start()

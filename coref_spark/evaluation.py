@@ -103,10 +103,10 @@ def read_gold(engine: Engine, source: str, settings: InputSettings) -> pa.Table:
     return _labels(table, settings, lambda: read_mentions(engine, source, settings, labels=True))
 
 
-def understand_gold(engine: Engine, rows: Dataset, settings: InputSettings, origin: str) -> pa.Table:
+def understand_gold(rows: Dataset, settings: InputSettings, origin: str) -> pa.Table:
     """As `read_gold`, for rows of any Arrow types."""
     table = adopt(rows, settings, ["entity_id"], ["mention_id", "name"], origin)
-    return _labels(table, settings, lambda: understand(engine, rows, settings, origin=origin, labels=True))
+    return _labels(table, settings, lambda: understand(rows, settings, origin=origin, labels=True))
 
 
 def _labels(table: Placed, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:

@@ -111,4 +111,4 @@ def _table(rows: pd.DataFrame) -> pa.Table:
 
 
 def _mentions(rows: pd.DataFrame, settings: Settings) -> Mentions:
-    return understand(ENGINE, ENGINE.distribute(_table(rows)), settings.input, labels="entity_id" in rows)
+    return understand(ENGINE.distribute(_table(rows)), settings.input, labels="entity_id" in rows)

@@ -86,6 +86,6 @@ def test_any_text_is_evidence_of_any_kind_or_none(cells):
         assert len(found(cells, kind)) == len(cells)
     rows = LocalEngine().distribute(pa.table({"name": cells, "x": cells}))
     try:
-        assert understand(LocalEngine(), rows, InputSettings()).columns[-1].spread > 0
+        assert understand(rows, InputSettings()).columns[-1].spread > 0
     except InputError as error:
         assert '"x"' in str(error)

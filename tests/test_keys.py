@@ -40,5 +40,7 @@ def test_no_key_with_someone_to_meet_is_left_behind_and_a_roomy_filter_sends_no_
     found = pairs_of(meeting(flags, forest))
     assert 0 < len(wanted) < len(holders) and found >= wanted
     assert (found == wanted) == is_exact
-    crowded = {key for key, count in Counter(held.keys.tolist()).items() if count > CROWD}
-    assert crowded and (set(held.keys[is_crowded(flags, held)].tolist()) == crowded) == is_exact
+    counts, shared = Counter(held.keys.tolist()), {key for _, key in wanted}
+    crowded, seeming = {key for key in shared if counts[key] > CROWD}, set(held.keys[is_crowded(flags, held)].tolist())
+    assert crowded and seeming & shared <= crowded
+    assert (seeming == crowded) == is_exact

@@ -22,7 +22,7 @@ LOCAL = LocalEngine()
 
 def of_table(columns, known=(), labels=False, engine=LOCAL, batch=None, **options):
     rows = engine.distribute(pa.table(columns), batch)
-    return understand(engine, rows, InputSettings(**options), known, labels=labels)
+    return understand(rows, InputSettings(**options), known, labels=labels)
 
 
 def of_text(folder, text, labels=False, **options):

@@ -331,8 +331,9 @@ def test_a_reader_takes_one_module_and_one_entry(tmp_path, monkeypatch):
     assert "it is torn" in (tmp_path / "rejects.csv").read_text()
 
 
-def test_a_delta_table_is_not_read_as_its_files(tmp_path):
-    saved(tmp_path, "part-0.parquet", as_parquet(pa.Table.from_pylist(ROWS)))
-    saved(tmp_path, "_delta_log/0.json", '{"remove": {"path": "part-0.parquet"}}')
-    with pytest.raises(InputError, match="is a Delta table"):
-        read(tmp_path)
+@pytest.mark.parametrize("source", [".", "table", "table/year=2024", "table/*/*.parquet"])
+def test_a_delta_table_is_not_read_as_its_files(tmp_path, source):
+    saved(tmp_path, "table/year=2024/part-0.parquet", as_parquet(pa.Table.from_pylist(ROWS)))
+    saved(tmp_path, "table/_delta_log/0.json", '{"remove": {"path": "year=2024/part-0.parquet"}}')
+    with pytest.raises(InputError, match="table: is a Delta table"):
+        read(tmp_path / source)

@@ -289,7 +289,7 @@ def test_either_engine_updates_the_other_s_run_alike(spark_engine, first, tmp_pa
         stored = StoredRun.open(engine, open_run(str(run)))
         request = Update(
             stored.settings,
-            understand(engine, table(rows), stored.settings.input, stored.model.columns),
+            understand(table(rows), stored.settings.input, stored.model.columns),
             understand_removals(table([{"mention_id": remove}]), stored.settings.input),
             understand_constraints(
                 table([dict(zip(("left", "right", "relation", "weight"), row, strict=True)) for row in pairs])

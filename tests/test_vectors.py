@@ -55,7 +55,7 @@ def test_a_text_s_topics_do_not_depend_on_its_batch():
 
 def leaves_with_topics(engine, table, rows_per_batch):
     settings = settings_from(TOPICS)
-    mentions = understand(LocalEngine(), LocalEngine().distribute(table), settings.input)
+    mentions = understand(LocalEngine().distribute(table), settings.input)
     layout, rows = (
         lay_out(mentions.columns, settings.features),
         engine.distribute(mentions.rows.collect(), rows_per_batch),

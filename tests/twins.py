@@ -166,7 +166,7 @@ class Corpus:
         engine, self.rows = LocalEngine(1), _invented_rows(np.random.default_rng(1))
         rules = {"agree": ["passport"], "distinct": ["paper"]} if constrained else {}
         self.settings = settings_from({"features": {"evidence": EVIDENCE, **rules}})
-        mentions = understand(engine, engine.distribute(self.rows), self.settings.input, labels=True)
+        mentions = understand(engine.distribute(self.rows), self.settings.input, labels=True)
         self.layout = lay_out(mentions.columns, self.settings.features, labelled=True)
         reader, self.keys = Reader(self.layout, self.settings.input), hash_strings(self.rows["mention_id"])
         self.constrained = constrained

@@ -36,7 +36,7 @@ def evaluate(
         origin, true = shown(table), read_gold(stored.engine, table, settings.input)
     else:
         engine = Frames.like(gold).engine(settings.spark)
-        origin, true = "gold", understand_gold(engine, as_dataset(engine, table), settings.input, "gold")
+        origin, true = "gold", understand_gold(as_dataset(engine, table), settings.input, "gold")
     return score_run(stored.engine, stored.run, true, labels, origin)
 
 

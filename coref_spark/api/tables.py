@@ -77,7 +77,7 @@ def mentions_in(
         origin, read = shown(table), read_mentions(engine, table, settings.input, known, labels)
     else:
         origin = "the DataFrame"
-        read = understand(engine, as_dataset(engine, table), settings.input, known, origin, labels)
+        read = understand(as_dataset(engine, table), settings.input, known, origin, labels)
     for name, header in (columns or {}).items():
         if read.count and name not in (*read.rows.schema.names, "entity_id"):
             raise InputError(

@@ -9,7 +9,8 @@ from scipy.optimize import lsq_linear
 from coref_spark.dataset import Dataset
 from coref_spark.learning.ranking import SHARDS_PER_FOLD
 from coref_spark.learning.workers import UPDATES, compute_updates
-from coref_spark.sampler.weights import UNLIKE, Feature
+from coref_spark.sampler.terms import UNLIKE
+from coref_spark.sampler.weights import Feature
 from coref_spark.settings.method import TrainSettings
 
 Bounds = tuple[np.ndarray, np.ndarray]

@@ -65,9 +65,12 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, weighing: Weighing) ->
     rounds = replace(job.settings.rounds, most=min(job.settings.rounds.most, OBSERVED_ROUNDS))
     run = Rounds(engine, replace(job, settings=replace(job.settings, rounds=rounds)), watch=watch, quiet=True)
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
-    with ThreadPoolExecutor(1) as beside:
+    beside = ThreadPoolExecutor(1)
+    try:
         run.converge(run.first(leaves), job.mentions)
-    first, *others = (future.result() for future in found)
+        first, *others = (future.result() for future in found)
+    finally:
+        beside.shutdown(cancel_futures=True)
     return first.union(*others)
 
 

@@ -18,8 +18,9 @@ from coref_spark.pipeline.bloom import BloomFilter
 
 _ACTIVE, _FRESH = 1, 2
 """The bits of a holder's sort. Two holders meet if, between them, they have both."""
-_CROWDED = 4
-"""Flagged like a fifth sort."""
+_SORTS = 4
+_CROWDED, _ROOMY = _SORTS, _SORTS + 1
+"""Flagged like two more sorts. Entities leave crowded keys, so the filter's errors must not make one seem so."""
 _HELD = pa.schema([("key", pa.int64()), ("sort", pa.int8())])
 _FLAGS = pa.schema([("hash", pa.int64())])
 
@@ -53,7 +54,7 @@ def meeting(flags: BloomFilter, table: pa.Table) -> Keys:
 
 
 def is_crowded(flags: BloomFilter, held: Keys) -> np.ndarray:
-    return flags.has(hash_pairs(held.keys, _CROWDED))
+    return flags.has(hash_pairs(held.keys, _CROWDED)) & ~flags.has(hash_pairs(held.keys, _ROOMY))
 
 
 def _sorts(table: pa.Table, held: Keys) -> np.ndarray:
@@ -72,11 +73,11 @@ def _flags(crowd: int, table: pa.Table) -> pa.Table:
     holders = np.diff(starts)
     present = np.bitwise_or.reduceat(1 << (held & 3), starts[:-1])[holders > 1]
     keys, holders = held[starts[:-1]][holders > 1] >> 2, holders[holders > 1]
-    wanted = np.zeros((_CROWDED + 1, len(keys)), bool)
-    for sort in range(_CROWDED):
-        partners = sum(1 << other for other in range(_CROWDED) if sort | other == _ACTIVE | _FRESH)
+    wanted = np.zeros((_ROOMY + 1, len(keys)), bool)
+    for sort in range(_SORTS):
+        partners = sum(1 << other for other in range(_SORTS) if sort | other == _ACTIVE | _FRESH)
         wanted[sort] = (present >> sort & 1 > 0) & (present & partners > 0)
-    wanted[_CROWDED] = holders > crowd
+    wanted[[_CROWDED, _ROOMY]] = wanted.any(axis=0) & np.stack([holders > crowd, holders <= crowd])
     sorts, which = np.nonzero(wanted)
     return pa.table([hash_pairs(keys[which], sorts)], schema=_FLAGS)
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -100,7 +100,6 @@ def _listed(source: str) -> list[File]:
         if found.is_file:
             return [File(source if "://" in source else path, shown(source), found.size)]
         if found.type == fs.FileType.Directory:
-            _refuse_versioned(system, path, shown(source))
             return _tables_among(_below(location.rstrip("/") + "/", query, ["**"]), shown(source))
     if not wild:
         return []
@@ -108,19 +107,23 @@ def _listed(source: str) -> list[File]:
     return _below(location[: wild.start()], query, pattern.rstrip("/").split("/"))
 
 
-def _refuse_versioned(system: fs.FileSystem, folder: str, label: str) -> None:
-    for log_folder, kind in _VERSIONED.items():
-        if system.get_file_info(f"{folder}/{log_folder}").type == fs.FileType.Directory:
-            raise InputError(
-                f"{label}: is a {kind} table, whose files may still hold rows that were deleted or replaced. "
-                "Give it as table:NAME with --master, or in Python as a DataFrame."
-            )
+def _refuse_versioned(system: fs.FileSystem, paths: Iterable[str]) -> None:
+    """A table's log is beside its files, or above the folders of their partitions."""
+    folders = sorted({re.sub(r"(/[^/]*=[^/]*)*/[^/]*$", "", path) for path in paths if path.endswith(".parquet")})
+    for name, kind in _VERSIONED.items():
+        for folder, found in zip(folders, system.get_file_info([f"{one}/{name}" for one in folders]), strict=True):
+            if found.type == fs.FileType.Directory:
+                raise InputError(
+                    f"{folder}: is a {kind} table, whose files may still hold rows that were deleted or replaced. "
+                    "Give it as table:NAME with --master, or in Python as a DataFrame."
+                )
 
 
 def _below(folder: str, query: str, pattern: list[str]) -> list[File]:
     system, root = locate((folder or ".") + query)
-    files = []
-    for found in sorted(_matches(system, root, pattern), key=lambda found: found.path):
+    matches, files = sorted(_matches(system, root, pattern), key=lambda found: found.path), []
+    _refuse_versioned(system, (found.path for found in matches))
+    for found in matches:
         relative = found.path[len(root) :].lstrip("/")
         uri = folder + quote(relative) + query if "://" in folder else found.path
         pairs = [part.split("=", 1) for part in relative.split("/")[:-1] if "=" in part]

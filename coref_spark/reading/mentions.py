@@ -36,7 +36,6 @@ def read_mentions(
 
 
 def understand(
-    engine: Engine,
     rows: Dataset,
     settings: InputSettings,
     known: tuple[Column, ...] = (),

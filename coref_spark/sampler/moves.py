@@ -13,7 +13,8 @@ from coref_spark.kernels.rng import Rng, below, uniform
 from coref_spark.settings.choices import Move
 
 MOVES = get_args(Move)
-CREATE, DELETE, DOWN, UP, REGRAFT, REASSIGN = range(len(MOVES))
+CREATE, DELETE, DOWN, UP = map(MOVES.index, ("create", "delete", "down", "up"))
+REGRAFT, REASSIGN = map(MOVES.index, ("regraft", "reassign"))
 PLACE = np.dtype([("target", "i8"), ("beside", "?"), ("log_hastings", "f8"), ("gain", "f8")], align=True)
 EXPLORING = 0.1
 """The share of informed draws that are uniform, so that every tree can be reached."""
@@ -37,9 +38,9 @@ def propose(proposer: Proposer, forest: Forest, node: int, move: int) -> tuple[i
     """The subtree that was pruned and the number of places offered: none, and nothing pruned, if it is illegal."""
     if move == REGRAFT or (move == REASSIGN and node < forest.parts):
         _prune(proposer, forest, node)
-        return node, _offer_regrafts(proposer, forest, node) if move == REGRAFT else _offer_entity(proposer, forest)
+        return node, _offer_regrafts(proposer, forest) if move == REGRAFT else _offer_entity(proposer, forest)
     subtree, target, ratio = _local_move(forest, node, move, proposer.rng)
-    if target == NONE or move == REASSIGN:
+    if target == NONE:
         return node, 0
     _prune(proposer, forest, subtree)
     return subtree, _offer(proposer, 1, target, move == CREATE, np.log(ratio))
@@ -80,7 +81,7 @@ def _local_move(forest: Forest, node: int, move: int, rng: Rng) -> tuple[int, in
         sibling = int64(forest.links[chosen].next)
     if move == CREATE:
         return node, chosen, siblings / 2
-    return node, chosen if chosen >= forest.parts else NONE, float(siblings)
+    return node, chosen if move == DOWN and chosen >= forest.parts else NONE, float(siblings)
 
 
 @inline
@@ -100,7 +101,7 @@ def _entity_chance(forest: Forest, entity: int) -> float:
 
 
 @inline
-def _offer_regrafts(proposer: Proposer, forest: Forest, subtree: int) -> int:
+def _offer_regrafts(proposer: Proposer, forest: Forest) -> int:
     """Draw places, among which the chain makes a Gibbs step.
 
     To stand alone is always on offer. The old place counts as one of the draws, and each is weighed against its chance

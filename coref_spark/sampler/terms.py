@@ -8,11 +8,16 @@ from coref_spark.kernels.compiler import inline
 
 
 class Features(NamedTuple):
-    """What a potential weighs: once, for each relation between names, and for each field."""
+    """What a potential weighs: once, for each relation between names, and for each field.
+
+    A feature is known by its name, so no two potentials may share one.
+    """
 
     structure: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
+    unlike: tuple[str, ...] = ()
+    """Those of `fields` that price sharing nothing. The learner keeps their weights below 0, and the others' above."""
 
 
 POTENTIALS = {
@@ -20,6 +25,7 @@ POTENTIALS = {
         structure=("link", "smaller", "larger", "crowding"),
         names=("mean", "root", "best", "in_document", "sized", "attracted"),
         fields=("root", "lift", "best", "cosine", "present", "estranged", "variant"),
+        unlike=("present", "estranged"),
     ),
     "edge": Features(fields=("edge",)),
     "entropy": Features(fields=("entropy",)),
@@ -28,6 +34,7 @@ POTENTIALS = {
 REGULARISERS = ("node_count", "leaf_depth", "child_distance", "child_range")
 STRUCTURE = (*REGULARISERS, *(name for found in POTENTIALS.values() for name in found.structure))
 PER_CHANNEL = (*dict.fromkeys(name for found in POTENTIALS.values() for name in found.names + found.fields), "chance")
+UNLIKE = tuple(name for found in POTENTIALS.values() for name in found.unlike)
 BY_CHANCE = PER_CHANNEL.index("chance")
 """No weight: it holds the cosine that unrelated mentions have in the channel."""
 _SHARED, _WIDTH = len(STRUCTURE), len(PER_CHANNEL)

@@ -12,13 +12,21 @@ import numpy as np
 from coref_spark.features.channels import FIELD_CHANNEL, NAME_CHANNELS
 from coref_spark.features.fields import Layout
 from coref_spark.model import SORTS, Weights, default_weights
-from coref_spark.sampler.terms import BY_CHANCE, PER_CHANNEL, POTENTIALS, REGULARISERS, STRUCTURE, Scorer, Shape
+from coref_spark.sampler.terms import (
+    BY_CHANCE,
+    PER_CHANNEL,
+    POTENTIALS,
+    REGULARISERS,
+    STRUCTURE,
+    UNLIKE,
+    Features,
+    Scorer,
+    Shape,
+)
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
 CHANCE, BLEND = "chance", "blend"
-UNLIKE = ("present", "estranged")
-"""The features of a field that price sharing nothing in it."""
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
 
@@ -39,12 +47,12 @@ def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
         first = len(STRUCTURE) + channel * len(PER_CHANNEL)
         return [Feature(first + PER_CHANNEL.index(name), group, name, default) for name in names]
 
-    structure, names, fields = (list(chain(*level)) for level in zip(*chosen, strict=True))
-    found = [Feature(STRUCTURE.index(name), "structure", name, "structure") for name in structure]
+    every = Features(*(tuple(chain(*level)) for level in zip(*chosen, strict=True)))
+    found = [Feature(STRUCTURE.index(name), "structure", name, "structure") for name in every.structure]
     for channel, name in enumerate(NAME_CHANNELS):
-        found += of_channel(channel, f"name:{name}", f"name:{name}", names)
+        found += of_channel(channel, f"name:{name}", f"name:{name}", every.names)
     for channel, field in enumerate(layout.evidence, FIELD_CHANNEL + 1):
-        found += of_channel(channel, f"field:{field.name}", f"kind:{field.kind}", fields)
+        found += of_channel(channel, f"field:{field.name}", f"kind:{field.kind}", every.fields)
     return found
 
 

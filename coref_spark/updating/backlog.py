@@ -36,11 +36,11 @@ class Batch:
     constraints: Constraints = field(default_factory=Constraints)
 
 
-def fold(engine: Engine, batches: Sequence[Batch], settings: InputSettings, known: tuple[Column, ...]) -> Batch:
+def fold(batches: Sequence[Batch], settings: InputSettings, known: tuple[Column, ...]) -> Batch:
     """`batches` are in order, the oldest first."""
     mentions = [batch.mentions for batch in batches if batch.mentions]
     if len(mentions) > 1:
-        mentions = [_understood(engine, reduce(_replaced, (each.rows for each in mentions)), settings, known)]
+        mentions = [_understood(reduce(_replaced, (each.rows for each in mentions)), settings, known)]
     constraints = reduce(_overruled, (batch.constraints for batch in batches))
     return Batch(mentions[0] if mentions else None, reduce(_still_removed, batches, None), constraints)
 
@@ -55,11 +55,11 @@ def without_removed(engine: Engine, batch: Batch, settings: InputSettings, known
     if (lapsed := left | right).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
     rows = picked(batch.mentions.rows, batch.removals.keys, "anti")
-    return Batch(_understood(engine, rows, settings, known), None, batch.constraints.where(~lapsed))
+    return Batch(_understood(rows, settings, known), None, batch.constraints.where(~lapsed))
 
 
-def _understood(engine: Engine, rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> Mentions:
-    return understand(engine, rows, replace(settings, columns={}), known, "the batches")
+def _understood(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> Mentions:
+    return understand(rows, replace(settings, columns={}), known, "the batches")
 
 
 def _replaced(earlier: Dataset, later: Dataset) -> Dataset:

@@ -68,7 +68,7 @@ def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list
 def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
     engine, settings = stored.engine, replace(stored.settings.input, columns={})
     query = engine.distribute(_row(stored, mention))
-    rows = understand(engine, query, settings, stored.model.columns, "the query").rows
+    rows = understand(query, settings, stored.model.columns, "the query").rows
     leaf = make_leaves(job, rows, engine.share(stored.statistics())).collect()
     return Subtrees.read(leaf, len(job.layout)).as_table(job.layout, SUBTREES)
 

@@ -120,7 +120,7 @@ def _refreshed(
     model = None if stored.run.manifest["default_model"] else stored.model
     with timings.of("read"):
         reading = replace(request.settings.input, columns={})
-        mentions = understand(stored.engine, delta.rows, reading, model.columns if model else (), "the updated run")
+        mentions = understand(delta.rows, reading, model.columns if model else (), "the updated run")
     whole = Request(request.settings, model, request.seed, ids_from=stored)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
 

@@ -51,7 +51,8 @@ def carry_out(uri: str, name: str, master: str | None) -> None:
     model = Model.load((home / plan["model"]).uri) if plan["model"] else None
     settings = _settings(home, plan, base.settings if base else model.settings if model else Settings())
     known = base.model.columns if base else model.columns if model else ()
-    gold = read_gold(LocalEngine(), (home / plan["gold"]).uri, settings.input) if plan["gold"] else None
+    headed = InputSettings(columns=settings.input.columns, placeholders=settings.input.placeholders)
+    gold = read_gold(LocalEngine(), (home / plan["gold"]).uri, headed) if plan["gold"] else None
     with open_engine(master, settings) as engine:
         batch, out = _backlog(engine, home, plan, settings.input, known), (folder / "run").uri
         if base:
@@ -84,7 +85,7 @@ def _backlog(engine: Engine, home: Place, plan: Record, settings: InputSettings,
         removals = read_removals(engine, uris.get("removals"), settings)
         batches.append(Batch(mentions, removals, read_constraints(engine, uris.get("constraints"))))
         columns = columns or (mentions.columns if mentions else ())
-    return fold(engine, batches, settings, known)
+    return fold(batches, settings, known)
 
 
 def _compared(engine: Engine, before: Run, after: Run, gold: pa.Table | None) -> Record:
