@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from coref_spark import cli
-from coref_spark.metrics import Labels
+from coref_spark.metrics import Labelling
 
 NAMES = ("arnetminer", "weps", "patentsview", "wikilinks", "slavic-news", "ecb-plus")
 ALL = ("john-smith", *NAMES)
@@ -21,7 +21,7 @@ class Corpus(NamedTuple):
     name: str
     run: Path
     gold: pa.Table
-    labels: Labels
+    labels: Labelling
     arguments: tuple[object, ...] = ()
     """The input and any model, as `resolve` was given them."""
 
@@ -49,7 +49,7 @@ def resolved_corpora(arguments: argparse.Namespace, scratch: Path) -> Iterator[C
         gold = pq.read_table(labelled, columns=["mention_id", "entity_id"]).drop_null()
         mentions = folder / f"{arguments.part}.parquet"
         # Where only some rows are labelled, each labelled entity is taken to be whole.
-        labels: Labels = "partial" if len(gold) == pq.read_metadata(mentions).num_rows else "complete"
+        labels: Labelling = "partial" if len(gold) == pq.read_metadata(mentions).num_rows else "complete"
         if arguments.trained:
             command("train", folder / "train.parquet", "--out", model, "--labels", labels)
         given = (mentions, "--model", model) if arguments.trained else (mentions,)

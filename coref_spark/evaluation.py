@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from coref_spark.columns import Mentions
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import whole
-from coref_spark.metrics import Labels, evaluate_labels
+from coref_spark.metrics import Labelling, evaluate_labels
 from coref_spark.notebook import html_summary
 from coref_spark.reading.cells import trimmed
 from coref_spark.reading.headers import missing_column
@@ -57,7 +57,7 @@ class Scores(dict[str, float]):
         return [*rows, ["CoNLL mean", "", "", f"{self['conll_f1']:.4f}"]]
 
 
-def score_run(engine: Engine, run: Run, gold: pa.Table, labels: Labels, origin: str) -> Scores:
+def score_run(engine: Engine, run: Run, gold: pa.Table, labels: Labelling, origin: str) -> Scores:
     predicted = engine.read_parquet(run.table("assignments")).select(*IDS).collect()
     scores = Scores(evaluate_labels(predicted, gold_within(engine, run, gold, origin), labels, origin))
     if labels == "partial" and (unlabelled := scores["mentions"] - scores["labelled_mentions"]):

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 from coref_spark.errors import InputError
-from coref_spark.metrics import Labels
+from coref_spark.metrics import Labelling
 from coref_spark.model import Model
 from coref_spark.reading.headers import STANDARD
 from coref_spark.settings import Settings
@@ -71,7 +71,7 @@ def whole_number(number: Any, argument: str) -> int:
     return int(number)
 
 
-def labelling(labels: Labels) -> Labels:
-    if labels not in get_args(Labels):
+def labelling(labels: Labelling) -> Labelling:
+    if labels not in get_args(Labelling):
         raise InputError(f'labels is {labels!r}. Give "partial" or "complete".')
     return labels

@@ -14,7 +14,7 @@ from coref_spark.api.tables import as_dataset, taken
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.evaluation import Scores, gold_settings, read_gold, score_run, understand_gold
-from coref_spark.metrics import Labels
+from coref_spark.metrics import Labelling
 from coref_spark.reading.portable import TEXT, spelled
 from coref_spark.updating.lookup import look_up
 from coref_spark.uris import shown
@@ -25,7 +25,7 @@ _MATCHES = pa.schema(
 
 
 def evaluate(
-    run: Run[Any] | Path, gold: Any, *, labels: Labels = "partial", columns: Columns = None, config: Config = None
+    run: Run[Any] | Path, gold: Any, *, labels: Labelling = "partial", columns: Columns = None, config: Config = None
 ) -> Scores:
     """Score a run against a table of `mention_id` and `entity_id`, or against the labelled input."""
     stored, labels = opened(run)._stored(), labelling(labels)

@@ -16,7 +16,7 @@ from coref_spark.api.tables import taken
 from coref_spark.columns import Column
 from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.train import train_model, train_to_file
-from coref_spark.metrics import Labels
+from coref_spark.metrics import Labelling
 from coref_spark.model import Model
 from coref_spark.pipeline import resolve as resolving
 from coref_spark.pipeline.finishing import Timings
@@ -65,7 +65,7 @@ def train(
     mentions: Any,
     *,
     out: Path | None = None,
-    labels: Labels = "partial",
+    labels: Labelling = "partial",
     constraints: Any = None,
     columns: Columns = None,
     config: Config = None,

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.dataset import Transform
 from coref_spark.kernels.buffers import values
@@ -51,7 +52,7 @@ def joiner(right: pa.Table, on: str, how: How) -> Transform:
             return table.filter(~found) if found.any() else table
         if how == "inner" and not found.all():
             table, rows, found = table.filter(found), rows[found], found[found]
-        matches = others.take(pa.array(rows, mask=~found)).columns if others.num_columns else []
+        matches = pc.take(others, pa.array(rows, mask=~found), boundscheck=False).columns if others.num_columns else []
         return pa.table([*table.columns, *matches], schema=pa.schema([*table.schema, *others.schema]))
 
     return joined

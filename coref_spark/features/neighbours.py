@@ -21,9 +21,9 @@ _BAGS = pa.schema([("document", pa.int64()), ("neighbours", pa.large_binary())])
 def document_keys(batch: Batch, field: Field) -> np.ndarray:
     """A mention with no document is alone in one."""
     cells = batch.cells(field.column)
-    return np.where(
-        values(cells.is_valid()), hash_strings(cells), hash_pairs(hash_strings(batch.table["mention_id"]), 0)
-    )
+    keys, missing = hash_strings(cells), cells.is_null()
+    keys[values(missing)] = hash_pairs(hash_strings(batch.table["mention_id"].filter(missing)), 0)
+    return keys
 
 
 def document_bags(rows: Dataset, reader: Reader, field: Field, statistics: Shared[Statistics]) -> Dataset:

@@ -4,7 +4,7 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix
+import scipy  # which imports `sparse` only once it is used
 
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import Packed
@@ -50,7 +50,7 @@ def topic_shares(topics: Topics, texts: Packed) -> np.ndarray:
     the whole batch, and BLAS sums by its shape, so a row's result would depend on the rows beside it.
     """
     loadings = topics.loadings.astype(np.float64)
-    overlaps = csr_matrix(csr_matrix(loadings.T) @ loadings)
+    overlaps = scipy.sparse.csr_matrix(scipy.sparse.csr_matrix(loadings.T) @ loadings)
     shares = matches = np.ascontiguousarray((_tf_idf(texts, topics.slots, topics.rarities) @ loadings).T)
     for _ in range(STEPS):
         shares = shares * matches / (overlaps @ shares + 1e-12)
@@ -66,11 +66,11 @@ def _vocabulary(texts: Packed) -> tuple[np.ndarray, np.ndarray]:
     return slots[kept], np.log(len(texts.starts) / counts[kept])
 
 
-def _tf_idf(texts: Packed, known: np.ndarray, rarities: np.ndarray) -> csr_matrix:
+def _tf_idf(texts: Packed, known: np.ndarray, rarities: np.ndarray) -> "scipy.sparse.csr_matrix":
     rows, slots = _occurrences(texts)
     columns = np.searchsorted(known, slots).clip(max=len(known) - 1)
     found, shape = known[columns] == slots, (len(texts.starts) - 1, len(known))
-    matrix = csr_matrix((np.ones(found.sum()), (rows[found], columns[found])), shape)
+    matrix = scipy.sparse.csr_matrix((np.ones(found.sum()), (rows[found], columns[found])), shape)
     matrix.data = np.sqrt(matrix.data) * rarities[matrix.indices]
     matrix.data /= np.repeat(np.sqrt(matrix.power(2) @ np.ones(len(known))), np.diff(matrix.indptr))
     return matrix

@@ -10,8 +10,9 @@ from coref_spark.errors import InputError
 from coref_spark.features.batch import Reader
 from coref_spark.features.fields import lay_out
 from coref_spark.features.statistics import count_corpus
-from coref_spark.learning.labels import Labelling, Labels, informative, read_labels
+from coref_spark.learning.labels import Labels, informative, read_labels
 from coref_spark.learning.ranking import Weighing
+from coref_spark.metrics import Labelling
 from coref_spark.pipeline.adaptation import adapted_weights
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.leaves import make_leaves

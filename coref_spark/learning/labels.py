@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,6 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import Parts, read_parts
 from coref_spark.pipeline.job import Job
 
-Labelling = Literal["partial", "complete"]
 LABELS = pa.schema(
     [
         *[(name, pa.int64()) for name in ("key", "truth", "true_size", "fold", "block")],

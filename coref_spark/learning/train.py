@@ -18,11 +18,12 @@ from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Aggregator, Fit, firmness, sign_bounds
 from coref_spark.learning.course import Course, prepare
-from coref_spark.learning.labels import Labelling, folds_of
+from coref_spark.learning.labels import folds_of
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.ranking import rank_pairs
 from coref_spark.learning.tuning import HeldOut, Tuner
 from coref_spark.learning.workers import as_shards
+from coref_spark.metrics import Labelling
 from coref_spark.model import Model, Weights, tuned_constants
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rows import ROUTED

@@ -10,11 +10,11 @@ from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.metrics.measures import b_cubed, ceaf_entities, ceaf_mentions, count_overlaps, muc, pairwise
 
-Labels = Literal["partial", "complete"]
+Labelling = Literal["partial", "complete"]
 
 
 def evaluate_labels(
-    predicted: pa.Table, gold: pa.Table, labels: Labels = "partial", gold_name: str = "the gold table"
+    predicted: pa.Table, gold: pa.Table, labels: Labelling = "partial", gold_name: str = "the gold table"
 ) -> dict[str, float]:
     """Precision, recall and F1 of every measure, `conll_f1`, and counts, from tables of `mention_id` and `entity_id`.
 

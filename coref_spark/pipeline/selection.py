@@ -59,11 +59,11 @@ def select_entities(forest: Dataset, cut: int) -> Dataset:
 def place(table: pa.Table, cut: int) -> tuple[Packed, np.ndarray]:
     """The nodes of a batch of the forest, and a PLACED record for each."""
     trees = packed(table["nodes"], NODE)
-    return trees, select(trees, split_order(trees)[0] < cut, values(table["rival"]))
+    return trees, select(trees, split_order(trees, cut)[0] < cut, values(table["rival"]))
 
 
 def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) -> None:
-    order, added = split_order(packed(table["nodes"], NODE))
+    order, added = split_order(packed(table["nodes"], NODE), NEVER)
     digits = (order.view(np.uint64) ^ np.uint64(_SIGN)) >> np.uint64(shift)
     wanted = digits >> np.uint64(_DIGIT) == prefix
     np.add.at(totals, (digits[wanted] & np.uint64(len(totals) - 1)).astype(np.int64), added[wanted])

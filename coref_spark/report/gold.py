@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from coref_spark.explaining.finding import having
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.metrics import Labels, evaluate_labels
+from coref_spark.metrics import Labelling, evaluate_labels
 from coref_spark.pipeline.stored import StoredRun
 from coref_spark.reading.portable import TEXT
 from coref_spark.report.page import clip
@@ -22,7 +22,7 @@ WORST, PIECES = 15, 5
 class Gold:
     table: pa.Table
     """`mention_id` and `entity_id`."""
-    labels: Labels = "partial"
+    labels: Labelling = "partial"
     name: str = "the gold table"
 
     def of(self, ids: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:

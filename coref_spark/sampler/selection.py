@@ -25,11 +25,12 @@ _MOST_RANK = 2**_RANK_BITS - 1
 
 
 @kernel
-def split_order(trees: Packed) -> tuple[np.ndarray, np.ndarray]:
+def split_order(trees: Packed, until: int) -> tuple[np.ndarray, np.ndarray]:
     """When one queue over all trees would split each node, and how many entities that would add.
 
     A queue splits a node once nothing on the way to it is better than what else waits. So the order is by the best
-    score on that way, in the high bits, then by the order within the tree, then by a hash.
+    score on that way, in the high bits, then by the order within the tree, then by a hash. Nodes that come well
+    after `until` are left at NEVER.
     """
     nodes, bits = trees.data, np.zeros(1, np.float32)
     order, added = np.full(len(nodes), NEVER), np.zeros(len(nodes), np.int64)
@@ -44,6 +45,8 @@ def split_order(trees: Packed) -> tuple[np.ndarray, np.ndarray]:
                 rank = 0 if score > level else min(rank + 1, _MOST_RANK)
                 level = max(level, score)
                 order[node] = _ordered(level, bits) + (rank << _TIE_BITS) + tie
+                if _ordered(level, bits) >= until:
+                    break
                 child, children = node + 1, 0
                 while child < node + nodes[node].span:
                     heapq.heappush(queue, (nodes[child].score, child))

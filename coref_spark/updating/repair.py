@@ -55,7 +55,7 @@ def repair(
     count, settings = loose.count(), job.settings.rounds
     marks = _Marks(
         engine.share(BloomFilter.of(loose.select("mention_id"), mention_keys, table_size(count, _MARK_BITS))),
-        engine.share(BloomFilter.of(settled.select("nodes"), _digests, table_size(job.mentions, _MARK_BITS))),
+        engine.share(BloomFilter.of(settled.select("nodes"), _digests, table_size(job.mentions // 32, _MARK_BITS))),
     )
     mentions, searches = min(SLACK * count, job.mentions), settings.redistribution == "super_entity"
     by_name = searches and settings.most > OPENING_ROUNDS
