@@ -15,8 +15,8 @@ from coref_spark.explaining.rules import chain_between, columns_across, constrai
 from coref_spark.explaining.sample import Sample
 from coref_spark.explaining.shares import commonest_names, shares_of, with_evidence
 from coref_spark.explaining.verdict import notes, reason
+from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.pipeline.outputs import as_ids
 from coref_spark.pipeline.stored import StoredRun
 from coref_spark.sampler.potentials.rules import FORBIDDEN
 from coref_spark.store import Run

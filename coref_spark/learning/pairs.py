@@ -18,11 +18,11 @@ from coref_spark.constraints.leaves import paired_bags
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.dataset import Engine
 from coref_spark.kernels.buffers import Packed, binaries, packed
+from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.parts import BAG
 from coref_spark.learning.course import Course, labelled_leaves, labelled_reader
 from coref_spark.learning.labels import MOST_FOLDS, informative, read_labels
 from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.outputs import as_ids
 from coref_spark.pipeline.rows import ROUTED, with_columns
 from coref_spark.reading.cells import evidence
 from coref_spark.reading.portable import TEXT

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.dataset import Dataset
+from coref_spark.kernels.compiler import inline, kernel
 
 Hashes = Callable[[pa.Table], np.ndarray]
 _PROBES = 4
@@ -24,16 +25,32 @@ class BloomFilter:
         return cls(np.packbits(rows.sum(partial(_enter, hashes), size, np.int8) != 0, bitorder="little"))
 
     def has(self, hashes: np.ndarray) -> np.ndarray:
-        found = np.ones(len(hashes), bool)
-        for probe in range(_PROBES):
-            slots = _slots(hashes[found], probe, 8 * len(self.bits))
-            found[found] = self.bits[slots >> 3] >> (slots & 7) & 1
-        return found
+        return _found(self.bits, np.array(hashes, np.int64))
 
 
 def _enter(hashes: Hashes, table: pa.Table, counts: np.ndarray) -> None:
-    np.add.at(counts, _slots(hashes(table), np.arange(_PROBES)[:, None], len(counts)).ravel(), np.int8(1))
+    _count(np.array(hashes(table), np.int64), counts)
 
 
-def _slots(hashes: np.ndarray, probe: int | np.ndarray, size: int) -> np.ndarray:
-    return (hashes + probe * (hashes >> 32 | 1)) & (size - 1)
+@kernel
+def _count(hashes: np.ndarray, counts: np.ndarray) -> None:
+    for entered in hashes:
+        for probe in range(_PROBES):
+            counts[_slot(entered, probe, len(counts))] += 1
+
+
+@kernel
+def _found(bits: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    found = np.ones(len(hashes), np.bool_)
+    for at in range(len(hashes)):
+        for probe in range(_PROBES):
+            slot = _slot(hashes[at], probe, 8 * len(bits))
+            found[at] = bits[slot >> 3] >> (slot & 7) & 1
+            if not found[at]:
+                break
+    return found
+
+
+@inline
+def _slot(hashed: int, probe: int, size: int) -> int:
+    return (hashed + probe * (hashed >> 32 | 1)) & (size - 1)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from coref_spark.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.pipeline.confidence import confidence
@@ -22,8 +23,6 @@ TREE = pa.schema(
 )
 _KEYED = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("name", TEXT)])
 _NAMED = pa.schema([("entity", pa.int64()), ("name", TEXT)])
-_DIGITS = np.frombuffer("".join(f"{byte:02x}" for byte in range(256)).encode(), np.uint16)
-_ID_LENGTH = 17
 _ODD_NAME = 0.4
 """What each oddity of a spelling leaves of its claim to name the entity."""
 
@@ -37,17 +36,6 @@ def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable
     tree.union(engine.distribute(_root())).write(table("tree"))
     named = nodes.select("entity", "name", "mention_id").map(_named, _NAMED)
     return named.map_groups("entity", _entities, ENTITIES).write(table("entities")).count()
-
-
-def as_ids(numbers: np.ndarray | pa.ChunkedArray, prefix: str) -> pa.Array:
-    """A letter and sixteen hexadecimal digits, so that no tool takes an id for a number."""
-    column = whole(numbers) if isinstance(numbers, pa.ChunkedArray) else pa.array(numbers)
-    digits = _DIGITS.take(values(column.fill_null(0)).astype(">i8").view(np.uint8))
-    text = np.full((len(column), _ID_LENGTH), ord(prefix), np.uint8)
-    text[:, 1:] = digits.view(np.uint8).reshape(-1, _ID_LENGTH - 1)
-    valid = column.is_valid().buffers()[1] if column.null_count else None
-    starts = np.arange(len(column) + 1) * _ID_LENGTH
-    return pa.Array.from_buffers(TEXT, len(column), [valid, pa.py_buffer(starts), pa.py_buffer(text)])
 
 
 def _keyed(table: pa.Table) -> pa.Table:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns import Column
 from coref_spark.errors import InputError
-from coref_spark.kernels.buffers import values, whole
+from coref_spark.kernels.buffers import packed, values, whole
 from coref_spark.reading.dates import parse_dates
 from coref_spark.reading.lists import split_lists, split_vectors, without_nulls
 from coref_spark.reading.numbers import finite, parse_numbers
@@ -79,11 +79,21 @@ def _prose(cells: pa.Array) -> pa.Array:
     return pc.binary_join(without_nulls(cells, as_text(cells.flatten())), pa.scalar("; ", TEXT))
 
 
+def _ends_in_digit(texts: pa.Array) -> np.ndarray:
+    starts, data = packed(texts)
+    found = np.diff(starts) > 0
+    last = data[starts[1:][found] - 1]
+    found[found] = (last >= ord("0")) & (last <= ord("9"))
+    return found
+
+
 def _without(texts: pa.Array, placeholders: list[str]) -> pa.Array:
     """Only short cells are looked at, and the text itself is not copied unless one of them is a placeholder."""
     words = ["", *(word.lower().strip(_FILLER) for word in placeholders)]
     longest = max(len(word.encode()) for word in words) + FILLER_BYTES
     short = values(pc.less_equal(pc.binary_length(texts), longest).fill_null(False))
+    if not any(word[-1:].isdigit() for word in words):
+        short &= ~_ends_in_digit(texts)  # which spares a column of ids the work below
     empty = values(pc.utf8_is_space(texts).fill_null(False))
     if short.any():
         encoded = (texts if short.all() else texts.filter(short)).dictionary_encode()

@@ -13,6 +13,7 @@ from coref_spark.columns import Column
 from coref_spark.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import Packed, binaries, run_starts, values, whole
+from coref_spark.kernels.digits import DIGITS, as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.reading.cells import evidence
 from coref_spark.reading.headers import plain, unused
@@ -24,9 +25,6 @@ from coref_spark.settings.input import InputSettings
 log = logging.getLogger(__name__)
 _LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "nameless")])
 _CENSUS = pa.schema([(name, pa.int64()) for name in ("rows", "repeats", "nameless", "low", "high", "conflict")])
-_HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
-_STEM_DIGITS = 16
-"""A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
 
 
 class Identified(NamedTuple):
@@ -96,9 +94,8 @@ def _with_derived_ids(table: pa.Table) -> pa.Table:
 
 
 def _stems(table: pa.Table) -> pa.Array:
-    shifts = 4 * np.arange(_STEM_DIGITS)[::-1]
-    digits = _HEX[(content_hashes(without_places(table))[:, None] >> shifts) & 0xF]
-    return binaries(Packed(np.arange(len(table) + 1) * _STEM_DIGITS, digits.ravel())).cast(TEXT)
+    """A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
+    return as_ids(content_hashes(without_places(table)), "")
 
 
 def _occurrences(starts: np.ndarray) -> np.ndarray:
@@ -162,7 +159,7 @@ def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
         table = table.drop_columns(key)
         if not derived:
             return table.take(starts[:-1])
-        stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, _STEM_DIGITS)
+        stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, DIGITS)
         return table.set_column(0, "mention_id", _numbered(stems, _occurrences(starts)))
 
     return rows.map(keyed, schema.append(pa.field(key, pa.int64()))).map_groups(key, settled, schema)

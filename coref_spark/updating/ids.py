@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.dataset import Dataset
-from coref_spark.kernels.buffers import packed, run_starts, values
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.digits import as_ids, as_numbers
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.pipeline.outputs import as_ids
 from coref_spark.pipeline.rows import with_columns
 from coref_spark.reading.portable import TEXT
 
@@ -24,7 +24,6 @@ CHANGES = pa.schema(
     [*[(name, TEXT) for name in ("old_entity_id", "new_entity_id", "change")], ("mentions", pa.int64())]
 )
 _NONE, _NO_EVENT = 0, -1
-_ID_DIGITS = 16
 _SIDES = pa.schema([(name, pa.int64()) for name in ("key", "old", "new")])
 _OVERLAPS = pa.schema([(name, pa.int64()) for name in ("old", "new", "mentions", "old_size", "is_heir", "group")])
 _VERDICTS = pa.schema([(name, pa.int64()) for name in ("old", "entity", "id", "mentions", "event", "is_first")])
@@ -49,13 +48,6 @@ def carry_ids(nodes: Dataset, assignments: Dataset, generation: int) -> Carried:
 def count_changes(changes: Dataset) -> dict[str, int]:
     """The events of each kind, and the mentions that are still there under another id."""
     return dict(zip((*EVENTS, "reassigned_mentions"), changes.sum(_tally, len(EVENTS) + 1).tolist(), strict=True))
-
-
-def as_numbers(ids: pa.ChunkedArray) -> np.ndarray:
-    """The inverse of `as_ids`, for ids that are all there."""
-    characters = packed(ids).data.reshape(-1, len("e") + _ID_DIGITS)[:, 1:]
-    digits = (characters & 0xF) + 9 * (characters >= ord("a")).astype(np.uint8)
-    return (digits[:, ::2] << 4 | digits[:, 1::2]).view(">i8").ravel().astype(np.int64)
 
 
 def _before(table: pa.Table) -> pa.Table:
