@@ -48,8 +48,9 @@ def test_the_running_objective_equals_f1_from_scratch(search, b_cubed):
         room = np.zeros((0, 0), np.float32), np.zeros(0, NOTE), np.zeros(1, np.int64), nothing
         notes = Notes(*room, objective, 1.0, np.zeros(1, np.int64))
         if search == "greedy":
-            observe_greedy(corpus.parts, units, scorer, seeds, notes)
+            observe_greedy(corpus.parts, observed := as_units([start]), scorer, seeds, notes)
             merge_greedily(corpus.parts, units, scorer)
+            assert all(map(np.array_equal, observed, units))
         else:
             observe_chains(corpus.parts, units, scorer, job.schedule(), seeds, True, notes)
             run_chains(corpus.parts, units, scorer, job.schedule(), seeds)

@@ -10,7 +10,7 @@ from coref_spark.features.batch import Batch, Reader
 from coref_spark.features.fields import Field
 from coref_spark.features.statistics import USES, Statistics
 from coref_spark.features.weighting import PRIOR_ROWS, bags_of, without_terms
-from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
+from coref_spark.kernels.buffers import Packed, binaries, packed, places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import TOKEN, offsets
 
@@ -59,6 +59,6 @@ def _bags(limit: int, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
     elsewhere = uses > repeats
     order = np.lexsort((stems, -weights, ~elsewhere, documents))
     starts = run_starts(documents[order])
-    kept = order[np.arange(len(order)) - np.repeat(starts[:-1], np.diff(starts)) < limit]
+    kept = order[places_in_runs(documents[order]) < limit]
     bags = bags_of(offsets(np.diff(starts).clip(max=limit)), hash_pairs(stems[kept], 0) | 1, weights[kept])
     return pa.table([documents[order[starts[:-1]]], binaries(bags)], schema=_BAGS)

@@ -53,3 +53,9 @@ def values(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
 def run_starts(keys: np.ndarray) -> np.ndarray:
     """Where each run of equal keys starts, and then where the last ends."""
     return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))[: len(keys) + 1]
+
+
+def places_in_runs(keys: np.ndarray) -> np.ndarray:
+    """0, 1, 2... within each run of equal keys."""
+    starts = run_starts(keys)
+    return np.arange(len(keys)) - np.repeat(starts[:-1], np.diff(starts))

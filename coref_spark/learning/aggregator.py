@@ -80,16 +80,17 @@ class Aggregator:
     firmness: np.ndarray
     """How much harder than the others each weight is pulled towards the prior."""
 
-    def fit(self, shards: Dataset, weights: np.ndarray) -> Fit:
+    def fit(self, shards: Dataset, weights: np.ndarray, left_out: range) -> Fit:
+        """The weights for all the pairs, and for all but each of the folds that are `left_out` in turn."""
         if self.settings.step == "newton":
-            return self._newton(shards, weights)
-        folds = [self._perceptron(shards, weights, fold) for fold in range(-1, self.settings.folds)]
-        return Fit(folds[0], folds[1:])
+            return self._newton(shards, weights, left_out)
+        whole, *others = (self._perceptron(shards, weights, fold) for fold in (-1, *left_out))
+        return Fit(whole, others)
 
-    def _newton(self, shards: Dataset, weights: np.ndarray) -> Fit:
+    def _newton(self, shards: Dataset, weights: np.ndarray, left_out: range) -> Fit:
         """A step that raised the loss is halved. Each fold is left out by one more step from the end."""
         least, best = np.inf, weights
-        for _ in range(self.settings.rounds):
+        for number in range(1, self.settings.rounds + 1):
             folds, updates = gather_updates(shards, self.settings, weights)
             total, loss = updates[:, :2].sum(axis=0)
             pull = np.diag(self.firmness) * max(self.settings.shrinkage, 1e-4) * PULL * total / np.sqrt(self.entities)
@@ -98,10 +99,10 @@ class Aggregator:
                 weights = ((weights + best) / 2).round(5)
                 continue
             settled, least, best, kept = loss > least * (1 - 3e-3), loss, weights, (folds, updates)
-            weights = self._step(best, updates.sum(axis=0), pull)
-            if settled:
+            if settled or number == self.settings.rounds:
                 break
-        others = [kept[1][kept[0] != fold].sum(axis=0) for fold in range(self.settings.folds)]
+            weights = self._step(best, updates.sum(axis=0), pull)
+        others = [kept[1][kept[0] != fold].sum(axis=0) for fold in left_out]
         return Fit(best, [self._step(best, sums, pull) for sums in others])
 
     def _step(self, weights: np.ndarray, sums: np.ndarray, pull: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.learning.objective import Objective, count_entity, f1_after, merge_change, open_objective, shift
 from coref_spark.sampler.chain import Schedule, choose_node, choose_place, new_proposer, offer, open_tree
 from coref_spark.sampler.gram import Gram, new_gram
-from coref_spark.sampler.greedy import Search, best_entity, merge, new_search, open_search, pair_score
+from coref_spark.sampler.greedy import Search, best_entity, join, new_search, open_search, pair_score
 from coref_spark.sampler.moves import Proposer
 from coref_spark.sampler.scoring import Tree, graft_gain
 from coref_spark.sampler.supers import compared, fill_panel
@@ -89,20 +89,23 @@ def _open(notes: Notes, gram: Gram, groups: int, seed: int) -> None:
 
 @kernel
 def observe_greedy(parts: Parts, units: Units, scorer: Scorer, seeds: np.ndarray, notes: Notes) -> None:
-    """Each merge that the greedy start makes, one that it passes over, and the best that it leaves for each entity."""
+    """Make the greedy start. Note each merge, one that it passes over, and the best that it leaves for each entity."""
     search = new_search(parts, units.members, units.starts, scorer)
     firsts = np.empty(len(search.entities), np.int64)
     for unit in range(len(seeds)):
-        members = units.members[units.starts[unit] : units.starts[unit + 1]]
-        count = open_search(search, parts, members, units.parent[2 * units.starts[unit] : 2 * units.starts[unit + 1]])
+        first, end = units.starts[unit], units.starts[unit + 1]
+        members, parent = units.members[first:end], units.parent[2 * first : 2 * end]
+        count = open_search(search, parts, members, parent)
         for part in range(len(members)):
             firsts[search.groups[part]] = members[part]
         _open(notes, search.gram, count, seeds[unit])
-        _follow_search(notes, search, count, firsts)
+        _follow_search(notes, search, count, firsts, parent, units.score[2 * first : 2 * end])
 
 
 @inner
-def _follow_search(notes: Notes, search: Search, count: int, firsts: np.ndarray) -> None:
+def _follow_search(
+    notes: Notes, search: Search, count: int, firsts: np.ndarray, parent: np.ndarray, score: np.ndarray
+) -> None:
     gram, merging = search.gram, True
     for _ in range(count):
         one = best_entity(search, count)
@@ -117,7 +120,7 @@ def _follow_search(notes: Notes, search: Search, count: int, firsts: np.ndarray)
         if merging:
             change = merge_change(notes.objective, gram.sums[one], gram.sums[partner], gram.dots[cell(one, partner)])
             shift(notes.objective, change, 1.0)
-            merge(search, count, one, partner)
+            join(search, count, one, parent, score)
         else:
             search.entities[one].bound = -np.inf
 

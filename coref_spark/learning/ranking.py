@@ -19,7 +19,7 @@ from coref_spark.pipeline.candidates import open_panels
 from coref_spark.pipeline.job import Job
 from coref_spark.pipeline.rounds import Rounds
 from coref_spark.pipeline.rows import with_columns
-from coref_spark.pipeline.units import open_units, start_greedily
+from coref_spark.pipeline.units import folded, open_units
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.weights import features_of
 
@@ -80,7 +80,7 @@ def _from_units(job: Job, weighing: Weighing, number: int, table: pa.Table) -> p
     if job.settings.chain.start == "greedy":
         merges = partial(observe_greedy, subtrees.parts, units, scorer, seeds)
         found.append(_noted(job, weighing, subtrees.parts, merges))
-        subtrees, units = start_greedily(job, subtrees, units)
+        subtrees, units = folded(job, subtrees, units)
         schedule, step_weight = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     steps = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds, True)
     walked = _noted(job, replace(weighing, share=weighing.share * np.sqrt(step_weight)), subtrees.parts, steps)
@@ -106,7 +106,10 @@ def _from_panels(job: Job, weighing: Weighing, number: int, table: pa.Table) -> 
 
 
 def _noted(job: Job, weighing: Weighing, parts: Parts, observe: Callable[[Notes], None]) -> pa.Table:
-    """Run an observer, and again with more room if its pairs did not fit."""
+    """Run an observer, and again with more room if its pairs did not fit.
+
+    The greedy start changes its units and so cannot be run again, but it notes at most two pairs for each part.
+    """
     positions = np.array([feature.position for feature in features_of(job.layout, job.settings.model)])
     objective = Objective(job.settings.train.objective == "b3", FIELD_CHANNEL + job.layout.find("label"), np.zeros(3))
     room, used = -1, np.array([8 * len(parts.bags)])

@@ -132,7 +132,7 @@ def fit_weights(engine: Engine, course: Course, *paired: Course) -> tuple[Fit, D
                 "Nothing can be learned: no labelled mention has a name like another's, so no two are ever compared. "
                 "Label mentions that share a name, of one entity and of several."
             )
-        fit = aggregator.fit(as_shards(pairs), fit.weights)
+        fit = aggregator.fit(as_shards(pairs), fit.weights, range(train.folds if number == train.passes - 1 else 0))
         weights = _named(job, fit.weights)
         log.info("Pass %d: learned from %s ranked pairs of states.", number + 1, f"{count:,}")
     return fit, pairs

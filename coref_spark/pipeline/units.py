@@ -38,16 +38,18 @@ def open_units(job: Job, number: int, table: pa.Table) -> Opened:
     return Opened(subtrees, unpack(subtrees.nodes, subtrees.row_starts, rows, starts), rows, starts, seeds)
 
 
-def start_greedily(job: Job, subtrees: Subtrees, units: Units) -> tuple[Subtrees, Units]:
-    """The same units after their merges, with each entity folded to a few parts."""
-    merge_greedily(subtrees.parts, units, job.scorer())
+def folded(job: Job, subtrees: Subtrees, units: Units) -> tuple[Subtrees, Units]:
+    """The same units, with each entity folded to a few parts."""
     subtrees, unit_of = subtrees.regrouped(units, job.settings.rounds.parts, job.layout.summary_limits())
     return subtrees, unpack(subtrees.nodes, subtrees.row_starts, np.arange(len(unit_of)), run_starts(unit_of))
 
 
 def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
     old, units, rows, unit_starts, seeds = open_units(job, number, table)
-    subtrees, units = start_greedily(job, old, units) if job.settings.chain.start == "greedy" else (old, units)
+    subtrees = old
+    if job.settings.chain.start == "greedy":
+        merge_greedily(old.parts, units, job.scorer())
+        subtrees, units = folded(job, old, units)
     if job.settings.chain.alternations:
         units, counts = sample_levels(job, subtrees.parts, units, seeds)
     else:

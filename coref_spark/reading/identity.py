@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from coref_spark.columns import Column
 from coref_spark.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.kernels.buffers import Packed, binaries, run_starts, values, whole
+from coref_spark.kernels.buffers import Packed, binaries, places_in_runs, run_starts, values, whole
 from coref_spark.kernels.digits import DIGITS, as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.reading.cells import evidence
@@ -62,7 +62,7 @@ def ids_of(table: pa.Table) -> pa.Array:
     stems = _stems(table)
     order = np.argsort(keys := hash_strings(stems), kind="stable")
     occurrences = np.empty(len(table), np.int64)
-    occurrences[order] = _occurrences(run_starts(keys[order]))
+    occurrences[order] = 1 + places_in_runs(keys[order])
     return _numbered(stems, occurrences)
 
 
@@ -96,11 +96,6 @@ def _with_derived_ids(table: pa.Table) -> pa.Table:
 def _stems(table: pa.Table) -> pa.Array:
     """A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
     return as_ids(content_hashes(without_places(table)), "")
-
-
-def _occurrences(starts: np.ndarray) -> np.ndarray:
-    """1, 2, 3... within each run."""
-    return np.arange(starts[-1]) - np.repeat(starts[:-1], np.diff(starts)) + 1
 
 
 def _numbered(stems: pa.Array, occurrences: np.ndarray) -> pa.Array:
@@ -155,12 +150,11 @@ def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
         labels = table["entity_id"] if "entity_id" in schema.names else table[key]
         ranks = pa.table({"key": table[key], "label": labels})
         table = table.take(pc.sort_indices(ranks, [("key", "ascending"), ("label", "descending")]))
-        starts = run_starts(values(table[key]))
-        table = table.drop_columns(key)
+        keys, table = values(table[key]), table.drop_columns(key)
         if not derived:
-            return table.take(starts[:-1])
+            return table.take(run_starts(keys)[:-1])
         stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, DIGITS)
-        return table.set_column(0, "mention_id", _numbered(stems, _occurrences(starts)))
+        return table.set_column(0, "mention_id", _numbered(stems, 1 + places_in_runs(keys)))
 
     return rows.map(keyed, schema.append(pa.field(key, pa.int64()))).map_groups(key, settled, schema)
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from coref_spark.dataset import Dataset
 from coref_spark.explaining.finding import Trees, having, positions
-from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.pipeline.selection import PLACING
 from coref_spark.pipeline.stored import StoredRun
@@ -136,13 +136,7 @@ def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
 def _largest_in(supers: np.ndarray, table: pa.Table) -> pa.Table:
     table = table.filter(np.isin(values(table["super"]), supers))
     order = np.lexsort((values(table["least"]), -values(table["size"]), values(table["super"])))
-    return table.take(order[_ranks(values(table["super"])[order]) < SIBLINGS])
-
-
-def _ranks(groups: np.ndarray) -> np.ndarray:
-    """The place of each item within its run."""
-    starts = run_starts(groups)
-    return np.arange(len(groups)) - np.repeat(starts[:-1], np.diff(starts))
+    return table.take(order[places_in_runs(values(table["super"])[order]) < SIBLINGS])
 
 
 def _shown_leaves(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
@@ -151,7 +145,7 @@ def _shown_leaves(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: in
     leaves = np.flatnonzero((trees.nodes["span"] == 1) & np.isin(trees.placed["least"][entity], leasts))
     keys = trees.nodes["key"][leaves]
     leaves = leaves[np.lexsort((keys, ~np.isin(keys, wanted), entity[leaves]))]
-    return np.sort(leaves[_ranks(entity[leaves]) < most])
+    return np.sort(leaves[places_in_runs(entity[leaves]) < most])
 
 
 def _outlines(trees: Trees, leaves: np.ndarray) -> dict[int, Outline]:

@@ -42,17 +42,12 @@ def merge_greedily(parts: Parts, units: Units, scorer: Scorer) -> None:
     for unit in range(len(units.starts) - 1):
         first, end = units.starts[unit], units.starts[unit + 1]
         parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
-        count, node = open_search(search, parts, units.members[first:end], parent), end - first
+        count = open_search(search, parts, units.members[first:end], parent)
         for _ in range(count - 1):
             one = best_entity(search, count)
             if search.entities[one].bound <= 0:
                 break
-            while parent[node] != UNUSED:
-                node += 1
-            kept, other = search.entities[one], search.entities[one].partner
-            parent[kept.node], parent[search.entities[other].node], parent[node] = node, node, TOP
-            score[node], kept.node = kept.bound - scorer.shape.bonus, node
-            merge(search, count, one, other)
+            join(search, count, one, parent, score)
 
 
 @inner
@@ -97,7 +92,18 @@ def best_entity(search: Search, count: int) -> int:
 
 
 @inner
-def merge(search: Search, count: int, kept: int, absorbed: int) -> None:
+def join(search: Search, count: int, one: int, parent: np.ndarray, score: np.ndarray) -> None:
+    """Put an entity and its partner under a new node of their unit."""
+    kept, node = search.entities[one], len(parent) // 2
+    while parent[node] != UNUSED:
+        node += 1
+    parent[kept.node], parent[search.entities[kept.partner].node], parent[node] = node, node, TOP
+    score[node], kept.node = kept.bound - search.scorer.shape.bonus, node
+    _merge(search, count, one, kept.partner)
+
+
+@inner
+def _merge(search: Search, count: int, kept: int, absorbed: int) -> None:
     dots, sums = search.gram.dots, search.gram.sums
     search.entities[absorbed].node, search.entities[absorbed].bound = NONE, -np.inf
     for channel in range(dots.shape[1]):
