@@ -12,7 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import Corpus, command, corpus_options, resolved_corpora
+from benchmarks.corpora import Corpus, corpus_options, resolved_again, resolved_corpora
 from coref_spark.metrics import evaluate_labels
 
 UNBOUNDED = "features.bag_size = 0"
@@ -20,9 +20,8 @@ UNBOUNDED = "features.bag_size = 0"
 
 def resolved(corpus: Corpus, settings: str = "", seed: int = 0) -> tuple[pa.Table, float]:
     """The assignments of another run, and the CPU seconds that it took."""
-    (config := corpus.run.with_name("settings.toml")).write_text(settings)
-    run, started = corpus.run.with_name("again"), time.process_time()
-    command("resolve", *corpus.arguments, "--out", run, "--overwrite", "--config", config, "--seed", seed)
+    started = time.process_time()
+    run = resolved_again(corpus, settings, seed)
     return pq.read_table(run / "assignments"), time.process_time() - started
 
 

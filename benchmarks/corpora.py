@@ -57,6 +57,14 @@ def resolved_corpora(arguments: argparse.Namespace, scratch: Path) -> Iterator[C
         yield Corpus(name, run, gold, labels, given)
 
 
+def resolved_again(corpus: Corpus, settings: str, seed: int = 0) -> Path:
+    """A run of the same input under other settings, in TOML. It lasts until the next."""
+    config, run = corpus.run.with_name("settings.toml"), corpus.run.with_name("again")
+    config.write_text(settings)
+    command("resolve", *corpus.arguments, "--out", run, "--overwrite", "--config", config, "--seed", seed)
+    return run
+
+
 def command(*arguments: object) -> None:
     with redirect_stdout(io.StringIO()):
         if status := cli.main([*map(str, arguments), "--quiet"]):

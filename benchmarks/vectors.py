@@ -59,9 +59,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=CORPORA, metavar="NAME")
     parser.add_argument("--variants", nargs="+", default=list(VARIANTS), choices=list(VARIANTS))
     arguments = parser.parse_args()
-    cs.resolve(
-        Path(__file__).parents[1] / "examples" / "people.csv"
-    )  # loads the kernels, which no variant should pay for
+    # This loads the kernels, which no variant should pay for.
+    cs.resolve(Path(__file__).parents[1] / "examples" / "people.csv")
     print("| Corpus | Vectors | B³ F1 | CPU seconds to resolve |\n|---|---|---|---|")
     for name in arguments.only:
         folders = sorted(file.parent for file in (arguments.corpora / name).rglob("train.parquet"))

@@ -24,8 +24,19 @@ _FIELDS = {
     "entity_type": [("type", "entity_type", "")],
     **{kind: [("columns", kind, "")] for kind in ("text", "list", "category", "number", "date", "vector")},
 }
-_LONG = ("document", "document_near")
-_COUNTED = (*_LONG, "capitals", "context", "context_near", "name_words", "text", "list", "category")
+_BAG_SIZES = {"document": 4, "document_near": 4, "neighbours": 0.5}
+"""As multiples of `features.bag_size`."""
+_COUNTED = (
+    "document",
+    "document_near",
+    "capitals",
+    "context",
+    "context_near",
+    "name_words",
+    "text",
+    "list",
+    "category",
+)
 _RULES = ("apart", "soft", "agree", "label", "label_share")
 
 
@@ -65,7 +76,7 @@ class Layout:
         """The most tokens that one mention keeps."""
         if field.kind in _RULES or field.kind == "vector" or not self.settings.bag_size:
             return UNBOUNDED
-        return int(self.settings.bag_size * (4 if field.kind in _LONG else 0.5 if field.kind == "neighbours" else 1))
+        return int(self.settings.bag_size * _BAG_SIZES.get(field.kind, 1))
 
     def summary_limits(self) -> np.ndarray:
         """The most names, and the most tokens in each bag, that a folded subtree keeps."""
