@@ -24,19 +24,10 @@ _FIELDS = {
     "entity_type": [("type", "entity_type", "")],
     **{kind: [("columns", kind, "")] for kind in ("text", "list", "category", "number", "date", "vector")},
 }
-_BAG_SIZES = {"document": 4, "document_near": 4, "neighbours": 0.5}
+_LONG = ("document", "document_near")
+_COUNTED = (*_LONG, "capitals", "context", "context_near", "name_words", "text", "list", "category")
+_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "neighbours": 0.5}
 """As multiples of `features.bag_size`."""
-_COUNTED = (
-    "document",
-    "document_near",
-    "capitals",
-    "context",
-    "context_near",
-    "name_words",
-    "text",
-    "list",
-    "category",
-)
 _RULES = ("apart", "soft", "agree", "label", "label_share")
 
 
