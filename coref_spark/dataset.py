@@ -6,6 +6,7 @@ table, and are given tables with exactly the dataset's schema. Any text is a leg
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Literal, Protocol, Self, TypeVar
 
 import numpy as np
@@ -85,6 +86,11 @@ class Engine(Protocol):
 
     def use_scratch(self, uri: str) -> None:
         """Name a folder, reachable by every worker, where cached datasets may be kept."""
+
+
+def renamed(rows: Dataset, names: Sequence[str]) -> Dataset:
+    schema = rows.schema.empty_table().rename_columns(names).schema
+    return rows.map(partial(pa.Table.rename_columns, names=schema.names), schema)
 
 
 def concatenated(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:

@@ -1,8 +1,9 @@
 """Scoring a run against a file of labels. Two ids for each mention are held in this process."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -87,10 +88,14 @@ def gold_within(engine: Engine, run: Run, gold: pa.Table, origin: str) -> pa.Tab
 
 
 def gold_settings(run: Run) -> Settings:
-    """Labels may be headed as the run's input was. How that file was saved says nothing of theirs."""
-    stored = run.manifest.get("settings", {}).get("input", {})
+    return headed_as(run.manifest.get("settings", {}), shown(run.uri))
+
+
+def headed_as(settings: Mapping[str, Any], origin: str) -> Settings:
+    """Labels may be headed as the input was under these settings. How that file was saved says nothing of theirs."""
+    stored = settings.get("input", {})
     kept = {name: stored[name] for name in ("columns", "placeholders") if name in stored}
-    return settings_from({"input": kept}, origin=shown(run.uri))
+    return settings_from({"input": kept}, origin=origin)
 
 
 def read_gold(engine: Engine, source: str, settings: InputSettings) -> pa.Table:

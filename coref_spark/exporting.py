@@ -4,7 +4,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.dataset import Dataset, Engine, renamed
 from coref_spark.errors import InputError
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.reading.headers import plain, unused
@@ -34,12 +34,12 @@ def labelled_rows(engine: Engine, run: Run) -> Dataset:
     headers = _headers(rows.schema.names)
     key = unused("key", [*headers, *ADDED])
     added = _keyed(_named_assignments(engine, run), "mention_id", key).select(key, *ADDED)
-    return _keyed(_renamed(rows, headers), "mention_id", key).join(added, key).select(*headers, *ADDED)
+    return _keyed(renamed(rows, headers), "mention_id", key).join(added, key).select(*headers, *ADDED)
 
 
 def _named_assignments(engine: Engine, run: Run) -> Dataset:
     entities = engine.read_parquet(run.table("entities")).select("entity_id", "name")
-    names = _keyed(_renamed(entities, ["entity_id", "entity_name"]), "entity_id", "entity")
+    names = _keyed(renamed(entities, ["entity_id", "entity_name"]), "entity_id", "entity")
     assignments = _keyed(engine.read_parquet(run.table("assignments")), "entity_id", "entity")
     return assignments.join(names.select("entity", "entity_name"), "entity").select("mention_id", *ADDED)
 
@@ -50,11 +50,6 @@ def _headers(names: list[str]) -> list[str]:
         if plain(name) in taken:
             headers[at] = unused(f"original_{name}", headers)
     return headers
-
-
-def _renamed(rows: Dataset, headers: list[str]) -> Dataset:
-    schema = rows.schema.empty_table().rename_columns(headers).schema
-    return rows.map(partial(pa.Table.rename_columns, names=headers), schema)
 
 
 def _keyed(rows: Dataset, source: str, key: str) -> Dataset:

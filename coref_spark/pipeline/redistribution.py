@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Dataset
+from coref_spark.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.pipeline.candidates import open_panels
 from coref_spark.pipeline.job import Job
@@ -27,7 +27,6 @@ _CHOICES = pa.schema(
         ("via", pa.int64()),
     ]
 )
-_AHEAD = pa.schema([(name, pa.int64()) for name in ("via", "label_ahead", "via_ahead")])
 
 
 def by_super_entity(job: Job, number: int, forest: Dataset, candidates: Dataset) -> tuple[Dataset, Dataset]:
@@ -35,7 +34,7 @@ def by_super_entity(job: Job, number: int, forest: Dataset, candidates: Dataset)
     by_key = candidates.map_groups("key", partial(_choose, job, number), _CHOICES)
     choices = by_key.map_groups("id", _best, _CHOICES).cache()
     for _ in range(JUMPS):
-        labels = choices.select("id", "label", "via").map(partial(pa.Table.rename_columns, names=_AHEAD.names), _AHEAD)
+        labels = renamed(choices.select("id", "label", "via"), ["via", "label_ahead", "via_ahead"])
         choices = choices.join(labels, "via").map(_jump, _CHOICES)
     placed = forest.join(choices.cache(), "id")
     return placed.map(partial(_travellers, job), ROUTED), placed.map(partial(_settlers, job), SUBTREES)

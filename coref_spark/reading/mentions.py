@@ -7,7 +7,7 @@ from typing import cast
 import pyarrow as pa
 
 from coref_spark.columns import Column, Kind, Mentions
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.dataset import Dataset, Engine, renamed
 from coref_spark.errors import InputError
 from coref_spark.reading.headers import STANDARD, find_header, missing_column, plain
 from coref_spark.reading.identity import identify, ids_of
@@ -85,8 +85,7 @@ def _named_as_known(table: Placed, known: tuple[Column, ...]) -> Placed:
     if names == table.names:
         return table
     rows = table.select(*kept)
-    schema = rows.schema.empty_table().rename_columns([*names, rows.schema.names[-1]]).schema
-    return Placed(rows.map(lambda batch: batch.rename_columns(schema.names), schema), table.places)
+    return Placed(renamed(rows, [*names, rows.schema.names[-1]]), table.places)
 
 
 def _is_label(header: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset
+from coref_spark.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.reading.headers import unused
@@ -33,7 +33,7 @@ def picked(rows: Dataset, keys: Dataset, how: Literal["inner", "anti"], key_of: 
     name = unused("key", rows.schema.names)
     keyed = rows.map(partial(_with_key, key_of, name), rows.schema.append(pa.field(name, pa.int64())))
     if name != "key":
-        keys = keys.map(partial(pa.Table.rename_columns, names=[name]), pa.schema([(name, pa.int64())])).cache()
+        keys = renamed(keys, [name]).cache()
     return keyed.join(keys, name, how).select(*rows.schema.names)
 
 

@@ -20,7 +20,7 @@ from coref_spark.dataset import Engine
 from coref_spark.engines import SUBMITTED, open_engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evaluation import IDS, read_gold
+from coref_spark.evaluation import IDS, headed_as, read_gold
 from coref_spark.metrics import evaluate_labels
 from coref_spark.model import Model
 from coref_spark.pipeline.resolve import Request, resolve
@@ -28,7 +28,7 @@ from coref_spark.pipeline.stored import StoredRun
 from coref_spark.reading.mentions import read_mentions
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
-from coref_spark.settings.loading import load_settings
+from coref_spark.settings.loading import as_mapping, load_settings
 from coref_spark.store import Run, open_run
 from coref_spark.store.folder import Place
 from coref_spark.updating.backlog import Batch, fold, without_removed
@@ -51,7 +51,7 @@ def carry_out(uri: str, name: str, master: str | None) -> None:
     model = Model.load((home / plan["model"]).uri) if plan["model"] else None
     settings = _settings(home, plan, base.settings if base else model.settings if model else Settings())
     known = base.model.columns if base else model.columns if model else ()
-    headed = InputSettings(columns=settings.input.columns, placeholders=settings.input.placeholders)
+    headed = headed_as(as_mapping(settings), str(folder)).input
     gold = read_gold(LocalEngine(), (home / plan["gold"]).uri, headed) if plan["gold"] else None
     with open_engine(master, settings) as engine:
         batch, out = _backlog(engine, home, plan, settings.input, known), (folder / "run").uri
