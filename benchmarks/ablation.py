@@ -15,14 +15,14 @@ import numpy as np
 from benchmarks.accuracy import accuracy_options, b3_f1, starting_from
 from benchmarks.corpora import splits
 from coref_spark.engines.local import LocalEngine
-from coref_spark.features.fields import lay_out
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.kernels.buffers import values
-from coref_spark.learning.course import prepare
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.rounds import Rounds
-from coref_spark.reading.mentions import read_mentions
-from coref_spark.sampler.potentials.link import LINK
-from coref_spark.sampler.terms import Scorer
+from coref_spark.learning.training_set import prepare
+from coref_spark.rounds.loop import Rounds
+from coref_spark.sampler.job import Job
+from coref_spark.scoring.potentials.link import LINK
+from coref_spark.scoring.terms import Scorer
 from coref_spark.settings import Settings
 from coref_spark.settings.method import FeatureSettings
 

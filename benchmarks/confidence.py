@@ -6,7 +6,7 @@ A mention is rightly placed if its entity and its true entity are each other's l
 more mentions in this entity, and no other entity has more of this true one. Ties go by id.
 Only labelled mentions count.
 
---fit finds the weights of coref_spark/pipeline/confidence.py on the training parts, with every corpus counting alike,
+--fit finds the weights of coref_spark/rounds/confidence.py on the training parts, with every corpus counting alike,
 and scores each corpus under weights that were fitted to the others.
 """
 
@@ -26,9 +26,9 @@ from scipy.special import expit, log_expit
 from benchmarks.corpora import Corpus, corpus_options, resolved_corpora
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.pipeline.confidence import WEIGHTS, signals
-from coref_spark.pipeline.selection import select_entities
-from coref_spark.pipeline.stored import StoredRun
+from coref_spark.rounds.confidence import WEIGHTS, signals
+from coref_spark.rounds.selection import select_entities
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import open_run
 
 EDGES = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0)

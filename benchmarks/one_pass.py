@@ -11,10 +11,10 @@ import time
 from dataclasses import replace
 
 from coref_spark.engines import open_engine
-from coref_spark.learning.course import prepare
-from coref_spark.learning.train import fit_weights
-from coref_spark.reading.mentions import read_mentions
+from coref_spark.evidence.mentions import read_mentions
+from coref_spark.learning.training_set import prepare
 from coref_spark.settings.loading import load_settings
+from coref_spark.workflows.train import fit_weights
 
 
 def main() -> None:

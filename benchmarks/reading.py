@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.local import LocalEngine
-from coref_spark.reading.mentions import read_mentions
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.settings.input import InputSettings
-from coref_spark.writing import write_table
+from coref_spark.tables.writing import write_table
 
 ROWS = 2000
 SHAPES = {"usual": (800, 10), "documents x10": (8000, 10), "columns x10": (800, 100)}

@@ -17,16 +17,16 @@ import numpy as np
 
 from benchmarks.corpora import ALL, splits
 from benchmarks.synthetic import write_mentions
-from coref_spark.dataset import Dataset
+from coref_spark.engines.dataset import Dataset
 from coref_spark.engines.local import LocalEngine
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.learning.aggregator import gather_updates, newton_step, sign_bounds, update_and_curvature
-from coref_spark.learning.course import prepare
-from coref_spark.learning.train import fit_weights
+from coref_spark.learning.training_set import prepare
 from coref_spark.learning.workers import as_shards
-from coref_spark.model import Weights, default_weights
-from coref_spark.reading.mentions import read_mentions
-from coref_spark.sampler.weights import BLEND, Feature, as_vector, default_shares, features_of, named
+from coref_spark.scoring.model import Weights, default_weights
+from coref_spark.scoring.weights import BLEND, Feature, as_vector, default_shares, features_of, named
 from coref_spark.settings import Settings
+from coref_spark.workflows.train import fit_weights
 
 START = Path(__file__).with_name("starting_weights.json")
 SHIPPED = Path(__file__).parent.parent / "coref_spark" / "default_model.json"
@@ -64,10 +64,14 @@ def observe(path: Path) -> Corpus:
     settings = replace(
         settings, model=replace(settings.model, defaults=str(START)), train=replace(settings.train, examples=20_000)
     )
-    course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0)
-    shards = as_shards(fit_weights(engine, course)[1])
-    blend, weight = course.job.weights[BLEND], min(1.0, (course.labels.entities / ENOUGH_ENTITIES) ** 0.5)
-    return Corpus(features_of(course.job.layout, settings.model), max(blend, key=blend.__getitem__), shards, weight)
+    training_set = prepare(
+        engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "complete", 0
+    )
+    shards = as_shards(fit_weights(engine, training_set)[1])
+    blend, weight = training_set.job.weights[BLEND], min(1.0, (training_set.labels.entities / ENOUGH_ENTITIES) ** 0.5)
+    return Corpus(
+        features_of(training_set.job.layout, settings.model), max(blend, key=blend.__getitem__), shards, weight
+    )
 
 
 def refit(corpora: list[Corpus]) -> dict[str, Weights]:

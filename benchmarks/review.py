@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 from benchmarks.corpora import Corpus, command, corpus_options, resolved_corpora
 from coref_spark.engines.local import LocalEngine
 from coref_spark.metrics import evaluate_labels
-from coref_spark.report import gather
 from coref_spark.store import open_run
+from coref_spark.views.report import gather
 
 ANSWERS = 100
 Pairs = Iterable[tuple[str, str]]

@@ -17,7 +17,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import coref_spark as cs
-from coref_spark.features.embeddings import load_encoder
+from coref_spark.evidence.embeddings import load_encoder
 
 CORPORA = ("john-smith", "ecb-plus", "weps")
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

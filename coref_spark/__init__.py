@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from coref_spark.api.asking import evaluate, explain, lookup
     from coref_spark.api.making import resolve, train, update
     from coref_spark.api.run import Run, load
-    from coref_spark.evaluation import Scores
-    from coref_spark.explaining import Explanation
-    from coref_spark.model import Model
+    from coref_spark.scoring.model import Model
+    from coref_spark.views.explain import Explanation
+    from coref_spark.workflows.evaluate import Scores
 else:
     _HOMES = {
         "api.asking": ("evaluate", "explain", "lookup"),

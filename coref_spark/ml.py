@@ -15,7 +15,7 @@ from pyspark.sql import functions as sql
 import coref_spark
 from coref_spark.api.frames import kind_of
 from coref_spark.errors import InputError
-from coref_spark.reading.headers import find_header, plain, unused
+from coref_spark.tables.headers import find_header, plain, unused
 from coref_spark.uris import child
 
 __all__ = ["EntityResolver", "EntityResolverModel"]

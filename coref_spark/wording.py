@@ -1,4 +1,9 @@
-"""Counts and users' text in messages."""
+"""Counts and users' text in messages, and summaries for a notebook."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+LONGEST_CELL = 200
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -9,3 +14,16 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def printable(text: str) -> str:
     """With a space for each character that a terminal would act on."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def html_summary(sentences: Iterable[str], headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Paragraphs above a table. The classes keep Jupyter from typesetting what stands between two dollar signs."""
+    paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)
+    body = "".join(_row("td", row) for row in rows)
+    table = f"<table><thead>{_row('th', headers)}</thead><tbody>{body}</tbody></table>" if body else ""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}{table}</div>'
+
+
+def _row(tag: str, cells: Sequence[str]) -> str:
+    clipped = (cell if len(cell) <= LONGEST_CELL else cell[: LONGEST_CELL - 3] + "..." for cell in cells)
+    return "<tr>" + "".join(f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in clipped) + "</tr>"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from coref_spark.model import Model
-from coref_spark.pipeline.resolve import Request
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
+from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
 from experiments.runs import Chains, resolved, scores, train
 from experiments.study import Study, kept

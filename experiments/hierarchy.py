@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from coref_spark.model import Model
-from coref_spark.pipeline.resolve import Request
+from coref_spark.scoring.model import Model
+from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
 from experiments.runs import Chains, Result, resolved
 from experiments.study import Study, half_trained, kept

@@ -5,9 +5,9 @@ from itertools import product
 
 import pandas as pd
 
-from coref_spark.model import Model
-from coref_spark.pipeline.resolve import Request
+from coref_spark.scoring.model import Model
 from coref_spark.settings.loading import settings_from
+from coref_spark.workflows.resolve import Request
 from experiments.page import curves, panels, spread, write_figure, write_table
 from experiments.runs import resolved, scores, train
 from experiments.study import Study, kept, wikilinks_trained

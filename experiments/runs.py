@@ -12,25 +12,25 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from coref_spark.columns import Mentions
-from coref_spark.dataset import Dataset
+from coref_spark.engines.dataset import Dataset
 from coref_spark.engines.local import LocalEngine
-from coref_spark.features.batch import Reader
-from coref_spark.features.fields import lay_out
-from coref_spark.features.statistics import count_corpus
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.statistics import count_corpus
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.learning.train import train_model
 from coref_spark.metrics import evaluate_labels
-from coref_spark.model import Model
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.leaves import make_leaves
-from coref_spark.pipeline.resolve import Request, resolve
-from coref_spark.pipeline.rounds import Round, Rounds
-from coref_spark.pipeline.rows import Subtrees
-from coref_spark.pipeline.selection import cut_at_count, cut_at_threshold, select_entities
-from coref_spark.reading.mentions import understand
+from coref_spark.rounds.leaves import make_leaves
+from coref_spark.rounds.loop import Round, Rounds
+from coref_spark.rounds.rows import Subtrees
+from coref_spark.rounds.selection import cut_at_count, cut_at_threshold, select_entities
+from coref_spark.sampler.job import Job
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import settings_from
+from coref_spark.workflows.resolve import Request, resolve
+from coref_spark.workflows.train import train_model
 
 ENGINE = LocalEngine()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from coref_spark.model import Model
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import load_settings, settings_from
 from experiments.runs import train

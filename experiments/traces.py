@@ -6,7 +6,7 @@ from itertools import islice, product
 import numpy as np
 import pandas as pd
 
-from coref_spark.pipeline.selection import ROOT
+from coref_spark.rounds.selection import ROOT
 from experiments.page import curves, panels, spread, write_figure, write_table
 from experiments.runs import Chains
 from experiments.study import Study, half_trained

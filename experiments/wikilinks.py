@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from coref_spark.model import Model
-from coref_spark.pipeline.resolve import Request
+from coref_spark.scoring.model import Model
+from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
 from experiments.runs import resolved, scores
 from experiments.study import Study, kept, wikilinks_trained

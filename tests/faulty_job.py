@@ -17,7 +17,8 @@ from pathlib import Path
 import psutil
 
 from coref_spark.cli import main
-from coref_spark.pipeline import resolve, units
+from coref_spark.rounds import units
+from coref_spark.workflows import resolve
 
 WITNESSES, FATAL_ROUND = os.environ.get("WITNESSES"), int(os.environ.get("KILL_EXECUTOR", 0))
 

@@ -5,8 +5,8 @@ import numpy as np
 from coref_spark.kernels.compiler import kernel
 from coref_spark.kernels.forest import graft, prune, store
 from coref_spark.sampler.chain import offer
-from coref_spark.sampler.gram import fill
-from coref_spark.sampler.scoring import graft_gain
+from coref_spark.scoring.gram import fill
+from coref_spark.scoring.tree import graft_gain
 
 
 @kernel

@@ -4,7 +4,7 @@ import pytest
 
 from coref_spark.cli import build_parser, main
 from coref_spark.errors import InputError
-from coref_spark.reading.files import list_files
+from coref_spark.tables.files import list_files
 from tests.commands import EXAMPLE
 
 

@@ -103,7 +103,7 @@ def test_a_full_disk_is_one_message_and_spares_the_earlier_run(example_run, tmp_
 
 def test_a_second_writer_is_turned_away_and_a_finished_run_is_left_alone(example_run, tmp_path, capsys):
     out = shutil.copytree(example_run, tmp_path / "run")
-    with store.claim(str(out), json.loads((out / "manifest.json").read_text())["fingerprint"], overwrite=True):
+    with store.open_draft(str(out), json.loads((out / "manifest.json").read_text())["fingerprint"], overwrite=True):
         assert resolve(out, "--overwrite") == 2
     assert "being written by another run" in capsys.readouterr().err
     assert resolve(out) == 0

@@ -9,8 +9,8 @@ from scipy.special import expit
 from benchmarks.confidence import Examples, calibration_error, caught, examples_of, fit, judged
 from benchmarks.corpora import Corpus
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.pipeline.confidence import WEIGHTS, confidence
-from coref_spark.pipeline.selection import place
+from coref_spark.rounds.confidence import WEIGHTS, confidence
+from coref_spark.rounds.selection import select_nodes
 from tests.commands import EXAMPLE
 
 
@@ -18,7 +18,7 @@ def confidences(top, inner=5.0, rival=-np.inf, names=("Ada Quill",) * 3):
     """Of the mentions of ((a, b), c)."""
     nodes = np.zeros(5, NODE)
     nodes["key"], nodes["span"], nodes["score"][:2] = [0, 0, 1, 2, 3], [5, 3, 1, 1, 1], [top, inner]
-    leaves = place(pa.table({"nodes": [nodes.tobytes()], "rival": [rival]}), 0)[1][2:]
+    leaves = select_nodes(pa.table({"nodes": [nodes.tobytes()], "rival": [rival]}), 0)[1][2:]
     return confidence(pa.table({"name": list(names), "weakness": leaves["weakness"], "rival": leaves["rival"]}))
 
 

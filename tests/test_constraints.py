@@ -6,9 +6,9 @@ import pytest
 from coref_spark.cli import main
 from coref_spark.constraints.pairs import read_constraints
 from coref_spark.engines.local import LocalEngine
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.learning.pairs import prepare_pairs
 from coref_spark.learning.ranking import Weighing, rank_pairs
-from coref_spark.reading.mentions import read_mentions
 from coref_spark.settings import Settings
 from tests.commands import EXAMPLE
 from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_whole, entity_of, manifest_of, members_of, rows_of

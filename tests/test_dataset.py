@@ -1,4 +1,4 @@
-"""The contract of `coref_spark.dataset`, on both engines."""
+"""The contract of `coref_spark.engines.dataset`, on both engines."""
 
 import errno
 from concurrent.futures import ThreadPoolExecutor

@@ -5,15 +5,15 @@ import pytest
 
 from coref_spark.cli import main
 from coref_spark.engines.local import LocalEngine
-from coref_spark.reading.mentions import read_mentions
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.settings.input import InputSettings
-from coref_spark.store import claim
+from coref_spark.store import open_draft
 
 
 @pytest.fixture
 def evaluate(tmp_path, capsys):
     def run(gold, *options, ids=("007", "7", "8")):
-        with claim(str(tmp_path / "run"), {}, overwrite=False) as draft:
+        with open_draft(str(tmp_path / "run"), {}, overwrite=False) as draft:
             assignments = pa.table({"mention_id": ids, "entity_id": ["e"] * len(ids)})
             LocalEngine().distribute(assignments).write(draft.table("assignments"))
             draft.finish({})

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from coref_spark.model import Model
+from coref_spark.scoring.model import Model
 from coref_spark.settings.loading import load_settings
 from experiments.__main__ import EXPERIMENTS, main
 from experiments.runs import Chains

@@ -7,10 +7,10 @@ from collections import defaultdict
 
 import pytest
 
-from coref_spark import explaining
 from coref_spark.cli import main
 from coref_spark.engines.local import LocalEngine
 from coref_spark.store import open_run
+from coref_spark.views import explain as explaining
 from tests.commands import EXAMPLE
 from tests.inspecting import entity_of, resolved, rows_of
 

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.exporting import labelled_rows
 from coref_spark.store import open_run
+from coref_spark.views.export import labelled_rows
 from tests.commands import EXAMPLE
 from tests.inspecting import resolved, rows_of, run_command
 

@@ -10,11 +10,11 @@ from anyascii import anyascii
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coref_spark.features.channels import NAME_CHANNELS, RELATIONS
-from coref_spark.features.lexicon import _ROLES, STOP
-from coref_spark.features.names import parse_names
-from coref_spark.features.relations import add_names
-from coref_spark.features.words import STEM_LETTERS, split_words
+from coref_spark.evidence.channels import NAME_CHANNELS, RELATIONS
+from coref_spark.evidence.lexicon import _ROLES, STOP
+from coref_spark.evidence.names.parsing import parse_names
+from coref_spark.evidence.names.relations import add_names
+from coref_spark.evidence.words import STEM_LETTERS, split_words
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import BAG, TOKEN, indexed
 

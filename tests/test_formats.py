@@ -11,12 +11,12 @@ from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.local import LocalEngine
+from coref_spark.identity.lineage import follow_ids
 from coref_spark.kernels.parts import PART_COLUMNS, TOKEN
-from coref_spark.model import Model
-from coref_spark.pipeline.stored import StoredRun
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.scoring.model import Model
 from coref_spark.store import FORMAT_VERSION, open_run
-from coref_spark.updating.lineage import follow_ids
-from coref_spark.updating.lookup import look_up
+from coref_spark.workflows.lookup import look_up
 from tests.commands import EXAMPLE
 from tests.living import PEOPLE, Runs, check_changes, check_whole, entity_of, manifest_of, rows_of
 

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from coref_spark.features.keys import PASSIVE
+from coref_spark.candidates.shared_keys import flag_keys, held_keys, is_crowded, meeting
+from coref_spark.evidence.names.keys import PASSIVE
 from coref_spark.kernels.buffers import Packed, binaries
-from coref_spark.pipeline.keys import flag_keys, is_crowded, keys_of, meeting
 
 CROWD = 4
 
@@ -28,7 +28,7 @@ def pairs_of(held):
 @pytest.mark.parametrize(("size", "is_exact"), [(1 << 20, True), (1 << 10, False)])
 def test_no_key_with_someone_to_meet_is_left_behind_and_a_roomy_filter_sends_no_other(engine, size, is_exact):
     forest = forest_of(np.random.default_rng(0))
-    held, fresh = keys_of(forest), forest["fresh"].to_pylist()
+    held, fresh = held_keys(forest), forest["fresh"].to_pylist()
     holders = list(zip(*(column.tolist() for column in held), strict=True))
     wanted = {
         (row, key)

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from coref_spark.columns import Column
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.reading import identity
-from coref_spark.reading.mentions import read_mentions, understand
+from coref_spark.evidence import mention_ids as identity
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.mentions import read_mentions, understand
 from coref_spark.settings.input import InputSettings
-from coref_spark.writing import write_table
+from coref_spark.tables.writing import write_table
 
 LOCAL = LocalEngine()
 

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from coref_spark.features.channels import FIELD_CHANNEL
+from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.forest import NONE, NORM, WITH_PARENT, WITH_ROOT
 from coref_spark.sampler.chain import new_proposer, open_tree, run_chains
-from coref_spark.sampler.gram import new_gram
-from coref_spark.sampler.potentials.edge import EDGE
-from coref_spark.sampler.potentials.entropy import ENTROPY
+from coref_spark.scoring.gram import new_gram
+from coref_spark.scoring.potentials.edge import EDGE
+from coref_spark.scoring.potentials.entropy import ENTROPY
 from tests import twins
 from tests.probes import probe_step
 from tests.twins import as_forest, as_units, branches, corpus_of, leaves, random_forest

@@ -10,7 +10,7 @@ from pyarrow import fs
 from coref_nightly import job, runs
 from coref_nightly.home import Home
 from coref_nightly.planning import plan_run
-from coref_spark.store.folder import Place
+from coref_spark.store.folder import Location
 from tests.nights import deliver, first_day, mentions, pointer, published, write_table
 from tests.test_cluster import s3  # noqa: F401
 
@@ -111,7 +111,7 @@ def test_the_first_run_takes_the_model(home):
 
 def test_a_home_on_s3(s3, tmp_path):  # noqa: F811
     first_day(tmp_path / "first"), deliver(tmp_path / "second", "a", mentions=mentions("ada5"))
-    place, home = Place.at(uri := s3("home")), Home(uri)
+    place, home = Location.at(uri := s3("home")), Home(uri)
     for day in ("first", "second"):
         fs.copy_files(str(tmp_path / day), place.path, destination_filesystem=place.system)
         measures = night(uri)

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from coref_spark.learning.objective import Objective, f1_after
-from coref_spark.learning.observe import NOTE, Notes, observe_chains, observe_greedy
+from coref_spark.learning.observe import NOTE, RankedPairs, observe_chains, observe_greedy
 from coref_spark.sampler.chain import run_chains
 from coref_spark.sampler.greedy import merge_greedily
 from tests.twins import MENTIONS, as_units, corpus_of, forests_of, leaves, random_forest
@@ -46,7 +46,7 @@ def test_the_running_objective_equals_f1_from_scratch(search, b_cubed):
         units = as_units([start := start if len(start) > 1 else next(iter(start))])
         objective, nothing = Objective(b_cubed, scorer.shape.label, np.zeros(3)), np.zeros(0, np.int64)
         room = np.zeros((0, 0), np.float32), np.zeros(0, NOTE), np.zeros(1, np.int64), nothing
-        notes = Notes(*room, objective, 1.0, np.zeros(1, np.int64))
+        notes = RankedPairs(*room, objective, 1.0, np.zeros(1, np.int64))
         if search == "greedy":
             observe_greedy(corpus.parts, observed := as_units([start]), scorer, seeds, notes)
             merge_greedily(corpus.parts, units, scorer)

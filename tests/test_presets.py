@@ -11,17 +11,17 @@ import pytest
 from pytest import approx
 
 from coref_spark.engines.local import LocalEngine
-from coref_spark.learning.course import prepare
-from coref_spark.learning.train import train_model
+from coref_spark.evidence.mentions import read_mentions
+from coref_spark.learning.training_set import prepare
 from coref_spark.metrics import evaluate_labels
-from coref_spark.model import Model
-from coref_spark.pipeline.levels import sample_levels
-from coref_spark.pipeline.resolve import Request, resolve
-from coref_spark.pipeline.rounds import Rounds
-from coref_spark.reading.mentions import read_mentions
+from coref_spark.rounds.levels import sample_levels
+from coref_spark.rounds.loop import Rounds
 from coref_spark.sampler.chain import run_chains
-from coref_spark.sampler.weights import CHANCE
+from coref_spark.scoring.model import Model
+from coref_spark.scoring.weights import CHANCE
 from coref_spark.settings.loading import load_settings, settings_from
+from coref_spark.workflows.resolve import Request, resolve
+from coref_spark.workflows.train import train_model
 from tests.commands import EXAMPLE, result
 from tests.twins import MENTIONS, as_units, branches, corpus_of, forests_of, leaves, random_forest
 

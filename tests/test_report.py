@@ -6,15 +6,15 @@ import pyarrow as pa
 import pytest
 from scipy.cluster.hierarchy import DisjointSet
 
-from coref_spark import report
 from coref_spark.engines.local import LocalEngine
-from coref_spark.explaining import explain
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.model import Model
-from coref_spark.report import Gold, choosing, gather
-from coref_spark.report.mentions import excerpt
-from coref_spark.report.page import weigh
+from coref_spark.scoring.model import Model
 from coref_spark.store import open_run
+from coref_spark.views import report
+from coref_spark.views.explain import explain
+from coref_spark.views.report import Gold, choosing, gather
+from coref_spark.views.report.mentions import excerpt
+from coref_spark.views.report.page import weigh
 from tests.commands import EXAMPLE
 from tests.inspecting import entity_of, resolved, rows_of
 

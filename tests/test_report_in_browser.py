@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from coref_spark.report import choosing
+from coref_spark.views.report import choosing
 from tests.commands import EXAMPLE
 from tests.inspecting import entity_of, resolved, rows_of, run_command
 

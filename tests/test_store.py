@@ -12,7 +12,7 @@ from coref_spark import store
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store import lock
-from coref_spark.store.folder import Place
+from coref_spark.store.folder import Location
 
 ENGINE = LocalEngine()
 FIRST = {"input": "a", "seed": 0, "settings": {"chain": {"steps": (1, 2)}}}
@@ -24,7 +24,7 @@ def rows(*numbers):
 
 
 def write_run(out, fingerprint, number, overwrite=False, tables=("assignments", "entities")):
-    with store.claim(str(out), fingerprint, overwrite) as draft:
+    with store.open_draft(str(out), fingerprint, overwrite) as draft:
         if not draft.finished:
             for name in tables:
                 rows(number).write(draft.table(name))
@@ -41,7 +41,7 @@ def snapshot(folder):
 
 
 def interrupt_after_checkpoints(out, fingerprint, overwrite=False):
-    with pytest.raises(KeyboardInterrupt), store.claim(str(out), fingerprint, overwrite) as draft:
+    with pytest.raises(KeyboardInterrupt), store.open_draft(str(out), fingerprint, overwrite) as draft:
         draft.checkpoint("round", rows(1), {"round": 1})
         draft.checkpoint("round", rows(2), {"round": 2})
         raise KeyboardInterrupt
@@ -53,7 +53,7 @@ def out(tmp_path):
 
 
 def test_a_finished_run_holds_its_tables_and_manifest_and_nothing_else(out):
-    with store.claim(str(out), FIRST, False) as draft:
+    with store.open_draft(str(out), FIRST, False) as draft:
         rows(1, 2).write(draft.table("assignments"))
         rows().write(draft.table("changes"))
         rows(3).write(f"{draft.scratch}/cached")
@@ -87,22 +87,22 @@ def test_resuming_gives_the_last_checkpoint_and_only_that_is_kept(out):
         store.open_run(str(out))
     with pytest.raises(InputError, match="unfinished run that differs in input"):
         write_run(out, SECOND, 2)
-    with store.claim(str(out), FIRST, False) as draft:
+    with store.open_draft(str(out), FIRST, False) as draft:
         dataset, state = draft.resume(ENGINE)
         assert (dataset.collect()["n"].to_pylist(), state) == ([2], {"round": 2})
-    with store.claim(str(out), SECOND, True) as draft:
+    with store.open_draft(str(out), SECOND, True) as draft:
         assert draft.resume(ENGINE) is None
 
 
 def test_a_damaged_checkpoint_is_not_resumed(out):
     interrupt_after_checkpoints(out, FIRST)
     next(out.rglob("*.parquet")).write_bytes(b"PAR1")
-    with store.claim(str(out), FIRST, False) as draft:
+    with store.open_draft(str(out), FIRST, False) as draft:
         assert draft.resume(ENGINE) is None
 
 
 def test_a_failure_with_nothing_to_resume_leaves_nothing_in_the_way(out):
-    with pytest.raises(InputError), store.claim(str(out), FIRST, False) as draft:
+    with pytest.raises(InputError), store.open_draft(str(out), FIRST, False) as draft:
         rows(1).write(draft.table("mentions"))
         raise InputError("a bad row")
     assert not out.exists()
@@ -140,7 +140,7 @@ def test_an_overwrite_stopped_at_any_step_leaves_one_whole_run_and_can_be_repeat
         out = tmp_path / str(allowed)
         write_run(out, FIRST, 1, tables=old)
         with monkeypatch.context() as patch:
-            system = Stopping(Place.at(str(out)).system, allowed, can_rename)
+            system = Stopping(Location.at(str(out)).system, allowed, can_rename)
             patch.setattr("coref_spark.store.folder.locate", lambda uri, system=system: (system, uri))
             patch.setattr(lock.Lease, "_beat", lambda self: None)
             try:
@@ -156,9 +156,7 @@ def test_an_overwrite_stopped_at_any_step_leaves_one_whole_run_and_can_be_repeat
 
 
 def test_a_live_writer_blocks_another_and_a_dead_one_does_not(out):
-    script = (
-        f"from coref_spark import store\nwith store.claim({str(out)!r}, {FIRST}, False):\n print(flush=True); input()"
-    )
+    script = f"from coref_spark import store\nwith store.open_draft({str(out)!r}, {FIRST}, False):\n print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         assert writer.stdout.readline()
         with pytest.raises(InputError, match="being written by another run"):
@@ -170,7 +168,7 @@ def test_a_live_writer_blocks_another_and_a_dead_one_does_not(out):
 
 def test_a_lease_holds_while_it_beats_and_a_stalled_writer_learns_that_it_lost(out, monkeypatch):
     monkeypatch.setattr(lock, "BEAT_SECONDS", 0.2)
-    folder = Place.at(str(out))
+    folder = Location.at(str(out))
     first = lock.Lease(folder)
     with pytest.raises(InputError, match="being written by another run"):
         lock.Lease(folder)
@@ -186,7 +184,7 @@ def test_a_lease_holds_while_it_beats_and_a_stalled_writer_learns_that_it_lost(o
 
 def test_no_beat_lands_while_the_folder_is_tidied(out, monkeypatch):
     """In an object store, a late beat would bring back the folder of unfinished work."""
-    leases, beating, delete = [], [], Place.delete
+    leases, beating, delete = [], [], Location.delete
 
     def watched(place):
         if place.path.endswith("_unfinished"):
@@ -194,7 +192,7 @@ def test_no_beat_lands_while_the_folder_is_tidied(out, monkeypatch):
         delete(place)
 
     monkeypatch.setattr("coref_spark.store.draft.acquire", lambda at: leases.append(lock.Lease(at)) or leases[0])
-    monkeypatch.setattr(Place, "delete", watched)
+    monkeypatch.setattr(Location, "delete", watched)
     write_run(out, FIRST, 1)
     assert beating == [False]
 
@@ -213,9 +211,12 @@ def test_a_folder_that_is_not_a_run_needs_overwrite_and_keeps_its_files(out):
 def test_a_folder_that_holds_the_input_is_refused_even_through_a_link(out, tmp_path):
     write_run(out, FIRST, 1)
     (tmp_path / "link").symlink_to(out / "entities")
-    with pytest.raises(InputError, match="holds the input"), store.claim(str(out), SECOND, True, [f"{tmp_path}/link"]):
+    with (
+        pytest.raises(InputError, match="holds the input"),
+        store.open_draft(str(out), SECOND, True, [f"{tmp_path}/link"]),
+    ):
         pass
-    with store.claim(str(out), FIRST, False, [f"{out}.csv"]) as draft:
+    with store.open_draft(str(out), FIRST, False, [f"{out}.csv"]) as draft:
         assert draft.finished
 
 

@@ -11,15 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from coref_spark.candidates.crowds import NEAREST, find_nearest
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import binaries, run_starts
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.subtrees import unpack
-from coref_spark.pipeline.rows import NO_RIVAL
-from coref_spark.pipeline.selection import cut_at_count, select_entities
+from coref_spark.rounds.rows import NO_RIVAL
+from coref_spark.rounds.selection import cut_at_count, select_entities
 from coref_spark.sampler.greedy import merge_greedily
-from coref_spark.sampler.nearest import NEAREST, find_nearest
 from coref_spark.sampler.selection import threshold_order
 from tests.twins import MENTIONS, as_units, bag_of, corpus_of, forests_of, leaves, random_forest, subtree_at
 

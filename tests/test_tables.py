@@ -19,12 +19,12 @@ from hypothesis import strategies as st
 
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.reading import files, formats, limits, sources
-from coref_spark.reading.cells import evidence
-from coref_spark.reading.formats import json_records, parquet
-from coref_spark.reading.mentions import read_mentions
-from coref_spark.reading.tables import open_table, read_table
+from coref_spark.evidence.cells import evidence
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables import files, formats, limits, sources
+from coref_spark.tables.formats import json_records, parquet
+from coref_spark.tables.reading import open_table, read_table
 
 ROWS = [
     {"mention_id": "007", "name": "Zoë Müller", "context": 'She said "no", twice;\nthen left.'},
@@ -322,7 +322,7 @@ def test_a_reader_takes_one_module_and_one_entry(tmp_path, monkeypatch):
         survey=lambda *_: formats.Survey(table.schema, [formats.Split()], {}),
         read=lambda *_: [formats.Part(table, np.array([1]), [bad])],
     )
-    monkeypatch.setitem(sys.modules, "coref_spark.reading.formats.cards", module)
+    monkeypatch.setitem(sys.modules, "coref_spark.tables.formats.cards", module)
     monkeypatch.setitem(files.FORMATS, "cards", "cards")
     path = saved(tmp_path, "box.cards", b"PK\x03\x04")
     with pytest.raises(InputError, match="card 2: it is torn"):

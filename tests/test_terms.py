@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from coref_spark.sampler.terms import POTENTIALS, REGULARISERS, Shape
+from coref_spark.scoring.terms import POTENTIALS, REGULARISERS, Shape
 from coref_spark.settings.choices import Potential
 
 

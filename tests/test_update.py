@@ -15,16 +15,16 @@ from coref_spark.cli import main
 from coref_spark.constraints.pairs import understand_constraints
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
+from coref_spark.evidence.mentions import understand
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.parts import TOKEN
-from coref_spark.model import Model
-from coref_spark.pipeline.rows import SUBTREES, Subtrees
-from coref_spark.pipeline.stored import StoredRun
-from coref_spark.reading.mentions import understand
+from coref_spark.rounds.rows import SUBTREES, Subtrees
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.scoring.model import Model
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import open_run
 from coref_spark.updating.removals import understand_removals
-from coref_spark.updating.update import Update, update
+from coref_spark.workflows.update import Update, update
 from tests.living import (
     NEVER_REFRESH,
     PEOPLE,

@@ -10,15 +10,15 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.engines.local import LocalEngine
-from coref_spark.features import embeddings
-from coref_spark.features.batch import Reader
-from coref_spark.features.fields import lay_out
-from coref_spark.features.statistics import count_corpus
-from coref_spark.features.topics import fit_topics, topic_shares
-from coref_spark.features.words import split_words
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.leaves import make_leaves
-from coref_spark.reading.mentions import understand
+from coref_spark.evidence import embeddings
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.statistics import count_corpus
+from coref_spark.evidence.topics import fit_topics, topic_shares
+from coref_spark.evidence.words import split_words
+from coref_spark.rounds.leaves import make_leaves
+from coref_spark.sampler.job import Job
 from coref_spark.settings.loading import settings_from
 from tests.commands import EXAMPLE
 
@@ -67,7 +67,7 @@ def leaves_with_topics(engine, table, rows_per_batch):
 
 
 def test_topics_are_the_same_on_every_engine_and_in_any_order(engine, monkeypatch):
-    monkeypatch.setattr("coref_spark.features.derived.SAMPLED", {"topics": 45})
+    monkeypatch.setattr("coref_spark.evidence.derived.SAMPLED", {"topics": 45})
     table = PEOPLE.drop_columns("doc_id")
     backwards = table.take(np.arange(len(table))[::-1])
     assert leaves_with_topics(engine, backwards, 7) == leaves_with_topics(LocalEngine(), table, None)

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from coref_spark import writing
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.reading.tables import read_table
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables import writing
+from coref_spark.tables.reading import read_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1"]
 TABLE = pa.table(

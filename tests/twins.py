@@ -12,30 +12,30 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.local import LocalEngine
-from coref_spark.features.batch import Reader
-from coref_spark.features.channels import FIELD_CHANNEL
-from coref_spark.features.fields import lay_out
-from coref_spark.features.statistics import count_corpus
-from coref_spark.features.weighting import bags_of
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.channels import FIELD_CHANNEL
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.statistics import count_corpus
+from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.buffers import binaries
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.learning.labels import read_labels
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.leaves import make_leaves
-from coref_spark.pipeline.rows import Subtrees
-from coref_spark.reading.mentions import understand
-from coref_spark.sampler import terms
-from coref_spark.sampler.gram import new_gram
-from coref_spark.sampler.potentials.edge import EDGE
-from coref_spark.sampler.potentials.entropy import ENTROPY
-from coref_spark.sampler.potentials.link import link_terms
-from coref_spark.sampler.potentials.pairwise import AFFINITY, PAIRS
-from coref_spark.sampler.potentials.rules import FORBIDDEN
-from coref_spark.sampler.potentials.structure import CHILD_DISTANCE, CHILD_RANGE, LEAF_DEPTH, NODE_COUNT
-from coref_spark.sampler.weights import features_of, named
+from coref_spark.rounds.leaves import make_leaves
+from coref_spark.rounds.rows import Subtrees
+from coref_spark.sampler.job import Job
+from coref_spark.scoring import terms
+from coref_spark.scoring.gram import new_gram
+from coref_spark.scoring.potentials.edge import EDGE
+from coref_spark.scoring.potentials.entropy import ENTROPY
+from coref_spark.scoring.potentials.link import link_terms
+from coref_spark.scoring.potentials.pairwise import AFFINITY, PAIRS
+from coref_spark.scoring.potentials.rules import FORBIDDEN
+from coref_spark.scoring.potentials.structure import CHILD_DISTANCE, CHILD_RANGE, LEAF_DEPTH, NODE_COUNT
+from coref_spark.scoring.weights import features_of, named
 from coref_spark.settings.loading import settings_from
 from tests.probes import probe_fill
 

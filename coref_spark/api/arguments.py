@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 from coref_spark.errors import InputError
 from coref_spark.metrics import Labelling
-from coref_spark.model import Model
-from coref_spark.reading.headers import STANDARD
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import DEFAULTS, load_settings, nearest, settings_from
+from coref_spark.tables.headers import STANDARD
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar

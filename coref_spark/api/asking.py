@@ -6,18 +6,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from coref_spark import explaining
 from coref_spark.api.arguments import Columns, Config, Frame, Path, labelling, settings_of, whole_number
 from coref_spark.api.frames import Frames
 from coref_spark.api.run import Run, opened
 from coref_spark.api.tables import as_dataset, taken
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evaluation import Scores, gold_settings, read_gold, score_run, understand_gold
 from coref_spark.metrics import Labelling
-from coref_spark.reading.portable import TEXT, spelled
-from coref_spark.updating.lookup import look_up
+from coref_spark.tables.portable import TEXT, spelled
 from coref_spark.uris import shown
+from coref_spark.views import explain as explaining
+from coref_spark.workflows.evaluate import Scores, gold_settings, read_gold, score_run, understand_gold
+from coref_spark.workflows.lookup import look_up
 
 _MATCHES = pa.schema(
     [("entity_id", TEXT), ("name", TEXT), ("size", pa.int64()), ("score", pa.float64()), ("joins", pa.bool_())]

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from coref_spark.reading.portable import TEXT, converted, portable_type, spelled
+from coref_spark.tables.portable import TEXT, converted, portable_type, spelled
 
 _POLARS_ONLY = ("Object", "Int128", "UInt128")
 

@@ -13,17 +13,17 @@ from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, kind_of
 from coref_spark.api.run import InputOrder, Run, opened
 from coref_spark.api.tables import taken
-from coref_spark.columns import Column
 from coref_spark.engines.local import LocalEngine
-from coref_spark.learning.train import train_model, train_to_file
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.mentions import ids_in_order
 from coref_spark.metrics import Labelling
-from coref_spark.model import Model
-from coref_spark.pipeline import resolve as resolving
-from coref_spark.pipeline.finishing import Timings
-from coref_spark.reading.mentions import ids_in_order
-from coref_spark.reading.portable import TEXT, spelled
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
-from coref_spark.updating import update as updating
+from coref_spark.tables.portable import TEXT, spelled
+from coref_spark.workflows import resolve as resolving
+from coref_spark.workflows import update as updating
+from coref_spark.workflows.finishing import Timings
+from coref_spark.workflows.train import train_model, train_to_file
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

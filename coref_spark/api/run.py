@@ -14,15 +14,15 @@ from coref_spark import store
 from coref_spark.api.arguments import Frame, Path, path_of
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, Kind
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.exporting import labelled_rows
-from coref_spark.notebook import html_summary
-from coref_spark.pipeline.stored import StoredRun
-from coref_spark.summary import changes, headline, largest_entities, summarise
-from coref_spark.updating.lineage import follow_ids
+from coref_spark.identity.lineage import follow_ids
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.uris import shown
+from coref_spark.views.export import labelled_rows
+from coref_spark.views.summary import changes, headline, largest_entities, summarise
+from coref_spark.wording import html_summary
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

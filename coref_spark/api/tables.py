@@ -10,15 +10,15 @@ import pyarrow as pa
 from coref_spark.api.arguments import Columns, is_path
 from coref_spark.api.conversion import from_arrow, from_pandas, from_polars
 from coref_spark.api.frames import kind_of
-from coref_spark.columns import Column, Mentions
 from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.reading.mentions import read_mentions, understand
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.mentions import read_mentions, understand
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import nearest
 from coref_spark.store import check_outside_runs
-from coref_spark.store.folder import Place
+from coref_spark.store.folder import Location
 from coref_spark.updating.removals import Removals, read_removals, understand_removals
 from coref_spark.uris import contains, shown
 
@@ -92,7 +92,7 @@ def batch_in(
 ) -> Mentions | None:
     """The mentions of an update. On a day without rows, many a tool writes not even a header."""
     with suppress(OSError):  # reading says what is wrong with the path
-        if isinstance(table, str) and Place.at(table).size() == 0:
+        if isinstance(table, str) and Location.at(table).size() == 0:
             log.warning("%s is an empty file, so no mention is added.", shown(table))
             return None
     return None if _is_nothing(table) else mentions_in(engine, table, settings, known, columns)

@@ -24,9 +24,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.evaluation import gold_settings, read_gold, score_run
     from coref_spark.store import open_run
     from coref_spark.uris import shown
+    from coref_spark.workflows.evaluate import gold_settings, read_gold, score_run
 
     engine, finished = LocalEngine(), open_run(arguments.folder)
     gold = read_gold(engine, arguments.gold, settings_from(arguments, gold_settings(finished)).input)

@@ -20,9 +20,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.exporting import export
     from coref_spark.store import open_run
     from coref_spark.uris import shown
+    from coref_spark.views.export import export
 
     count = export(LocalEngine(), open_run(arguments.folder), arguments.out, arguments.overwrite)
     print(f"{counted(count, 'row is', 'rows are')} in {shown(arguments.out)}.")

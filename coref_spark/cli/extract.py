@@ -13,7 +13,7 @@ from coref_spark.settings.extract import DEFAULT_NER_MODEL
 from coref_spark.wording import counted
 
 if TYPE_CHECKING:
-    from coref_spark.dataset import Engine
+    from coref_spark.engines.dataset import Engine
     from coref_spark.extraction import Method
     from coref_spark.settings import Settings
 
@@ -51,9 +51,9 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines import open_engine
     from coref_spark.extraction import Ner, Spans, extract_mentions
     from coref_spark.extraction.output import write_mentions
-    from coref_spark.reading.headers import DOCUMENT_TEXT
+    from coref_spark.tables.headers import DOCUMENT_TEXT
+    from coref_spark.tables.writing import check_destination
     from coref_spark.uris import locate, shown
-    from coref_spark.writing import check_destination
 
     settings, out = settings_from(arguments, also=[DOCUMENT_TEXT]), arguments.out
     types = arguments.types.replace(",", " ").split() if arguments.types else []

@@ -36,10 +36,10 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.pipeline.stored import StoredRun
+    from coref_spark.identity.lineage import follow_ids
+    from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
-    from coref_spark.updating.lineage import follow_ids
-    from coref_spark.updating.lookup import look_up
+    from coref_spark.workflows.lookup import look_up
 
     stored = StoredRun.open(LocalEngine(), open_run(arguments.folder))
     cells = dict(arguments.cell) | ({"context": arguments.context} if arguments.context else {})

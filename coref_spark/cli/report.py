@@ -25,10 +25,10 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.evaluation import gold_settings, gold_within, read_gold
-    from coref_spark.report import Gold, report
     from coref_spark.store import check_outside_runs, open_run
     from coref_spark.uris import shown
+    from coref_spark.views.report import Gold, report
+    from coref_spark.workflows.evaluate import gold_settings, gold_within, read_gold
 
     engine, finished, gold = LocalEngine(), open_run(arguments.folder), None
     check_outside_runs(arguments.out)
@@ -44,9 +44,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _check_replaceable(out: str) -> None:
     """An earlier report holds nothing of the user's, and may go."""
-    from coref_spark.store.folder import Place
+    from coref_spark.store.folder import Location
 
-    if (place := Place.at(out)).is_file():
+    if (place := Location.at(out)).is_file():
         with place.system.open_input_file(place.path) as file:
             if _TITLE not in file.read(_HEAD_BYTES):
                 raise InputError(

@@ -25,12 +25,12 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.tables import mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
-    from coref_spark.model import Model
-    from coref_spark.pipeline.finishing import Timings
-    from coref_spark.pipeline.resolve import Request, resolve
-    from coref_spark.pipeline.stored import StoredRun
+    from coref_spark.rounds.stored import StoredRun
+    from coref_spark.scoring.model import Model
     from coref_spark.store import open_run
-    from coref_spark.summary import summarise
+    from coref_spark.views.summary import summarise
+    from coref_spark.workflows.finishing import Timings
+    from coref_spark.workflows.resolve import Request, resolve
 
     model, timings = Model.load(arguments.model) if arguments.model else None, Timings()
     settings = settings_from(arguments, model.settings if model else None)

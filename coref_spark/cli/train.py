@@ -23,8 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.tables import check_model_place, mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
-    from coref_spark.learning.train import train_to_file
     from coref_spark.uris import shown
+    from coref_spark.workflows.train import train_to_file
 
     check_model_place(arguments.out, arguments.input, arguments.constraints)
     settings = settings_from(arguments)

@@ -29,12 +29,12 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
-    from coref_spark.pipeline.finishing import Timings
-    from coref_spark.pipeline.stored import StoredRun
+    from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
-    from coref_spark.summary import changes, headline
     from coref_spark.updating.removals import read_removals
-    from coref_spark.updating.update import Update, update
+    from coref_spark.views.summary import changes, headline
+    from coref_spark.workflows.finishing import Timings
+    from coref_spark.workflows.update import Update, update
 
     stored, timings = StoredRun.open(LocalEngine(), open_run(arguments.folder)), Timings()
     stored.check_apart_from(arguments.out)

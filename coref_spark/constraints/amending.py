@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from coref_spark.constraints.components import check_consistent
 from coref_spark.constraints.pairs import Constraints, check_count
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
 

@@ -12,16 +12,16 @@ import pyarrow.compute as pc
 
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.dataset import Dataset, Engine
-from coref_spark.features.statistics import Statistics
-from coref_spark.features.weighting import bags_of
+from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.evidence.statistics import Statistics
+from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import Packed, binaries, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.leaves import make_leaves
-from coref_spark.pipeline.rows import ROUTED, Subtrees, with_columns
+from coref_spark.rounds.leaves import make_leaves
+from coref_spark.rounds.rows import ROUTED, Subtrees
+from coref_spark.sampler.job import Job
 
 _TIED = ROUTED.append(pa.field("component", pa.int64()))
 

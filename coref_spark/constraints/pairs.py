@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
+from coref_spark.evidence.numbers import parse_numbers
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.reading.numbers import parse_numbers
-from coref_spark.reading.places import Placed, Places
-from coref_spark.reading.portable import TEXT
-from coref_spark.reading.tables import adopt, open_table
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables.places import Placed, Places
+from coref_spark.tables.portable import TEXT
+from coref_spark.tables.reading import adopt, open_table
 
 CONSTRAINTS = pa.schema(
     [

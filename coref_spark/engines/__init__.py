@@ -1,4 +1,4 @@
-"""The two implementations of `coref_spark.dataset`."""
+"""The two implementations of `coref_spark.engines.dataset`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from coref_spark.dataset import Engine
+    from coref_spark.engines.dataset import Engine
     from coref_spark.settings import Settings
 
 SUBMITTED = "spark-submit"

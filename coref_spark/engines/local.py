@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from coref_spark.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines import parquet
+from coref_spark.engines.checksums import read_footer, verified
+from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines.matching import Buckets, How, joined_schema, joiner, ranks
 from coref_spark.errors import InputError
-from coref_spark.store.checksums import read_footer, verified
 
 T = TypeVar("T")
 Batch = Callable[[], pa.Table]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Transform
+from coref_spark.engines.dataset import Transform
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.index import ABSENT, find_rows, index_keys
 

@@ -14,14 +14,14 @@ from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, Row, SparkSession
 
-from coref_spark.dataset import Dataset, Shared
 from coref_spark.engines import parquet, spark_frames, spark_tasks
+from coref_spark.engines.checksums import read_footer
+from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.engines.local import Held, LocalEngine
-from coref_spark.engines.spark_dataset import Branch, Parts, SparkDataset, stored
+from coref_spark.engines.spark_dataset import Branch, Partitions, SparkDataset, stored
 from coref_spark.engines.spark_errors import first_line
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
-from coref_spark.store.checksums import read_footer
 from coref_spark.uris import absolute, child, locate
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class SparkEngine:
         step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(spark_tasks.serialised([table]))
         loads = tuple(partial(spark_tasks.load_slice, blob, start, step) for start in range(0, len(table), step))
         size = len(loads) * (self._settings.partition_mb << 20) if rows_per_batch else table.nbytes
-        return SparkDataset(self, table.schema, (Branch(Parts(table.schema, loads, len(table)), (), size),))
+        return SparkDataset(self, table.schema, (Branch(Partitions(table.schema, loads, len(table)), (), size),))
 
     def read_parquet(self, uri: str) -> SparkDataset:
         system, files = parquet.list_files(uri)

@@ -12,10 +12,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from coref_spark.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines import parquet
 from coref_spark.engines import spark_shuffle as shuffle
 from coref_spark.engines import spark_tasks as tasks
+from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines.matching import How, joined_schema
 from coref_spark.engines.spark_errors import raising_failures
 from coref_spark.engines.spark_frames import spark_schema
@@ -33,7 +33,7 @@ PARTITIONS_IN_A_TALLY = 8
 """A tally holds no rows, and each task's array must be sent and added up, so its tasks are fewer and longer."""
 
 
-class Parts(NamedTuple):
+class Partitions(NamedTuple):
     """Stored rows, which workers or the driver load for themselves."""
 
     schema: pa.Schema
@@ -43,7 +43,7 @@ class Parts(NamedTuple):
 
 
 class Branch(NamedTuple):
-    source: Parts | DataFrame
+    source: Partitions | DataFrame
     steps: tuple[tasks.Step, ...]
     size: int
     """A guess at the bytes, from those of the inputs. It decides how the work is cut up, never its result."""
@@ -52,7 +52,7 @@ class Branch(NamedTuple):
         return self._replace(steps=(*self.steps, step))
 
     def select(self, schema: pa.Schema) -> Branch:
-        if self.steps or not isinstance(self.source, Parts):
+        if self.steps or not isinstance(self.source, Partitions):
             return self.then(partial(tasks.select, schema.names))
         size = self.size
         if self.source.rows is not None and all(map(pa.types.is_primitive, schema.types)):
@@ -107,7 +107,7 @@ class SparkDataset:
         return total
 
     def count(self) -> int:
-        known = [source.rows for source, steps, _ in self.branches if isinstance(source, Parts) and not steps]
+        known = [source.rows for source, steps, _ in self.branches if isinstance(source, Partitions) and not steps]
         if len(known) == len(self.branches) and None not in known:
             return sum(filter(None, known))
         return int(self.select(self.schema.names[0]).sum(tasks.count, 1)[0])
@@ -134,14 +134,14 @@ class SparkDataset:
 
     def write(self, uri: str, compress: bool = True) -> SparkDataset:
         written = self._written(absolute(uri), "snappy" if compress else "plain")
-        is_mapped = all(isinstance(source, Parts) and source.is_mapped for source, _, _ in self.branches)
+        is_mapped = all(isinstance(source, Partitions) and source.is_mapped for source, _, _ in self.branches)
         return self if is_mapped and self._is_stored else written
 
     def frame(self, last: tasks.Step, schema: StructType = BLOCKS) -> DataFrame:
         """What a last step makes of the rows, in the JVM."""
         frames = []
         for source, steps, size in self.branches:
-            if isinstance(source, Parts):
+            if isinstance(source, Partitions):
                 count = max(1, min(len(source.loads), self.engine.partitions(size)))
                 steps = (partial(tasks.load, source.loads, source.schema, count), *steps)
                 source = self.engine.session.range(0, count, 1, count)
@@ -154,11 +154,11 @@ class SparkDataset:
 
     @property
     def _is_stored(self) -> bool:
-        return all(isinstance(source, Parts) and not steps for source, steps, _ in self.branches)
+        return all(isinstance(source, Partitions) and not steps for source, steps, _ in self.branches)
 
     @property
     def _loads(self) -> list[tasks.Load]:
-        return [load for source, _, _ in self.branches if isinstance(source, Parts) for load in source.loads]
+        return [load for source, _, _ in self.branches if isinstance(source, Partitions) for load in source.loads]
 
     def _then(self, step: tasks.Step, schema: pa.Schema) -> SparkDataset:
         return replace(self, schema=schema, branches=tuple(branch.then(step) for branch in self.branches))
@@ -202,7 +202,7 @@ def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None,
     """Workers read the files with Arrow, which spares the JVM a copy and needs no Hadoop connector."""
     load = tasks.load_mapped if is_mapped else tasks.load_file
     loads = tuple(partial(load, uri, name) for name in sorted(sizes, key=lambda name: (-sizes[name], name)))
-    return Branch(Parts(schema, loads, rows, is_mapped), (), sum(sizes.values()))
+    return Branch(Partitions(schema, loads, rows, is_mapped), (), sum(sizes.values()))
 
 
 def _delivered(blocks: DataFrame, partitions: int) -> DataFrame:

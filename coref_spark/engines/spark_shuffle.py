@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.dataset import concatenated
+from coref_spark.engines.dataset import concatenated
 from coref_spark.engines.matching import Buckets, How, joiner, ranks, scrambled
 from coref_spark.engines.spark_tasks import Tables, batched, deserialised, serialised, task_number
 

@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 
-from coref_spark.dataset import Shared, Tally, Transform, concatenated
 from coref_spark.engines import parquet
+from coref_spark.engines.checksums import verified
+from coref_spark.engines.dataset import Shared, Tally, Transform, concatenated
 from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.spark_errors import marking_failures
 from coref_spark.errors import CorefError
 from coref_spark.kernels.buffers import Packed, binaries
-from coref_spark.store.checksums import verified
 from coref_spark.uris import locate, shown
 
 Tables = Iterator[pa.Table]

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Dataset, Engine, Shared, concatenated
+from coref_spark.engines.dataset import Dataset, Engine, Shared, concatenated
 from coref_spark.extraction.finders import Links, Method, Names, Ner, Pattern, Spans
 from coref_spark.extraction.pages import is_html, read_page
 from coref_spark.extraction.rows import SCHEMA, mention_rows

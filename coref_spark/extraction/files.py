@@ -10,10 +10,10 @@ from urllib.parse import quote
 from pyarrow import fs
 
 from coref_spark.errors import InputError
-from coref_spark.reading.decoding import find_encoding, text_blocks
-from coref_spark.reading.files import FORMATS, File, list_files
-from coref_spark.reading.tables import CATALOG
 from coref_spark.settings import Settings
+from coref_spark.tables.decoding import find_encoding, text_blocks
+from coref_spark.tables.files import FORMATS, File, list_files
+from coref_spark.tables.reading import CATALOG
 from coref_spark.uris import absolute, child, locate, shown
 
 log = logging.getLogger(__name__)

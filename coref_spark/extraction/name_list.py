@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from coref_spark.dataset import Engine
+from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.extraction.files import read_text
 from coref_spark.extraction.spans import Document, Span
-from coref_spark.reading.files import FORMATS, list_files
-from coref_spark.reading.tables import read_table
 from coref_spark.settings import Settings
+from coref_spark.tables.files import FORMATS, list_files
+from coref_spark.tables.reading import read_table
 from coref_spark.uris import shown
 
 MOST_TOKENS = 64

@@ -6,21 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.reading.portable import TEXT, as_text
-from coref_spark.reading.tables import read_table
 from coref_spark.settings.input import InputSettings
-from coref_spark.store.folder import Place
-from coref_spark.writing import write_table
+from coref_spark.store.folder import Location
+from coref_spark.tables.portable import TEXT, as_text
+from coref_spark.tables.reading import read_table
+from coref_spark.tables.writing import write_table
 
 log = logging.getLogger(__name__)
 
 
 def write_mentions(engine: Engine, rows: Dataset, uri: str, overwrite: bool) -> None:
     """A file with these very rows is left as it is. Any other needs `overwrite`."""
-    place = Place.at(uri)
+    place = Location.at(uri)
     if overwrite or not place.exists():
         write_table(rows, uri)
     elif _holds(engine, uri, rows):

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.extraction.files import Listed, check_size, list_documents, read_text
 from coref_spark.extraction.spans import Document
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.reading.files import File
-from coref_spark.reading.headers import DOCUMENT_TEXT
-from coref_spark.reading.places import Places, places_of
-from coref_spark.reading.portable import TEXT
-from coref_spark.reading.tables import open_table
 from coref_spark.settings import Settings
+from coref_spark.tables.files import File
+from coref_spark.tables.headers import DOCUMENT_TEXT
+from coref_spark.tables.places import Places, places_of
+from coref_spark.tables.portable import TEXT
+from coref_spark.tables.reading import open_table
 from coref_spark.uris import shown
 
 BATCH_BYTES = 1 << 20

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from coref_spark.dataset import Dataset
+from coref_spark.engines.dataset import Dataset
 from coref_spark.learning.ranking import SHARDS_PER_FOLD
 from coref_spark.learning.workers import UPDATES, compute_updates
-from coref_spark.sampler.terms import UNLIKE
-from coref_spark.sampler.weights import Feature
+from coref_spark.scoring.terms import UNLIKE
+from coref_spark.scoring.weights import Feature
 from coref_spark.settings.method import TrainSettings
 
 Bounds = tuple[np.ndarray, np.ndarray]
@@ -37,7 +37,7 @@ def sign_bounds(features: list[Feature]) -> Bounds:
     return np.where(similar, 0.0, -np.inf), upper
 
 
-def firmness(features: list[Feature], entities: int, names: int) -> np.ndarray:
+def prior_strength(features: list[Feature], entities: int, names: int) -> np.ndarray:
     """What describes a name itself has one example in each labelled name, however many entities bear it."""
     of_name = [feature.group in _OF_A_NAME or feature.name == "crowding" for feature in features]
     return np.where(of_name, max(entities / max(names, 1), 1.0), 1.0)
@@ -77,7 +77,7 @@ class Aggregator:
     prior: np.ndarray
     bounds: Bounds
     entities: int
-    firmness: np.ndarray
+    prior_strength: np.ndarray
     """How much harder than the others each weight is pulled towards the prior."""
 
     def fit(self, shards: Dataset, weights: np.ndarray, left_out: range) -> Fit:
@@ -93,7 +93,13 @@ class Aggregator:
         for number in range(1, self.settings.rounds + 1):
             folds, updates = gather_updates(shards, self.settings, weights)
             total, loss = updates[:, :2].sum(axis=0)
-            pull = np.diag(self.firmness) * max(self.settings.shrinkage, 1e-4) * PULL * total / np.sqrt(self.entities)
+            pull = (
+                np.diag(self.prior_strength)
+                * max(self.settings.shrinkage, 1e-4)
+                * PULL
+                * total
+                / np.sqrt(self.entities)
+            )
             loss += (weights - self.prior) @ pull @ (weights - self.prior) / 2
             if loss > least:
                 weights = ((weights + best) / 2).round(5)

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.columns import Column
-from coref_spark.dataset import Dataset, Shared
-from coref_spark.features.batch import Batch, Reader
-from coref_spark.features.weighting import bags_of
+from coref_spark.engines.dataset import Dataset, Shared
+from coref_spark.evidence.batch import Batch, Reader
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.buffers import binaries, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import Parts, read_parts
-from coref_spark.pipeline.job import Job
+from coref_spark.sampler.job import Job
 
 LABELS = pa.schema(
     [

@@ -10,7 +10,7 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM, cell
-from coref_spark.sampler.gram import Gram
+from coref_spark.scoring.gram import Gram
 
 _EPSILON = 1e-3
 """Keeps a wrong merge worse than none while F1 is still 0."""

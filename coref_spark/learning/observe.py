@@ -14,12 +14,12 @@ from coref_spark.kernels.rng import Rng, below, uniform
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.learning.objective import Objective, count_entity, f1_after, merge_change, open_objective, shift
 from coref_spark.sampler.chain import Schedule, choose_node, choose_place, new_proposer, offer, open_tree
-from coref_spark.sampler.gram import Gram, new_gram
-from coref_spark.sampler.greedy import Search, best_entity, join, new_search, open_search, pair_score
+from coref_spark.sampler.greedy import Search, best_entity, join, new_search, open_search
 from coref_spark.sampler.moves import Proposer
-from coref_spark.sampler.scoring import Tree, graft_gain
 from coref_spark.sampler.supers import compared, fill_panel
-from coref_spark.sampler.terms import Scorer
+from coref_spark.scoring.gram import Gram, new_gram
+from coref_spark.scoring.terms import Scorer
+from coref_spark.scoring.tree import Tree, graft_gain, pair_score
 
 NOTE = np.dtype([("gap", "f8"), ("weight", "f8"), ("part", "i8"), ("other", "i8"), ("order", "i8")])
 """How much better the objective finds the better state; how many pairs this stands for; a part from each side."""
@@ -27,7 +27,7 @@ EASY, EASY_SHARE = 4.0, 0.05
 """Of the pairs that the model ranks rightly by this margin, only this share is kept."""
 
 
-class Notes(NamedTuple):
+class RankedPairs(NamedTuple):
     """Each row of `features` is the better state's less the worse's. Whatever does not fit is only counted."""
 
     features: np.ndarray
@@ -40,14 +40,14 @@ class Notes(NamedTuple):
 
 
 @inline
-def _weight(notes: Notes, gain: float, gap: float, mentions: float) -> float:
+def _weight(notes: RankedPairs, gain: float, gap: float, mentions: float) -> float:
     """The weight of a pair of states, or 0 if it is passed over."""
     share = min(1.0, notes.share * np.sqrt(mentions) * (EASY_SHARE if gain * np.sign(gap) > EASY else 1.0))
     return np.sqrt(mentions) / share if abs(gap) > 1e-13 and abs(gain) < 1e9 and uniform(notes.rng) < share else 0.0
 
 
 @inner
-def _write(notes: Notes, scorer: Scorer, gap: float, weight: float, part: int, other: int) -> None:
+def _write(notes: RankedPairs, scorer: Scorer, gap: float, weight: float, part: int, other: int) -> None:
     row, notes.used[0] = notes.used[0], notes.used[0] + 1
     if row < len(notes.notes):
         for column in range(len(notes.positions)):
@@ -60,7 +60,7 @@ def _write(notes: Notes, scorer: Scorer, gap: float, weight: float, part: int, o
 
 @inner
 def _note_merge(
-    notes: Notes, gram: Gram, scorer: Scorer, one: int, other: int, parts: tuple[int, int], gain: float
+    notes: RankedPairs, gram: Gram, scorer: Scorer, one: int, other: int, parts: tuple[int, int], gain: float
 ) -> None:
     left, right = gram.sums[one], gram.sums[other]
     change = merge_change(notes.objective, left, right, gram.dots[cell(one, other)])
@@ -72,14 +72,14 @@ def _note_merge(
 
 
 @inline
-def _discount(notes: Notes, left: np.ndarray, right: np.ndarray) -> float:
+def _discount(notes: RankedPairs, left: np.ndarray, right: np.ndarray) -> float:
     """A wrong merge is seen if either entity is labelled: twice as often as a right one, whose sides are one entity."""
     label = notes.objective.label
     return 1 - abs(left[COUNT, label] / left[COUNT, 0] - right[COUNT, label] / right[COUNT, 0]) / 2
 
 
 @inline
-def _open(notes: Notes, gram: Gram, groups: int, seed: int) -> None:
+def _open(notes: RankedPairs, gram: Gram, groups: int, seed: int) -> None:
     notes.rng[0] = seed
     open_objective(notes.objective, gram, groups)
     for group in range(groups):
@@ -88,7 +88,7 @@ def _open(notes: Notes, gram: Gram, groups: int, seed: int) -> None:
 
 
 @kernel
-def observe_greedy(parts: Parts, units: Units, scorer: Scorer, seeds: np.ndarray, notes: Notes) -> None:
+def observe_greedy(parts: Parts, units: Units, scorer: Scorer, seeds: np.ndarray, notes: RankedPairs) -> None:
     """Make the greedy start. Note each merge, one that it passes over, and the best that it leaves for each entity."""
     search = new_search(parts, units.members, units.starts, scorer)
     firsts = np.empty(len(search.entities), np.int64)
@@ -104,7 +104,7 @@ def observe_greedy(parts: Parts, units: Units, scorer: Scorer, seeds: np.ndarray
 
 @inner
 def _follow_search(
-    notes: Notes, search: Search, count: int, firsts: np.ndarray, parent: np.ndarray, score: np.ndarray
+    notes: RankedPairs, search: Search, count: int, firsts: np.ndarray, parent: np.ndarray, score: np.ndarray
 ) -> None:
     gram, merging = search.gram, True
     for _ in range(count):
@@ -133,7 +133,7 @@ def observe_panels(
     starts: np.ndarray,
     scorer: Scorer,
     seeds: np.ndarray,
-    notes: Notes,
+    notes: RankedPairs,
 ) -> None:
     """The merges that are weighed when super-entities are sampled."""
     gram = new_gram(parts, members, starts)
@@ -151,7 +151,7 @@ def observe_panels(
 
 @kernel
 def observe_chains(
-    parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray, walks: bool, notes: Notes
+    parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray, walks: bool, notes: RankedPairs
 ) -> None:
     """Each step's state against its best proposal. A chain that never `walks` starts every step from the same tree."""
     gram, zeros = new_gram(parts, units.members, units.starts), np.zeros(1 << 20 if scorer.shape.entropy else 0)
@@ -165,7 +165,7 @@ def observe_chains(
 
 
 @inner
-def _follow_chain(notes: Notes, tree: Tree, proposer: Proposer, schedule: Schedule, walks: bool) -> None:
+def _follow_chain(notes: RankedPairs, tree: Tree, proposer: Proposer, schedule: Schedule, walks: bool) -> None:
     forest = tree.forest
     for node in range(root(forest)):
         if forest.links[node].parent == root(forest):
@@ -183,7 +183,7 @@ def _follow_chain(notes: Notes, tree: Tree, proposer: Proposer, schedule: Schedu
 
 
 @inner
-def _note_step(notes: Notes, tree: Tree, subtree: int, places: np.ndarray) -> None:
+def _note_step(notes: RankedPairs, tree: Tree, subtree: int, places: np.ndarray) -> None:
     now, best, gap = f1_after(notes.objective, _graft_change(notes, tree, subtree, places[0].target)), 0, 0.0
     for index in range(1, len(places)):
         change = f1_after(notes.objective, _graft_change(notes, tree, subtree, places[index].target)) - now
@@ -198,7 +198,7 @@ def _note_step(notes: Notes, tree: Tree, subtree: int, places: np.ndarray) -> No
 
 
 @inner
-def _graft_change(notes: Notes, tree: Tree, subtree: int, target: int) -> tuple[float, float]:
+def _graft_change(notes: RankedPairs, tree: Tree, subtree: int, target: int) -> tuple[float, float]:
     if target == root(tree.forest):
         return 0.0, 0.0
     measure(tree.forest, target)

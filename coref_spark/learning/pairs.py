@@ -12,22 +12,22 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.columns import Column, Mentions
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.leaves import paired_bags
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.dataset import Engine
+from coref_spark.engines.dataset import Engine, with_columns
+from coref_spark.evidence.cells import evidence
+from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.kernels.buffers import Packed, binaries, packed
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.parts import BAG
-from coref_spark.learning.course import Course, labelled_leaves, labelled_reader
 from coref_spark.learning.labels import MOST_FOLDS, informative, read_labels
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.rows import ROUTED, with_columns
-from coref_spark.reading.cells import evidence
-from coref_spark.reading.portable import TEXT
+from coref_spark.learning.training_set import TrainingSet, labelled_leaves, labelled_reader
+from coref_spark.rounds.rows import ROUTED
+from coref_spark.sampler.job import Job
 from coref_spark.settings import Settings
-from coref_spark.updating.keyed import keys_of, mention_keys, picked
+from coref_spark.tables.keyed import keys_of, mention_keys, picked
+from coref_spark.tables.portable import TEXT
 
 log = logging.getLogger(__name__)
 PAIRS_PER_ENTITY = 10
@@ -49,7 +49,7 @@ def has_labels(mentions: Mentions, settings: Settings) -> bool:
     return "entity_id" in mentions.rows.schema.names and bool(mentions.rows.select("entity_id").sum(tally, 1)[0])
 
 
-def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settings: Settings, seed: int) -> Course:
+def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settings: Settings, seed: int) -> TrainingSet:
     settings = replace(settings, train=replace(settings.train, objective="pairwise", states="chain"))
     bags = engine.distribute(_label_bags(pairs, settings.train.folds))
     named = picked(mentions.rows.select("mention_id", "name"), bags.select("key"), "inner")
@@ -58,7 +58,7 @@ def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settin
     leaves = leaves.map(partial(informative, job, engine.share(labels.blocks)), ROUTED)
     leaves = leaves.map(partial(_uncounted, job), ROUTED).cache()
     labels = replace(labels, entities=-(-len(pairs) // PAIRS_PER_ENTITY))
-    return Course(replace(job, mentions=leaves.count()), leaves, labels)
+    return TrainingSet(replace(job, mentions=leaves.count()), leaves, labels)
 
 
 def _label_bags(pairs: Constraints, folds: int) -> pa.Table:

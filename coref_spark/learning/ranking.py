@@ -8,20 +8,19 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset, Engine
-from coref_spark.features.channels import FIELD_CHANNEL
+from coref_spark.candidates.panels import open_panels
+from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.buffers import Packed, binaries, values
 from coref_spark.kernels.parts import Parts
 from coref_spark.learning.labels import folds_of, inverse_sizes
 from coref_spark.learning.objective import Objective
-from coref_spark.learning.observe import NOTE, Notes, flatten, observe_chains, observe_greedy, observe_panels
-from coref_spark.pipeline.candidates import open_panels
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.rounds import Rounds
-from coref_spark.pipeline.rows import with_columns
-from coref_spark.pipeline.units import folded, open_units
+from coref_spark.learning.observe import NOTE, RankedPairs, flatten, observe_chains, observe_greedy, observe_panels
+from coref_spark.rounds.loop import Rounds
+from coref_spark.rounds.units import folded, open_units
 from coref_spark.sampler.greedy import merge_greedily
-from coref_spark.sampler.weights import features_of
+from coref_spark.sampler.job import Job
+from coref_spark.scoring.weights import features_of
 
 PAIRS = pa.schema(
     [
@@ -41,22 +40,22 @@ _ORACLE = 1e4
 
 
 @dataclass(frozen=True)
-class Weighing:
+class PairSampling:
     share: float
     """Of the pairs that the search comes across, about this many are kept."""
     mean_size: float | None
     """Of the labelled entities, if each is to count the same whatever its size."""
 
 
-def rank_pairs(engine: Engine, job: Job, leaves: Dataset, weighing: Weighing) -> Dataset:
+def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling) -> Dataset:
     """PAIRS from one run of the search under the job's weights."""
     if job.settings.train.states == "truth":
-        return leaves.map_groups("unit", partial(_from_truth, job, weighing), PAIRS).cache()
+        return leaves.map_groups("unit", partial(_from_truth, job, sampling), PAIRS).cache()
     found: list[Future[Dataset]] = []
 
     def observe(stage: str, number: int, rows: Dataset) -> Dataset:
         key, function = ("unit", _from_units) if stage == "units" else ("key", _from_panels)
-        return rows.map_groups(key, partial(function, job, weighing, number), PAIRS).cache()
+        return rows.map_groups(key, partial(function, job, sampling, number), PAIRS).cache()
 
     def watch(stage: str, number: int, rows: Dataset) -> Dataset:
         found.append(beside.submit(observe, stage, number, rows := rows.cache()))
@@ -74,20 +73,20 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, weighing: Weighing) ->
     return first.union(*others)
 
 
-def _from_units(job: Job, weighing: Weighing, number: int, table: pa.Table) -> pa.Table:
+def _from_units(job: Job, sampling: PairSampling, number: int, table: pa.Table) -> pa.Table:
     subtrees, units, _, _, seeds = open_units(job, number, table)
     scorer, schedule, step_weight, found = job.scorer(), job.schedule(), 1.0, []
     if job.settings.chain.start == "greedy":
         merges = partial(observe_greedy, subtrees.parts, units, scorer, seeds)
-        found.append(_noted(job, weighing, subtrees.parts, merges))
+        found.append(_noted(job, sampling, subtrees.parts, merges))
         subtrees, units = folded(job, subtrees, units)
         schedule, step_weight = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     steps = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds, True)
-    walked = _noted(job, replace(weighing, share=weighing.share * np.sqrt(step_weight)), subtrees.parts, steps)
+    walked = _noted(job, replace(sampling, share=sampling.share * np.sqrt(step_weight)), subtrees.parts, steps)
     return pa.concat_tables([*found, with_columns(walked, PAIRS, weight=values(walked["weight"]) * step_weight)])
 
 
-def _from_truth(job: Job, weighing: Weighing, table: pa.Table) -> pa.Table:
+def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
     """The true tree is what the greedy start builds if every merge pays and labels must agree."""
     (subtrees, units, _, _, seeds), scorer = open_units(job, 0, table), job.scorer()
     oracle = scorer._replace(shape=scorer.shape._replace(label=scorer.shape.label + 1, bonus=_ORACLE))
@@ -95,17 +94,17 @@ def _from_truth(job: Job, weighing: Weighing, table: pa.Table) -> pa.Table:
     if not scorer.shape.link:
         flatten(units)
     steps = partial(observe_chains, subtrees.parts, units, scorer, job.schedule(), seeds, False)
-    return _noted(job, weighing, subtrees.parts, steps)
+    return _noted(job, sampling, subtrees.parts, steps)
 
 
-def _from_panels(job: Job, weighing: Weighing, number: int, table: pa.Table) -> pa.Table:
+def _from_panels(job: Job, sampling: PairSampling, number: int, table: pa.Table) -> pa.Table:
     panels = open_panels(job, table)
     lasts = panels.members[panels.starts[1:] - 1]
     seeds = job.seeds(values(table["key"])[lasts] + panels.candidates["id"][lasts], number)
-    return _noted(job, weighing, panels.parts, partial(observe_panels, *panels, job.scorer(), seeds))
+    return _noted(job, sampling, panels.parts, partial(observe_panels, *panels, job.scorer(), seeds))
 
 
-def _noted(job: Job, weighing: Weighing, parts: Parts, observe: Callable[[Notes], None]) -> pa.Table:
+def _noted(job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[RankedPairs], None]) -> pa.Table:
     """Run an observer, and again with more room if its pairs did not fit.
 
     The greedy start changes its units and so cannot be run again, but it notes at most two pairs for each part.
@@ -116,11 +115,11 @@ def _noted(job: Job, weighing: Weighing, parts: Parts, observe: Callable[[Notes]
     while used[0] > room:
         room, used[0] = used[0], 0
         features, noted = np.empty((room, len(positions)), np.float32), np.empty(room, NOTE)
-        observe(Notes(features, noted, used, positions, objective, weighing.share, np.zeros(1, np.int64)))
+        observe(RankedPairs(features, noted, used, positions, objective, sampling.share, np.zeros(1, np.int64)))
     noted, folds = noted[: used[0]], folds_of(job, parts)
     labelled = np.where(parts.bags["count"][noted["part"], job.layout.find("label")], noted["part"], noted["other"])
     shards = folds[labelled] * SHARDS_PER_FOLD + (noted["order"] >> 32) % SHARDS_PER_FOLD
-    if weighing.mean_size:
-        noted["weight"] *= weighing.mean_size * inverse_sizes(job, parts, weighing.mean_size)[labelled]
+    if sampling.mean_size:
+        noted["weight"] *= sampling.mean_size * inverse_sizes(job, parts, sampling.mean_size)[labelled]
     rows = binaries(Packed(np.arange(len(noted) + 1) * len(positions), features.reshape(-1)))
     return pa.table([shards, *(noted[name].copy() for name in ("order", "gap", "weight")), rows], schema=PAIRS)

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.rounds import Rounds
-from coref_spark.pipeline.selection import cut_at_count, select_entities
+from coref_spark.rounds.loop import Rounds
+from coref_spark.rounds.selection import cut_at_count, select_entities
+from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import threshold_order
 from coref_spark.settings import Settings
 

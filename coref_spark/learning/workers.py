@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset
+from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
 from coref_spark.kernels.compiler import kernel
 from coref_spark.settings.method import TrainSettings

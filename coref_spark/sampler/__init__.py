@@ -1,1 +1,1 @@
-"""The model and the Markov chain that runs inside one unit."""
+"""The moves, the Markov chain and the greedy start that run inside one unit."""

@@ -10,12 +10,11 @@ from coref_spark.kernels.forest import COUNT, Forest, graft, in_tree, new_forest
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import below, gumbel, uniform
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
-from coref_spark.sampler.gram import Gram, fill, new_gram
-from coref_spark.sampler.greedy import pair_score
 from coref_spark.sampler.moves import PLACE, REGRAFT, Proposer, propose
-from coref_spark.sampler.potentials.entropy import Bags
-from coref_spark.sampler.scoring import Tree, goodness, graft_gain
-from coref_spark.sampler.terms import Scorer
+from coref_spark.scoring.gram import Gram, fill, new_gram
+from coref_spark.scoring.potentials.entropy import Bags
+from coref_spark.scoring.terms import Scorer
+from coref_spark.scoring.tree import Tree, goodness, graft_gain, pair_score
 
 PARTNERS = 4
 PROPOSED, ACCEPTED, SWEEPS = range(3)

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import inner, kernel
 from coref_spark.kernels.forest import COUNT, NONE, NORM, cell
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
-from coref_spark.sampler.gram import Gram, fill, new_gram
-from coref_spark.sampler.scoring import join_score
-from coref_spark.sampler.terms import Scorer
+from coref_spark.scoring.gram import Gram, fill, new_gram
+from coref_spark.scoring.terms import Scorer
+from coref_spark.scoring.tree import pair_score
 
 _ENTITY = np.dtype([("node", "i8"), ("partner", "i8"), ("bound", "f8")])
 _STALE = -2
@@ -71,11 +71,6 @@ def open_search(search: Search, parts: Parts, members: np.ndarray, parent: np.nd
     for one in range(count):
         _find_partner(search, count, one)
     return count
-
-
-@inline
-def pair_score(gram: Gram, scorer: Scorer, one: int, other: int, sign: float) -> float:
-    return join_score(scorer, gram.sums[one], gram.sums[other], gram.dots[cell(one, other)], sign)
 
 
 @inner

@@ -9,7 +9,7 @@ from coref_spark.kernels.compiler import inline, int64, kernel
 from coref_spark.kernels.hashing import combine, mix
 
 NEVER = np.iinfo(np.int64).max
-PLACED = np.dtype(
+SELECTED = np.dtype(
     [
         ("id", "i8"),
         ("parent", "i8"),  # an index, or -1 at the top
@@ -72,8 +72,8 @@ def _ordered(score: np.float32, bits: np.ndarray) -> int:
 
 @kernel
 def select(trees: Packed, split: np.ndarray, rivals: np.ndarray) -> np.ndarray:
-    """A PLACED record for every node, given which are `split` and the best rival of each tree."""
-    nodes, placed = trees.data, np.zeros(len(trees.data), PLACED)
+    """A SELECTED record for every node, given which are `split` and the best rival of each tree."""
+    nodes, placed = trees.data, np.zeros(len(trees.data), SELECTED)
     for tree in range(len(trees.starts) - 1):
         top, end = trees.starts[tree], trees.starts[tree + 1]
         for node in range(end - 1, top - 1, -1):

@@ -6,16 +6,16 @@ through their partners form a super-entity.
 
 import numpy as np
 
-from coref_spark.features.channels import AKIN
-from coref_spark.features.relations import add_names
+from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.names.relations import add_names
 from coref_spark.kernels.compiler import Record, inline, inner, kernel
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.hashing import combine
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import gumbel
-from coref_spark.sampler.gram import Gram, add_bags, clear, new_gram
-from coref_spark.sampler.greedy import pair_score
-from coref_spark.sampler.terms import Scorer
+from coref_spark.scoring.gram import Gram, add_bags, clear, new_gram
+from coref_spark.scoring.terms import Scorer
+from coref_spark.scoring.tree import pair_score
 
 HUBS = 4
 LEAST_AKIN = 0.15

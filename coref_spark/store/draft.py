@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.store.folder import Place, sync
+from coref_spark.store.folder import Location, sync
 from coref_spark.store.lock import WRITERS, Lock, acquire
 from coref_spark.store.publish import RETIRED, publish
 from coref_spark.store.run import FORMAT_VERSION, MANIFEST, STAGED, UNFINISHED, check_outside_runs, damage, open_run
@@ -25,7 +25,7 @@ SHOWN_CHANGES = 5
 class Draft:
     """Whatever reads from a draft's tables, checkpoints or scratch ends with `finish`: then use `open_run`."""
 
-    def __init__(self, folder: Place, fingerprint: dict[str, Any], lock: Lock | None) -> None:
+    def __init__(self, folder: Location, fingerprint: dict[str, Any], lock: Lock | None) -> None:
         self._folder, self._work, self._fingerprint, self._lock = folder, folder / UNFINISHED, fingerprint, lock
         self.finished = lock is None
         """Whether the run is whole. If it is from the start, there is nothing to do."""
@@ -81,9 +81,9 @@ class Draft:
 
 
 @contextmanager
-def claim(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: Sequence[str] = ()) -> Iterator[Draft]:
+def open_draft(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: Sequence[str] = ()) -> Iterator[Draft]:
     """Become the one writer of `out`. The fingerprint holds, as JSON, all that decides the result."""
-    folder, fingerprint = Place.at(out), json.loads(json.dumps(fingerprint))
+    folder, fingerprint = Location.at(out), json.loads(json.dumps(fingerprint))
     for source in inputs:
         if contains(out, source):
             raise InputError(f"--out {folder} holds the input {shown(source)}. Choose a folder of its own for the run.")
@@ -108,7 +108,7 @@ def claim(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: Sequen
 
 
 @contextmanager
-def _locked(folder: Place) -> Iterator[Lock]:
+def _locked(folder: Location) -> Iterator[Lock]:
     work, is_new = folder / UNFINISHED, not folder.exists()
     try:
         folder.create()
@@ -128,7 +128,7 @@ def _locked(folder: Place) -> Iterator[Lock]:
         lock.release()
 
 
-def _is_finished(folder: Place, fingerprint: dict[str, Any], overwrite: bool) -> bool:
+def _is_finished(folder: Location, fingerprint: dict[str, Any], overwrite: bool) -> bool:
     """Whether this very run is there already. Refuses whatever else is in the way, unless it may be overwritten."""
     if overwrite:
         return False
@@ -162,14 +162,14 @@ def _changes(earlier: dict[str, Any], now: dict[str, Any]) -> str:
     return ", ".join(changes[:SHOWN_CHANGES]) + (", ..." if len(changes) > SHOWN_CHANGES else "")
 
 
-def _complete_interrupted_move(folder: Place) -> None:
+def _complete_interrupted_move(folder: Location) -> None:
     work = folder / UNFINISHED
     publish(folder)
     if (folder / MANIFEST).exists() and ((work / RETIRED).exists() or not (work / MARKER).exists()):
         _clear(work)
 
 
-def _begin(folder: Place, fingerprint: dict[str, Any]) -> None:
+def _begin(folder: Location, fingerprint: dict[str, Any]) -> None:
     work = folder / UNFINISHED
     if (work / FINGERPRINT).read_json() != fingerprint or not (work / MARKER).exists():
         _clear(work)
@@ -178,14 +178,14 @@ def _begin(folder: Place, fingerprint: dict[str, Any]) -> None:
     (work / FINGERPRINT).write_json(fingerprint)
 
 
-def _keep_only_what_resumes(folder: Place) -> None:
+def _keep_only_what_resumes(folder: Location) -> None:
     work = folder / UNFINISHED
     (work / "scratch").delete()
     if not (work / MARKER).exists() and not (folder / STAGED / MANIFEST).exists():
         _clear(work)
 
 
-def _clear(work: Place) -> None:
+def _clear(work: Location) -> None:
     """The marker goes first: if the rest is cut short, nothing points at what is left."""
     for name in [MARKER, FINGERPRINT, *work.names()]:
         if name != WRITERS:

@@ -17,7 +17,7 @@ Listing = dict[str, int]
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """A file or folder, which need not exist."""
 
     uri: str
@@ -25,11 +25,11 @@ class Place:
     path: str
 
     @classmethod
-    def at(cls, uri: str) -> "Place":
+    def at(cls, uri: str) -> "Location":
         return cls(uri, *locate(uri))
 
-    def __truediv__(self, name: str) -> "Place":
-        return Place(child(self.uri, name), self.system, f"{self.path}/{name}")
+    def __truediv__(self, name: str) -> "Location":
+        return Location(child(self.uri, name), self.system, f"{self.path}/{name}")
 
     def __str__(self) -> str:
         return shown(self.uri)
@@ -111,7 +111,7 @@ def sync(path: str) -> None:
 
 def write_atomically(uri: str, content: str | bytes) -> None:
     """Write a small file, such as a model, so that a failure leaves whatever was there before."""
-    place = Place.at(uri)
+    place = Location.at(uri)
     if place.exists() and not place.is_file():
         raise InputError(f"{place} is a folder. Give --out the name of a file.")
     if place.can_rename:

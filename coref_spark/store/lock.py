@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from coref_spark.errors import CorefError, InputError
-from coref_spark.store.folder import Place
+from coref_spark.store.folder import Location
 from coref_spark.store.run import UNFINISHED
 
 log = logging.getLogger(__name__)
@@ -29,21 +29,21 @@ class Lock(Protocol):
     def release(self) -> None: ...
 
 
-def acquire(folder: Place) -> Lock:
+def acquire(folder: Location) -> Lock:
     if folder.is_local and sys.platform != "win32":
         with suppress(OSError):  # some network file systems cannot lock a folder
             return _SystemLock(folder)
     return Lease(folder)
 
 
-def _busy(folder: Place) -> InputError:
+def _busy(folder: Location) -> InputError:
     return InputError(f"{folder} is being written by another run. Wait for that to end, or choose another --out.")
 
 
 class _SystemLock:
     """The operating system lets go of it when the process dies."""
 
-    def __init__(self, folder: Place) -> None:
+    def __init__(self, folder: Location) -> None:
         import fcntl
 
         self._handle = os.open(folder.path, os.O_RDONLY)
@@ -69,7 +69,7 @@ class Lease:
     Each writer announces itself before it looks for others, so of two that start together, one at least sees the other.
     """
 
-    def __init__(self, folder: Place) -> None:
+    def __init__(self, folder: Location) -> None:
         self._folder, self._writers = folder, folder / UNFINISHED / WRITERS
         self._name = uuid.uuid4().hex
         self._silenced = threading.Event()

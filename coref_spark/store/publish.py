@@ -6,14 +6,14 @@ be repeated, so whoever comes next finishes the move, and until then `open_run` 
 
 from concurrent.futures import ThreadPoolExecutor
 
-from coref_spark.store.folder import Place
+from coref_spark.store.folder import Location
 from coref_spark.store.run import MANIFEST, STAGED, UNFINISHED, table_names
 
 RETIRED = "retired"
 COPY_THREADS = 16
 
 
-def publish(folder: Place) -> None:
+def publish(folder: Location) -> None:
     """Put the staged run in place, if there is a whole one. Files that belong to neither run are left alone."""
     staged, old = folder / STAGED, folder / UNFINISHED / RETIRED
     manifest = (staged / MANIFEST).read_json()
@@ -34,7 +34,7 @@ def publish(folder: Place) -> None:
     folder.system.move((staged / MANIFEST).path, (folder / MANIFEST).path)
 
 
-def _retire(table: Place, grave: Place) -> None:
+def _retire(table: Location, grave: Location) -> None:
     if table.can_rename and table.exists():
         grave.delete()
         table.system.move(table.path, grave.path)
@@ -42,7 +42,7 @@ def _retire(table: Place, grave: Place) -> None:
         table.delete()
 
 
-def _transfer(source: Place, target: Place) -> None:
+def _transfer(source: Location, target: Location) -> None:
     if source.can_rename:
         source.system.move(source.path, target.path)
         return

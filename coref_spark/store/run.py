@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coref_spark.errors import InputError
-from coref_spark.store.folder import Listing, Place
+from coref_spark.store.folder import Listing, Location
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -18,7 +18,7 @@ TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage
 
 
 @dataclass(frozen=True)
-class Run:
+class RunFolder:
     uri: str
     manifest: dict[str, Any]
     tables: dict[str, str]
@@ -26,13 +26,13 @@ class Run:
 
     def table(self, name: str) -> str:
         if name not in self.tables:
-            raise InputError(f"{Place.at(self.uri)} has no table {name!r}. It has: {', '.join(self.tables)}.")
+            raise InputError(f"{Location.at(self.uri)} has no table {name!r}. It has: {', '.join(self.tables)}.")
         return self.tables[name]
 
 
-def open_run(uri: str) -> Run:
+def open_run(uri: str) -> RunFolder:
     """The run at `uri`, unless it is unfinished, damaged or of a newer format."""
-    folder = Place.at(uri)
+    folder = Location.at(uri)
     if not folder.exists() or folder.is_file():
         raise InputError(f"{folder}: no such folder. Give the --out of a finished resolve or update.")
     manifest, in_transit = (folder / MANIFEST).read_json(), False
@@ -50,21 +50,21 @@ def open_run(uri: str) -> Run:
         if fault := damage(table, listing):
             raise InputError(f"{folder} is damaged: {name}/{fault}. Restore it from a copy, or resolve again.")
         tables[name] = table.uri
-    return Run(uri, manifest, tables)
+    return RunFolder(uri, manifest, tables)
 
 
 def check_outside_runs(uri: str) -> None:
     """Refuse to write to a run's manifest, or to or within one of its tables, whichever run that is."""
-    place = Place.at(uri)
+    place = Location.at(uri)
     names = (os.path.realpath(place.path).replace(os.sep, "/") if place.is_local else place.path).split("/")
     for depth, name in enumerate(names):
         if depth and name in (*TABLES, "changes", MANIFEST, UNFINISHED):
-            folder = Place(path := "/".join(names[:depth]), place.system, path)
+            folder = Location(path := "/".join(names[:depth]), place.system, path)
             if _is_run(folder):
                 raise InputError(f"{place} lies inside the run {folder}, and would damage it. Choose another place.")
 
 
-def _is_run(folder: Place) -> bool:
+def _is_run(folder: Location) -> bool:
     with suppress(OSError):  # one may write below a folder that one may not read
         return (folder / UNFINISHED).exists() or "forest" in table_names((folder / MANIFEST).read_json())
     return False
@@ -78,7 +78,7 @@ def table_names(manifest: dict[str, Any] | None) -> list[str]:
     return [name for name in files if name.isidentifier() and name != UNFINISHED and isinstance(files[name], dict)]
 
 
-def damage(table: Place, listing: Listing) -> str | None:
+def damage(table: Location, listing: Listing) -> str | None:
     """How the files of a table differ from those that were written."""
     found = {} if table.is_file() else table.listing()
     for name, size in listing.items():
@@ -90,7 +90,7 @@ def damage(table: Place, listing: Listing) -> str | None:
     return f"{strays[0]} does not belong to the run" if strays else None
 
 
-def _check_format(folder: Place, manifest: dict[str, Any]) -> None:
+def _check_format(folder: Location, manifest: dict[str, Any]) -> None:
     version = manifest.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(

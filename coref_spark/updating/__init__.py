@@ -1,1 +1,1 @@
-"""Runs that live on: updates, ids that last, and lookup."""
+"""What a batch changes in a stored run, and the rounds that repair its forest."""

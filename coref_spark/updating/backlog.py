@@ -13,22 +13,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns import Column, Mentions
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.mentions import understand
 from coref_spark.kernels.buffers import values
-from coref_spark.reading.mentions import understand
-from coref_spark.reading.places import LINE_BITS, Places
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.places import LINE_BITS, Places
 from coref_spark.updating.delta import alike
-from coref_spark.updating.keyed import distinct, keys_of, picked
 from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Batch:
+class Changes:
     """What one update takes. A mention that is in both `mentions` and `removals` is removed."""
 
     mentions: Mentions | None = None
@@ -36,16 +36,16 @@ class Batch:
     constraints: Constraints = field(default_factory=Constraints)
 
 
-def fold(batches: Sequence[Batch], settings: InputSettings, known: tuple[Column, ...]) -> Batch:
+def fold(batches: Sequence[Changes], settings: InputSettings, known: tuple[Column, ...]) -> Changes:
     """`batches` are in order, the oldest first."""
     mentions = [batch.mentions for batch in batches if batch.mentions]
     if len(mentions) > 1:
         mentions = [_understood(reduce(_replaced, (each.rows for each in mentions)), settings, known)]
     constraints = reduce(_overruled, (batch.constraints for batch in batches))
-    return Batch(mentions[0] if mentions else None, reduce(_still_removed, batches, None), constraints)
+    return Changes(mentions[0] if mentions else None, reduce(_still_removed, batches, None), constraints)
 
 
-def without_removed(engine: Engine, batch: Batch, settings: InputSettings, known: tuple[Column, ...]) -> Batch:
+def without_removed(engine: Engine, batch: Changes, settings: InputSettings, known: tuple[Column, ...]) -> Changes:
     """The batch with its removals carried out, for a first run."""
     if not batch.mentions or not batch.removals:
         return batch
@@ -55,7 +55,7 @@ def without_removed(engine: Engine, batch: Batch, settings: InputSettings, known
     if (lapsed := left | right).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
     rows = picked(batch.mentions.rows, batch.removals.keys, "anti")
-    return Batch(_understood(rows, settings, known), None, batch.constraints.where(~lapsed))
+    return Changes(_understood(rows, settings, known), None, batch.constraints.where(~lapsed))
 
 
 def _understood(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> Mentions:
@@ -67,7 +67,7 @@ def _replaced(earlier: Dataset, later: Dataset) -> Dataset:
     return picked(earlier, keys_of(later), "anti").union(later)
 
 
-def _still_removed(earlier: Removals | None, batch: Batch) -> Removals | None:
+def _still_removed(earlier: Removals | None, batch: Changes) -> Removals | None:
     if earlier is None:
         return batch.removals
     keys = earlier.keys.join(keys_of(batch.mentions.rows), "key", "anti") if batch.mentions else earlier.keys

@@ -7,12 +7,12 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns import Mentions
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.reading.identity import content_hashes
-from coref_spark.reading.portable import TEXT, common_type, conformed
-from coref_spark.updating.keyed import KEYS, keys_of, mention_keys, picked
+from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.mention_ids import content_hashes
+from coref_spark.tables.keyed import KEYS, keys_of, mention_keys, picked
+from coref_spark.tables.portable import TEXT, common_type, conformed
 from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)

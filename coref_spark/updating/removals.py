@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole
-from coref_spark.reading.places import Placed, Places
-from coref_spark.reading.tables import adopt, open_table
 from coref_spark.settings.input import InputSettings
-from coref_spark.updating.keyed import distinct, keys_of, mention_keys
+from coref_spark.tables.keyed import distinct, keys_of, mention_keys
+from coref_spark.tables.places import Placed, Places
+from coref_spark.tables.reading import adopt, open_table
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset, Engine
-from coref_spark.features.batch import Batch, Reader
-from coref_spark.features.neighbours import document_keys
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.evidence.batch import Batch, Reader
+from coref_spark.evidence.names_around import document_keys
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
+from coref_spark.tables.keyed import KEYS, distinct, keys_of, picked
 from coref_spark.updating.delta import Delta
-from coref_spark.updating.keyed import KEYS, distinct, keys_of, picked
 
 _MEMBERS = pa.schema([("key", pa.int64()), ("id", pa.int64())])
 _IN_DOCUMENTS = ("mention_id", "name", "doc_id")

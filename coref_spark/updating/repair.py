@@ -12,19 +12,19 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.dataset import Dataset, Engine, Shared
-from coref_spark.features.keys import BLOCK, name_keys
-from coref_spark.features.weighting import table_size
+from coref_spark.candidates.bloom import BloomFilter
+from coref_spark.candidates.shared_keys import held_keys
+from coref_spark.engines.dataset import Dataset, Engine, Shared, with_columns
+from coref_spark.evidence.names.keys import BLOCK, name_keys
+from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import offsets, read_parts
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.pipeline.bloom import BloomFilter
-from coref_spark.pipeline.job import Job
-from coref_spark.pipeline.keys import keys_of
-from coref_spark.pipeline.rounds import Round, Rounds
-from coref_spark.pipeline.rows import SUBTREES, with_columns
-from coref_spark.pipeline.units import sample_units
-from coref_spark.updating.keyed import mention_keys
+from coref_spark.rounds.loop import Round, Rounds
+from coref_spark.rounds.rows import SUBTREES
+from coref_spark.rounds.units import sample_units
+from coref_spark.sampler.job import Job
+from coref_spark.tables.keyed import mention_keys
 
 SAMPLED_GROWTH = 0.2
 """A unit with no greater share of new mentions only merges. Its chain would break up trees on the strength of their
@@ -121,7 +121,7 @@ def _calmed(marks: _Marks, table: pa.Table) -> pa.Table:
 def _narrowed(table: pa.Table) -> pa.Table:
     if not (fresh := values(table["fresh"])).any():
         return table
-    (starts, keys), (rows, _, kinds) = packed(table["keys"], np.int64), keys_of(table)
+    (starts, keys), (rows, _, kinds) = packed(table["keys"], np.int64), held_keys(table)
     kept = (kinds == BLOCK) | ~fresh[rows]
     return with_columns(table, SUBTREES, keys=binaries(Packed(offsets(kept)[starts], keys[kept])))
 

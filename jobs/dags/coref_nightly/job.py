@@ -14,26 +14,26 @@ import pyarrow.compute as pc
 from pyarrow import fs
 
 from coref_spark.cli.console import run_reporting
-from coref_spark.columns import Column
 from coref_spark.constraints.pairs import read_constraints
-from coref_spark.dataset import Engine
 from coref_spark.engines import SUBMITTED, open_engine
+from coref_spark.engines.dataset import Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evaluation import IDS, headed_as, read_gold
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.mentions import read_mentions
 from coref_spark.metrics import evaluate_labels
-from coref_spark.model import Model
-from coref_spark.pipeline.resolve import Request, resolve
-from coref_spark.pipeline.stored import StoredRun
-from coref_spark.reading.mentions import read_mentions
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import as_mapping, load_settings
-from coref_spark.store import Run, open_run
-from coref_spark.store.folder import Place
-from coref_spark.updating.backlog import Batch, fold, without_removed
+from coref_spark.store import RunFolder, open_run
+from coref_spark.store.folder import Location
+from coref_spark.updating.backlog import Changes, fold, without_removed
 from coref_spark.updating.removals import read_removals
-from coref_spark.updating.update import Update, update
+from coref_spark.workflows.evaluate import IDS, headed_as, read_gold
+from coref_spark.workflows.resolve import Request, resolve
+from coref_spark.workflows.update import Update, update
 
 Record = dict[str, Any]
 
@@ -43,7 +43,7 @@ def main(home: str, name: str, master: str | None = SUBMITTED) -> int:
 
 
 def carry_out(uri: str, name: str, master: str | None) -> None:
-    home = Place.at(uri)
+    home = Location.at(uri)
     folder = home / "runs" / name
     if not (plan := (folder / "plan.json").read_json()):
         raise InputError(f"{folder} has no plan.json. Trigger the DAG anew, with a home that Spark can reach too.")
@@ -67,7 +67,7 @@ def carry_out(uri: str, name: str, master: str | None) -> None:
     (folder / "measures.json").write_json(measures)
 
 
-def _settings(home: Place, plan: Record, start: Settings) -> Settings:
+def _settings(home: Location, plan: Record, start: Settings) -> Settings:
     if not plan["settings"]:
         return start
     if (file := home / plan["settings"]).is_local:
@@ -77,18 +77,20 @@ def _settings(home: Place, plan: Record, start: Settings) -> Settings:
         return load_settings(copy, start)
 
 
-def _backlog(engine: Engine, home: Place, plan: Record, settings: InputSettings, known: tuple[Column, ...]) -> Batch:
+def _backlog(
+    engine: Engine, home: Location, plan: Record, settings: InputSettings, known: tuple[Column, ...]
+) -> Changes:
     batches, columns = [], known
     for tables in plan["batches"]:
         uris = {kind: (home / path).uri for kind, path in tables.items()}
         mentions = read_mentions(engine, uris["mentions"], settings, columns) if "mentions" in uris else None
         removals = read_removals(engine, uris.get("removals"), settings)
-        batches.append(Batch(mentions, removals, read_constraints(engine, uris.get("constraints"))))
+        batches.append(Changes(mentions, removals, read_constraints(engine, uris.get("constraints"))))
         columns = columns or (mentions.columns if mentions else ())
     return fold(batches, settings, known)
 
 
-def _compared(engine: Engine, before: Run, after: Run, gold: pa.Table | None) -> Record:
+def _compared(engine: Engine, before: RunFolder, after: RunFolder, gold: pa.Table | None) -> Record:
     return {
         "earlier_mentions": after.manifest["counts"]["mentions"] - after.manifest["update"]["added"],
         "reassigned_mentions": after.manifest["changes"]["reassigned_mentions"],
@@ -96,7 +98,7 @@ def _compared(engine: Engine, before: Run, after: Run, gold: pa.Table | None) ->
     }
 
 
-def _scores(engine: Engine, before: Run, after: Run, gold: pa.Table) -> Record:
+def _scores(engine: Engine, before: RunFolder, after: RunFolder, gold: pa.Table) -> Record:
     """On the labelled mentions that both runs have, so that a harder sample does not pass for a worse run."""
     gold = gold.filter(gold["entity_id"].is_valid())
     assignments = (engine.read_parquet(run.table("assignments")).select(*IDS) for run in (before, after))

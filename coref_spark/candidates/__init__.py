@@ -1,0 +1,1 @@
+"""Ways to find which entities should be compared."""

@@ -1,0 +1,108 @@
+"""The few operations that the pipeline asks of an engine.
+
+Datasets are lazy: whatever is used twice is computed twice, unless it was cached or written. Rows have no order, and
+no result may depend on how they are cut into batches. Functions are pickled on Spark, are never called on an empty
+table, and are given tables with exactly the dataset's schema. Any text is a legal column name.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Literal, Protocol, Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
+Transform = Callable[[pa.Table], pa.Table]
+Tally = Callable[[pa.Table, np.ndarray], None]
+
+
+class Shared(Protocol[T_co]):
+    """A value of bounded size that is sent to each worker once."""
+
+    @property
+    def value(self) -> T_co: ...
+
+
+class Dataset(Protocol):
+    @property
+    def schema(self) -> pa.Schema: ...
+
+    def map(self, function: Transform, schema: pa.Schema) -> Self:
+        """Transform batches of rows. The function returns the columns of `schema`, in order."""
+
+    def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> Self:
+        """As `map`, but rows that share the int64 `key` share a batch. A batch holds many groups, in no order."""
+
+    def select(self, *columns: str) -> Self: ...
+
+    def union(self, *others: Self) -> Self:
+        """The rows of all the datasets, which have the same schema."""
+
+    def join(self, other: Self, on: str, how: Literal["left", "inner", "anti"] = "left") -> Self:
+        """Append the other columns of the row of `other` with the same int64 `on`: unique there, and never null.
+
+        Rows without a match get nulls (left), are dropped (inner), or are the only ones kept, unchanged (anti).
+        """
+
+    def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
+        """Let `add` tally each batch into an array of zeros. Integers add up the same in any order."""
+
+    def count(self) -> int: ...
+
+    def collect(self, limit: int | None = None) -> pa.Table:
+        """Bring rows to the driver: any `limit` of them, or all where their number is known to be bounded."""
+
+    def stream(self) -> Iterator[pa.Table]:
+        """Pass every row through the driver, a few batches at a time. No table is empty."""
+
+    def cache(self) -> Self:
+        """Compute the rows now, and keep them for as long as the result is referenced."""
+
+    def write(self, uri: str, compress: bool = True) -> Self:
+        """Write a folder of Parquet files, one at least, in place of what is there, and return the rows as cached."""
+
+
+class Engine(Protocol):
+    @property
+    def name(self) -> str:
+        """Where the work runs, for people to read."""
+
+    @property
+    def shuffled_bytes(self) -> int:
+        """The size, as Arrow, of all the rows that have moved between tasks so far."""
+
+    def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> Dataset:
+        """A dataset of a table on the driver. Small batches spread rows that each stand for much work."""
+
+    def read_parquet(self, uri: str) -> Dataset:
+        """A folder that `Dataset.write` wrote, on either engine. Strings and binaries come back as large ones."""
+
+    def read_catalog(self, name: str) -> Dataset:
+        """A table or view of Spark's catalog. Strings and binaries come as large ones."""
+
+    def share(self, value: T) -> Shared[T]: ...
+
+    def use_scratch(self, uri: str) -> None:
+        """Name a folder, reachable by every worker, where cached datasets may be kept."""
+
+
+def renamed(rows: Dataset, names: Sequence[str]) -> Dataset:
+    schema = rows.schema.empty_table().rename_columns(names).schema
+    return rows.map(partial(pa.Table.rename_columns, names=schema.names), schema)
+
+
+def concatenated(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
+    return pa.concat_tables(tables) if tables else schema.empty_table()
+
+
+def first_rows(tables: Iterator[pa.Table], schema: pa.Schema, limit: int) -> pa.Table:
+    taken: list[pa.Table] = []
+    while sum(map(len, taken)) < limit and (table := next(tables, None)) is not None:
+        taken.append(table)
+    return concatenated(taken, schema).slice(0, limit)
+
+
+def with_columns(table: pa.Table, schema: pa.Schema, **columns: np.ndarray | pa.Array | pa.ChunkedArray) -> pa.Table:
+    return pa.table([columns[name] if name in columns else table[name] for name in schema.names], schema=schema)

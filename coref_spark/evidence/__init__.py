@@ -1,0 +1,1 @@
+"""From columns to evidence: their kinds, parsed names, and weighted bags."""

@@ -1,0 +1,79 @@
+"""Mentions as parts: a parsed name and a weighted bag for each field."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.evidence import derived
+from coref_spark.evidence.batch import Batch
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.fields import Field
+from coref_spark.evidence.names_around import neighbour_bags
+from coref_spark.evidence.quantities import number_bags, vector_bags
+from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, Statistics, salt
+from coref_spark.evidence.weighting import bags_of, interleave, weigh_terms
+from coref_spark.kernels.buffers import Packed, frozen, packed
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, Parts, indexed, offsets
+
+CROWDED = 300
+"""A name with more mentions is no likelier to be shared: it may as well be one famous entity's."""
+Joined = Mapping[str, pa.ChunkedArray]
+"""Bags that do not come from a mention's own row, by the kind of their field."""
+
+
+def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
+    (names, words), fields = batch.names, batch.reader.layout.fields
+    _weigh_names(names, words, statistics)
+    found = [_bags(batch, field, statistics, joined) for field in fields[1:]]
+    bags = np.zeros((len(names), len(fields)), BAG)
+    bags["length"] = np.column_stack([names["words"] > 0, *(np.diff(field.starts) for field in found)])
+    bags["count"] = bags["length"] > 0
+    bags["count"][:, 0] = 1
+    tokens = np.empty(sum(field.starts[-1] for field in found), TOKEN)
+    parts = indexed(bags, tokens.view(), names[names["words"] > 0], words)
+    for number, field in enumerate(found, 1):
+        interleave(frozen(field), parts.token_starts[number : -1 : len(fields)].copy(), tokens)
+    return parts
+
+
+def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
+    mentions = statistics.name_counts(names["block"], BLOCKS)
+    names["crowd"] = (CROWD_SCALE * np.log(mentions.clip(max=CROWDED))).round()
+    words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
+    share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
+    words["claim"] = 255.5 * share.clip(max=1)
+
+
+def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) -> Packed:
+    if field.is_counted:
+        counts, limit = (statistics.terms, statistics.rows_with(field)), batch.reader.layout.limit(field)
+        return Packed(*weigh_terms(batch.terms(field), salt(field), *counts, limit, field.kind != "category"))
+    given = joined.get(field.kind, pa.nulls(len(batch.table), pa.large_binary()))
+    if field.column is None:
+        return _with_distinct(batch, packed(given, TOKEN)) if field.kind == "apart" else packed(given, TOKEN)
+    match field.kind:
+        case "neighbours":
+            return neighbour_bags(batch, given)
+        case "number" | "date":
+            return number_bags(batch.cells(field.column), field.column)
+        case "vector" if field.derivation:
+            return derived.derived_bags(batch, field, statistics.vectors)
+        case "vector":
+            return vector_bags(batch.cells(field.column), field.column)
+    present, hashes = batch.exact_values(field.column)
+    return bags_of(offsets(present), hashes & ~1, 1.0)
+
+
+def _with_distinct(batch: Batch, apart: Packed) -> Packed:
+    """A value on which an entity's mentions must differ is both sides of a constraint, so it clashes with itself."""
+    rows, tokens = [np.repeat(np.arange(len(batch.table)), np.diff(apart.starts))], [apart.data]
+    for number, name in enumerate(batch.reader.layout.settings.distinct):
+        present, hashes = batch.exact_values(Column(name, "category"))
+        for side in (0, 1):
+            rows.append(np.flatnonzero(present))
+            tokens.append(bags_of(offsets(present), hash_pairs(hashes, number) & ~1 | side, 1.0).data)
+    owners = np.concatenate(rows)
+    lengths = np.bincount(owners, minlength=len(batch.table))
+    return Packed(offsets(lengths), np.concatenate(tokens)[np.argsort(owners, kind="stable")])

@@ -1,0 +1,182 @@
+"""Mention ids: derived where there are none, and unique."""
+
+import hashlib
+import logging
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.errors import InputError
+from coref_spark.evidence.cells import evidence
+from coref_spark.evidence.columns import Column
+from coref_spark.kernels.buffers import Packed, binaries, places_in_runs, run_starts, values, whole
+from coref_spark.kernels.digits import DIGITS, as_ids
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import plain, unused
+from coref_spark.tables.limits import check_tokens
+from coref_spark.tables.places import Placed, Places, places_of, without_places
+from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
+
+log = logging.getLogger(__name__)
+_LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "nameless")])
+_CENSUS = pa.schema([(name, pa.int64()) for name in ("rows", "repeats", "nameless", "low", "high", "conflict")])
+
+
+class Identified(NamedTuple):
+    rows: Dataset
+    count: int  # type: ignore[assignment]
+    digest: str
+
+
+def identify(table: Placed, settings: InputSettings, labels: bool) -> Identified:
+    """The cached rows, each with its own `mention_id`. Only with `labels` does `entity_id` count as content."""
+    rows, derived = table.rows.cache(), "mention_id" not in table.names
+    if derived:
+        rows = rows.map(_with_derived_ids, rows.schema.insert(0, pa.field("mention_id", TEXT))).cache()
+    census = _census(rows, table.places, settings, labels)
+    if census["conflict"].null_count < len(census) and not derived:
+        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.places, labels)
+    if repeats := _total(census, "repeats"):
+        if not derived:
+            log.warning("%s: rows that repeat another, id and all, and count once: %d.", table.places.origin, repeats)
+        rows = _without_repeats(rows, derived).cache()
+        census = _census(rows, table.places, settings, labels)
+    if _total(census, "repeats"):
+        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.places, labels)
+    if nameless := _total(census, "nameless"):
+        log.warning("%s: rows with no name, each an entity of its own: %d.", table.places.origin, nameless)
+    count = _total(census, "rows")
+    digest = hashlib.sha256(repr([count, _total(census, "low"), _total(census, "high")]).encode()).hexdigest()[:32]
+    return Identified(rows.select(*Placed(rows, table.places).names), count, digest)
+
+
+def ids_of(table: pa.Table) -> pa.Array:
+    """The id that `identify` gives each row of a whole placed table. Identical rows are numbered from the top."""
+    if "mention_id" in table.column_names:
+        return whole(table["mention_id"])
+    stems = _stems(table)
+    order = np.argsort(keys := hash_strings(stems), kind="stable")
+    occurrences = np.empty(len(table), np.int64)
+    occurrences[order] = 1 + places_in_runs(keys[order])
+    return _numbered(stems, occurrences)
+
+
+def content_hashes(table: pa.Table, labels: bool = False) -> np.ndarray:
+    """A hash of each row that holds whatever the order, spelling and types of its columns.
+
+    An empty cell adds nothing, so neither does an empty column. Derived ids depend on this: it can never change.
+    """
+    names = [name for name in table.column_names if labels or name != "entity_id"]
+    empty, *salts = hash_strings(pa.array(["", *map(plain, names)], TEXT))
+    hashes = np.zeros(len(table), np.int64)
+    for name, salt in zip(names, salts, strict=True):
+        cells = hash_strings(_spelling(whole(table[name])))
+        hashes += np.where(cells == empty, 0, hash_pairs(cells, salt))
+    return hashes
+
+
+def _spelling(cells: pa.Array) -> pa.Array:
+    if cells.type == TEXTS:
+        return pc.binary_join(relisted(cells, cells.flatten().fill_null("")), pa.scalar("; ", TEXT))
+    if is_list(cells.type):
+        lists = relisted(cells, cells.flatten())
+        return binaries(Packed(values(lists.offsets).astype(np.int64), values(lists.values.fill_null(0))))
+    return as_text(cells)
+
+
+def _with_derived_ids(table: pa.Table) -> pa.Table:
+    return table.add_column(0, "mention_id", _numbered(_stems(table), np.ones(len(table), np.int64)))
+
+
+def _stems(table: pa.Table) -> pa.Array:
+    """A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
+    return as_ids(content_hashes(without_places(table)), "")
+
+
+def _numbered(stems: pa.Array, occurrences: np.ndarray) -> pa.Array:
+    return pc.binary_join_element_wise(stems, pa.array(occurrences).cast(TEXT), pa.scalar("-", TEXT))
+
+
+def _census(rows: Dataset, places: Places, settings: InputSettings, labels: bool) -> pa.Table:
+    """A row of totals for each batch. Only hashes are shuffled."""
+    light = rows.map(partial(_light, places, settings, labels), _LIGHT)
+    return light.map_groups("key", _totals, _CENSUS).collect()
+
+
+def _light(places: Places, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
+    place, ids = partial(places.of_row, table), whole(table["mention_id"])
+    blank = pc.index(pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)).fill_null(True), True).as_py()
+    if blank >= 0:
+        raise InputError(f"{place(blank)}: mention_id is empty. Give every row an id, or drop the column.")
+    check_tokens([table[name] for name in table.column_names if name != "entity_id"], place, settings)
+    nameless = evidence(table["name"], Column("name", "name"), settings).is_null().cast(pa.int64())
+    return pa.table([hash_strings(ids), content_hashes(without_places(table), labels), nameless], schema=_LIGHT)
+
+
+def _totals(light: pa.Table) -> pa.Table:
+    order = np.argsort(keys := values(light["key"]))
+    keys, contents = keys[order], values(light["content"])[order]
+    repeated = keys[1:] == keys[:-1]
+    conflicts = keys[1:][repeated & (contents[1:] != contents[:-1])]
+    totals = {
+        "rows": len(keys),
+        "repeats": int(repeated.sum()),
+        "nameless": pc.sum(light["nameless"]).as_py(),
+        "low": int((contents & 0xFFFFFFFF).sum()),
+        "high": int((contents >> 32).sum()),
+        "conflict": int(conflicts[0]) if len(conflicts) else None,
+    }
+    return pa.Table.from_pylist([totals], _CENSUS)
+
+
+def _total(census: pa.Table, name: str) -> int:
+    return sum(census[name].to_pylist())
+
+
+def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
+    """Rows that share a given id count once, and those that share a derived one are numbered."""
+    schema, key = rows.schema, unused("key", rows.schema.names)
+
+    def keyed(table: pa.Table) -> pa.Table:
+        return table.append_column(key, pa.array(hash_strings(table["mention_id"])))
+
+    def settled(table: pa.Table) -> pa.Table:
+        # Repeats may differ in their labels, so these order them: labelled rows first.
+        labels = table["entity_id"] if "entity_id" in schema.names else table[key]
+        ranks = pa.table({"key": table[key], "label": labels})
+        table = table.take(pc.sort_indices(ranks, [("key", "ascending"), ("label", "descending")]))
+        keys, table = values(table[key]), table.drop_columns(key)
+        if not derived:
+            return table.take(run_starts(keys)[:-1])
+        stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, DIGITS)
+        return table.set_column(0, "mention_id", _numbered(stems, 1 + places_in_runs(keys)))
+
+    return rows.map(keyed, schema.append(pa.field(key, pa.int64()))).map_groups(key, settled, schema)
+
+
+def _conflict(rows: Dataset, key: int, places: Places, labels: bool) -> InputError:
+    schema = pa.schema([("id", TEXT), ("content", pa.int64()), ("place", pa.int64())])
+
+    def holders(table: pa.Table) -> pa.Table:
+        table = table.filter(hash_strings(table["mention_id"]) == key)
+        contents = content_hashes(without_places(table), labels)
+        found = pa.table([table["mention_id"], contents, places_of(table)], schema=schema).sort_by("place")
+        _, firsts = np.unique(values(found["content"]), return_index=True)
+        return found.take(np.sort(firsts)[:2])
+
+    first, *rest = rows.map(holders, schema).collect().sort_by([("place", "ascending")]).to_pylist()
+    second = next(row for row in rest if row["content"] != first["content"])
+    where = places.describe(first["place"], second["place"])
+    if first["id"] != second["id"]:
+        return InputError(
+            f'{where}: mention_id "{first["id"]}" and "{second["id"]}" have the same 64-bit hash. Change one of them.'
+        )
+    return InputError(
+        f'{where}: mention_id "{first["id"][:200]}" appears twice with different content. '
+        "Make the ids unique, or drop the column."
+    )

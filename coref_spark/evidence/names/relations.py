@@ -1,0 +1,193 @@
+"""How two names are related. Summed over all pairs of two groups' names, this is linear in each group, like a bag."""
+
+import numpy as np
+
+from coref_spark.evidence.channels import (
+    ACRONYM,
+    AKIN,
+    ANAGRAM,
+    ANTECEDENT,
+    ANTECEDENT_COMMON,
+    CLAIM,
+    CONFLICT,
+    CROWD,
+    CROWD_UNIT,
+    DERIVED,
+    HEAD,
+    IDENTICAL,
+    IDENTICAL_COMMON,
+    INFLECTED,
+    INITIAL,
+    INSIDE,
+    LEFTOVER,
+    MIDDLE,
+    MISSPELT,
+    NICKNAME,
+    OVERLAP,
+    PLURAL,
+    PRONOUNS,
+    RARITY,
+    RECASED,
+    RELATIVE,
+    REORDERED,
+    RESPELLED,
+    TAIL,
+    TRANSLITERATED,
+    UNRELATED,
+)  # fmt: skip
+from coref_spark.kernels.compiler import Record, inline, inner
+from coref_spark.kernels.parts import COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
+
+
+@inner
+def add_names(parts: Parts, first: int, second: int, times: float, channels: np.ndarray) -> None:
+    """Add what holds between each name of one part and each of another."""
+    for one in range(parts.name_starts[first], parts.name_starts[first + 1]):
+        left, left_words = parts.names[one], parts.words[parts.word_starts[one] : parts.word_starts[one + 1]]
+        for other in range(parts.name_starts[second], parts.name_starts[second + 1]):
+            right, words = parts.names[other], parts.words[parts.word_starts[other] : parts.word_starts[other + 1]]
+            shared = leftover = claim = 0.0
+            if left.form == PRONOUN_FORM or right.form == PRONOUN_FORM:
+                relation = _relate_pronoun(left, right)
+            elif left.surface == right.surface:
+                relation, shared = IDENTICAL_COMMON if left.form else IDENTICAL, _rarity(words)
+            elif (left.words, left.surface) < (right.words, right.surface):
+                relation, shared, leftover, claim = relate(left, left_words, right, words)
+            else:
+                relation, shared, leftover, claim = relate(right, words, left, left_words)
+            pairs = times * left.mentions * right.mentions
+            channels[relation] += pairs
+            if relation != UNRELATED:
+                akin = 1.0 if relation < CONFLICT else 0.0 if relation == CONFLICT else shared / (shared + leftover) / 2
+                channels[AKIN] += pairs * akin
+                channels[RARITY] += pairs * akin * min(shared / 2, 1.0)
+                channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
+                channels[RECASED] += pairs * akin * (left.form + right.form == COMMON_FORM)
+                channels[CLAIM] += pairs * claim
+                channels[CROWD] += pairs * akin * max(left.crowd, right.crowd) / (CROWD_SCALE * CROWD_UNIT)
+
+
+@inline
+def _relate_pronoun(one: Record, other: Record) -> int:
+    if one.block == other.block:
+        return PRONOUNS
+    if _genders_clash(one, other):
+        return CONFLICT
+    return ANTECEDENT if one.form == PROPER_FORM or other.form == PROPER_FORM else ANTECEDENT_COMMON
+
+
+@inline
+def _genders_clash(one: Record, other: Record) -> bool:
+    return one.gender != other.gender and one.gender != 0 and other.gender != 0
+
+
+@inner
+def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float, float]:
+    """The relation of two names, the first with no more words; the rarity of the words shared and not; the claim."""
+    clash = (short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0) or _genders_clash(short, long)
+    if short.letters == long.letters:
+        return CONFLICT if clash else RESPELLED, _rarity(many), 0.0, 0.0
+    if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
+        return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0, 0.0
+    if short.acronym and short.anagram == long.anagram:
+        return ANAGRAM, 0.0, 0.0, 0.0
+    taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script)
+    if short.letters == long.short and not clash:
+        return INITIAL, shared, 0.0, _claim(many, taken)
+    if not matched or not shared or (short.acronym and weakest > REORDERED and few[0].length < 5):
+        return UNRELATED, 0.0, 0.0, 0.0
+    opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
+    if clash or (matched < len(few) and opens and closes and len(many) > 2):
+        return CONFLICT, shared, leftover, 0.0
+    if matched < len(few):
+        relatives = matched == 1 and closes and _first_names_differ(short, few, long, many)
+        return RELATIVE if relatives else OVERLAP, shared, leftover, 0.0
+    if opens and closes:
+        complete = matched == len(many) and short.numbers == long.numbers
+        return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover, 0.0
+    if weakest > TRANSLITERATED:
+        return OVERLAP, shared, leftover, 0.0
+    return TAIL if closes else HEAD if opens else INSIDE, shared, leftover, _claim(many, taken)
+
+
+@inline
+def _first_names_differ(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> bool:
+    """Two that begin alike, or are in two scripts, may be one name in a form that is not known."""
+    comparable = short.form == long.form == PROPER_FORM and short.script == long.script and len(many) <= 3
+    return comparable and few[-1].stem == many[-1].stem and (few[0].stem ^ many[0].stem) & 1023 != 0
+
+
+@inline
+def _claim(words: np.ndarray, taken: int) -> float:
+    claim = 0
+    for at in range(len(words)):
+        claim = max(claim, words[at].claim * (taken >> at & 1))
+    return claim / 255
+
+
+@inline
+def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool) -> tuple[int, int, int, float, float]:
+    """Pair each of the few words with its closest free word. A middle initial counts only if the rest are the same."""
+    taken, matched, weakest, shared, leftover, abridged = 0, 0, REORDERED, 0.0, 0.0, False
+    for at in range(len(few)):
+        closest, partner = UNRELATED, -1
+        for other in range(len(many)):
+            if not taken >> other & 1:
+                relation = _relate_words(few[at], many[other], two_scripts)
+                if relation == INITIAL and ((at == 0) != (other == 0) or at == len(few) - 1):
+                    continue
+                if relation < closest:
+                    closest, partner = relation, other
+        if partner < 0:
+            leftover += few[at].rarity / 255
+            continue
+        taken, matched = taken | 1 << partner, matched + 1
+        shared += min(few[at].rarity, many[partner].rarity) / 255 if closest != INITIAL else 0.0
+        if closest == INITIAL and at > 0:
+            abridged = True
+        else:
+            weakest = max(weakest, closest)
+    for other in range(len(many)):
+        leftover += 0.0 if taken >> other & 1 else many[other].rarity / 255
+    return taken, matched, MIDDLE if abridged and weakest == REORDERED else weakest, shared, leftover
+
+
+@inline
+def _relate_words(one: Record, other: Record, two_scripts: bool) -> int:
+    if one.text == other.text:
+        return REORDERED
+    if one.length == 1 or other.length == 1:
+        return INITIAL if one.initial == other.initial != 0 else UNRELATED
+    if one.formal == ~other.text or other.formal == ~one.text:
+        return PLURAL
+    if one.stem == other.stem:
+        return TRANSLITERATED if two_scripts else INFLECTED
+    if one.formal == other.formal:
+        return NICKNAME
+    shorter = min(one.stem_length, other.stem_length)
+    if one.sound == other.sound and (
+        one.sound >> 10 or (two_scripts and shorter > 2 and one.stem_length == other.stem_length)
+    ):
+        return TRANSLITERATED if two_scripts else MISSPELT
+    if shorter < 4:
+        return UNRELATED
+    if not (one.stem ^ other.stem) & ((1 << 5 * shorter) - 1):
+        return DERIVED
+    alike = 3 * _bits(one.grams & other.grams) >= _bits(one.grams) + _bits(other.grams) - two_scripts * 2
+    return MISSPELT if alike and shorter > 4 else UNRELATED
+
+
+@inline
+def _rarity(words: np.ndarray) -> float:
+    total = 0.0
+    for word in words:
+        total += word.rarity
+    return total / 255
+
+
+@inline
+def _bits(value: int) -> int:
+    count = 0
+    while value:
+        value, count = value & (value - 1), count + 1
+    return count

@@ -1,0 +1,157 @@
+"""How common each term and each name is in a corpus."""
+
+import zlib
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence import derived
+from coref_spark.evidence.batch import Batch, Reader
+from coref_spark.evidence.fields import Field
+from coref_spark.evidence.names.parsing import Names, parse_names
+from coref_spark.evidence.weighting import count_terms, table_size
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+
+ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED = range(5)
+"""What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block; a word's
+mentions in names of several words."""
+_MERGES = {"mentions": np.add, "opens": np.add, "full": np.add, "least_text": np.minimum, "most_text": np.maximum}
+_STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_MERGES)])
+
+
+class _Totals(NamedTuple):
+    """Of the names. They follow the counts in one tally."""
+
+    named: int
+    """Mentions that have a name."""
+    lone: int
+    """Those whose name no other has."""
+    full: int
+    """Those with several words."""
+    frequent: int
+    """Names of several words that have _FREQUENT mentions."""
+    varied: int
+    """Those whose first word is spelled in several ways."""
+    words: int
+    """The words of all the distinct names."""
+
+
+_TOTALS, _FREQUENT = len(_Totals._fields), 4
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Two hashed tables of counts. A run stores them, so that an update weighs new mentions as it did the old."""
+
+    terms: np.ndarray
+    names: np.ndarray
+    mentions: int
+    namesakes: float
+    """From 0, where many names occur once as in running text, to 1, where full names recur and must be told apart."""
+    inflection: float
+    """From 0 to 1, where names change their endings with the grammar."""
+    unseen: float
+    """How many names are taken to have a word, for each that is seen to."""
+    vectors: derived.Fitted
+
+    def rows_with(self, field: Field) -> int:
+        return int(self.terms[_slots(self.terms, np.array([salt(field)]), ROWS)[0]])
+
+    def name_counts(self, keys: np.ndarray, what: int) -> np.ndarray:
+        return self.names[_slots(self.names, keys, what)].clip(min=1)
+
+
+def salt(field: Field) -> int:
+    """Fields that come from one column share their counts."""
+    return zlib.crc32((field.column.name if field.column else field.name).encode())
+
+
+def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
+    size = table_size(mentions, reader.layout.settings.hash_bits)
+    terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
+    lists = [field.name for field in reader.layout.evidence if field.kind == "list"]
+    stems = rows.select("name", *lists).map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
+    names = stems.sum(_tally_names, size + _TOTALS, np.int32)
+    totals, vectors = _Totals(*names[size:].tolist()), derived.fit_vectors(rows, reader, mentions)
+    return Statistics(terms, names[:size], mentions, _namesakes(totals), _inflection(totals), _unseen(totals), vectors)
+
+
+def _unseen(totals: _Totals) -> float:
+    """A file of a few names, each with very many mentions, was drawn by name: that no other has a word says little."""
+    return round(float(np.clip(min(600, totals.named / 5) / max(totals.words, 1), 1, 10)), 2)
+
+
+def _namesakes(totals: _Totals) -> float:
+    """The share of mentions whose name occurs once is the chance that the next brings a new name (Good and Turing).
+
+    That chance also falls as running text grows, but text never consists of full names alone.
+    """
+    novelty = (totals.lone + 1) / (totals.named + 12)
+    recurring = np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.025), 0, 1)
+    return round(float(recurring * np.clip((totals.full / max(totals.named, 1) - 0.6) / 0.3, 0, 1)), 4)
+
+
+def _inflection(totals: _Totals) -> float:
+    """From how many of the frequent full names have a first word that is spelled in several ways."""
+    return round(float(np.clip((totals.varied / (totals.frequent + 5) - 0.15) / 0.2, 0, 1)), 4)
+
+
+def _slots(table: np.ndarray, keys: np.ndarray, what: int) -> np.ndarray:
+    return hash_pairs(keys, what) & (len(table) - 1)
+
+
+def _tally_terms(reader: Reader, table: pa.Table, counts: np.ndarray) -> None:
+    batch = Batch(reader, table)
+    for field in {salt(field): field for field in reader.layout.evidence if field.is_counted}.values():
+        terms = batch.all_terms(field)
+        count_terms(terms, salt(field), counts)
+        counts[_slots(counts, np.array([salt(field)]), ROWS)] += np.count_nonzero(np.diff(terms.starts))
+
+
+def _stems(reader: Reader, table: pa.Table) -> pa.Table:
+    """The items of lists, such as co-authors, count as bearers: a file of few names says little of how rare each is."""
+    batch = Batch(reader, table)
+    lists = [batch.cells(field.column) for field in reader.layout.evidence if field.kind == "list"]
+    listed = [_stems_of(parse_names(cells.flatten().unique()), 0) for cells in lists]
+    return _merge_stems(pa.concat_tables([_stems_of(batch.names, 1), *listed]))
+
+
+def _stems_of(parsed: Names, mentions: int) -> pa.Table:
+    names, words = parsed
+    blocks, opens = np.repeat(names["block"], names["words"]), np.zeros(len(words), np.int64)
+    opens[(np.cumsum(names["words"], dtype=np.int64) - names["words"])[names["words"] > 0]] = mentions
+    stems, full = words["stem"].copy(), opens * np.repeat(names["words"] > 1, names["words"])
+    texts = words["text"].astype(np.int64)
+    columns = [hash_pairs(blocks, stems), stems, blocks, np.full(len(words), mentions), opens, full, texts, texts]
+    return pa.table(columns, schema=_STEMS)
+
+
+def _merge_stems(table: pa.Table) -> pa.Table:
+    if not len(table):
+        return table
+    order = np.argsort(pairs := values(table["pair"]))
+    firsts = run_starts(pairs[order])[:-1]
+    keys = [values(table[name])[order[firsts]] for name in ("pair", "stem", "block")]
+    merged = [merge.reduceat(values(table[name])[order], firsts) for name, merge in _MERGES.items()]
+    return pa.table([*keys, *merged], schema=_STEMS)
+
+
+def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
+    counts, (stems, blocks, mentions, opens, full, least, most) = totals[:-_TOTALS], map(values, table.columns[1:])
+    tallies = [(stems, BEARERS, 1), (stems, USES, mentions), (stems, ACCOMPANIED, mentions - opens + full)]
+    for keys, what, amounts in [*tallies, (blocks, BLOCKS, opens)]:
+        np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
+    found = _Totals(
+        named=opens.sum(),
+        lone=(opens == 1).sum(),
+        full=full.sum(),
+        frequent=(full >= _FREQUENT).sum(),
+        varied=((full >= _FREQUENT) & (least != most)).sum(),
+        words=len(table),
+    )
+    totals[-_TOTALS:] += np.array(found, totals.dtype)

@@ -1,1 +1,0 @@
-"""From mentions to parsed names, weighted bags and candidate keys."""

@@ -1,0 +1,80 @@
+"""What training learns from: labelled leaves, and a job that starts from the default weights."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.statistics import count_corpus
+from coref_spark.learning.labels import Labels, informative, read_labels
+from coref_spark.learning.ranking import PairSampling
+from coref_spark.metrics import Labelling
+from coref_spark.rounds.adaptation import adapted_weights
+from coref_spark.rounds.leaves import make_leaves
+from coref_spark.rounds.rows import ROUTED
+from coref_spark.sampler.job import Job
+from coref_spark.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    job: Job
+    leaves: Dataset
+    labels: Labels
+    is_sample: bool = False
+    """Whether whole entities are labelled among other mentions. They are then taken to have been drawn by size."""
+
+    @property
+    def sampling(self) -> PairSampling:
+        share = min(1.0, self.job.settings.train.examples / self.labels.mentions)
+        return PairSampling(share, self.labels.mentions / self.labels.entities if self.is_sample else None)
+
+
+def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> TrainingSet:
+    if "entity_id" not in mentions.rows.schema.names:
+        raise InputError(
+            f"{mentions.origin} has no entity_id column to learn from. Add one, name it with "
+            "--column entity_id=HEADER, or give pairs in --constraints."
+        )
+    labels = read_labels(mentions.rows, labelled_reader(mentions, settings), settings.train.folds)
+    _check(labels, mentions.count, labelling)
+    log.info("%s mentions are labelled, with %s entities.", f"{labels.mentions:,}", f"{labels.entities:,}")
+    job, leaves = labelled_leaves(engine, mentions, settings, seed, labels.rows.select("key", "label", "label_share"))
+    blocks = engine.share(labels.blocks) if labelling == "complete" and settings.train.states == "chain" else None
+    leaves = leaves.map(partial(informative, job, blocks), ROUTED).cache()
+    job = replace(job, mentions=leaves.count())
+    return TrainingSet(job, leaves, labels, labels.mentions < job.mentions)
+
+
+def labelled_reader(mentions: Mentions, settings: Settings) -> Reader:
+    return Reader(lay_out(mentions.columns, settings.features, labelled=True), settings.input)
+
+
+def labelled_leaves(
+    engine: Engine, mentions: Mentions, settings: Settings, seed: int, bags: Dataset
+) -> tuple[Job, Dataset]:
+    """A leaf for every mention, with the `bags` of those that have labels."""
+    reader = labelled_reader(mentions, settings)
+    statistics = count_corpus(mentions.rows, reader, mentions.count)
+    weights = adapted_weights(reader.layout, settings, mentions.rows, statistics)
+    job = Job(reader.layout, settings, weights, mentions.count, seed)
+    return job, make_leaves(job, mentions.rows, engine.share(statistics), bags)
+
+
+def _check(labels: Labels, mentions: int, labelling: Labelling) -> None:
+    if not labels.mentions:
+        raise InputError(
+            "The entity_id column is empty, so nothing can be learned. Label some rows, or resolve with no model."
+        )
+    if labels.entities == labels.mentions:
+        raise InputError(
+            "Nothing can be learned: no two rows have the same entity_id. Label several mentions of some entities."
+        )
+    if labels.entities == 1 and (labelling == "partial" or labels.mentions == mentions):
+        raise InputError("Nothing can be learned: every labelled row has the same entity_id. Label a second entity.")

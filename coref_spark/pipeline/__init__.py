@@ -1,1 +1,0 @@
-"""The stages of a run, written once for every engine."""

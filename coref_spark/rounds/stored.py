@@ -1,0 +1,125 @@
+"""What a run keeps so that it can be resumed, updated and explained."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.evidence import derived
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.statistics import Statistics
+from coref_spark.kernels.buffers import Packed, binaries, packed
+from coref_spark.sampler.job import Job
+from coref_spark.scoring.model import Model
+from coref_spark.settings import Settings
+from coref_spark.settings.loading import settings_from
+from coref_spark.store import RunFolder
+from coref_spark.store.run import TABLES
+from coref_spark.uris import contains, shown
+
+_COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
+_BLOCK = 1 << 16
+_VECTORS = -1
+"""The block that holds what was fitted for derived vectors, in a run that has any."""
+_DESCRIBED = {"mentions": int, "namesakes": float, "inflection": float, "unseen": float}
+_ENTRIES = {
+    "seed": int,
+    "settings": dict,
+    "model": dict,
+    "default_model": bool,
+    "statistics": _DESCRIBED,
+    "cut": int,
+    "counts": {"mentions": int, "entities": int},
+    "history": {"generation": int, "last_round": int, "drift": int},
+}
+"""What later commands read in a manifest, and what an update hands on unless it has changed it."""
+
+
+def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[str, Any]:
+    """Write the two tables of counts end to end, and return the rest for the manifest."""
+    counts = np.concatenate([statistics.terms, statistics.names])
+    starts = np.arange(0, len(counts) + 1, _BLOCK)
+    blocks = [pa.table([starts[:-1], binaries(Packed(starts, counts))], schema=_COUNTS)]
+    if statistics.vectors:
+        blocks.append(pa.table([[_VECTORS], [derived.as_bytes(statistics.vectors)]], schema=_COUNTS))
+    engine.distribute(pa.concat_tables(blocks), 32).write(uri)
+    return {name: getattr(statistics, name) for name in _DESCRIBED}
+
+
+def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
+    blocks, counts = rows.collect().sort_by("block").columns
+    first = int(blocks[0].as_py() == _VECTORS)
+    terms, names = np.split(packed(counts[first:], np.int32).data.copy(), 2)
+    vectors = derived.from_bytes(counts[0].as_py()) if first else {}
+    return Statistics(terms, names, vectors=vectors, **{name: described[name] for name in _DESCRIBED})
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A finished run, with the model as it was applied: its weights by field, its settings and its columns."""
+
+    engine: Engine
+    run: RunFolder
+    model: Model
+
+    @classmethod
+    def open(cls, engine: Engine, run: RunFolder) -> Self:
+        origin = f"{shown(run.uri)}/manifest.json"
+        lacking = [*_lacking(run.manifest, _ENTRIES), *(f"files.{name}" for name in TABLES if name not in run.tables)]
+        if lacking:
+            raise InputError(f"{origin} is damaged: it lacks {lacking[0]}. Restore it from a copy, or resolve again.")
+        model = Model.from_json(run.manifest["model"], origin)
+        settings = settings_from(run.manifest["settings"], model.settings, origin)
+        return cls(engine, run, replace(model, settings=settings))
+
+    @property
+    def settings(self) -> Settings:
+        """What an update starts from. It must not write over the rows that this run set aside."""
+        return replace(self.model.settings, input=replace(self.model.settings.input, rejects=None))
+
+    @property
+    def history(self) -> dict[str, int]:
+        return dict(self.run.manifest["history"])
+
+    @property
+    def digest(self) -> str:
+        """Stands for all that decided the run, wherever it lies and whichever engine wrote it."""
+        fingerprint = json.dumps(self.run.manifest.get("fingerprint"), sort_keys=True)
+        return hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
+
+    def inheritance(self) -> dict[str, Any]:
+        return {name: self.run.manifest[name] for name in _ENTRIES}
+
+    def check_apart_from(self, out: str) -> None:
+        if contains(self.run.uri, out) or contains(out, self.run.uri):
+            raise InputError(
+                f"--out {shown(out)} is the run {shown(self.run.uri)}, or one holds the other. "
+                "The earlier run is never modified: give the new one a folder of its own."
+            )
+
+    def table(self, name: str) -> Dataset:
+        return self.engine.read_parquet(self.run.table(name))
+
+    def statistics(self) -> Statistics:
+        return read_statistics(self.table("statistics"), self.run.manifest["statistics"])
+
+    def job(self) -> Job:
+        layout, manifest = lay_out(self.model.columns, self.model.settings.features), self.run.manifest
+        return Job(
+            layout, self.model.settings, self.model.weights, manifest["statistics"]["mentions"], manifest["seed"]
+        )
+
+
+def _lacking(found: Any, wanted: dict[str, Any]) -> Iterator[str]:
+    for name, kind in wanted.items():
+        value = found.get(name) if isinstance(found, dict) else None
+        if isinstance(kind, dict):
+            yield from (f"{name}.{inner}" for inner in _lacking(value, kind))
+        elif not isinstance(value, kind):
+            yield name

@@ -1,0 +1,1 @@
+"""The features of a merge, and the functions that turn them into a gain."""

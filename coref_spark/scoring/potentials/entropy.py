@@ -1,0 +1,57 @@
+"""The thesis's node potential: less the entropy of each bag. It alone needs a node's bags spelled out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coref_spark.evidence.channels import FIELD_CHANNEL
+from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.forest import NONE, Forest, after, first_below
+from coref_spark.scoring.terms import PER_CHANNEL, Scorer, position, term
+
+ENTROPY = PER_CHANNEL.index("entropy")
+
+
+class Bags(NamedTuple):
+    """A unit's bags, and zeros in which to add them up by the low bits of their tokens."""
+
+    members: np.ndarray
+    token_starts: np.ndarray
+    tokens: np.ndarray
+    zeros: np.ndarray
+
+
+@inner
+def entropy_terms(scorer: Scorer, forest: Forest, bags: Bags, node: int, sign: float) -> float:
+    score = 0.0
+    for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
+        score += term(scorer, position(channel, ENTROPY), -entropy(forest, bags, node, channel), sign)
+    return score
+
+
+@inner
+def entropy(forest: Forest, bags: Bags, top: int, channel: int) -> float:
+    total = weighted_logs = 0.0
+    for clearing in range(2):
+        node = first_below(forest, top)
+        while node != NONE:
+            start, end = _bag(forest, bags, node, channel)
+            for token in bags.tokens[start:end]:
+                slot = (token.id >> 1) & (len(bags.zeros) - 1)
+                if not clearing:
+                    bags.zeros[slot] += abs(token.weight)
+                elif bags.zeros[slot] > 0:
+                    total += bags.zeros[slot]
+                    weighted_logs += bags.zeros[slot] * np.log(bags.zeros[slot])
+                    bags.zeros[slot] = 0.0
+            node = after(forest, node, top)
+    return np.log(total) - weighted_logs / total if total else 0.0
+
+
+@inline
+def _bag(forest: Forest, bags: Bags, node: int, channel: int) -> tuple[int, int]:
+    """Where a part's tokens start and end. Other nodes have none of their own."""
+    if node >= forest.parts:
+        return 0, 0
+    bag = bags.members[node] * (forest.sums.shape[2] - FIELD_CHANNEL) + channel - FIELD_CHANNEL
+    return bags.token_starts[bag], bags.token_starts[bag + 1]

@@ -1,0 +1,20 @@
+"""Constraints. Their weights are the user's, so nothing here is learned."""
+
+import numpy as np
+
+from coref_spark.kernels.compiler import inline
+from coref_spark.scoring.terms import Scorer
+
+FORBIDDEN = -1e12
+
+
+@inline
+def rule_terms(scorer: Scorer, dots: np.ndarray) -> float:
+    """Given the dot products across a node's children: their soft constraints, unless two must stay apart."""
+    return FORBIDDEN if dots[scorer.shape.apart] > 0.5 else dots[scorer.shape.soft]
+
+
+@inline
+def agreement_terms(pairs: float, agreeing: float) -> float:
+    """Of the pairs across a node's children that have a value in a column that must agree, all must."""
+    return FORBIDDEN if agreeing < pairs - 0.5 - 1e-6 * pairs else 0.0

@@ -1,0 +1,183 @@
+"""JSON Lines, split between lines, and JSON arrays of objects."""
+
+import codecs
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.errors import InputError
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.decoding import find_encoding, text_blocks, whole_lines
+from coref_spark.tables.files import File
+from coref_spark.tables.formats import Malformed, Part, Split, Survey, splits_at
+from coref_spark.tables.formats.json_fast import read_flat_lines
+from coref_spark.tables.limits import check_unfinished_row, check_width
+from coref_spark.tables.portable import TEXT, TEXTS, common_type, spelled
+
+UNIT = "line"
+FAST_KEYS = 500
+GLANCED_BYTES = 1 << 16
+Record = tuple[int, Any, str]
+"""A line number, the value that starts there or the error that it gave, and its text."""
+
+_DECODER = json.JSONDecoder(strict=False)
+_KEY = re.compile(rb'"([^"]{1,100})"\s?:')
+_GAP = re.compile(r"[\s,\ufeff]*")
+# An array, an object whose first value is an array of objects, or objects that are spread over lines.
+_DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)|(?=\{\s*[\r\n]))')
+
+
+def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
+    encoding = find_encoding(file, settings)
+    head = next(text_blocks(file, encoding, settings), b"").removeprefix(codecs.BOM_UTF8)
+    opening = _DOCUMENT.match(head)
+    if opening and b"{" in opening[0] and file.extension != "json":
+        opening = None
+    layout = {"encoding": encoding, "opening": opening[0].decode(errors="replace") if opening else None}
+    types: dict[str, pa.DataType] = {}
+    marks = [(0, 1)]
+    for part, size, line in _parts(file, Split(), layout, settings):
+        for column in part.table.schema:
+            types[column.name] = common_type([column.type, types.get(column.name, pa.null())])
+        check_width(file.label, len(types), settings)
+        marks.append((marks[-1][0] + size, line))
+    seekable = encoding == "utf-8" and not opening and not file.is_gzip()
+    return Survey(pa.schema(types), splits_at(marks[:-1] or marks, seekable), layout)
+
+
+def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
+    return (part for part, _, _ in _parts(file, split, layout, settings))
+
+
+def _parts(
+    file: File, split: Split, layout: dict[str, Any], settings: InputSettings
+) -> Iterator[tuple[Part, int, int]]:
+    """Each part, with its size in bytes and the number of the line after it."""
+    blocks, line = text_blocks(file, layout["encoding"], settings, split.start, split.stop), split.line
+    if layout["opening"] is not None:
+        for records in _items(blocks, layout["opening"], file, settings):
+            yield _part(records, file, settings), 0, 1
+        return
+    for block in whole_lines(blocks, file, line, settings):
+        lines = block.splitlines()
+        table = read_flat_lines(block) if settings.max_nesting > 1 and _few_keys(block) else None
+        if table is not None:
+            part = Part(table, np.arange(line, line + len(table)))
+        else:
+            records = [_parsed(line + n, text) for n, text in enumerate(lines) if text.strip(b" \t\xef\xbb\xbf")]
+            part = _part(records, file, settings)
+        line += len(lines)
+        yield part, len(block), line
+
+
+def _few_keys(block: bytes) -> bool:
+    """Arrow fills a column for every key before their number can be checked, so a sample of them is counted first."""
+    return len(set(_KEY.findall(block[:GLANCED_BYTES]) + _KEY.findall(block[-GLANCED_BYTES:]))) <= FAST_KEYS
+
+
+def _parsed(line: int, data: bytes) -> Record:
+    try:
+        text = data.decode().lstrip("\ufeff")
+        return line, _DECODER.decode(text), text
+    except (ValueError, RecursionError) as error:
+        return line, error, data.decode(errors="backslashreplace")
+
+
+def _items(blocks: Iterator[bytes], opening: str, file: File, settings: InputSettings) -> Iterator[list[Record]]:
+    """The items of one document. After a syntax error there is no telling where the next starts, so it is final."""
+    decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+    text, line = decoder.decode(next(blocks))[len(opening) :], 1 + opening.count("\n")
+    while True:
+        following = next(filter(None, blocks), b"")
+        records: list[Record] = []
+        at, failure = 0, None
+        while True:
+            start = _GAP.match(text, at).end()  # type: ignore[union-attr]
+            line, at = line + text.count("\n", at, start), start
+            try:
+                value, at = _DECODER.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                failure = error
+                break
+            records.append((line, value, text[start:at]))
+            line += text.count("\n", start, at)
+        yield records
+        text, wrong = text[at:], line + text.count("\n", at, getattr(failure, "pos", at))
+        closing = "]}" if "{" in opening else "]" if "[" in opening else ""
+        if not following and "".join(text.split()) == closing:
+            return
+        if not following or isinstance(failure, RecursionError):
+            raise InputError(f"{file.label}, line {wrong}: {_cause(failure, settings)}. Give one array of objects.")
+        check_unfinished_row(f"{file.label}, line {line}", len(text), settings)
+        text += decoder.decode(following)
+
+
+def _part(records: list[Record], file: File, settings: InputSettings) -> Part:
+    rows, lines, malformed = [], [], []
+    for line, value, text in records:
+        if cause := _flaw(value, text, settings):
+            cure = "Write each row as one JSON object in UTF-8"
+            malformed.append(Malformed(line, cause, cure, text.encode(errors="backslashreplace").decode()))
+        else:
+            rows.append(value)
+            lines.append(line)
+    names = dict.fromkeys(name for row in rows for name in row)
+    check_width(file.label, len(names), settings)
+    columns = {name: _column([row.get(name) for row in rows]) for name in names}
+    return Part(pa.table(columns), np.array(lines, np.int64), malformed)
+
+
+def _flaw(value: Any, text: str, settings: InputSettings) -> str | None:
+    if isinstance(value, Exception):
+        return _cause(value, settings)
+    if not isinstance(value, dict):
+        return "the row is not a JSON object"
+    if text.count("[") + text.count("{") > settings.max_nesting and _too_deep(value, settings.max_nesting):
+        return _cause(RecursionError(), settings)
+    if not text.isascii() or "\\ud" in text or "\\uD" in text:
+        try:
+            (json.dumps(value, ensure_ascii=False) if "\\u" in text else text).encode()
+        except UnicodeError as error:
+            return _cause(error, settings)
+    return None
+
+
+def _cause(error: Exception | None, settings: InputSettings) -> str:
+    if isinstance(error, RecursionError):
+        return f"the row is nested more than {settings.max_nesting} deep, which is input.max_nesting"
+    if isinstance(error, UnicodeError):
+        return "the text is not valid Unicode"
+    return f"not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at')})"
+
+
+def _too_deep(value: Any, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit):
+        items = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        level = [item for item in items if isinstance(item, dict | list)]
+    return bool(level)
+
+
+def _column(cells: list[Any]) -> pa.Array:
+    """Values of one type keep it. Objects and mixtures become text."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {list}:
+        if _uniform({type(item) for cell in cells if cell for item in cell} - {type(None)}):
+            with suppress(OverflowError, pa.ArrowInvalid):
+                return pa.array(cells)
+        return pa.array([cell and [spelled(item) for item in cell] for cell in cells], TEXTS)
+    if kinds == {str}:
+        return pa.array(cells, TEXT)
+    if _uniform(kinds):
+        with suppress(OverflowError, pa.ArrowInvalid):
+            return pa.array(cells)
+    return pa.array([spelled(cell) for cell in cells], TEXT)
+
+
+def _uniform(kinds: set[type]) -> bool:
+    return kinds <= {int, float} or kinds in ({bool}, {str})

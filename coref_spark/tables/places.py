@@ -1,0 +1,57 @@
+"""Where a row came from, as one integer that travels with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset
+
+LINE_BITS = 40
+
+
+@dataclass(frozen=True)
+class Places:
+    """A place is the number of a file in `files` and, in its low bits, a line or row. 0 is nowhere in particular."""
+
+    origin: str
+    files: Sequence[tuple[str, str]] = ()
+    """The label of each file, and whether it has lines or rows."""
+
+    def describe(self, *places: int) -> str:
+        """Such as `mentions.csv, lines 14 and 212`."""
+        found: dict[int, list[str]] = {}
+        for place in sorted(set(places) - {0}):
+            found.setdefault(place >> LINE_BITS, []).append(str(place & ((1 << LINE_BITS) - 1)))
+        parts = []
+        for file, lines in found.items():
+            label, unit = self.files[file]
+            parts.append(f"{label}, {unit}{'s' * (len(lines) > 1)} {' and '.join(lines)}")
+        return " and ".join(parts) or self.origin
+
+    def of_row(self, batch: pa.Table, row: int) -> str:
+        return self.describe(places_of(batch)[row].as_py())
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Rows of portable types, whose last column holds their places."""
+
+    rows: Dataset
+    places: Places
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.rows.schema.names[:-1])
+
+    def select(self, *names: str) -> Dataset:
+        """These columns, and the places."""
+        return self.rows.select(*names, self.rows.schema.names[-1])
+
+
+def places_of(batch: pa.Table) -> pa.ChunkedArray:
+    return batch[-1]
+
+
+def without_places(batch: pa.Table) -> pa.Table:
+    return batch.remove_column(batch.num_columns - 1)

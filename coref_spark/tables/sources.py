@@ -1,0 +1,111 @@
+"""The plan for reading a source: its files, their formats and splits, and the columns that they have together."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple, cast
+
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.files import FORMATS, File, list_files
+from coref_spark.tables.formats import SPLIT_BYTES, Format, Split, Survey
+from coref_spark.tables.headers import check_distinct, plain
+from coref_spark.tables.limits import check_width
+from coref_spark.tables.portable import TEXT, common_type, portable_type
+from coref_spark.uris import shown
+
+log = logging.getLogger(__name__)
+FILES_FOR_THE_DRIVER = 32
+_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "workbook"}
+_MARKS_AND_SPACES = b"\0\xff\xfe\xef\xbb\xbf \t\r\n"
+_SURVEYS = pa.schema([("number", pa.int64()), ("format", TEXT), ("schema", pa.large_binary()), ("rest", TEXT)])
+
+
+class Surveyed(NamedTuple):
+    file: File
+    format: str
+    survey: Survey
+
+    @property
+    def headers(self) -> list[str]:
+        """Those of the file, and then of the partition folders."""
+        own = self.survey.schema.names
+        return [*own, *(key for key in dict(self.file.partition) if key not in own)]
+
+
+def reader(format: str) -> Format:
+    """Imported on demand, since the library for xlsx takes longer to load than a small table to read."""
+    return cast(Format, import_module(f"coref_spark.tables.formats.{format}"))
+
+
+def survey_files(engine: Engine, source: str, expected: Collection[str], settings: InputSettings) -> list[Surveyed]:
+    """The driver reads footers and small files. Any more would grow with the corpus, and goes to the workers."""
+    files = list_files(source)
+    scanned = sum(file.size for file in files if FORMATS.get(file.extension) != "parquet")
+    if scanned <= SPLIT_BYTES and len(files) <= FILES_FOR_THE_DRIVER:
+        found = [_survey(file, expected, settings) for file in files]
+    else:
+        tasks = pa.table({"number": range(len(files)), "file": pa.array(map(json.dumps, files), TEXT)})
+        surveys = engine.distribute(tasks, 1).map(partial(_survey_rows, expected, settings), _SURVEYS).collect()
+        found = [_restored(file, row) for file, row in zip(files, surveys.sort_by("number").to_pylist(), strict=True)]
+    for file, _, survey in found:
+        for note in survey.notes:
+            log.warning("%s: %s.", file.label, note)
+    if not any(entry.survey.schema or entry.format == "json_records" for entry in found):
+        raise InputError(f"{shown(source)}: is empty. A table needs a header at least.")
+    return found
+
+
+def joint_columns(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> tuple[pa.Schema, list[list[str]]]:
+    """One schema for all files, and each file's `names` as that schema spells them."""
+    spellings: dict[str, str] = {}
+    types: dict[str, list[pa.DataType]] = {}
+    renamed = []
+    for entry, own in zip(files, names, strict=True):
+        alike = Counter(map(plain, own))
+        renamed.append([name if alike[plain(name)] > 1 else spellings.setdefault(plain(name), name) for name in own])
+        kinds = [*entry.survey.schema.types, *[TEXT] * len(entry.file.partition)]
+        for name, kind in zip(renamed[-1], kinds, strict=False):
+            types.setdefault(name, []).append(kind)
+    return pa.schema([(name, portable_type(common_type(kinds))) for name, kinds in types.items()]), renamed
+
+
+def _survey(file: File, expected: Collection[str], settings: InputSettings) -> Surveyed:
+    format = _format(file, settings)
+    survey = reader(format).survey(file, expected, settings)
+    check_width(file.label, len(survey.schema), settings)
+    check_distinct(survey.schema.names, file.label)
+    return Surveyed(file, format, survey)
+
+
+def _format(file: File, settings: InputSettings) -> str:
+    """The extension of a text format is believed only if the content does not show another."""
+    named, head = FORMATS.get(file.extension), file.head(settings)
+    if named not in (None, "delimited", "json_records"):
+        return cast(str, named)
+    for signature, format in _SIGNATURES.items():
+        if head.startswith(signature):
+            return format
+    looks_like_json = head.translate(None, _MARKS_AND_SPACES).startswith((b'{"', b"[{"))
+    return named or ("json_records" if looks_like_json else "delimited")
+
+
+def _survey_rows(expected: Collection[str], settings: InputSettings, tasks: pa.Table) -> pa.Table:
+    rows = []
+    for task in tasks.to_pylist():
+        _, format, survey = _survey(File(*json.loads(task["file"])), expected, settings)
+        schema, rest = survey.schema.serialize().to_pybytes(), json.dumps(survey._replace(schema=None)._asdict())
+        rows.append({"number": task["number"], "format": format, "schema": schema, "rest": rest})
+    return pa.Table.from_pylist(rows, _SURVEYS)
+
+
+def _restored(file: File, row: dict[str, Any]) -> Surveyed:
+    survey = Survey(**json.loads(row["rest"]))
+    schema, splits = pa.ipc.read_schema(pa.py_buffer(row["schema"])), [Split(*split) for split in survey.splits]
+    return Surveyed(file, row["format"], survey._replace(schema=schema, splits=splits))

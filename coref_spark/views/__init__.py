@@ -1,0 +1,1 @@
+"""Reading a finished run: explanations, the report, exports and summaries."""

@@ -1,0 +1,140 @@
+"""Why two mentions are one entity, or why not. The score is linear, so its shares are exact."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.kernels.digits import as_ids
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.scoring.potentials.rules import FORBIDDEN
+from coref_spark.store import RunFolder
+from coref_spark.uris import shown
+from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side
+from coref_spark.views.explain.finding import Trees, having
+from coref_spark.views.explain.rules import chain_between, columns_across, constraints_across
+from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.shares import commonest_names, shares_of, with_evidence
+from coref_spark.views.explain.verdict import notes, reason
+
+__all__ = ["Explanation", "explain"]
+
+MOST_MENTIONS = 4_000
+"""Of one side. A larger one is measured on a sample of this many."""
+NAMES_SHOWN = 5
+_OVERRULED = abs(FORBIDDEN) / 1e6
+"""A stored score beyond this comes from a hard constraint, and says nothing of the evidence."""
+
+
+class _Meeting(NamedTuple):
+    sides: list[np.ndarray]
+    """The keys of each."""
+    node_id: str | None = None
+    score: float | None = None
+    children: int = 2
+    tied: bool = False
+    """Whether `same` constraints made the node."""
+
+
+def explain(engine: Engine, run: RunFolder, left: str, right: str) -> Explanation:
+    """Score the two groups in which these mentions meet in the tree, or else their two entities."""
+    stored, ids = StoredRun.open(engine, run), [str(left), str(right)]
+    keys = hash_strings(pa.array(ids))
+    assigned = _assignments(stored, ids, keys)
+    meeting = _meeting(Trees.holding(stored, keys), keys)
+    chosen = [_sampled(side, key) for side, key in zip(meeting.sides, keys, strict=True)]
+    sample = Sample.of(stored, np.concatenate(chosen))
+    sides = np.split(np.arange(len(sample.rows)), [len(chosen[0])])
+    left_row, right_row = (rows[0] for rows in sides)
+    sums = sample.sums(sides, [len(side) for side in meeting.sides], whole=True)
+    shares = with_evidence(shares_of(sample.job, sums, 0, 1), sample, sums, sides)
+    rules, soft = constraints_across(stored, *meeting.sides)
+    if meeting.tied and not any(rule.kind == "same" for rule in rules):
+        rules.insert(0, chain_between(stored, *keys))
+    if soft:
+        shares.insert(0, Share("constraint", "soft", soft, []))
+    explanation = Explanation(
+        together=assigned[0]["entity_id"] == assigned[1]["entity_id"],
+        reason="",
+        left=_side(sample, sides[0], assigned[0], meeting.sides[0]),
+        right=_side(sample, sides[1], assigned[1], meeting.sides[1]),
+        node_id=meeting.node_id,
+        score=math.fsum(share.share for share in shares),
+        shares=shares,
+        stored_score=meeting.score,
+        threshold=stored.model.settings.selection.threshold,
+        pair_score=math.fsum(share.share for share in shares_of(sample.job, sample.parts, left_row, right_row)),
+        rules=rules + columns_across(stored, *meeting.sides),
+        notes=[],
+    )
+    explanation = replace(explanation, rules=_with_conflict(explanation))
+    return replace(
+        explanation,
+        reason=reason(explanation, stored),
+        notes=notes(explanation, stored, meeting.children, MOST_MENTIONS),
+    )
+
+
+def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[dict[str, Any]]:
+    found = having(stored.table("assignments"), "mention_id", keys).collect()
+    rows = {row["mention_id"]: row for row in found.to_pylist()}
+    if missing := [name for name in ids if name not in rows]:
+        raise InputError(
+            f'{shown(stored.run.uri)} has no mention_id "{missing[0]}". Ids are text, exactly as in the input; '
+            "`coref-spark export` lists them."
+        )
+    if ids[0] == ids[1]:
+        raise InputError(f'Both mention ids are "{ids[0]}". Give two different mentions.')
+    return [rows[name] for name in ids]
+
+
+def _meeting(trees: Trees, keys: np.ndarray) -> _Meeting:
+    ways = [trees.above(trees.leaf(key)) for key in keys]
+    shared = len(np.intersect1d(ways[0], ways[1]))
+    if not shared:
+        return _Meeting([trees.keys(trees.placed["entity"][way[-1]]) for way in ways])
+    node = ways[0][shared - 1]
+    score = float(trees.nodes["score"][node])
+    return _Meeting(
+        sides=[trees.keys(way[shared]) for way in ways],
+        node_id=as_ids(trees.placed["id"][[node]], "n")[0].as_py(),
+        score=score if abs(score) < _OVERRULED else None,
+        children=int(np.count_nonzero(trees.placed["parent"] == node)) if score < math.inf else 2,
+        tied=score == math.inf,
+    )
+
+
+def _sampled(side: np.ndarray, first: int) -> np.ndarray:
+    """Keys are hashes, so the least of them are a random sample. The mention that was asked about comes first."""
+    return np.concatenate([[first], np.sort(side[side != first])[: MOST_MENTIONS - 1]])
+
+
+def _side(sample: Sample, rows: np.ndarray, assigned: dict[str, Any], keys: np.ndarray) -> Side:
+    return Side(
+        mention_id=assigned["mention_id"],
+        name=sample.rows["name"][rows[0]].as_py(),
+        entity_id=assigned["entity_id"],
+        confidence=assigned["confidence"],
+        group_size=len(keys),
+        group_names=[name.text for name in commonest_names(sample, rows)[:NAMES_SHOWN]],
+    )
+
+
+def _with_conflict(found: Explanation) -> list[Rule]:
+    """Marks the soft constraints, or a conflict of names, as decisive if the score would fall the other way without."""
+
+    def decides(share: Share) -> bool:
+        joins, joins_without = found.score > found.threshold, found.score - share.share > found.threshold
+        return joins == found.together and joins_without != found.together
+
+    soft = any(decides(share) for share in found.shares if share.kind == "constraint")
+    rules = [replace(rule, decisive=soft) if rule.kind == "soft" else rule for rule in found.rules]
+    for share in found.shares:
+        if (share.kind, share.name) == ("name", "conflict"):
+            rules.append(Rule("conflict", decides(share), f"Names conflict: {share.remark}."))
+    return rules

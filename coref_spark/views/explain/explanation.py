@@ -1,0 +1,136 @@
+"""What `explain` returns, and how it reads."""
+
+import textwrap
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from coref_spark.wording import html_summary, printable
+
+WIDTH = 110
+Kind = Literal["name", "field", "structure", "constraint"]
+_GLOSSES = {
+    ("name", "akin"): "how far the names could be one entity's",
+    ("name", "rarity"): "how rare the words are that the names share",
+    ("name", "leftover"): "the words that the names do not share",
+    ("name", "recased"): "one name has capitals, and the other none",
+    ("name", "claim"): "how few other names the shorter could stand for",
+    ("name", "crowd"): "how many mentions bear the name",
+    ("structure", "sizes"): "how large the two groups are",
+    ("structure", "constant"): "the same for every merge",
+}
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of the two mentions, and the group that it stands in where the two meet."""
+
+    mention_id: str
+    name: str | None
+    entity_id: str
+    confidence: float
+    group_size: int
+    group_names: list[str]
+    """The commonest first."""
+
+
+@dataclass(frozen=True)
+class Share:
+    kind: Kind
+    name: str
+    """A relation between names, a field, `constant`, `sizes` or `soft`."""
+    share: float
+    evidence: list[str]
+    """The names or words that carried it, the weightiest first."""
+
+    @property
+    def title(self) -> str:
+        return {"name": f"names: {self.name}", "constraint": "soft constraints"}.get(self.kind, self.name)
+
+    @property
+    def remark(self) -> str:
+        evidence = ("; " if self.kind == "name" else ", ").join(self.evidence)
+        if self.kind == "field" and self.share < 0:
+            return f"too little in common: {evidence}" if evidence else "nothing in common"
+        return evidence or _GLOSSES.get((self.kind, self.name), "")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A constraint, a setting or a conflict of names that lies across the two sides."""
+
+    kind: Literal["same", "different", "soft", "distinct", "agree", "conflict"]
+    decisive: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    together: bool
+    reason: str
+    left: Side
+    right: Side
+    node_id: str | None
+    """Where the two meet, in the run's `tree`. Without one, the sides are their entities."""
+    score: float
+    """Of joining the two sides: the sum of the `shares`. Hard constraints overrule it, and are no part of it."""
+    shares: list[Share]
+    stored_score: float | None
+    threshold: float
+    pair_score: float
+    """Of the two mentions on their own."""
+    rules: list[Rule]
+    notes: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        lines = [*_wrapped(self._verdict()), ""]
+        for side in (self.left, self.right):
+            lines += _side_lines(side)
+        lines += ["", *self._table()]
+        remarks = [rule.text for rule in self.rules] + self.notes
+        if self.left.group_size + self.right.group_size > 2:
+            remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
+        if remarks:
+            lines += ["", *(line for remark in remarks for line in _wrapped(remark))]
+        return "\n".join(printable(line).rstrip() for line in lines)
+
+    def _repr_html_(self) -> str:
+        sides = [
+            f"{side.mention_id}: {side.name or '(no name)'}, in a group of {side.group_size:,}."
+            for side in (self.left, self.right)
+        ]
+        rows = [[f"{share.share:+.2f}", share.title, share.remark] for share in self.shares]
+        sentences = [self._verdict(), *sides, *(rule.text for rule in self.rules), *self.notes]
+        return html_summary(sentences, ["Share", "Of", "Evidence"], [*rows, [f"{self.score:+.2f}", "score", ""]])
+
+    def _verdict(self) -> str:
+        verdict = "one entity" if self.together else "different entities"
+        return f"{self.left.mention_id} and {self.right.mention_id} are {verdict}. {self.reason}"
+
+    def _table(self) -> list[str]:
+        """Shares are rounded as running totals, so that the printed ones add up too."""
+        width = max((len(share.title) for share in self.shares), default=0)
+        lines, total = [], 0.0
+        for share in self.shares:
+            printed = round(total + share.share, 2) - round(total, 2)
+            total += share.share
+            lines.append(_clipped(f"{printed:+8.2f}  {share.title:<{width}}  {share.remark}"))
+        return [*lines, f"{'-' * 6:>8}", f"{total:+8.2f}  score"]
+
+
+def _side_lines(side: Side) -> list[str]:
+    group = f"in a group of {side.group_size:,}: {'; '.join(side.group_names)}" if side.group_size > 1 else "alone"
+    return [
+        f"  {side.mention_id}  {side.name or '(no name)'}  ({side.entity_id}, confidence {side.confidence:.2f})",
+        _clipped(f"  {' ' * len(side.mention_id)}  {group}"),
+    ]
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= WIDTH else line[: WIDTH - 3] + "..."
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, WIDTH, break_on_hyphens=False, break_long_words=False)

@@ -1,0 +1,59 @@
+"""In words: what decided, and how far the score shown can be trusted to be the one that the run saw."""
+
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.views.explain.explanation import Explanation
+
+NOTICEABLE = 0.01
+_DECIDERS = {
+    "same": "A constraint joins them.",
+    "different": "A constraint keeps them apart.",
+    "distinct": "A column that must differ keeps them apart.",
+    "agree": "A column that must agree keeps them apart.",
+    "soft": "Soft constraints tip the score.",
+    "conflict": "Their names conflict.",
+}
+
+
+def reason(found: Explanation, stored: StoredRun) -> str:
+    score, threshold = f"{found.score:+.2f}", f"{found.threshold:g}"
+    where = f"They meet with a score of {score}" if found.node_id else f"Joining their entities would score {score}"
+    if decisive := [rule for rule in found.rules if rule.decisive]:
+        overruled = decisive[0].kind not in ("soft", "conflict")
+        return f"{_DECIDERS[decisive[0].kind]} {where}{' on the evidence alone' if overruled else ''}."
+    if not _links_alone(stored):
+        return f"{where}."
+    if (found.score > found.threshold) == found.together:
+        return f"{where}, {'above' if found.together else 'not above'} the threshold of {threshold}."
+    if stored.run.manifest.get("fingerprint", {}).get("entities"):
+        return f"{where}, but the tree was cut to the number of entities that --entities asked for."
+    if found.stored_score is not None and (found.stored_score >= found.threshold) == found.together:
+        return f"{where}, but the run decided on its own score of {found.stored_score:+.2f}."
+    if found.together:
+        return f"{where}, which is weak, but their group as a whole is held by a stronger link above."
+    return (
+        f"{where}, above the threshold of {threshold}, but the search did not join them: it compares only likely "
+        "partners, by bounded summaries. A `same` constraint would."
+    )
+
+
+def notes(found: Explanation, stored: StoredRun, children: int, most_mentions: int) -> list[str]:
+    said = []
+    if max(found.left.group_size, found.right.group_size) > most_mentions:
+        said.append(f"The score is estimated from {most_mentions:,} mentions of a side that has more.")
+    if children > 2:
+        said.append(f"The node where they meet has {children} children. The score is of these two alone.")
+    if "edge" in stored.model.settings.model.potentials:
+        said.append("The edges to the root and to the nodes above are left out, since they depend on the whole tree.")
+    if found.stored_score is None or abs(found.stored_score - found.score) < NOTICEABLE:
+        return said
+    if _links_alone(stored):
+        cause = "the run folds subtrees into bags of bounded length, and here every word counts"
+    else:
+        cause = "with these settings the tree stores the goodness that selection cuts by, not the gain of a join"
+    return [*said, f"The tree stores {found.stored_score:+.2f} for this node: {cause}."]
+
+
+def _links_alone(stored: StoredRun) -> bool:
+    """Only then is the gain of a join what the tree stores and selection cuts by."""
+    settings = stored.model.settings
+    return set(settings.model.potentials) == {"link"} and settings.selection.goodness == "potential"

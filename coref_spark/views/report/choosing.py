@@ -1,0 +1,172 @@
+"""Which entities and mentions the page shows: all of a small run, and of a large one those most worth a look."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import expit
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.kernels.buffers import places_in_runs, run_starts, values
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.rounds.selection import SELECTING
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.portable import TEXT
+from coref_spark.views.explain.finding import Trees, having, positions
+from coref_spark.views.report.ranking import fold
+
+MOST_MENTIONS, PER_ENTITY = 20_000, 24
+LARGEST, DOUBTFUL, RANDOM = 100, 600, 600
+"""The lengths of three lists of entities. They are drawn on side by side, so that each has its share of any room."""
+SIBLINGS = 4
+BRANCH = np.dtype([("shown", "i8"), ("size", "i8"), ("score", "f8")])
+"""A node of an outline: the mentions shown under it, all the mentions that it stands for, and its score."""
+_ENTITIES = pa.schema(
+    [
+        ("least", pa.int64()),  # its least key
+        ("size", pa.int64()),
+        ("super", pa.int64()),
+        ("doubt", pa.float64()),  # about how many of its mentions hang on a close decision
+        ("wanted", pa.bool_()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An entity's tree, pruned to the mentions shown. Its `nodes` and the `keys` of its leaves are in preorder."""
+
+    keys: np.ndarray
+    nodes: np.ndarray
+    super_entity: int
+
+    @property
+    def size(self) -> int:
+        return int(self.nodes["size"][0])
+
+
+def rows_of(outlines: list[Outline]) -> list[np.ndarray]:
+    """Where the mentions of each outline are, when all are laid end to end."""
+    ends = np.cumsum([len(outline.keys) for outline in outlines], dtype=np.int64)
+    return [np.arange(end - len(outline.keys), end) for end, outline in zip(ends, outlines, strict=True)]
+
+
+def keys_of_entities(stored: StoredRun, ids: list[str]) -> np.ndarray:
+    """The key of one mention of each."""
+    assignments = stored.table("assignments").select("entity_id", "mention_id")
+    rows = having(assignments, "entity_id", hash_strings(pa.array(ids, TEXT)))
+    return hash_strings(fold(rows, _one_each)["mention_id"])
+
+
+def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
+    """The most important first.
+
+    Those that hold a `wanted` key lead. Then come the largest, the most doubtful and some at random, each with a few
+    from its super-entity; then more at random, as long as there is room.
+    """
+    forest, cut = stored.table("forest").select(*SELECTING), stored.run.manifest["cut"]
+    entities = forest.map(partial(_entities, cut, wanted), _ENTITIES)
+    chosen = _with_siblings(entities, fold(entities, _promising))
+    most = PER_ENTITY if stored.run.manifest["counts"]["mentions"] > MOST_MENTIONS else MOST_MENTIONS
+    leasts = values(chosen["least"])[np.cumsum(values(chosen["size"]).clip(max=most)) <= MOST_MENTIONS]
+    found: dict[int, Outline] = {}
+    for table in forest.stream():
+        trees = Trees.read(table, cut)
+        found |= _outlines(trees, _shown_leaves(trees, leasts, wanted, most))
+    return [found[least] for least in leasts.tolist()]
+
+
+def _one_each(table: pa.Table) -> pa.Table:
+    least = table.group_by("entity_id").aggregate([("mention_id", "min")])
+    return pa.table([least["entity_id"], least["mention_id_min"]], schema=table.schema)
+
+
+def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
+    trees = Trees.read(table, cut)
+    placed = trees.placed
+    leaves, tops = placed[trees.nodes["span"] == 1], placed["entity"] == np.arange(len(placed))
+
+    def total(weights: np.ndarray) -> np.ndarray:
+        return np.bincount(leaves["entity"], weights, len(placed))[tops]
+
+    columns = {
+        "least": placed["least"][tops],
+        "size": placed["size"][tops],
+        "super": trees.supers[tops],
+        "doubt": total(leaves["weakness"] + expit(leaves["rival"])),
+        "wanted": total(np.isin(leaves["id"], wanted)) > 0,
+    }
+    return pa.table(columns, schema=_ENTITIES)
+
+
+def _urgency(table: pa.Table) -> np.ndarray:
+    """Below 1 for an entity that is on one of the lists, by how high; from 1 to 2 for those that fill the room left."""
+    least, urgency = values(table["least"]), np.full(len(table), np.inf)
+
+    def list_by(priority: np.ndarray, length: int, start: int) -> None:
+        listed = np.lexsort((least, priority))[:length]
+        urgency[listed] = np.minimum(urgency[listed], start + np.arange(len(listed)) / length)
+
+    list_by(-values(table["size"]), LARGEST, start=0)
+    list_by(-values(table["doubt"]), DOUBTFUL, start=0)
+    drawn = hash_pairs(values(table["super"]), 0)
+    list_by(drawn, RANDOM, start=0)
+    list_by(drawn, MOST_MENTIONS, start=1)
+    return np.where(values(table["wanted"]), 0.0, urgency)
+
+
+def _promising(table: pa.Table) -> pa.Table:
+    return table.filter(np.isfinite(_urgency(table)))
+
+
+def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
+    """In order of urgency, with the largest entities of a listed one's super-entity as urgent as it is."""
+    urgency = _urgency(chosen)
+    order = np.argsort(urgency)[: np.count_nonzero(urgency < 1)]
+    supers, firsts = np.unique(values(chosen["super"])[order], return_index=True)
+    siblings = fold(entities, partial(_largest_in, supers))
+    inherited = urgency[order[firsts]][positions(supers, values(siblings["super"]))]
+    both = pa.concat_tables([chosen, siblings])
+    both = both.take(np.lexsort((values(both["least"]), np.concatenate([urgency, inherited]))))
+    return both.take(np.sort(np.unique(values(both["least"]), return_index=True)[1]))
+
+
+def _largest_in(supers: np.ndarray, table: pa.Table) -> pa.Table:
+    table = table.filter(np.isin(values(table["super"]), supers))
+    order = np.lexsort((values(table["least"]), -values(table["size"]), values(table["super"])))
+    return table.take(order[places_in_runs(values(table["super"])[order]) < SIBLINGS])
+
+
+def _shown_leaves(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
+    """Of each chosen entity the `wanted` keys, then the least. Keys are hashes, so those are a random sample."""
+    entity = trees.placed["entity"]
+    leaves = np.flatnonzero((trees.nodes["span"] == 1) & np.isin(trees.placed["least"][entity], leasts))
+    keys = trees.nodes["key"][leaves]
+    leaves = leaves[np.lexsort((keys, ~np.isin(keys, wanted), entity[leaves]))]
+    return np.sort(leaves[places_in_runs(entity[leaves]) < most])
+
+
+def _outlines(trees: Trees, leaves: np.ndarray) -> dict[int, Outline]:
+    """The entities of these leaves, by least key.
+
+    A chain of nodes that pruning leaves with one child each becomes one node, with the size of its top and the score
+    of its bottom.
+    """
+    nodes, entity, parent = trees.nodes, trees.placed["entity"], trees.placed["parent"]
+    every = np.arange(len(nodes))
+    shown = (np.searchsorted(leaves, every + nodes["span"]) - np.searchsorted(leaves, every)) * (entity >= 0)
+    live = np.flatnonzero(shown)
+    opens_chain = (entity[live] == live) | (shown[live] < shown[parent[live]])
+    tops, bottoms = live[opens_chain], live[np.roll(opens_chain, -1)]
+    branches = np.empty(len(tops), BRANCH)
+    branches["shown"] = shown[tops]
+    branches["size"] = trees.placed["size"][tops]
+    branches["score"] = nodes["score"][bottoms]
+    found = {}
+    for start, end in pairwise(run_starts(entity[tops])):
+        top, own = tops[start], branches[start:end]
+        keys = nodes["key"][bottoms[start:end][own["shown"] == 1]]
+        found[int(trees.placed["least"][top])] = Outline(keys, own, int(trees.supers[top]))
+    return found

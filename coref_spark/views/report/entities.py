@@ -1,0 +1,83 @@
+"""The entities on the page: those that can be opened, and as many more as fit for the search to find."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.portable import TEXT
+from coref_spark.views.explain.finding import having
+from coref_spark.views.report.choosing import Outline, rows_of
+from coref_spark.views.report.mentions import Mentions
+from coref_spark.views.report.page import as_many_as_fit, clip, weigh
+from coref_spark.views.report.ranking import LARGEST, first
+
+MOST_LISTED, ALIASES, RELATED = 40_000, 40, 8
+LISTING_BYTES = 90
+"""Kept for each entity that cannot be opened, up to a quarter of the room."""
+HELD = 999.0
+"""Stands for the score of a node that a constraint holds together, which JSON cannot spell."""
+
+
+def describe_entities(
+    stored: StoredRun, outlines: list[Outline], near: np.ndarray, mentions: Mentions, room: int
+) -> list[dict[str, Any]]:
+    """The largest first, in at most `room` bytes."""
+    entities, rows = _abridged(stored.table("entities")), rows_of(outlines)
+    ids = [mentions.entities[own[0]] for own in rows]
+    found = having(entities, "entity_id", hash_strings(pa.array(ids, TEXT))).collect()
+    heads, related = {head["id"]: head for head in _heads(found)}, _related(near, ids)
+    details = (
+        heads[id_] | {"mentions": [mentions.rows[row] for row in own], "tree": _tree(outline), "related": related[id_]}
+        for id_, own, outline in zip(ids, rows, outlines, strict=True)
+    )
+    others = stored.run.manifest["counts"]["entities"] - len(ids)
+    opened = as_many_as_fit(details, room - min(room // 4, LISTING_BYTES * others))
+    taken = {entity["id"] for entity in opened}
+    rest = [heads[id_] for id_ in ids if id_ not in taken]
+    rest += [head for head in _heads(first(entities, LARGEST, MOST_LISTED)) if head["id"] not in heads]
+    listed = as_many_as_fit(rest, room - weigh(opened))
+    return sorted(opened + listed, key=lambda entity: (-entity["size"], entity["name"] or "", entity["id"]))
+
+
+def _abridged(entities: Dataset) -> Dataset:
+    schema = entities.schema.append(pa.field("spellings", pa.int64()))
+
+    def abridge(table: pa.Table) -> pa.Table:
+        columns = {name: table[name] for name in table.schema.names} | {
+            "aliases": pc.list_slice(table["aliases"], 0, ALIASES),
+            "spellings": pc.list_value_length(table["aliases"]),
+        }
+        return pa.table(columns).cast(schema)
+
+    return entities.map(abridge, schema)
+
+
+def _heads(table: pa.Table) -> list[dict[str, Any]]:
+    heads = []
+    for row in table.to_pylist():
+        heads.append({"id": row["entity_id"], "name": clip(row["name"]), "size": row["size"]})
+        if row["aliases"]:
+            heads[-1] |= {"aliases": [*map(clip, row["aliases"])], "more": row["spellings"] - len(row["aliases"])}
+    return heads
+
+
+def _tree(outline: Outline) -> list[list[float]]:
+    return [
+        [shown, size] if shown == 1 else [shown, size, round(max(-HELD, min(score, HELD)), 2)]
+        for shown, size, score in outline.nodes.tolist()
+    ]
+
+
+def _related(near: np.ndarray, ids: list[str]) -> dict[str, list[tuple[str, float]]]:
+    related: dict[str, list[tuple[str, float]]] = defaultdict(list)
+    for one, other, score in near.tolist():
+        for own, partner in ((one, other), (other, one)):
+            if len(related[ids[own]]) < RELATED:
+                related[ids[own]].append((ids[partner], round(score, 2)))
+    return related

@@ -1,0 +1,72 @@
+"""A run against true entities: its scores, and its worst merges and splits. Two ids a mention are held here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.kernels.buffers import values
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.metrics import Labelling, evaluate_labels
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.portable import TEXT
+from coref_spark.views.explain.finding import having
+from coref_spark.views.report.page import clip
+
+WORST, PIECES = 15, 5
+
+
+@dataclass(frozen=True)
+class Gold:
+    table: pa.Table
+    """`mention_id` and `entity_id`."""
+    labels: Labelling = "partial"
+    name: str = "the gold table"
+
+    def of(self, ids: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+        """The true entity of each mention, or null."""
+        entities = self.table["entity_id"].cast(TEXT)
+        labelled = pc.not_equal(pc.utf8_trim_whitespace(entities), "")
+        if pa.types.is_floating(self.table["entity_id"].type):
+            labelled = pc.invert(pc.is_nan(self.table["entity_id"]))
+        known = self.table["mention_id"].cast(TEXT).filter(labelled).combine_chunks()
+        return entities.filter(labelled).take(pc.index_in(ids, value_set=known))
+
+
+def judge(stored: StoredRun, gold: Gold) -> tuple[dict[str, Any], np.ndarray]:
+    """The findings, and the key of a mention from each piece that they list."""
+    found = stored.table("assignments").select("mention_id", "entity_id").collect()
+    scores = evaluate_labels(found, gold.table, gold.labels, gold.name)
+    found = found.append_column("true", gold.of(found["mention_id"]))
+    pieces = found.group_by(["entity_id", "true"]).aggregate([("mention_id", "count"), ("mention_id", "min")])
+    pieces = pieces.select(["entity_id", "true", "mention_id_count", "mention_id_min"])
+    pieces = pieces.rename_columns(["entity_id", "true", "size", "example"])
+    labelled = pieces.filter(pieces["true"].is_valid())
+    merges, splits = _worst(pieces if gold.labels == "complete" else labelled, "entity_id"), _worst(labelled, "true")
+    listed = [piece for error in merges + splits for piece in error["pieces"]]
+    keys = hash_strings(pa.array([piece["example"] for piece in listed], TEXT))
+    rows = having(stored.table("mentions").select("mention_id", "name"), "mention_id", keys).collect()
+    names = dict(zip(rows["mention_id"].to_pylist(), rows["name"].to_pylist(), strict=True))
+    for piece in listed:
+        piece |= {"example": clip(names[piece["example"]]), "true": clip(piece["true"])}
+    return {"scores": scores, "merges": merges, "splits": splits}, keys
+
+
+def _worst(pieces: pa.Table, whole: str) -> list[dict[str, Any]]:
+    """The entities whose falling into pieces costs the most B³: each mention loses the share that is not its piece."""
+    pieces = pieces.sort_by([(whole, "ascending"), ("size", "descending"), ("example", "ascending")])
+    owners, sizes = values(pc.dictionary_encode(pieces[whole].combine_chunks()).indices), values(pieces["size"])
+    totals, counts = np.bincount(owners, sizes), np.bincount(owners)
+    losses = totals - np.bincount(owners, sizes**2) / totals
+    firsts = np.cumsum(counts) - counts
+    return [
+        {
+            "size": int(totals[owner]),
+            "count": int(counts[owner]),
+            "pieces": pieces.slice(firsts[owner], min(counts[owner], PIECES)).to_pylist(),
+        }
+        for owner in np.argsort(-losses, kind="stable")[:WORST]
+        if counts[owner] > 1
+    ]

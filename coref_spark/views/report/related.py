@@ -1,0 +1,51 @@
+"""Which of the entities shown are near each other, and what joining them would score."""
+
+import numpy as np
+
+from coref_spark.evidence.channels import AKIN, CONFLICT
+from coref_spark.evidence.names.keys import name_keys
+from coref_spark.scoring.comparing import compare_parts
+from coref_spark.scoring.potentials.rules import FORBIDDEN
+from coref_spark.views.explain.sample import Sample
+from coref_spark.views.report.choosing import Outline, rows_of
+
+NEAR = np.dtype([("one", "i8"), ("other", "i8"), ("score", "f8")])
+"""Two outlines, by index."""
+WINDOW = 24
+"""The largest owners of a key, with whom its other owners are compared."""
+MOST_PAIRS, _PAIRS_AT_ONCE = 150_000, 4_096
+_KIND_BITS = 2
+"""The lowest of a key, which say only how its holder meets others."""
+
+
+def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
+    """The best first. Pairs whose names have nothing to do with each other, or that a rule forbids, are left out."""
+    sizes = [outline.size for outline in outlines]
+    sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()
+    starts, keys = name_keys(sums, np.arange(len(outlines) + 1), 0)
+    owners = np.concatenate([np.repeat(np.arange(len(outlines)), np.diff(starts)), np.arange(len(outlines))])
+    supers = np.array([outline.super_entity for outline in outlines], np.int64)
+    keys = np.concatenate([keys[: starts[-1]] >> _KIND_BITS, supers])
+    near = _sharing_a_key(keys, owners, np.array(sizes, np.int64))
+    for start in range(0, len(near), _PAIRS_AT_ONCE):
+        pairs = near[start : start + _PAIRS_AT_ONCE]
+        found = compare_parts(sums, pairs["one"], pairs["other"], scorer)
+        pairs["score"] = np.where(found.dots[:, AKIN] + found.dots[:, CONFLICT] > 0, found.scores, FORBIDDEN)
+    near = near[near["score"] > FORBIDDEN / 2]
+    return near[np.argsort(-near["score"], kind="stable")]
+
+
+def _sharing_a_key(keys: np.ndarray, owners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Pair each owner of a key with the key's largest owners."""
+    order = np.lexsort((owners, -sizes[owners], keys))
+    keys, owners = keys[order], owners[order]
+    firsts, codes = np.searchsorted(keys, keys), np.zeros(0, np.int64)
+    for rank in range(WINDOW):
+        later = np.flatnonzero(np.arange(len(keys)) > firsts + rank)
+        one, other = owners[firsts[later] + rank], owners[later]
+        codes = np.union1d(codes, (np.minimum(one, other) * len(sizes) + np.maximum(one, other))[one != other])
+        if len(codes) > MOST_PAIRS:
+            break
+    near = np.zeros(len(codes), NEAR)
+    near["one"], near["other"] = np.divmod(codes, max(len(sizes), 1))
+    return near

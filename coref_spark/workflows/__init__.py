@@ -1,0 +1,1 @@
+"""One module for each job, which wires the layers below."""

@@ -1,0 +1,44 @@
+"""The last stage of `resolve` and of `update`: from the forest to the tables of a run."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.identity.ids import carry_ids, count_changes
+from coref_spark.identity.lineage import LINEAGE, extend_lineage
+from coref_spark.rounds.outputs import write_outputs
+from coref_spark.rounds.selection import select_entities
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.store import Draft
+
+
+@dataclass
+class Timings:
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def of(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds[stage] = round(self.seconds.get(stage, 0.0) + time.perf_counter() - started, 3)
+
+
+def write_tables(
+    draft: Draft, engine: Engine, forest: Dataset, cut: int, constraints: Constraints, earlier: StoredRun | None
+) -> dict[str, Any]:
+    """Write all but `mentions` and `statistics`, with the ids of any earlier run. Returns entries for the manifest."""
+    nodes, lineage, written = select_entities(forest, cut), engine.distribute(LINEAGE.empty_table()), {}
+    if earlier:
+        nodes, changes = carry_ids(nodes.cache(), earlier.table("assignments"), earlier.history["generation"] + 1)
+        changes = changes.write(draft.table("changes"))
+        lineage, written["changes"] = extend_lineage(earlier.table("lineage"), changes), count_changes(changes)
+    rows = engine.read_parquet(draft.table("mentions"))
+    entities = write_outputs(engine, nodes, rows, draft.table)
+    forest.write(draft.table("forest"), compress=False)
+    lineage.write(draft.table("lineage"))
+    engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
+    return written | {"counts": {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}}

@@ -1,0 +1,157 @@
+"""A whole run: from checked mentions to the tables of a finished folder."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from coref_spark import __version__
+from coref_spark.constraints.amending import amend
+from coref_spark.constraints.components import check_columns
+from coref_spark.constraints.leaves import constrained_leaves
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.fields import Layout, lay_out
+from coref_spark.evidence.statistics import Statistics, count_corpus
+from coref_spark.rounds.adaptation import adapted_weights
+from coref_spark.rounds.loop import Round, Rounds
+from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
+from coref_spark.rounds.stored import StoredRun, read_statistics, write_statistics
+from coref_spark.sampler.job import Job
+from coref_spark.scoring.model import Model, Weights
+from coref_spark.scoring.weights import as_vector, features_of, named, warn_of_mismatch
+from coref_spark.settings import Settings
+from coref_spark.settings.loading import as_mapping
+from coref_spark.store import Draft, RunFolder, open_draft, open_run
+from coref_spark.tables.keyed import keys_of
+from coref_spark.workflows.finishing import Timings, write_tables
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that decides a result, beside the mentions."""
+
+    settings: Settings
+    model: Model | None = None
+    seed: int = 0
+    entities: int | None = None
+    constraints: Constraints = field(default_factory=Constraints)
+    ids_from: StoredRun | None = None
+    """A run whose entity ids, lineage and constraints are kept."""
+
+    def __post_init__(self) -> None:
+        if self.model:
+            object.__setattr__(self, "settings", self.model.tuned(self.settings))
+
+    def fingerprint(self, mentions: Mentions) -> dict[str, Any]:
+        return {
+            "input": mentions.digest,
+            "settings": deciding_settings(self.settings),
+            "model": self.model and self.model.weights,
+            "seed": self.seed,
+            "entities": self.entities,
+            "constraints": self.constraints.digest(),
+            "ids_from": self.ids_from and self.ids_from.digest,
+        }
+
+
+def deciding_settings(settings: Settings) -> dict[str, Any]:
+    return {name: table for name, table in as_mapping(settings).items() if name not in ("spark", "train", "extract")}
+
+
+def resolve(
+    engine: Engine,
+    mentions: Mentions,
+    request: Request,
+    out: str,
+    overwrite: bool = False,
+    inputs: Sequence[str] = (),
+    timings: Timings | None = None,
+) -> RunFolder:
+    """Write the run to `out`, or resume or return the same one that is there. `inputs` must lie outside it."""
+    if request.entities is not None and not 1 <= request.entities <= max(mentions.count, 1):
+        raise InputError(
+            f"--entities is {request.entities}. Give a number from 1 to {mentions.count:,}, the number of mentions."
+        )
+    if earlier := request.ids_from:
+        earlier.check_apart_from(out)
+    with open_draft(out, request.fingerprint(mentions), overwrite, inputs) as draft:
+        if not draft.finished:
+            engine.use_scratch(draft.scratch)
+            stored = Constraints.stored(earlier.table("constraints")) if earlier else Constraints()
+            constraints = amend(engine, stored, request.constraints, keys_of(mentions.rows.select("mention_id")))
+            draft.finish(build(draft, engine, mentions, request, constraints, timings or Timings()))
+    return open_run(out)
+
+
+def build(
+    draft: Draft, engine: Engine, mentions: Mentions, request: Request, constraints: Constraints, timings: Timings
+) -> dict[str, Any]:
+    """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest."""
+    layout, resumed = lay_out(mentions.columns, request.settings.features), draft.resume(engine)
+    with timings.of("count"):
+        if resumed:
+            rows, described = engine.read_parquet(draft.table("mentions")), resumed[1]["statistics"]
+            statistics = read_statistics(engine.read_parquet(draft.table("statistics")), described)
+        else:
+            rows, reader = mentions.rows.write(draft.table("mentions")), Reader(layout, request.settings.input)
+            check_columns(engine, constraints, rows, reader)
+            statistics = count_corpus(rows, reader, mentions.count)
+            described = write_statistics(engine, statistics, draft.table("statistics"))
+    job = Job(layout, request.settings, _weights(layout, request, rows, statistics), mentions.count, request.seed)
+
+    def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
+        state = {"statistics": described, "history": history, "started": started}
+        return draft.checkpoint(f"round-{started['number']}", forest, state)
+
+    with timings.of("rounds"):
+        rounds = Rounds(engine, job, keep)
+        if resumed:
+            forest = rounds.resume(resumed[0], resumed[1]["history"], resumed[1]["started"])
+        else:
+            forest = rounds.first(constrained_leaves(engine, job, rows, statistics, constraints))
+        del rows  # in one process they are held in memory
+        forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
+    with timings.of("write"):
+        written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)
+    if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
+        log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
+    training = request.model.training if request.model else None
+    generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
+    return written | {
+        "version": __version__,
+        "engine": engine.name,
+        "seed": request.seed,
+        "settings": deciding_settings(request.settings),
+        "model": Model(job.weights, request.settings, mentions.columns, training).as_json(),
+        "default_model": request.model is None,
+        "statistics": described,
+        "cut": cut,
+        "history": {"generation": generation, "last_round": rounds.history[-1]["number"], "drift": 0},
+        "rounds": rounds.history,
+        "timings": timings.seconds,
+    }
+
+
+def _weights(layout: Layout, request: Request, rows: Dataset, statistics: Statistics) -> Weights:
+    features = features_of(layout, request.settings.model)
+    if request.model is None:
+        return adapted_weights(layout, request.settings, rows, statistics)
+    if missing := set(request.settings.model.potentials) - set(request.model.settings.model.potentials):
+        raise InputError(
+            f'The model has no weights for the "{min(missing)}" potential. Train it with the same --config.'
+        )
+    warn_of_mismatch(features, request.model.weights)
+    return named(features, as_vector(features, request.model.weights), request.model.weights)
+
+
+def _cut(rounds: Rounds, forest: Dataset, entities: int | None) -> tuple[Dataset, int]:
+    if entities is None:
+        return forest, cut_at_threshold(rounds.job)
+    forest = rounds.force_down_to(forest, entities)
+    return forest, cut_at_count(forest, rounds.history[-1]["entities"], entities)

@@ -1,0 +1,189 @@
+"""An update: a new run from a stored one, sampled only where the changes reach."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from coref_spark import __version__
+from coref_spark.constraints.amending import affected_keys, amend
+from coref_spark.constraints.components import check_columns
+from coref_spark.constraints.leaves import constrained_leaves
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.fields import Layout
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.statistics import Statistics, count_corpus
+from coref_spark.identity.ids import CHANGES, count_changes
+from coref_spark.rounds.stored import StoredRun, write_statistics
+from coref_spark.settings import Settings
+from coref_spark.settings.method import FeatureSettings
+from coref_spark.store import Draft, RunFolder, open_draft, open_run
+from coref_spark.store.hard_links import link_table
+from coref_spark.updating.delta import Delta, compare
+from coref_spark.updating.removals import Removals
+from coref_spark.updating.reopening import reopen, rows_around
+from coref_spark.updating.repair import repair
+from coref_spark.wording import counted
+from coref_spark.workflows.finishing import Timings, write_tables
+from coref_spark.workflows.resolve import Request, build, deciding_settings
+
+log = logging.getLogger(__name__)
+Manifest = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Update:
+    """All that decides the result, beside the stored run. `settings` start from `StoredRun.settings`."""
+
+    settings: Settings
+    mentions: Mentions | None = None
+    """Read with the run's columns as `known`."""
+    removals: Removals | None = None
+    constraints: Constraints = field(default_factory=Constraints)
+    seed: int = 0
+
+    def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
+        return {
+            "run": stored.digest,
+            "input": self.mentions and self.mentions.digest,
+            "remove": self.removals and self.removals.digest,
+            "constraints": self.constraints.digest(),
+            "settings": deciding_settings(self.settings),
+            "seed": self.seed,
+        }
+
+
+def update(
+    stored: StoredRun,
+    request: Update,
+    out: str,
+    overwrite: bool = False,
+    inputs: Sequence[str] = (),
+    timings: Timings | None = None,
+) -> RunFolder:
+    """Write the updated run to `out`, on the engine that `stored` was opened with. `inputs` must lie outside it."""
+    stored.check_apart_from(out)
+    request = replace(request, settings=stored.model.tuned(request.settings))
+    with open_draft(out, request.fingerprint(stored), overwrite, inputs) as draft:
+        if not draft.finished:
+            stored.engine.use_scratch(draft.scratch)
+            draft.finish(_updated(draft, stored, request, timings or Timings()))
+    return open_run(out)
+
+
+def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings) -> Manifest:
+    with timings.of("compare"):
+        delta = compare(stored.engine, stored.table("mentions"), request.mentions, request.removals)
+        before = Constraints.stored(stored.table("constraints"))
+        removed = request.removals.keys if request.removals else None
+        constraints = amend(stored.engine, before, request.constraints, delta.live, removed)
+    log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
+    if entities := stored.run.manifest.get("fingerprint", {}).get("entities"):
+        log.warning("An update does not keep to --entities %d, so merges that it forced may come apart.", entities)
+    if reason := _reason_to_refresh(stored, request.settings, delta):
+        log.info("Counting and resolving all mentions anew, since %s.", reason)
+        manifest = _refreshed(draft, stored, request, delta, constraints, timings)
+    elif delta.size or len(affected_keys(before, constraints)):
+        manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
+    else:
+        manifest = _as_it_was(draft, stored)
+    made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
+    done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
+    return manifest | made | done
+
+
+def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta) -> str | None:
+    """Stored bags and scores hold only under the settings and the counts that they were made with."""
+    old, new = (_behind_scores(side) for side in (stored.settings, settings))
+    if changed := [name for name in old if old[name] != new[name]]:
+        return f"the settings under [{changed[0]}] have changed"
+    drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
+    if drift and drift >= settings.update.refresh_after * before:
+        return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
+    return None
+
+
+def _behind_scores(settings: Settings) -> dict[str, Any]:
+    cells = (settings.input.kinds, settings.input.placeholders, settings.input.list_separator)
+    return {"input": cells} | {name: getattr(settings, name) for name in ("features", "model", "selection")}
+
+
+def _refreshed(
+    draft: Draft, stored: StoredRun, request: Update, delta: Delta, constraints: Constraints, timings: Timings
+) -> Manifest:
+    """The default model adapts to all the rows, as it would in a first run; a trained one keeps its columns."""
+    model = None if stored.run.manifest["default_model"] else stored.model
+    with timings.of("read"):
+        reading = replace(request.settings.input, columns={})
+        mentions = understand(delta.rows, reading, model.columns if model else (), "the updated run")
+    whole = Request(request.settings, model, request.seed, ids_from=stored)
+    return build(draft, stored.engine, mentions, whole, constraints, timings)
+
+
+def _repaired(
+    draft: Draft,
+    stored: StoredRun,
+    request: Update,
+    delta: Delta,
+    constraints: tuple[Constraints, Constraints],
+    timings: Timings,
+) -> Manifest:
+    engine, job = stored.engine, replace(stored.job(), settings=request.settings, seed=request.seed)
+    reader, (before, after) = Reader(job.layout, request.settings.input), constraints
+    _warn_of_new_columns(stored, delta)
+    with timings.of("count"):
+        rows = _write_mentions(draft, stored, delta)
+        check_columns(engine, after, rows, reader)
+        statistics = _with_names_of(delta.arriving, reader, stored.statistics())
+        write_statistics(engine, statistics, draft.table("statistics"))
+    with timings.of("rounds"):
+        settled, loose = reopen(engine, reader, stored.table("forest"), delta, affected_keys(before, after))
+        leaves = constrained_leaves(engine, job, loose, statistics, after, rows_around(reader, rows, loose))
+        forest, rounds = repair(engine, job, leaves, loose, settled, stored.history["last_round"] + 1)
+    with timings.of("write"):
+        written = write_tables(draft, engine, forest, stored.run.manifest["cut"], after, stored)
+    history = {
+        "generation": stored.history["generation"] + 1,
+        "last_round": rounds[-1]["number"],
+        "drift": stored.history["drift"] + delta.size,
+    }
+    return stored.inheritance() | written | {"rounds": rounds, "history": history}
+
+
+def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
+    for name in stored.run.tables.keys() - {"changes"}:
+        link_table(stored.run, name, draft.table(name))
+    changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
+    return stored.inheritance() | {"rounds": [], "changes": count_changes(changes)}
+
+
+def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:
+    if delta.only_adds and delta.stored.schema == stored.table("mentions").schema:
+        delta.arriving.write(draft.table("mentions"))
+        link_table(stored.run, "mentions", draft.table("mentions"))
+    else:
+        delta.rows.write(draft.table("mentions"))
+    return stored.engine.read_parquet(draft.table("mentions"))
+
+
+def _with_names_of(rows: Dataset, reader: Reader, frozen: Statistics) -> Statistics:
+    """No name is rarer than it is among these rows, or a new one that hundreds bear would pass for unique.
+
+    Terms stay as they are: a token's id says whether its term was counted twice, and stored tokens must go on matching.
+    """
+    plain = FeatureSettings(hash_bits=reader.layout.settings.hash_bits)
+    names_alone = Reader(Layout(reader.layout.fields[:1], plain), reader.settings)
+    found = count_corpus(rows.select("name"), names_alone, frozen.mentions)
+    return replace(frozen, names=np.maximum(frozen.names, found.names))
+
+
+def _warn_of_new_columns(stored: StoredRun, delta: Delta) -> None:
+    if new := set(delta.arriving.schema.names) - {*stored.table("mentions").schema.names, "entity_id"}:
+        log.warning(
+            "Columns that the run lacked are kept, but are no evidence before a refresh: %s.", ", ".join(sorted(new))
+        )
