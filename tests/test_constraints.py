@@ -8,7 +8,7 @@ from coref_spark.constraints.pairs import read_constraints
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.mentions import read_mentions
 from coref_spark.learning.pairs import prepare_pairs
-from coref_spark.learning.ranking import Weighing, rank_pairs
+from coref_spark.learning.ranking import PairSampling, rank_pairs
 from coref_spark.settings import Settings
 from tests.commands import EXAMPLE
 from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_whole, entity_of, manifest_of, members_of, rows_of
@@ -132,7 +132,7 @@ def test_in_training_only_the_given_pairs_are_ranked(runs):
 
     def ranked(*rows):
         course = prepare_pairs(engine, mentions, read_constraints(engine, str(runs.pairs(rows))), settings, 0)
-        return rank_pairs(engine, course.job, course.leaves, Weighing(100.0, None)).count()
+        return rank_pairs(engine, course.job, course.leaves, PairSampling(100.0, None)).count()
 
     assert ranked(("t0", "s", "different"), ("t1", "u0", "different")) == 0
     assert ranked(("t0", "t1", "different")) > 0

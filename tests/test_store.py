@@ -156,7 +156,8 @@ def test_an_overwrite_stopped_at_any_step_leaves_one_whole_run_and_can_be_repeat
 
 
 def test_a_live_writer_blocks_another_and_a_dead_one_does_not(out):
-    script = f"from coref_spark import store\nwith store.open_draft({str(out)!r}, {FIRST}, False):\n print(flush=True); input()"
+    opened = f"store.open_draft({str(out)!r}, {FIRST}, False)"
+    script = f"from coref_spark import store\nwith {opened}:\n print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         assert writer.stdout.readline()
         with pytest.raises(InputError, match="being written by another run"):
