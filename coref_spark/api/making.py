@@ -80,7 +80,7 @@ def train(
     engine = Frames.like(mentions, constraints, spark=spark).engine(settings.spark)
     table, given = taken(mentions, "mentions"), taken(constraints, "constraints")
     if out is not None:
-        tables.check_model_place(out, table, given)
+        tables.check_model_location(out, table, given)
     read = tables.mentions_in(engine, table, settings, labels=True)
     pairs = tables.constraints_in(engine, given)
     if out is None:

@@ -54,7 +54,7 @@ def paths_among(*tables: Any) -> list[str]:
     return [table for table in tables if isinstance(table, str)]
 
 
-def check_model_place(out: str, *tables: Any) -> None:
+def check_model_location(out: str, *tables: Any) -> None:
     """Before the training, and even where it may overwrite."""
     check_outside_runs(out)
     for source in paths_among(*tables):

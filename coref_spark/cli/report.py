@@ -46,9 +46,9 @@ def _check_replaceable(out: str) -> None:
     """An earlier report holds nothing of the user's, and may go."""
     from coref_spark.store.folder import Location
 
-    if (place := Location.at(out)).is_file():
-        with place.system.open_input_file(place.path) as file:
+    if (location := Location.at(out)).is_file():
+        with location.system.open_input_file(location.path) as file:
             if _TITLE not in file.read(_HEAD_BYTES):
                 raise InputError(
-                    f"{place} exists, and is not a report. Add --overwrite to replace it, or choose another --out."
+                    f"{location} exists, and is not a report. Add --overwrite to replace it, or choose another --out."
                 )

@@ -20,13 +20,13 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.tables import check_model_place, mentions_in
+    from coref_spark.api.tables import check_model_location, mentions_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.uris import shown
     from coref_spark.workflows.train import train_to_file
 
-    check_model_place(arguments.out, arguments.input, arguments.constraints)
+    check_model_location(arguments.out, arguments.input, arguments.constraints)
     settings = settings_from(arguments)
     with open_engine(arguments.master, settings) as engine:
         mentions = mentions_in(engine, arguments.input, settings, labels=True)

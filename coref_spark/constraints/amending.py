@@ -23,7 +23,7 @@ def amend(
     """
     withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
     if idle := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
-        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(idle), idle.place(0))
+        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(idle), idle.cite(0))
     named = np.unique(np.concatenate([stored.keys, given.keys]))
     absent = np.setdiff1d(named, _among(engine, named, live))
     _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
@@ -33,7 +33,7 @@ def amend(
     left, right = np.isin(both.keys, absent).T
     if (lapsed := left | right).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
-    check_count(len(both), given.places.origin)
+    check_count(len(both), given.provenance.origin)
     check_consistent(both := both.where(~lapsed))
     return both.where(both.keys[:, 0] != both.keys[:, 1])
 
@@ -55,7 +55,7 @@ def _check_known(given: Constraints, unknown: np.ndarray) -> None:
         row, side = found[0].tolist()
         others = len(np.intersect1d(given.keys, unknown)) - 1
         raise InputError(
-            f"{given.place(row)}: no mention has the id {given.mention(row, side)}"
+            f"{given.cite(row)}: no mention has the id {given.mention(row, side)}"
             f"{f' (other unknown ids: {others:,})' if others else ''}. Mend the id, or delete the row."
         )
 
@@ -66,4 +66,4 @@ def _joined(kept: Constraints, given: Constraints, first_number: int) -> Constra
     contents, firsts = np.unique(given.contents[order], return_index=True)
     new = given.table.take(order[firsts][~np.isin(contents, kept.contents)])
     new = new.set_column(new.schema.get_field_index("number"), "number", pa.array(first_number + np.arange(len(new))))
-    return Constraints(pa.concat_tables([kept.table, new]), given.places)
+    return Constraints(pa.concat_tables([kept.table, new]), given.provenance)

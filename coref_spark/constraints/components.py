@@ -56,7 +56,7 @@ class Components:
             row = int(np.argmax((np.sort(self._links.keys) == sorted((one, other))).all(axis=1)))
             side = int(self._links.keys[row, 1] == one)
             names = (self._links.mention(row, side), self._links.mention(row, 1 - side))
-            steps.append(f"{names[0]} is {names[1]} ({self._links.place(row)})")
+            steps.append(f"{names[0]} is {names[1]} ({self._links.cite(row)})")
         more = len(path) - 1 - len(steps)
         return ", ".join(steps) + (f", and {more:,} more" if more else "")
 
@@ -73,9 +73,9 @@ def check_consistent(constraints: Constraints) -> None:
         row = int(contradicted[0])
         (first, last), left, right = constraints.keys[row], constraints.mention(row, 0), constraints.mention(row, 1)
         if first == last:
-            raise InputError(f"{constraints.place(row)}: {left} cannot be different from itself. Delete the row.")
+            raise InputError(f"{constraints.cite(row)}: {left} cannot be different from itself. Delete the row.")
         raise InputError(
-            f"The constraints contradict each other: {left} and {right} are different ({constraints.place(row)}), "
+            f"The constraints contradict each other: {left} and {right} are different ({constraints.cite(row)}), "
             f"but {tied.chain(first, last)}. Delete one of these rows, or give its pair the relation withdraw."
         )
 

@@ -15,8 +15,8 @@ from coref_spark.evidence.numbers import parse_numbers
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.places import Placed, Places
 from coref_spark.tables.portable import TEXT
+from coref_spark.tables.provenance import Provenance, Traced
 from coref_spark.tables.reading import adopt, open_table
 
 CONSTRAINTS = pa.schema(
@@ -32,20 +32,20 @@ MOST_CONSTRAINTS = 5_000_000
 MOST_WEIGHT = 10_000
 """Far above what any evidence scores, and far below the penalty of a hard constraint."""
 STORED = -1
-"""The place of a row that an earlier run kept."""
-_PLACED = CONSTRAINTS.append(pa.field("place", pa.int64()))
+"""The position of a row that an earlier run kept."""
+_TRACED = CONSTRAINTS.append(pa.field("position", pa.int64()))
 _REQUIRED = (*SIDES, "relation")
 
 
 @dataclass(frozen=True)
 class Constraints:
-    table: pa.Table = field(default_factory=_PLACED.empty_table)
-    places: Places = field(default_factory=lambda: Places("the constraints"))
+    table: pa.Table = field(default_factory=_TRACED.empty_table)
+    provenance: Provenance = field(default_factory=lambda: Provenance("the constraints"))
 
     @classmethod
     def stored(cls, rows: Dataset) -> Self:
         table = rows.collect().sort_by("number")
-        return cls(table.append_column("place", pa.array(np.full(len(table), STORED))))
+        return cls(table.append_column("position", pa.array(np.full(len(table), STORED))))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -83,9 +83,9 @@ class Constraints:
         """Quoted, for a message. `side` is a column of `keys`."""
         return f'"{self.table[SIDES[side]][row].as_py()[:200]}"'
 
-    def place(self, row: int) -> str:
-        place = self.table["place"][row].as_py()
-        return "the earlier run" if place == STORED else self.places.describe(place)
+    def cite(self, row: int) -> str:
+        position = self.table["position"][row].as_py()
+        return "the earlier run" if position == STORED else self.provenance.describe(position)
 
 
 def read_constraints(engine: Engine, source: str | None) -> Constraints:
@@ -108,11 +108,11 @@ def check_count(count: int, origin: str) -> None:
         )
 
 
-def _checked(placed: Placed) -> Constraints:
-    wanted = [name for name in (*_REQUIRED, "weight") if name in placed.names]
-    table = placed.select(*wanted).collect(MOST_CONSTRAINTS + 1)
-    check_count(len(table), placed.places.origin)
-    table = table.rename_columns([*wanted, "place"]).sort_by([(name, "ascending") for name in ("place", *wanted)])
+def _checked(traced: Traced) -> Constraints:
+    wanted = [name for name in (*_REQUIRED, "weight") if name in traced.names]
+    table = traced.select(*wanted).collect(MOST_CONSTRAINTS + 1)
+    check_count(len(table), traced.provenance.origin)
+    table = table.rename_columns([*wanted, "position"]).sort_by([(name, "ascending") for name in ("position", *wanted)])
     relations = pc.utf8_lower(_trimmed(table, "relation"))
     written = _trimmed(table, "weight") if "weight" in wanted else pa.repeat(pa.scalar("", TEXT), len(table))
     weights = parse_numbers(written, ".")
@@ -122,15 +122,15 @@ def _checked(placed: Placed) -> Constraints:
         if (row := pc.index(sound, False).as_py()) >= 0:
             cell = (table[name][row].as_py() or "")[:200]
             found = f'"{cell}"' if cell.strip() else "empty"
-            raise InputError(f"{placed.places.of_row(table, row)}: {name} is {found}. {cure}.")
+            raise InputError(f"{traced.provenance.of_row(table, row)}: {name} is {found}. {cure}.")
 
     for side in SIDES:
         require(side, pc.not_equal(_trimmed(table, side), ""), "Give a mention_id")
     require("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"')
     weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
     require("weight", pc.or_(in_range, pc.equal(written, "")), weighing)
-    columns = [table["left"], table["right"], relations, weights, pa.nulls(len(table), pa.int64()), table["place"]]
-    return Constraints(pa.table(columns, schema=_PLACED), placed.places)
+    columns = [table["left"], table["right"], relations, weights, pa.nulls(len(table), pa.int64()), table["position"]]
+    return Constraints(pa.table(columns, schema=_TRACED), traced.provenance)
 
 
 def _trimmed(table: pa.Table, name: str) -> pa.Array:

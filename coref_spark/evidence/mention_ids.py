@@ -19,8 +19,8 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.limits import check_tokens
-from coref_spark.tables.places import Placed, Places, places_of, without_places
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
+from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
 
 log = logging.getLogger(__name__)
 _LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "nameless")])
@@ -33,30 +33,32 @@ class Identified(NamedTuple):
     digest: str
 
 
-def identify(table: Placed, settings: InputSettings, labels: bool) -> Identified:
+def identify(table: Traced, settings: InputSettings, labels: bool) -> Identified:
     """The cached rows, each with its own `mention_id`. Only with `labels` does `entity_id` count as content."""
     rows, derived = table.rows.cache(), "mention_id" not in table.names
     if derived:
         rows = rows.map(_with_derived_ids, rows.schema.insert(0, pa.field("mention_id", TEXT))).cache()
-    census = _census(rows, table.places, settings, labels)
+    census = _census(rows, table.provenance, settings, labels)
     if census["conflict"].null_count < len(census) and not derived:
-        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.places, labels)
+        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
     if repeats := _total(census, "repeats"):
         if not derived:
-            log.warning("%s: rows that repeat another, id and all, and count once: %d.", table.places.origin, repeats)
+            log.warning(
+                "%s: rows that repeat another, id and all, and count once: %d.", table.provenance.origin, repeats
+            )
         rows = _without_repeats(rows, derived).cache()
-        census = _census(rows, table.places, settings, labels)
+        census = _census(rows, table.provenance, settings, labels)
     if _total(census, "repeats"):
-        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.places, labels)
+        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
     if nameless := _total(census, "nameless"):
-        log.warning("%s: rows with no name, each an entity of its own: %d.", table.places.origin, nameless)
+        log.warning("%s: rows with no name, each an entity of its own: %d.", table.provenance.origin, nameless)
     count = _total(census, "rows")
     digest = hashlib.sha256(repr([count, _total(census, "low"), _total(census, "high")]).encode()).hexdigest()[:32]
-    return Identified(rows.select(*Placed(rows, table.places).names), count, digest)
+    return Identified(rows.select(*Traced(rows, table.provenance).names), count, digest)
 
 
 def ids_of(table: pa.Table) -> pa.Array:
-    """The id that `identify` gives each row of a whole placed table. Identical rows are numbered from the top."""
+    """The id that `identify` gives each row of a whole traced table. Identical rows are numbered from the top."""
     if "mention_id" in table.column_names:
         return whole(table["mention_id"])
     stems = _stems(table)
@@ -95,27 +97,27 @@ def _with_derived_ids(table: pa.Table) -> pa.Table:
 
 def _stems(table: pa.Table) -> pa.Array:
     """A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
-    return as_ids(content_hashes(without_places(table)), "")
+    return as_ids(content_hashes(without_positions(table)), "")
 
 
 def _numbered(stems: pa.Array, occurrences: np.ndarray) -> pa.Array:
     return pc.binary_join_element_wise(stems, pa.array(occurrences).cast(TEXT), pa.scalar("-", TEXT))
 
 
-def _census(rows: Dataset, places: Places, settings: InputSettings, labels: bool) -> pa.Table:
+def _census(rows: Dataset, provenance: Provenance, settings: InputSettings, labels: bool) -> pa.Table:
     """A row of totals for each batch. Only hashes are shuffled."""
-    light = rows.map(partial(_light, places, settings, labels), _LIGHT)
+    light = rows.map(partial(_light, provenance, settings, labels), _LIGHT)
     return light.map_groups("key", _totals, _CENSUS).collect()
 
 
-def _light(places: Places, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
-    place, ids = partial(places.of_row, table), whole(table["mention_id"])
+def _light(provenance: Provenance, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
+    where, ids = partial(provenance.of_row, table), whole(table["mention_id"])
     blank = pc.index(pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)).fill_null(True), True).as_py()
     if blank >= 0:
-        raise InputError(f"{place(blank)}: mention_id is empty. Give every row an id, or drop the column.")
-    check_tokens([table[name] for name in table.column_names if name != "entity_id"], place, settings)
+        raise InputError(f"{where(blank)}: mention_id is empty. Give every row an id, or drop the column.")
+    check_tokens([table[name] for name in table.column_names if name != "entity_id"], where, settings)
     nameless = evidence(table["name"], Column("name", "name"), settings).is_null().cast(pa.int64())
-    return pa.table([hash_strings(ids), content_hashes(without_places(table), labels), nameless], schema=_LIGHT)
+    return pa.table([hash_strings(ids), content_hashes(without_positions(table), labels), nameless], schema=_LIGHT)
 
 
 def _totals(light: pa.Table) -> pa.Table:
@@ -159,19 +161,19 @@ def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
     return rows.map(keyed, schema.append(pa.field(key, pa.int64()))).map_groups(key, settled, schema)
 
 
-def _conflict(rows: Dataset, key: int, places: Places, labels: bool) -> InputError:
-    schema = pa.schema([("id", TEXT), ("content", pa.int64()), ("place", pa.int64())])
+def _conflict(rows: Dataset, key: int, provenance: Provenance, labels: bool) -> InputError:
+    schema = pa.schema([("id", TEXT), ("content", pa.int64()), ("position", pa.int64())])
 
     def holders(table: pa.Table) -> pa.Table:
         table = table.filter(hash_strings(table["mention_id"]) == key)
-        contents = content_hashes(without_places(table), labels)
-        found = pa.table([table["mention_id"], contents, places_of(table)], schema=schema).sort_by("place")
+        contents = content_hashes(without_positions(table), labels)
+        found = pa.table([table["mention_id"], contents, positions_of(table)], schema=schema).sort_by("position")
         _, firsts = np.unique(values(found["content"]), return_index=True)
         return found.take(np.sort(firsts)[:2])
 
-    first, *rest = rows.map(holders, schema).collect().sort_by([("place", "ascending")]).to_pylist()
+    first, *rest = rows.map(holders, schema).collect().sort_by([("position", "ascending")]).to_pylist()
     second = next(row for row in rest if row["content"] != first["content"])
-    where = places.describe(first["place"], second["place"])
+    where = provenance.describe(first["position"], second["position"])
     if first["id"] != second["id"]:
         return InputError(
             f'{where}: mention_id "{first["id"]}" and "{second["id"]}" have the same 64-bit hash. Change one of them.'

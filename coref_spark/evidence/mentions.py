@@ -16,7 +16,7 @@ from coref_spark.evidence.samples import draw, unshared
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
 from coref_spark.tables.headers import STANDARD, find_header, missing_column, plain
-from coref_spark.tables.places import Placed
+from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 from coref_spark.wording import counted
 
@@ -51,8 +51,8 @@ def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ..
     return ids_of(_named_as_known(adopt(rows, settings, ["name"], STANDARD, "the table"), known).rows.collect())
 
 
-def _understood(table: Placed, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> Mentions:
-    origin = table.places.origin
+def _understood(table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> Mentions:
+    origin = table.provenance.origin
     _check_mapping(table, settings, known, labels)
     table = _named_as_known(table, known)
     chosen = _chosen_kinds(table.names, settings, known, origin)
@@ -66,7 +66,7 @@ def _understood(table: Placed, settings: InputSettings, known: tuple[Column, ...
     return Mentions(rows, (*standard, *(column for column, _ in found)), count, digest, origin)
 
 
-def _check_mapping(table: Placed, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> None:
+def _check_mapping(table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> None:
     for name in settings.columns:
         if name not in STANDARD:
             raise InputError(
@@ -74,10 +74,10 @@ def _check_mapping(table: Placed, settings: InputSettings, known: tuple[Column, 
                 f'The nearest is "{nearest(name, STANDARD)}".'
             )
         if name not in table.names and not known and (labels or name != "entity_id"):
-            raise missing_column(name, table.names, settings, table.places.origin)
+            raise missing_column(name, table.names, settings, table.provenance.origin)
 
 
-def _named_as_known(table: Placed, known: tuple[Column, ...]) -> Placed:
+def _named_as_known(table: Traced, known: tuple[Column, ...]) -> Traced:
     """A column headed `entity_id` holds labels even where another was mapped to that name, so it is left out."""
     spellings = {plain(column.name): column.name for column in known if column.name not in table.rows.schema.names}
     kept = [name for name in table.names if name == "entity_id" or not _is_label(name)]
@@ -85,7 +85,7 @@ def _named_as_known(table: Placed, known: tuple[Column, ...]) -> Placed:
     if names == table.names:
         return table
     rows = table.select(*kept)
-    return Placed(renamed(rows, [*names, rows.schema.names[-1]]), table.places)
+    return Traced(renamed(rows, [*names, rows.schema.names[-1]]), table.provenance)
 
 
 def _is_label(header: str) -> bool:

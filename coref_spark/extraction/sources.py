@@ -15,8 +15,8 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings import Settings
 from coref_spark.tables.files import File
 from coref_spark.tables.headers import DOCUMENT_TEXT
-from coref_spark.tables.places import Places, places_of
 from coref_spark.tables.portable import TEXT
+from coref_spark.tables.provenance import Provenance, positions_of
 from coref_spark.tables.reading import open_table
 from coref_spark.uris import shown
 
@@ -24,7 +24,7 @@ BATCH_BYTES = 1 << 20
 FEWEST_BATCHES = 16
 DERIVED_ID_DIGITS = 20
 _FILES = pa.schema([("doc_id", TEXT), ("uri", TEXT), ("label", TEXT), ("size", pa.int64())])
-_ROWS = pa.schema([("key", pa.int64()), ("doc_id", TEXT), ("text", TEXT), ("spans", TEXT), ("place", pa.int64())])
+_ROWS = pa.schema([("key", pa.int64()), ("doc_id", TEXT), ("text", TEXT), ("spans", TEXT), ("position", pa.int64())])
 
 Examine = Callable[[Iterator[Document | str]], pa.Table]
 """Is given the documents of a batch, with only the `doc_id` of a file that is not text."""
@@ -39,8 +39,8 @@ class Source(NamedTuple):
 def map_documents(engine: Engine, source: Source, settings: Settings, examine: Examine, schema: pa.Schema) -> Dataset:
     listed = list_documents(source.uri, source.excluded)
     if listed is None:
-        rows, places = _table_rows(engine, source, settings)
-        return rows.map_groups("key", lambda batch: examine(_from_rows(batch, places, settings)), schema)
+        rows, provenance = _table_rows(engine, source, settings)
+        return rows.map_groups("key", lambda batch: examine(_from_rows(batch, provenance, settings)), schema)
     if source.spans_column:
         raise InputError(f"{shown(source.uri)}: --spans needs a table, with a column of text and one of spans.")
     return _file_rows(engine, listed).map(lambda batch: examine(_from_files(batch, settings)), schema)
@@ -58,14 +58,14 @@ def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]
         yield row["doc_id"] if text is None else Document(row["doc_id"], text)
 
 
-def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Places]:
+def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Provenance]:
     """Keyed so that rows with one `doc_id` meet."""
     required = [DOCUMENT_TEXT, *filter(None, [source.spans_column])]
     table = open_table(engine, source.uri, settings.input, required, ["doc_id"])
     if "doc_id" in settings.input.columns and "doc_id" not in table.names:
         header = settings.input.columns["doc_id"]
         raise InputError(f'{shown(source.uri)}: no column "{header}" for doc_id. It has: {", ".join(table.names)}.')
-    return table.rows.map(partial(_keyed, source.spans_column), _ROWS), table.places
+    return table.rows.map(partial(_keyed, source.spans_column), _ROWS), table.provenance
 
 
 def _keyed(spans_column: str | None, batch: pa.Table) -> pa.Table:
@@ -73,24 +73,24 @@ def _keyed(spans_column: str | None, batch: pa.Table) -> pa.Table:
     given = batch["doc_id"] if "doc_id" in batch.column_names else nothing
     ids = [doc_id.as_py() or _name_of(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
     spans = batch[spans_column] if spans_column else nothing
-    return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, places_of(batch)], schema=_ROWS)
+    return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, positions_of(batch)], schema=_ROWS)
 
 
 def _name_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:DERIVED_ID_DIGITS]
 
 
-def _from_rows(batch: pa.Table, places: Places, settings: Settings) -> Iterator[Document]:
+def _from_rows(batch: pa.Table, provenance: Provenance, settings: Settings) -> Iterator[Document]:
     """As with mentions, identical rows count once."""
-    last, last_place = None, 0
+    last, last_position = None, 0
     for row in batch.sort_by("doc_id").to_pylist():
         document = Document(row["doc_id"], row["text"], annotations=row["spans"])
         if last is None or last.doc_id != document.doc_id:
-            check_size(places.describe(row["place"]), len(document.text.encode()), settings)
+            check_size(provenance.describe(row["position"]), len(document.text.encode()), settings)
             yield document
         elif last != document:
             raise InputError(
-                f'{places.describe(last_place, row["place"])}: doc_id "{document.doc_id}" appears twice with '
+                f'{provenance.describe(last_position, row["position"])}: doc_id "{document.doc_id}" appears twice with '
                 "different content. Make the ids unique, or drop the column."
             )
-        last, last_place = document, row["place"]
+        last, last_position = document, row["position"]

@@ -32,11 +32,11 @@ def check_width(label: str, columns: int, settings: InputSettings) -> None:
         )
 
 
-def check_unfinished_row(place: str, size: int, settings: InputSettings) -> None:
+def check_unfinished_row(where: str, size: int, settings: InputSettings) -> None:
     """Bounds what is held while looking for the end of a row."""
     if size > (limit := CELLS_IN_LONGEST_ROW * settings.max_cell_bytes):
         raise InputError(
-            f"{place}: the row does not end within {limit:,} bytes. "
+            f"{where}: the row does not end within {limit:,} bytes. "
             "Close its quotes or shorten it, or raise input.max_cell_bytes."
         )
 
@@ -53,19 +53,19 @@ def check_nesting(label: str, schema: pa.Schema, settings: InputSettings) -> Non
             )
 
 
-def check_cells(table: pa.Table, place: Callable[[int], str], settings: InputSettings) -> None:
-    """Refuse a table of portable types with too large a cell. `place` names a row."""
+def check_cells(table: pa.Table, where: Callable[[int], str], settings: InputSettings) -> None:
+    """Refuse a table of portable types with too large a cell. `where` names a row."""
     for name, cells in zip(table.column_names, table.columns, strict=True):
         if cells.get_total_buffer_size() > settings.max_cell_bytes:
             sizes = _sizes(cells)
             if sizes.max(initial=0) > settings.max_cell_bytes:
                 raise InputError(
-                    f'{place(int(sizes.argmax()))}: the cell in column "{name}" has {sizes.max():,} bytes, more than '
+                    f'{where(int(sizes.argmax()))}: the cell in column "{name}" has {sizes.max():,} bytes, more than '
                     f"{settings.max_cell_bytes:,}. Shorten it, or raise input.max_cell_bytes."
                 )
 
 
-def check_tokens(columns: Sequence[Cells], place: Callable[[int], str], settings: InputSettings) -> None:
+def check_tokens(columns: Sequence[Cells], where: Callable[[int], str], settings: InputSettings) -> None:
     """A token takes two bytes with its space, so only the rare row of that many bytes needs counting."""
     texts = [cells for cells in columns if cells.type in (TEXT, TEXTS)]
     for row in np.flatnonzero(sum(_sizes(cells) + 1 for cells in texts) > 2 * settings.max_row_tokens):
@@ -74,7 +74,7 @@ def check_tokens(columns: Sequence[Cells], place: Callable[[int], str], settings
         count = pc.sum(pc.count_substring_regex(words, r"[\pL\pN\pM]+")).as_py()
         if count > settings.max_row_tokens:
             raise InputError(
-                f"{place(int(row))}: the row has {count:,} tokens, more than {settings.max_row_tokens:,}. "
+                f"{where(int(row))}: the row has {count:,} tokens, more than {settings.max_row_tokens:,}. "
                 "Shorten its text, or raise input.max_row_tokens."
             )
 

@@ -14,8 +14,8 @@ from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain, standard_names, unused
 from coref_spark.tables.limits import check_cells, check_nesting, check_width
-from coref_spark.tables.places import LINE_BITS, Placed, Places, places_of, without_places
 from coref_spark.tables.portable import TEXT, conformed, portable_type
+from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positions_of, without_positions
 from coref_spark.tables.sources import Surveyed, joint_columns, reader, survey_files
 from coref_spark.tables.tasks import task_table, tasks_in
 from coref_spark.tables.writing import check_destination, write_table
@@ -29,14 +29,14 @@ REJECTS = pa.schema([("file", TEXT), ("line", pa.int64()), ("cause", TEXT), ("te
 def read_table(
     engine: Engine, source: str, settings: InputSettings, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Dataset:
-    """The rows of `open_table`, cached and without places. Only a command's main input may fill `settings.rejects`."""
+    """The rows of `open_table`, cached, without positions. Only a command's main input may fill `settings.rejects`."""
     table = open_table(engine, source, replace(settings, rejects=None), required, optional)
     return table.rows.select(*table.names).cache()
 
 
 def open_table(
     engine: Engine, source: str, settings: InputSettings, required: Sequence[str] = (), optional: Sequence[str] = ()
-) -> Placed:
+) -> Traced:
     """The rows of a file, folder, glob or `table:NAME`, read lazily.
 
     Columns that are `required` or `optional` are found by `settings.columns` or under any spelling, and come as text
@@ -53,57 +53,59 @@ def open_table(
     ]
     columns, names = joint_columns(files, names)
     check_width(shown(source), len(columns), settings)
-    schema = _placed_schema(columns or pa.schema([(name, TEXT) for name in required]), [*required, *optional])
-    places = Places(shown(source), [(entry.file.label, reader(entry.format).UNIT) for entry in files])
+    schema = _traced_schema(columns or pa.schema([(name, TEXT) for name in required]), [*required, *optional])
+    provenance = Provenance(shown(source), [(entry.file.label, reader(entry.format).UNIT) for entry in files])
     tasks = engine.distribute(task_table(files, names), 1)
     if settings.rejects:
         _set_aside(tasks, files, settings.rejects, settings)
-    return Placed(tasks.map(partial(_read, schema, settings), schema), places)
+    return Traced(tasks.map(partial(_read, schema, settings), schema), provenance)
 
 
 def adopt(
     rows: Dataset, settings: InputSettings, required: Sequence[str], optional: Sequence[str], origin: str
-) -> Placed:
+) -> Traced:
     """As `open_table`, for rows of any types that are already in a dataset."""
     check_width(origin, len(rows.schema), settings)
     check_nesting(origin, rows.schema, settings)
     names = standard_names(rows.schema.names, required, optional, settings, origin)
     columns = pa.schema(zip(names, map(portable_type, rows.schema.types), strict=True))
-    schema = _placed_schema(columns, [*required, *optional])
+    schema = _traced_schema(columns, [*required, *optional])
 
     def conform(table: pa.Table) -> pa.Table:
-        return _conformed(table.rename_columns(names), np.zeros(len(table), np.int64), schema, Places(origin), settings)
+        return _conformed(
+            table.rename_columns(names), np.zeros(len(table), np.int64), schema, Provenance(origin), settings
+        )
 
-    return Placed(rows.map(conform, schema), Places(origin))
+    return Traced(rows.map(conform, schema), Provenance(origin))
 
 
-def _placed_schema(columns: pa.Schema, texts: Sequence[str]) -> pa.Schema:
+def _traced_schema(columns: pa.Schema, texts: Sequence[str]) -> pa.Schema:
     fields = [(field.name, TEXT if field.name in texts else field.type) for field in columns]
-    return pa.schema([*fields, (unused("place", columns.names), pa.int64())])
+    return pa.schema([*fields, (unused("position", columns.names), pa.int64())])
 
 
 def _read(schema: pa.Schema, settings: InputSettings, tasks: pa.Table) -> pa.Table:
     tables = []
     for task in tasks_in(tasks):
-        places = Places(task.file.label, [(task.file.label, reader(task.format).UNIT)])
+        provenance = Provenance(task.file.label, [(task.file.label, reader(task.format).UNIT)])
         for part in task.parts(settings):
             if part.malformed and not settings.rejects:
                 first = part.malformed[0]
                 raise InputError(
-                    f"{places.describe(first.line)}: {first.cause}. {first.cure}. "
+                    f"{provenance.describe(first.line)}: {first.cause}. {first.cure}. "
                     "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
                 )
-            table = _conformed(task.named(part), part.lines, schema, places, settings)
-            in_source = pc.add(places_of(table), task.file_number << LINE_BITS)
-            tables.append(without_places(table).append_column(schema[-1], in_source))
+            table = _conformed(task.named(part), part.lines, schema, provenance, settings)
+            in_source = pc.add(positions_of(table), task.file_number << LINE_BITS)
+            tables.append(without_positions(table).append_column(schema[-1], in_source))
     return concatenated(tables, schema)
 
 
 def _conformed(
-    table: pa.Table, lines: np.ndarray, schema: pa.Schema, places: Places, settings: InputSettings
+    table: pa.Table, lines: np.ndarray, schema: pa.Schema, provenance: Provenance, settings: InputSettings
 ) -> pa.Table:
     table = conformed(schema, pa.table([*table.columns, lines], [*table.column_names, schema[-1].name]))
-    check_cells(table, lambda row: places.describe(int(lines[row])), settings)
+    check_cells(table, lambda row: provenance.describe(int(lines[row])), settings)
     return table
 
 

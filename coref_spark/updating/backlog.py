@@ -20,7 +20,7 @@ from coref_spark.evidence.mentions import understand
 from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.keyed import distinct, keys_of, picked
-from coref_spark.tables.places import LINE_BITS, Places
+from coref_spark.tables.provenance import LINE_BITS, Provenance
 from coref_spark.updating.delta import alike
 from coref_spark.updating.removals import Removals
 
@@ -85,7 +85,7 @@ def _overruled(earlier: Constraints, later: Constraints) -> Constraints:
     withdrawn = np.isin(earlier.pairs, later.pairs[later.says("withdraw")])
     reweighed = earlier.is_soft & np.isin(earlier.pairs, later.pairs[later.is_soft])
     kept = earlier.where(earlier.says("withdraw") | ~(withdrawn | reweighed))
-    places = pc.add(later.table["place"], len(earlier.places.files) << LINE_BITS)
-    moved = later.table.set_column(later.table.schema.get_field_index("place"), "place", places)
-    files = [*earlier.places.files, *later.places.files]
-    return Constraints(pa.concat_tables([kept.table, moved]), Places("the constraints", files))
+    positions = pc.add(later.table["position"], len(earlier.provenance.files) << LINE_BITS)
+    moved = later.table.set_column(later.table.schema.get_field_index("position"), "position", positions)
+    files = [*earlier.provenance.files, *later.provenance.files]
+    return Constraints(pa.concat_tables([kept.table, moved]), Provenance("the constraints", files))

@@ -12,7 +12,7 @@ from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.keyed import distinct, keys_of, mention_keys
-from coref_spark.tables.places import Placed, Places
+from coref_spark.tables.provenance import Provenance, Traced
 from coref_spark.tables.reading import adopt, open_table
 
 
@@ -37,17 +37,17 @@ def understand_removals(rows: Dataset, settings: InputSettings, origin: str = "t
     return _removals(adopt(rows, InputSettings(columns=settings.columns), ["mention_id"], [], origin))
 
 
-def _removals(placed: Placed) -> Removals:
-    rows = placed.select("mention_id").cache()
-    keys = distinct(keys_of(rows, partial(_checked_keys, placed.places)))
+def _removals(traced: Traced) -> Removals:
+    rows = traced.select("mention_id").cache()
+    keys = distinct(keys_of(rows, partial(_checked_keys, traced.provenance)))
     count, low, high = keys.sum(_tally_keys, 3).tolist()
     return Removals(keys, f"{count:x}-{low:x}-{high:x}" if count else None, rows)
 
 
-def _checked_keys(places: Places, table: pa.Table) -> np.ndarray:
+def _checked_keys(provenance: Provenance, table: pa.Table) -> np.ndarray:
     ids = pc.utf8_trim_whitespace(whole(table["mention_id"]).fill_null(""))
     if (row := pc.index(ids, "").as_py()) >= 0:
-        raise InputError(f"{places.of_row(table, row)}: mention_id is empty. Give one, or delete the row.")
+        raise InputError(f"{provenance.of_row(table, row)}: mention_id is empty. Give one, or delete the row.")
     return mention_keys(table)
 
 

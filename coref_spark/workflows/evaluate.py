@@ -19,7 +19,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import missing_column
-from coref_spark.tables.places import Placed
+from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 from coref_spark.uris import shown
 from coref_spark.wording import counted, html_summary
@@ -113,8 +113,8 @@ def understand_gold(rows: Dataset, settings: InputSettings, origin: str) -> pa.T
     return _labels(table, settings, lambda: understand(rows, settings, origin=origin, labels=True))
 
 
-def _labels(table: Placed, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:
+def _labels(table: Traced, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:
     if "mention_id" not in table.names and "name" not in table.names:
-        raise missing_column("mention_id", table.names, settings, table.places.origin)
+        raise missing_column("mention_id", table.names, settings, table.provenance.origin)
     gold = (table.rows if "mention_id" in table.names else mentions().rows).select(*IDS).collect()
     return pa.table({"mention_id": gold["mention_id"], "entity_id": trimmed(whole(gold["entity_id"]), settings)})

@@ -52,7 +52,7 @@ class Part(NamedTuple):
 
 class Format(Protocol):
     UNIT: str
-    """What a place in such a file is called."""
+    """What a position in such a file is called."""
 
     def survey(self, file: File, expected: Collection[str], settings: InputSettings) -> Survey:
         """`expected` holds the plain spellings of headers that the table is likely to have."""
