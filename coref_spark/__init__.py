@@ -15,9 +15,13 @@ __all__ = [
     "Run",
     "Scores",
     "evaluate",
+    "example",
     "explain",
+    "export",
+    "extract",
     "load",
     "lookup",
+    "report",
     "resolve",
     "train",
     "update",
@@ -27,6 +31,9 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
     from coref_spark.api.asking import evaluate, explain, lookup
+    from coref_spark.api.examples import example
+    from coref_spark.api.exporting import export, report
+    from coref_spark.api.extracting import extract
     from coref_spark.api.making import resolve, train, update
     from coref_spark.api.run import Run, load
     from coref_spark.scoring.model import Model
@@ -35,11 +42,14 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "api.asking": ("evaluate", "explain", "lookup"),
+        "api.examples": ("example",),
+        "api.exporting": ("export", "report"),
+        "api.extracting": ("extract",),
         "api.making": ("resolve", "train", "update"),
         "api.run": ("Run", "load"),
-        "evaluation": ("Scores",),
-        "explaining": ("Explanation",),
-        "model": ("Model",),
+        "workflows.evaluate": ("Scores",),
+        "views.explain": ("Explanation",),
+        "scoring.model": ("Model",),
     }
 
     def __getattr__(name: str) -> Any:

@@ -19,7 +19,7 @@ from coref_spark.settings import Settings
 from tests.commands import EXAMPLE
 
 PROMISES = Path(__file__).with_name("public.txt")
-METHODS = ("Run.table", "Run.follow", "Model.save", "Model.load", "Model.as_json")
+METHODS = ("Run.annotate", "Run.table", "Run.follow", "Model.save", "Model.load", "Model.as_json")
 TABLES = ("assignments", "entities", "tree", "constraints", "lineage", "changes")
 MANIFEST = ("format_version", "version", "seed", "settings", "model", "counts", "update", "changes")
 

@@ -13,6 +13,7 @@ from coref_spark.api.tables import as_dataset, taken
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.metrics import Labelling
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT, spelled
 from coref_spark.uris import shown
 from coref_spark.views import explain as explaining
@@ -29,15 +30,19 @@ def evaluate(
 ) -> Scores:
     """Score a run against a table of `mention_id` and `entity_id`, or against the labelled input."""
     stored, labels = opened(run)._stored(), labelling(labels)
+    true, origin = gold_of(stored, gold, columns, config)
+    return score_run(stored.engine, stored.run, true, labels, origin)
+
+
+def gold_of(stored: StoredRun, gold: Any, columns: Columns, config: Config) -> tuple[pa.Table, str]:
+    """The labels, and where they were read."""
     settings = settings_of(config, columns, gold_settings(stored.run))
     if (table := taken(gold, "gold")) is None:
         raise InputError("gold is None. Give a path or a DataFrame.")
     if isinstance(table, str):
-        origin, true = shown(table), read_gold(stored.engine, table, settings.input)
-    else:
-        engine = Frames.like(gold).engine(settings.spark)
-        origin, true = "gold", understand_gold(as_dataset(engine, table), settings.input, "gold")
-    return score_run(stored.engine, stored.run, true, labels, origin)
+        return read_gold(stored.engine, table, settings.input), shown(table)
+    engine = Frames.like(gold).engine(settings.spark)
+    return understand_gold(as_dataset(engine, table), settings.input, "gold"), "gold"
 
 
 def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaining.Explanation:

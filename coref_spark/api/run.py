@@ -5,20 +5,26 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark import store
+from coref_spark.api.annotating import annotated
 from coref_spark.api.arguments import Frame, Path, path_of
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, Kind
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.mentions import ids_in_order
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.rounds.stored import StoredRun
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import plain
 from coref_spark.uris import shown
 from coref_spark.views.export import labelled_rows
 from coref_spark.views.summary import changes, headline, largest_entities, summarise
@@ -67,6 +73,11 @@ class Run(Generic[Frame]):
         entities = self._stored(self._frames.reader()).table("entities")
         return self._sorted(entities, ("size", "descending"), ("entity_id", "ascending"))
 
+    def annotate(self, table: Any) -> Any:
+        """Your own DataFrame, with its headers, types and order, and `entity_id`, `entity_name` and `confidence`."""
+        stored = self._stored()
+        return annotated(stored.run, table, partial(_ids_of, stored.settings.input, stored.model.columns))
+
     def table(self, name: str) -> Frame:
         """Any table of the run, such as `tree`, `changes` or `lineage`, in no order."""
         return self._frames.give(self._stored(self._frames.reader()).table(name))
@@ -106,6 +117,13 @@ class Run(Generic[Frame]):
         if self._frames.kind == "spark":
             return self._frames.give(rows)
         return self._frames.give_table(rows.collect().sort_by(list(order)))
+
+
+def _ids_of(settings: InputSettings, known: tuple[Column, ...], table: pa.Table) -> pa.Array:
+    """A column that was added to the table since is no part of a derived id."""
+    read = {plain(header) for header in [*settings.columns.values(), *(column.name for column in known)]}
+    table = table.select([header for header in table.column_names if plain(header) in read])
+    return ids_in_order(LocalEngine(1).distribute(table), settings, known)
 
 
 def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None = None) -> Run[Any]:

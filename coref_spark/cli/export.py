@@ -1,4 +1,4 @@
-"""`coref-spark export`: the input's rows, each with its entity."""
+"""`coref-spark export`: a run as one table."""
 
 import argparse
 
@@ -9,20 +9,45 @@ from coref_spark.wording import counted
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "export",
-        help="write the input's rows with their entities",
-        description="Write the input's rows with their entity_id, entity_name and confidence.",
+        help="write the input's rows with their entities, or one best record for each entity",
+        description="Write the input's rows with their entity_id, entity_name and confidence, or another view.",
     )
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
     parser.add_argument("--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file")
+    view = parser.add_mutually_exclusive_group()
+    view.add_argument("--entities", action="store_true", help="one row for each entity, with every input column")
+    parser.add_argument(
+        "--pick",
+        type=_pick,
+        action="append",
+        default=[],
+        metavar="COLUMN=RULE",
+        help="with --entities: commonest (default), longest, min, max, all, latest:COLUMN or earliest:COLUMN",
+    )
+    parser.add_argument(
+        "--provenance", action="store_true", help="with --entities: add the mention behind each value, and conflicts"
+    )
+    parser.add_argument("--master", metavar="URL", help="make the table on Spark (default: in this process)")
     add_overwrite_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.engines.local import LocalEngine
+    from coref_spark.engines import open_engine
+    from coref_spark.settings import Settings
     from coref_spark.store import open_run
     from coref_spark.uris import shown
-    from coref_spark.views.export import export
+    from coref_spark.views.export import View, export
 
-    count = export(LocalEngine(), open_run(arguments.folder), arguments.out, arguments.overwrite)
+    view = View(arguments.entities, dict(arguments.pick), arguments.provenance)
+    folder = open_run(arguments.folder)
+    with open_engine(arguments.master, Settings()) as engine:
+        count = export(engine, folder, view, arguments.out, arguments.overwrite)
     print(f"{counted(count, 'row is', 'rows are')} in {shown(arguments.out)}.")
+
+
+def _pick(text: str) -> tuple[str, str]:
+    column, _, rule = text.rpartition("=")
+    if not column or not rule:
+        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=RULE, as in phone=latest:updated")
+    return column, rule

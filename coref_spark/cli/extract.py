@@ -1,23 +1,10 @@
 """`coref-spark extract`: from documents to a table of mentions."""
 
-from __future__ import annotations
-
 import argparse
-import logging
-import os
-from typing import TYPE_CHECKING
 
 from coref_spark.cli.options import add_run_options, settings_from
-from coref_spark.errors import InputError
 from coref_spark.settings.extract import DEFAULT_NER_MODEL
 from coref_spark.wording import counted
-
-if TYPE_CHECKING:
-    from coref_spark.engines.dataset import Engine
-    from coref_spark.extraction import Method
-    from coref_spark.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -49,44 +36,15 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.engines import open_engine
-    from coref_spark.extraction import Ner, Spans, extract_mentions
-    from coref_spark.extraction.output import write_mentions
     from coref_spark.tables.headers import DOCUMENT_TEXT
-    from coref_spark.tables.writing import check_destination
-    from coref_spark.uris import locate, shown
+    from coref_spark.uris import shown
+    from coref_spark.workflows.extract import Way, extract
 
-    settings, out = settings_from(arguments, also=[DOCUMENT_TEXT]), arguments.out
-    types = arguments.types.replace(",", " ").split() if arguments.types else []
-    check_destination(out, [*filter(None, [arguments.documents, arguments.names])])
-    system, path = locate(out)
-    if system.get_file_info(path).is_file and not arguments.overwrite:
-        log.warning("%s exists. Without --overwrite, it will only be compared with what is found.", shown(out))
+    settings, types = settings_from(arguments, also=[DOCUMENT_TEXT]), (arguments.types or "").replace(",", " ").split()
+    way = Way(arguments.pattern, arguments.names, arguments.ner, arguments.links, arguments.spans, types)
     with open_engine(arguments.master, settings) as engine:
-        method = _method(arguments, engine, settings)
-        if types and not isinstance(method, Ner | Spans):
-            raise InputError("--types needs --ner or --spans, since only their mentions have a type. Leave it out.")
-        log.info("Looking for mentions in %s (%s).", shown(arguments.documents), engine.name)
-        found = extract_mentions(engine, arguments.documents, method, settings, types, excluded=out)
-        write_mentions(engine, found.rows, out, arguments.overwrite)
-    if not found.mentions:
-        log.warning("No mention was found%s.", f" with a type among {', '.join(types)}" if types else "")
+        found = extract(engine, arguments.documents, way, settings, arguments.out, arguments.overwrite)
     print(
         f"{counted(found.mentions, 'mention')} in {found.documents_with_mentions:,} of "
-        f"{counted(found.documents, 'document')}: {shown(out)}"
+        f"{counted(found.documents, 'document')}: {shown(arguments.out)}"
     )
-
-
-def _method(arguments: argparse.Namespace, engine: Engine, settings: Settings) -> Method:
-    from coref_spark.extraction import Links, Names, Ner, Pattern, Spans
-    from coref_spark.extraction.name_list import read_names
-
-    if arguments.pattern:
-        return Pattern(arguments.pattern)
-    if arguments.names:
-        return Names(read_names(engine, arguments.names, settings))
-    if arguments.spans:
-        return Spans(arguments.spans)
-    if arguments.links:
-        return Links()
-    model = arguments.ner or DEFAULT_NER_MODEL
-    return Ner(os.path.abspath(model) if os.path.isdir(model) else model)

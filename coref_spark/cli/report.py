@@ -2,10 +2,7 @@
 
 import argparse
 
-from coref_spark.cli.options import add_input_options, add_labels_option, add_overwrite_option, settings_from
-from coref_spark.errors import InputError
-
-_TITLE, _HEAD_BYTES = b"<title>coref-spark report</title>", 1024
+from coref_spark.cli.options import add_input_options, add_labels_option, add_overwrite_option
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -24,31 +21,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.engines.local import LocalEngine
-    from coref_spark.store import check_outside_runs, open_run
+    from coref_spark.api.exporting import report
     from coref_spark.uris import shown
-    from coref_spark.views.report import Gold, report
-    from coref_spark.workflows.evaluate import gold_settings, gold_within, read_gold
 
-    engine, finished, gold = LocalEngine(), open_run(arguments.folder), None
-    check_outside_runs(arguments.out)
-    if not arguments.overwrite:
-        _check_replaceable(arguments.out)
-    if arguments.gold:
-        settings, origin = settings_from(arguments, gold_settings(finished)), shown(arguments.gold)
-        labels = read_gold(engine, arguments.gold, settings.input)
-        gold = Gold(gold_within(engine, finished, labels, origin), arguments.labels, origin)
-    report(engine, finished, arguments.out, gold)
+    options = {name: getattr(arguments, name) for name in ("gold", "labels", "config", "overwrite")}
+    report(arguments.folder, arguments.out, columns=dict(arguments.column), **options)
     print(f"The report is in {shown(arguments.out)}.")
-
-
-def _check_replaceable(out: str) -> None:
-    """An earlier report holds nothing of the user's, and may go."""
-    from coref_spark.store.folder import Location
-
-    if (location := Location.at(out)).is_file():
-        with location.system.open_input_file(location.path) as file:
-            if _TITLE not in file.read(_HEAD_BYTES):
-                raise InputError(
-                    f"{location} exists, and is not a report. Add --overwrite to replace it, or choose another --out."
-                )

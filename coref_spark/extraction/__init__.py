@@ -41,14 +41,14 @@ class Extraction:
 
 def extract_mentions(
     engine: Engine,
-    documents: str,
+    documents: str | Dataset,
     method: Method,
     settings: Settings,
     types: Collection[str] = (),
     excluded: str | None = None,
 ) -> Extraction:
     """The mentions in a folder, file, glob or table: all, or those of some `types`. The file `excluded` is not read."""
-    source = Source(str(documents), method.column if isinstance(method, Spans) else None, excluded)
+    source = Source(documents, method.column if isinstance(method, Spans) else None, excluded)
     examine = partial(_examine, engine.share(method), {kind.casefold() for kind in types}, settings.extract)
     found = map_documents(engine, source, settings, examine, _FOUND).cache()
     outcomes = found.select("doc_id", "outcome")

@@ -17,7 +17,7 @@ from coref_spark.tables.files import File
 from coref_spark.tables.headers import DOCUMENT_TEXT
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Provenance, positions_of
-from coref_spark.tables.reading import open_table
+from coref_spark.tables.reading import adopt, open_table
 from coref_spark.uris import shown
 
 BATCH_BYTES = 1 << 20
@@ -31,18 +31,20 @@ Examine = Callable[[Iterator[Document | str]], pa.Table]
 
 
 class Source(NamedTuple):
-    uri: str
+    documents: str | Dataset
     spans_column: str | None
     excluded: str | None
 
 
 def map_documents(engine: Engine, source: Source, settings: Settings, examine: Examine, schema: pa.Schema) -> Dataset:
-    listed = list_documents(source.uri, source.excluded)
+    listed = list_documents(source.documents, source.excluded) if isinstance(source.documents, str) else None
     if listed is None:
         rows, provenance = _table_rows(engine, source, settings)
         return rows.map_groups("key", lambda batch: examine(_from_rows(batch, provenance, settings)), schema)
     if source.spans_column:
-        raise InputError(f"{shown(source.uri)}: --spans needs a table, with a column of text and one of spans.")
+        raise InputError(
+            f"{shown(str(source.documents))}: --spans needs a table, with a column of text and one of spans."
+        )
     return _file_rows(engine, listed).map(lambda batch: examine(_from_files(batch, settings)), schema)
 
 
@@ -61,10 +63,13 @@ def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]
 def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Provenance]:
     """Keyed so that rows with one `doc_id` meet."""
     required = [DOCUMENT_TEXT, *filter(None, [source.spans_column])]
-    table = open_table(engine, source.uri, settings.input, required, ["doc_id"])
+    if isinstance(source.documents, str):
+        table = open_table(engine, source.documents, settings.input, required, ["doc_id"])
+    else:
+        table = adopt(source.documents, settings.input, required, ["doc_id"], "the DataFrame")
     if "doc_id" in settings.input.columns and "doc_id" not in table.names:
-        header = settings.input.columns["doc_id"]
-        raise InputError(f'{shown(source.uri)}: no column "{header}" for doc_id. It has: {", ".join(table.names)}.')
+        origin, header = table.provenance.origin, settings.input.columns["doc_id"]
+        raise InputError(f'{origin}: no column "{header}" for doc_id. It has: {", ".join(table.names)}.')
     return table.rows.map(partial(_keyed, source.spans_column), _ROWS), table.provenance
 
 

@@ -106,6 +106,10 @@ class StoredRun:
     def table(self, name: str) -> Dataset:
         return self.engine.read_parquet(self.run.table(name))
 
+    def headers(self) -> dict[str, str]:
+        """The header that each of the input's columns had."""
+        return {name: self.settings.input.columns.get(name, name) for name in self.table("mentions").schema.names}
+
     def statistics(self) -> Statistics:
         return read_statistics(self.table("statistics"), self.run.manifest["statistics"])
 

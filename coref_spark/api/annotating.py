@@ -1,0 +1,72 @@
+"""A user's own DataFrame, untouched but for three more columns."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.api.frames import Frames, kind_of
+from coref_spark.api.tables import taken
+from coref_spark.engines.local import LocalEngine
+from coref_spark.errors import InputError
+from coref_spark.store import RunFolder
+from coref_spark.tables.headers import unused
+from coref_spark.tables.portable import TEXT
+from coref_spark.views.export.rows import ADDED, clear_of, named_assignments
+
+log = logging.getLogger(__name__)
+IdsOf = Callable[[pa.Table], pa.Array]
+"""The mention id of each row of an input table."""
+_DIGESTS = pa.schema([("digest", TEXT), ("mention_id", TEXT)])
+
+
+def annotated(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
+    """The rows with the ADDED columns, which are empty for a row that the run does not hold."""
+    if (kind := kind_of(frame)) is None:
+        raise InputError(f"table is of type {type(frame).__name__}. Give a pandas, Polars, Arrow or Spark DataFrame.")
+    if kind == "spark":
+        return _on_spark(run, frame, ids_of)
+    if kind == "polars":
+        frame = frame.lazy().collect()
+    elif kind == "arrow":
+        frame = pa.table(frame)
+    added = _added(run, ids_of(taken(frame, "table")))
+    headers = list(map(str, frame.column_names if kind == "arrow" else frame.columns))
+    cleared = clear_of(ADDED, headers)
+    if kind == "arrow":
+        return pa.table([*frame.columns, *added.columns], [*cleared, *ADDED])
+    changed = {old: new for old, new in zip(headers, cleared, strict=True) if old != new}
+    columns = Frames(kind).give_table(added)
+    if kind == "polars":
+        return frame.rename(changed).hstack(columns)
+    return frame.rename(columns=changed).assign(**{name: columns[name].array for name in ADDED})
+
+
+def _added(run: RunFolder, ids: pa.Array) -> pa.Table:
+    assigned = named_assignments(LocalEngine(), run).collect()
+    rows = pc.index_in(ids, assigned["mention_id"])
+    if rows.null_count == len(rows) > 0:
+        raise InputError("The run holds none of these rows. Give the table that it was made from, with the same ids.")
+    if rows.null_count:
+        log.warning("Rows that the run does not hold, and that get no entity: %d.", rows.null_count)
+    return assigned.select(ADDED).take(rows)
+
+
+def _on_spark(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
+    """Ids are worked out in Arrow, which not every type of Spark survives. So they return by a digest of the row."""
+    from pyspark.sql import functions as sql
+
+    engine, headers = Frames.like(frame).on_spark(), clear_of(ADDED, frame.columns)
+    digest = unused("coref_spark_digest", headers)
+    marked = frame.withColumn(digest, sql.sha2(sql.to_json(sql.struct("*")), 256))
+    ids = engine.to_frame(engine.from_frame(marked).map(partial(_digests, ids_of), _DIGESTS))
+    ids = ids.groupBy("digest").agg(sql.min("mention_id").alias("mention_id"))
+    added = ids.join(engine.to_frame(named_assignments(engine, run)), "mention_id").select("digest", *ADDED)
+    return marked.toDF(*headers, digest).join(added.toDF(digest, *ADDED), digest, "left").drop(digest)
+
+
+def _digests(ids_of: IdsOf, table: pa.Table) -> pa.Table:
+    return pa.table([table.columns[-1], ids_of(table.remove_column(table.num_columns - 1))], schema=_DIGESTS)

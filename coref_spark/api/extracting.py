@@ -1,0 +1,51 @@
+"""The function that finds mentions in documents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of
+from coref_spark.api.frames import Frames
+from coref_spark.api.tables import as_dataset, taken
+from coref_spark.errors import InputError
+from coref_spark.tables.headers import DOCUMENT_TEXT
+from coref_spark.workflows import extract as extracting
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def extract(
+    documents: Path | Frame,
+    *,
+    out: Path | None = None,
+    pattern: str | None = None,
+    names: Path | Iterable[str] | None = None,
+    ner: Path | None = None,
+    links: bool = False,
+    spans: str | None = None,
+    types: str | Iterable[str] = (),
+    columns: Columns = None,
+    config: Config = None,
+    overwrite: bool = False,
+    spark: SparkSession | None = None,
+) -> Frame:
+    """The mentions in files, or in a table with a column of `text`. With `out`, they are written to that file too."""
+    settings, frames = settings_of(config, columns, also=[DOCUMENT_TEXT]), Frames.like(documents, spark=spark)
+    kinds = types.replace(",", " ").split() if isinstance(types, str) else list(types)
+    way = extracting.Way(pattern, _names(names), None if ner is None else path_of(ner, "ner"), links, spans, kinds)
+    if (table := taken(documents, "documents")) is None:
+        raise InputError("documents is None. Give a path or a DataFrame.")
+    engine = frames.engine(settings.spark)
+    source = table if isinstance(table, str) else as_dataset(engine, table)
+    found = extracting.extract(engine, source, way, settings, None if out is None else path_of(out, "out"), overwrite)
+    return frames.give(found.rows)
+
+
+def _names(names: Any) -> str | tuple[str, ...] | None:
+    if names is None or is_path(names):
+        return None if names is None else path_of(names, "names")
+    if not (distinct := {name.strip() for name in names if isinstance(name, str)} - {""}):
+        raise InputError("names holds no text. Give a list of names, or the path of a file of them.")
+    return tuple(sorted(distinct))

@@ -1,0 +1,46 @@
+"""A run as one table for its user: the input's rows with their entities, or one best record for each entity."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.store import RunFolder
+from coref_spark.tables.writing import check_destination, write_table
+from coref_spark.uris import contains, shown
+from coref_spark.views.export.records import best_records
+from coref_spark.views.export.rows import labelled_rows
+
+__all__ = ["View", "export", "labelled_rows", "refuse_inside"]
+
+
+@dataclass(frozen=True)
+class View:
+    """Which table to make of a run. The fields are the options of `export`."""
+
+    entities: bool = False
+    pick: Mapping[str, str] = field(default_factory=dict)
+    provenance: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.pick or self.provenance) and not self.entities:
+            raise InputError("--pick and --provenance describe the record of an entity. Add --entities.")
+
+    def of(self, engine: Engine, run: RunFolder) -> Dataset:
+        if self.entities:
+            return best_records(StoredRun.open(engine, run), self.pick, self.provenance)
+        return labelled_rows(engine, run)
+
+
+def export(engine: Engine, run: RunFolder, view: View, out: str, overwrite: bool = False) -> int:
+    """Write the view as .csv, .xlsx, .jsonl or .parquet, and return how many rows it has."""
+    check_destination(out)
+    refuse_inside(run, out)
+    write_table(view.of(engine, run), out, overwrite)
+    return int(run.manifest["counts"]["entities" if view.entities else "mentions"])
+
+
+def refuse_inside(run: RunFolder, out: str) -> None:
+    if contains(run.uri, out):
+        raise InputError(f"{shown(out)}: lies inside the run, which is never changed. Name a file elsewhere.")

@@ -1,0 +1,91 @@
+"""One value for each entity from the cells of a column."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.evidence.cells import evidence, trimmed
+from coref_spark.evidence.columns import Column
+from coref_spark.kernels.buffers import values, whole
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.parts import offsets
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.portable import as_text, is_list
+from coref_spark.views.export.rules import Rule, ranks
+
+
+class Members(NamedTuple):
+    """The mentions of some entities, in order of `mention_id`, each with its entity's number and name."""
+
+    table: pa.Table
+    entities: np.ndarray
+    names: pa.Array
+    settings: InputSettings
+
+    @property
+    def entity_count(self) -> int:
+        return int(self.entities.max()) + 1
+
+
+class Picked(NamedTuple):
+    """For each entity: its value, the mention that gave it, and whether its mentions had several values."""
+
+    cells: pa.Array
+    sources: pa.Array
+    conflicts: np.ndarray
+
+
+def picked_types(kind: pa.DataType, rule: Rule, ids: pa.DataType) -> tuple[pa.DataType, pa.DataType]:
+    """Of the `cells` and `sources` that `pick` makes of a column."""
+    if rule.name != "all":
+        return kind, ids
+    return kind if is_list(kind) else pa.list_(kind), pa.list_(ids)
+
+
+def pick(members: Members, name: str, rule: Rule) -> Picked:
+    """Ties go to the commonest value, then to the entity's name, the longest, and the first in the alphabet."""
+    cells, rows = whole(members.table[name]), np.arange(len(members.table))
+    if rule.name == "all" and is_list(cells.type):
+        cells, rows = cells.flatten(), values(pc.list_parent_indices(cells))
+    kept = _filled(cells, members.entities[rows], name, members.settings)
+    cells, rows = cells.filter(kept), rows[kept]
+    texts, entities = pc.utf8_trim_whitespace(as_text(cells)), members.entities[rows]
+    _, which, uses = np.unique(hash_pairs(hash_strings(texts), entities), return_inverse=True, return_counts=True)
+    is_name = values(pc.equal(texts, members.names.take(rows)).fill_null(False))
+    alphabet, lengths = values(pc.rank(texts, tiebreaker="dense")), values(pc.utf8_length(texts))
+    merit = _merit(members, rule, lengths, rows)
+    order = np.lexsort((alphabet, -lengths, ~is_name, -uses[which], -merit, entities))
+    distinct = order[np.sort(np.unique(which[order], return_index=True)[1])]
+    counts = np.bincount(entities[distinct], minlength=members.entity_count)
+    found = (cells.take(distinct), whole(members.table["mention_id"]).take(rows[distinct]))
+    starts = pa.array(offsets(counts), pa.int32())
+    if rule.name == "all":
+        lists = (pa.ListArray.from_arrays(starts, items, mask=pa.array(counts == 0)) for items in found)
+        return Picked(next(lists), next(lists), counts > 1)
+    best = pa.array(values(starts)[:-1], mask=counts == 0)
+    return Picked(found[0].take(best), found[1].take(best), counts > 1)
+
+
+def _merit(members: Members, rule: Rule, lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A row that lacks what the rule compares comes last."""
+    if rule.by is None:
+        return lengths * (rule.name == "longest")
+    compared = whole(members.table[rule.by.name])
+    order = ranks(compared, rule.by) * (1 if rule.name in ("max", "latest") else -1)
+    known = _said(compared, rule.by.name, members.settings) & ~np.isnan(order)
+    return np.where(known, order, -np.inf)[rows]
+
+
+def _filled(cells: pa.Array, entities: np.ndarray, name: str, settings: InputSettings) -> np.ndarray:
+    """A word for no value stands only where the entity has nothing else: "NA" may be Namibia."""
+    said = _said(cells, name, settings)
+    written = values(pc.match_substring_regex(as_text(cells), r"\pL").fill_null(False)) & (not is_list(cells.type))
+    return said | written & ~np.isin(entities, entities[said])
+
+
+def _said(cells: pa.Array, name: str, settings: InputSettings) -> np.ndarray:
+    if name == "name":
+        return values(evidence(cells, Column(name, "name"), settings).is_valid())
+    return values(trimmed(cells, settings).is_valid())
