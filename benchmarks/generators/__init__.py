@@ -1,0 +1,39 @@
+"""Labelled tables of invented mentions, which the default model is fitted on beside the real corpora.
+
+    FAMILIES["people"](7)
+
+Each seed draws its own columns, size, noise and entity sizes. Cells are strings or lists of strings, `entity_id` is on
+every row, and neither ids nor row order say anything. Figures measured on these tables must be marked as synthetic.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import pyarrow as pa
+
+from benchmarks.generators.cases import KINDS, case_table
+from benchmarks.generators.cases.unrelated import among_unrelated
+from benchmarks.generators.chance import Chance
+from benchmarks.generators.records.citations import citations
+from benchmarks.generators.records.firms import firms
+from benchmarks.generators.records.people import people
+from benchmarks.generators.records.products import products
+from benchmarks.generators.records.songs import songs
+from benchmarks.generators.rows import Entity, as_table
+from benchmarks.generators.text.graph_nodes import graph_nodes
+from benchmarks.generators.text.namesakes import namesakes
+from benchmarks.generators.text.news import news, one_entity
+from benchmarks.generators.text.terms import terms
+
+__all__ = ["FAMILIES", "among_unrelated"]
+
+
+def _table(family: Callable[[Chance], list[Entity]], seed: int) -> pa.Table:
+    rng = Chance(f"{family.__name__} {seed}")
+    return as_table(rng, family(rng))
+
+
+FAMILIES: dict[str, Callable[[int], pa.Table]] = {
+    family.__name__: partial(_table, family)
+    for family in (people, firms, products, citations, songs, news, terms, graph_nodes, one_entity, namesakes)
+} | {f"case:{kind}": partial(case_table, kind) for kind in KINDS}

@@ -1,0 +1,1 @@
+"""Mentions in text: a name, its context, and sometimes a document, a type and aliases."""
