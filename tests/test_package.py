@@ -69,12 +69,14 @@ def test_it_installs_and_runs_outside_the_checkout(form, programs, tmp_path, exa
 def test_the_lowest_versions(programs, tmp_path):
     python, lowest = programs / "python", ["--resolution", "lowest-direct", "--only-binary", "numpy,scipy,pandas,lxml"]
     call(*UV, "pip", "install", "--python", python, *lowest, "-r", "pyproject.toml", "--extra", "topics", folder=ROOT)
-    call(*UV, "pip", "install", "--python", python, "pytest", "hypothesis", "polars", folder=tmp_path)
+    call(*UV, "pip", "install", "--python", python, "pytest", "hypothesis", "openpyxl", "polars", folder=tmp_path)
     found = {
         package.name.lower(): package.version
         for package in metadata.distributions(path=list(map(str, programs.parent.glob("lib/*/site-packages"))))
     }
     for need in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]:
+        if ";" in need:  # a cap for another platform
+            continue
         name, least = need.split(">=")
         assert f"{found[name]}.".startswith(f"{least}."), (
             f"{need} is declared, but {found[name]} is the lowest that fits"

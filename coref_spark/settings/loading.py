@@ -4,12 +4,15 @@ import math
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
+from datetime import date, datetime, time
 from difflib import get_close_matches
-from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import msgspec
 
 from coref_spark.errors import InputError
 from coref_spark.settings import Settings
@@ -18,10 +21,6 @@ S = TypeVar("S")
 DEFAULTS = Settings()
 PRESET_FOLDERS = (Path(__file__).parents[1] / "conf", Path(__file__).parents[2] / "conf")
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
-
-
-class _MismatchError(Exception):
-    """A value is not of the type asked for."""
 
 
 def load_settings(path: str | None, base: Settings = DEFAULTS) -> Settings:
@@ -114,49 +113,26 @@ def _nearest_setting(prefix: str, key: str) -> str:
 
 
 def _checked(value: Any, kind: Any, name: str) -> Any:
-    try:
-        return _converted(value, kind, name)
-    except _MismatchError:
-        choices = [str(choice) for choice in get_args(kind)] if get_origin(kind) is Literal else []
-        hint = f' The nearest is "{nearest(str(value), choices)}".' if choices else ""
-        raise InputError(f"{name} is {value!r}. It must be {_described(kind)}.{hint}") from None
+    if get_origin(kind) is dict and isinstance(value, Mapping):
+        keys, items = get_args(kind)
+        return {_checked(k, keys, f"a key of {name}"): _checked(v, items, f"{name}.{k}") for k, v in value.items()}
+    with suppress(msgspec.ValidationError, TypeError):
+        plain = msgspec.to_builtins(value, enc_hook=_builtin, builtin_types=[date, datetime, time, bytes])
+        items = plain if isinstance(plain, list | tuple) else [plain]
+        if all(item == item for item in items):  # NaN is no number here
+            # JSON has no infinity, so it is stored as text.
+            return msgspec.convert(plain, kind, strict="inf" not in items and "-inf" not in items)
+    if get_args(kind)[1:] == (...,) and isinstance(value, list | tuple):
+        for number, item in enumerate(value, 1):
+            _checked(item, get_args(kind)[0], f"item {number} of {name}")
+    choices = [str(choice) for choice in get_args(kind)] if get_origin(kind) is Literal else []
+    hint = f' The nearest is "{nearest(str(value), choices)}".' if choices else ""
+    raise InputError(f"{name} is {value!r}. It must be {_described(kind)}.{hint}")
 
 
-def _converted(value: Any, kind: Any, name: str) -> Any:
-    form, parts = get_origin(kind), get_args(kind)
-    if form in (Union, UnionType):
-        for part in parts:
-            try:
-                return _converted(value, part, name)
-            except _MismatchError:
-                continue
-    elif form is Literal:
-        if any(value == choice and type(value) is type(choice) for choice in parts):
-            return value
-    elif form is tuple and isinstance(value, list | tuple):
-        parts = parts[:1] * len(value) if parts[-1] is ... else parts
-        if len(parts) == len(value):
-            return tuple(_checked(item, parts[n], f"item {n + 1} of {name}") for n, item in enumerate(value))
-    elif form in (dict, Mapping) and isinstance(value, Mapping):
-        return {
-            _checked(key, parts[0], f"a key of {name}"): _checked(item, parts[1], f"{name}.{key}")
-            for key, item in value.items()
-        }
-    elif kind is float:
-        if _is_number(value) or str(value) in ("inf", "-inf"):
-            return float(value)
-    elif kind is int and _is_number(value) and isinstance(value, Integral):
-        return int(value)
-    elif kind is str and isinstance(value, os.PathLike):
-        return os.fspath(value)
-    elif kind is Any or type(value) is kind:
-        return value
-    raise _MismatchError
-
-
-def _is_number(value: Any) -> bool:
-    """NaN is none. NumPy's numbers count, since a search over settings yields them."""
-    return isinstance(value, Real) and not isinstance(value, bool) and value == value
+def _builtin(value: Any) -> Any:
+    """NumPy's numbers count, since a search over settings yields them. So do paths."""
+    return value.item() if getattr(value, "ndim", None) == 0 else os.fspath(value)
 
 
 def _described(kind: Any) -> str:
