@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any, cast
 
 from coref_spark import __version__
-from coref_spark.cli.console import run_reporting
+from coref_spark.cli.console import escape_what_cannot_be_encoded, harmless, run_reporting
 from coref_spark.cli.options import not_empty
 
 COMMANDS: list[str] = [
@@ -33,6 +33,7 @@ SHOWN_ARGUMENTS = 10
 
 def main(argv: Sequence[str] | None = None, submitted: bool = False) -> int:
     """Run a command, and return its exit status. A `submitted` one uses the session that spark-submit has set up."""
+    escape_what_cannot_be_encoded()
     try:
         arguments = _parsed(argv)
     except SystemExit as stop:
@@ -50,7 +51,7 @@ def _parsed(argv: Sequence[str] | None) -> argparse.Namespace:
     if others:
         # The shell has most likely expanded a glob.
         cure = " To read several files, give their folder, or a glob in quotes." if os.path.isfile(others[0]) else ""
-        parser.error(f"unrecognized arguments: {' '.join(others[:SHOWN_ARGUMENTS])}.{cure}")
+        parser.error(f"unrecognized arguments: {harmless(' '.join(others[:SHOWN_ARGUMENTS]))}.{cure}")
     return arguments
 
 

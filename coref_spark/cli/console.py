@@ -1,6 +1,9 @@
 """What a command shows on standard error, and the status that it exits with."""
 
+import codecs
 import errno
+import io
+import json
 import logging
 import os
 import signal
@@ -13,6 +16,24 @@ from contextlib import contextmanager
 from coref_spark.errors import CorefError, InputError
 
 RESUMES = "Finished output is unharmed, and the same command takes up the work again."
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """A console in a code page such as 1252 shows other characters as \\u escapes, which JSON reads back too."""
+    codecs.register_error("unicode-escapes", _as_escapes)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="unicode-escapes")
+
+
+def _as_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+def harmless(message: str) -> str:
+    """Messages quote headers, ids and paths, in which a terminal would obey an escape code."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in message)
 
 
 def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
@@ -45,7 +66,7 @@ def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"coref-spark: error: {message}", file=sys.stderr)
+    print(f"coref-spark: error: {harmless(message)}", file=sys.stderr)
     return status
 
 
@@ -56,7 +77,7 @@ class _Progress(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return f"[{record.created - self._start:6.1f}s] {level}{record.getMessage()}"
+        return f"[{record.created - self._start:6.1f}s] {level}{harmless(record.getMessage())}"
 
 
 @contextmanager
