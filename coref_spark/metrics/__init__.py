@@ -74,14 +74,14 @@ def _true_entities(ids: pa.Array, gold: pa.Table, name: str) -> np.ndarray:
     gold_ids, entities = gold_ids.filter(entities.is_valid()), entities.drop_null()
     if not len(entities):
         raise InputError(f"{name}: no row has an entity_id, so there is nothing to score against. Label some rows.")
-    places = pc.index_in(gold_ids, value_set=ids)
-    if places.null_count:
-        example = gold_ids.filter(places.is_null())[0].as_py()
+    positions = pc.index_in(gold_ids, value_set=ids)
+    if positions.null_count:
+        example = gold_ids.filter(positions.is_null())[0].as_py()
         raise InputError(
-            f"{name}: {places.null_count:,} of the {len(places):,} labelled mentions are not in the run, such as "
+            f"{name}: {positions.null_count:,} of the {len(positions):,} labelled mentions are not in the run, such as "
             f'mention_id "{example}". Give the labels of the input that was resolved, with the same ids.'
         )
-    rows, numbers = values(places), _numbered(entities)
+    rows, numbers = values(positions), _numbered(entities)
     true = np.full(len(ids), -1)
     true[rows] = numbers
     if len(clashes := np.flatnonzero(true[rows] != numbers)):

@@ -1,8 +1,11 @@
 """The heaviest matching of a sparse bipartite graph, for CEAF.
 
-SciPy's solvers spend time on every column for each path, which is quadratic when errors join most entities into one
-component. Shortest paths that cost only the edges they reach are near-linear on real output and on long chains, but not
-on labels close to random. An auction is the other way round. So the two take turns, with a growing budget.
+SciPy's `min_weight_full_bipartite_matching` spends time on every column for each path, which is quadratic: with four
+mentions to an entity and 30% of them misplaced, it took 2 s for 100,000 mentions and 38 s for 400,000, where this takes
+0.13 s. Those errors join 86% of the entities into one component, so solving each component apart would not help.
+
+Shortest paths that cost only the edges they reach are near-linear on real output and on long chains, but not on labels
+close to random. An auction is the other way round. So the two take turns, with a growing budget.
 """
 
 import heapq
