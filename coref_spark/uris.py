@@ -1,41 +1,72 @@
-"""Paths and URIs as Arrow file systems."""
+"""Paths and URIs as Arrow file systems, and the few operations in which those differ."""
 
 import os
 import re
+import string
+from urllib.parse import quote
 
 import pyarrow as pa
 from pyarrow import fs
 
 from coref_spark.errors import InputError
 
-_HADOOP_S3 = re.compile(r"^s3[an]://")
+DBFS = "/dbfs"
+"""Where Databricks mounts its file system."""
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
+"""Of two letters at least, since `C:/` is a drive."""
+
+
+def is_uri(text: str) -> bool:
+    return bool(_SCHEME.match(text))
 
 
 def locate(uri: str) -> tuple[fs.FileSystem, str]:
-    """The file system that holds `uri`, and the path within it."""
-    if "://" not in uri:
+    """The file system that holds `uri`, and the path within it. Paths have forward slashes, also on Windows."""
+    if not is_uri(uri):
         return fs.LocalFileSystem(), absolute(uri)
     try:
-        system, path = fs.FileSystem.from_uri(_HADOOP_S3.sub("s3://", uri))
+        system, path = fs.FileSystem.from_uri(_for_arrow(uri))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(f"{shown(uri)}: not a path, nor a file, s3, gs, abfs or hdfs URI that can be read.") from error
     return system, path.rstrip("/") or "/"
 
 
+def _for_arrow(uri: str) -> str:
+    """Spark and Hadoop leave out an empty host, as in `file:/data`, and escape neither spaces nor accents."""
+    scheme, _, rest = quote(uri, string.punctuation).partition(":")
+    scheme = re.sub("^s3[an]$", "s3", scheme.lower())
+    if scheme == "dbfs":
+        path = "/" + rest.lstrip("/")
+        if path.startswith("/Volumes/"):
+            return f"file://{path}"
+        if not os.path.isdir(DBFS):
+            raise InputError(f"{uri}: DBFS is not mounted at {DBFS} here. Give a /Volumes path, or the storage's URI.")
+        return f"file://{DBFS}{path}"
+    if rest.startswith("//"):
+        return f"{scheme}:{rest}"
+    if scheme not in ("file", "hdfs", "viewfs"):
+        raise InputError(f"{shown(uri)}: a URI needs two slashes, as in {scheme}://. Put ./ before a local path.")
+    return f"{scheme}://{rest}"
+
+
 def child(uri: str, *names: str) -> str:
     """The URI of something inside a folder. Options after a `?`, such as an S3 endpoint, stay at the end."""
-    folder, mark, options = uri.partition("?") if "://" in uri else (uri, "", "")
+    folder, mark, options = uri.partition("?") if is_uri(uri) else (uri, "", "")
     return "/".join([folder.rstrip("/"), *names]) + mark + options
 
 
+def slashed(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
 def absolute(uri: str) -> str:
-    """The same place, for a process with another working directory."""
-    return uri if "://" in uri else os.path.abspath(os.path.expanduser(uri))
+    """The same location, for a process with another working directory."""
+    return uri if is_uri(uri) else slashed(os.path.abspath(os.path.expanduser(uri)))
 
 
 def shown(uri: str) -> str:
     """The URI without the credentials and options that it may carry, for messages and manifests."""
-    return re.sub(r"://[^/]*:[^/]*@", "://", uri.partition("?")[0]) if "://" in uri else uri
+    return re.sub(r"(://?)[^/]*:[^/]*@", r"\1", uri.partition("?")[0]) if is_uri(uri) else uri
 
 
 def contains(folder: str, uri: str) -> bool:
@@ -44,5 +75,27 @@ def contains(folder: str, uri: str) -> bool:
     if outer_system.type_name != inner_system.type_name:
         return False
     if outer_system.type_name == "local":
-        outer, inner = (os.path.realpath(path).replace(os.sep, "/") for path in (outer, inner))
+        outer, inner = (slashed(os.path.normcase(os.path.realpath(path))) for path in (outer, inner))
     return f"{inner}/".startswith(f"{outer.rstrip('/')}/")
+
+
+def has_folders(system: fs.FileSystem) -> bool:
+    """An object store has only keys. It needs no folder made, and can rename none."""
+    return system.type_name in ("local", "hdfs")
+
+
+def make_folder(system: fs.FileSystem, path: str) -> None:
+    """On S3, Arrow would ask for the bucket and mark every parent, which a role limited to a prefix may not do."""
+    if has_folders(system):
+        system.create_dir(path)
+
+
+def move_file(system: fs.FileSystem, source: str, target: str) -> None:
+    """Over any file that is there. Azure's blob store has no move, and HDFS's refuses to replace."""
+    if not has_folders(system):
+        system.copy_file(source, target)
+        system.delete_file(source)
+        return
+    if system.type_name == "hdfs" and system.get_file_info(target).is_file:
+        system.delete_file(target)
+    system.move(source, target)

@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import subprocess
 import sys
 from itertools import count
@@ -11,8 +12,9 @@ import pytest
 from coref_spark import store
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import CorefError, InputError
-from coref_spark.store import lock
+from coref_spark.store import checksums, lock
 from coref_spark.store.folder import Location
+from coref_spark.store.replacing import replacing
 
 ENGINE = LocalEngine()
 FIRST = {"input": "a", "seed": 0, "settings": {"chain": {"steps": (1, 2)}}}
@@ -33,7 +35,17 @@ def write_run(out, fingerprint, number, overwrite=False, tables=("assignments", 
 
 def contents(out):
     run = store.open_run(str(out))
-    return {name: ENGINE.read_parquet(uri).collect()["n"].to_pylist() for name, uri in run.tables.items()}
+    return {name: ENGINE.read_parquet(run.table(name)).collect()["n"].to_pylist() for name in run.tables}
+
+
+def edit(out, change):
+    (out / "manifest.json").write_text(json.dumps(change(json.loads((out / "manifest.json").read_text()))))
+
+
+def flip(file, at):
+    content = bytearray(file.read_bytes())
+    content[at] ^= 1
+    file.write_bytes(content)
 
 
 def snapshot(folder):
@@ -128,6 +140,10 @@ class Stopping:
     def __getattr__(self, name):
         if name not in ("get_file_info", "open_input_stream") and next(self.changes) >= self.allowed:
             raise OSError(errno.ENOSPC, "No space left on device")
+        if name == "copy_file":  # an object store needs no folders
+            return lambda old, new: self.system.create_dir(os.path.dirname(new)) or self.system.copy_file(old, new)
+        if name == "open_output_stream":
+            return lambda path, **_: self.system.create_dir(os.path.dirname(path)) or pa.OSFile(path, "w")
         return getattr(self.system, name)
 
 
@@ -187,10 +203,10 @@ def test_no_beat_lands_while_the_folder_is_tidied(out, monkeypatch):
     """In an object store, a late beat would bring back the folder of unfinished work."""
     leases, beating, delete = [], [], Location.delete
 
-    def watched(place):
-        if place.path.endswith("_unfinished"):
+    def watched(location):
+        if location.path.endswith("_unfinished"):
             beating.append(leases[0]._heart.is_alive())
-        delete(place)
+        delete(location)
 
     monkeypatch.setattr("coref_spark.store.draft.acquire", lambda at: leases.append(lock.Lease(at)) or leases[0])
     monkeypatch.setattr(Location, "delete", watched)
@@ -230,6 +246,8 @@ def test_a_folder_that_holds_the_input_is_refused_even_through_a_link(out, tmp_p
         (lambda out: (out / "manifest.json").write_text('{"format_ver'), "manifest.json is damaged"),
         (lambda out: (out / "manifest.json").write_text('{"format_version": 1, "files": 3}'), "is damaged"),
         (lambda out: (out / "manifest.json").write_text('{"format_version": 99}'), "version 99.*Upgrade"),
+        (lambda out: edit(out, lambda found: found | {"number": 3}), "changed after it was written"),
+        (lambda out: edit(out, lambda found: found | {"checksum": None}), "changed after it was written"),
         (lambda out: (out / "manifest.json").unlink(), "not a finished run"),
     ],
 )
@@ -245,12 +263,87 @@ def test_a_harmed_run_is_refused_and_never_taken_for_finished(out, harm, message
 
 
 def test_a_failed_write_of_a_small_file_keeps_the_old_one(tmp_path, monkeypatch):
-    def full(path):
+    def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     file = tmp_path / "models" / "model.json"
     store.write_atomically(str(file), "old")
-    monkeypatch.setattr("coref_spark.store.folder.sync", full)
+    monkeypatch.setattr("os.fsync", full)
     with pytest.raises(OSError, match="No space"):
         store.write_atomically(str(file), "new")
     assert [path.read_text() for path in file.parent.iterdir()] == ["old"]
+
+
+def test_a_flipped_bit_anywhere_in_a_file_is_refused(out):
+    write_run(out, FIRST, 1)
+    file = next(out.glob("entities/*"))
+    for at in range(0, file.stat().st_size, 7):
+        flip(file, at)
+        with pytest.raises(InputError, match=r"entities/part-00000\.parquet does not hold the bytes"):
+            contents(out)
+        with pytest.raises(InputError, match="--overwrite"):
+            write_run(out, FIRST, 1)
+        flip(file, at)
+    edit(out, lambda found: dict(reversed(found.items())))
+    assert contents(out)["entities"] == [1]
+
+
+def test_workers_find_the_checksums_that_the_driver_does(engine, tmp_path, monkeypatch):
+    (tmp_path / "a").write_bytes(b"123456789")
+    (tmp_path / "b").touch()
+    table, expected = Location.at(str(tmp_path)), {"a": "cbf43926", "b": "00000000"}
+    assert checksums.file_checksums(table, table.listing()) == expected
+    monkeypatch.setattr(checksums, "BYTES_FOR_THE_DRIVER", 0)
+    assert checksums.file_checksums(table, table.listing(), engine) == expected
+
+
+def test_a_file_that_is_handed_on_is_not_read_and_its_damage_still_shows(out, tmp_path, monkeypatch):
+    write_run(out, FIRST, 1)
+    flip(old := next(out.glob("entities/*")), -20)
+    with monkeypatch.context() as patch, store.open_draft(str(tmp_path / "next"), SECOND, False) as draft:
+        patch.setattr(checksums, "_checksum", lambda file: pytest.fail(f"{file} was read"))
+        draft.hand_on(store.open_run(str(out)), "entities")
+        draft.finish({})
+    assert old.samefile(tmp_path / "next/entities/kept-00000.parquet")
+    with pytest.raises(InputError, match="does not hold the bytes"):
+        contents(tmp_path / "next")
+
+
+def test_the_lock_is_on_a_file_that_is_open_for_writing(out, monkeypatch):
+    """NFS shares no other lock between its clients."""
+    locked, real = [], lock.lock_descriptor
+
+    def watched(descriptor, blocking):
+        locked.append(os.write(descriptor, b"x"))
+        return real(descriptor, blocking=blocking)
+
+    monkeypatch.setattr(lock, "lock_descriptor", watched)
+    write_run(out, FIRST, 1)
+    assert locked == [1]
+
+
+def test_a_lock_on_a_file_that_was_just_deleted_does_not_count(out, monkeypatch):
+    monkeypatch.setattr(lock, "lock_descriptor", lambda *_, **__: next(out.rglob("*.lock")).unlink() or True)
+    with pytest.raises(InputError, match="being written by another run"):
+        write_run(out, FIRST, 1)
+
+
+def test_without_locks_a_lease_serves(out, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(lock, "lock_descriptor", refuse)
+    write_run(out, FIRST, 1)
+    assert sorted(path.name for path in out.iterdir()) == ["assignments", "entities", "manifest.json"]
+
+
+def test_the_partial_file_of_a_killed_writer_is_removed_and_that_of_a_live_one_is_not(tmp_path):
+    opened = f"replacing({str(tmp_path / 'a.csv')!r})"
+    script = f"from {replacing.__module__} import replacing\nwith {opened}:\n print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        assert writer.stdout.readline()
+        store.write_atomically(str(tmp_path / "a.csv"), "one")
+        assert len(list(tmp_path.iterdir())) == 2
+        writer.kill()
+    store.write_atomically(str(tmp_path / "a.csv"), "two")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["two"]

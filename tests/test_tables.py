@@ -14,6 +14,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,6 +26,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables import files, formats, limits, sources
 from coref_spark.tables.formats import json_records, parquet
 from coref_spark.tables.reading import open_table, read_table
+from tests.test_store import FIRST, write_run
 
 ROWS = [
     {"mention_id": "007", "name": "Zoë Müller", "context": 'She said "no", twice;\nthen left.'},
@@ -142,8 +144,8 @@ def test_splits_give_every_row_once_and_know_their_lines(tmp_path, monkeypatch, 
     splits = sources.survey_files(LocalEngine(), str(path), {"name"}, InputSettings())[0].survey.splits
     assert len(splits) > 3 or extension == "json"
     saved(tmp_path, path.name, write([*rows, {"mention_id": "100", "name": "x"}]))
-    places = {"csv": "lines 202 and 402", "jsonl": "lines 101 and 201", "json": "lines 402 and 802"}
-    with pytest.raises(InputError, match=places.get(extension, "rows 101 and 201")):
+    lines = {"csv": "lines 202 and 402", "jsonl": "lines 101 and 201", "json": "lines 402 and 802"}
+    with pytest.raises(InputError, match=lines.get(extension, "rows 101 and 201")):
         read_mentions(LocalEngine(), str(path), InputSettings())
 
 
@@ -179,6 +181,36 @@ def test_workbook_cells_read_as_they_are_shown(tmp_path):
     assert read(path, sheet="first") == [{"name": "A", "n": "7", "day": "2024-01-02"}]
     with pytest.raises(InputError, match=r'"first", "second".*input\.sheet'):
         read(path)
+
+
+def test_a_formula_that_was_never_calculated_is_named(tmp_path, caplog):
+    path = saved(tmp_path, "a.xlsx", as_workbook(other=[["=1"]], data=[["name", "n"], ["A", 0], ["B", "=B2+1"]]))
+    assert read(path) == [{"name": "A", "n": "0"}, {"name": "B", "n": None}]
+    assert "no saved result, which read as empty or 0: 1, the first in B3" in caplog.text
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["name", '="A"', '="B"'])
+        sheet.write_formula("A4", '="C"', value="C")
+    assert read(path)[-1] == {"name": "C"} and "or 0: 2, the first in A2" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("José", "cp1252"), ("João Núñez", "cp1252"), ("O’Brien – £5", "cp1252"), ("Zo\ufffd", "utf-8"), ("Ø", "cp1252")],
+)
+def test_one_name_shows_the_encoding(tmp_path, name, encoding):
+    assert read(saved(tmp_path, "a.csv", f"name\n{name}".encode(encoding))) == [{"name": name}]
+
+
+@pytest.mark.parametrize("source", ["", "/*", "/**/*"])
+def test_a_run_or_a_model_among_the_tables_is_not_read(tmp_path, source):
+    saved(tmp_path, "a.csv", as_csv())
+    saved(tmp_path, "model.json", json.dumps({"format_version": 1, "weights": {}}, indent=1))
+    write_run(tmp_path / "run", FIRST, 1)
+    assert read(f"{tmp_path}{source}") == ROWS
+    assert [file.label for file in files.list_files(f"{tmp_path}/*/entities")] == [
+        f"{tmp_path}/run/entities/part-00000.parquet"
+    ]
 
 
 MALFORMED = {

@@ -23,6 +23,7 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import open_run
+from coref_spark.store.checksums import manifest_checksum
 from coref_spark.updating.removals import understand_removals
 from coref_spark.workflows.update import Update, update
 from tests.living import (
@@ -227,7 +228,8 @@ def test_the_same_update_again_finds_its_run_and_another_is_refused(runs, first,
 
 def _rewritten(change):
     def damage(run):
-        (run / "manifest.json").write_text(json.dumps(change(manifest_of(run))))
+        manifest = change(manifest_of(run))
+        (run / "manifest.json").write_text(json.dumps(manifest | {"checksum": manifest_checksum(manifest)}))
 
     return damage
 
@@ -251,8 +253,8 @@ def _one_bit_flipped(run):
         (_rewritten(lambda found: found | {"model": found["model"] | {"format_version": 99}}), "Upgrade coref-spark"),
         (_rewritten(lambda found: found | {"statistics": {}}), "lacks statistics.mentions"),
         (lambda run: shutil.rmtree(run / "forest"), "is missing"),
-        (_zeroed, "parquet is damaged"),
-        (_one_bit_flipped, "parquet is damaged"),
+        (_zeroed, "parquet does not hold the bytes"),
+        (_one_bit_flipped, "parquet does not hold the bytes"),
     ],
 )
 def test_a_newer_or_damaged_run_is_refused(runs, first, damage, message, capsys):
@@ -265,6 +267,14 @@ def test_either_engine_refuses_a_damaged_page(engine, first, tmp_path):
     _one_bit_flipped(copy := shutil.copytree(first, tmp_path / "copy"))
     with pytest.raises(InputError, match=r"forest/.*parquet is damaged"):
         engine.read_parquet(str(copy / "forest")).cache()
+
+
+def test_the_number_of_entities_holds_through_chained_updates(runs, capsys):
+    run = runs.resolve(OLD, "--entities", "2")
+    for batch in (NEW[:1], None, NEW[1:]):
+        run = runs.update(run, batch or OLD[:1])
+        assert len(members_of(run)) == 2
+    assert capsys.readouterr().err.count("keeps to --entities 2") == 2
 
 
 def test_a_header_that_is_named_must_be_in_the_batch(runs, first, capsys):

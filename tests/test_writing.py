@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from datetime import date
 
 import openpyxl
@@ -14,6 +15,7 @@ from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables import writing
 from coref_spark.tables.reading import read_table
+from tests.commands import python
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1"]
 TABLE = pa.table(
@@ -74,3 +76,38 @@ def test_what_a_sheet_cannot_hold_is_refused_and_the_old_file_kept(tmp_path, mon
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"a\.doc: .*\.csv, \.xlsx"):
         write(TABLE, tmp_path / "a.doc")
+
+
+def test_text_that_looks_like_markup_or_a_link_stays_text(tmp_path):
+    texts = ["<r>a & b</r>", "{=1+1}", "https://example.org/"]
+    cells = openpyxl.load_workbook(write(pa.table({"name": texts}), tmp_path / "a.xlsx")).active["A"][1:]
+    assert [(cell.value, cell.hyperlink) for cell in cells] == [(text, None) for text in texts]
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx", "jsonl", "parquet"])
+def test_the_same_rows_again_leave_the_file_and_others_are_refused(tmp_path, extension):
+    before = write(TABLE, path := tmp_path / f"a.{extension}").stat()
+    writing.write_table(LocalEngine().distribute(TABLE, 1), str(path), overwrite=False)
+    with pytest.raises(InputError, match="--overwrite"):
+        writing.write_table(LocalEngine().distribute(TABLE[:1]), str(path), overwrite=False)
+    assert path.stat().st_mtime_ns == before.st_mtime_ns
+
+
+FULL_DISK = """
+import resource, sys, pyarrow as pa
+from coref_spark.cli.console import run_reporting
+from coref_spark.engines.local import LocalEngine
+from coref_spark.tables.writing import write_table
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+for rows, extension in [(1, "xlsx"), *((5000, extension) for extension in ("xlsx", "csv", "jsonl", "parquet"))]:
+    table = LocalEngine().distribute(pa.table({"n": range(rows)}))
+    print(run_reporting(lambda: write_table(table, f"{sys.argv[1]}/a.{extension}"), True))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+def test_a_full_disk_is_one_message_and_leaves_nothing(tmp_path):
+    ran = python("-B", "-c", FULL_DISK, tmp_path)
+    assert ran.stdout.split() == ["1"] * 5 and not list(tmp_path.iterdir())
+    assert ["could not be written" in line for line in ran.stderr.splitlines()] == [True] * 5

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from coref_spark.uris import locate, shown
+from coref_spark.uris import locate, make_folder, shown
 
 
 def list_files(uri: str) -> tuple[fs.FileSystem, list[fs.FileInfo]]:
@@ -23,8 +23,8 @@ def sizes_in(system: fs.FileSystem, path: str) -> dict[str, int]:
 
 def empty_folder(uri: str) -> tuple[fs.FileSystem, str]:
     system, path = locate(uri)
-    system.create_dir(path)
-    system.delete_dir_contents(path)
+    make_folder(system, path)
+    system.delete_dir_contents(path, missing_dir_ok=True)
     return system, path
 
 

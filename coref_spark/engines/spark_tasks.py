@@ -20,7 +20,7 @@ from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.spark_errors import marking_failures
 from coref_spark.errors import CorefError
 from coref_spark.kernels.buffers import Packed, binaries
-from coref_spark.uris import locate, shown
+from coref_spark.uris import locate, move_file, shown
 
 Tables = Iterator[pa.Table]
 Step = Callable[[Tables], Tables]
@@ -150,7 +150,7 @@ def _chunks(sums: dict[int, np.ndarray]) -> pa.Table:
 
 
 def write(folder: str, format: Format, branch: int, tables: Tables) -> Tables:
-    """Every attempt at a task has the same rows, so whichever is whole may take the file's name, even twice."""
+    """Every attempt at a task has the same rows, so whichever is whole first takes the file's name."""
     if (first := next(tables, None)) is None:
         return
     system, path = locate(folder)
@@ -162,7 +162,10 @@ def write(folder: str, format: Format, branch: int, tables: Tables) -> Tables:
         name, rows = name.replace(".parquet", ".arrows"), _write_stream(attempt, tables, first.schema)
     else:
         rows = parquet.write_file(system, attempt, tables, first.schema, format == "snappy")
-    system.move(attempt, f"{path}/{name}")
+    if system.get_file_info(f"{path}/{name}").is_file:
+        system.delete_file(attempt)
+    else:
+        move_file(system, attempt, f"{path}/{name}")
     yield pa.table([[name], [rows]], schema=WRITTEN)
 
 

@@ -1,20 +1,15 @@
 """Documents that are files: listing them, and reading one as text."""
 
 import logging
-import os
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import quote
-
-from pyarrow import fs
 
 from coref_spark.errors import InputError
 from coref_spark.settings import Settings
 from coref_spark.tables.decoding import find_encoding, text_blocks
-from coref_spark.tables.files import FORMATS, File, list_files
+from coref_spark.tables.files import FORMATS, File, find_files
 from coref_spark.tables.reading import CATALOG
-from coref_spark.uris import absolute, child, locate, shown
+from coref_spark.uris import absolute, shown
 
 log = logging.getLogger(__name__)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
@@ -30,7 +25,7 @@ def list_documents(source: str, excluded: str | None) -> list[Listed] | None:
     if source.startswith(CATALOG):
         return None
     try:
-        listed = sorted(_listing(source))
+        listed = sorted(Listed(*entry) for entry in find_files(source, hidden=(".",)).items())
     except (OSError, UnicodeError) as error:
         raise InputError(f"{shown(source)}: cannot be listed ({error}). Check the path and its files' names.") from None
     listed = [entry for entry in listed if excluded is None or entry.file.uri != absolute(excluded)]
@@ -43,22 +38,6 @@ def list_documents(source: str, excluded: str | None) -> list[Listed] | None:
     if tables:
         log.warning("Passed over %s tables among the documents, such as %s.", f"{len(tables):,}", tables[0].label)
     return documents
-
-
-def _listing(source: str) -> Iterator[Listed]:
-    wild = re.search(r"[^/]*[*?\[]", shown(source))
-    if wild and not os.path.exists(source):
-        yield from (Listed(file.label[wild.start() :], file) for file in list_files(source))
-        return
-    system, root = locate(source)
-    if (found := system.get_file_info(root)).is_file:
-        yield Listed(found.base_name, File(absolute(source), shown(source), found.size))
-        return
-    for found in system.get_file_info(fs.FileSelector(root, recursive=True, allow_not_found=True)):
-        relative = found.path[len(root) :].lstrip("/")
-        if found.is_file and "/." not in f"/{relative}":
-            uri = child(source, quote(relative)) if "://" in source else found.path
-            yield Listed(relative, File(uri, child(shown(source), relative), found.size))
 
 
 def read_text(file: File, settings: Settings) -> str | None:

@@ -62,15 +62,15 @@ def _spans(text: str, words: list[tuple[int, int, str]]) -> Iterator[Span]:
     """Reads IO, BIO, BIOES and BILOU tags. No name begins with a punctuation mark, whatever its tag."""
     span, is_open = None, False
     for start, end, tag in words:
-        place, kind = (tag[0], tag[2:]) if tag[1:2] in ("-", "_") else ("I", tag)
-        continues = is_open and place in "IEL"
+        role, kind = (tag[0], tag[2:]) if tag[1:2] in ("-", "_") else ("I", tag)
+        continues = is_open and role in "IEL"
         if span and continues and kind == span.entity_type and not _PARAGRAPH_BREAK.search(text, span.end, start):
-            span = span._replace(end=end)
+            span = span._rerole(end=end)
         else:
             if span:
                 yield span
             span = Span(start, end, kind) if tag != "O" and _LETTER.search(text, start, end) else None
-        is_open = place in "BI"
+        is_open = role in "BI"
     if span:
         yield span
 
@@ -82,7 +82,7 @@ def _with_initials(text: str, spans: Iterator[Span]) -> list[Span]:
         last = joined[-1] if joined else None
         is_person = last and last.entity_type == span.entity_type and span.entity_type in ("PER", "PERSON")
         if last and is_person and _AFTER_INITIAL.fullmatch(text, last.end, span.start):
-            joined[-1] = last._replace(end=span.end)
+            joined[-1] = last._rerole(end=span.end)
         else:
             joined.append(span)
     return joined

@@ -20,13 +20,13 @@ log = logging.getLogger(__name__)
 
 def write_mentions(engine: Engine, rows: Dataset, uri: str, overwrite: bool) -> None:
     """A file with these very rows is left as it is. Any other needs `overwrite`."""
-    place = Location.at(uri)
-    if overwrite or not place.exists():
+    target = Location.at(uri)
+    if overwrite or not target.exists():
         write_table(rows, uri)
     elif _holds(engine, uri, rows):
-        log.info("%s already holds these mentions.", place)
+        log.info("%s already holds these mentions.", target)
     else:
-        raise InputError(f"{place} exists, and does not hold these mentions. Add --overwrite, or give another --out.")
+        raise InputError(f"{target} exists, and does not hold these mentions. Add --overwrite, or give another --out.")
 
 
 def _holds(engine: Engine, uri: str, rows: Dataset) -> bool:

@@ -44,14 +44,14 @@ def mention_rows(document: Document, found: Iterable[Span], settings: ExtractSet
 
 
 def _distinct(document: Document, found: Iterable[Span], most: int) -> list[Span]:
-    """In order, without white space at their ends, and one for each place."""
+    """In order, without white space at their ends, and one for each stretch of text."""
     spans = list(islice(found, most + 1))
     if len(spans) > most:
         raise InputError(
             f"{document.doc_id}: more than {most:,} mentions in one document. Split it, look for fewer, or raise "
             "extract.max_document_mentions."
         )
-    places: dict[tuple[int, int], Span] = {}
+    unique: dict[tuple[int, int], Span] = {}
     for span in spans:
         written = document.text[span.start : span.end]
         if len(written) > LONGEST_NAME:
@@ -61,8 +61,8 @@ def _distinct(document: Document, found: Iterable[Span], most: int) -> list[Span
             )
         start, end = span.end - len(written.lstrip()), span.start + len(written.rstrip())
         if start < end:
-            places.setdefault((start, end), span._replace(start=start, end=end))
-    return [places[place] for place in sorted(places)]
+            unique.setdefault((start, end), span._replace(start=start, end=end))
+    return [unique[stretch] for stretch in sorted(unique)]
 
 
 def _context(text: str, start: int, end: int, reach: int) -> str:

@@ -1,4 +1,4 @@
-"""Documents, and the places in them that mention something."""
+"""Documents, and the spans in them that mention something."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple

@@ -104,7 +104,7 @@ class StoredRun:
             )
 
     def table(self, name: str) -> Dataset:
-        return self.engine.read_parquet(self.run.table(name))
+        return self.engine.read_parquet(self.run.table(name, self.engine))
 
     def headers(self) -> dict[str, str]:
         """The header that each of the input's columns had."""

@@ -14,8 +14,8 @@ from coref_spark.evidence.columns import Column
 from coref_spark.settings import Settings
 from coref_spark.settings.choices import Regulariser
 from coref_spark.settings.loading import as_mapping, settings_from
-from coref_spark.store import check_outside_runs
-from coref_spark.store.folder import Location, write_atomically
+from coref_spark.store import check_outside_runs, write_atomically
+from coref_spark.store.folder import Location
 from coref_spark.wording import html_summary
 
 MODEL_VERSION = 1

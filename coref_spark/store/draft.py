@@ -8,13 +8,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from pyarrow import fs
+
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.store.folder import Location, sync
+from coref_spark.store.checksums import Checksums, file_checksums, manifest_checksum
+from coref_spark.store.folder import Listing, Location, sync
 from coref_spark.store.lock import WRITERS, Lock, acquire
 from coref_spark.store.publish import RETIRED, publish
-from coref_spark.store.run import FORMAT_VERSION, MANIFEST, STAGED, UNFINISHED, check_outside_runs, damage, open_run
-from coref_spark.uris import absolute, contains, shown
+from coref_spark.store.run import (
+    FORMAT_VERSION,
+    MANIFEST,
+    STAGED,
+    UNFINISHED,
+    RunFolder,
+    check_outside_runs,
+    damage,
+    open_run,
+)
+from coref_spark.uris import contains, shown
 
 log = logging.getLogger(__name__)
 FINGERPRINT = "fingerprint.json"
@@ -29,18 +41,31 @@ class Draft:
         self._folder, self._work, self._fingerprint, self._lock = folder, folder / UNFINISHED, fingerprint, lock
         self.finished = lock is None
         """Whether the run is whole. If it is from the start, there is nothing to do."""
-        self.scratch = absolute((self._work / "scratch").uri)
+        self.scratch = (self._work / "scratch").absolute_uri
+        self._inherited: dict[str, Checksums] = {}
 
     def table(self, name: str) -> str:
         """Where to write a table. If there is a checkpoint to resume from, tables written before it are kept too."""
         self._check()
-        return absolute((self._folder / STAGED / name).uri)
+        return (self._folder / STAGED / name).absolute_uri
+
+    def hand_on(self, run: RunFolder, name: str) -> None:
+        """Add the files of an earlier run's table to this one's, unread: as hard links where a disk allows.
+
+        They keep their checksums, so damage that they already had still shows.
+        """
+        source, target, checksums = Location.at(run.tables[name]), Location.at(self.table(name)), run.checksums(name)
+        target.create()
+        for number, file in enumerate(file for file in run.manifest["files"][name] if file.endswith(".parquet")):
+            _link_or_copy(source / file, target / (kept := f"kept-{number:05}.parquet"))
+            if file in checksums:
+                self._inherited.setdefault(name, {})[kept] = checksums[file]
 
     def checkpoint(self, name: str, dataset: Dataset, state: dict[str, Any]) -> Dataset:
         """Keep rows and a little JSON to resume from. The checkpoint before, and what reads from it, is given up."""
         self._check()
         checkpoints, name = self._work / "checkpoints", f"{name}-{uuid.uuid4().hex[:8]}"
-        written = dataset.write(absolute((checkpoints / name).uri), compress=False)
+        written = dataset.write((checkpoints / name).absolute_uri, compress=False)
         self._check()
         (self._work / MARKER).write_json({"name": name, "state": state, "files": (checkpoints / name).listing()})
         for other in checkpoints.names():
@@ -57,9 +82,9 @@ class Draft:
         if fault := damage(rows, marker["files"]):
             log.warning("The checkpoint in %s is damaged (%s), so the run starts again.", self._folder, fault)
             return None
-        return engine.read_parquet(absolute(rows.uri)), marker["state"]
+        return engine.read_parquet(rows.absolute_uri), marker["state"]
 
-    def finish(self, manifest: dict[str, Any]) -> None:
+    def finish(self, manifest: dict[str, Any], engine: Engine | None = None) -> None:
         """Make the written tables the run."""
         self._check()
         staged = self._folder / STAGED
@@ -67,17 +92,33 @@ class Draft:
         if staged.is_local and (self._folder / MANIFEST).exists():
             for name in staged.listing():
                 sync((staged / name).path)
-        (staged / MANIFEST).write_json(
-            {"format_version": FORMAT_VERSION, **manifest, "fingerprint": self._fingerprint, "files": files}
-        )
+        checksums = {name: self._checksums(name, listing, engine) for name, listing in files.items()}
+        manifest = {"format_version": FORMAT_VERSION, **manifest, "fingerprint": self._fingerprint}
+        manifest |= {"files": files, "checksums": checksums}
+        self._check()
+        (staged / MANIFEST).write_json(manifest | {"checksum": manifest_checksum(manifest)})
         publish(self._folder)
         self.finished = True
-        _clear(self._work)
+        with suppress(PermissionError):  # Windows deletes no file that is still mapped; the next writer will
+            _clear(self._work)
+
+    def _checksums(self, name: str, listing: Listing, engine: Engine | None) -> Checksums:
+        inherited = self._inherited.get(name, {})
+        new = {file: size for file, size in listing.items() if file not in inherited}
+        return inherited | file_checksums(self._folder / STAGED / name, new, engine)
 
     def _check(self) -> None:
         if self.finished or self._lock is None:
             raise RuntimeError(f"{self._folder} is finished and must not be written")
         self._lock.check()
+
+
+def _link_or_copy(old: Location, new: Location) -> None:
+    if old.is_local and new.is_local:
+        with suppress(OSError):
+            os.link(old.path, new.path)
+            return
+    fs.copy_files(old.path, new.path, source_filesystem=old.system, destination_filesystem=new.system)
 
 
 @contextmanager
@@ -109,7 +150,7 @@ def open_draft(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: S
 
 @contextmanager
 def _locked(folder: Location) -> Iterator[Lock]:
-    work, is_new = folder / UNFINISHED, not folder.exists()
+    is_new = not folder.exists()
     try:
         folder.create()
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
@@ -118,14 +159,10 @@ def _locked(folder: Location) -> Iterator[Lock]:
     try:
         yield lock
     finally:
-        with suppress(Exception):
-            lock.fall_silent()
-            lock.check()
-            if set(work.names()) <= {WRITERS}:
-                work.delete()
-            if is_new and folder.is_local and not folder.names():
-                os.rmdir(folder.path)
         lock.release()
+        if is_new and folder.is_local:
+            with suppress(OSError):  # unless it is empty
+                os.rmdir(folder.path)
 
 
 def _is_finished(folder: Location, fingerprint: dict[str, Any], overwrite: bool) -> bool:
@@ -135,16 +172,19 @@ def _is_finished(folder: Location, fingerprint: dict[str, Any], overwrite: bool)
     cure = "Add --overwrite to replace it, or choose another --out."
     if (folder / MANIFEST).exists():
         try:
-            earlier = open_run(folder.uri).manifest.get("fingerprint", {})
+            run = open_run(folder.uri)
+            if (earlier := run.manifest.get("fingerprint", {})) == fingerprint:
+                for name in run.tables:
+                    run.table(name)
         except InputError as error:
             raise InputError(f"{error} {cure}") from None
         if earlier != fingerprint:
             raise InputError(f"{folder} holds a finished run that differs in {_changes(earlier, fingerprint)}. {cure}")
         return True
     earlier = (folder / UNFINISHED / FINGERPRINT).read_json()
-    if earlier is not None and earlier != fingerprint:
+    if earlier and earlier != fingerprint:
         raise InputError(f"{folder} holds an unfinished run that differs in {_changes(earlier, fingerprint)}. {cure}")
-    if earlier is None and (others := [name for name in folder.names() if name != UNFINISHED]):
+    if not earlier and (others := [name for name in folder.names() if name != UNFINISHED]):
         raise InputError(
             f"{folder} is not a run, and is not empty: it holds {others[0]}. "
             "Add --overwrite to write there all the same, or choose another --out."

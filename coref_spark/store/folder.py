@@ -4,13 +4,12 @@ import json
 import os
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyarrow import fs
 
-from coref_spark.errors import InputError
-from coref_spark.uris import child, locate, shown
+from coref_spark.uris import absolute, child, has_folders, locate, make_folder, move_file, shown
 
 Listing = dict[str, int]
 """The size of each file, by its path within a folder."""
@@ -35,12 +34,16 @@ class Location:
         return shown(self.uri)
 
     @property
+    def absolute_uri(self) -> str:
+        return absolute(self.uri)
+
+    @property
     def is_local(self) -> bool:
         return self.system.type_name == "local"
 
     @property
     def can_rename(self) -> bool:
-        return self.system.type_name in ("local", "hdfs")
+        return has_folders(self.system)
 
     def exists(self) -> bool:
         return bool(self.system.get_file_info(self.path).type != fs.FileType.NotFound)
@@ -61,7 +64,7 @@ class Location:
         return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in listed if info.is_file))
 
     def create(self) -> None:
-        self.system.create_dir(self.path)
+        make_folder(self.system, self.path)
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
@@ -87,33 +90,23 @@ class Location:
         self.write((json.dumps(content, indent=2) + "\n").encode())
 
     def write(self, content: bytes) -> None:
-        """Replace the file in one step. An object store does so by itself."""
-        target = f"{self.path}.{uuid.uuid4().hex[:8]}.tmp" if self.can_rename else self.path
-        try:
-            with self.system.open_output_stream(target, compression=None) as file:
-                file.write(content)
-            if self.is_local:
-                sync(target)
-            if self.can_rename:
-                self.system.move(target, self.path)
-        except BaseException:
-            if self.can_rename:
-                with suppress(OSError):
-                    self.system.delete_file(target)
-            raise
+        """Replace the file in one step. An object store does so by itself. The folder is one that gets cleared."""
+        target = replace(self, path=f"{self.path}.{uuid.uuid4().hex[:8]}.tmp") if self.can_rename else self
+        target.overwrite(content)
+        if self.is_local:
+            sync(target.path)
+        if self.can_rename:
+            target.move_file(self)
+
+    def overwrite(self, content: bytes) -> None:
+        with self.system.open_output_stream(self.path, compression=None) as file:
+            file.write(content)
+
+    def move_file(self, target: "Location") -> None:
+        move_file(self.system, self.path, target.path)
 
 
 def sync(path: str) -> None:
     """Have a local file reach the disk, so that it outlasts a power cut."""
     with open(path, "rb+") as file:
         os.fsync(file.fileno())
-
-
-def write_atomically(uri: str, content: str | bytes) -> None:
-    """Write a small file, such as a model, so that a failure leaves whatever was there before."""
-    place = Location.at(uri)
-    if place.exists() and not place.is_file():
-        raise InputError(f"{place} is a folder. Give --out the name of a file.")
-    if place.can_rename:
-        place.system.create_dir(os.path.dirname(place.path))
-    place.write(content.encode() if isinstance(content, str) else content)

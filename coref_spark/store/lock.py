@@ -2,19 +2,20 @@
 
 import logging
 import os
-import sys
 import threading
 import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Protocol
+
+from filelock import lock_descriptor
 
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store.folder import Location
 from coref_spark.store.run import UNFINISHED
 
 log = logging.getLogger(__name__)
-WRITERS = "writers"
+WRITERS, LOCK_FILE = "writers", "system.lock"
 BEAT_SECONDS = 2.0
 MISSED_BEATS = 8
 
@@ -23,16 +24,18 @@ class Lock(Protocol):
     def check(self) -> None:
         """Raise if another writer has taken over."""
 
-    def fall_silent(self) -> None:
-        """Write nothing more, so that the folder can be tidied while the lock is still held."""
-
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Let go, and remove the folder of unfinished work if nothing else is in it."""
 
 
 def acquire(folder: Location) -> Lock:
-    if folder.is_local and sys.platform != "win32":
-        with suppress(OSError):  # some network file systems cannot lock a folder
+    if folder.is_local:
+        try:
             return _SystemLock(folder)
+        except FileNotFoundError:  # another writer was just tidying up
+            raise _busy(folder) from None
+        except OSError:
+            log.debug("%s is on a file system without locks.", folder)
     return Lease(folder)
 
 
@@ -41,26 +44,41 @@ def _busy(folder: Location) -> InputError:
 
 
 class _SystemLock:
-    """The operating system lets go of it when the process dies."""
+    """The operating system lets go of it when the process dies. NFS shares a lock on a file, not one on a folder."""
 
     def __init__(self, folder: Location) -> None:
-        import fcntl
-
-        self._handle = os.open(folder.path, os.O_RDONLY)
-        try:
-            fcntl.flock(self._handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            os.close(self._handle)
-            raise _busy(folder) if isinstance(error, BlockingIOError) else error from None
+        writers = folder / UNFINISHED / WRITERS
+        writers.create()
+        self._path, self._folders = (writers / LOCK_FILE).path, (writers.path, (folder / UNFINISHED).path)
+        self._file = open(self._path, "ab")  # noqa: SIM115
+        with ExitStack() as failure:
+            failure.callback(self._file.close)
+            if not lock_descriptor(self._file.fileno(), blocking=False) or not self._still_named():
+                raise _busy(folder)
+            failure.pop_all()
+        with suppress(OSError):
+            for lease in set(writers.names()) - {LOCK_FILE}:  # a holder that still lives finds that it was taken over
+                (writers / lease).delete()
 
     def check(self) -> None:
         """It cannot be taken away."""
 
-    def fall_silent(self) -> None:
-        """It writes nothing."""
-
     def release(self) -> None:
-        os.close(self._handle)
+        """POSIX must delete the file while it is locked. Windows deletes only a file that nobody has open."""
+        try:
+            os.unlink(self._path)
+        except OSError:
+            self._file.close()
+            with suppress(OSError):
+                os.unlink(self._path)
+        self._file.close()
+        with suppress(OSError):
+            for folder in self._folders:
+                os.rmdir(folder)
+
+    def _still_named(self) -> bool:
+        """The last writer may have deleted the file between its opening here and its locking."""
+        return os.path.exists(self._path) and os.path.samestat(os.stat(self._path), os.fstat(self._file.fileno()))
 
 
 class Lease:
@@ -80,29 +98,36 @@ class Lease:
         try:
             self._outwait_others()
         except BaseException:
-            self.release()
+            self._withdraw()
             raise
 
     def check(self) -> None:
         if (self._writers / f"{self._name}.dead").exists() or not (self._writers / self._name).exists():
             raise CorefError(f"{self._folder} was taken over by another run while this one stalled. Let that finish.")
 
-    def fall_silent(self) -> None:
+    def release(self) -> None:
+        self._silenced.set()
+        self._heart.join()  # in an object store, a late beat would bring back the folder
+        with suppress(OSError, CorefError):
+            self.check()
+            if (work := self._folder / UNFINISHED).names() == [WRITERS]:
+                work.delete()
+        self._withdraw()
+
+    def _withdraw(self) -> None:
         self._silenced.set()
         self._heart.join()
-
-    def release(self) -> None:
-        self.fall_silent()
         with suppress(OSError):
             (self._writers / self._name).delete()
 
     def _beat(self) -> None:
+        """Without a rename, during which HDFS would have no file of this name."""
         beat, file = 0, self._writers / self._name
         while not self._silenced.wait(BEAT_SECONDS):
             beat += 1
             with suppress(OSError):
                 if file.exists():
-                    file.write_json({"beat": beat})
+                    file.overwrite(b'{"beat": %d}' % beat)
 
     def _outwait_others(self) -> None:
         names = self._writers.names()

@@ -1,4 +1,4 @@
-"""Moving a whole new run into the place of the old.
+"""Moving a whole new run over the old.
 
 The staged manifest is the point of no return. Before it is written the old run is untouched. After it, every step can
 be repeated, so whoever comes next finishes the move, and until then `open_run` finds each table where it lies.
@@ -14,7 +14,7 @@ COPY_THREADS = 16
 
 
 def publish(folder: Location) -> None:
-    """Put the staged run in place, if there is a whole one. Files that belong to neither run are left alone."""
+    """Make the staged run the folder's, if there is a whole one. Files that belong to neither run are left alone."""
     staged, old = folder / STAGED, folder / UNFINISHED / RETIRED
     manifest = (staged / MANIFEST).read_json()
     if not manifest:
@@ -22,8 +22,7 @@ def publish(folder: Location) -> None:
     names = table_names(manifest)
     old.create()
     if (folder / MANIFEST).is_file():
-        (old / MANIFEST).delete()
-        folder.system.move((folder / MANIFEST).path, (old / MANIFEST).path)
+        (folder / MANIFEST).move_file(old / MANIFEST)
     for name in names:
         if (staged / name).exists():
             _retire(folder / name, old / name)
@@ -31,7 +30,7 @@ def publish(folder: Location) -> None:
     for name in table_names((old / MANIFEST).read_json()):
         if name not in names:
             _retire(folder / name, old / name)
-    folder.system.move((staged / MANIFEST).path, (folder / MANIFEST).path)
+    (staged / MANIFEST).move_file(folder / MANIFEST)
 
 
 def _retire(table: Location, grave: Location) -> None:
@@ -46,7 +45,6 @@ def _transfer(source: Location, target: Location) -> None:
     if source.can_rename:
         source.system.move(source.path, target.path)
         return
-    target.create()
 
     def copy(name: str) -> None:
         source.system.copy_file((source / name).path, (target / name).path)

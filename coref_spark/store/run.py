@@ -2,11 +2,16 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
+from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
+from coref_spark.store.checksums import Checksums, file_checksums, manifest_checksum
 from coref_spark.store.folder import Listing, Location
+from coref_spark.uris import shown, slashed
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -17,16 +22,36 @@ TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage
 """Those of every run. Some have `changes` too."""
 
 
+class _Contents(msgspec.Struct):
+    """What the store itself reads in a manifest."""
+
+    format_version: int
+    files: dict[str, Listing]
+    checksums: dict[str, Checksums] | None = None
+    checksum: str | None = None
+
+
 @dataclass(frozen=True)
 class RunFolder:
     uri: str
     manifest: dict[str, Any]
     tables: dict[str, str]
-    """The URI of each table."""
+    """The URI of each table, unchecked."""
+    _verified: set[str] = field(default_factory=set, compare=False, repr=False)
 
-    def table(self, name: str) -> str:
+    def checksums(self, name: str) -> Checksums:
+        """Release 0.1 kept none."""
+        return dict(self.manifest.get("checksums", {}).get(name, {}))
+
+    def table(self, name: str, engine: Engine | None = None) -> str:
+        """The URI of a table. Its bytes are checked when it is first asked for, so an unused one costs nothing."""
         if name not in self.tables:
             raise InputError(f"{Location.at(self.uri)} has no table {name!r}. It has: {', '.join(self.tables)}.")
+        if name not in self._verified and (written := self.checksums(name)):
+            found = file_checksums(Location.at(self.tables[name]), self.manifest["files"][name], engine)
+            for file in (file for file in written if found.get(file) != written[file]):
+                raise _damaged(self.uri, f"{name}/{file} does not hold the bytes that were written")
+            self._verified.add(name)
         return self.tables[name]
 
 
@@ -48,25 +73,25 @@ def open_run(uri: str) -> RunFolder:
         staged = folder / STAGED / name
         table = staged if in_transit and staged.exists() else folder / name
         if fault := damage(table, listing):
-            raise InputError(f"{folder} is damaged: {name}/{fault}. Restore it from a copy, or resolve again.")
+            raise _damaged(uri, f"{name}/{fault}")
         tables[name] = table.uri
     return RunFolder(uri, manifest, tables)
 
 
 def check_outside_runs(uri: str) -> None:
     """Refuse to write to a run's manifest, or to or within one of its tables, whichever run that is."""
-    place = Location.at(uri)
-    names = (os.path.realpath(place.path).replace(os.sep, "/") if place.is_local else place.path).split("/")
+    target = Location.at(uri)
+    names = (slashed(os.path.realpath(target.path)) if target.is_local else target.path).split("/")
     for depth, name in enumerate(names):
-        if depth and name in (*TABLES, "changes", MANIFEST, UNFINISHED):
-            folder = Location(path := "/".join(names[:depth]), place.system, path)
-            if _is_run(folder):
-                raise InputError(f"{place} lies inside the run {folder}, and would damage it. Choose another place.")
+        if depth and name in (*TABLES, "changes", "links", MANIFEST, UNFINISHED):
+            folder = Location(path := "/".join(names[:depth]), target.system, path)
+            if is_run(folder):
+                raise InputError(f"{target} lies inside the run {folder}, and would damage it. Write it elsewhere.")
 
 
-def _is_run(folder: Location) -> bool:
+def is_run(folder: Location) -> bool:
     with suppress(OSError):  # one may write below a folder that one may not read
-        return (folder / UNFINISHED).exists() or "forest" in table_names((folder / MANIFEST).read_json())
+        return (folder / UNFINISHED).exists() or "assignments" in table_names((folder / MANIFEST).read_json())
     return False
 
 
@@ -97,8 +122,16 @@ def _check_format(folder: Location, manifest: dict[str, Any]) -> None:
             f"{folder} has format version {version}, and this coref-spark reads up to {FORMAT_VERSION}. "
             "Upgrade coref-spark."
         )
-    files = manifest.get("files")
-    if not isinstance(version, int) or not isinstance(files, dict) or table_names(manifest) != list(files):
-        raise InputError(
-            f"{folder / MANIFEST} is damaged, or is not a run's manifest. Restore it from a copy, or resolve again."
-        )
+    try:
+        contents = msgspec.convert(manifest, _Contents)
+    except msgspec.ValidationError as error:
+        raise _damaged((folder / MANIFEST).uri, f"it is not a run's manifest ({error})") from None
+    if table_names(manifest) != list(contents.files):
+        raise _damaged((folder / MANIFEST).uri, "it lists a table that no run has")
+    is_sealed = contents.format_version > 1 or contents.checksum or contents.checksums
+    if is_sealed and contents.checksum != manifest_checksum(manifest):
+        raise _damaged((folder / MANIFEST).uri, "it was changed after it was written")
+
+
+def _damaged(uri: str, fault: str) -> InputError:
+    return InputError(f"{shown(uri)} is damaged: {fault}. Restore it from a copy, or resolve again.")

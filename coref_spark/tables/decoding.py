@@ -1,8 +1,10 @@
 """Text files of any encoding, as blocks of UTF-8."""
 
 import codecs
-import re
 from collections.abc import Iterator
+
+import numpy as np
+from charset_normalizer import from_bytes
 
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
@@ -17,8 +19,9 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _UNREAD = {"pdf": b"%PDF", "bz2": b"BZh9", "xz": b"\xfd7zXZ", "zstd": b"\x28\xb5\x2f\xfd", "xls": b"\xd0\xcf\x11\xe0"}
-_EVIDENCE_BYTES = 1 << 16
-_FOREIGN_WORD_BYTES = 4
+_LEAD_BYTES, _EVIDENCE_BYTES = 256, 1 << 16
+_GUESSED = ["utf_16_le", "utf_16_be", "cp1252"]
+"""Left to choose among all code pages, the library misread 24 of 58 small tables of Western European names."""
 
 
 def find_encoding(file: File, settings: InputSettings) -> str:
@@ -28,13 +31,19 @@ def find_encoding(file: File, settings: InputSettings) -> str:
             return encoding
     if settings.encoding:
         return codecs.lookup(settings.encoding).name.removesuffix("-sig")
-    for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 4 > 4 * others.count(0):
-            return encoding
-    if head.count(0) > len(head) / 8 or head.startswith(tuple(_UNREAD.values())):
-        raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
-    foreign = (block for block in file.blocks(settings) if not block.isascii())
-    return _encoding_of(next(foreign, b""), file.label)
+    if not head.startswith(tuple(_UNREAD.values())):
+        has_zeros = head.count(0) > len(head) / 8
+        sample = head if has_zeros else _beyond_ascii(file, settings)
+        if not has_zeros and _is_mostly_utf8(sample):
+            return "utf-8"
+        if guess := from_bytes(sample, cp_isolation=_GUESSED[:2] if has_zeros else _GUESSED[2:]).best():
+            return codecs.lookup(guess.encoding).name
+        if not has_zeros:
+            raise InputError(
+                f"{file.label}: neither UTF-8 nor Windows-1252. Save it as UTF-8, or name its encoding with "
+                'input.encoding, such as "cp1251" or "gbk".'
+            )
+    raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
 
 
 def text_blocks(
@@ -75,18 +84,17 @@ def whole_lines(blocks: Iterator[bytes], file: File, line: int, settings: InputS
         yield rest
 
 
-def _encoding_of(block: bytes, label: str) -> str:
-    """Windows-1252 is rarely valid UTF-8 by chance, and unlike the code pages of other scripts it is mostly ASCII."""
-    first = re.search(rb"[\x80-\xff]", block)
-    sample = block[first.start() : first.start() + _EVIDENCE_BYTES] if first else b""
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample, final=len(block) < _EVIDENCE_BYTES)
-    invalid = len(text) - len(text.encode(errors="ignore").decode())
-    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * invalid:
-        return "utf-8"
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    if 2 * sum(run for run in runs if run >= _FOREIGN_WORD_BYTES) > sum(runs):
-        raise InputError(
-            f"{label}: neither UTF-8 nor Windows-1252. Save it as UTF-8, or name its encoding with input.encoding, "
-            'such as "cp1251" or "gbk".'
-        )
-    return "cp1252"
+def _beyond_ascii(file: File, settings: InputSettings) -> bytes:
+    """The first stretch that tells encodings apart."""
+    for block in file.blocks(settings):
+        if not block.isascii():
+            start = max(0, int(np.argmax(np.frombuffer(block, np.uint8) > 127)) - _LEAD_BYTES)
+            is_last = len(block) < _EVIDENCE_BYTES  # so a character that is cut short is no accident of sampling
+            return block[start : start + _EVIDENCE_BYTES] + b"\n" * is_last
+    return b""
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """For one stray byte the library would take a file for Windows-1252, and garble all its accents."""
+    valid, marked = (codecs.getincrementaldecoder("utf-8")(errors).decode(sample) for errors in ("ignore", "replace"))
+    return len(valid) - len(valid.encode("ascii", "ignore")) >= len(marked) - len(valid)

@@ -1,6 +1,7 @@
 """The files that a source names, and their bytes."""
 
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,8 +14,10 @@ from pyarrow import fs
 
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
+from coref_spark.store.folder import Location
+from coref_spark.store.run import MANIFEST, TABLES, UNFINISHED, is_run
 from coref_spark.tables.limits import check_unpacked
-from coref_spark.uris import locate, shown
+from coref_spark.uris import is_uri, locate, shown, slashed
 
 log = logging.getLogger(__name__)
 BLOCK_BYTES = 4 << 20
@@ -24,7 +27,10 @@ FORMATS = {
 }  # fmt: skip
 """For each extension, the module of `formats` that reads it."""
 _VERSIONED = {"_delta_log": "Delta", ".hoodie": "Hudi"}
+NOT_DATA = (".", "_", "~$")
+"""How the names of files such as `_SUCCESS`, `.part.crc` and Excel's locks begin."""
 _GZIP = b"\x1f\x8b"
+_WILD = re.compile(r"[^/]*[*?\[].*")
 _HEAD_BYTES = 256
 
 
@@ -78,33 +84,34 @@ def list_files(source: str) -> list[File]:
     if not source:
         raise InputError("The path of a table is empty. Give a file, a folder of tables or a glob.")
     try:
-        files = _listed(source)
+        found = find_files(source)
     except OSError as error:
         raise InputError(f"{shown(source)}: cannot be reached ({error}). Check the path or URI.") from None
-    if not files:
+    if not found:
         raise InputError(
             f"{shown(source)}: no such file, and no table there. Give a file, a folder of tables or a glob."
         )
-    return files
+    files = list(found.values())
+    # A glob says by itself which files it wants.
+    return files if _WILD.search(shown(source)) and not os.path.isdir(source) else _tables_among(files, shown(source))
 
 
-def _listed(source: str) -> list[File]:
-    if "://" in source:
-        source = source.replace(" ", "%20")
-    location, _, query = source.partition("?") if re.search(r"://.*\?\w+=", source) else (source, "", "")
-    query = query and f"?{query}"
-    wild = re.search(r"[^/]*[*?\[].*", location)
-    if not (wild and "://" in source):
+def find_files(source: str, hidden: tuple[str, ...] = NOT_DATA) -> dict[str, File]:
+    """By their paths from the folder, or from where the wildcards begin. Names that begin as `hidden` are left out."""
+    remote = is_uri(source)
+    location, mark, query = source.partition("?") if remote and re.search(r"\?\w+=", source) else (source, "", "")
+    location = location if remote else slashed(location)
+    wild = _WILD.search(location)
+    if not (wild and remote):
         system, path = locate(source)
-        found = system.get_file_info(path)
-        if found.is_file:
-            return [File(source if "://" in source else path, shown(source), found.size)]
+        if (found := system.get_file_info(path)).is_file:
+            return {found.base_name: File(source if remote else path, shown(source), found.size)}
         if found.type == fs.FileType.Directory:
-            return _tables_among(_below(location.rstrip("/") + "/", query, ["**"]), shown(source))
+            return _below(location.rstrip("/") + "/", mark + query, ["**"], hidden)
     if not wild:
-        return []
-    pattern = unquote(wild[0]) if "://" in source else wild[0]
-    return _below(location[: wild.start()], query, pattern.rstrip("/").split("/"))
+        return {}
+    pattern = unquote(wild[0]) if remote else wild[0]
+    return _below(location[: wild.start()], mark + query, pattern.rstrip("/").split("/"), hidden)
 
 
 def _refuse_versioned(system: fs.FileSystem, paths: Iterable[str]) -> None:
@@ -119,30 +126,38 @@ def _refuse_versioned(system: fs.FileSystem, paths: Iterable[str]) -> None:
                 )
 
 
-def _below(folder: str, query: str, pattern: list[str]) -> list[File]:
+def _below(folder: str, query: str, pattern: list[str], hidden: tuple[str, ...]) -> dict[str, File]:
     system, root = locate((folder or ".") + query)
-    matches, files = sorted(_matches(system, root, pattern), key=lambda found: found.path), []
+    matches, files = sorted(_matches(system, root, pattern, hidden), key=lambda found: found.path), {}
     _refuse_versioned(system, (found.path for found in matches))
     for found in matches:
         relative = found.path[len(root) :].lstrip("/")
-        uri = folder + quote(relative) + query if "://" in folder else found.path
+        uri = folder + quote(relative) + query if is_uri(folder) else found.path
         pairs = [part.split("=", 1) for part in relative.split("/")[:-1] if "=" in part]
         partition = tuple((unquote(key), unquote(value)) for key, value in pairs)
-        files.append(File(uri, shown(folder) + relative, found.size, partition))
-    return list(dict.fromkeys(files))
+        files[relative] = File(uri, shown(folder) + relative, found.size, partition)
+    return files
 
 
-def _matches(system: fs.FileSystem, folder: str, pattern: list[str]) -> Iterator[fs.FileInfo]:
-    """A folder that matches stands for all that is in it. Names such as `_SUCCESS` and `.part.crc` are not data."""
+def _matches(system: fs.FileSystem, folder: str, pattern: list[str], hidden: tuple[str, ...]) -> Iterator[fs.FileInfo]:
+    """A folder that matches stands for all that is in it. A run is entered only for a table that the pattern names.
+
+    fsspec's glob finds nothing in a folder such as `Reports [2024]`, and the standard library's reads only disks.
+    """
     first, *rest = pattern
+    listed = system.get_file_info(fs.FileSelector(folder, allow_not_found=True))
+    suspect = first not in TABLES and any(found.base_name in (MANIFEST, UNFINISHED) for found in listed)
+    if suspect and is_run(Location(folder, system, folder)) and not set(rest) & set(TABLES):
+        log.info("Passed over the run in %s.", folder)
+        return
     if first == "**" and rest:
-        yield from _matches(system, folder, rest)
-    for found in system.get_file_info(fs.FileSelector(folder, allow_not_found=True)):
-        hidden = found.base_name.startswith((".", "_", "~$")) and found.base_name[0] != first[:1]
-        if hidden or not fnmatchcase(found.base_name, first):
+        yield from _matches(system, folder, rest, hidden)
+    for found in listed:
+        is_hidden = found.base_name.startswith(hidden) and found.base_name[0] != first[:1]
+        if is_hidden or not fnmatchcase(found.base_name, first):
             continue
         if found.type == fs.FileType.Directory:
-            yield from _matches(system, found.path, pattern if first == "**" else rest or ["**"])
+            yield from _matches(system, found.path, pattern if first == "**" else rest or ["**"], hidden)
         elif found.is_file and not rest:
             yield found
 

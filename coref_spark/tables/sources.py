@@ -1,6 +1,5 @@
 """The plan for reading a source: its files, their formats and splits, and the columns that they have together."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -9,12 +8,13 @@ from importlib import import_module
 from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
+from msgspec import json
 
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import FORMATS, File, list_files
-from coref_spark.tables.formats import SPLIT_BYTES, Format, Split, Survey
+from coref_spark.tables.formats import SPLIT_BYTES, Format, Survey
 from coref_spark.tables.headers import check_distinct, plain
 from coref_spark.tables.limits import check_width
 from coref_spark.tables.portable import TEXT, common_type, portable_type
@@ -40,7 +40,7 @@ class Surveyed(NamedTuple):
 
 
 def reader(format: str) -> Format:
-    """Imported on demand, since the library for xlsx takes longer to load than a small table to read."""
+    """Imported on demand, so that a format's library is loaded only for its files."""
     return cast(Format, import_module(f"coref_spark.tables.formats.{format}"))
 
 
@@ -51,13 +51,13 @@ def survey_files(engine: Engine, source: str, expected: Collection[str], setting
     if scanned <= SPLIT_BYTES and len(files) <= FILES_FOR_THE_DRIVER:
         found = [_survey(file, expected, settings) for file in files]
     else:
-        tasks = pa.table({"number": range(len(files)), "file": pa.array(map(json.dumps, files), TEXT)})
+        tasks = pa.table({"number": range(len(files)), "file": pa.array(map(json.encode, files), TEXT)})
         surveys = engine.distribute(tasks, 1).map(partial(_survey_rows, expected, settings), _SURVEYS).collect()
         found = [_restored(file, row) for file, row in zip(files, surveys.sort_by("number").to_pylist(), strict=True)]
     for file, _, survey in found:
         for note in survey.notes:
             log.warning("%s: %s.", file.label, note)
-    if not any(entry.survey.schema or entry.format == "json_records" for entry in found):
+    if not any(entry.survey.schema or (entry.format == "json_records" and entry.survey.splits) for entry in found):
         raise InputError(f"{shown(source)}: is empty. A table needs a header at least.")
     return found
 
@@ -99,13 +99,13 @@ def _format(file: File, settings: InputSettings) -> str:
 def _survey_rows(expected: Collection[str], settings: InputSettings, tasks: pa.Table) -> pa.Table:
     rows = []
     for task in tasks.to_pylist():
-        _, format, survey = _survey(File(*json.loads(task["file"])), expected, settings)
-        schema, rest = survey.schema.serialize().to_pybytes(), json.dumps(survey._replace(schema=None)._asdict())
+        _, format, survey = _survey(json.decode(task["file"], type=File), expected, settings)
+        schema, rest = survey.schema.serialize().to_pybytes(), json.encode(survey._replace(schema=None))
         rows.append({"number": task["number"], "format": format, "schema": schema, "rest": rest})
     return pa.Table.from_pylist(rows, _SURVEYS)
 
 
 def _restored(file: File, row: dict[str, Any]) -> Surveyed:
-    survey = Survey(**json.loads(row["rest"]))
-    schema, splits = pa.ipc.read_schema(pa.py_buffer(row["schema"])), [Split(*split) for split in survey.splits]
-    return Surveyed(file, row["format"], survey._replace(schema=schema, splits=splits))
+    schema = pa.ipc.read_schema(pa.py_buffer(row["schema"]))
+    survey = json.decode(row["rest"], type=Survey, dec_hook=lambda kind, _: schema)
+    return Surveyed(file, row["format"], survey)

@@ -1,10 +1,10 @@
 """The splits of a source's files, as the rows of a dataset from which workers read them."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from msgspec import json
 
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
@@ -44,11 +44,9 @@ def task_table(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> pa.
         survey, renaming = entry.survey, dict(zip(entry.headers, own, strict=True))
         for split in survey.splits:
             task = Task(number, entry.file, entry.format, split, survey.layout, survey.may_be_malformed, renaming)
-            tasks.append(json.dumps(task))
+            tasks.append(json.encode(task))
     return pa.table({"task": pa.array(tasks, TEXT)})
 
 
 def tasks_in(table: pa.Table) -> Iterator[Task]:
-    for text in table["task"].to_pylist():
-        task = Task(*json.loads(text))
-        yield task._replace(file=File(*task.file), split=Split(*task.split))
+    return (json.decode(text, type=Task) for text in table["task"].to_pylist())

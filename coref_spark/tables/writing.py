@@ -1,15 +1,15 @@
 """A dataset as one file, for people and their spreadsheets."""
 
 import hashlib
+import io
 import json
 import math
-import re
-import uuid
-import zipfile
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from datetime import date
-from typing import Any
+from datetime import date, datetime
+from itertools import chain
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +19,7 @@ from pyarrow import csv, fs
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store import check_outside_runs
+from coref_spark.store.replacing import replacing
 from coref_spark.tables.portable import TEXT, as_text, spelled
 from coref_spark.uris import locate, shown
 
@@ -27,7 +28,8 @@ SHEET_DIGITS, SHEET_FIRST_YEAR = 15, 1900
 STEP_ROWS = 4096
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
-_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SAVED = datetime(1980, 1, 1)
+"""The date in every workbook, so that the same rows give the same bytes."""
 
 
 def write_table(rows: Dataset, uri: str, overwrite: bool = True) -> None:
@@ -38,31 +40,27 @@ def write_table(rows: Dataset, uri: str, overwrite: bool = True) -> None:
     uri = str(uri)
     check_destination(uri)
     system, path = locate(uri)
-    folder, _, name = path.rpartition("/")
-    draft = f"{folder}/.{uuid.uuid4().hex}.partial"
+    write = _WRITERS[_extension(path)]
     try:
-        if folder and system.get_file_info(folder).type != fs.FileType.Directory:
-            system.create_dir(folder)
-        with system.open_output_stream(draft, compression=None) as sink:
-            _WRITERS[_extension(name)](rows, sink, shown(uri))
         if overwrite or not system.get_file_info(path).is_file:
-            system.move(draft, path)
-        elif _digest(system, path, _extension(name)) != _digest(system, draft, _extension(name)):
-            raise InputError(
-                f"{shown(uri)} exists, and does not hold these rows. "
-                "Add --overwrite to replace it, or choose another --out."
-            )
+            with replacing(uri) as sink:
+                return write(rows, sink, shown(uri))
+        with TemporaryFile() as new, system.open_input_file(path) as old:
+            write(rows, new, shown(uri))
+            new.seek(0)
+            if _digest(new) != _digest(old):
+                raise InputError(
+                    f"{shown(uri)} exists, and does not hold these rows. "
+                    "Add --overwrite to replace it, or choose another --out."
+                )
     except OSError as error:
         raise CorefError(
             f"{shown(uri)}: could not be written ({error}). Check its folder's permissions and space."
         ) from None
-    finally:
-        with suppress(OSError):
-            system.delete_file(draft)
 
 
 def check_destination(uri: str, inputs: Sequence[str] = ()) -> None:
-    """Refuse, before any work is done, a place where `write_table` cannot or must not write."""
+    """Refuse, before any work is done, a location where `write_table` cannot or must not write."""
     try:
         system, path = locate(uri)
         found = system.get_file_info(path)
@@ -81,25 +79,20 @@ def _extension(path: str) -> str:
     return path.rpartition(".")[2].lower()
 
 
-def _digest(system: fs.FileSystem, path: str, extension: str) -> object:
-    with system.open_input_file(path) as file:
-        if extension == "xlsx":
-            with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as book:
-                # Only the properties tell when it was saved.
-                return {part.filename: part.CRC for part in book.infolist() if part.filename != "docProps/core.xml"}
-        digest = hashlib.sha256()
-        while block := file.read(1 << 22):
-            digest.update(block)
-        return digest.digest()
+def _digest(file: IO[bytes]) -> bytes:
+    digest = hashlib.sha256()
+    while block := file.read(1 << 22):
+        digest.update(block)
+    return digest.digest()
 
 
-def _write_parquet(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
+def _write_parquet(rows: Dataset, sink: IO[bytes], uri: str) -> None:
     with pq.ParquetWriter(sink, rows.schema) as writer:
         for table in rows.stream():
             writer.write_table(table)
 
 
-def _write_csv(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
+def _write_csv(rows: Dataset, sink: IO[bytes], uri: str) -> None:
     def cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
         if pa.types.is_floating(column.type):
             return pc.if_else(pc.is_nan(column), None, column)
@@ -120,7 +113,7 @@ def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
 
-def _write_json_lines(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
+def _write_json_lines(rows: Dataset, sink: IO[bytes], uri: str) -> None:
     names, encode = rows.schema.names, json.JSONEncoder(ensure_ascii=False, default=str).encode
     for step in _steps(rows):
         lines = [encode(dict(zip(names, map(_finite, row), strict=True))) + "\n" for row in step]
@@ -139,8 +132,9 @@ def _steps(rows: Dataset) -> Iterator[Iterator[tuple[Any, ...]]]:
             yield zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def _write_workbook(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
-    from openpyxl import Workbook  # slow to import, and rarely needed
+def _write_workbook(rows: Dataset, sink: IO[bytes], uri: str) -> None:
+    from xlsxwriter import Workbook  # slow to import, and rarely needed
+    from xlsxwriter.exceptions import FileCreateError
 
     names = rows.schema.names
     if (count := rows.count()) >= SHEET_ROWS or len(names) > SHEET_COLUMNS:
@@ -148,37 +142,42 @@ def _write_workbook(rows: Dataset, sink: pa.NativeFile, uri: str) -> None:
             f"{uri}: a sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, and this table has "
             f"{count:,} of {len(names):,}. Write .csv or .parquet instead."
         )
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
-    sheet.freeze_panes = "A2"
-    try:
-        sheet.append([_cell(sheet, name, uri, 1, name) for name in names])
-        for number, row in enumerate((row for step in _steps(rows) for row in step), 2):
-            sheet.append([_cell(sheet, value, uri, number, name) for name, value in zip(names, row, strict=True)])
-    finally:
-        book.save(sink)  # also after a failure, since only saving removes openpyxl's own temporary file
+    packed = io.BytesIO()
+    with TemporaryDirectory(prefix="coref-spark-", ignore_cleanup_errors=True) as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
+        book = Workbook(packed, options)
+        book.set_properties({"created": _SAVED})
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(chain([names], chain.from_iterable(_steps(rows)))):
+            for at, value in enumerate(map(_cell, row)):
+                if not isinstance(value, str):
+                    sheet.write(number, at, value)
+                elif len(value.encode("utf-16-le")) <= 2 * SHEET_CELL:
+                    sheet.write_string(number, at, value)  # `write` would make a formula or a link of it
+                else:
+                    raise InputError(
+                        f'{uri}, row {number + 1}: the cell in column "{names[at]}" is longer than the {SHEET_CELL:,} '
+                        "characters that xlsx holds. Write .csv, .jsonl or .parquet instead."
+                    )
+        try:
+            book.close()
+        except FileCreateError as error:
+            # This closes the library's ZipFile, which would print a traceback if it outlived `packed`.
+            traceback.clear_frames(error.args[0].__traceback__)
+            raise error.args[0] from None
+    sink.write(packed.getvalue())
 
 
-def _cell(sheet: Any, value: Any, uri: str, row: int, column: str) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
+def _cell(value: Any) -> Any:
+    """A number or date that a sheet holds exactly, or else text."""
     value = _finite(value)
-    if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**SHEET_DIGITS):
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**SHEET_DIGITS):
         return value
-    if type(value) is date and value.year >= SHEET_FIRST_YEAR:
-        return value
-    text = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", spelled(value) or "")
-    if len(text.encode("utf-16-le")) > 2 * SHEET_CELL:
-        raise InputError(
-            f'{uri}, row {row}: the cell in column "{column}" is longer than the {SHEET_CELL:,} characters that xlsx '
-            "holds. Write .csv, .jsonl or .parquet instead."
-        )
-    cell = WriteOnlyCell(sheet, text)
-    cell.data_type = "s"  # else a leading = makes a formula, and #N/A an error
-    return cell
+    return value if type(value) is date and value.year >= SHEET_FIRST_YEAR else spelled(value)
 
 
-_WRITERS: dict[str, Callable[[Dataset, pa.NativeFile, str], None]] = {
+_WRITERS: dict[str, Callable[[Dataset, IO[bytes], str], None]] = {
     "csv": _write_csv,
     "xlsx": _write_workbook,
     "jsonl": _write_json_lines,

@@ -23,7 +23,6 @@ from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.settings import Settings
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, RunFolder, open_draft, open_run
-from coref_spark.store.hard_links import link_table
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.removals import Removals
 from coref_spark.updating.reopening import reopen, rows_around
@@ -55,7 +54,7 @@ class Update:
             "constraints": self.constraints.digest(),
             "settings": deciding_settings(self.settings),
             "seed": self.seed,
-        }
+        } | ({"entities": entities} if (entities := _entities_asked(stored)) else {})
 
 
 def update(
@@ -72,7 +71,7 @@ def update(
     with open_draft(out, request.fingerprint(stored), overwrite, inputs) as draft:
         if not draft.finished:
             stored.engine.use_scratch(draft.scratch)
-            draft.finish(_updated(draft, stored, request, timings or Timings()))
+            draft.finish(_updated(draft, stored, request, timings or Timings()), stored.engine)
     return open_run(out)
 
 
@@ -83,12 +82,11 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         removed = request.removals.keys if request.removals else None
         constraints = amend(stored.engine, before, request.constraints, delta.live, removed)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
-    if entities := stored.run.manifest.get("fingerprint", {}).get("entities"):
-        log.warning("An update does not keep to --entities %d, so merges that it forced may come apart.", entities)
-    if reason := _reason_to_refresh(stored, request.settings, delta):
+    corrected = len(affected_keys(before, constraints)) > 0
+    if reason := _reason_to_refresh(stored, request.settings, delta, corrected):
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         manifest = _refreshed(draft, stored, request, delta, constraints, timings)
-    elif delta.size or len(affected_keys(before, constraints)):
+    elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
         manifest = _as_it_was(draft, stored)
@@ -97,15 +95,22 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     return manifest | made | done
 
 
-def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta) -> str | None:
+def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta, corrected: bool) -> str | None:
     """Stored bags and scores hold only under the settings and the counts that they were made with."""
     old, new = (_behind_scores(side) for side in (stored.settings, settings))
     if changed := [name for name in old if old[name] != new[name]]:
         return f"the settings under [{changed[0]}] have changed"
+    if (entities := _entities_asked(stored)) and (delta.size or corrected):
+        log.warning("The update keeps to --entities %d. For another number or none, resolve with --ids-from.", entities)
+        return "the number of entities is given"
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
     if drift and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
     return None
+
+
+def _entities_asked(stored: StoredRun) -> int | None:
+    return stored.run.manifest.get("fingerprint", {}).get("entities")
 
 
 def _behind_scores(settings: Settings) -> dict[str, Any]:
@@ -121,7 +126,8 @@ def _refreshed(
     with timings.of("read"):
         reading = replace(request.settings.input, columns={})
         mentions = understand(delta.rows, reading, model.columns if model else (), "the updated run")
-    whole = Request(request.settings, model, request.seed, ids_from=stored)
+    entities = min(_entities_asked(stored) or 0, mentions.count) or None
+    whole = Request(request.settings, model, request.seed, entities, ids_from=stored)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
 
 
@@ -157,7 +163,7 @@ def _repaired(
 
 def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
     for name in stored.run.tables.keys() - {"changes"}:
-        link_table(stored.run, name, draft.table(name))
+        draft.hand_on(stored.run, name)
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
     return stored.inheritance() | {"rounds": [], "changes": count_changes(changes)}
 
@@ -165,7 +171,7 @@ def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
 def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:
     if delta.only_adds and delta.stored.schema == stored.table("mentions").schema:
         delta.arriving.write(draft.table("mentions"))
-        link_table(stored.run, "mentions", draft.table("mentions"))
+        draft.hand_on(stored.run, "mentions")
     else:
         delta.rows.write(draft.table("mentions"))
     return stored.engine.read_parquet(draft.table("mentions"))

@@ -28,6 +28,7 @@ Record = tuple[int, Any, str]
 _DECODER = json.JSONDecoder(strict=False)
 _KEY = re.compile(rb'"([^"]{1,100})"\s?:')
 _GAP = re.compile(r"[\s,\ufeff]*")
+_MODEL = re.compile(rb'\{\s+"format_version": \d+,\r?\n')
 # An array, an object whose first value is an array of objects, or objects that are spread over lines.
 _DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)|(?=\{\s*[\r\n]))')
 
@@ -35,6 +36,8 @@ _DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)|(?=\{\s*[\r\n]
 def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
     encoding = find_encoding(file, settings)
     head = next(text_blocks(file, encoding, settings), b"").removeprefix(codecs.BOM_UTF8)
+    if _MODEL.match(head):
+        return Survey(pa.schema([]), [], {}, ["passed over, since it is a model or a manifest, and no table"])
     opening = _DOCUMENT.match(head)
     if opening and b"{" in opening[0] and file.extension != "json":
         opening = None
@@ -89,7 +92,10 @@ def _parsed(line: int, data: bytes) -> Record:
 
 
 def _items(blocks: Iterator[bytes], opening: str, file: File, settings: InputSettings) -> Iterator[list[Record]]:
-    """The items of one document. After a syntax error there is no telling where the next starts, so it is final."""
+    """The items of one document. After a syntax error there is no telling where the next starts, so it is final.
+
+    ijson would refuse the NaN that Python's `json.dump` writes for an empty cell, and it knows no line numbers.
+    """
     decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
     text, line = decoder.decode(next(blocks))[len(opening) :], 1 + opening.count("\n")
     while True:

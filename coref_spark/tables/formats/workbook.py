@@ -1,18 +1,18 @@
 """One sheet of an xlsx workbook. Cells are read as text, as from a CSV file."""
 
 import io
-import warnings
+import re
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
-from openpyxl.utils.escape import unescape
+from lxml import etree
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
@@ -24,11 +24,12 @@ from coref_spark.tables.portable import TEXT, spelled
 
 UNIT = "row"
 PART_ROWS = 10_000
-SHEET_ROWS = 1 << 20
+_FORMULA = re.compile(rb"<c ([^<>]*)>\s*<f\b[^<>]*(?:/>|>[^<]*</f>)\s*(?:(<v\b)[^<>]*>([^<]*))?")
+"""A cell's attributes, whether it has a value, and that value."""
 
 
 def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
-    with _opened(file, settings) as book:
+    with _opened(file, settings) as (book, archive):
         sheet = _sheet(book, file, expected, settings)
         if sheet is None:
             return Survey(pa.schema([]), [], {})
@@ -38,69 +39,84 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
         line, headers = head[at]
         used = {number for _, cells in chain(head[at + 1 :], rows) for number, cell in enumerate(cells) if cell.strip()}
         notes = [f"took row {line} as the header; set input.header_line if it is not"] * (at > 0)
-        if len(book.worksheets) > 1 and not settings.sheet:
-            notes.append(f'read only the sheet "{sheet.title}"; set input.sheet for another')
+        if len(book.sheet_names) > 1 and not settings.sheet:
+            notes.append(f'read only the sheet "{sheet.name}"; set input.sheet for another')
+        if cells := _uncalculated(archive, sheet.name):
+            notes.append(
+                f"formulas with no saved result, which read as empty or 0: {len(cells):,}, the first in {cells[0]}; "
+                "open the workbook in a spreadsheet program, recalculate it and save it"
+            )
     columns = headed(headers, used)
     schema = pa.schema([(name, TEXT) for name in columns.values()])
-    layout = {"sheet": sheet.title, "columns": list(columns.items())}
+    layout = {"sheet": sheet.name, "columns": list(columns.items())}
     return Survey(schema, [Split(line=line + 1)], layout, notes, may_be_malformed=False)
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
-    with _opened(file, settings) as book:
-        rows = _rows(book[layout["sheet"]], split.line)
-        while part := list(islice(rows, PART_ROWS)):
-            columns = {
-                name: pa.array([cells[number] or None if number < len(cells) else None for _, cells in part], TEXT)
-                for number, name in layout["columns"]
-            }
-            yield Part(pa.table(columns), np.array([line for line, _ in part]))
+    with _opened(file, settings) as (book, _):
+        rows = _rows(book.get_sheet_by_name(layout["sheet"]), split.line)
+    while part := list(islice(rows, PART_ROWS)):
+        columns = {name: pa.array([cells[at] or None for _, cells in part], TEXT) for at, name in layout["columns"]}
+        yield Part(pa.table(columns), np.array([line for line, _ in part]))
 
 
 @contextmanager
-def _opened(file: File, settings: InputSettings) -> Iterator[Any]:
-    content = io.BytesIO(b"".join(file.blocks(settings)))
+def _opened(file: File, settings: InputSettings) -> Iterator[tuple[CalamineWorkbook, zipfile.ZipFile]]:
+    content = b"".join(file.blocks(settings))
     try:
-        with zipfile.ZipFile(content) as archive:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "[Content_Types].xml" not in archive.namelist():
                 raise InputError(f"{file.label}: a zip archive, but no xlsx workbook. Unpack it, or save it as CSV.")
             check_unpacked(file.label, file.size, sum(member.file_size for member in archive.infolist()), settings)
-        with warnings.catch_warnings(action="ignore"):  # of styles and drawings, which are not read
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
-        yield book
+            yield CalamineWorkbook.from_filelike(io.BytesIO(content)), archive
     except (InputError, MemoryError):
         raise
-    except Exception as error:  # openpyxl has no error of its own for a damaged file
+    except Exception as error:  # zipfile has no one error for a damaged file
         raise InputError(f"{file.label}: not a valid xlsx workbook ({error}). Save it again as xlsx or CSV.") from None
 
 
-def _sheet(book: Any, file: File, expected: Collection[str], settings: InputSettings) -> Any:
+def _sheet(
+    book: CalamineWorkbook, file: File, expected: Collection[str], settings: InputSettings
+) -> CalamineSheet | None:
     """The sheet that was asked for, or else the only one that looks like the table."""
-    sheets = [sheet for sheet in book.worksheets if settings.sheet in (None, sheet.title)]
-    heads = {
-        sheet: [cells for _, cells in islice(_rows(sheet, settings.header_line or 1), HEAD_ROWS)] for sheet in sheets
-    }
-    filled = [sheet for sheet in sheets if heads[sheet]]
-    likely = [sheet for sheet in filled if header_row(heads[sheet], expected)[1]] or filled
-    likely = [sheet for sheet in likely if sheet.sheet_state == "visible"] or likely
-    if len(likely) > 1 or not sheets:
-        names = ", ".join(f'"{sheet.title}"' for sheet in likely or book.worksheets)
-        raise InputError(f"{file.label}: has the sheets {names}. Choose one of them with input.sheet.")
-    return likely[0] if likely else None
+    shown = {sheet.name: sheet.visible for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet}
+    names, load = [name for name in shown if settings.sheet in (None, name)], cache(book.get_sheet_by_name)
+    first = settings.header_line or 1
+    heads = {name: [cells for _, cells in islice(_rows(load(name), first), HEAD_ROWS)] for name in names}
+    filled = [name for name in names if heads[name]]
+    likely = [name for name in filled if header_row(heads[name], expected)[1]] or filled
+    likely = [name for name in likely if shown[name] == SheetVisibleEnum.Visible] or likely
+    if len(likely) > 1 or not names:
+        listed = ", ".join(f'"{name}"' for name in likely or shown)
+        raise InputError(f"{file.label}: has the sheets {listed}. Choose one of them with input.sheet.")
+    return load(likely[0]) if likely else None
 
 
-def _rows(sheet: Any, first: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: CalamineSheet, first: int) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, with their numbers."""
-    sheet.reset_dimensions()  # some programs declare too few rows
-    for number, row in enumerate(islice(sheet.iter_rows(values_only=True), SHEET_ROWS), 1):
-        cells = [_text(value) for value in row]
-        if number >= first and any(cell.strip() for cell in cells):
-            yield number, cells
+    for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        if number >= first and row.count("") < len(row):
+            cells = [spelled(value) or "" for value in row]
+            if any(cell.strip() for cell in cells):
+                yield number, cells
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    if isinstance(value, str) and "_x" in value:
-        return str(unescape(value)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return spelled(value) or ""
+def _uncalculated(archive: zipfile.ZipFile, sheet: str) -> list[str]:
+    """The cells of formulas that a script wrote: with no value, or with a 0 that stands in until the book is opened.
+
+    calamine does not tell them from other cells.
+    """
+    if "xl/workbook.xml" not in archive.namelist():
+        return []
+    parser = etree.XMLParser(resolve_entities=False)
+    book, links = (
+        etree.XML(archive.read(f"xl/{part}"), parser) for part in ("workbook.xml", "_rels/workbook.xml.rels")
+    )
+    link = book.xpath("string(//*[@name=$name]/@*[local-name()='id'])", name=sheet)
+    part = links.xpath("string(*[@Id=$link]/@Target)", link=link).removeprefix("/").removeprefix("xl/")
+    stand_in = b"0" if book.xpath("//@fullCalcOnLoad[.='1' or .='true']") else None
+    return [
+        b"".join(re.findall(rb'\br="(\w+)"', cell[1])).decode()
+        for cell in _FORMULA.finditer(archive.read(f"xl/{part}"))
+        if not cell[2] or cell[3] == stand_in or (not cell[3] and b't="str"' not in cell[1])
+    ]
