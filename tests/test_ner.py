@@ -1,5 +1,6 @@
 import re
 import sys
+from itertools import accumulate
 
 import pytest
 
@@ -69,6 +70,26 @@ def test_windows_neither_split_nor_repeat_nor_lose_a_name(window):
 )
 def test_tags_become_spans(text, tags, expected):
     assert names(ScriptedTagger(tags), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        ("in:O| Par:B-LOC|is:O|,:I-LOC| then:O", ["Paris"]),
+        ("(:O|Ada:B-PER| King:I-PER|):I-PER|.:I-PER", ["Ada King"]),
+        ("Mer:B-PER|kel:I-PER|':O|s:O", ["Merkel"]),
+        ("O:B-PER|':I-PER|Bri:I-PER|en:O| of:O| U:B-LOC|.:I-LOC|S:I-LOC|.:I-LOC|,:I-LOC", ["O'Brien", "U.S."]),
+        ("Oslo:B-LOC|/:O|Bonn:B-LOC", ["Oslo", "Bonn"]),
+        ("我:O|在:O|北京:B-LOC|工作:O|。:O", ["北京"]),
+    ],
+)
+def test_a_tokeniser_that_parts_words_only_at_spaces(pieces, expected):
+    pieces, tags = zip(*(piece.split(":") for piece in pieces.split("|")), strict=True)
+    text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+    offsets = [(end - len(piece.strip()), end) for piece, end in zip(pieces, ends, strict=True)]
+    tagger = ScriptedTagger(" ".join(tags))
+    tagger.tokenise = lambda _: Tokens([0] * len(ends), offsets, [text.count(" ", 0, end) for end in ends])
+    assert names(tagger, text) == expected
 
 
 def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):

@@ -1,8 +1,12 @@
 """Named-entity recognition on documents of any length, by a tagger that sees only a window at a time."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, Protocol
+
+import regex
 
 from coref_spark.extraction.spans import Span
 
@@ -10,9 +14,14 @@ MARGIN_SHARE = 10
 """At each cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""
 
 _LETTER = re.compile(r"\w")
+_JOINED = regex.compile(r"[^\W\p{Han}]{2}")
+"""Two letters of one word. Chinese has no spaces, so there each piece has its own tag."""
+_ABBREVIATION = re.compile(r"\s*[A-Z]\.")
 _LONE_LETTER = re.compile(r"\s*[A-Za-z]\.?")
 _AFTER_INITIAL = re.compile(r"(?<=\b[A-Z])\.\s{0,2}|(?<=\b[A-Z]\.)\s{0,2}")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+Tagged = tuple[int, int, str]
+"""The start, end and tag of a piece or a word."""
 
 
 class Tokens(NamedTuple):
@@ -34,7 +43,7 @@ class Tagger(Protocol):
 def recognise(tagger: Tagger, text: str) -> list[Span]:
     """Tags are joined into spans only after the windows are, so a cut never splits a name."""
     tokens = tagger.tokenise(text)
-    spans = _spans(text, _tagged_words(tokens, _tags(tagger, tokens.ids)))
+    spans = _spans(text, _tagged_words(text, tokens, _tags(tagger, tokens.ids)))
     return [span for span in _with_initials(text, spans) if not _LONE_LETTER.fullmatch(text, span.start, span.end)]
 
 
@@ -48,24 +57,38 @@ def _tags(tagger: Tagger, ids: Sequence[int]) -> list[str]:
     return tags
 
 
-def _tagged_words(tokens: Tokens, tags: list[str]) -> list[tuple[int, int, str]]:
-    """A word has the tag of its first piece, the only one that taggers are trained on."""
-    words: list[tuple[int, int, str]] = []
-    for at, ((start, end), tag) in enumerate(zip(tokens.offsets, tags, strict=True)):
-        if at and tokens.words[at] == tokens.words[at - 1]:
+def _tagged_words(text: str, tokens: Tokens, tags: list[str]) -> Iterator[Tagged]:
+    pieces = zip(tokens.words, tokens.offsets, tags, strict=True)
+    for _, chunk in groupby(pieces, key=itemgetter(0)):
+        yield from _words_of(text, [(start, end, tag) for _, (start, end), tag in chunk])
+
+
+def _words_of(text: str, pieces: list[Tagged]) -> list[Tagged]:
+    """A word has the tag of its first piece, the only one that taggers are trained on.
+
+    SentencePiece, as in XLM-R, parts words only at spaces. So `(Paris),` is parted here, as BERT would have it.
+    """
+    words: list[Tagged] = []
+    for start, end, tag in pieces:
+        before, piece = text[words[-1][0] : words[-1][1]].strip() if words else "", text[start:end].strip()
+        if words and (not before or not piece or start < words[-1][1] or _JOINED.fullmatch(before[-1] + piece[0])):
             start, _, tag = words.pop()
         words.append((start, end, tag))
+    while len(words) > 1 and not _LETTER.search(text, *words[-1][:2]):
+        if _ABBREVIATION.fullmatch(text, words[-2][0], words[-1][1]):
+            break
+        words.pop()  # whatever its tag, which was never trained
     return words
 
 
-def _spans(text: str, words: list[tuple[int, int, str]]) -> Iterator[Span]:
+def _spans(text: str, words: Iterable[Tagged]) -> Iterator[Span]:
     """Reads IO, BIO, BIOES and BILOU tags. No name begins with a punctuation mark, whatever its tag."""
     span, is_open = None, False
     for start, end, tag in words:
         role, kind = (tag[0], tag[2:]) if tag[1:2] in ("-", "_") else ("I", tag)
         continues = is_open and role in "IEL"
         if span and continues and kind == span.entity_type and not _PARAGRAPH_BREAK.search(text, span.end, start):
-            span = span._rerole(end=end)
+            span = span._replace(end=end)
         else:
             if span:
                 yield span
@@ -82,7 +105,7 @@ def _with_initials(text: str, spans: Iterator[Span]) -> list[Span]:
         last = joined[-1] if joined else None
         is_person = last and last.entity_type == span.entity_type and span.entity_type in ("PER", "PERSON")
         if last and is_person and _AFTER_INITIAL.fullmatch(text, last.end, span.start):
-            joined[-1] = last._rerole(end=span.end)
+            joined[-1] = last._replace(end=span.end)
         else:
             joined.append(span)
     return joined
