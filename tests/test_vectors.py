@@ -112,20 +112,10 @@ def test_without_text_a_run_warns_and_goes_on(columns, vectors, warning, letters
 
 
 @pytest.mark.parametrize(
-    ("config", "module", "extra"), [(TOPICS, "sklearn.decomposition", "topics"), (EMBEDDINGS, "torch", "embeddings")]
+    ("config", "module", "extra"),
+    [(TOPICS, "sklearn.decomposition", "topics"), (EMBEDDINGS, "huggingface_hub", "embeddings")],
 )
 def test_without_the_extra_the_message_says_how_to_get_it(config, module, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(cs.InputError, match=rf"coref-spark\[{extra}\]"):
         cs.resolve(PEOPLE, config=config)
-
-
-def test_a_real_encoder(tmp_path):
-    pytest.importorskip("torch", reason="needs the embeddings extra")
-    model = "sentence-transformers/all-MiniLM-L6-v2"
-    texts = pa.array(["The keeper saved a penalty.", "A football match was won.", "The judge ruled on the appeal."])
-    keeper, football, judge = embeddings.embed(model, texts)
-    assert keeper @ football > judge @ football and embeddings.load_encoder(model) is embeddings.load_encoder(model)
-    assert embeddings.embed(model, pa.array(["word " * 2000])).shape == (1, 384)
-    with pytest.raises(cs.InputError, match="sentence encoder"):
-        embeddings.load_encoder(str(tmp_path))

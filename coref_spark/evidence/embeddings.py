@@ -1,51 +1,81 @@
-"""Sentence embeddings from a Hugging Face model. Needs the `embeddings` extra."""
+"""Sentence embeddings from a Hugging Face model, run by ONNX Runtime. Needs the `embeddings` extra."""
 
 import json
+import os
 import threading
-from functools import cache, lru_cache, partial
+from collections.abc import Callable
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.errors import InputError
-from coref_spark.evidence.pretrained import load_pretrained
+from coref_spark.evidence.transformer import FAMILIES, Feed, build, can_build
 from coref_spark.kernels.buffers import values
 
 LONGEST = 128
 """Tokens read of each text. Most sentence encoders were trained on no more."""
-REMEMBERED = 4096
-"""The mentions of one sentence share its embedding, even where they fall in different batches."""
+REMEMBERED = 1 << 15
+"""Texts whose embeddings a process keeps, so that one which recurs in another batch is not encoded again."""
 _CHARACTERS = 16 * LONGEST
-_POOLINGS = {"pooling_mode_cls_token": slice(1), "pooling_mode_lasttoken": slice(-1, None)}
+_POOLING_FILE = "1_Pooling/config.json"
+_GRAPH_FILES = ("onnx/model.onnx", "model.onnx")
+_POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "cls": lambda states: states[0],
+    "max": lambda states: states.max(axis=0),
+    "mean": lambda states: states.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda states: states.sum(axis=0) / len(states) ** 0.5,
+    "weightedmean": lambda states: np.average(states, axis=0, weights=np.arange(1, len(states) + 1)),
+    "lasttoken": lambda states: states[-1],
+}
 _loading = threading.Lock()
 
 
 class Encoder:
     def __init__(self, model: str) -> None:
         try:
-            self._network, self._tokeniser, longest, untrained = load_pretrained(
-                model, "AutoModel", partial(_unusable, model)
-            )
+            folder = _fetched(model, "config.json", "tokenizer.json", _POOLING_FILE)
+            config = json.loads((folder / "config.json").read_bytes())
+            if config.get("is_encoder_decoder"):
+                raise ValueError("it has a decoder")
+            self._tokeniser = _tokeniser(folder, min(LONGEST, config.get("max_position_embeddings", 2 * LONGEST) - 2))
+            self._poolings = [_POOLINGS[mode] for mode in _pooling_modes(folder)]
+            graph, feed = _graph(model, config)
+            self._session = _session(graph)
+            self._feed = feed or self._feed_ids
+            self._encode("a")
         except ImportError as error:
             raise InputError(
                 f"features.vectors.embedding_model needs {error.name}, which is not installed. "
                 "Run pip install 'coref-spark[embeddings]' on the driver and on every executor."
             ) from None
-        if self._network.config.is_encoder_decoder or any("pooler" not in name for name in untrained):
-            raise _unusable(model, "it is not a trained encoder")
-        self._tokeniser.enable_truncation(min(longest, LONGEST))
-        self._pooled = _pooled_tokens(model)
+        except MemoryError:
+            raise
+        except Exception as error:  # tokenizers and ONNX Runtime raise no narrower class
+            cause = f"it lacks or names {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+            raise InputError(
+                f'features.vectors.embedding_model "{model}": {cause.rstrip(".")}. Give the Hugging Face name, or the '
+                f"folder, of a sentence encoder with a tokenizer.json, and with {_GRAPH_FILES[0]} or the safetensors "
+                f"weights of one of: {', '.join(FAMILIES)}."
+            ) from None
         self.encode = lru_cache(REMEMBERED)(self._encode)
 
     def _encode(self, text: str) -> np.ndarray:
         """One text at a time: in a padded batch, its last digits would depend on the others."""
-        import torch
+        ids = np.array(self._tokeniser.encode(text).ids or [0], np.int64)
+        states = self._session.run(None, self._feed(ids))[0][0]
+        if states.ndim != 2:
+            raise ValueError("its graph gives no vector for each token")
+        pooled = np.concatenate([pool(states) for pool in self._poolings]).astype(np.float32)
+        return pooled / max(np.sqrt(np.square(pooled).sum()), np.float32(1e-12))
 
-        with torch.inference_mode():
-            states = self._network(input_ids=torch.tensor([self._tokeniser.encode(text).ids or [0]]))[0][0]
-            return np.array(torch.nn.functional.normalize(states[self._pooled].float().mean(dim=0), dim=0).numpy())
+    def _feed_ids(self, ids: np.ndarray) -> dict[str, np.ndarray]:
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        known["position_ids"] = np.arange(len(ids), dtype=np.int64)
+        return {wanted.name: known[wanted.name][None] for wanted in self._session.get_inputs()}
 
 
 def load_encoder(model: str) -> Encoder:
@@ -63,19 +93,54 @@ def embed(model: str, texts: pa.Array) -> np.ndarray:
 _loaded = cache(Encoder)
 
 
-def _pooled_tokens(model: str) -> slice:
-    """The tokens to average: all, unless the model has a sentence-transformers file that says otherwise."""
-    from transformers.utils import cached_file
+def _fetched(model: str, *patterns: str) -> Path:
+    """The model's folder, with those of these files that it has."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
-    try:
-        pooling = json.loads(Path(cached_file(model, "1_Pooling/config.json") or "").read_bytes())
-    except OSError:
-        return slice(None)
-    return next((tokens for mode, tokens in _POOLINGS.items() if pooling.get(mode)), slice(None))
+    if os.path.isdir(model):
+        return Path(model)
+    disable_progress_bars()
+    return Path(snapshot_download(model, allow_patterns=list(patterns)))
 
 
-def _unusable(model: str, cause: str) -> InputError:
-    return InputError(
-        f'features.vectors.embedding_model "{model}": {cause.rstrip(".")}. Give the Hugging Face name, or the folder, '
-        "of a sentence encoder with safetensors weights and a fast tokenizer."
-    )
+def _graph(model: str, config: dict[str, Any]) -> tuple[bytes | Path, Feed | None]:
+    """The weights come first, since a graph beside them may be older than they are."""
+    if can_build(config) and (files := sorted(_fetched(model, "model*.safetensors").glob("model*.safetensors"))):
+        return build(config, files)
+    folder = _fetched(model, *(f"{name}*" for name in _GRAPH_FILES))
+    for name in _GRAPH_FILES:
+        if (folder / name).is_file():
+            return folder / name, None
+    raise ValueError(f"it is of type {config.get('model_type')}, and has no weights or graph that can be run")
+
+
+def _session(graph: bytes | Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # The engine already gives each core its own rows, and sums that threads share can round differently.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _tokeniser(folder: Path, longest: int) -> Any:
+    """Padding and truncation are set in the JSON, which tokenizers reads alike before and after its release 1.0."""
+    from tokenizers import Tokenizer
+
+    truncation = {"max_length": longest, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
+    described = json.loads((folder / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": truncation}
+    tokeniser = Tokenizer.from_str(json.dumps(described))
+    return tokeniser.compile() if hasattr(tokeniser, "compile") else tokeniser
+
+
+def _pooling_modes(folder: Path) -> list[str]:
+    """Newer sentence-transformers folders name them under one key, and older ones have a flag for each."""
+    pooling = json.loads((folder / _POOLING_FILE).read_bytes()) if (folder / _POOLING_FILE).is_file() else {}
+    if modes := pooling.get("pooling_mode"):
+        return [modes] if isinstance(modes, str) else modes
+    flagged = [
+        mode for mode in _POOLINGS if any(pooling.get(f"pooling_mode_{mode}{end}") for end in ("", "_token", "_tokens"))
+    ]
+    return flagged or ["mean"]

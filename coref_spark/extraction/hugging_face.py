@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from coref_spark.errors import InputError
-from coref_spark.evidence.pretrained import load_pretrained
 from coref_spark.extraction.ner import Tokens
+from coref_spark.extraction.pretrained import load_pretrained
 
 LONGEST_WINDOW = 128
 """Taggers are mostly trained on single sentences, and break names apart towards the end of a longer window."""
