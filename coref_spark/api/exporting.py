@@ -12,6 +12,7 @@ from coref_spark.store import check_outside_runs
 from coref_spark.store.folder import Location
 from coref_spark.views import export as exporting
 from coref_spark.views import report as reporting
+from coref_spark.views.graph import GraphFormat, export_graph
 from coref_spark.workflows.evaluate import gold_within
 
 _TITLE, _HEAD_BYTES = b"<title>coref-spark report</title>", 1024
@@ -24,13 +25,21 @@ def export(
     entities: bool = False,
     pick: Mapping[str, str] | None = None,
     provenance: bool = False,
+    graph: GraphFormat | None = None,
     overwrite: bool = False,
 ) -> Any:
-    """The table of the command as a DataFrame. With `out` it is written to that file, and its rows are counted."""
+    """The table of the command as a DataFrame. With `out` it is written to that file, and its rows are counted.
+
+    A `graph` is always written, and what became of its edges is returned.
+    """
     if pick is not None and not isinstance(pick, Mapping):
         raise InputError(f'pick is {pick!r}. Give a dict of rules, such as {{"phone": "latest:updated"}}.')
     found, view = opened(run), exporting.View(entities, pick or {}, provenance)
     frames, folder = found._frames, found._stored().run
+    if graph is not None:
+        if view != exporting.View(False, {}, False):
+            raise InputError("graph cannot be combined with another view. Call export once for each.")
+        return export_graph(frames.engine(), folder, graph, path_of(out, "out"), overwrite)
     if out is None:
         return frames.give(view.of(frames.reader(), folder))
     return exporting.export(frames.engine(), folder, view, path_of(out, "out"), overwrite)

@@ -11,6 +11,7 @@ from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, kind_of
+from coref_spark.api.graphs import as_mentions, input_in, taken_input, update_in
 from coref_spark.api.run import InputOrder, Run, opened
 from coref_spark.api.tables import taken
 from coref_spark.engines.local import LocalEngine
@@ -35,6 +36,7 @@ def resolve(
     out: Path | None = None,
     model: Model | Path | None = None,
     constraints: Any = None,
+    edges: Any = None,
     entities: int | None = None,
     ids_from: Run[Any] | Path | None = None,
     columns: Columns = None,
@@ -43,21 +45,23 @@ def resolve(
     overwrite: bool = False,
     spark: SparkSession | None = None,
 ) -> Run[Frame]:
-    """Find the entities in a table of mentions. Without `out`, the run is kept in a temporary folder."""
+    """Find the entities in a table of mentions, or in a graph. Without `out`, the run is kept in a temporary folder."""
     model = arguments.model_of(model)
     known = model.columns if model else ()
     settings = arguments.settings_of(config, columns, model.settings if model else Settings())
     seed = whole_number(seed, "seed")
     entities = None if entities is None else whole_number(entities, "entities")
-    frames = Frames.like(mentions, constraints, spark=spark)
+    frames = Frames.like(mentions, constraints, edges, spark=spark)
     folder, engine, timings = Folder(out, frames), frames.engine(settings.spark), Timings()
     earlier = None if ids_from is None else opened(ids_from)._stored(engine)
     with timings.of("read"):
-        table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
+        table, pairs, links = taken_input(mentions), taken(constraints, "constraints"), taken(edges, "edges")
         rules = tables.constraints_in(engine, pairs)
-        read = tables.mentions_in(engine, table, settings, known, columns)
-    request = resolving.Request(settings, model, seed, entities, rules, earlier)
-    resolving.resolve(engine, read, request, folder.uri, overwrite, tables.paths_among(table, pairs), timings)
+        read, graph, settings = input_in(engine, table, links, settings, known, columns)
+    request = resolving.Request(settings, model, seed, entities, rules, earlier, graph)
+    resolving.resolve(engine, read, request, folder.uri, overwrite, tables.paths_among(table, pairs, links), timings)
+    if graph and isinstance(table, pa.Table):
+        table = as_mentions(table, settings.input, graph.dialect)
     return Run(folder, frames, _order_of(table, mentions, frames, settings, known))
 
 
@@ -95,6 +99,7 @@ def update(
     out: Path | None = None,
     remove: Any = None,
     constraints: Any = None,
+    edges: Any = None,
     columns: Columns = None,
     config: Config = None,
     seed: int = 0,
@@ -103,18 +108,18 @@ def update(
 ) -> Run[Frame]:
     """A new run with mentions added, replaced or removed. `remove` is a table of `mention_id`, or a list of ids."""
     before = run._frames if isinstance(run, Run) else None
-    frames, timings = Frames.like(mentions, remove, constraints, spark=spark, before=before), Timings()
+    frames, timings = Frames.like(mentions, remove, constraints, edges, spark=spark, before=before), Timings()
     earlier, seed, folder = opened(run), whole_number(seed, "seed"), Folder(out, frames)
     settings = arguments.settings_of(config, columns, earlier._stored().settings)
     engine = frames.engine(settings.spark)
     stored = earlier._stored(engine)
     with timings.of("read"):
-        table, pairs = taken(mentions, "mentions"), taken(constraints, "constraints")
+        table, pairs, links = taken_input(mentions), taken(constraints, "constraints"), taken(edges, "edges")
         gone = taken(_as_table(remove), "remove")
         rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings)
-        read = tables.batch_in(engine, table, settings, stored.model.columns, columns)
-    request = updating.Update(settings, read, removals, rules, seed)
-    updating.update(stored, request, folder.uri, overwrite, tables.paths_among(table, gone, pairs), timings)
+        read, graph, settings = update_in(engine, table, links, settings, stored, columns)
+    request = updating.Update(settings, read, removals, rules, seed, graph)
+    updating.update(stored, request, folder.uri, overwrite, tables.paths_among(table, gone, pairs, links), timings)
     return Run(folder, frames)
 
 

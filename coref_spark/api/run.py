@@ -16,11 +16,13 @@ from coref_spark.api.annotating import annotated
 from coref_spark.api.arguments import Frame, Path, path_of
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, Kind
+from coref_spark.api.graphs import as_mentions
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.mentions import ids_in_order
+from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
@@ -76,7 +78,8 @@ class Run(Generic[Frame]):
     def annotate(self, table: Any) -> Any:
         """Your own DataFrame, with its headers, types and order, and `entity_id`, `entity_name` and `confidence`."""
         stored = self._stored()
-        return annotated(stored.run, table, partial(_ids_of, stored.settings.input, stored.model.columns))
+        dialect = graph.dialect if (graph := Graph.stored(stored.engine, stored.run)) else None
+        return annotated(stored.run, table, partial(_ids_of, stored.settings.input, stored.model.columns, dialect))
 
     def table(self, name: str) -> Frame:
         """Any table of the run, such as `tree`, `changes` or `lineage`, in no order."""
@@ -119,10 +122,11 @@ class Run(Generic[Frame]):
         return self._frames.give_table(rows.collect().sort_by(list(order)))
 
 
-def _ids_of(settings: InputSettings, known: tuple[Column, ...], table: pa.Table) -> pa.Array:
+def _ids_of(settings: InputSettings, known: tuple[Column, ...], dialect: Dialect | None, table: pa.Table) -> pa.Array:
     """A column that was added to the table since is no part of a derived id."""
     read = {plain(header) for header in [*settings.columns.values(), *(column.name for column in known)]}
     table = table.select([header for header in table.column_names if plain(header) in read])
+    table = as_mentions(table, settings, dialect) if dialect else table
     return ids_in_order(LocalEngine(1).distribute(table), settings, known)
 
 

@@ -91,25 +91,30 @@ def batch_in(
     engine: Engine, table: Any, settings: Settings, known: tuple[Column, ...], columns: Columns
 ) -> Mentions | None:
     """The mentions of an update. On a day without rows, many a tool writes not even a header."""
+    if is_empty_file(table):
+        log.warning("%s is an empty file, so no mention is added.", shown(table))
+        return None
+    return None if is_nothing(table) else mentions_in(engine, table, settings, known, columns)
+
+
+def is_empty_file(table: Any) -> bool:
     with suppress(OSError):  # reading says what is wrong with the path
-        if isinstance(table, str) and Location.at(table).size() == 0:
-            log.warning("%s is an empty file, so no mention is added.", shown(table))
-            return None
-    return None if _is_nothing(table) else mentions_in(engine, table, settings, known, columns)
+        return isinstance(table, str) and Location.at(table).size() == 0
+    return False
 
 
 def constraints_in(engine: Engine, table: Any) -> Constraints:
     if isinstance(table, str):
         return read_constraints(engine, table)
-    return Constraints() if _is_nothing(table) else understand_constraints(as_dataset(engine, table))
+    return Constraints() if is_nothing(table) else understand_constraints(as_dataset(engine, table))
 
 
 def removals_in(engine: Engine, table: Any, settings: Settings) -> Removals | None:
     if isinstance(table, str):
         return read_removals(engine, table, settings.input)
-    return None if _is_nothing(table) else understand_removals(as_dataset(engine, table), settings.input)
+    return None if is_nothing(table) else understand_removals(as_dataset(engine, table), settings.input)
 
 
-def _is_nothing(table: Any) -> bool:
+def is_nothing(table: Any) -> bool:
     """A DataFrame that was built from an empty list has no columns either."""
     return table is None or (isinstance(table, pa.Table) and not table.num_columns)

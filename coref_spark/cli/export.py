@@ -13,9 +13,12 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         description="Write the input's rows with their entity_id, entity_name and confidence, or another view.",
     )
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
-    parser.add_argument("--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file")
+    parser.add_argument(
+        "--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file, or where a graph goes"
+    )
     view = parser.add_mutually_exclusive_group()
     view.add_argument("--entities", action="store_true", help="one row for each entity, with every input column")
+    view.add_argument("--graph", choices=("graphml", "graphrag", "neo4j"), help="the merged graph, in this format")
     parser.add_argument(
         "--pick",
         type=_pick,
@@ -38,10 +41,14 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.store import open_run
     from coref_spark.uris import shown
     from coref_spark.views.export import View, export
+    from coref_spark.views.graph import export_graph
 
     view = View(arguments.entities, dict(arguments.pick), arguments.provenance)
     folder = open_run(arguments.folder)
     with open_engine(arguments.master, Settings()) as engine:
+        if arguments.graph:
+            print(export_graph(engine, folder, arguments.graph, arguments.out, arguments.overwrite))
+            return
         count = export(engine, folder, view, arguments.out, arguments.overwrite)
     print(f"{counted(count, 'row is', 'rows are')} in {shown(arguments.out)}.")
 

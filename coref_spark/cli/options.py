@@ -56,6 +56,12 @@ def add_constraints_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_edges_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--edges", metavar="FILE", help="a table of source, target (mention ids or unique names), relation and weight"
+    )
+
+
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None, also: Sequence[str] = ()) -> Settings:
     """The settings of a model or run, then those of --config, with --column on top, which may `also` map these."""
     from coref_spark.api.arguments import settings_of

@@ -2,7 +2,13 @@
 
 import argparse
 
-from coref_spark.cli.options import add_constraints_option, add_run_options, allow_after_options, settings_from
+from coref_spark.cli.options import (
+    add_constraints_option,
+    add_edges_option,
+    add_run_options,
+    allow_after_options,
+    settings_from,
+)
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -18,6 +24,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--out", required=True, metavar="NEW_RUN", help="the folder to write")
     parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
     add_constraints_option(parser)
+    add_edges_option(parser)
     add_run_options(parser)
     parser.set_defaults(run=run)
 
@@ -25,7 +32,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
-    from coref_spark.api.tables import batch_in
+    from coref_spark.api.graphs import update_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
@@ -39,12 +46,16 @@ def run(arguments: argparse.Namespace) -> None:
     stored, timings = StoredRun.open(LocalEngine(), open_run(arguments.folder)), Timings()
     stored.check_apart_from(arguments.out)
     settings = settings_from(arguments, stored.settings)
-    inputs = [source for source in (arguments.input, arguments.remove, arguments.constraints) if source]
+    inputs = [
+        source for source in (arguments.input, arguments.remove, arguments.constraints, arguments.edges) if source
+    ]
     with open_engine(arguments.master, settings) as engine:
         with timings.of("read"):
             constraints = read_constraints(engine, arguments.constraints)
             removals = read_removals(engine, arguments.remove, settings.input)
-            mentions = batch_in(engine, arguments.input, settings, stored.model.columns, dict(arguments.column))
-        request = Update(settings, mentions, removals, constraints, arguments.seed)
+            mentions, graph, settings = update_in(
+                engine, arguments.input, arguments.edges, settings, stored, dict(arguments.column)
+            )
+        request = Update(settings, mentions, removals, constraints, arguments.seed, graph)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
     print("\n".join([headline(new), *changes(new)]))

@@ -32,7 +32,7 @@ def read_mentions(
     Columns that are `known`, from a run or a model, are understood as they were there. `labels` says that `entity_id`
     will be read: only then does it count in the digest, and in whether two rows are the same.
     """
-    return _understood(open_table(engine, source, settings, ["name"], STANDARD), settings, known, labels)
+    return understood(open_table(engine, source, settings, ["name"], STANDARD), settings, known, labels)
 
 
 def understand(
@@ -43,7 +43,7 @@ def understand(
     labels: bool = False,
 ) -> Mentions:
     """As `read_mentions`, for rows of any Arrow types."""
-    return _understood(adopt(rows, settings, ["name"], STANDARD, origin), settings, known, labels)
+    return understood(adopt(rows, settings, ["name"], STANDARD, origin), settings, known, labels)
 
 
 def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> pa.Array:
@@ -51,7 +51,7 @@ def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ..
     return ids_of(_named_as_known(adopt(rows, settings, ["name"], STANDARD, "the table"), known).rows.collect())
 
 
-def _understood(table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> Mentions:
+def understood(table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> Mentions:
     origin = table.provenance.origin
     _check_mapping(table, settings, known, labels)
     table = _named_as_known(table, known)

@@ -83,7 +83,7 @@ def check_outside_runs(uri: str) -> None:
     target = Location.at(uri)
     names = (slashed(os.path.realpath(target.path)) if target.is_local else target.path).split("/")
     for depth, name in enumerate(names):
-        if depth and name in (*TABLES, "changes", "links", MANIFEST, UNFINISHED):
+        if depth and name in (*TABLES, "changes", "links", "edges", MANIFEST, UNFINISHED):
             folder = Location(path := "/".join(names[:depth]), target.system, path)
             if is_run(folder):
                 raise InputError(f"{target} lies inside the run {folder}, and would damage it. Write it elsewhere.")

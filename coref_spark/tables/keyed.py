@@ -11,6 +11,7 @@ from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.headers import unused
+from coref_spark.tables.portable import common_type, conformed
 
 KEYS = pa.schema([("key", pa.int64())])
 KeyOf = Callable[[pa.Table], np.ndarray]
@@ -35,6 +36,19 @@ def picked(rows: Dataset, keys: Dataset, how: Literal["inner", "anti"], key_of: 
     if name != "key":
         keys = renamed(keys, [name]).cache()
     return keyed.join(keys, name, how).select(*rows.schema.names)
+
+
+def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
+    """Both with every column of either, in a type that holds the values of both."""
+    sides = (stored.schema, batch.schema)
+    names = dict.fromkeys([*stored.schema.names, *batch.schema.names])
+    schema = pa.schema(
+        [(name, common_type(side.field(name).type for side in sides if name in side.names)) for name in names]
+    )
+    first, second = (
+        rows if rows.schema == schema else rows.map(partial(conformed, schema), schema) for rows in (stored, batch)
+    )
+    return first, second
 
 
 def _keys(key_of: KeyOf, table: pa.Table) -> pa.Table:

@@ -39,14 +39,18 @@ def write_table(rows: Dataset, uri: str, overwrite: bool = True) -> None:
     """
     uri = str(uri)
     check_destination(uri)
+    write_file(uri, lambda sink: _WRITERS[_extension(locate(uri)[1])](rows, sink, shown(uri)), overwrite)
+
+
+def write_file(uri: str, write: Callable[[pa.NativeFile], None], overwrite: bool) -> None:
+    """As `write_table`, for a file of any format."""
     system, path = locate(uri)
-    write = _WRITERS[_extension(path)]
     try:
         if overwrite or not system.get_file_info(path).is_file:
             with replacing(uri) as sink:
-                return write(rows, sink, shown(uri))
+                return write(sink)
         with TemporaryFile() as new, system.open_input_file(path) as old:
-            write(rows, new, shown(uri))
+            write(new)
             new.seek(0)
             if _digest(new) != _digest(old):
                 raise InputError(

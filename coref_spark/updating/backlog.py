@@ -19,9 +19,8 @@ from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.mentions import understand
 from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.keyed import alike, distinct, keys_of, picked
 from coref_spark.tables.provenance import LINE_BITS, Provenance
-from coref_spark.updating.delta import alike
 from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)

@@ -1,7 +1,7 @@
 """What a batch and a list of removals change in the stored mentions."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
@@ -11,8 +11,8 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.mention_ids import content_hashes
-from coref_spark.tables.keyed import KEYS, keys_of, mention_keys, picked
-from coref_spark.tables.portable import TEXT, common_type, conformed
+from coref_spark.tables.keyed import KEYS, alike, keys_of, mention_keys, picked
+from coref_spark.tables.portable import TEXT
 from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,11 @@ class Delta:
     """The keys of all mentions afterwards."""
     counts: dict[str, int]
     """Of the mentions `added`, `replaced`, `removed` and `unchanged`: those of the batch that were stored already."""
+    rewired: Dataset | None = None
+    """The keys of the mentions that gain or lose an edge, if any does."""
+
+    def with_edges_at(self, keys: Dataset) -> "Delta":
+        return replace(self, rewired=keys) if keys.count() else self
 
     @property
     def size(self) -> int:
@@ -72,19 +77,6 @@ def _warn_of_unknown(removals: Removals, unknown: Dataset) -> None:
         found = picked(removals.rows, unknown, "inner").collect(1)["mention_id"].to_pylist() if removals.rows else []
         example = f', such as "{found[0][:200]}"' if found else ""
         log.warning("Ids to remove that no mention has: %d%s.", count, example)
-
-
-def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
-    """Both with every column of either, in a type that holds the values of both."""
-    sides = (stored.schema, batch.schema)
-    names = dict.fromkeys([*stored.schema.names, *batch.schema.names])
-    schema = pa.schema(
-        [(name, common_type(side.field(name).type for side in sides if name in side.names)) for name in names]
-    )
-    first, second = (
-        rows if rows.schema == schema else rows.map(partial(conformed, schema), schema) for rows in (stored, batch)
-    )
-    return first, second
 
 
 def _unchanged(stored: Dataset, batch: Dataset) -> Dataset:

@@ -26,10 +26,12 @@ class Reopened(NamedTuple):
 
 
 def reopen(engine: Engine, reader: Reader, forest: Dataset, delta: Delta, constrained: np.ndarray) -> Reopened:
-    """Reopen each subtree with a mention that leaves, shares a document with one, or is `constrained` anew."""
-    if delta.only_adds and not len(constrained):
+    """Reopen each subtree with a mention that leaves, shares a document with one, or has new constraints or edges."""
+    if delta.only_adds and not len(constrained) and not delta.rewired:
         return Reopened(forest, delta.arriving)
     reached = delta.leaving.union(engine.distribute(pa.table([constrained], schema=KEYS)))
+    if delta.rewired:
+        reached = reached.union(delta.rewired)
     if not delta.only_adds and _has_neighbours(reader):
         stored = delta.stored.select(*_IN_DOCUMENTS)
         reached = reached.union(keys_of(_in_documents(reader, stored, picked(stored, delta.leaving, "inner"))))

@@ -16,6 +16,8 @@ from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import Layout, lay_out
 from coref_spark.evidence.statistics import Statistics, count_corpus
+from coref_spark.graphs.graph import Graph
+from coref_spark.graphs.storing import write_graph
 from coref_spark.rounds.adaptation import adapted_weights
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
@@ -43,6 +45,7 @@ class Request:
     constraints: Constraints = field(default_factory=Constraints)
     ids_from: StoredRun | None = None
     """A run whose entity ids, lineage and constraints are kept."""
+    graph: Graph | None = None
 
     def __post_init__(self) -> None:
         if self.model:
@@ -57,7 +60,7 @@ class Request:
             "entities": self.entities,
             "constraints": self.constraints.digest(),
             "ids_from": self.ids_from and self.ids_from.digest,
-        }
+        } | ({"graph": self.graph.digest()} if self.graph else {})
 
 
 def deciding_settings(settings: Settings) -> dict[str, Any]:
@@ -103,6 +106,7 @@ def build(
             check_columns(engine, constraints, rows, reader)
             statistics = count_corpus(rows, reader, mentions.count)
             described = write_statistics(engine, statistics, draft.table("statistics"))
+    graph = write_graph(request.graph, rows, draft.table)
     job = Job(layout, request.settings, _weights(layout, request, rows, statistics), mentions.count, request.seed)
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
@@ -124,6 +128,7 @@ def build(
     training = request.model.training if request.model else None
     generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
     return written | {
+        **graph,
         "version": __version__,
         "engine": engine.name,
         "seed": request.seed,

@@ -18,6 +18,8 @@ from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import Layout
 from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.statistics import Statistics, count_corpus
+from coref_spark.graphs.graph import COMPANIONS, Graph
+from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
 from coref_spark.identity.ids import CHANGES, count_changes
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.settings import Settings
@@ -45,6 +47,8 @@ class Update:
     removals: Removals | None = None
     constraints: Constraints = field(default_factory=Constraints)
     seed: int = 0
+    graph: Graph | None = None
+    """The edges that come with the batch."""
 
     def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
         return {
@@ -54,6 +58,7 @@ class Update:
             "constraints": self.constraints.digest(),
             "settings": deciding_settings(self.settings),
             "seed": self.seed,
+            **({"graph": self.graph.digest()} if self.graph else {}),
         } | ({"entities": entities} if (entities := _entities_asked(stored)) else {})
 
 
@@ -81,15 +86,18 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         before = Constraints.stored(stored.table("constraints"))
         removed = request.removals.keys if request.removals else None
         constraints = amend(stored.engine, before, request.constraints, delta.live, removed)
+        earlier = Graph.stored(stored.engine, stored.run)
+        if graph := amended(earlier, request.graph, delta.rows, removed):
+            delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
-    corrected = len(affected_keys(before, constraints)) > 0
+    corrected = len(affected_keys(before, constraints)) > 0 or delta.rewired is not None
     if reason := _reason_to_refresh(stored, request.settings, delta, corrected):
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         manifest = _refreshed(draft, stored, request, delta, constraints, timings)
     elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
-        manifest = _as_it_was(draft, stored)
+        manifest = _as_it_was(draft, stored) | write_graph(graph, delta.rows, draft.table)
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     return manifest | made | done
@@ -127,7 +135,7 @@ def _refreshed(
         reading = replace(request.settings.input, columns={})
         mentions = understand(delta.rows, reading, model.columns if model else (), "the updated run")
     entities = min(_entities_asked(stored) or 0, mentions.count) or None
-    whole = Request(request.settings, model, request.seed, entities, ids_from=stored)
+    whole = Request(request.settings, model, request.seed, entities, ids_from=stored, graph=request.graph)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
 
 
@@ -144,6 +152,7 @@ def _repaired(
     _warn_of_new_columns(stored, delta)
     with timings.of("count"):
         rows = _write_mentions(draft, stored, delta)
+        graph = write_graph(request.graph, rows, draft.table)
         check_columns(engine, after, rows, reader)
         statistics = _with_names_of(delta.arriving, reader, stored.statistics())
         write_statistics(engine, statistics, draft.table("statistics"))
@@ -158,11 +167,11 @@ def _repaired(
         "last_round": rounds[-1]["number"],
         "drift": stored.history["drift"] + delta.size,
     }
-    return stored.inheritance() | written | {"rounds": rounds, "history": history}
+    return stored.inheritance() | written | graph | {"rounds": rounds, "history": history}
 
 
 def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
-    for name in stored.run.tables.keys() - {"changes"}:
+    for name in stored.run.tables.keys() - {"changes", "edges", *COMPANIONS}:
         draft.hand_on(stored.run, name)
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
     return stored.inheritance() | {"rounds": [], "changes": count_changes(changes)}

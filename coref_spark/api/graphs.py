@@ -1,0 +1,80 @@
+"""The input of `resolve` and of `update`, which may be a graph, or a table with edges."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from coref_spark.api.arguments import Columns, is_path
+from coref_spark.api.tables import as_dataset, batch_in, is_empty_file, is_nothing, mentions_in, taken
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.local import LocalEngine
+from coref_spark.evidence.columns import Column
+from coref_spark.graphs.graph import Dialect, Graph
+from coref_spark.graphs.nodes import with_standard_columns
+from coref_spark.graphs.reading import Opened, is_graph, open_graph, open_nodes, read_edges, understand_graph
+from coref_spark.graphs.storing import without_stand_ins
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.settings import Settings
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.keyed import alike
+
+NO_EDGES = pa.table({"source": [], "target": []})
+
+
+class Input(NamedTuple):
+    mentions: Any
+    graph: Graph | None
+    settings: Settings
+    """With the kinds that a graph's attributes were given."""
+
+
+def taken_input(source: Any) -> Any:
+    """As `taken`, but a NetworkX graph stays as it is."""
+    return source if not is_path(source) and is_graph(source) else taken(source, "mentions")
+
+
+def input_in(
+    engine: Engine, table: Any, edges: Any, settings: Settings, known: tuple[Column, ...], columns: Columns
+) -> Input:
+    if table is None or (edges is None and not is_graph(table)):
+        return Input(mentions_in(engine, table, settings, known, columns), None, settings)
+    return _understood(_opened(engine, table, edges, settings), settings, known)
+
+
+def update_in(engine: Engine, table: Any, edges: Any, settings: Settings, stored: StoredRun, columns: Columns) -> Input:
+    """A table of nodes is read as the run's own nodes were."""
+    earlier, known = Graph.stored(engine, stored.run), stored.model.columns
+    if is_empty_file(table) or is_nothing(table) or not (earlier or is_graph(table)):
+        graph = None if is_nothing(edges) else Graph(read_edges(engine, _source(engine, edges)))
+        return Input(batch_in(engine, table, settings, known, columns), graph, settings)
+    read = _understood(_opened(engine, table, edges, settings), settings, known, earlier.dialect if earlier else None)
+    if read.graph and read.graph.dialect.format == "graphml":
+        ids = engine.read_parquet(stored.run.table("assignments"))
+        return read._replace(mentions=without_stand_ins(read.mentions, read.graph, ids))
+    return read
+
+
+def as_mentions(nodes: pa.Table, settings: InputSettings, dialect: Dialect) -> pa.Table:
+    """With the standard columns that the graph's nodes were given, row for row."""
+    engine = LocalEngine(1)
+    rows = with_standard_columns(open_nodes(engine, engine.distribute(nodes), settings), dialect)
+    return rows.rows.select(*rows.names).collect()
+
+
+def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> Opened:
+    given = read_edges(engine, engine.distribute(NO_EDGES) if is_nothing(edges) else _source(engine, edges))
+    if not is_graph(table):
+        return Opened(open_nodes(engine, _source(engine, table), settings.input), Graph(given))
+    opened = open_graph(engine, table, settings.input)
+    own, more = alike(opened.graph.edges, given)
+    return opened._replace(graph=replace(opened.graph, edges=own.union(more)))
+
+
+def _understood(opened: Opened, settings: Settings, known: tuple[Column, ...], earlier: Dialect | None = None) -> Input:
+    mentions, graph, reading = understand_graph(opened, settings.input, known, earlier)
+    return Input(mentions, graph, replace(settings, input=reading))
+
+
+def _source(engine: Engine, table: Any) -> str | Dataset:
+    return table if isinstance(table, str) else as_dataset(engine, table)

@@ -1,0 +1,1 @@
+"""Graphs: their nodes as mentions, their edges as evidence, and the merged graph."""

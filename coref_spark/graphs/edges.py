@@ -1,0 +1,116 @@
+"""Edges as they are given, and as a run keeps them: with the ids of the mentions at their ends."""
+
+import logging
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.errors import InputError
+from coref_spark.evidence.numbers import parse_numbers
+from coref_spark.graphs.graph import ENDS
+from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
+from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.tables.headers import plain
+from coref_spark.tables.portable import TEXT
+from coref_spark.tables.provenance import Provenance, Traced
+from coref_spark.wording import printable
+
+log = logging.getLogger(__name__)
+OPTIONAL = ("relation", "weight")
+_RELATIONS = ("relation", "predicate", "relationship", "label", "type")
+_SPELLINGS = pa.schema([("spelling", TEXT), ("mention_id", TEXT), ("is_name", pa.bool_())])
+_FOUND = tuple(own(end) for end in ENDS)
+
+
+def checked_edges(table: Traced) -> Dataset:
+    rows = table.rows
+    if "weight" in table.names:
+        rows = with_column(rows, "weight", pa.float64(), partial(_weights, table.provenance))
+    return rows.select(*table.names).cache()
+
+
+def relation_column(schema: pa.Schema) -> str | None:
+    """The attribute that says what kind of edge each is."""
+    texts = {plain(field.name): field.name for field in schema if field.type == TEXT}
+    return next((texts[name] for name in _RELATIONS if name in texts), None)
+
+
+def pair_keys(directed: bool, relation: str | None, table: pa.Table) -> np.ndarray:
+    """Equal for parallel edges; given the column of their `relation`, only for those of one kind."""
+    ends = np.column_stack([hash_strings(table[end]) for end in ENDS])
+    keys = hash_pairs(*(ends if directed else np.sort(ends, axis=1)).T)
+    return hash_pairs(keys, hash_strings(table[relation])) if relation else keys
+
+
+def attach(edges: Dataset, mentions: Dataset) -> tuple[Dataset, Dataset]:
+    """All the edges, with a mention's id at each end that has its id or its unique name; and those with a loose end.
+
+    A loose end stays as it was written, since an update may yet bring its node. The second dataset has only `source`
+    and `target`, which are null where they were found.
+    """
+    named = mentions.select(*(name for name in ("mention_id", "name") if name in mentions.schema.names))
+    known = grouped(named.map(_spellings, _SPELLINGS), hashed("spelling"), _unambiguous, _SPELLINGS).cache()
+    found = edges
+    for end, column in zip(ENDS, _FOUND, strict=True):
+        found = looked_up(found, end, known, "spelling", {column: "mention_id"})
+    found = found.cache()
+    loose = where(found.select(*ENDS, *_FOUND), _is_loose)
+    for end, column in zip(ENDS, _FOUND, strict=True):
+        found = with_column(found, end, TEXT, partial(_id_or_as_written, end, column))
+        loose = with_column(loose, end, TEXT, partial(_unless_found, end, column))
+    return found.select(*edges.schema.names), loose.select(*ENDS).cache()
+
+
+def warn_of_loose(loose: Dataset) -> int:
+    if count := loose.count():
+        example = next(end for end in loose.collect(1).to_pylist()[0].values() if end is not None)
+        log.warning(
+            'Edges with an end that is neither the id nor the unique name of a node: %s, such as "%s". '
+            "The run keeps them, but they are no evidence and are not exported.",
+            f"{count:,}",
+            printable(example[:200]),
+        )
+    return count
+
+
+def _weights(provenance: Provenance, table: pa.Table) -> pa.Array:
+    written = pc.utf8_trim_whitespace(whole(table["weight"]).fill_null(""))
+    weights = parse_numbers(written, ".")
+    if (row := pc.index(pc.and_(weights.is_null(), pc.not_equal(written, "")), True).as_py()) >= 0:
+        raise InputError(
+            f'{provenance.of_row(table, row)}: weight is "{written[row].as_py()[:200]}". '
+            "Give a number, or leave it empty for a weight of 1."
+        )
+    return weights
+
+
+def _spellings(table: pa.Table) -> pa.Table:
+    ids = table["mention_id"]
+    both = [[table[name], ids, np.full(len(table), name == "name")] for name in table.column_names]
+    spellings = pa.concat_tables(pa.table(columns, schema=_SPELLINGS) for columns in both)
+    return spellings.filter(pc.not_equal(spellings["spelling"], ""))
+
+
+def _unambiguous(table: pa.Table) -> pa.Table:
+    """An id prevails over a name that is spelled like it."""
+    keys, is_name = values(table[KEY]), values(table["is_name"])
+    order = np.lexsort((is_name, keys))
+    starts = run_starts(keys[order])
+    firsts = order[starts[:-1]]
+    return table.take(firsts[~is_name[firsts] | (np.diff(starts) == 1)]).select(_SPELLINGS.names)
+
+
+def _is_loose(table: pa.Table) -> pa.ChunkedArray:
+    return pc.or_(*(table[column].is_null() for column in _FOUND))
+
+
+def _id_or_as_written(end: str, found: str, table: pa.Table) -> pa.ChunkedArray:
+    return pc.coalesce(table[found], table[end])
+
+
+def _unless_found(end: str, found: str, table: pa.Table) -> pa.ChunkedArray:
+    return pc.if_else(table[found].is_null(), table[end].fill_null(""), None)

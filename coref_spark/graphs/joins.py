@@ -1,0 +1,56 @@
+"""Joins and groups by text, on engines that know only integer keys."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset, Transform, renamed
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.tables.keyed import KeyOf
+
+Computed = Callable[[pa.Table], pa.Array | pa.ChunkedArray | np.ndarray]
+
+
+def own(name: str) -> str:
+    """The name of a working column, which no attribute of a user's has."""
+    return f"\x1f{name}"
+
+
+KEY = own("key")
+
+
+def hashed(column: str) -> KeyOf:
+    return lambda table: hash_strings(table[column])
+
+
+def with_column(rows: Dataset, name: str, kind: pa.DataType, cells: Computed) -> Dataset:
+    """With one more column at the end, or with other cells in the column of that name."""
+    names = list(dict.fromkeys([*rows.schema.names, name]))
+    schema = pa.schema([(each, kind) if each == name else rows.schema.field(each) for each in names])
+    return rows.map(partial(_with_cells, schema, name, cells), schema)
+
+
+def looked_up(rows: Dataset, column: str, other: Dataset, on: str, taken: dict[str, str]) -> Dataset:
+    """`rows`, with columns of the one row of `other` whose `on` equals their `column`, or with nulls.
+
+    `taken` gives the name that each of those columns is to have, and the name that it has in `other`.
+    """
+    wanted = with_column(other.select(*dict.fromkeys([on, *taken.values()])), KEY, pa.int64(), hashed(on))
+    right = renamed(wanted.select(KEY, *taken.values()), [KEY, *taken]).cache()
+    joined = with_column(rows, KEY, pa.int64(), hashed(column)).join(right, KEY)
+    return joined.select(*rows.schema.names, *taken)
+
+
+def grouped(rows: Dataset, key_of: KeyOf, function: Transform, schema: pa.Schema) -> Dataset:
+    """As `map_groups`. The function finds each row's key in the column KEY."""
+    return with_column(rows, KEY, pa.int64(), key_of).map_groups(KEY, function, schema)
+
+
+def where(rows: Dataset, wanted: Computed) -> Dataset:
+    return rows.map(lambda table: table.filter(wanted(table)), rows.schema)
+
+
+def _with_cells(schema: pa.Schema, name: str, cells: Computed, table: pa.Table) -> pa.Table:
+    return pa.table([cells(table) if each == name else table[each] for each in schema.names], schema=schema)

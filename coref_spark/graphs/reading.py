@@ -1,0 +1,104 @@
+"""A graph in any of its forms, as mentions and edges."""
+
+import re
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.mentions import understood
+from coref_spark.graphs.edges import OPTIONAL, checked_edges
+from coref_spark.graphs.graph import COMPANIONS, ENDS, LIGHTRAG_SEPARATOR, Dialect, Graph
+from coref_spark.graphs.nodes import find_roles, ignoring_bookkeeping, uses_separator, with_standard_columns
+from coref_spark.graphs.readers.graphrag import graphrag_files
+from coref_spark.settings.input import InputSettings
+from coref_spark.store.folder import Location
+from coref_spark.tables.files import File, list_files
+from coref_spark.tables.headers import STANDARD, plain
+from coref_spark.tables.provenance import Traced
+from coref_spark.tables.reading import adopt, open_table, read_table
+
+_GRAPHML = re.compile(r"\.graphml(\.gz|z)?$", re.IGNORECASE)
+_LIGHTRAG_FILE = "graph_chunk_entity_relation.graphml"
+
+
+class Opened(NamedTuple):
+    """A graph whose nodes are yet to be understood."""
+
+    nodes: Traced
+    graph: Graph
+    ids_are_names: bool = False
+
+
+def is_graph(source: Any) -> bool:
+    """Whether it has edges of its own: a NetworkX graph, a GraphML file, or a folder of LightRAG's or GraphRAG's."""
+    if isinstance(source, str):
+        return bool(_graphml_file(source) or graphrag_files(source))
+    return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
+
+
+def open_graph(engine: Engine, source: Any, settings: InputSettings) -> Opened:
+    """Of a source that `is_graph`."""
+    if isinstance(source, str) and (files := graphrag_files(source)):
+        companions = {
+            name: read_table(engine, files[name], InputSettings(), ["id"]) for name in COMPANIONS if name in files
+        }
+        graph = Graph(read_edges(engine, files["relationships"]), Dialect("graphrag", directed=False), companions)
+        return Opened(open_nodes(engine, files["entities"], settings), graph)
+    from coref_spark.graphs.readers.graphml import from_networkx, read_graphml  # NetworkX is slow to import
+
+    file = _graphml_file(source) if isinstance(source, str) else None
+    tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
+    nodes = open_nodes(engine, engine.distribute(tables.nodes), settings, origin)
+    dialect = replace(tables.dialect, spellings=tables.dialect.spellings | _spellings(tables.nodes, nodes, settings))
+    return Opened(
+        nodes, Graph(read_edges(engine, engine.distribute(tables.edges), origin), dialect), tables.ids_are_names
+    )
+
+
+def open_nodes(engine: Engine, table: str | Dataset, settings: InputSettings, origin: str = "the DataFrame") -> Traced:
+    if isinstance(table, str):
+        return open_table(engine, table, settings, optional=STANDARD)
+    return adopt(table, settings, (), STANDARD, origin)
+
+
+def read_edges(engine: Engine, table: str | Dataset, origin: str = "the edges") -> Dataset:
+    if isinstance(table, str):
+        return checked_edges(open_table(engine, table, InputSettings(), ENDS, OPTIONAL))
+    return checked_edges(adopt(table, InputSettings(), ENDS, OPTIONAL, origin))
+
+
+def understand_graph(
+    opened: Opened, settings: InputSettings, known: tuple[Column, ...] = (), earlier: Dialect | None = None
+) -> tuple[Mentions, Graph, InputSettings]:
+    """With the settings under which its attributes are read. A batch of an update follows the `earlier` dialect."""
+    nodes, graph = Traced(opened.nodes.rows.cache(), opened.nodes.provenance), opened.graph
+    claimed = {*settings.kinds, *(column.name for column in known if column.kind != "ignored")}
+    roles = find_roles(nodes.names, claimed - {*(earlier.roles.values() if earlier else ())})
+    if opened.ids_are_names and "name" not in (*nodes.names, *roles):
+        roles["name"] = "mention_id"
+    if "doc_id" in roles and "text_units" in graph.companions and "document" not in nodes.names:
+        roles["document"] = ""
+    separator = graph.dialect.separator or LIGHTRAG_SEPARATOR * uses_separator(nodes.rows, roles)
+    graph = replace(graph, dialect=replace(graph.dialect, roles=roles, separator=separator))
+    settings = ignoring_bookkeeping(settings, nodes.names, graph.dialect)
+    nodes = with_standard_columns(nodes, graph.dialect, graph.companions.get("text_units"))
+    return understood(nodes, settings, known, labels=False), graph, settings
+
+
+def _graphml_file(source: str) -> File | None:
+    if _GRAPHML.search(source.partition("?")[0]) and len(files := list_files(source)) == 1:
+        return files[0]
+    with suppress(OSError):  # reading it as a table says what is wrong with the path
+        if (within := Location.at(source) / _LIGHTRAG_FILE).is_file():
+            return list_files(within.uri)[0]
+    return None
+
+
+def _spellings(given: Any, nodes: Traced, settings: InputSettings) -> dict[str, str]:
+    """The attributes that now go by the name of a standard column."""
+    gone = {plain(name): name for name in given.column_names if name not in nodes.names}
+    headers = {name: plain(settings.columns.get(name, name)) for name in nodes.names}
+    return {name: gone[header] for name, header in headers.items() if header in gone}

@@ -1,0 +1,69 @@
+"""References to nodes and edges that have been merged into others."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, with_column
+from coref_spark.graphs.pooling import as_lists, united
+from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.tables.portable import TEXT, TEXTS, converted
+
+_SUCCESSORS = pa.schema([("old", TEXT), ("new", TEXT)])
+_ITEMS = pa.schema([("id", TEXT), ("place", pa.int64()), ("old", TEXT)])
+_LISTS = pa.schema([("id", TEXT), ("items", TEXTS)])
+_FOUND = own("successor")
+
+
+def successors(rows: Dataset, old: str, new: str) -> Dataset:
+    """For each item of the lists in the column `old`, the `new` of its row; the least, if it is in several."""
+    pairs = rows.select(old, new).map(_pairs, _SUCCESSORS)
+    return grouped(pairs, hashed("old"), _least, _SUCCESSORS).cache()
+
+
+def with_successor(rows: Dataset, column: str, known: Dataset) -> Dataset:
+    """A reference without a successor stays."""
+    rows = with_column(rows, column, TEXT, lambda table: converted(table[column], TEXT))
+    found = looked_up(rows, column, known, "old", {_FOUND: "new"})
+    found = with_column(found, column, TEXT, lambda table: pc.coalesce(table[_FOUND], table[column]))
+    return found.select(*rows.schema.names)
+
+
+def with_successors(rows: Dataset, column: str, known: Dataset) -> Dataset:
+    """Each list has each successor once. An item without one is gone from the graph, and goes from the list."""
+    items = looked_up(rows.select("id", column).map(_items, _ITEMS), "old", known, "old", {"new": "new"})
+    found = looked_up(rows, "id", grouped(items, hashed("id"), _lists, _LISTS), "id", {_FOUND: "items"})
+    return with_column(found, column, TEXTS, partial(_or_as_it_was, column)).select(*rows.schema.names)
+
+
+def _pairs(table: pa.Table) -> pa.Table:
+    lists = converted(whole(table[0]), TEXTS)
+    return pa.table([lists.flatten(), table[1].take(_owners(lists))], schema=_SUCCESSORS)
+
+
+def _least(table: pa.Table) -> pa.Table:
+    table = table.sort_by([(KEY, "ascending"), ("new", "ascending")])
+    return table.take(run_starts(values(table[KEY]))[:-1]).select(_SUCCESSORS.names)
+
+
+def _owners(lists: pa.Array) -> np.ndarray:
+    return np.repeat(np.arange(len(lists)), values(pc.list_value_length(lists).fill_null(0)))
+
+
+def _items(table: pa.Table) -> pa.Table:
+    lists = converted(whole(table[1]), TEXTS)
+    owners = _owners(lists)
+    return pa.table([table["id"].take(owners), np.arange(len(owners)), lists.flatten()], schema=_ITEMS)
+
+
+def _lists(table: pa.Table) -> pa.Table:
+    table = table.sort_by([(KEY, "ascending"), ("place", "ascending")])
+    starts = run_starts(values(table[KEY]))
+    return pa.table([table["id"].take(starts[:-1]), united(as_lists(whole(table["new"])), starts)], schema=_LISTS)
+
+
+def _or_as_it_was(column: str, table: pa.Table) -> pa.Array:
+    return pc.coalesce(whole(table[_FOUND]).cast(TEXTS), converted(whole(table[column]), TEXTS))
