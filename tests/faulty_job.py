@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from numba.core.dispatcher import Dispatcher
 
 from coref_spark.cli import main
 from coref_spark.rounds import units
@@ -30,13 +31,23 @@ class Stopper(logging.Handler):
             signal.raise_signal(signal.Signals[name])
 
 
+def kernel_counts():
+    """How many kernels this process has loaded from its cache, and how many it has had to compile."""
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("coref_spark.")]
+    stats = [value.stats for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)]
+    return {
+        "loaded": sum(len(one.cache_hits) for one in stats),
+        "compiled": sum(len(one.cache_misses) for one in stats),
+    }
+
+
 def witnessed(job, number, table):
     sampled = units.sample_units(job, number, table)
     # A Python worker is the child of a daemon, which is the child of the executor.
     executor = psutil.Process().parent().parent()
     command = " ".join(executor.cmdline())
     record = {"executor": executor.pid, "command": command, "package": units.__file__, "python": sys.prefix}
-    Path(WITNESSES, f"{uuid.uuid4()}.json").write_text(json.dumps(record))
+    Path(WITNESSES, f"{uuid.uuid4()}.json").write_text(json.dumps(record | kernel_counts()))
     if number == FATAL_ROUND and "ExecutorBackend" in command:
         try:
             Path(WITNESSES, "killed").touch(exist_ok=False)

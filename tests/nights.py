@@ -2,8 +2,12 @@
 
 import csv
 import json
+import os
+import re
 import runpy
+import subprocess
 import sys
+from pathlib import Path
 
 import pyarrow.parquet as pq
 
@@ -21,6 +25,13 @@ PEOPLE = {
     "eva": ("Eva Lindqvist", "mapped glaciers from a small plane"),
     "fay": ("Fay Whitcombe", "argued the appeal before the court"),
 }
+
+
+def install_dag(airflow_home):
+    """By the manual's own commands."""
+    root = Path(__file__).parent.parent
+    for line in re.findall(r"^.*\$AIRFLOW_HOME/dags.*$", (root / "docs" / "airflow.md").read_text(), re.MULTILINE):
+        subprocess.run(["sh", "-c", line], cwd=root, env={**os.environ, "AIRFLOW_HOME": str(airflow_home)}, check=True)
 
 
 def mentions(*ids):

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -31,7 +30,7 @@ class Airflow:
     def __init__(self, folder):
         self.folder, self.home, self.calls = folder, folder / "our entities", folder / "calls"
         self.calls.touch()
-        shutil.copytree(ROOT / "jobs" / "dags", folder / "dags")
+        nights.install_dag(folder)
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW", "PYTHON"))}
         environment = inherited | {
             "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}",

@@ -47,6 +47,16 @@ def test_a_cluster_needs_a_shared_folder(frame, monkeypatch):
         cs.resolve(frame)
 
 
+def test_a_call_on_a_cluster_leaves_nothing_cached_even_if_it_fails(spark, frame, monkeypatch, tmp_path):
+    monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
+    cache = spark._jsparkSession.sharedState().cacheManager()
+    cs.resolve(frame, out=tmp_path / "run", config=QUICK)
+    assert cache.isEmpty()
+    with pytest.raises(cs.InputError, match="differs in input"):
+        cs.resolve(frame.limit(5), out=tmp_path / "run", config=QUICK)
+    assert cache.isEmpty()
+
+
 def test_a_pipeline_is_fitted_saved_and_loaded(frame, tmp_path):
     frame = frame.toDF("id", "full.name", "context", "truth").selectExpr("*", "length(context) AS length")
     columns = {"idCol": "id", "nameCol": "full.name", "labelCol": "truth", "inputCols": ["context", "truth"]}

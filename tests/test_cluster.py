@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 from pyarrow import fs
@@ -37,9 +38,8 @@ def shuffled(tmp_path):
 
 @pytest.fixture
 def bare_machine(example_run, tmp_path):
-    """An environment with no PYTHONPATH, and a home that not even root can write to. Kernels fall back on TMPDIR."""
+    """An environment with no PYTHONPATH, no compiled kernels, and a home that not even root can write to."""
     (temporary := tmp_path / "tmp").mkdir()
-    (temporary / f"coref-spark-{os.getuid()}").symlink_to(_cache_folder())
     dropped = ("PYTHONPATH", "COREF_SPARK_CACHE", "XDG_CACHE_HOME")
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
     return {**environment, **spark_environment(), "HOME": f"{os.devnull}/home", "TMPDIR": str(temporary)}
@@ -67,13 +67,20 @@ def submit(master, *arguments, environment, folder):
     command = map(str, [SPARK_SUBMIT, "--master", master, *options, *arguments])
     return subprocess.run(
         list(command),
-        env=environment,
+        env={**environment, "COREF_SPARK_CACHE": str(_cache_folder())},
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         timeout=1800,
     )
+
+
+def kernel_files(folder):
+    """A kernel that is compiled again gives other bytes."""
+    files = {(file.name, hash(file.read_bytes())) for file in folder.glob("coref_spark.sampler.*/*.nbc")}
+    assert files
+    return files
 
 
 def witnesses(folder):
@@ -127,6 +134,7 @@ def test_a_cluster_loses_an_executor_and_then_the_driver(example_run, bare_machi
         records = witnesses(seen)
         assert len({record["executor"] for record in records}) >= 2
         assert all("coref_spark.zip" in record["package"] for record in records)
+        assert all(record["loaded"] and not record["compiled"] for record in records)
 
         (sent / "settings.toml").write_text("spark.partitions = 1")
         second = submit(url, *shipping, ROOT / "jobs" / "resolve.py", *arguments, environment=bare_machine, folder=seen)
@@ -159,6 +167,7 @@ def test_spark_connect_with_everything_on_s3(example_run, s3, bare_machine, tmp_
         ran = coref_spark("resolve", s3("people.csv"), "--out", s3("run"), "--master", f"sc://{HOST}:{port}")
     assert ran.returncode == 0, ran.stderr
     assert result(s3("run")) == result(example_run)
+    assert kernel_files(Path(bare_machine["TMPDIR"], f"coref-spark-{os.getuid()}")) <= kernel_files(_cache_folder())
 
 
 def install(action, programs, *requirements):

@@ -7,13 +7,16 @@ from contextlib import redirect_stdout
 from datetime import datetime
 from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from coref_spark.engines import spark_java, spark_shuffle
+from coref_spark.engines import spark_dataset, spark_java, spark_shuffle
 from coref_spark.engines.spark import SparkEngine
+from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.errors import CorefError, InputError
 from coref_spark.settings.spark import SparkSettings
 
@@ -35,7 +38,7 @@ def test_a_partition_larger_than_planned_spills_and_still_comes_in_small_whole_g
     monkeypatch.setattr(spark_shuffle, "HELD_BYTES", 2 << 20)
     numbers = np.arange(1_500_000)
     left, right = pa.table({"key": numbers % 1000, "n": numbers}), pa.table({"key": [7, 8], "label": ["a", "b"]})
-    blocks = list(spark_shuffle.send("key", 3, False, None, iter([left])))
+    blocks = list(spark_shuffle.send("key", [0, 1, 2], False, None, iter([left])))
     before = pa.total_allocated_bytes()
     groups = spark_shuffle.receive_groups("key", iter(blocks))
     first = next(groups)
@@ -43,13 +46,13 @@ def test_a_partition_larger_than_planned_spills_and_still_comes_in_small_whole_g
     keys = [np.unique(table["key"], return_counts=True) for table in [first, *groups]]
     assert sum(len(key) for key, _ in keys) == 1000
     assert all(set(counts) == {1500} and counts.sum() * 16 < 2 << 20 for _, counts in keys)
-    blocks += spark_shuffle.send("key", 3, True, None, iter([right]))
+    blocks += spark_shuffle.send("key", [0, 1, 2], True, None, iter([right]))
     joined = pa.concat_tables(spark_shuffle.receive_joined("key", "inner", right.schema, iter(blocks)))
     assert sorted(joined["label"].to_pylist()) == ["a"] * 1500 + ["b"] * 1500
 
 
 def test_each_address_leads_to_its_own_partition(spark):
-    addresses = ", ".join(map(str, spark_shuffle.addresses(97)))
+    addresses = ", ".join(map(str, Cluster(spark, SparkSettings()).addresses(97)))
     partitions = spark.sql(f"SELECT transform(array({addresses}), a -> pmod(hash(a), 97))").first()[0]
     assert partitions == list(range(97))
 
@@ -62,7 +65,7 @@ def test_a_chain_is_one_pass_and_a_shuffle_has_the_partitions_asked_for(spark):
     assert "Exchange" not in plan(chain.join(engine.distribute(NUMBERS), "n"))
     lengths = chain.map_groups("n", lambda table: pa.table({"n": [len(table)]}), NUMBERS.schema)
     assert len(lengths.collect()) == 5
-    assert engine.shuffled_bytes >= NUMBERS.nbytes or engine.meter is None
+    assert engine.shuffled_bytes >= NUMBERS.nbytes or engine.name.endswith("Connect")
 
 
 def test_scratch_holds_only_what_is_still_referenced(spark, tmp_path):
@@ -101,7 +104,7 @@ def test_without_scratch_spark_keeps_the_rows(spark, monkeypatch):
     assert frame.storageLevel.useDisk
     assert sorted(pa.concat_tables(cached.stream())["n"].to_pylist()) == list(range(1000))
     del cached
-    engine.release_unclaimed()
+    assert engine.distribute(NUMBERS).collect().equals(NUMBERS)
     assert not frame.storageLevel.useDisk
 
 
@@ -110,11 +113,13 @@ def test_without_scratch_rows_are_computed_once_and_their_plan_does_not_grow(spa
         return pa.table({"n": np.random.default_rng().integers(1 << 62, size=len(table))})
 
     monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
-    dataset = SparkEngine(spark).distribute(NUMBERS)
+    engine = SparkEngine(spark)
+    dataset = engine.distribute(NUMBERS)
     for _ in range(2):
         dataset = dataset.union(dataset).map(noisy, NUMBERS.schema).cache()
     assert plan(dataset).count("MapInArrow") == 1
     assert len(set(dataset.union(dataset).collect()["n"].to_pylist())) == 4000
+    engine.close()
 
 
 def test_frames_go_in_and_come_out_and_the_session_is_left_alone(spark, spark_engine):
@@ -127,10 +132,55 @@ def test_frames_go_in_and_come_out_and_the_session_is_left_alone(spark, spark_en
     result = spark_engine.to_frame(
         dataset.union(mapped(dataset)).map_groups("key", lambda t: t, dataset.schema).cache()
     )
-    spark_engine.release_unclaimed()
+    spark_engine.close()
     assert result.dtypes == frame.dtypes
     assert result.orderBy("key").collect() == [row for row in frame.collect() for _ in range(2)]
     assert spark.sql("SET").collect() == before
+
+
+def test_rows_cached_by_spark_never_answer_for_a_file_that_has_changed(spark, monkeypatch, tmp_path):
+    monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
+    engines, cached = [SparkEngine(spark), SparkEngine(spark)], []
+    for engine, count in zip(engines, (3, 5), strict=True):
+        pq.write_table(NUMBERS[:count], tmp_path / "rows.parquet")
+        cached.append(engine.from_frame(spark.read.parquet(str(tmp_path / "rows.parquet"))).cache())
+    assert [len(rows.collect()) for rows in cached] == [3, 5]
+    handed_out = engines[1].to_frame(cached[1])
+    for engine in engines:
+        engine.close()
+    assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+    assert len(handed_out.collect()) == 5
+
+
+def test_closing_deletes_scratch_files_unless_a_user_s_frame_reads_them(spark):
+    engines = [SparkEngine(spark), SparkEngine(spark)]
+    dropped, kept = (mapped(engine.distribute(NUMBERS)).cache() for engine in engines)
+    frame = engines[1].to_frame(kept)
+    del kept
+    for engine in engines:
+        engine.close()
+    assert not os.path.exists(dropped.storage.scratch) and len(frame.collect()) == 1000
+
+
+def test_windows_gets_no_mapped_files_which_it_could_not_delete(spark_engine, monkeypatch):
+    monkeypatch.setattr(spark_dataset, "sys", SimpleNamespace(platform="win32"))
+    cached = mapped(spark_engine.distribute(NUMBERS)).cache()
+    assert {file.suffix for file in Path(cached.storage.scratch).glob("*/*")} == {".parquet"}
+
+
+def test_variants_and_intervals_are_read_as_text(spark, spark_engine):
+    if spark.version.startswith("3."):
+        pytest.skip("VARIANT came with Spark 4")
+    cells = {
+        """parse_json('"Ada"')""": "Ada",
+        """parse_json('{"born": 1815}')""": '{"born":1815}',
+        "parse_json('null')": None,
+        """array(parse_json('"a"'), parse_json('2'))""": ["a", "2"],
+        "named_struct('a.b', map('k', parse_json('true')))": {"a.b": [("k", "true")]},
+        "INTERVAL '1-2' YEAR TO MONTH": "INTERVAL '1-2' YEAR TO MONTH",
+    }
+    read = spark_engine.from_frame(spark.range(1).selectExpr(*cells)).collect()
+    assert [column[0].as_py() for column in read.columns] == list(cells.values())
 
 
 def test_a_folder_that_executors_cannot_see_is_named(spark_engine, tmp_path):

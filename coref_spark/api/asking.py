@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, Config, Frame, Path, labelling, settings_of, whole_number
-from coref_spark.api.frames import Frames
+from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.run import Run, opened
 from coref_spark.api.tables import as_dataset, taken
 from coref_spark.engines.local import LocalEngine
@@ -25,6 +25,7 @@ _MATCHES = pa.schema(
 )
 
 
+@closing_engines()
 def evaluate(
     run: Run[Any] | Path, gold: Any, *, labels: Labelling = "partial", columns: Columns = None, config: Config = None
 ) -> Scores:

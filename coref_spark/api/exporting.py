@@ -5,6 +5,7 @@ from typing import Any
 
 from coref_spark.api.arguments import Columns, Config, Path, labelling, path_of
 from coref_spark.api.asking import gold_of
+from coref_spark.api.frames import closing_engines
 from coref_spark.api.run import Run, opened
 from coref_spark.errors import InputError
 from coref_spark.metrics import Labelling
@@ -18,6 +19,7 @@ from coref_spark.workflows.evaluate import gold_within
 _TITLE, _HEAD_BYTES = b"<title>coref-spark report</title>", 1024
 
 
+@closing_engines()
 def export(
     run: Run[Any] | Path,
     out: Path | None = None,
@@ -45,6 +47,7 @@ def export(
     return exporting.export(frames.engine(), folder, view, path_of(out, "out"), overwrite)
 
 
+@closing_engines()
 def report(
     run: Run[Any] | Path,
     out: Path,

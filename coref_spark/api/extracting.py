@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of
-from coref_spark.api.frames import Frames
+from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.tables import as_dataset, taken
 from coref_spark.errors import InputError
 from coref_spark.tables.headers import DOCUMENT_TEXT
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 
+@closing_engines()
 def extract(
     documents: Path | Frame,
     *,

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -19,6 +22,15 @@ if TYPE_CHECKING:
     from coref_spark.engines.spark import SparkEngine
 
 Kind = Literal["pandas", "polars", "arrow", "spark"]
+_CALL: ContextVar[ExitStack | None] = ContextVar("call", default=None)
+
+
+@contextmanager
+def closing_engines() -> Iterator[None]:
+    """Decorates each function that may work on a user's session, so that it leaves nothing cached there."""
+    with ExitStack() as call:
+        call.callback(_CALL.reset, _CALL.set(call))
+        yield
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,10 @@ class Frames:
         from coref_spark.engines.spark import SparkEngine
 
         assert self.session is not None
-        return SparkEngine(self.session, settings)
+        engine = SparkEngine(self.session, settings)
+        if call := _CALL.get():
+            call.callback(engine.close)
+        return engine
 
 
 def kind_of(table: Any) -> Kind | None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
 from coref_spark.api.folders import Folder
-from coref_spark.api.frames import Frames, kind_of
+from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.graphs import as_mentions, input_in, taken_input, update_in
 from coref_spark.api.run import InputOrder, Run, opened
 from coref_spark.api.tables import taken
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 
+@closing_engines()
 def resolve(
     mentions: Path | Frame,
     *,
@@ -65,6 +66,7 @@ def resolve(
     return Run(folder, frames, _order_of(table, mentions, frames, settings, known))
 
 
+@closing_engines()
 def train(
     mentions: Any,
     *,
@@ -92,6 +94,7 @@ def train(
     return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)
 
 
+@closing_engines()
 def update(
     run: Run[Any] | Path,
     mentions: Path | Frame | None = None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,8 +22,14 @@ def open_engine(master: str | None, settings: Settings) -> Iterator[Engine]:
 
         yield LocalEngine()
         return
+    from coref_spark.engines.spark_install import find_pyspark
+
+    find_pyspark()
     from coref_spark.engines.spark import SparkEngine
     from coref_spark.engines.spark_session import open_session
 
-    with open_session(None if master == SUBMITTED else master, settings.spark) as session:
-        yield SparkEngine(session, settings.spark)
+    with (
+        open_session(None if master == SUBMITTED else master, settings.spark) as session,
+        closing(SparkEngine(session, settings.spark)) as engine,
+    ):
+        yield engine

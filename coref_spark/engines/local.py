@@ -20,7 +20,7 @@ from coref_spark.engines.matching import Buckets, How, joined_schema, joiner, ra
 from coref_spark.errors import InputError
 
 T = TypeVar("T")
-Batch = Callable[[], pa.Table]
+LazyTable = Callable[[], pa.Table]
 BATCH_BYTES = 8 << 20
 FILE_BATCHES = 8
 
@@ -80,10 +80,10 @@ class LocalEngine:
 class LocalDataset:
     engine: LocalEngine
     schema: pa.Schema
-    batches: Sequence[Batch]
+    batches: Sequence[LazyTable]
 
     def map(self, function: Transform, schema: pa.Schema) -> "LocalDataset":
-        def apply(batch: Batch) -> pa.Table:
+        def apply(batch: LazyTable) -> pa.Table:
             table = batch()
             if not len(table):
                 return schema.empty_table()
@@ -93,7 +93,7 @@ class LocalDataset:
         return LocalDataset(self.engine, schema, [partial(apply, batch) for batch in self.batches])
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
-        def ranked(batch: Batch) -> pa.Table:
+        def ranked(batch: LazyTable) -> pa.Table:
             table = batch()
             return table.take(np.argsort(ranks(table[key]), kind="stable"))
 
@@ -108,7 +108,7 @@ class LocalDataset:
         return groups.map(function, schema)
 
     def select(self, *columns: str) -> "LocalDataset":
-        def narrowed(batch: Batch) -> Batch:
+        def narrowed(batch: LazyTable) -> LazyTable:
             if isinstance(batch, _Stored):
                 return _Stored(batch.system, batch.file, batch.footer, batch.group, schema)
             return lambda: batch().select(columns)
@@ -125,7 +125,7 @@ class LocalDataset:
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
         totals: dict[int, np.ndarray] = {}
 
-        def tally(batch: Batch) -> None:
+        def tally(batch: LazyTable) -> None:
             if len(table := batch()):
                 if (thread := threading.get_ident()) not in totals:
                     totals[thread] = np.zeros(size, dtype)
@@ -138,7 +138,7 @@ class LocalDataset:
         return total
 
     def count(self) -> int:
-        def length(batch: Batch) -> int:
+        def length(batch: LazyTable) -> int:
             return batch.footer.row_group(batch.group).num_rows if isinstance(batch, _Stored) else len(batch())
 
         return sum(self.engine.run([partial(length, batch) for batch in self.batches]))
@@ -158,7 +158,7 @@ class LocalDataset:
     def write(self, uri: str, compress: bool = True) -> "LocalDataset":
         system, path = parquet.empty_folder(uri)
 
-        def write_file(number: int, batches: Sequence[Batch]) -> list[pa.Table]:
+        def write_file(number: int, batches: Sequence[LazyTable]) -> list[pa.Table]:
             tables = [table for batch in batches if len(table := batch())]
             parquet.write_file(system, f"{path}/{parquet.file_name(number)}", tables, self.schema, compress)
             return tables

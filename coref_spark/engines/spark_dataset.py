@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +18,11 @@ from coref_spark.engines import spark_shuffle as shuffle
 from coref_spark.engines import spark_tasks as tasks
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines.matching import How, joined_schema
-from coref_spark.engines.spark_errors import raising_failures
+from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.engines.spark_frames import spark_schema
+from coref_spark.engines.spark_storage import Pin, Storage
 from coref_spark.errors import CorefError
 from coref_spark.uris import absolute, locate, shown
-
-if TYPE_CHECKING:
-    from coref_spark.engines.spark import Claim, SparkEngine
 
 BLOCKS = spark_schema(shuffle.BLOCKS)
 CHUNKS_SUMMED_ON_DRIVER = 4
@@ -62,17 +61,18 @@ class Branch(NamedTuple):
 
 @dataclass(frozen=True)
 class SparkDataset:
-    engine: SparkEngine
+    cluster: Cluster
+    storage: Storage
     schema: pa.Schema
     branches: tuple[Branch, ...]
     """One for each dataset of a union."""
-    claims: tuple[Claim, ...] = ()
+    pins: tuple[Pin, ...] = ()
 
     def map(self, function: Transform, schema: pa.Schema) -> SparkDataset:
         return self._then(partial(tasks.apply, function, schema), schema)
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> SparkDataset:
-        count = self.engine.partitions(self._size)
+        count = self.cluster.partitions(self._size)
         blocks = _delivered(self._sent(key, count, False), count)
         groups = Branch(blocks, (partial(shuffle.receive_groups, key),), self._size)
         return replace(self, branches=(groups,)).map(function, schema)
@@ -83,12 +83,12 @@ class SparkDataset:
 
     def union(self, *others: SparkDataset) -> SparkDataset:
         branches = tuple(branch for one in (self, *others) for branch in one.branches)
-        return replace(self, branches=branches, claims=tuple(claim for one in (self, *others) for claim in one.claims))
+        return replace(self, branches=branches, pins=tuple(pin for one in (self, *others) for pin in one.pins))
 
     def join(self, other: SparkDataset, on: str, how: How = "left") -> SparkDataset:
         other = other.select(on) if how == "anti" else other
         schema, size = joined_schema(self.schema, other.schema, on, how), self._size + other._size
-        count, both = self.engine.partitions(size), replace(self, claims=self.claims + other.claims)
+        count, both = self.cluster.partitions(size), replace(self, pins=self.pins + other.pins)
         # Each task reads a stored right side for itself, where that moves fewer bytes than a shuffle would.
         if other._is_stored and other._size * count <= max(size, SMALL_BYTES):
             return both._then(partial(tasks.join_with, other._loads, other.schema, on, how), schema)
@@ -119,18 +119,18 @@ class SparkDataset:
         return first_rows(rows._fetch(at_once=limit <= ROWS_FROM_EVERY_TASK), self.schema, limit)
 
     def stream(self) -> Iterator[pa.Table]:
-        if not self._is_stored and (scratch := self.engine.new_scratch()):
+        if not self._is_stored and (scratch := self.storage.new_folder()):
             return self._kept(*scratch).stream()
         return self._fetch(at_once=False)
 
     def cache(self) -> SparkDataset:
-        if scratch := self.engine.new_scratch():
+        if scratch := self.storage.new_folder():
             return self._kept(*scratch)
-        self.engine.release_unclaimed()
-        with raising_failures():
-            blocks, claim = self.engine.persisted(self.frame(shuffle.pack), from_cache=bool(self.claims))
+        self.storage.release_unpinned()
+        with self.cluster.running():
+            blocks, pin = self.storage.persisted(self.frame(shuffle.pack), from_cache=bool(self.pins))
             ((size,),) = blocks.selectExpr("sum(length(block))").collect()
-        return replace(self, branches=(Branch(blocks, (shuffle.unpack,), size or 0),), claims=(claim,))
+        return replace(self, branches=(Branch(blocks, (shuffle.unpack,), size or 0),), pins=(pin,))
 
     def write(self, uri: str, compress: bool = True) -> SparkDataset:
         written = self._written(absolute(uri), "snappy" if compress else "plain")
@@ -142,9 +142,9 @@ class SparkDataset:
         frames = []
         for source, steps, size in self.branches:
             if isinstance(source, Partitions):
-                count = max(1, min(len(source.loads), self.engine.partitions(size)))
+                count = max(1, min(len(source.loads), self.cluster.partitions(size)))
                 steps = (partial(tasks.load, source.loads, source.schema, count), *steps)
-                source = self.engine.session.range(0, count, 1, count)
+                source = self.cluster.session.range(0, count, 1, count)
             frames.append(source.mapInArrow(partial(tasks.run, (*steps, last)), schema))
         return reduce(lambda first, second: first.union(second), frames)
 
@@ -164,23 +164,25 @@ class SparkDataset:
         return replace(self, schema=schema, branches=tuple(branch.then(step) for branch in self.branches))
 
     def _sent(self, key: str, partitions: int, is_right: bool) -> DataFrame:
-        return self.frame(partial(shuffle.send, key, partitions, is_right, self.engine.meter))
+        return self.frame(partial(shuffle.send, key, self.cluster.addresses(partitions), is_right, self.cluster.meter))
 
     def _fetch(self, at_once: bool) -> Iterator[pa.Table]:
         """The rows on the driver. Unless all are wanted at once, only one partition is held at a time."""
-        self.engine.release_unclaimed()
+        self.storage.release_unpinned()
         if self._is_stored:
             yield from filter(len, (table for load in self._loads for table in load(self.schema)))
             return
-        with raising_failures():
+        with self.cluster.running():
             blocks = self.frame(shuffle.pack)
-            rows = self.engine.collected(blocks) if at_once else blocks.toLocalIterator()
+            rows = self.cluster.collected(blocks) if at_once else blocks.toLocalIterator()
             yield from tasks.batched(tasks.deserialised(row.block) for row in rows)
 
-    def _kept(self, scratch: str, claim: Claim) -> SparkDataset:
-        return self._written(scratch, "mapped" if locate(scratch)[0].type_name == "local" else "plain", claim)
+    def _kept(self, scratch: str, pin: Pin) -> SparkDataset:
+        # Windows cannot delete a file that a worker still has mapped.
+        can_map = locate(scratch)[0].type_name == "local" and sys.platform != "win32"
+        return self._written(scratch, "mapped" if can_map else "plain", pin)
 
-    def _written(self, uri: str, format: tasks.Format, *claims: Claim) -> SparkDataset:
+    def _written(self, uri: str, format: tasks.Format, *pins: Pin) -> SparkDataset:
         system, path = parquet.empty_folder(uri)
         writers = tuple(branch.then(partial(tasks.write, uri, format, n)) for n, branch in enumerate(self.branches))
         files = replace(self, schema=tasks.WRITTEN, branches=writers).collect()
@@ -193,9 +195,7 @@ class SparkDataset:
         if not names:
             parquet.write_file(system, f"{path}/{parquet.file_name(0)}", [], self.schema, format == "snappy")
         rows = sum(files["rows"].to_pylist())
-        return SparkDataset(
-            self.engine, self.schema, (stored(uri, found, self.schema, rows, format == "mapped"),), claims
-        )
+        return replace(self, branches=(stored(uri, found, self.schema, rows, format == "mapped"),), pins=pins)
 
 
 def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None, is_mapped: bool = False) -> Branch:

@@ -6,9 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
-
 from coref_spark.errors import CorefError, InputError
 
 # Spark hands the driver only the text of a worker's traceback, so the failure is spelled out there.
@@ -19,6 +16,9 @@ _CURES = {
     r"ModuleNotFoundError: No module named .*": _SETUP,
     r"Cannot run program .*": "Set PYSPARK_PYTHON to a Python that the executors have.",
     r"Python in worker has different version.*": "Set PYSPARK_PYTHON to a Python of the driver's version.",
+    r"(java.io.InvalidClassException|All masters are unresponsive).*": (
+        "Check that the cluster is up at that address, and that its version of Spark is that of PySpark here."
+    ),
     r"\w*OutOfMemoryError.*": "Give Spark more memory, or lower partition_mb under [spark].",
     r"(Master removed our application|SparkContext was shut down|Cannot call methods on a stopped).*": (
         "Check that the cluster is up, then repeat the command to resume."
@@ -45,10 +45,25 @@ def raising_failures() -> Iterator[None]:
     """On the driver. A failure with no known cause keeps Spark's own account of it."""
     try:
         yield
-    except (Py4JError, PySparkException) as error:
-        if (known := _known_failure(str(error))) is None:
+    except Exception as error:
+        if not is_from_spark(error) or (known := _known_failure(str(error))) is None:
             raise
         raise known from error
+
+
+@contextmanager
+def ignoring_lost_session() -> Iterator[None]:
+    """Around cleaning up: a JVM that has died must not hide the reason why."""
+    try:
+        yield
+    except Exception as error:
+        if not is_from_spark(error) and not isinstance(error, OSError):
+            raise
+
+
+def is_from_spark(error: Exception) -> bool:
+    """Told by name, since Spark Connect's own client comes without Py4J."""
+    return any(kind.__name__ in ("Py4JError", "PySparkException") for kind in type(error).__mro__)
 
 
 def first_line(error: Exception) -> str:

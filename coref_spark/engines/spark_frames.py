@@ -6,11 +6,13 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import ArrayType, DataType, MapType, StringType, StructField, StructType
 
 from coref_spark.engines.parquet import retyped, with_large_types
 from coref_spark.errors import InputError
 
+_READ_AS_TEXT = ("VariantType", "YearMonthIntervalType", "CalendarIntervalType")
+"""In Arrow these are Spark's private bytes, or nothing at all."""
 _NEAREST = {
     pa.large_string(): pa.string(),
     pa.string_view(): pa.string(),
@@ -36,6 +38,8 @@ def by_position(frame: DataFrame) -> tuple[DataFrame, pa.Schema]:
             from pyspark.ml.functions import vector_to_array
 
             frame = frame.withColumn(field.name, vector_to_array(frame[field.name]))
+        elif (readable := _readable(field.dataType)) != field.dataType:
+            frame = frame.withColumn(field.name, frame[field.name].cast(readable))
     zone: dict[str, Any] = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
     types = with_large_types(to_arrow_schema(frame.schema, **zone)).types
     return frame, pa.schema(zip(names, types, strict=True))
@@ -48,6 +52,17 @@ def nearest_schema(schema: pa.Schema) -> pa.Schema:
 
 def spark_schema(schema: pa.Schema) -> StructType:
     return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
+def _readable(kind: DataType) -> DataType:
+    match kind:
+        case ArrayType() if (item := _readable(kind.elementType)) != kind.elementType:
+            return ArrayType(item)
+        case MapType() if (value := _readable(kind.valueType)) != kind.valueType:
+            return MapType(kind.keyType, value)
+        case StructType() if any(_readable(field.dataType) != field.dataType for field in kind):
+            return StructType([StructField(field.name, _readable(field.dataType)) for field in kind])
+    return StringType() if type(kind).__name__ in _READ_AS_TEXT else kind
 
 
 def _positions(count: int) -> list[str]:

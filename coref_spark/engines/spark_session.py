@@ -4,21 +4,24 @@ import logging
 import os
 import re
 import signal
+import socket
 import sys
 import tempfile
 import threading
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
+import pyspark
 from pyspark.sql import SparkSession
 
-from coref_spark.engines.spark_errors import first_line
+from coref_spark.engines.spark_errors import first_line, ignoring_lost_session, is_from_spark
+from coref_spark.engines.spark_install import check_spark_home
 from coref_spark.engines.spark_java import java_environment
+from coref_spark.engines.spark_kernels import packed_kernels
+from coref_spark.engines.spark_waiting import saying_why
 from coref_spark.errors import CorefError, InputError
 from coref_spark.settings.spark import SparkSettings
 
@@ -73,7 +76,6 @@ ON_THIS_MACHINE = {
     "spark.ui.enabled": "false",
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",
-    "spark.python.unix.domain.socket.enabled": "true",
 }
 
 
@@ -88,13 +90,14 @@ def open_session(master: str | None, settings: SparkSettings) -> Iterator[SparkS
         yield active
         return
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # only Arrow crosses to Spark here
-    with tempfile.TemporaryDirectory(prefix="coref-spark-") as folder, _without_py4j_log():
+    # The JVM outlives its session with the log open, which Windows then refuses to delete.
+    with tempfile.TemporaryDirectory(prefix="coref-spark-", ignore_cleanup_errors=True) as folder, _without_py4j_log():
         with _keeping_interrupt_handler():
             session = SparkSession.builder.getOrCreate() if master is None else _start(master, settings, Path(folder))
         try:
             yield session
         finally:
-            with suppress(Py4JError, OSError):  # a JVM that has died must not hide the reason why
+            with ignoring_lost_session():
                 session.stop()
 
 
@@ -102,20 +105,25 @@ def _start(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
     log.info("Starting Spark at %s", master.partition(";")[0])
     try:
         return _connect(master, settings, folder) if master.startswith("sc://") else _launch(master, settings, folder)
-    except (Py4JError, PySparkException) as error:
+    except Exception as error:
+        if not is_from_spark(error):
+            raise
         raise CorefError(
-            f"Spark did not start at {master.partition(';')[0]}: {first_line(error)}. Check the address and the "
+            f"Spark did not start at {master.partition(';')[0]}: {first_line(error)}. Check the address, that "
+            f"Spark there is of PySpark's version, {pyspark.__version__}, and the "
             'settings under [spark.conf]; "spark.log.level" = "INFO" there shows Spark\'s own log.'
         ) from error
 
 
 def _launch(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
+    check_spark_home()
     os.environ.update(java_environment())
     conf = {**DEFAULTS, **(ON_THIS_MACHINE if _THIS_MACHINE.match(master) else {})}
     if _THIS_MACHINE.match(master):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         conf["spark.executorEnv.PYTHONPATH"] = str(PACKAGE.parent)
+        conf["spark.python.unix.domain.socket.enabled"] = str(hasattr(socket, "AF_UNIX")).lower()
     with nullcontext() if "spark.log.level" in settings.conf else _standard_error_to(folder / "spark.log"):
         session = SparkSession.builder.master(master).config(map={**conf, **settings.conf}).getOrCreate()
     if not _THIS_MACHINE.match(master):
@@ -130,8 +138,10 @@ def _connect(url: str, settings: SparkSettings, folder: Path) -> SparkSession:
         raise InputError(
             "--master sc://... needs Spark's Connect client. Run `pip install 'pyspark[connect]'`."
         ) from error
-    session = SparkSession.builder.remote(url).config(map=dict(settings.conf)).getOrCreate()
-    session.addArtifacts(_zipped_package(folder), pyfile=True)
+    with saying_why(lambda: f"Waiting for the Spark Connect server at {url.partition(';')[0]}. Check that it is up."):
+        session = SparkSession.builder.remote(url).config(map=dict(settings.conf)).getOrCreate()
+        session.addArtifacts(_zipped_package(folder), pyfile=True)
+    session.addArtifacts(packed_kernels(folder), file=True)
     return session
 
 

@@ -7,10 +7,9 @@ never looks at a row: turning rows into its own format and back would cost as mu
 import mmap
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import count, pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +27,6 @@ HELD_BYTES = 96 << 20
 """A partition is planned from a guess at its size. What it has beyond this waits on the executor's disk."""
 
 
-class Block(NamedTuple):
-    origin: int
-    is_right: bool
-    rows: pa.Buffer
-
-
 def pack(tables: Tables) -> Tables:
     """Blocks with no address, for the driver or for Spark's cache."""
     return (_blocks([(0, table)], count(), False, table.nbytes / len(table)) for table in tables)
@@ -43,14 +36,14 @@ def unpack(blocks: Tables) -> Tables:
     return batched(deserialised(block.as_buffer()) for table in blocks for block in table["block"])
 
 
-def send(key: str, partitions: int, is_right: bool, meter: Any, tables: Tables) -> Tables:
+def send(key: str, addresses: Sequence[int], is_right: bool, meter: Any, tables: Tables) -> Tables:
     """The rows of a block are in order of rank, so that its receiver can cut it into buckets without a copy."""
-    origins = count(task_number() << 32)
+    origins, partitions = count(task_number() << 32), len(addresses)
     for table in batched(tables, min(SEND_BYTES, partitions * BLOCK_BYTES)):
         homes = (scrambled(table[key], 0xD6E8FEB86659FD93) % np.uint64(partitions)).astype(np.int32)
         order = np.lexsort((ranks(table[key]), homes))
         table, starts = table.take(order), np.searchsorted(homes[order], np.arange(partitions + 1))
-        parts = zip(addresses(partitions), pairwise(starts.tolist()), strict=True)
+        parts = zip(addresses, pairwise(starts.tolist()), strict=True)
         addressed = [(address, table.slice(start, end - start)) for address, (start, end) in parts if start < end]
         size = table.nbytes
         if meter is not None:
@@ -67,22 +60,6 @@ def receive_joined(on: str, how: How, right_schema: pa.Schema, blocks: Tables) -
         yield from map(joiner(concatenated(right, right_schema), on, how), batched(left, GROUP_BYTES))
 
 
-@cache
-def addresses(partitions: int) -> list[int]:
-    """For each partition, a number that Spark's hash sends there. If the hash changes, only balance suffers."""
-
-    def rotated(bits: np.ndarray, by: int) -> np.ndarray:
-        return bits << np.uint32(by) | bits >> np.uint32(32 - by)
-
-    # Murmur3 of a 32-bit integer, with Spark's seed of 42.
-    bits = rotated(np.arange(32 * partitions, dtype=np.uint32) * np.uint32(0xCC9E2D51), 15) * np.uint32(0x1B873593)
-    bits = (rotated(bits ^ np.uint32(42), 13) * np.uint32(5) + np.uint32(0xE6546B64)) ^ np.uint32(4)
-    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
-        bits = (bits ^ bits >> np.uint32(shift)) * np.uint32(factor)
-    _, firsts = np.unique(bits.view(np.int32) % partitions, return_index=True)
-    return np.resize(firsts, partitions).tolist()
-
-
 def _blocks(
     addressed: Sequence[tuple[int, pa.Table]], origins: Iterator[int], is_right: bool, row_bytes: float
 ) -> pa.Table:
@@ -94,31 +71,29 @@ def _blocks(
 
 def _buckets(key: str, blocks: Tables) -> Iterator[tuple[list[pa.Table], list[pa.Table]]]:
     """The rows of both sides, in as many buckets as their real size calls for."""
-    held = sorted(_held(_arrivals(blocks)), key=lambda block: block.origin)
-    buckets = max(1, -(-sum(block.rows.size for block in held) // GROUP_BYTES))
-    left = Buckets([deserialised(block.rows) for block in held if not block.is_right], key, buckets)
-    right = Buckets([deserialised(block.rows) for block in held if block.is_right], key, buckets)
-    return ((left[bucket], right[bucket]) for bucket in range(buckets))
+    arrived = concatenated(_held(blocks), BLOCKS)
+    count = max(1, -(-arrived["block"].nbytes // GROUP_BYTES))
+    sides: tuple[list[pa.Table], list[pa.Table]] = [], []
+    for row in np.argsort(arrived["origin"].to_numpy(), kind="stable").tolist():
+        sides[arrived["is_right"][row].as_py()].append(deserialised(arrived["block"][row].as_buffer()))
+    left, right = (Buckets(side, key, count) for side in sides)
+    return ((left[bucket], right[bucket]) for bucket in range(count))
 
 
-def _arrivals(blocks: Tables) -> Iterator[Block]:
-    for table in blocks:
-        rows = (block.as_buffer() for block in table["block"])
-        yield from map(Block, table["origin"].to_pylist(), table["is_right"].to_pylist(), rows)
-
-
-def _held(arrivals: Iterator[Block]) -> list[Block]:
+def _held(blocks: Tables) -> list[pa.Table]:
     held, size = [], 0
-    for block in arrivals:
-        held.append(block)
-        if (size := size + block.rows.size) > HELD_BYTES:
-            return held + _spilled(arrivals)
+    for table in blocks:
+        if (size := size + table.nbytes) > HELD_BYTES:
+            return [*held, _spilled(chain([table], blocks), table.schema)]
+        held.append(table)
     return held
 
 
-def _spilled(arrivals: Iterable[Block]) -> list[Block]:
+def _spilled(blocks: Tables, schema: pa.Schema) -> pa.Table:
+    """An Arrow stream, mapped back. Spark's sort would spill too, but cannot cut a block into the buckets it spans."""
     with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as file:
-        places = [(origin, is_right, file.tell(), file.write(rows)) for origin, is_right, rows in arrivals]
+        with pa.ipc.new_stream(file, schema) as writer:
+            for table in blocks:
+                writer.write_table(table)
         file.flush()
-        mapped = pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if places else b"")
-    return [Block(origin, is_right, mapped.slice(start, length)) for origin, is_right, start, length in places]
+        return deserialised(pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))

@@ -18,6 +18,7 @@ from coref_spark.engines.checksums import verified
 from coref_spark.engines.dataset import Shared, Tally, Transform, concatenated
 from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.spark_errors import marking_failures
+from coref_spark.engines.spark_kernels import receive_kernels
 from coref_spark.errors import CorefError
 from coref_spark.kernels.buffers import Packed, binaries
 from coref_spark.uris import locate, move_file, shown
@@ -39,6 +40,7 @@ UNSHARED = "Spark's executors cannot reach {}. Put it on a shared file system, o
 
 def run(steps: Sequence[Step], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The function that `mapInArrow` is given."""
+    receive_kernels()
     _freeze_imports(len(sys.modules))
     with marking_failures():
         tables: Tables = (pa.Table.from_batches([batch]) for batch in batches)

@@ -11,7 +11,9 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.=-]*")
 """No character of it means anything in a glob, a URI or a template."""
 
 
-class Batch(NamedTuple):
+class Delivery(NamedTuple):
+    """The files of a batch, as they lie in the inbox."""
+
     name: str
     stamp: str
     """Changes when any of its files does."""
@@ -19,19 +21,19 @@ class Batch(NamedTuple):
     """A glob for each kind of table that it has."""
 
 
-def list_batches(home: Home) -> list[Batch]:
+def list_batches(home: Home) -> list[Delivery]:
     """In the order of their names. Whatever would otherwise be passed over in silence is refused."""
     if not home.exists("inbox") and not home.exists("runs"):
         raise RefusedError("The home has no folder named inbox. Check the option home, or deliver a first batch.")
     return [batch for name in home.names("inbox") if (batch := _batch(home, name)).tables]
 
 
-def pending(batches: list[Batch], taken: dict[str, str]) -> list[Batch]:
+def pending(batches: list[Delivery], taken: dict[str, str]) -> list[Delivery]:
     """The first batch that is new or has changed, and all after it, so that a late one never undoes a later one."""
     return list(dropwhile(lambda batch: taken.get(batch.name) == batch.stamp, batches))
 
 
-def _batch(home: Home, name: str) -> Batch:
+def _batch(home: Home, name: str) -> Delivery:
     files = home.files(folder := f"inbox/{name}")
     if "" in files:
         raise RefusedError(f"{folder} is a file, and a batch is a folder. Move it to inbox/BATCH/mentions.csv or such.")
@@ -43,4 +45,4 @@ def _batch(home: Home, name: str) -> Batch:
             "Rename it, or put _ before its name to have it passed over."
         )
     kinds = [kind for kind in KINDS if any(file.startswith(kind) for file in files)]
-    return Batch(name, stamp(files), {kind: f"{folder}/{kind}*" for kind in kinds})
+    return Delivery(name, stamp(files), {kind: f"{folder}/{kind}*" for kind in kinds})

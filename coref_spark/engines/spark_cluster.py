@@ -1,0 +1,70 @@
+"""The executors behind a session, classic or Connect: how work is cut up for them, and running it there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from pyspark.sql import DataFrame, Row, SparkSession
+
+from coref_spark.engines.spark_errors import raising_failures
+from coref_spark.engines.spark_kernels import send_kernels
+from coref_spark.engines.spark_waiting import NO_REMOTE_TASK, lack_of_executors, saying_why
+from coref_spark.settings.spark import SparkSettings
+
+ADDRESSES_TRIED = 32
+"""For each partition. The chance that none of them leads to it is e to the minus this."""
+
+
+class Cluster:
+    def __init__(self, session: SparkSession, settings: SparkSettings) -> None:
+        self.session, self._fixed_partitions = session, settings.partitions
+        self.partition_bytes = settings.partition_mb << 20
+        self.context = None if type(session).__module__.startswith("pyspark.sql.connect") else session.sparkContext
+        self.meter = self.context.accumulator(0) if self.context else None
+        """Counts shuffled bytes. Spark Connect has no accumulators."""
+        self.is_on_one_machine = self.context is not None and str(self.context.master).startswith("local")
+        self._addresses: dict[int, list[int]] = {}
+        if self.context and not self.is_on_one_machine:
+            send_kernels(self.context)
+
+    @property
+    def shuffled_bytes(self) -> int:
+        return self.meter.value if self.meter else 0
+
+    @property
+    def cores(self) -> int:
+        """Asked each time where that is cheap, since executors come and go."""
+        return self.context.defaultParallelism if self.context else self._remote_cores
+
+    def partitions(self, size: int) -> int:
+        """Whole waves of tasks, so that no core idles through the last."""
+        cores = self.cores
+        return self._fixed_partitions or cores * max(1, -(-size // (cores * self.partition_bytes)))
+
+    def addresses(self, partitions: int) -> list[int]:
+        """For each partition, a number that Spark's hash sends there. Only since 4.1 can a row name its partition."""
+        if partitions not in self._addresses:
+            homes = f"transform(sequence(0, {ADDRESSES_TRIED * partitions}), n -> pmod(hash(n), {partitions}))"
+            with self.running():
+                ((found,),) = self.session.sql(f"SELECT {homes} FROM VALUES (0)").collect()
+            leading = {home: address for address, home in enumerate(found)}
+            self._addresses[partitions] = [leading.get(home, 0) for home in range(partitions)]
+        return self._addresses[partitions]
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around whatever starts a job."""
+        with raising_failures(), saying_why(lambda: self.context and lack_of_executors(self.context)):
+            yield
+
+    def collected(self, frame: DataFrame) -> list[Row]:
+        """Its shuffle files go at once. Spark would keep them until both Python and the JVM had collected garbage."""
+        before, rows = self.shuffled_bytes, frame.collect()
+        if self.shuffled_bytes > before:
+            frame._jdf.queryExecution().toRdd().cleanShuffleDependencies(False)
+        return rows
+
+    @cached_property
+    def _remote_cores(self) -> int:
+        with raising_failures(), saying_why(lambda: NO_REMOTE_TASK):
+            return self.session.range(1 << 16).selectExpr("spark_partition_id()").distinct().count()

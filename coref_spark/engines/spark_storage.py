@@ -1,0 +1,93 @@
+"""Where Spark's cached datasets are kept, and for how long: in scratch files, or else on the executors' disks."""
+
+import uuid
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame
+
+from coref_spark.engines.spark_cluster import Cluster
+from coref_spark.engines.spark_errors import ignoring_lost_session
+from coref_spark.uris import child, locate
+
+
+class Pin:
+    """While anything refers to one, the cached rows behind it are kept."""
+
+
+class Storage:
+    def __init__(self, cluster: Cluster, is_on_one_machine: bool) -> None:
+        self._cluster = cluster
+        self._own_scratch = _spark_folder() if is_on_one_machine else None
+        self.scratch = self._own_scratch
+        """A folder that every worker reaches. One that is named from outside is deleted from there too."""
+        self._persisted: dict[str, DataFrame] = {}
+        self._releases: deque[Callable[[], object]] = deque()
+        self._handed_out: list[Pin] = []
+
+    def new_folder(self) -> tuple[str, Pin] | None:
+        """A folder in the scratch, if there is one."""
+        if self.scratch is None:
+            return None
+        uri = child(self.scratch, uuid.uuid4().hex)
+        return uri, self._pin(partial(_delete, uri))
+
+    def persisted(self, blocks: DataFrame, from_cache: bool) -> tuple[DataFrame, Pin]:
+        """Blocks kept on the executors' disks, under a new plan: the old one would grow severalfold in each round."""
+        session, is_remote = self._cluster.session, self._cluster.context is None
+        if is_remote and from_cache and int(session.version.split(".")[0]) >= 4:
+            # Connect can only cut the lineage too, so these rows are lost with their executor.
+            return blocks.localCheckpoint(True, StorageLevel.DISK_ONLY), Pin()
+        # Spark answers any equal plan from its cache, even if the files behind it have changed since.
+        name = uuid.uuid4().hex
+        blocks = self._persisted[name] = blocks.selectExpr("block", f"'{name}' AS cache")
+        blocks.persist(StorageLevel.DISK_ONLY)
+        if not is_remote:
+            rows = blocks.select("block")._jdf
+            blocks = DataFrame(session._jsparkSession.createDataFrame(rows.rdd(), rows.schema()), session)
+        return blocks, self._pin(partial(self._unpersist, name))
+
+    def hand_out(self, pins: Iterable[Pin]) -> None:
+        """A user's DataFrame reads these rows. Their files outlast `close`; what Spark cached, it can compute again."""
+        self._handed_out += pins
+
+    def release_unpinned(self) -> None:
+        while self._releases:
+            with suppress(IndexError):  # another thread was quicker
+                self._releases.popleft()()
+
+    def close(self) -> None:
+        with ignoring_lost_session():
+            for name in reversed(list(self._persisted)):
+                self._unpersist(name)
+        if self._handed_out:
+            self.release_unpinned()
+        elif self._own_scratch:
+            _delete(self._own_scratch)
+
+    def _pin(self, release: Callable[[], object]) -> Pin:
+        # The garbage collector may strike in the middle of a call to the JVM, so it only takes note.
+        pin = Pin()
+        weakref.finalize(pin, self._releases.append, release)
+        return pin
+
+    def _unpersist(self, name: str) -> None:
+        if (blocks := self._persisted.pop(name, None)) is not None:
+            blocks.unpersist()
+
+
+def _delete(uri: str) -> None:
+    system, path = locate(uri)
+    with suppress(FileNotFoundError):
+        system.delete_dir(path)
+
+
+def _spark_folder() -> str:
+    """A folder in `spark.local.dir`, which Spark deletes when it stops."""
+    from pyspark import SparkFiles  # Spark Connect's own client lacks it
+
+    return child(SparkFiles.getRootDirectory(), f"coref-spark-scratch-{uuid.uuid4().hex}")
