@@ -24,7 +24,7 @@ PLACEHOLDERS = ("", "", "N/A", "n/a", "-", "unknown", "NULL", "none", "?", "TBD"
 
 def namesakes(scene: Scene) -> list[Entity]:
     rng, name = scene.rng, scene.population.full_name()
-    stories = [scene.story(rng.uniform(0.75, 0.95)) for _ in range(rng.one(2, 2, 2, 3))]
+    stories = [scene.story(rng.uniform(0.75, 1)) for _ in range(rng.one(2, 2, 2, 3))]
     return [scene.told([name] * rng.randint(2, 4), it._replace(core=rng.some(it.theme, 3, 4))) for it in stories]
 
 
@@ -97,7 +97,7 @@ def suffix_bridge(scene: Scene) -> list[Entity]:
 
 def generations(scene: Scene) -> list[Entity]:
     story, name = scene.story(), f"{scene.population.given('m')} {scene.population.surname()}"
-    story = story._replace(core=story.core[:2])
+    story = story._replace(core=story.core[: scene.rng.one(1, 2)])
     return [scene.told(names, scene.akin(story)) for names in _generations(scene, name)]
 
 

@@ -20,12 +20,14 @@ class Scene(Habits):
 
     def story(self, recall: float = 0) -> Story:
         theme = next(self.themes)
-        return Story(self.rng.some(theme, 2, 4), theme, recall or self.rng.uniform(0.62, 0.95))
+        recall = recall or self.rng.uniform(0.62, 1)
+        return Story(self.rng.some(theme, 2, 4), theme, recall, self.pick("rambling", 0, 0, 0, 0.3, 0.8))
 
     def akin(self, story: Story) -> Story:
         """The story of another entity in the same line: mostly the same words, and one or two of its own."""
         own = [any_word(self.rng) for _ in range(self.rng.one(0, 1, 1, 2))]
-        return story._replace(core=own + self.rng.some(story.core, 1, 3))
+        shared = story.core if self.has("close kin", 0.7) else self.rng.some(story.core, 1, 2)
+        return story._replace(core=self.rng.one(own + shared, shared[:2] + own + shared[2:]))
 
     def told(self, names: Iterable[str], story: Story, **cells: str) -> Entity:
         return [{"name": name, "context": sentence(self.rng, name, story)} | cells for name in names]

@@ -58,6 +58,7 @@ FRAMES = {
         "|",
     ),
 }
+CLAUSES = (" until the end of the {} {}.", ", according to a {} {} {}.", " despite {} over the {} of its {}.")
 LONGEST = max(FRAMES)
 
 
@@ -67,6 +68,8 @@ class Story(NamedTuple):
     theme: list[str]
     recall: float
     """How likely each of them is to be in a sentence."""
+    rambling: float = 0
+    """How likely a sentence is to have a further clause."""
 
 
 def any_word(rng: Chance) -> str:
@@ -86,6 +89,8 @@ def content_words(rng: Chance, story: Story) -> list[str]:
 def sentence(rng: Chance, name: str, story: Story) -> str:
     words = content_words(rng, story)
     text = rng.choice(FRAMES[len(words)]).format(*words, n=name, v=rng.choice(VERBS), w=rng.choice(VERBS))
+    if rng.maybe(story.rambling):
+        text = text[:-1] + rng.choice(CLAUSES).format(any_word(rng), rng.choice(story.theme), any_word(rng))
     return text if text.startswith(name) else capitalised(text)
 
 

@@ -97,7 +97,7 @@ def numbered_names(scene: Scene) -> list[Entity]:
 
 
 def model_codes(scene: Scene) -> list[Entity]:
-    return _series(scene, product_series(scene.rng), scene.rng.one(0.5, 0.7, 0.9))
+    return _series(scene, product_series(scene.rng), scene.rng.one(0.6, 0.8, 0.95))
 
 
 def spacing_variants(scene: Scene) -> list[Entity]:

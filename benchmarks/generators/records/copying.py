@@ -9,7 +9,6 @@ from benchmarks.generators.population import Record
 from benchmarks.generators.records.domain import Domain
 from benchmarks.generators.rows import Entity, Row, entity_sizes
 
-ENOUGH_BITS = 18
 NOISE: dict[str, Callable[[Chance], str]] = {
     "row": lambda rng: str(rng.randrange(100_000)),
     "updated_at": lambda rng: f"{any_date(rng, 2021, 2024)} {rng.randrange(24):02}:{rng.code('1#:2#')}",
@@ -28,14 +27,14 @@ class Copier:
     def __init__(self, rng: Chance, domain: Domain) -> None:
         self.rng, self.domain, fields = rng, domain, domain.fields
         dirt, gaps = rng.one(0.2, 0.6, 1, 1), rng.one(0, 0.4, 1, 1)
-        floor = rng.one(0, 0.03, 0.1, 0.2)
+        floor = rng.one(0, 0.03, 0.1, 0.2, 0.35)
         self.errors = {name: dirt * max(floor, rng.rate(0.5)) for name in fields}
-        self.replaced = {name: rng.rate(field.replaced) for name, field in fields.items()}
+        self.replaced = {name: max(floor * field.replaced, rng.rate(field.replaced)) for name, field in fields.items()}
         self.missing = {name: gaps * rng.rate(field.missing) for name, field in fields.items()}
         self.junk = {name: rng.rate(0.2) if field.junk and rng.maybe(0.4) else 0 for name, field in fields.items()}
         self.chained, self.patchy = rng.one(0, 0, 0.4, 0.9), gaps * rng.one(0, 0.15, 0.35)
         total = sum(field.bits for field in fields.values())
-        self.needed = min(0.7 * total, max(ENOUGH_BITS, 0.27 * total))
+        self.needed = min(0.7 * total, max(domain.enough_bits, 0.27 * total))
 
     def copies(self, truth: Record, sources: list[Habits]) -> list[Record]:
         """One record for each source. Each has enough in common with an earlier one."""

@@ -26,6 +26,8 @@ class Domain(ABC):
     """Two entities differ in at least one of these that the table shows."""
     relatives: float
     """The share of entities that are made to resemble an earlier one."""
+    enough_bits: float = 18
+    """What a copy must share with an earlier one, if the table shows that much."""
 
     def __init__(self, rng: Chance, rows: int) -> None:
         self.rng, self.rows, self.population = rng, rows, Population(rng)

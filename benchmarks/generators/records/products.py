@@ -39,7 +39,8 @@ class Products(Domain):
 
     def __init__(self, rng: Chance, rows: int) -> None:
         super().__init__(rng, rows)
-        self.coded, self.relatives = rng.maybe(0.6), rng.one(0.1, 0.25, 0.4, 0.55)
+        self.coded, self.relatives = rng.maybe(0.6), rng.one(0.03, 0.1, 0.2, 0.4)
+        self.enough_bits = rng.one(9, 12, 18) if self.coded else 14
         self.fields = {
             "brand": Field(4, (typo,), missing=0.05 if self.coded else 0.5, replaced=0),
             "line": Field(4 if self.coded else 13, (abbreviated, typo), 0.5 if self.coded else 0, 0),
