@@ -23,6 +23,7 @@ __all__ = [
     "lookup",
     "report",
     "resolve",
+    "review",
     "train",
     "update",
 ]
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from coref_spark.api.exporting import export, report
     from coref_spark.api.extracting import extract
     from coref_spark.api.making import resolve, train, update
+    from coref_spark.api.reviewing import review
     from coref_spark.api.run import Run, load
     from coref_spark.scoring.model import Model
     from coref_spark.views.explain import Explanation
@@ -46,6 +48,7 @@ else:
         "api.exporting": ("export", "report"),
         "api.extracting": ("extract",),
         "api.making": ("resolve", "train", "update"),
+        "api.reviewing": ("review",),
         "api.run": ("Run", "load"),
         "workflows.evaluate": ("Scores",),
         "views.explain": ("Explanation",),

@@ -13,8 +13,8 @@ from coref_spark.store import open_run
 from coref_spark.views import report
 from coref_spark.views.explain import explain
 from coref_spark.views.report import Gold, choosing, gather
-from coref_spark.views.report.mentions import excerpt
 from coref_spark.views.report.page import weigh
+from coref_spark.views.report.passages import passages
 from tests.commands import EXAMPLE
 from tests.inspecting import entity_of, resolved, rows_of
 
@@ -29,7 +29,8 @@ def data(example_run):
 
 
 def queued_pairs(data):
-    return [[side["mention"].mention_id for side in question["sides"]] for question in data["review"]]
+    mentions = {entity["id"]: entity.get("mentions") for entity in data["entities"]}
+    return [[mentions[side["entity"]][side["core"]].mention_id for side in join["sides"]] for join in data["review"]]
 
 
 def true_nodes(run):
@@ -51,6 +52,7 @@ def check_trees(run, entities):
         for count, _, *score in shown["tree"]:
             if count > 1:
                 holding = [node for node in nodes if node[0] >= set(ids[at : at + count])]
+                assert at <= score[1] < at + count
                 assert score[0] == pytest.approx(min(holding, key=lambda node: len(node[0]))[1], abs=0.006)
             at += count == 1
         assert at == len(ids)
@@ -136,7 +138,8 @@ def test_no_answers_to_the_queue_can_contradict_and_none_is_asked_again(example_
     pairs, entity = queued_pairs(data), entity_of(example_run)
     linked = DisjointSet(entity)
     assert len(pairs) > 20 and all(linked.merge(*pair) for pair in pairs)
-    assert [q["together"] for q in data["review"]] == [entity[left] == entity[right] for left, right in pairs]
+    sides = [[side["entity"] for side in join["sides"]] for join in data["review"]]
+    assert sides == [[entity[id_] for id_ in pair] for pair in pairs]
     given = [(*pair, ("same", "different")[at % 2]) for at, pair in enumerate(pairs[:20])]
     again = queued_pairs(data_of(resolved(tmp_path, EXAMPLE, constraints=given)))
     assert not set(map(frozenset, again)) & set(map(frozenset, pairs[:20]))
@@ -154,7 +157,12 @@ def test_no_answers_to_the_queue_can_contradict_and_none_is_asked_again(example_
     ],
 )
 def test_excerpts(text, name, parts):
-    assert excerpt(text, name) == parts
+    assert passages([text], [name], ["a"]) == [parts]
+
+
+def test_mentions_that_share_a_text_each_get_an_occurrence_of_their_own():
+    found = passages(["Bo met Ada Bo, so Bo left"] * 3, ["Bo", "Ada Bo", "Bo"], ["m10", "m9", "m8"])
+    assert [before for before, _, _ in found] == ["Bo met Ada Bo, so ", "Bo met ", ""]
 
 
 @pytest.mark.spark

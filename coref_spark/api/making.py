@@ -103,6 +103,8 @@ def update(
     remove: Any = None,
     constraints: Any = None,
     edges: Any = None,
+    learn: bool = False,
+    save_model: Path | None = None,
     columns: Columns = None,
     config: Config = None,
     seed: int = 0,
@@ -121,7 +123,8 @@ def update(
         gone = taken(_as_table(remove), "remove")
         rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings)
         read, graph, settings = update_in(engine, table, links, settings, stored, columns)
-    request = updating.Update(settings, read, removals, rules, seed, graph)
+    model_file = None if save_model is None else arguments.path_of(save_model, "save_model")
+    request = updating.Update(settings, read, removals, rules, seed, graph, bool(learn), model_file)
     updating.update(stored, request, folder.uri, overwrite, tables.paths_among(table, gone, pairs, links), timings)
     return Run(folder, frames)
 

@@ -24,6 +24,7 @@ COMMANDS: list[str] = [
     "evaluate",
     "explain",
     "report",
+    "review",
     "export",
     "extract",
     "example",

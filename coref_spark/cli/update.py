@@ -25,6 +25,8 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
     add_constraints_option(parser)
     add_edges_option(parser)
+    parser.add_argument("--learn", action="store_true", help="fine-tune the model on all answers, and resolve anew")
+    parser.add_argument("--save-model", metavar="MODEL", help="write the new run's model to this file too")
     add_run_options(parser)
     parser.set_defaults(run=run)
 
@@ -57,5 +59,6 @@ def run(arguments: argparse.Namespace) -> None:
                 engine, arguments.input, arguments.edges, settings, stored, dict(arguments.column)
             )
         request = Update(settings, mentions, removals, constraints, arguments.seed, graph)
+        request = replace(request, learn=arguments.learn, model_file=arguments.save_model)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
     print("\n".join([headline(new), *changes(new)]))

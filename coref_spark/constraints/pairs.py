@@ -1,6 +1,7 @@
 """Constraints as a table on the driver: those that a user gives, and those in force."""
 
 import hashlib
+import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -18,7 +19,9 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Provenance, Traced
 from coref_spark.tables.reading import adopt, open_table
+from coref_spark.tables.writing import undefused
 
+log = logging.getLogger(__name__)
 CONSTRAINTS = pa.schema(
     [
         *[(name, TEXT) for name in ("left", "right", "relation")],
@@ -113,6 +116,7 @@ def _checked(traced: Traced) -> Constraints:
     table = traced.select(*wanted).collect(MOST_CONSTRAINTS + 1)
     check_count(len(table), traced.provenance.origin)
     table = table.rename_columns([*wanted, "position"]).sort_by([(name, "ascending") for name in ("position", *wanted)])
+    table = _answered(table, traced.provenance.origin)
     relations = pc.utf8_lower(_trimmed(table, "relation"))
     written = _trimmed(table, "weight") if "weight" in wanted else pa.repeat(pa.scalar("", TEXT), len(table))
     weights = parse_numbers(written, ".")
@@ -129,8 +133,23 @@ def _checked(traced: Traced) -> Constraints:
     require("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"')
     weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
     require("weight", pc.or_(in_range, pc.equal(written, "")), weighing)
-    columns = [table["left"], table["right"], relations, weights, pa.nulls(len(table), pa.int64()), table["position"]]
+    columns = [
+        *(undefused(table[side]) for side in SIDES),
+        relations,
+        weights,
+        pa.nulls(len(table), pa.int64()),
+        table["position"],
+    ]
     return Constraints(pa.table(columns, schema=_TRACED), traced.provenance)
+
+
+def _answered(table: pa.Table, origin: str) -> pa.Table:
+    """A file from `review` has a row for each question, whether or not it was answered."""
+    answered = table.filter(pc.not_equal(_trimmed(table, "relation"), ""))
+    if skipped := len(table) - len(answered):
+        level = logging.INFO if len(answered) else logging.WARNING
+        log.log(level, "%s: rows with an empty relation are skipped: %d of %d.", origin, skipped, len(table))
+    return answered
 
 
 def _trimmed(table: pa.Table, name: str) -> pa.Array:

@@ -19,7 +19,9 @@ UNFINISHED = "_unfinished"
 """All that a writer keeps while it works. Its `tables` hold the new run until that is whole."""
 STAGED = f"{UNFINISHED}/tables"
 TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
-"""Those of every run. Some have `changes` too."""
+"""Those of every run."""
+CHANGE_TABLES = ("changes", "moves", "former_entities")
+"""Those of a run that took its ids from another."""
 
 
 class _Contents(msgspec.Struct):
@@ -83,7 +85,7 @@ def check_outside_runs(uri: str) -> None:
     target = Location.at(uri)
     names = (slashed(os.path.realpath(target.path)) if target.is_local else target.path).split("/")
     for depth, name in enumerate(names):
-        if depth and name in (*TABLES, "changes", "links", "edges", MANIFEST, UNFINISHED):
+        if depth and name in (*TABLES, *CHANGE_TABLES, "links", "edges", MANIFEST, UNFINISHED):
             folder = Location(path := "/".join(names[:depth]), target.system, path)
             if is_run(folder):
                 raise InputError(f"{target} lies inside the run {folder}, and would damage it. Write it elsewhere.")

@@ -117,6 +117,11 @@ def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
 
+def undefused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells of a CSV file that was written here, as they were."""
+    return pc.replace_substring_regex(texts, _FORMULA.replace("^", "^'", 1), r"\1")
+
+
 def _write_json_lines(rows: Dataset, sink: IO[bytes], uri: str) -> None:
     names, encode = rows.schema.names, json.JSONEncoder(ensure_ascii=False, default=str).encode
     for step in _steps(rows):

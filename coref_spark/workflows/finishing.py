@@ -10,6 +10,8 @@ from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.identity.ids import carry_ids, count_changes
 from coref_spark.identity.lineage import LINEAGE, extend_lineage
+from coref_spark.identity.moves import find_moves, former_entities
+from coref_spark.kernels.buffers import values
 from coref_spark.rounds.outputs import write_outputs
 from coref_spark.rounds.selection import select_entities
 from coref_spark.rounds.stored import StoredRun
@@ -38,7 +40,17 @@ def write_tables(
         lineage, written["changes"] = extend_lineage(earlier.table("lineage"), changes), count_changes(changes)
     rows = engine.read_parquet(draft.table("mentions"))
     entities = write_outputs(engine, nodes, rows, draft.table)
+    if earlier:
+        written |= _write_moves(draft, engine, changes, earlier)
     forest.write(draft.table("forest"), compress=False)
     lineage.write(draft.table("lineage"))
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
     return written | {"counts": {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}}
+
+
+def _write_moves(draft: Draft, engine: Engine, changes: Dataset, earlier: StoredRun) -> dict[str, int]:
+    assignments = engine.read_parquet(draft.table("assignments"))
+    find_moves(changes, earlier.table("assignments"), assignments).write(draft.table("moves"))
+    former_entities(changes, earlier.table("entities")).write(draft.table("former_entities"))
+    numbers = values(earlier.table("constraints").select("number").collect()["number"])
+    return {"first_new_constraint": int(numbers.max(initial=-1)) + 1}

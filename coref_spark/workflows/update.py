@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from coref_spark.constraints.components import check_columns
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
+from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import Layout
@@ -21,17 +23,23 @@ from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
 from coref_spark.identity.ids import CHANGES, count_changes
+from coref_spark.identity.moves import FORMER, MOVES
 from coref_spark.rounds.stored import StoredRun, write_statistics
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.method import FeatureSettings
-from coref_spark.store import Draft, RunFolder, open_draft, open_run
+from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
+from coref_spark.store.folder import Location
+from coref_spark.store.run import CHANGE_TABLES
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.removals import Removals
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
+from coref_spark.uris import shown
 from coref_spark.wording import counted
 from coref_spark.workflows.finishing import Timings, write_tables
 from coref_spark.workflows.resolve import Request, build, deciding_settings
+from coref_spark.workflows.teaching import taught_model, with_followers
 
 log = logging.getLogger(__name__)
 Manifest = dict[str, Any]
@@ -49,6 +57,9 @@ class Update:
     seed: int = 0
     graph: Graph | None = None
     """The edges that come with the batch."""
+    learn: bool = False
+    model_file: str | None = None
+    """Where to write the new run's model too. It decides nothing."""
 
     def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
         return {
@@ -59,6 +70,7 @@ class Update:
             "settings": deciding_settings(self.settings),
             "seed": self.seed,
             **({"graph": self.graph.digest()} if self.graph else {}),
+            **({"learn": True} if self.learn else {}),
         } | ({"entities": entities} if (entities := _entities_asked(stored)) else {})
 
 
@@ -73,11 +85,27 @@ def update(
     """Write the updated run to `out`, on the engine that `stored` was opened with. `inputs` must lie outside it."""
     stored.check_apart_from(out)
     request = replace(request, settings=stored.model.tuned(request.settings))
+    if request.model_file:
+        check_outside_runs(request.model_file)
     with open_draft(out, request.fingerprint(stored), overwrite, inputs) as draft:
         if not draft.finished:
             stored.engine.use_scratch(draft.scratch)
             draft.finish(_updated(draft, stored, request, timings or Timings()), stored.engine)
+    if request.model_file:
+        _save(StoredRun.open(stored.engine, open_run(out)).model, request.model_file, overwrite)
     return open_run(out)
+
+
+def _save(model: Model, file: str, overwrite: bool) -> None:
+    if Location.at(file).exists() and not overwrite:
+        with suppress(InputError):
+            if Model.load(file).as_json() == model.as_json():
+                return
+        raise InputError(
+            f"The run is written, but {shown(file)} exists, and is not its model. "
+            "Repeat the command with --overwrite to replace it, or with another --save-model."
+        )
+    model.save(file)
 
 
 def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings) -> Manifest:
@@ -85,13 +113,15 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         delta = compare(stored.engine, stored.table("mentions"), request.mentions, request.removals)
         before = Constraints.stored(stored.table("constraints"))
         removed = request.removals.keys if request.removals else None
-        constraints = amend(stored.engine, before, request.constraints, delta.live, removed)
+        given = with_followers(stored, before, request.constraints) if request.learn else request.constraints
+        constraints = amend(stored.engine, before, given, delta.live, removed)
         earlier = Graph.stored(stored.engine, stored.run)
         if graph := amended(earlier, request.graph, delta.rows, removed):
             delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
     corrected = len(affected_keys(before, constraints)) > 0 or delta.rewired is not None
-    if reason := _reason_to_refresh(stored, request.settings, delta, corrected):
+    reason = _reason_to_refresh(stored, request.settings, delta, corrected)
+    if reason := "the model learns from the answers" if request.learn else reason:
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         manifest = _refreshed(draft, stored, request, delta, constraints, timings)
     elif delta.size or corrected:
@@ -134,6 +164,9 @@ def _refreshed(
     with timings.of("read"):
         reading = replace(request.settings.input, columns={})
         mentions = understand(delta.rows, reading, model.columns if model else (), "the updated run")
+    if request.learn:
+        with timings.of("learn"):
+            model = taught_model(stored, mentions, request.settings, constraints, request.seed) or model
     entities = min(_entities_asked(stored) or 0, mentions.count) or None
     whole = Request(request.settings, model, request.seed, entities, ids_from=stored, graph=request.graph)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
@@ -171,8 +204,10 @@ def _repaired(
 
 
 def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
-    for name in stored.run.tables.keys() - {"changes", "edges", *COMPANIONS}:
+    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS}:
         draft.hand_on(stored.run, name)
+    for name, schema in (("moves", MOVES), ("former_entities", FORMER)):
+        stored.engine.distribute(schema.empty_table()).write(draft.table(name))
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
     return stored.inheritance() | {"rounds": [], "changes": count_changes(changes)}
 

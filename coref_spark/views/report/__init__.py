@@ -1,26 +1,28 @@
 """A run as one HTML page that works offline. The run is only ever scanned, and a large one is sampled."""
 
 import logging
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder, write_atomically
 from coref_spark.uris import shown
-from coref_spark.views.explain.sample import Sample
 from coref_spark.views.export import refuse_inside
-from coref_spark.views.report.changes import changes
-from coref_spark.views.report.choosing import choose, keys_of_entities
+from coref_spark.views.report.changes import changes, constraints_in_force, lineage
+from coref_spark.views.report.choosing import keys_of_entities
 from coref_spark.views.report.entities import describe_entities
-from coref_spark.views.report.gold import Gold, judge
+from coref_spark.views.report.gold import Gold, judge, with_reasons
+from coref_spark.views.report.joins import describe_join
 from coref_spark.views.report.mentions import describe_mentions
 from coref_spark.views.report.overview import overview
-from coref_spark.views.report.page import render, weigh
-from coref_spark.views.report.related import relate
-from coref_spark.views.report.review import review_queue
+from coref_spark.views.report.page import as_many_as_fit, render, weigh
+from coref_spark.views.report.questions import questions
+from coref_spark.views.report.survey import NO_KEYS, Survey
 from coref_spark.wording import counted
 
 __all__ = ["Gold", "gather", "report"]
@@ -28,8 +30,9 @@ __all__ = ["Gold", "gather", "report"]
 log = logging.getLogger(__name__)
 MOST_BYTES = 9_500_000
 """Of data. The page's own code is far less than what this leaves of 10 MB."""
-_NO_KEYS = np.zeros(0, np.int64)
-_REVIEW_SHARE = 1 / 6
+QUESTIONS = 200
+_LIST_SHARE = 1 / 20
+"""The most that the questions may take of the bytes, and likewise the lineage and the constraints."""
 
 
 def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -> None:
@@ -42,20 +45,26 @@ def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -
 
 def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str, Any]:
     """All that the page shows, as plain data."""
-    stored = StoredRun.open(engine, run)
+    stored, room = StoredRun.open(engine, run), int(MOST_BYTES * _LIST_SHARE)
     log.info("Scanning %s.", counted(run.manifest["counts"]["mentions"], "mention"))
-    judged, misplaced = judge(stored, gold) if gold else (None, _NO_KEYS)
+    constraints = Constraints.stored(stored.table("constraints"))
+    judged, misplaced = judge(stored, gold) if gold else (None, NO_KEYS)
     summary, ambiguous = overview(stored)
-    changed, touched = changes(stored)
-    outlines = choose(stored, np.concatenate([misplaced, keys_of_entities(stored, ambiguous + touched)]))
-    sample = Sample.of(stored, np.concatenate([_NO_KEYS, *(outline.keys for outline in outlines)]))
-    log.info("Looking at %s mentions of %s entities.", f"{len(sample.rows):,}", f"{len(outlines):,}")
-    mentions, near = describe_mentions(stored, sample, gold), relate(sample, outlines)
+    changed, touched, moved = changes(stored, constraints)
+    survey = Survey.of(stored, np.concatenate([misplaced, moved, keys_of_entities(stored, ambiguous + touched)]))
+    mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]))
     data = {
         "overview": summary,
-        "gold": judged,
+        "gold": judged and with_reasons(judged, survey, mentions),
         "changes": changed,
+        "lineage": lineage(stored, room),
+        "constraints": constraints_in_force(constraints, survey.keys, room),
         "columns": mentions.columns,
-        "review": review_queue(stored, sample, outlines, near, mentions, int(MOST_BYTES * _REVIEW_SHARE)),
+        "records": mentions.are_records,
     }
-    return data | {"entities": describe_entities(stored, outlines, near, mentions, MOST_BYTES - weigh(data))}
+    entities = describe_entities(survey, mentions, MOST_BYTES - room - weigh(data))
+    opened = {entity["id"] for entity in entities if "mentions" in entity}
+    joins = (join.sides for join in questions(survey, constraints))
+    shown_joins = (sides for sides in joins if all(survey.entity_ids[side.outline] in opened for side in sides))
+    review = as_many_as_fit((describe_join(survey, sides) for sides in islice(shown_joins, QUESTIONS)), room)
+    return data | {"entities": entities, "review": review}

@@ -11,6 +11,7 @@ from scipy.special import expit
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.rounds.cores import cores
 from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
@@ -21,8 +22,8 @@ MOST_MENTIONS, PER_ENTITY = 20_000, 24
 LARGEST, DOUBTFUL, RANDOM = 100, 600, 600
 """The lengths of three lists of entities. They are drawn on side by side, so that each has its share of any room."""
 SIBLINGS = 4
-BRANCH = np.dtype([("shown", "i8"), ("size", "i8"), ("score", "f8")])
-"""A node of an outline: the mentions shown under it, all the mentions that it stands for, and its score."""
+BRANCH = np.dtype([("shown", "i8"), ("size", "i8"), ("score", "f8"), ("core", "i8")])
+"""A node of an outline: the mentions shown under it, all that it stands for, its score, and its core among `keys`."""
 _ENTITIES = pa.schema(
     [
         ("least", pa.int64()),  # its least key
@@ -140,11 +141,18 @@ def _largest_in(supers: np.ndarray, table: pa.Table) -> pa.Table:
 
 
 def _shown_leaves(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
-    """Of each chosen entity the `wanted` keys, then the least. Keys are hashes, so those are a random sample."""
+    """Of each chosen entity the `wanted` keys and the cores of the largest branches, then the least keys.
+
+    Keys are hashes, so those are a random sample.
+    """
     entity = trees.placed["entity"]
     leaves = np.flatnonzero((trees.nodes["span"] == 1) & np.isin(trees.placed["least"][entity], leasts))
-    keys = trees.nodes["key"][leaves]
-    leaves = leaves[np.lexsort((keys, ~np.isin(keys, wanted), entity[leaves]))]
+    keys, stands_for = trees.nodes["key"], np.zeros(len(entity), np.int64)
+    np.maximum.at(stands_for, cores(trees.placed)[entity >= 0], trees.placed["size"][entity >= 0])
+    leaves = leaves[np.lexsort((keys[leaves], -stands_for[leaves], entity[leaves]))]
+    rank = places_in_runs(entity[leaves])
+    turn = np.where(rank == 0, 0, np.where(np.isin(keys[leaves], wanted), 1, 2 + (rank >= most // 2)))
+    leaves = leaves[np.lexsort((keys[leaves], turn, entity[leaves]))]
     return np.sort(leaves[places_in_runs(entity[leaves]) < most])
 
 
@@ -152,7 +160,7 @@ def _outlines(trees: Trees, leaves: np.ndarray) -> dict[int, Outline]:
     """The entities of these leaves, by least key.
 
     A chain of nodes that pruning leaves with one child each becomes one node, with the size of its top and the score
-    of its bottom.
+    of its bottom. Where a node's core is not shown, the first of its mentions that is takes its place.
     """
     nodes, entity, parent = trees.nodes, trees.placed["entity"], trees.placed["parent"]
     every = np.arange(len(nodes))
@@ -164,6 +172,9 @@ def _outlines(trees: Trees, leaves: np.ndarray) -> dict[int, Outline]:
     branches["shown"] = shown[tops]
     branches["size"] = trees.placed["size"][tops]
     branches["score"] = nodes["score"][bottoms]
+    core = cores(trees.placed)[tops]
+    core = np.where(np.isin(core, leaves), core, tops)
+    branches["core"] = np.searchsorted(leaves, core) - np.searchsorted(leaves, entity[tops])
     found = {}
     for start, end in pairwise(run_starts(entity[tops])):
         top, own = tops[start], branches[start:end]

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having
-from coref_spark.views.report.choosing import Outline, rows_of
+from coref_spark.views.report.choosing import Outline
 from coref_spark.views.report.mentions import Mentions
 from coref_spark.views.report.page import as_many_as_fit, clip, weigh
 from coref_spark.views.report.ranking import LARGEST, first
+from coref_spark.views.report.survey import Survey
 
 MOST_LISTED, ALIASES, RELATED = 40_000, 40, 8
 LISTING_BYTES = 90
@@ -24,17 +24,15 @@ HELD = 999.0
 """Stands for the score of a node that a constraint holds together, which JSON cannot spell."""
 
 
-def describe_entities(
-    stored: StoredRun, outlines: list[Outline], near: np.ndarray, mentions: Mentions, room: int
-) -> list[dict[str, Any]]:
+def describe_entities(survey: Survey, mentions: Mentions, room: int) -> list[dict[str, Any]]:
     """The largest first, in at most `room` bytes."""
-    entities, rows = _abridged(stored.table("entities")), rows_of(outlines)
-    ids = [mentions.entities[own[0]] for own in rows]
+    stored, ids = survey.stored, survey.entity_ids
+    entities = _abridged(stored.table("entities"))
     found = having(entities, "entity_id", hash_strings(pa.array(ids, TEXT))).collect()
-    heads, related = {head["id"]: head for head in _heads(found)}, _related(near, ids)
+    heads, related = {head["id"]: head for head in _heads(found)}, _related(survey.near, ids)
     details = (
         heads[id_] | {"mentions": [mentions.rows[row] for row in own], "tree": _tree(outline), "related": related[id_]}
-        for id_, own, outline in zip(ids, rows, outlines, strict=True)
+        for id_, own, outline in zip(ids, survey.rows, survey.outlines, strict=True)
     )
     others = stored.run.manifest["counts"]["entities"] - len(ids)
     opened = as_many_as_fit(details, room - min(room // 4, LISTING_BYTES * others))
@@ -69,8 +67,8 @@ def _heads(table: pa.Table) -> list[dict[str, Any]]:
 
 def _tree(outline: Outline) -> list[list[float]]:
     return [
-        [shown, size] if shown == 1 else [shown, size, round(max(-HELD, min(score, HELD)), 2)]
-        for shown, size, score in outline.nodes.tolist()
+        [shown, size] if shown == 1 else [shown, size, round(max(-HELD, min(score, HELD)), 2), core]
+        for shown, size, score, core in outline.nodes.tolist()
     ]
 
 

@@ -9,11 +9,15 @@ import pyarrow.compute as pc
 
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.parts import offsets
 from coref_spark.metrics import Labelling, evaluate_labels
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having
+from coref_spark.views.report.joins import Group, describe_join, made_in, whole_entity
+from coref_spark.views.report.mentions import Mentions
 from coref_spark.views.report.page import clip
+from coref_spark.views.report.survey import Survey
 
 WORST, PIECES = 15, 5
 
@@ -52,6 +56,35 @@ def judge(stored: StoredRun, gold: Gold) -> tuple[dict[str, Any], np.ndarray]:
     for piece in listed:
         piece |= {"example": clip(names[piece["example"]]), "true": clip(piece["true"])}
     return {"scores": scores, "merges": merges, "splits": splits}, keys
+
+
+def with_reasons(findings: dict[str, Any], survey: Survey, mentions: Mentions) -> dict[str, Any]:
+    """Give each error the `join` that was wrongly made or declined, if the survey has its mentions."""
+    outline_of = {id_: outline for outline, id_ in enumerate(survey.entity_ids)}
+    truth = np.array([mention.true_entity for mention in mentions.rows], object)
+
+    def explained(error: dict[str, Any]) -> dict[str, Any]:
+        one, other = (outline_of.get(piece["entity_id"]) for piece in error["pieces"][:2])
+        if one is None or other is None:
+            return error
+        if one == other:
+            sides = _mixing(survey, one, *(truth == piece["true"] for piece in error["pieces"][:2]))
+        else:
+            sides = whole_entity(survey, one), whole_entity(survey, other)
+        return error | {"join": sides and describe_join(survey, sides, worded=True)}
+
+    return findings | {kind: [*map(explained, findings[kind])] for kind in ("merges", "splits")}
+
+
+def _mixing(survey: Survey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
+    """The join that best parts two sets of rows. There is none if constraints made them all."""
+    before = offsets(one.astype(np.int64)), offsets(other.astype(np.int64))
+
+    def parting(sides: tuple[Group, Group]) -> int:
+        (a, b), (c, d) = ([int(sums[side.first + side.shown] - sums[side.first]) for side in sides] for sums in before)
+        return abs(a * d - b * c)
+
+    return max(filter(parting, (join.sides for join in made_in(survey, outline))), key=parting, default=None)
 
 
 def _worst(pieces: pa.Table, whole: str) -> list[dict[str, Any]]:

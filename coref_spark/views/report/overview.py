@@ -17,7 +17,7 @@ from coref_spark.views.report.page import clip
 from coref_spark.views.report.ranking import LARGEST, first
 from coref_spark.views.report.weights import describe_weights
 
-NAMES, BEARERS_SHOWN, MOST_ROUNDS = 10, 8, 200
+NAMES, BEARERS_SHOWN, MOST_ROUNDS, MOST_KINDS = 10, 8, 200, 100
 _DOUBLINGS, _TENTHS = 48, 10
 _SLOTS, _LIKELY = 1 << 22, 3 * NAMES
 """The slots of the tally of names, and how many of the fullest are counted exactly."""
@@ -29,14 +29,18 @@ def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
     manifest, entities = stored.run.manifest, stored.table("entities")
     sizes = entities.select("size").sum(_tally_sizes, 2 * _DOUBLINGS).reshape(2, -1)
     names, bearers = _ambiguous(entities.map(_borne, _BORNE))
+    confidences = stored.table("assignments").select("confidence")
     summary = {
         "run": shown(stored.run.uri).rstrip("/").rpartition("/")[2],
-        **{key: manifest.get(key) for key in ("version", "engine", "seed", "default_model", "timings")},
+        **{key: manifest.get(key) for key in ("version", "engine", "seed", "default_model", "timings", "estimates")},
+        "digest": stored.digest,
+        "kinds": [(clip(column.name), column.kind) for column in stored.model.columns[:MOST_KINDS]],
+        "sureness": int(confidences.sum(_tally_thousandths, 1)[0]) / 1000 / max(manifest["counts"]["mentions"], 1),
         "mentions": manifest["counts"]["mentions"],
         "entities": manifest["counts"]["entities"],
         "threshold": stored.model.settings.selection.threshold,
         "sizes": sizes.T[: len(np.trim_zeros(sizes[0], "b"))].tolist(),
-        "confidence": stored.table("assignments").select("confidence").sum(_tally_confidence, _TENTHS).tolist(),
+        "confidence": confidences.sum(_tally_confidence, _TENTHS).tolist(),
         "ambiguous": names,
         "rounds": manifest["rounds"][-MOST_ROUNDS:],
         "weights": describe_weights(stored.job()),
@@ -54,6 +58,10 @@ def _tally_sizes(table: pa.Table, totals: np.ndarray) -> None:
 
 def _tally_confidence(table: pa.Table, totals: np.ndarray) -> None:
     totals += np.bincount((values(table["confidence"]) * _TENTHS).astype(int).clip(max=_TENTHS - 1), minlength=_TENTHS)
+
+
+def _tally_thousandths(table: pa.Table, total: np.ndarray) -> None:
+    total += (values(table["confidence"]) * 1000).round().astype(np.int64).sum()
 
 
 def _borne(table: pa.Table) -> pa.Table:

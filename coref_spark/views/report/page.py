@@ -9,7 +9,10 @@ from string import Template
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_SCRIPTS = ("elements", "overview", "tree", "entities", "errors", "review", "start")
+_SCRIPTS = (
+    "elements", "charts", "mentions", "records", "constraints", "answers", "joins", "search", "tree",
+    "overview", "entities", "accuracy", "changes", "review", "model", "start",
+)  # fmt: skip
 _ESCAPED = "<\u2028\u2029"
 
 

@@ -2,7 +2,6 @@
 // Everything on the page is built by `el`, which adds text as text. Nothing from the data is ever parsed as markup.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const byId = new Map(data.entities.map((entity) => [entity.id, entity]));
 const PAGE = 50;
 
 function el(selector, ...children) {
@@ -10,10 +9,11 @@ function el(selector, ...children) {
   const node = document.createElement(tag || "div");
   node.classList.add(...classes);
   if (children[0]?.constructor === Object) Object.assign(node, children.shift());
-  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  node.append(...present(children));
   return node;
 }
 
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const number = (value) => value.toLocaleString("en");
 const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 const compact = (value) => value.toLocaleString("en", { notation: "compact" });
@@ -21,97 +21,64 @@ const signed = (value) => `${value <= -0.005 ? "−" : "+"}${Math.abs(value).toF
 const percent = (part, whole) => `${whole ? ((100 * part) / whole).toFixed(part < whole / 10 ? 1 : 0) : 0}%`;
 const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 2 : 0)} s` : `${(seconds / 60).toFixed(1)} min`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
-const nameOf = (name) => name || "(no name)";
+const address = (...parts) => `#${parts.filter(Boolean).map(encodeURIComponent).join("/")}`;
 
 const card = (title, note, ...body) => el("section.card", el("h2", title), note && el("p.note", note), body);
 const tile = (value, label) => el(".tile", el("strong", value), el("span", label));
 const empty = (text) => el("p.empty", text);
 
-function entityLink(id, label) {
-  const entity = byId.get(id);
-  return entity ? el("a", { href: `#entities/${id}` }, label ?? nameOf(entity.name)) : el("span", label ?? el("code", id));
+function once(make) {
+  let made;
+  return () => (made ??= make());
 }
 
-function sized(node, styles) {
-  for (const [side, share] of Object.entries(styles)) node.style[side] = `${100 * (share || 0)}%`;
-  return node;
+function tally(values) {
+  const counts = new Map();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return counts;
 }
 
-// Rows of [label, value, text].
-function bars(rows) {
-  const most = Math.max(...rows.map((row) => row[1]));
-  return el(".bars", rows.map(([label, value, text]) => [
-    el(".label", label),
-    el(".track", sized(el(".fill"), { width: value / most })),
-    el(".value", text ?? number(value)),
-  ]));
-}
-
-// Rows of [label, ...values], drawn on either side of zero.
-function balance(rows) {
-  const values = rows.flatMap((row) => row.slice(1));
-  const low = Math.min(0, ...values), span = Math.max(0, ...values) - low;
-  const fill = (value) => sized(el(value < 0 ? ".fill.against" : ".fill"), {
-    left: (Math.min(value, 0) - low) / span,
-    width: Math.abs(value) / span,
-  });
-  return el(".bars", rows.map(([label, ...own]) => [
-    el(".label", { title: label }, label),
-    el(".track", own.map(fill), sized(el(".zero"), { left: -low / span })),
-    el(".value", own.map((value) => el("span", signed(value)))),
-  ]));
-}
-
-// Columns of [label, value, hint].
-function histogram(columns) {
-  const most = Math.max(...columns.map((column) => column[1]));
-  return el(".histogram", columns.map(([label, value, hint]) => el(".column", { title: hint },
-    el(".plot", sized(el(value ? ".fill" : ".fill.none", el("span", value ? compact(value) : "")), { height: value / most })),
-    el(".tick", label),
-  )));
-}
-
-function table(headers, rows) {
+function table(headers, rows, selector = "table") {
   const line = (cells, tag) => el("tr", cells.map((cell) => el(tag, cell)));
-  return el(".scroll", el("table", el("thead", line(headers, "th")), el("tbody", rows.map((row) => line(row, "td")))));
+  return el(".scroll", el(selector, el("thead", line(headers, "th")), el("tbody", rows.map((row) => line(row, "td")))));
 }
 
 // A long list is drawn a page at a time.
-function paged(selector, items, draw) {
-  const list = el(selector), more = el("button.more", { onclick: extend });
+function paged(selector, items, draw, length = PAGE) {
+  const list = el(selector), more = el("button.more");
   let drawn = 0;
-  function extend() {
-    list.append(...items.slice(drawn, (drawn += PAGE)).map(draw));
+  function extend(count) {
+    const added = items.slice(drawn, (drawn += count)).map(draw);
+    list.append(...added);
     more.textContent = `Show more (${number(items.length - drawn)} left)`;
     more.hidden = drawn >= items.length;
+    return added[0];
   }
-  extend();
+  more.onclick = () => {
+    const first = extend(PAGE);
+    if (more.hidden) focusOn(first);
+  };
+  extend(length);
   return [list, more];
 }
 
-function mention([id, name, [before, at, after], confidence, cells, truth]) {
-  return { id, name, before, at, after, confidence, cells, truth };
+function focusOn(node) {
+  if (node.tabIndex < 0) node.tabIndex = -1;
+  node.focus({ preventScroll: true });
 }
 
-// What tells a mention from its namesakes, for where there is only a line.
-function gist({ before, at, after, cells }) {
-  return (at ? `${before}${at}${after}` : before) || cells.filter(Boolean).join(", ");
+// Its content is made when it is first opened.
+function disclosure(summary, content, selector = "details") {
+  const node = el(selector, summary);
+  node.addEventListener("toggle", () => node.append(...present([content()])), { once: true });
+  return node;
 }
 
-function passage({ name, before, at, after }, decorate = (text) => text) {
-  const parts = at ? [decorate(before), el("mark", at), decorate(after)] : [el("mark", nameOf(name)), " ", decorate(before)];
-  return el("p.passage", { dir: "auto" }, parts);
-}
-
-function samplingNote() {
-  const opened = data.entities.filter((entity) => entity.mentions);
-  const shown = sum(opened.map((entity) => entity.mentions.length)), { mentions, entities } = data.overview;
-  if (shown === mentions) return null;
-  const searched = data.entities.length < entities ? `${number(data.entities.length)} of the` : "all";
-  return el("p.notice",
-    el("strong", "This page holds a sample. "),
-    `It shows ${number(shown)} of ${number(mentions)} mentions, from ${counted(opened.length, "entity", "entities")}: `,
-    "the largest, the most doubtful and some at random. ",
-    `Search covers ${searched} ${number(entities)} entities. Totals and charts count the whole run.`,
-  );
+// The focus stays on the element with the same id, or else passes to the node itself.
+function redraw(node, content) {
+  const focused = node.contains(document.activeElement) && document.activeElement;
+  node.replaceChildren(...present([content]));
+  if (!focused || focused === document.activeElement) return;
+  const heir = focused.isConnected ? focused : document.getElementById(focused.id || "view");
+  focusOn(heir && !heir.disabled ? heir : node);
 }

@@ -1,32 +1,42 @@
-const RELATION_HINTS = { identical_common: "identical, no capitals", tail: "last words only", head: "first words only", anagram: "acronym, reordered", antecedent: "pronoun and name" };
-const MOST_COLUMNS = 9;
+// The whole run at a glance, and how far to trust it.
+
+const MOST_COLUMNS = 9, LISTED = 10;
 
 function overviewView() {
-  const run = data.overview, seconds = sum(Object.values(run.timings));
-  const model = run.default_model ? "the default model" : "a trained model";
+  const run = data.overview;
   return [
     samplingNote(),
+    run.mentions > 0 && trust(run),
     el(".tiles",
       tile(number(run.mentions), "mentions"),
       tile(number(run.entities), "entities"),
       tile(percent(run.sizes[0]?.[0] ?? 0, run.entities), "of entities have one mention"),
       tile(percent(sum(run.confidence.slice(0, 5)), run.mentions), "of mentions have confidence under 0.5"),
-      data.gold ? tile(data.gold.scores.b3_f1.toFixed(3), "B³ F1 against the gold labels") : tile(duration(seconds), "to run"),
+      data.gold && tile(data.gold.scores.b3_f1.toFixed(3), "B³ F1 against the gold labels"),
     ),
     el(".grid",
-      card("Entity sizes", "Entities, by their number of mentions.", histogram(sizeColumns(run.sizes))),
+      card("Most doubtful entities", "By how many of their mentions are expected to be misplaced.", doubtfulEntities()),
       card("Confidence", "Mentions, by the chance that they are in the right entity.", histogram(run.confidence.map(tenthColumn))),
-      card("Largest entities", "By mentions.", bars(data.entities.slice(0, 10).map((entity) => [entityLink(entity.id), entity.size]))),
+      card("Largest entities", "By mentions.", bars(data.entities.slice(0, LISTED).map((entity) => [entityLink(entity.id), entity.size]))),
+      card("Entity sizes", "Entities, by their number of mentions.", histogram(sizeColumns(run.sizes))),
       card("Most ambiguous names", "By the number of entities that bear the name.", ambiguousNames(run.ambiguous)),
-      nameWeights(run.weights, run.threshold),
-      el(".stack",
-        fieldWeights(run.weights),
-        card("Convergence", "Mentions moved in each round, and the subtrees left after it.", bars(run.rounds.map(roundRow))),
-        card("Time by stage", `${duration(seconds)} in all.`, bars(Object.entries(run.timings).map(stageRow))),
-      ),
     ),
-    el("p.footer", `coref-spark ${run.version} · ${model} · seed ${run.seed} · ${run.engine}`),
   ];
+}
+
+function trust({ sureness, estimates }) {
+  return el("p.card.trust",
+    el("strong", `By the run's own estimate, about ${Math.round(100 * sureness)} in 100 mentions are in the right entity. `),
+    estimates && `It puts its precision at ${percent(estimates.b3_precision, 1)} and its recall at ${percent(estimates.b3_recall, 1)}. `,
+    "It cannot see an error that left no trace, such as two names of one thing with nothing in common. ",
+    data.review.length > 0 && el("a", { href: "#review" }, "Review the closest calls."),
+  );
+}
+
+function doubtfulEntities() {
+  const misplaced = ({ mentions, size }) => (sum(mentions.map((one) => 1 - one.confidence)) * size) / mentions.length;
+  const worst = openEntities.map((entity) => [entity, misplaced(entity)]).sort((a, b) => b[1] - a[1]).slice(0, LISTED);
+  return bars(worst.map(([entity, count]) => [entityLink(entity.id), count, `${count.toFixed(1)} of ${number(entity.size)}`]));
 }
 
 // `sizes` has a row for each doubling. Where those would crowd a narrow screen, a column spans several.
@@ -49,29 +59,6 @@ function tenthColumn(mentions, tenth) {
 }
 
 function ambiguousNames(names) {
-  const search = (name) => el("a", { href: `#search/${encodeURIComponent(name)}` }, name);
+  const search = (name) => el("a", { href: address("search", name) }, name);
   return names.length ? bars(names.map(({ name, entities }) => [search(name), entities])) : empty("No two entities share a name.");
-}
-
-function roundRow(round) {
-  return [`Round ${round.number}`, round.moved, [el("span", number(round.moved)), el("span.wide.muted", `→ ${number(round.entities)}`)]];
-}
-
-function stageRow([stage, seconds]) {
-  return [stage, seconds, duration(seconds)];
-}
-
-function nameWeights({ constant, names }, threshold) {
-  const relations = names.map(([name, weight]) => [RELATION_HINTS[name] ?? name, weight]).sort((a, b) => b[1] - a[1]);
-  const note = `The summed weights of each relation between two names. A merge starts at ${signed(constant)} and must end above ${threshold}.`;
-  return names.length > 0 && card("Model weights: names", note, balance(relations));
-}
-
-function fieldWeights({ fields, all }) {
-  const features = (found) => Object.entries(found).map(([name, weight]) => `${name} ${signed(weight)}`).join(", ");
-  const rows = all.map(([group, found]) => [el("dt", group), el("dd", features(found))]);
-  return card("Model weights: fields", "What a field adds for two mentions of one name that share nothing in it, and that match fully.",
-    fields.length ? balance(fields.map(([name, alike, unlike]) => [name, unlike, alike])) : empty("The input has only names."),
-    el("details.raw", el("summary", "Every weight"), el("dl.cells", rows)),
-  );
 }

@@ -6,8 +6,8 @@ const HELD = 999;
 function growTree(entity) {
   const open = [];
   let root, leaves = 0;
-  for (const [shown, size, score] of entity.tree) {
-    const node = { shown, size, score, first: leaves, children: [] };
+  for (const [shown, size, score, core] of entity.tree) {
+    const node = { shown, size, score, core: core ?? leaves, first: leaves, children: [] };
     if (open.length) open.at(-1).children.push(node);
     root ??= node;
     if (shown > 1) open.push(node);
@@ -17,7 +17,12 @@ function growTree(entity) {
   return root;
 }
 
-function trunk(top, mentions, point) {
+function treeCard(entity) {
+  const root = el("details.root", { open: true }, el("summary.twig", el("b", counted(entity.size, "mention"))), trunk(growTree(entity), entity));
+  return card("Tree", "The score of joining each line to those above. Open a line to read it, or to split it off.", root);
+}
+
+function trunk(top, entity) {
   const joins = [];
   let node = top;
   while (node.children.length) {
@@ -26,20 +31,26 @@ function trunk(top, mentions, point) {
     node = largest;
   }
   joins.push([node, null]);
-  return paged("ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, mentions, point)));
+  return paged("ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, entity)));
 }
 
-function limb(node, score, mentions, point) {
-  const own = mentions.slice(node.first, node.first + node.shown);
+function limb(node, score, entity) {
+  const own = entity.mentions.slice(node.first, node.first + node.shown), core = entity.mentions[node.core];
+  const line = (selector, ...label) => el(selector, scorePill(score), el("span.text", label), goldTally(own));
   if (node.shown === 1) {
-    const others = el("span.muted", node.size > 1 ? ` and ${number(node.size - 1)} not shown` : ` ${gist(own[0])}`);
-    return el("button.twig", { onclick: () => point(own[0]), title: own[0].id }, scorePill(score), el("span.text", nameOf(own[0].name), others));
+    const others = el("span.muted", node.size > 1 ? ` and ${number(node.size - 1)} not shown` : ` ${gist(core)}`);
+    const summary = line("summary.twig", nameOf(core), others);
+    return disclosure(Object.assign(summary, { title: core.id }), () => el(".opened", mentionText(core, undefined, takeOutButton(core))), "details.leaf");
   }
-  const names = [...new Set(own.map((one) => nameOf(one.name)))].slice(0, 3);
-  const label = el("span.text", el("b", counted(node.size, "mention")), el("span.muted", ` ${names.length > 1 ? names.join("; ") : gist(own[0]) || names[0]}`));
-  const branch = el("details", el("summary.twig", scorePill(score), label));
-  branch.addEventListener("toggle", () => branch.append(...trunk(node, mentions, point)), { once: true });
-  return branch;
+  const names = [...new Set(own.map(nameOf))].slice(0, 3);
+  const summary = line("summary.twig", el("b", counted(node.size, "mention")), el("span.muted", ` ${names.length > 1 ? names.join("; ") : gist(core) || names[0]}`));
+  return disclosure(summary, () => [el(".opened", partButton("Split at this branch", groupOf(own, core, node.size))), trunk(node, entity)]);
+}
+
+function goldTally(mentions) {
+  const labels = [...tally(mentions.map((one) => one.truth).filter(Boolean))].sort((a, b) => b[1] - a[1]);
+  const text = labels.map(([label, count]) => (labels.length > 1 ? `${label} ×${count}` : label)).join(", ");
+  return text && el(labels.length > 1 ? "span.labels.warning" : "span.labels", { title: `Gold: ${text}` }, text);
 }
 
 function scorePill(score, below = "bad") {

@@ -1,0 +1,70 @@
+"""An answer about two groups, made to hold for all their mentions.
+
+`review` asks about a join by the cores of its two sides. On its own, the answer would move just those two mentions. So
+the others of each side follow their core by soft constraints, which share one weight: a whole side is held firmly,
+whereas a stray in it is left to the evidence, and a later answer about a part of it outweighs this one.
+"""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.constraints.pairs import STORED, Constraints
+from coref_spark.kernels.buffers import packed
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.subtrees import NODE
+from coref_spark.rounds.cores import cores
+from coref_spark.rounds.selection import SELECTING, select_nodes
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.keyed import KEYS, picked
+from coref_spark.tables.portable import TEXT
+
+SHARED_WEIGHT = 16.0
+MOST_FOLLOWERS, MOST_ANSWERS = 2_000, 10_000
+
+
+def followers(stored: StoredRun, answers: Constraints) -> Constraints:
+    """A soft `same` from each follower, on the left, to its core. Pairs that are not two cores have none."""
+    pairs, weights = answers.keys[:MOST_ANSWERS], dict[tuple[int, int], float]()
+    forest = stored.table("forest").select(*SELECTING)
+    trees, placed = select_nodes(
+        forest.map(partial(_holding, pairs), forest.schema).collect(), stored.run.manifest["cut"]
+    )
+    nodes, core = trees.data, cores(placed)
+    leaf = dict(
+        zip(nodes["key"][nodes["span"] == 1].tolist(), np.flatnonzero(nodes["span"] == 1).tolist(), strict=True)
+    )
+    for ends in ([leaf[key] for key in pair] for pair in pairs.tolist() if all(key in leaf for key in pair)):
+        sides = [_side(nodes, placed, *order) for order in (ends, ends[::-1])]
+        for end, side in zip(ends, sides, strict=True) if core[sides].tolist() == ends else ():
+            below, leader = nodes[side : side + nodes["span"][side]], int(nodes["key"][end])
+            keys = np.setdiff1d(below["key"][below["span"] == 1], [leader])[:MOST_FOLLOWERS].tolist()
+            weights |= {(key, leader): max(SHARED_WEIGHT / len(keys), weights.get((key, leader), 0)) for key in keys}
+    return _as_constraints(stored, weights)
+
+
+def _holding(keys: np.ndarray, table: pa.Table) -> pa.Table:
+    starts, nodes = packed(table["nodes"], NODE)
+    return table.filter(np.logical_or.reduceat(np.isin(nodes["key"], keys), starts[:-1]))
+
+
+def _side(nodes: np.ndarray, placed: np.ndarray, own: int, other: int) -> int:
+    """The largest branch of a leaf's entity that holds it and not the other."""
+    while own != placed["entity"][own]:
+        parent = placed["parent"][own]
+        if parent <= other < parent + nodes["span"][parent]:
+            break
+        own = parent
+    return own
+
+
+def _as_constraints(stored: StoredRun, weights: dict[tuple[int, int], float]) -> Constraints:
+    keys = np.array(list(weights), np.int64).reshape(-1, 2)
+    wanted = stored.engine.distribute(pa.table([np.unique(keys)], schema=KEYS))
+    ids = picked(stored.table("assignments").select("mention_id"), wanted, "inner").collect()["mention_id"]
+    order = np.argsort(known := hash_strings(ids))
+    left, right = (ids.take(order[np.searchsorted(known, side, sorter=order)]) for side in keys.T)
+    relations, numbers = pa.repeat(pa.scalar("same", TEXT), len(keys)), pa.nulls(len(keys), pa.int64())
+    columns = [left, right, relations, np.array(list(weights.values())), numbers, np.full(len(keys), STORED)]
+    return Constraints(pa.table(columns, schema=Constraints().table.schema))

@@ -1,0 +1,54 @@
+"""The part of a run that is looked at closely: some entities, their mentions, and which of them are near each other."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.views.explain.finding import having, in_order
+from coref_spark.views.explain.sample import Sample
+from coref_spark.views.report.choosing import Outline, choose, rows_of
+from coref_spark.views.report.related import relate
+
+log = logging.getLogger(__name__)
+NO_KEYS = np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Survey:
+    stored: StoredRun
+    outlines: list[Outline]
+    sample: Sample
+    """The leaves of the outlines, end to end."""
+    assigned: pa.Table
+    """The row of `assignments` for each row of the sample."""
+    near: np.ndarray
+
+    @classmethod
+    def of(cls, stored: StoredRun, wanted: np.ndarray = NO_KEYS) -> Self:
+        """The mentions with the `wanted` keys are among those looked at."""
+        outlines = choose(stored, wanted)
+        keys = np.concatenate([NO_KEYS, *(outline.keys for outline in outlines)])
+        log.info("Looking at %s mentions of %s entities.", f"{len(keys):,}", f"{len(outlines):,}")
+        sample = Sample.of(stored, keys)
+        assigned = in_order(having(stored.table("assignments"), "mention_id", keys).collect(), "mention_id", keys)
+        return cls(stored, outlines, sample, assigned, relate(sample, outlines))
+
+    @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """Of the sample, for each outline."""
+        return rows_of(self.outlines)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return hash_strings(self.assigned["mention_id"])
+
+    @cached_property
+    def entity_ids(self) -> list[str]:
+        """For each outline."""
+        return list(self.assigned["entity_id"].take(pa.array([rows[0] for rows in self.rows], pa.int64())).to_pylist())

@@ -1,0 +1,37 @@
+"""What `update --learn` makes of a review's answers, beyond keeping to them."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.constraints.followers import followers
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.evidence.columns import Mentions
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.scoring.model import Model
+from coref_spark.settings import Settings
+from coref_spark.workflows.train import train_model
+
+log = logging.getLogger(__name__)
+
+
+def with_followers(stored: StoredRun, before: Constraints, given: Constraints) -> Constraints:
+    """The given rows, and those that make each new answer hold for the two groups that it was about."""
+    is_answer = ~given.is_soft & ~given.says("withdraw") & ~np.isin(given.contents, before.contents)
+    implied = followers(stored, given.where(is_answer))
+    implied = implied.where(~np.isin(implied.pairs, np.concatenate([before.pairs, given.pairs])))
+    return replace(given, table=pa.concat_tables([given.table, implied.table]))
+
+
+def taught_model(
+    stored: StoredRun, mentions: Mentions, settings: Settings, constraints: Constraints, seed: int
+) -> Model | None:
+    """The run's model, fine-tuned on all the hard constraints in force. An update never reads `entity_id`."""
+    answers = constraints.where(~constraints.is_soft)
+    if not (answers.says("same").any() and answers.says("different").any()):
+        log.warning('The model stays as it is, since it learns only once there are both "same" and "different" pairs.')
+        return None
+    rows = mentions.rows.select(*(name for name in mentions.rows.schema.names if name != "entity_id"))
+    return train_model(stored.engine, replace(mentions, rows=rows), settings, "partial", seed, answers)
