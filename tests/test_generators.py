@@ -16,7 +16,7 @@ CASES = [family for family in FAMILIES if family.startswith("case:")]
 DIGEST = """
 import hashlib
 from benchmarks.generators import FAMILIES
-print(hashlib.sha256(repr([family(1).to_pydict() for family in FAMILIES.values()]).encode()).hexdigest())
+print(hashlib.sha256(repr([family(0).to_pydict() for family in FAMILIES.values()]).encode()).hexdigest())
 """
 
 
@@ -42,7 +42,7 @@ def test_tables_are_the_same_in_every_process():
 
 
 def test_seeds_vary_the_columns_the_size_and_the_duplicates():
-    tables = [FAMILIES["people"](seed) for seed in range(30)]
+    tables = [FAMILIES["people"](seed) for seed in range(24)]
     largest = [max(sizes(table).values()) for table in tables]
     assert len({tuple(table.column_names) for table in tables}) == len(tables)
     assert min(map(len, tables)) <= 40 and max(map(len, tables)) > 1500

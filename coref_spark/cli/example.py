@@ -1,20 +1,29 @@
-"""`coref-spark example`: a copy of the bundled table of mentions."""
+"""`coref-spark example`: a copy of a bundled table of mentions."""
 
 import argparse
+from pathlib import Path
+
+DEFAULT_OUT = Path("people.csv")
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "example",
         help="write a small table of mentions to try the commands on",
-        description="Write a small table of invented mentions of people and organisations, with their true entities.",
+        description="Write a small table of invented mentions, with their true entities.",
     )
-    parser.add_argument("--out", default="people.csv", metavar="FILE", help="(default: people.csv)")
+    parser.add_argument(
+        "--table",
+        choices=("people", "customers"),
+        default="people",
+        help="people and organisations in news (the default), or records of customers with duplicates",
+    )
+    parser.add_argument("--out", default=DEFAULT_OUT, metavar="FILE", help="(default: people.csv or customers.csv)")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.examples import example
 
-    out = example(arguments.out)
+    out = example(None if arguments.out is DEFAULT_OUT else arguments.out, table=arguments.table)
     print(f"The example is in {out}. Next: coref-spark resolve {out} --out run")
