@@ -2,8 +2,10 @@
 
 import ntpath
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import psutil
 import pyarrow as pa
@@ -16,6 +18,7 @@ from coref_spark.errors import InputError
 from coref_spark.extraction.files import list_documents
 from coref_spark.tables.files import list_files
 from coref_spark.tables.writing import write_table
+from tests.test_cluster import s3  # noqa: F401
 from tests.test_store import FIRST, SECOND, contents, rows, write_run
 
 
@@ -122,3 +125,13 @@ def test_runs_and_files_are_replaced_without_a_posix_rename(kind, tmp_path, monk
     for number in (1, 2):
         write_table(rows(number), str(tmp_path / "out/a.jsonl"))
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ['{"n": 2}\n']
+
+
+def test_on_s3_nothing_is_asked_outside_the_prefix(s3, tmp_path):  # noqa: F811
+    start = len((tmp_path / "s3.log").read_text())
+    for fingerprint in (FIRST, SECOND):
+        write_run(s3("teams/ours/run"), fingerprint, 1, overwrite=True)
+        write_table(rows(1), s3("teams/ours/out/a.csv"))
+    assert contents(s3("teams/ours/run"))["entities"] == [1]
+    asked = re.findall(r"([A-Z]+ /\S*) HTTP", unquote((tmp_path / "s3.log").read_text()[start:]))
+    assert asked and [line for line in asked if "teams/ours/" not in line and not line.endswith("?delete")] == []

@@ -59,6 +59,8 @@ class Home:
         if self._system.type_name == "local":
             with open(draft, "rb+") as written:
                 os.fsync(written.fileno())
+        if self._system.type_name == "hdfs":  # its rename refuses to replace
+            self.delete(path)
         if renames:
             self._system.move(draft, target)
 
