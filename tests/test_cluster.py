@@ -11,6 +11,7 @@ import sys
 import venv
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from pyarrow import fs
 
@@ -154,6 +155,11 @@ def test_input_checkpoints_and_output_on_s3(example_run, s3):
     assert result(s3("run")) == result(example_run)
     system, path = locate(s3("run/_unfinished"))
     assert system.get_file_info(path).type == fs.FileType.NotFound
+
+
+def test_no_rows_are_written_to_s3_where_a_folder_without_files_does_not_exist(spark_engine, s3):
+    nothing = spark_engine.distribute(pa.table({"n": [1]})).map(lambda table: table[:0], pa.schema([("n", pa.int64())]))
+    assert nothing.write(s3("rows")).count() == spark_engine.read_parquet(s3("rows")).count() == 0
 
 
 @pytest.mark.spark

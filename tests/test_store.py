@@ -106,6 +106,15 @@ def test_resuming_gives_the_last_checkpoint_and_only_that_is_kept(out):
         assert draft.resume(ENGINE) is None
 
 
+def test_the_draft_of_a_task_that_ran_twice_is_no_part_of_the_run(out):
+    with store.open_draft(str(out), FIRST, False) as draft:
+        rows(1).write(draft.table("entities"))
+        next(out.rglob("*.parquet")).with_name("_late.tmp").touch()
+        draft.finish({})
+    (out / "entities" / "_late.tmp").unlink()
+    assert contents(out) == {"entities": [1]}
+
+
 def test_a_damaged_checkpoint_is_not_resumed(out):
     interrupt_after_checkpoints(out, FIRST)
     next(out.rglob("*.parquet")).write_bytes(b"PAR1")

@@ -18,7 +18,8 @@ def list_files(uri: str) -> tuple[fs.FileSystem, list[fs.FileInfo]]:
 
 
 def sizes_in(system: fs.FileSystem, path: str) -> dict[str, int]:
-    return {info.base_name: info.size for info in system.get_file_info(fs.FileSelector(path))}
+    """In an object store, a folder that no file was written to does not exist."""
+    return {info.base_name: info.size for info in system.get_file_info(fs.FileSelector(path, allow_not_found=True))}
 
 
 def empty_folder(uri: str) -> tuple[fs.FileSystem, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import NamedTuple
@@ -190,7 +191,8 @@ class SparkDataset:
         if names - set(found):
             raise CorefError(tasks.UNSHARED.format(shown(uri)))
         for abandoned in set(found) - names:
-            system.delete_file(f"{path}/{abandoned}")
+            with suppress(FileNotFoundError):  # an attempt that is still running has deleted it itself
+                system.delete_file(f"{path}/{abandoned}")
             del found[abandoned]
         if not names:
             parquet.write_file(system, f"{path}/{parquet.file_name(0)}", [], self.schema, format == "snappy")

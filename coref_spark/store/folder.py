@@ -5,6 +5,7 @@ import os
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from pyarrow import fs
@@ -60,8 +61,10 @@ class Location:
         return sorted(info.base_name for info in listed)
 
     def listing(self) -> Listing:
+        """Without the draft of a task that was run twice, which may come and go after its table is whole."""
         listed = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
-        return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in listed if info.is_file))
+        files = [info for info in listed if info.is_file and not fnmatchcase(info.base_name, "_*.tmp")]
+        return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in files))
 
     def create(self) -> None:
         make_folder(self.system, self.path)
