@@ -58,7 +58,7 @@ def _set(stage: "_ResolverParams", name: str, value: Any) -> Any:
 @_with_accessors
 class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
     idCol = _param("idCol", "the mention's id; if the column is absent, a hash of the evidence")
-    nameCol = _param("nameCol", "the mention as written")
+    nameCol = _param("nameCol", "the mention as written; if the column is absent, it is composed of others")
     labelCol = _param("labelCol", "the true entity, which only fit reads")
     inputCols = _param("inputCols", "the columns of evidence; by default, all others", TypeConverters.toListString)
     predictionCol = _param("predictionCol", "the column to add, of entity ids")
@@ -88,7 +88,7 @@ class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
         if kind_of(frame) != "spark":
             raise InputError(f"{type(self).__name__} takes a Spark DataFrame. For any other, call coref_spark.resolve.")
         header = find_header(wanted := self.getOrDefault(param), frame.columns, "the DataFrame")
-        if header is None and (self.isSet(param) or param == "nameCol"):
+        if header is None and self.isSet(param):
             raise InputError(f'The DataFrame has no column "{wanted}". Set {param} to one of {frame.columns}.')
         return header
 
@@ -100,7 +100,8 @@ class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
         roles = [self.getOrDefault(param) for param in ("idCol", "nameCol", "labelCol")]
         reserved = set(map(plain, [*roles, "mention_id", "name", "entity_id"]))
         others = [_column(header) for header in chosen if plain(header) not in reserved]
-        return [_column(self._header(frame, "nameCol")).alias("name"), *others]
+        name = self._header(frame, "nameCol")
+        return [_column(name).alias("name"), *others] if name else others
 
     def _ids(self, frame: DataFrame) -> Column:
         if header := self._header(frame, "idCol"):

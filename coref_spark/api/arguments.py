@@ -38,8 +38,10 @@ def path_of(path: Any, argument: str, wanted: str = "a path or a URI") -> str:
     return str(os.fspath(path))
 
 
-def settings_of(config: Config, columns: Columns, base: Settings = DEFAULTS, also: Sequence[str] = ()) -> Settings:
-    """The settings of a model or run, then those of `config`, with `columns` on top, which may `also` map these."""
+def settings_of(
+    config: Config, columns: Columns, base: Settings = DEFAULTS, also: Sequence[str] = (), kinds: Columns = None
+) -> Settings:
+    """The settings of a model or run, then `config`, then `kinds` and `columns`, which may `also` map these."""
     if isinstance(config, Mapping):
         settings = settings_from(config, base, "config")
     else:
@@ -48,7 +50,10 @@ def settings_of(config: Config, columns: Columns, base: Settings = DEFAULTS, als
         )
     if columns is not None and not isinstance(columns, Mapping):
         raise InputError(f'columns is {columns!r}. Give a dict of headers, such as {{"name": "full_name"}}.')
+    if kinds is not None and not isinstance(kinds, Mapping):
+        raise InputError(f'kinds is {kinds!r}. Give a dict, such as {{"tel": "phone"}}.')
     settings = settings_from({"input": {"columns": columns or {}}}, settings, "columns")
+    settings = settings_from({"input": {"kinds": kinds or {}}}, settings, "kinds")
     for name, header in (columns or {}).items():
         if name not in (names := (*STANDARD, *also)):
             meant = f"{header}={name}" if header in names else f"{nearest(name, names)}={header}"

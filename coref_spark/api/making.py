@@ -41,6 +41,7 @@ def resolve(
     entities: int | None = None,
     ids_from: Run[Any] | Path | None = None,
     columns: Columns = None,
+    kinds: Columns = None,
     config: Config = None,
     seed: int = 0,
     overwrite: bool = False,
@@ -49,7 +50,7 @@ def resolve(
     """Find the entities in a table of mentions, or in a graph. Without `out`, the run is kept in a temporary folder."""
     model = arguments.model_of(model)
     known = model.columns if model else ()
-    settings = arguments.settings_of(config, columns, model.settings if model else Settings())
+    settings = arguments.settings_of(config, columns, model.settings if model else Settings(), kinds=kinds)
     seed = whole_number(seed, "seed")
     entities = None if entities is None else whole_number(entities, "entities")
     frames = Frames.like(mentions, constraints, edges, spark=spark)
@@ -74,13 +75,14 @@ def train(
     labels: Labelling = "partial",
     constraints: Any = None,
     columns: Columns = None,
+    kinds: Columns = None,
     config: Config = None,
     seed: int = 0,
     overwrite: bool = False,
     spark: SparkSession | None = None,
 ) -> Model:
     """Learn a model from the mentions' `entity_id`, or from pairs. With `out`, it is written to that file too."""
-    settings = arguments.settings_of(config, columns)
+    settings = arguments.settings_of(config, columns, kinds=kinds)
     out = None if out is None else arguments.path_of(out, "out")
     labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
     engine = Frames.like(mentions, constraints, spark=spark).engine(settings.spark)
@@ -106,6 +108,7 @@ def update(
     learn: bool = False,
     save_model: Path | None = None,
     columns: Columns = None,
+    kinds: Columns = None,
     config: Config = None,
     seed: int = 0,
     overwrite: bool = False,
@@ -115,7 +118,7 @@ def update(
     before = run._frames if isinstance(run, Run) else None
     frames, timings = Frames.like(mentions, remove, constraints, edges, spark=spark, before=before), Timings()
     earlier, seed, folder = opened(run), whole_number(seed, "seed"), Folder(out, frames)
-    settings = arguments.settings_of(config, columns, earlier._stored().settings)
+    settings = arguments.settings_of(config, columns, earlier._stored().settings, kinds=kinds)
     engine = frames.engine(settings.spark)
     stored = earlier._stored(engine)
     with timings.of("read"):

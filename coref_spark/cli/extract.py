@@ -30,7 +30,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     way.add_argument("--links", action="store_true", help="links to Wikipedia, with the target as entity_id")
     way.add_argument("--spans", metavar="COLUMN", help="the spans of spaCy, Spark NLP or Hugging Face in a column")
     parser.add_argument("--types", metavar="A,B", help="with --ner or --spans, keep only these types, as in PER,ORG")
-    add_run_options(parser)
+    add_run_options(parser, reads_mentions=False)
     parser.set_defaults(run=run)
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from coref_spark.settings import Settings
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
+def add_run_options(parser: argparse.ArgumentParser, reads_mentions: bool = True) -> None:
     """For the commands that run on an engine. Pass the result to `settings_from`, and `master` to `open_engine`."""
     parser.add_argument(
         "--master",
@@ -20,6 +21,15 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="the random seed (default: 0)")
     add_overwrite_option(parser)
     add_input_options(parser)
+    if reads_mentions:
+        parser.add_argument(
+            "--kind",
+            type=partial(_pair, "COLUMN=KIND, as in tel=phone", str.rpartition),
+            action=_Once,
+            default=[],
+            metavar="COLUMN=KIND",
+            help="overrule the kind that is inferred for a column, as in tel=phone or notes=ignore; may be repeated",
+        )
 
 
 def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
@@ -40,11 +50,11 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", help="settings in TOML, or the name of a preset, such as laptop")
     parser.add_argument(
         "--column",
-        type=_mapping,
-        action="append",
+        type=partial(_pair, "NAME=HEADER, as in name=full_name", str.partition),
+        action=_Once,
         default=[],
         metavar="NAME=HEADER",
-        help="read a standard column from another header, as in name=full_name; may be repeated",
+        help="read a standard column from another header, or from several, as in name=first+last; may be repeated",
     )
 
 
@@ -63,11 +73,12 @@ def add_edges_option(parser: argparse.ArgumentParser) -> None:
 
 
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None, also: Sequence[str] = ()) -> Settings:
-    """The settings of a model or run, then those of --config, with --column on top, which may `also` map these."""
+    """The settings of a model or run, then those of --config, with --kind and --column, which may `also` map these."""
     from coref_spark.api.arguments import settings_of
     from coref_spark.settings.loading import DEFAULTS
 
-    return settings_of(arguments.config, dict(arguments.column), base or DEFAULTS, also)
+    kinds = dict(vars(arguments).get("kind", ()))
+    return settings_of(arguments.config, dict(arguments.column), base or DEFAULTS, also, kinds)
 
 
 def not_empty(text: str) -> str:
@@ -82,11 +93,22 @@ def allow_after_options(positional: argparse.Action) -> None:
     positional.nargs = None
 
 
-def _mapping(text: str) -> tuple[str, str]:
-    name, _, header = text.partition("=")
-    if not name or not header:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=HEADER, as in name=full_name")
-    return name, header
+class _Once(argparse.Action):
+    """Collects pairs, and refuses a second value for one name."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, pair: Any, option_string: str | None = None) -> None:
+        (name, value), pairs = pair, getattr(namespace, self.dest)
+        if (earlier := dict(pairs).get(name, value)) != value:
+            both = f", or join them: {name}={earlier}+{value}" if self.dest == "column" else ""
+            raise argparse.ArgumentError(self, f"{name} is given twice, as {earlier!r} and {value!r}. Keep one{both}")
+        setattr(namespace, self.dest, [*pairs, pair])
+
+
+def _pair(form: str, split: Callable[[str, str], tuple[str, str, str]], text: str) -> tuple[str, str]:
+    name, _, value = split(text, "=")
+    if not name or not value:
+        raise argparse.ArgumentTypeError(f"{text!r} is not {form}")
+    return name, value
 
 
 def _seed(text: str) -> int:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.numbers import parse_numbers
+from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings

@@ -58,8 +58,9 @@ class Batch:
         return Packed(*choose_words(words, own, _WINDOWS.get(field.kind, 0), field.kind == "capitals"))
 
     def exact_values(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
-        """Which rows have a value, and a hash of each as it is written."""
-        cells = self.cells(Column(column.name, "category"))
+        """Which rows have a value, and a hash of each as a whole. Only in ids does case matter."""
+        is_id = column.name in ("mention_id", "doc_id", "entity_id")
+        cells = self.cells(Column(column.name, column.name if is_id else "category"))
         return values(cells.is_valid()), hash_strings(cells.drop_null())
 
     def _split(self, field: Field) -> Packed:

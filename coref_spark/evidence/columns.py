@@ -1,14 +1,8 @@
 """How the columns of a table of mentions are understood."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from coref_spark.engines.dataset import Dataset
-
-Kind = Literal[
-    "mention_id", "name", "context", "document", "doc_id", "entity_type", "entity_id",
-    "text", "list", "category", "number", "date", "vector", "ignored",
-]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -16,13 +10,19 @@ class Column:
     """A standard column, whose kind is its name, or any other, with the kind of evidence that it holds."""
 
     name: str
-    kind: Kind
+    kind: str
+    """A key of `KINDS`."""
     spread: float = 1.0
     """For numbers, and dates in days: the typical distance between two values."""
     centre: tuple[float, ...] = ()
     """For vectors: their mean."""
     notation: str = ""
     """How a cell that could be read two ways is: "." or "," is the decimal mark, "dmy" or "mdy" the order of a date."""
+    parts: tuple[str, ...] = ()
+    """The columns that it is composed of, if the input has no such column. Its cells are in the rows all the same."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parts", tuple(self.parts))  # JSON gives a list
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
+from coref_spark.evidence.kinds import KINDS
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.settings.vectors import VectorSettings
 
@@ -22,7 +23,7 @@ _FIELDS = {
     ],
     "doc_id": [("same_document", "doc_id", ""), ("names_around", "neighbours", ":names")],
     "entity_type": [("type", "entity_type", "")],
-    **{kind: [("columns", kind, "")] for kind in ("text", "list", "category", "number", "date", "vector")},
+    **{name: [("columns", kind.bag, "")] for name, kind in KINDS.items() if kind.bag},
 }
 _LONG = ("document", "document_near")
 _COUNTED = (*_LONG, "capitals", "context", "context_near", "name_words", "text", "list", "category")
@@ -100,8 +101,12 @@ def _derived(columns: list[Column], settings: VectorSettings) -> list[Field]:
         ("topics", settings.topics, settings.topic_columns, ("document", "context", "text")),
         ("embedding", settings.embedding_model, settings.embedding_columns, ("context", "document", "text")),
     ):
-        named = [column for column in columns if column.name in names and column.kind in kinds]
-        usual = next(filter(None, ([column for column in columns if column.kind == kind] for kind in kinds)), [])
+        named = [column for column in columns if column.name in names and _as_prose(column) in kinds]
+        usual = next(filter(None, ([column for column in columns if _as_prose(column) == kind] for kind in kinds)), [])
         sources = (named if names else usual) if wanted else []
         fields += [Field(f"{column.name}:{derivation}", "vector", column, derivation) for column in sources]
     return fields
+
+
+def _as_prose(column: Column) -> str:
+    return KINDS[column.kind].bag or column.kind

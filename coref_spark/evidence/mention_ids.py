@@ -13,6 +13,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.evidence.cells import evidence
 from coref_spark.evidence.columns import Column
+from coref_spark.evidence.samples import is_filled
 from coref_spark.kernels.buffers import Packed, binaries, places_in_runs, run_starts, values, whole
 from coref_spark.kernels.digits import DIGITS, as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
@@ -23,12 +24,12 @@ from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
 from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
 
 log = logging.getLogger(__name__)
-_LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "nameless")])
-_CENSUS = pa.schema([(name, pa.int64()) for name in ("rows", "repeats", "nameless", "low", "high", "conflict")])
+_LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "empty")])
+_CENSUS = pa.schema([(name, pa.int64()) for name in ("rows", "repeats", "empty", "low", "high", "conflict")])
 
 
 class Identified(NamedTuple):
-    rows: Dataset
+    table: Traced
     count: int  # type: ignore[assignment]
     digest: str
 
@@ -50,11 +51,11 @@ def identify(table: Traced, settings: InputSettings, labels: bool) -> Identified
         census = _census(rows, table.provenance, settings, labels)
     if _total(census, "repeats"):
         raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
-    if nameless := _total(census, "nameless"):
-        log.warning("%s: rows with no name, each an entity of its own: %d.", table.provenance.origin, nameless)
+    if empty := _total(census, "empty"):
+        log.warning("%s: rows with nothing but an id, each an entity of its own: %d.", table.provenance.origin, empty)
     count = _total(census, "rows")
     digest = hashlib.sha256(repr([count, _total(census, "low"), _total(census, "high")]).encode()).hexdigest()[:32]
-    return Identified(rows.select(*Traced(rows, table.provenance).names), count, digest)
+    return Identified(Traced(rows, table.provenance), count, digest)
 
 
 def ids_of(table: pa.Table) -> pa.Array:
@@ -116,8 +117,20 @@ def _light(provenance: Provenance, settings: InputSettings, labels: bool, table:
     if blank >= 0:
         raise InputError(f"{where(blank)}: mention_id is empty. Give every row an id, or drop the column.")
     check_tokens([table[name] for name in table.column_names if name != "entity_id"], where, settings)
-    nameless = evidence(table["name"], Column("name", "name"), settings).is_null().cast(pa.int64())
-    return pa.table([hash_strings(ids), content_hashes(without_positions(table), labels), nameless], schema=_LIGHT)
+    return pa.table(
+        [hash_strings(ids), content_hashes(without_positions(table), labels), _are_empty(table, settings)],
+        schema=_LIGHT,
+    )
+
+
+def _are_empty(table: pa.Table, settings: InputSettings) -> np.ndarray:
+    empty = np.ones(len(table), np.int64)
+    if "name" in table.column_names:
+        empty[values(evidence(table["name"], Column("name", "name"), settings).is_valid())] = 0
+    for name in set(table.column_names[:-1]) - {"mention_id", "name", "entity_id"}:
+        if len(rows := np.flatnonzero(empty)):
+            empty[rows[is_filled(whole(table[name].take(rows)), settings)]] = 0
+    return empty
 
 
 def _totals(light: pa.Table) -> pa.Table:
@@ -128,7 +141,7 @@ def _totals(light: pa.Table) -> pa.Table:
     totals = {
         "rows": len(keys),
         "repeats": int(repeated.sum()),
-        "nameless": pc.sum(light["nameless"]).as_py(),
+        "empty": pc.sum(light["empty"]).as_py(),
         "low": int((contents & 0xFFFFFFFF).sum()),
         "high": int((contents >> 32).sum()),
         "conflict": int(conflicts[0]) if len(conflicts) else None,

@@ -1,27 +1,29 @@
 """A table as mentions: standard columns named, ids checked, and every other column given a kind."""
 
 import logging
-from collections.abc import Sequence
-from typing import cast
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
-from coref_spark.engines.dataset import Dataset, Engine, renamed
-from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column, Kind, Mentions
-from coref_spark.evidence.measuring import measured, with_notation
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.evidence.cells import evidence
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.composition import with_composed, without_composed
+from coref_spark.evidence.kinds import KINDS
+from coref_spark.evidence.mapping import check_mapping, named_as_known
 from coref_spark.evidence.mention_ids import identify, ids_of
-from coref_spark.evidence.recognition import Verdict, judge
-from coref_spark.evidence.samples import draw, unshared
+from coref_spark.evidence.notation import respelled, settle
+from coref_spark.evidence.samples import Sample, draw
+from coref_spark.evidence.understanding import Understanding, find_columns
 from coref_spark.settings.input import InputSettings
-from coref_spark.settings.loading import nearest
-from coref_spark.tables.headers import STANDARD, find_header, missing_column, plain
+from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
-_ESSENTIAL = ("mention_id", "name", "entity_id")
 
 
 def read_mentions(
@@ -32,7 +34,7 @@ def read_mentions(
     Columns that are `known`, from a run or a model, are understood as they were there. `labels` says that `entity_id`
     will be read: only then does it count in the digest, and in whether two rows are the same.
     """
-    return understood(open_table(engine, source, settings, ["name"], STANDARD), settings, known, labels)
+    return understood(open_table(engine, source, settings, (), STANDARD), settings, known, labels)
 
 
 def understand(
@@ -43,94 +45,79 @@ def understand(
     labels: bool = False,
 ) -> Mentions:
     """As `read_mentions`, for rows of any Arrow types."""
-    return understood(adopt(rows, settings, ["name"], STANDARD, origin), settings, known, labels)
+    return understood(adopt(rows, settings, (), STANDARD, origin), settings, known, labels)
+
+
+def understand_again(
+    rows: Dataset, settings: InputSettings, before: tuple[Column, ...], known: tuple[Column, ...], origin: str
+) -> Mentions:
+    """As `understand`, for the rows of a run whose columns were as `before`. They have their standard names already."""
+    mapped = [column for column in before if column.parts and column.name in settings.columns]
+    joined = {column.name: "+".join(column.parts) for column in mapped}
+    table = adopt(without_composed(rows, before, settings), replace(settings, columns={}), (), STANDARD, origin)
+    notations = {column.name: column.notation for column in before}
+    return understood(table, replace(settings, columns=joined), known, False, notations)
 
 
 def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> pa.Array:
     """The id that `understand` gives each of these rows, which are in this process, where they keep their order."""
-    return ids_of(_named_as_known(adopt(rows, settings, ["name"], STANDARD, "the table"), known).rows.collect())
+    return ids_of(named_as_known(adopt(rows, settings, (), STANDARD, "the table"), known).rows.collect())
 
 
-def understood(table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> Mentions:
+def understood(
+    table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool, notations: Mapping[str, str] | None = None
+) -> Mentions:
+    """As `understand`, for a table that is open. The `notations` of columns, if given, are beyond doubt."""
     origin = table.provenance.origin
-    _check_mapping(table, settings, known, labels)
-    table = _named_as_known(table, known)
-    chosen = _chosen_kinds(table.names, settings, known, origin)
-    rows, count, digest = identify(table, settings, labels)
-    standard = [Column(name, chosen.get(name, cast(Kind, name))) for name in STANDARD if name in rows.schema.names]
-    others = sorted((name for name in table.names if name not in STANDARD), key=lambda name: (plain(name), name))
-    found = _evidence_columns(rows, others, count, chosen, {column.name: column for column in known}, settings, origin)
-    described = [column.name + " (ignored)" * (column.kind == "ignored") for column in standard]
-    described += [f"{column.name} ({', '.join(filter(None, [column.kind, reason]))})" for column, reason in found]
-    log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, ", ".join(described))
-    return Mentions(rows, (*standard, *(column for column, _ in found)), count, digest, origin)
+    check_mapping(table, settings, known, labels)
+    table, count, digest = identify(named_as_known(table, known), settings, labels)
+    found = find_columns(table, count, settings, known)
+    rows, rewritten = _as_stored(found, settings, notations or {})
+    measured = [name for name, column in found.columns.items() if KINDS[column.kind].measures]
+    samples = found.samples | draw(rows, [name for name in measured if name in rewritten], count, settings)
+    settled = {(column.name, column.kind, column.parts) for column in known}
+    for name in measured:
+        column = found.columns[name]
+        _warn_of_strays(column, samples[name], origin)
+        if (measures := KINDS[column.kind].measures) and (name, column.kind, column.parts) not in settled:
+            found.columns[name] = measures(column, samples[name])
+    columns = tuple(sorted(found.columns.values(), key=_order))
+    log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
+    if count and not known and "name" not in table.names and not found.columns["name"].parts:
+        log.warning("%s has no column of names. If one holds them, give it as --column name=HEADER.", origin)
+    return Mentions(rows, columns, count, digest, origin)
 
 
-def _check_mapping(table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool) -> None:
-    for name in settings.columns:
-        if name not in STANDARD:
-            raise InputError(
-                f'"{name}" is not a standard column, so no header can stand for it. '
-                f'The nearest is "{nearest(name, STANDARD)}".'
-            )
-        if name not in table.names and not known and (labels or name != "entity_id"):
-            raise missing_column(name, table.names, settings, table.provenance.origin)
+def _as_stored(found: Understanding, settings: InputSettings, notations: Mapping[str, str]) -> tuple[Dataset, set[str]]:
+    """The rows with numbers and dates respelled and with composed columns, and the names of both."""
+    composed = [column for column in found.columns.values() if column.parts or column.name not in found.table.names]
+    readings = settle(found.table, [found.columns[name] for name in found.table.names], settings, notations)
+    found.columns |= {reading.column.name: reading.column for reading in readings}
+    readings = [reading for reading in readings if reading.by_file]
+    rows = with_composed(respelled(found.table, readings), composed, settings)
+    rewritten = {column.name for column in (*composed, *(reading.column for reading in readings))}
+    return rows.cache() if rewritten else rows, rewritten
 
 
-def _named_as_known(table: Traced, known: tuple[Column, ...]) -> Traced:
-    """A column headed `entity_id` holds labels even where another was mapped to that name, so it is left out."""
-    spellings = {plain(column.name): column.name for column in known if column.name not in table.rows.schema.names}
-    kept = [name for name in table.names if name == "entity_id" or not _is_label(name)]
-    names = [name if name in STANDARD else spellings.pop(plain(name), name) for name in kept]
-    if names == table.names:
-        return table
-    rows = table.select(*kept)
-    return Traced(renamed(rows, [*names, rows.schema.names[-1]]), table.provenance)
+def _warn_of_strays(column: Column, sample: Sample, origin: str) -> None:
+    if len(strays := sample.cells.filter(evidence(sample.cells, column, sample.settings).is_null())):
+        example = strays[0].as_py()[:60]
+        log.warning(
+            '%s: cells of "%s" such as "%s" are no %s, and no evidence.', origin, column.name, example, column.kind
+        )
 
 
-def _is_label(header: str) -> bool:
-    return plain(header) in ("entityid", "originalentityid")
+def _order(column: Column) -> tuple[int, str, str]:
+    return STANDARD.index(column.name) if column.name in STANDARD else len(STANDARD), plain(column.name), column.name
 
 
-def _chosen_kinds(
-    names: Sequence[str], settings: InputSettings, known: tuple[Column, ...], origin: str
-) -> dict[str, Kind]:
-    chosen: dict[str, Kind] = {column.name: column.kind for column in known}
-    for header, kind in settings.kinds.items():
-        name = find_header(header, names, origin)
-        if name is None and not known:
-            raise InputError(
-                f'{origin}: input.kinds names "{header}", which is absent. The nearest is "{nearest(header, names)}".'
-            )
-        if name in _ESSENTIAL or (name in STANDARD and kind != "ignored"):
-            raise InputError(f'{origin}: the standard column "{name}" cannot be "{kind}". Take it out of input.kinds.')
-        chosen[name or header] = kind
-    return chosen
-
-
-def _evidence_columns(
-    rows: Dataset,
-    names: Sequence[str],
-    count: int,
-    chosen: dict[str, Kind],
-    known: dict[str, Column],
-    settings: InputSettings,
-    origin: str,
-) -> list[tuple[Column, str]]:
-    """Each column, with the reason for its kind where that is not plain."""
-    sampled = [name for name in names if chosen.get(name) in (None, "number", "date", "vector")]
-    samples = draw(rows, sampled, count, settings)
-    verdicts = {
-        name: Verdict(chosen[name]) if name in chosen else judge(name, samples[name], settings) for name in names
-    }
-    identifiers = {name: samples[name] for name in names if verdicts[name].if_repeated}
-    for name in unshared(rows, identifiers, settings):
-        verdicts[name] = Verdict("ignored", "identifiers that no two rows share")
-    found = []
-    for name, (kind, reason, _) in verdicts.items():
-        settled = name in known and known[name].kind == kind
-        column = known[name] if settled else Column(name, kind)
-        if name in samples:
-            column = (with_notation if settled else measured)(column, samples[name].cells, settings, origin)
-        found.append((column, reason))
-    return found
+def _described(columns: Sequence[Column], reasons: Mapping[str, str]) -> str:
+    """Such as `name (from first + last), first (given name)`. Of very many columns, the last are only counted."""
+    described = []
+    for column in columns[:LISTED_COLUMNS]:
+        kind = "" if column.kind == column.name and column.name in STANDARD else column.kind.replace("_", " ")
+        source = f"from {' + '.join(column.parts)}" if column.parts else reasons.get(column.name, "")
+        notes = ", ".join(filter(None, [kind, source]))
+        described.append(f"{column.name} ({notes})" if notes else column.name)
+    rest = Counter(column.kind.replace("_", " ") for column in columns[LISTED_COLUMNS:])
+    return ", ".join([*described, *(f"{number} more ({kind})" for kind, number in rest.most_common())])

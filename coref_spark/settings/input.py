@@ -15,10 +15,8 @@ PLACEHOLDERS = (
 @dataclass(frozen=True)
 class InputSettings:
     columns: dict[str, str] = field(default_factory=dict)
-    """The header that stands for a standard column, such as `name = "Author"`."""
-    kinds: dict[str, Literal["text", "list", "category", "number", "date", "vector", "ignored"]] = field(
-        default_factory=dict
-    )
+    """The header that stands for a standard column, such as `name = "Author"`, or several: `name = "first+last"`."""
+    kinds: dict[str, str] = field(default_factory=dict)
     """The kind of evidence in a column, in place of the inferred one."""
     placeholders: tuple[str, ...] = PLACEHOLDERS
     """Cells that are no evidence, in any case. Nor are cells of spaces, dashes, dots or question marks alone."""

@@ -6,11 +6,13 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from statistics import median_high
 
+from anyascii import anyascii
+
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 
 log = logging.getLogger(__name__)
-STANDARD = ("mention_id", "name", "context", "document", "doc_id", "entity_type", "entity_id")
+STANDARD = ("mention_id", "name", "aliases", "context", "document", "doc_id", "entity_type", "entity_id")
 DOCUMENT_TEXT = "text"
 """The column of a table of documents. Like the standard ones, it can be read from another header."""
 LISTED_COLUMNS = 40
@@ -19,6 +21,11 @@ LISTED_COLUMNS = 40
 def plain(header: str) -> str:
     """What `Mention ID`, `mention_id` and `mentionId` have in common."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", header).casefold()) or header
+
+
+def header_words(header: str) -> str:
+    """`fname_c1` is "fname c 1", `birthDate` is "birth date", and `Straße` is "strasse"."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", anyascii(header))).lower()
 
 
 def find_header(wanted: str, headers: Sequence[str], origin: str) -> str | None:
@@ -39,20 +46,34 @@ def standard_names(
     """The headers, with those that stand for a required or optional column under that column's name."""
     check_distinct(headers, origin)
     names: dict[str, str] = {}
+    composed: list[str] = []
     for name in sorted(dict.fromkeys([*required, *optional]), key=lambda name: name not in settings.columns):
         free = [header for header in headers if header not in names]
         mapped = find_header(settings.columns[name], free, origin) if name in settings.columns else None
-        if header := mapped or find_header(name, free, origin):
+        if not mapped and mapped_parts(name, headers, settings, origin):
+            composed.append(name)
+        elif header := mapped or find_header(name, free, origin):
             names[header] = name
-            if name in settings.columns and not mapped and "name" in required:
+            if name in settings.columns and not mapped and ("name" in required or not required):
                 log.warning('%s has no column "%s". Reading "%s" instead.', origin, settings.columns[name], header)
         elif name in required:
             raise missing_column(name, headers, settings, origin)
     taken = {*headers, *names.values()}
+    names |= {h: unused(f"original {name}", taken) for name in composed for h in headers if plain(h) == plain(name)}
     return [
         names.get(header) or (unused(f"original {header}", taken) if header in names.values() else header)
         for header in headers
     ]
+
+
+def mapped_parts(name: str, headers: Sequence[str], settings: InputSettings, origin: str) -> tuple[str, ...]:
+    """The columns that `name=first+last` stands for, if all are there, before or after `standard_names`."""
+    standard = {plain(header): name for name, header in settings.columns.items()}
+    found = []
+    for part in settings.columns.get(name, "").split("+"):
+        spellings = part, standard.get(plain(part), part), f"original {part}"
+        found.append(next(filter(None, (find_header(each.strip(), headers, origin) for each in spellings)), ""))
+    return tuple(found) if len(found) > 1 and all(found) else ()
 
 
 def missing_column(name: str, headers: Sequence[str], settings: InputSettings, origin: str) -> InputError:

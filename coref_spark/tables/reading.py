@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from coref_spark.engines.dataset import Dataset, Engine, concatenated
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import plain, standard_names, unused
+from coref_spark.tables.headers import mapped_parts, plain, standard_names, unused
 from coref_spark.tables.limits import check_cells, check_nesting, check_width
-from coref_spark.tables.portable import TEXT, conformed, portable_type
+from coref_spark.tables.portable import TEXT, as_text, conformed, is_list, portable_type
 from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positions_of, without_positions
 from coref_spark.tables.sources import Surveyed, joint_columns, reader, survey_files
 from coref_spark.tables.tasks import task_table, tasks_in
@@ -45,8 +45,7 @@ def open_table(
     source = str(source)
     if source.startswith(CATALOG):
         return adopt(engine.read_catalog(source.removeprefix(CATALOG)), settings, required, optional, source)
-    expected = {plain(header) for name in required or optional for header in (name, settings.columns.get(name, name))}
-    files = survey_files(engine, source, expected, settings)
+    files = survey_files(engine, source, _expected(required or ("mention_id", "name"), settings), settings)
     names = [
         standard_names(entry.headers, required if entry.survey.schema else (), optional, settings, entry.file.label)
         for entry in files
@@ -58,7 +57,8 @@ def open_table(
     tasks = engine.distribute(task_table(files, names), 1)
     if settings.rejects:
         _set_aside(tasks, files, settings.rejects, settings)
-    return Traced(tasks.map(partial(_read, schema, settings), schema), provenance)
+    table = Traced(tasks.map(partial(_read, schema, settings), schema), provenance)
+    return _with_joined_ids(table, [*required, *optional], settings)
 
 
 def adopt(
@@ -76,11 +76,40 @@ def adopt(
             table.rename_columns(names), np.zeros(len(table), np.int64), schema, Provenance(origin), settings
         )
 
-    return Traced(rows.map(conform, schema), Provenance(origin))
+    return _with_joined_ids(Traced(rows.map(conform, schema), Provenance(origin)), [*required, *optional], settings)
+
+
+def _expected(names: Sequence[str], settings: InputSettings) -> set[str]:
+    """Headers by which to tell the row that holds them from a title."""
+    mapped = [settings.columns[name] for name in names if name in settings.columns]
+    return {plain(header) for header in (*names, *mapped, *(part for header in mapped for part in header.split("+")))}
+
+
+def _with_joined_ids(table: Traced, wanted: Sequence[str], settings: InputSettings) -> Traced:
+    """For `mention_id=source+row`. The parts of a label go, since they would give it away as evidence."""
+    for name in ("mention_id", "entity_id"):
+        parts = mapped_parts(name, table.names, settings, table.provenance.origin)
+        if parts and name in wanted and name not in table.names:
+            kept = [field for field in table.rows.schema if name == "mention_id" or field.name not in parts]
+            schema = pa.schema([(name, TEXT), *kept])
+            table = Traced(table.rows.map(partial(_joined_id, parts, schema), schema), table.provenance)
+    return table
+
+
+def _joined_id(parts: Sequence[str], schema: pa.Schema, table: pa.Table) -> pa.Table:
+    """Empty if any part is."""
+    cells = [as_text(table[name]) for name in parts]
+    ids = pc.binary_join_element_wise(
+        *(pc.if_else(pc.equal(part, ""), None, part) for part in cells), pa.scalar("+", TEXT)
+    )
+    return pa.table([ids, *table.select(schema.names[1:]).columns], schema=schema)
 
 
 def _traced_schema(columns: pa.Schema, texts: Sequence[str]) -> pa.Schema:
-    fields = [(field.name, TEXT if field.name in texts else field.type) for field in columns]
+    lists = [field.name for field in columns if field.name == "aliases" and is_list(field.type)]
+    fields = [
+        (field.name, TEXT if field.name in texts and field.name not in lists else field.type) for field in columns
+    ]
     return pa.schema([*fields, (unused("position", columns.names), pa.int64())])
 
 

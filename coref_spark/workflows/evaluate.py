@@ -114,7 +114,7 @@ def understand_gold(rows: Dataset, settings: InputSettings, origin: str) -> pa.T
 
 
 def _labels(table: Traced, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:
-    if "mention_id" not in table.names and "name" not in table.names:
+    if table.names == ["entity_id"]:
         raise missing_column("mention_id", table.names, settings, table.provenance.origin)
     gold = (table.rows if "mention_id" in table.names else mentions().rows).select(*IDS).collect()
     return pa.table({"mention_id": gold["mention_id"], "entity_id": trimmed(whole(gold["entity_id"]), settings)})

@@ -85,8 +85,8 @@ def _row(stored: StoredRun, mention: Mapping[str, Any]) -> pa.Table:
             )
     if "context" in cells and "context" not in columns:
         log.warning("The run has no context column, so the context is no evidence.")
-    if "name" not in cells or not str(cells["name"][0].as_py() or "").strip():
-        raise InputError("There is no name to look up. Give one.")
+    if not any(str(cell[0].as_py() or "").strip() for cell in cells.values()):
+        raise InputError("There is no name to look up, nor any other value. Give one.")
     return pa.table(cells)
 
 

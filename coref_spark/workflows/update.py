@@ -18,7 +18,7 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import Layout
-from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.mentions import understand_again
 from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
@@ -162,8 +162,8 @@ def _refreshed(
     """The default model adapts to all the rows, as it would in a first run; a trained one keeps its columns."""
     model = None if stored.run.manifest["default_model"] else stored.model
     with timings.of("read"):
-        reading = replace(request.settings.input, columns={})
-        mentions = understand(delta.rows, reading, model.columns if model else (), "the updated run")
+        before, known = stored.model.columns, model.columns if model else ()
+        mentions = understand_again(delta.rows, request.settings.input, before, known, "the updated run")
     if request.learn:
         with timings.of("learn"):
             model = taught_model(stored, mentions, request.settings, constraints, request.seed) or model

@@ -1,4 +1,4 @@
-"""Lists and vectors, whether typed as such or written in a cell."""
+"""Lists, whether typed as such or written in a cell."""
 
 import json
 import re
@@ -8,14 +8,37 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.numbers import read_with
+from coref_spark.evidence.cleaning import folded, trimmed, without_nulls
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.kinds.kind import Kind
+from coref_spark.evidence.samples import HALF, Sample
 from coref_spark.kernels.buffers import values
-from coref_spark.tables.portable import TEXTS, relisted, spelled
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.portable import TEXTS, is_list, spelled
 
+SEPARATED_SHARE, ITEM_WORDS = 0.01, 5.0
+"""Few cells need to hold a separator for texts to be lists, if their items are short."""
+URL = r"^([a-z]+://|www\.)\S+$"
+_ENTITY = r"&#?\w+;"
 BRACKETED = r"""(?s)^\[\s*(["'\d{.-].*|null.*|None.*)?\]$"""
 _ITEM = re.compile(r"""(?s)"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s,'"][^,]*)""")
 # Quoted items with no escape or inner quote, as most are, can be cut apart without a parser.
 _SIMPLE = r"""^\[("[^"\\]*"(, ?"[^"\\]*")*|'[^'"\\]*'(,?\s+'[^'"\\]*')*)\]$"""
+
+
+def _recognises(sample: Sample) -> bool:
+    if sample.share(BRACKETED) >= HALF:
+        return True
+    cells = pc.replace_substring_regex(sample.cells, _ENTITY, "")
+    separators = values(pc.count_substring(cells, sample.settings.list_separator))
+    if (separators > 0).mean() < SEPARATED_SHARE or sample.share(URL) >= HALF:
+        return False
+    return bool(values(pc.count_substring_regex(cells, r"[\pL\pN\pM]+")).sum() <= ITEM_WORDS * (separators + 1).sum())
+
+
+def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
+    lists = cells if is_list(cells.type) else split_lists(trimmed(cells, settings), settings.list_separator)
+    return without_nulls(lists, folded(lists.flatten(), settings))
 
 
 def split_lists(texts: pa.Array, separator: str) -> pa.Array:
@@ -36,24 +59,11 @@ def split_lists(texts: pa.Array, separator: str) -> pa.Array:
     return pa.concat_arrays([lists, parsed]).take(sources)
 
 
-def split_vectors(texts: pa.Array) -> pa.Array:
-    """Lists of floats, with a null for each item that is not a number."""
-    pieces = pc.split_pattern_regex(pc.utf8_trim(texts, "[](){} \t\r\n"), r"\s*[,;|]\s*|\s+")
-    try:
-        return relisted(pieces, pieces.flatten().cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return relisted(pieces, read_with(pieces.flatten(), "."))
-
-
-def without_nulls(lists: pa.Array, items: pa.Array) -> pa.Array:
-    """`lists` with their items replaced by those of `items` that are not null. A list left empty is null."""
-    kept = np.concatenate([[0], np.cumsum(values(items.is_valid()))])
-    offsets = kept[values(relisted(lists, items).offsets)].astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, items.drop_null(), mask=pa.array(np.diff(offsets) == 0))
-
-
 def _items(text: str) -> list[str | None]:
     with suppress(ValueError, RecursionError):
         items = [spelled(item) for item in json.loads(text)]
         return [item and item.encode(errors="replace").decode() for item in items]
     return [re.sub(r"""\\(["'\\])""", r"\1", "".join(groups)) for groups in _ITEM.findall(text[1:-1])]
+
+
+LIST = Kind("list", _prepares, _recognises, bag="list")

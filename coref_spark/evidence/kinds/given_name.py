@@ -1,0 +1,75 @@
+"""Given names, and the formal names that nicknames stand for."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.evidence.cleaning import (
+    ascii_words,
+    folded,
+    part,
+    prose,
+    replaced,
+    spelling,
+    trimmed,
+)
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.kinds.kind import Kind
+from coref_spark.evidence.samples import HALF, Sample
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.portable import TEXT
+
+KNOWN_SHARE, FEWEST_NAMES = 0.35, 4
+NAME_WORDS = r"^[a-z]+( [a-z]+){0,2}$"
+_HEADER = (
+    r"(first|given|fore|middle|christian|nick|preferred|f|m) ?(names?|nm)|(names? )?(first|given|middle)( \w| \d+)*$"
+    r"|vornamen?|rufname|prenoms?|voornaam|fornamn|fornavn|imie|imya|nombre de pila|primer nombre"
+)
+_ALSO_NAMES = pa.array(["Na", "Nan", "Nat", "Nil", "Null"], TEXT)
+"""Placeholders, unless they are written just so."""
+
+
+def _recognises(sample: Sample) -> bool:
+    if sample.share_in_words(NAME_WORDS) < HALF or sample.hints("(sur|last|family) ?name|last"):
+        return False
+    if sample.hints(_HEADER):
+        return True
+    known = sample.words.filter(is_given_name(sample.words))
+    return len(known) >= KNOWN_SHARE * len(sample.cells) and len(known.unique()) >= FEWEST_NAMES
+
+
+def is_given_name(words: pa.Array) -> pa.Array:
+    return pc.is_in(words, pa.array(list(_formal_names()), TEXT))
+
+
+def as_written(cells: pa.Array, settings: InputSettings) -> pa.Array:
+    """As `trimmed`, for parts of names."""
+    texts = pc.utf8_trim_whitespace(prose(cells))
+    return pc.if_else(pc.is_in(texts, _ALSO_NAMES), texts, trimmed(texts, settings))
+
+
+def name_parts(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
+    return folded(as_written(cells, settings), replace(settings, placeholders=()))
+
+
+def _formal_name(names: pa.Array) -> pa.Array:
+    return replaced(part(ascii_words(names), r"^(?P<part>\w\w+)"), _formal_names())
+
+
+@cache
+def _formal_names() -> dict[str, str]:
+    """Of the names that one may stand for, itself included, the one with the most nicknames, as the commonest has."""
+    from nicknames import name_triplets
+
+    pairs = [(formal, nickname) for formal, relation, nickname in name_triplets() if relation == "has_nickname"]
+    counts = Counter(formal for formal, _ in pairs)
+    best = {name: name for pair in pairs for name in pair}
+    for formal, nickname in sorted(pairs):
+        best[nickname] = max(best[nickname], formal, key=counts.__getitem__)
+    return {name: best[best[formal]] for name, formal in best.items()}
+
+
+GIVEN_NAME = Kind("given_name", name_parts, _recognises, "category", spelling, _formal_name)

@@ -1,0 +1,93 @@
+"""Every column of a table with its kind, and those that are composed of others."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from coref_spark.evidence.columns import Column
+from coref_spark.evidence.date_parts import dates_in_parts
+from coref_spark.evidence.kinds import KINDS
+from coref_spark.evidence.mapping import chosen_kinds, renaming
+from coref_spark.evidence.name_sources import missing_half, name_parts
+from coref_spark.evidence.recognition import recognise
+from coref_spark.evidence.samples import Sample, draw
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import STANDARD, mapped_parts, plain
+from coref_spark.tables.provenance import Traced
+
+log = logging.getLogger(__name__)
+HALF_NAME = "original name"
+"""What a column headed `name` is called when it holds only a part of the name."""
+YEARS_ALONE = 1.1
+"""A year that is filled so many times as often as its day stays evidence by itself."""
+
+
+@dataclass
+class Understanding:
+    table: Traced
+    columns: dict[str, Column]
+    """Not yet measured, unless they were known."""
+    samples: dict[str, Sample]
+    reasons: dict[str, str] = field(default_factory=dict)
+    """For the kinds that are not plain."""
+
+
+def find_columns(table: Traced, count: int, settings: InputSettings, known: Sequence[Column]) -> Understanding:
+    earlier, origin = {column.name: column for column in known}, table.provenance.origin
+    if HALF_NAME in earlier.get("name", Column("", "")).parts and HALF_NAME not in table.names:
+        table = _with_half_name(table)
+    chosen = chosen_kinds(table.names, settings, known, origin)
+    others = sorted((name for name in table.names if name not in STANDARD), key=lambda name: (plain(name), name))
+    new = [name for name in others if name not in earlier]
+    measured = [name for name in others if name in earlier and KINDS[chosen[name]].measures]
+    samples = draw(table.rows, [*new, *measured, *(["name"] if new and "name" in table.names else [])], count, settings)
+    verdicts = recognise(table.rows, {name: samples[name] for name in new if name not in chosen}, settings)
+    kinds = {name: name for name in STANDARD} | {name: verdict.kind for name, verdict in verdicts.items()} | chosen
+    columns = {name: _column(name, kinds[name], earlier) for name in table.names}
+    found = Understanding(table, columns, samples, {name: verdict.reason for name, verdict in verdicts.items()})
+    _add_chosen_compositions(found, settings, known)
+    _add_dates(found, [samples[name] for name in new if name not in chosen and kinds[name] != "date"])
+    _add_name(found, {name: samples[name] for name in new}, earlier)
+    return found
+
+
+def _column(name: str, kind: str, earlier: Mapping[str, Column]) -> Column:
+    return (
+        earlier[name]
+        if name in earlier and earlier[name].kind == kind and not earlier[name].parts
+        else Column(name, kind)
+    )
+
+
+def _with_half_name(table: Traced) -> Traced:
+    return renaming(table, {name: HALF_NAME if name == "name" else name for name in table.names})
+
+
+def _add_chosen_compositions(found: Understanding, settings: InputSettings, known: Sequence[Column]) -> None:
+    """As a run or model composed them, unless `--column` says otherwise."""
+    names = found.table.names
+    found.columns |= {column.name: column for column in known if set(column.parts) & set(names)}
+    for name in settings.columns.keys() - {*names, "entity_id"}:
+        if parts := mapped_parts(name, names, settings, found.table.provenance.origin):
+            found.columns[name] = Column(name, name, parts=parts)
+
+
+def _add_dates(found: Understanding, free: Sequence[Sample]) -> None:
+    for column in list(dates_in_parts(free, found.columns)):
+        found.columns[column.name] = column
+        year, _, day = (found.samples[name].filled for name in column.parts)
+        for name in column.parts[1:] if year > YEARS_ALONE * day else column.parts:
+            found.columns[name], found.reasons[name] = Column(name, "ignored"), f"part of {column.name}"
+
+
+def _add_name(found: Understanding, free: dict[str, Sample], earlier: Mapping[str, Column]) -> None:
+    """A column that a run or model knows as something else does not become the name."""
+    kinds, given = {name: found.columns[name].kind for name in free}, found.samples.get("name")
+    if "name" in found.columns and (given is None or found.columns["name"].parts):
+        return
+    if given and given.filled:
+        if earlier or HALF_NAME in found.columns or not (half := missing_half(given, free, kinds)):
+            return
+        free, kinds = free | {HALF_NAME: given.headed(HALF_NAME)}, kinds | {HALF_NAME: half}
+        found.table, found.columns[HALF_NAME] = _with_half_name(found.table), Column(HALF_NAME, half)
+    found.columns["name"] = Column("name", "name", parts=name_parts(free, kinds))
