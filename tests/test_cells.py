@@ -43,7 +43,7 @@ def test_names_that_look_like_placeholders_are_names():
     ],
 )
 def test_lists(cell):
-    assert found([cell, None], "list") == [["Lee, Ann", "O'Neil"], None]
+    assert found([cell, None], "list") == [["lee, ann", "o'neil"], None]
 
 
 def test_spellings_of_lists_may_be_mixed():

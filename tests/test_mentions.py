@@ -97,9 +97,9 @@ def test_derived_ids_depend_on_content_alone(tmp_path):
     assert ids(of_table(other, batch=1)) == found
 
 
-def test_nameless_rows_are_kept_and_counted(tmp_path, caplog):
-    assert of_text(tmp_path, "mention_id,name\na,\nb, - \nc,N/A\nd,Null\ne,NA\n").count == 5
-    assert "no name, each an entity of its own: 3" in caplog.text
+def test_empty_rows_are_kept_and_counted(tmp_path, caplog):
+    assert of_text(tmp_path, "mention_id,name,city\na,,\nb, - ,?\nc,N/A,\nd,Null,\ne,NA,\nf,,Leeds\n").count == 6
+    assert "nothing but an id, each an entity of its own: 3" in caplog.text
 
 
 def test_a_row_of_too_many_tokens_is_refused(tmp_path):
@@ -138,12 +138,12 @@ def varied_table(count=3000):
         "coauthors": ("list", [["Ann Lee", 'Bo "B" Chan'][: n % 3] for n in range(count)]),
         "year": ("number", rng.integers(1990, 2020, count)),
         "weight": ("number", rng.normal(size=count)),
-        "zip": ("category", rng.integers(10000, 10900, count)),
+        "zip": ("postcode", rng.integers(10000, 10900, count)),
         "seen": ("date", [date(2020, 1, 1) + timedelta(n % 400) for n in range(count)]),
         "embedding": ("vector", pa.array(rng.normal(size=(count, 3)).tolist(), pa.list_(pa.float32()))),
         "active": ("category", rng.random(count) < 0.5),
         "rare": ("category", ["yes", "yes"] + [None] * (count - 2)),
-        "account": ("category", [codes[1], *codes[1:]]),
+        "account": ("identifier", [codes[1], *codes[1:]]),
         "uuid": ("ignored", codes),
         "n": ("ignored", rng.permutation(count) + 500),
         "start": ("ignored", rng.integers(0, 900, count)),
@@ -196,8 +196,8 @@ def test_every_engine_understands_awkward_columns_alike(engine):
         (["['a', 'b']", "[]"], "list"),
         (["0.5 0.25", "1 0.125"], "vector"),
         ([[1, 2], [3, 4]], "list"),
-        (["02134", "02134", "10001"], "category"),
-        (["ann@example.org", "bo.chan@example.org"], "category"),
+        (["02134", "02134", "10001"], "identifier"),
+        (["ann@example.org", "bo.chan@example.org"], "email"),
         (["It rained all day in the hills; nobody went out to see the bees at all"], "text"),
     ],
 )

@@ -108,7 +108,9 @@ class StoredRun:
 
     def headers(self) -> dict[str, str]:
         """The header that each of the input's columns had."""
-        return {name: self.settings.input.columns.get(name, name) for name in self.table("mentions").schema.names}
+        composed = {column.name for column in self.model.columns if column.parts}
+        names = [name for name in self.table("mentions").schema.names if name not in composed]
+        return {name: self.settings.input.columns.get(name, name) for name in names}
 
     def statistics(self) -> Statistics:
         return read_statistics(self.table("statistics"), self.run.manifest["statistics"])

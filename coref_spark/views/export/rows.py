@@ -16,6 +16,8 @@ ADDED = ("entity_id", "entity_name", "confidence")
 def labelled_rows(engine: Engine, run: RunFolder) -> Dataset:
     """The mentions, then the ADDED columns."""
     rows = engine.read_parquet(run.table("mentions"))
+    composed = {column["name"] for column in run.manifest["model"]["columns"] if column.get("parts")}
+    rows = rows.select(*(name for name in rows.schema.names if name not in composed))
     headers = clear_of(ADDED, rows.schema.names)
     key = unused("key", [*headers, *ADDED])
     added = keyed(named_assignments(engine, run), "mention_id", key).select(key, *ADDED)
