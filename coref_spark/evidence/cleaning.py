@@ -39,7 +39,7 @@ def precomposed(texts: pa.Array) -> pa.Array:
 
 def ascii_words(texts: pa.Array) -> pa.Array:
     """Words of lower-case ASCII letters and digits, with one space between them. Null where there is none."""
-    texts = pc.ascii_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), anyascii))
+    texts = pc.ascii_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _transliterate))
     spaced = pc.replace_substring_regex(pc.replace_substring_regex(texts, "['`]", ""), "[^a-z0-9]+", " ")
     return nonempty(pc.ascii_trim(spaced, " "))
 
@@ -107,6 +107,10 @@ def _ends_in_digit(texts: pa.Array) -> np.ndarray:
 
 def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).replace("\u200b", "")
+
+
+def _transliterate(text: str) -> str:
+    return anyascii(_fold(text))
 
 
 def _where(texts: pa.Array, chosen: pa.Array, change: Callable[[str], str]) -> pa.Array:

@@ -58,11 +58,19 @@ def settle(
     """For the columns of text that have a notation. That of a run's own rows is `certain`, by column."""
     types = table.rows.schema
     written = [column for column in columns if KINDS[column.kind].notation and types.field(column.name).type == TEXT]
-    proofs = _proofs(table, written) if written else []
+    if not written:
+        return []
+    counted = table.select(*(column.name for column in written)).map(partial(_count, written), _PROOFS).collect()
     return [
         _reading(column, found, table.provenance, settings, certain.get(column.name, ""))
-        for column, found in zip(written, proofs, strict=True)
+        for column, found in zip(written, _by_file(counted, len(written)), strict=True)
     ]
+
+
+def with_notation(column: Column, cells: pa.Array, settings: InputSettings, origin: str) -> Column:
+    """`column` with the notation that a sample of its cells shows."""
+    counted = _count([column], pa.table([cells, np.zeros(len(cells), np.int64)], [column.name, ""]))
+    return _reading(column, _by_file(counted, 1)[0], Provenance(origin), settings, "").column
 
 
 def respelled(table: Traced, readings: Sequence[Reading]) -> Dataset:
@@ -109,10 +117,8 @@ def _warn(proof: Proof, notation: Notation, way: str, expected: str, where: str)
         log.warning("%s, but the cells there are written in both ways. Check them.", read)
 
 
-def _proofs(table: Traced, columns: Sequence[Column]) -> list[dict[int, Proof]]:
-    """For each column, by file."""
-    counted = table.select(*(column.name for column in columns)).map(partial(_count, columns), _PROOFS).collect()
-    proofs: list[dict[int, Proof]] = [{} for _ in columns]
+def _by_file(counted: pa.Table, columns: int) -> list[dict[int, Proof]]:
+    proofs: list[dict[int, Proof]] = [{} for _ in range(columns)]
     for row in _summed(counted).sort_by("file").to_pylist():
         proofs[row["column"]][row["file"]] = Proof(*(row[name] for name in Proof._fields))
     return proofs

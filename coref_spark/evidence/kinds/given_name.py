@@ -61,14 +61,14 @@ def _formal_name(names: pa.Array) -> pa.Array:
 
 @cache
 def _formal_names() -> dict[str, str]:
-    """Of the names that one may stand for, itself included, the one with the most nicknames, as the commonest has."""
+    """Of the names that one may stand for, one that it is cut from, and then that with the most nicknames."""
     from nicknames import name_triplets
 
     pairs = [(formal, nickname) for formal, relation, nickname in name_triplets() if relation == "has_nickname"]
     counts = Counter(formal for formal, _ in pairs)
+    ranked = sorted(pairs, key=lambda pair: (pair[1][1:4] in pair[0], counts[pair[0]], pair))
     best = {name: name for pair in pairs for name in pair}
-    for formal, nickname in sorted(pairs):
-        best[nickname] = max(best[nickname], formal, key=counts.__getitem__)
+    best |= {nickname: formal for formal, nickname in ranked if counts[formal] > counts[nickname]}
     return {name: best[best[formal]] for name, formal in best.items()}
 
 

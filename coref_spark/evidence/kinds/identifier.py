@@ -11,6 +11,7 @@ from coref_spark.evidence.cleaning import (
 )
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
+from coref_spark.evidence.kinds.lists import URL
 from coref_spark.evidence.kinds.number import CODE, QUANTITY, are_numbers
 from coref_spark.evidence.samples import FEW_ROWS, HALF, MOST, Sample
 from coref_spark.kernels.buffers import values
@@ -31,7 +32,7 @@ _HEADER = rf"{CODE}|\w*(number|nummer)|num|ref|reference|identifier|uuid|guid|sk
 def _recognises(sample: Sample) -> bool:
     if sample.hints(OF_AN_ENTITY) and sample.share(r"^[^,]{0,60}\d[^,]{0,60}$") >= HALF:
         return sample.share(r"^\S{5}|\d \d") >= HALF and sample.share(r"^\D?\d+[.,]\d\d?$") < HALF
-    if sample.share(CODE_CELL) < SOUND_SHARE or sample.hints(QUANTITY):
+    if sample.share(CODE_CELL) < SOUND_SHARE or sample.hints(QUANTITY) or sample.share(URL) >= HALF:
         return False
     length = np.median(values(pc.binary_length(unspaced(sample.words))))
     if are_numbers(sample) and not _are_codes(sample, length):

@@ -15,7 +15,7 @@ from coref_spark.tables.portable import as_text
 
 log = logging.getLogger(__name__)
 QUANTITY = (
-    r"\w*(amount|price|preis|cost|total|count|salary|income|revenue|umsatz|betrag|balance|population|size|weight)s?"
+    r"\w*(amount|price|preis|cost|total|salary|income|revenue|umsatz|betrag|balance|population|size|weight)s?|count"
     r"|employees|length|duration|area|value|score|sum|qty|quantity|age|\w*(year|jahr)|founded"
 )
 """Headers under which whole numbers are no codes."""

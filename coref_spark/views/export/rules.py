@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
-from coref_spark.evidence.dates import parse_dates
-from coref_spark.evidence.measuring import with_notation
-from coref_spark.evidence.numbers import parse_numbers
+from coref_spark.evidence.kinds.date import parse_dates
+from coref_spark.evidence.kinds.number import parse_numbers
+from coref_spark.evidence.notation import with_notation
 from coref_spark.evidence.samples import draw
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.stored import StoredRun
