@@ -65,7 +65,11 @@ def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ..
 
 
 def understood(
-    table: Traced, settings: InputSettings, known: tuple[Column, ...], labels: bool, notations: Mapping[str, str] | None = None
+    table: Traced,
+    settings: InputSettings,
+    known: tuple[Column, ...],
+    labels: bool,
+    notations: Mapping[str, str] | None = None,
 ) -> Mentions:
     """As `understand`, for a table that is open. The `notations` of columns, if given, are beyond doubt."""
     origin = table.provenance.origin

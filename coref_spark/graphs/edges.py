@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.numbers import parse_numbers
+from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.graphs.graph import ENDS
 from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
 from coref_spark.kernels.buffers import run_starts, values, whole
