@@ -14,11 +14,12 @@ from coref_spark.evidence.composition import with_composed, without_composed
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.evidence.mapping import check_mapping, named_as_known
 from coref_spark.evidence.mention_ids import identify, ids_of
-from coref_spark.evidence.notation import respelled, settle
+from coref_spark.evidence.notation import respelled, settle, with_notation
 from coref_spark.evidence.samples import Sample, draw
 from coref_spark.evidence.understanding import Understanding, find_columns
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
+from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 from coref_spark.wording import counted
@@ -84,6 +85,8 @@ def understood(
         column = found.columns[name]
         _warn_of_strays(column, samples[name], origin)
         if (measures := KINDS[column.kind].measures) and (name, column.kind, column.parts) not in settled:
+            if KINDS[column.kind].notation and rows.schema.field(name).type != TEXT:
+                column = with_notation(column, samples[name].cells, settings, origin)
             found.columns[name] = measures(column, samples[name])
     columns = tuple(sorted(found.columns.values(), key=_order))
     log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
