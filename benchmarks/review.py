@@ -1,79 +1,74 @@
-"""What 100 answers to the report's review queue gain in B³ F1, against 100 answers about random pairs.
+"""How much of the B³ error four batches of 50 answers remove, with the gold labels as the reviewer.
 
-    python -m benchmarks.review [--corpora FOLDER]
+    python -m benchmarks.review [--corpora FOLDER] [--part train] [--ways NAME ...]
 
-The gold labels answer, and `update` applies the answers. Two random mentions are almost never one entity, so random
-pairs that share a name are measured too. A pair that the labels cannot judge is passed over.
+Each batch is applied by `update --learn`. Two random mentions are almost never one entity, so the random pairs are
+drawn from rows that share a word. A wrong answer is the opposite of the true one.
 """
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import argparse
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
+import pandas as pd
 
-from benchmarks.corpora import Corpus, command, corpus_options, resolved_corpora
-from coref_spark.engines.local import LocalEngine
-from coref_spark.metrics import evaluate_labels
-from coref_spark.store import open_run
-from coref_spark.views.report import gather
+import coref_spark as cs
 
-ANSWERS = 100
-Pairs = Iterable[tuple[str, str]]
+NAMES = ("arnetminer", "ncbi-disease", "aida", "reverb", "records/chicago-childcare", "records/affiliations")
+BATCHES, ANSWERS, WRONG_SHARE = 4, 50, 0.05
+Choose = Callable[[cs.Run, np.random.Generator], pd.DataFrame]
 
 
-def queued(corpus: Corpus) -> Pairs:
-    for question in gather(LocalEngine(), open_run(str(corpus.run)))["review"]:
-        yield tuple(side["mention"].mention_id for side in question["sides"])
+def chosen(run: cs.Run, _: np.random.Generator) -> pd.DataFrame:
+    return cs.review(run, count=ANSWERS)[["left", "right"]]
 
 
-def at_random(corpus: Corpus, by_name: bool) -> Pairs:
-    rows = pq.read_table(corpus.run / "mentions", columns=["mention_id", "name"]).sort_by("mention_id")
-    ids, names = (column.to_numpy() for column in rows.columns)
+def at_random(run: cs.Run, rng: np.random.Generator) -> pd.DataFrame:
+    """Two mentions whose entities' names share a word."""
+    rows = run.rows.set_index("mention_id").sort_index()
+    words = rows.entity_name.str.lower().str.split().explode().dropna().rename("word").reset_index()
+    bearers = words.drop_duplicates().groupby("word").mention_id.agg(list)
+    drawn = words[words.word.map(bearers.map(len)) > 1].sample(ANSWERS, random_state=rng)
+    pairs = [(own, rng.choice([other for other in bearers[word] if other != own])) for own, word in drawn.to_numpy()]
+    return pd.DataFrame(pairs, columns=["left", "right"])
+
+
+def reviewed(choose: Choose, run: cs.Run, truth: pd.Series, wrong: float = 0.0, learn: bool = True) -> cs.Run:
     rng = np.random.default_rng(0)
-    for left in rng.permutation(len(ids)):
-        right = rng.choice(np.flatnonzero(names == names[left])) if by_name else rng.integers(len(ids))
-        if left != right:
-            yield ids[left], ids[right]
+    for _ in range(BATCHES):
+        pairs = choose(run, rng)
+        same = (pairs.left.map(truth) == pairs.right.map(truth)) ^ (rng.random(len(pairs)) < wrong)
+        run = cs.update(run, constraints=pairs.assign(relation=np.where(same, "same", "different")), learn=learn)
+    return run
 
 
-def answered(corpus: Corpus, pairs: Pairs) -> Iterator[dict[str, str]]:
-    truth = dict(zip(*(column.to_pylist() for column in corpus.gold.columns), strict=True))
-    for left, right in pairs:
-        if left in truth or right in truth:
-            same = truth.get(left) == truth.get(right)
-            yield {"left": left, "right": right, "relation": "same" if same else "different"}
-
-
-def b3_f1(corpus: Corpus, run: Path) -> float:
-    return evaluate_labels(pq.read_table(run / "assignments"), corpus.gold, corpus.labels)["b3_f1"]
-
-
-def gain(corpus: Corpus, pairs: Pairs) -> str:
-    """With the number of answers that went against the run, of those that were given."""
-    answers = list(islice(answered(corpus, pairs), ANSWERS))
-    if not answers:
-        return "no pair is labelled"
-    entity = {row["mention_id"]: row["entity_id"] for row in pq.read_table(corpus.run / "assignments").to_pylist()}
-    against = sum((entity[row["left"]] == entity[row["right"]]) != (row["relation"] == "same") for row in answers)
-    with tempfile.TemporaryDirectory() as scratch:
-        pq.write_table(pa.Table.from_pylist(answers), constraints := Path(scratch, "answers.parquet"))
-        command("update", corpus.run, "--constraints", constraints, "--out", new := Path(scratch, "run"))
-        return f"{b3_f1(corpus, new) - b3_f1(corpus, corpus.run):+.4f} ({against} of {len(answers)})"
+WAYS = {
+    "review": partial(reviewed, chosen),
+    "wrong": partial(reviewed, chosen, wrong=WRONG_SHARE),
+    "random": partial(reviewed, at_random),
+    "no-learn": partial(reviewed, chosen, learn=False),
+}
 
 
 def main() -> None:
-    arguments = corpus_options(__doc__).parse_args()
-    print("| Corpus | B³ F1 before | Review queue | Random pairs | Random pairs of one name |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for corpus in resolved_corpora(arguments, Path(scratch)):
-            ways = queued(corpus), at_random(corpus, by_name=False), at_random(corpus, by_name=True)
-            gains = [gain(corpus, pairs) for pairs in ways]
-            print(f"| {corpus.name} | {b3_f1(corpus, corpus.run):.4f} | {' | '.join(gains)} |", flush=True)
-    print("\nIn brackets: the answers that went against the run, of those given.")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser.add_argument("--only", nargs="+", default=NAMES, metavar="NAME")
+    parser.add_argument("--part", choices=("train", "test"), default="test", help="tune on train; report on test")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    arguments, removed = parser.parse_args(), []
+    print(f"| Corpus | B³ F1 before | {' | '.join(arguments.ways)} |\n{'|---' * (2 + len(arguments.ways))}|")
+    for folder in (arguments.corpora / name for name in arguments.only):
+        gold = pd.read_parquet(folder / ("train.parquet" if arguments.part == "train" else "test_gold.parquet"))
+        run, truth = cs.resolve(folder / f"{arguments.part}.parquet"), gold.set_index("mention_id").entity_id
+        runs = [run, *(WAYS[way](run, truth) for way in arguments.ways)]
+        before, *after = (cs.evaluate(own, gold[["mention_id", "entity_id"]])["b3_f1"] for own in runs)
+        removed.append([(score - before) / (1 - before) for score in after])
+        cells = (f"{score:.3f} ({share:.0%})" for score, share in zip(after, removed[-1], strict=True))
+        print(f"| {folder.name} | {before:.3f} | {' | '.join(cells)} |", flush=True)
+    print(f"| Error removed | | {' | '.join(f'{share:.0%}' for share in np.mean(removed, axis=0))} |")
 
 
 if __name__ == "__main__":

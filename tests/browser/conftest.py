@@ -16,20 +16,25 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(scope="package")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="package")
+def browser(downloads):
     path = os.environ.get("COREF_SPARK_TEST_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         pytest.skip("no Chromium on the PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         if "firefox" in path:
-            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox", downloads_path=downloads)
         else:
             yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, downloads, tmp_path):
     """Opens a report offline, and afterwards checks that it raised no error and asked for nothing."""
     context, faults = browser.new_context(offline=True), []
 
@@ -38,6 +43,7 @@ def visit(browser, tmp_path):
         if out != run:
             run_command("report", run, "--out", out, *options)
         page = context.new_page()
+        page.downloads = downloads
         if first:
             page.add_init_script(first)
         own = (out.as_uri(), "blob:", "data:")

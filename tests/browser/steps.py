@@ -19,8 +19,16 @@ def unfold(page):
 
 
 def download(page, folder):
+    button = page.get_by_role("button", name="Download constraints")
+    if page.context.browser.browser_type.name == "firefox":  # which saves the file, but tells Playwright nothing
+        button.click()
+        for _ in range(600):
+            page.wait_for_timeout(50)
+            if len(files := list(page.downloads.iterdir())) == 1 and files[0].stat().st_size:
+                return files[0].rename(folder / files[0].name)
+        raise TimeoutError("nothing was downloaded")
     with page.expect_download() as saved:
-        page.get_by_role("button", name="Download constraints").click()
+        button.click()
     saved.value.save_as(path := folder / saved.value.suggested_filename)
     return path
 

@@ -143,6 +143,18 @@ def test_records_are_a_table_with_agreeing_and_differing_cells(visit, tmp_path):
     expect(row.locator("td").last).to_have_text(re.compile(r"(for|against|hardly at all)[+−]\d"))
 
 
+def test_a_graph_shows_the_edges_of_merged_nodes(visit, tmp_path):
+    rows = [
+        {"mention_id": id_, "name": name} for id_, name in zip("abc", ("Ada Quill", "A. Quill", "Lyon"), strict=True)
+    ]
+    (tmp_path / "edges.csv").write_text("source,target,relation\na,c,lives in\nb,c,lives in\n")
+    run = resolved(tmp_path, rows, constraints=[("a", "b", "same")], options=("--edges", tmp_path / "edges.csv"))
+    page = visit(run, f"entities/{entity_of(run)['a']}")
+    expect(page.locator(".connections li")).to_have_text(["Lyon→ lives in ×2"])
+    page.locator(".connections").get_by_role("link", name="Lyon").click()
+    expect(page.locator(".connections .meta")).to_have_text(["← lives in ×2"])
+
+
 def test_markup_stays_text_everywhere(visit, tmp_path):
     ids = ['=1+"2",<b>', " b\n", "c"]
     rows = [

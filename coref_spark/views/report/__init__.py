@@ -15,6 +15,7 @@ from coref_spark.uris import shown
 from coref_spark.views.export import refuse_inside
 from coref_spark.views.report.changes import changes, constraints_in_force, lineage
 from coref_spark.views.report.choosing import keys_of_entities
+from coref_spark.views.report.connections import connections
 from coref_spark.views.report.entities import describe_entities
 from coref_spark.views.report.gold import Gold, judge, with_reasons
 from coref_spark.views.report.joins import describe_join
@@ -32,7 +33,7 @@ MOST_BYTES = 9_500_000
 """Of data. The page's own code is far less than what this leaves of 10 MB."""
 QUESTIONS = 200
 _LIST_SHARE = 1 / 20
-"""The most that the questions may take of the bytes, and likewise the lineage and the constraints."""
+"""The most that the questions may take of the bytes, and likewise the lineage and the constraints. Edges get three."""
 
 
 def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -> None:
@@ -59,6 +60,7 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
         "changes": changed,
         "lineage": lineage(stored, room),
         "constraints": constraints_in_force(constraints, survey.keys, room),
+        "edges": connections(survey, 3 * room),
         "columns": mentions.columns,
         "records": mentions.are_records,
     }

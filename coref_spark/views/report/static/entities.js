@@ -64,7 +64,7 @@ function entityDetail(entity) {
   const marks = data.records && entity.size > 1 && [" Cells that ", el("span.agrees", "agree"), " with most, and that ", el("span.differs", "differ"), ", are marked."];
   return [head, el(data.records ? ".stack" : ".panes",
     card("Mentions", [sampled, "The least confident first.", marks], mentionList(doubtfulFirst, { action: takeOutButton })),
-    el(data.records ? ".grid" : ".stack", doubtfulFirst.length > 1 && treeCard(entity), relatedCard(entity)),
+    el(data.records ? ".grid" : ".stack", doubtfulFirst.length > 1 && treeCard(entity), data.edges && connectionsCard(entity), relatedCard(entity)),
   )];
 }
 

@@ -15,7 +15,10 @@ function groupsOf({ sides }) {
 // `action` makes a button for each mention but the cores.
 function groupCards(join, action) {
   const groups = groupsOf(join), cards = groups.map((group, side) => groupCard(group, groups[1 - side], (one) => one !== group.core && action(one)));
-  return data.records ? [el("section.card", comparisonTable(groups, join.shares)), cards] : el(".grid", cards);
+  return [
+    data.records ? [el("section.card", comparisonTable(groups, join.shares)), cards] : el(".grid", cards),
+    data.edges && neighboursCard(groups),
+  ];
 }
 
 function groupCard(group, other, action) {
