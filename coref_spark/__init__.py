@@ -19,6 +19,7 @@ __all__ = [
     "explain",
     "export",
     "extract",
+    "link",
     "load",
     "lookup",
     "report",
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from coref_spark.api.examples import example
     from coref_spark.api.exporting import export, report
     from coref_spark.api.extracting import extract
+    from coref_spark.api.linking import link
     from coref_spark.api.making import resolve, train, update
     from coref_spark.api.reviewing import review
     from coref_spark.api.run import Run, load
@@ -47,6 +49,7 @@ else:
         "api.examples": ("example",),
         "api.exporting": ("export", "report"),
         "api.extracting": ("extract",),
+        "api.linking": ("link",),
         "api.making": ("resolve", "train", "update"),
         "api.reviewing": ("review",),
         "api.run": ("Run", "load"),

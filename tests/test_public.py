@@ -24,12 +24,19 @@ TABLES = ("assignments", "entities", "tree", "constraints", "lineage", "changes"
 MANIFEST = ("format_version", "version", "seed", "settings", "model", "counts", "update", "changes")
 
 
+def calls(arguments, is_optional):
+    """With all the arguments, and without the last if it may be left out."""
+    return [arguments, arguments[:-1]] if arguments and is_optional(arguments[-1]) else [arguments]
+
+
 def signature(name, function):
-    """All that is positional or required shares a line, so that a new such parameter breaks it too."""
+    """All that is positional or required shares a line, so that a new parameter breaks it unless it can be left out."""
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     shown = {each: each.name if each.default is each.empty else f"{each.name}={each.default!r}" for each in parameters}
     optional = [each for each in parameters if each.kind is each.KEYWORD_ONLY and each.default is not each.empty]
-    yield f"python {name}({', '.join(shown[each] for each in parameters if each not in optional)})"
+    positional = [each for each in parameters if each not in optional]
+    for given in calls(positional, lambda each: each.default is not each.empty):
+        yield f"python {name}({', '.join(shown[each] for each in given)})"
     yield from (f"python {name} {shown[each]}" for each in optional)
 
 
@@ -51,13 +58,18 @@ def python_names():
             yield f"python {type(stage).__module__}.{type(stage).__name__} {param.name}{default}"
 
 
+def usage(action):
+    return [*action.option_strings, action.metavar]
+
+
 def commands():
     (parsers,) = (each.choices for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction))
     for command, parser in parsers.items():
         needed = [each for each in parser._actions if each.required or not each.option_strings]
-        yield " ".join(
-            ["command", command, *(word for each in needed for word in [*each.option_strings, each.metavar])]
-        )
+        positional = [each for each in needed if not each.option_strings]
+        for given in calls(positional, lambda each: not each.required):
+            words = (word for each in needed if each.option_strings or each in given for word in usage(each))
+            yield " ".join(["command", command, *words])
         for action in parser._actions:
             if action not in needed and action.dest != "help":
                 option = f"command {command} {action.option_strings[0]}"

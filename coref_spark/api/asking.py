@@ -12,6 +12,7 @@ from coref_spark.api.run import Run, opened
 from coref_spark.api.tables import as_dataset, taken
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
+from coref_spark.linking.linkage import Linkage
 from coref_spark.metrics import Labelling
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT, spelled
@@ -48,7 +49,10 @@ def gold_of(stored: StoredRun, gold: Any, columns: Columns, config: Config) -> t
 
 def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaining.Explanation:
     """Why the mentions with these two ids are one entity, or why not."""
-    return explaining.explain(LocalEngine(), opened(run)._stored().run, str(spelled(left)), str(spelled(right)))
+    folder, ids = opened(run)._stored().run, (str(spelled(left)), str(spelled(right)))
+    if linkage := Linkage.of(folder.manifest):
+        ids = linkage.mention_id(ids[0], "left"), linkage.mention_id(ids[1], "right")
+    return explaining.explain(LocalEngine(), folder, *ids)
 
 
 def lookup(run: Run[Frame] | Path, mention: str | Mapping[str, Any], *, top: int = 5) -> Frame:

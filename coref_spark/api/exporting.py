@@ -27,6 +27,8 @@ def export(
     entities: bool = False,
     pick: Mapping[str, str] | None = None,
     provenance: bool = False,
+    links: bool = False,
+    unmatched: str | None = None,
     graph: GraphFormat | None = None,
     overwrite: bool = False,
 ) -> Any:
@@ -36,10 +38,10 @@ def export(
     """
     if pick is not None and not isinstance(pick, Mapping):
         raise InputError(f'pick is {pick!r}. Give a dict of rules, such as {{"phone": "latest:updated"}}.')
-    found, view = opened(run), exporting.View(entities, pick or {}, provenance)
+    found, view = opened(run), exporting.View(entities, pick or {}, provenance, links, unmatched)
     frames, folder = found._frames, found._stored().run
     if graph is not None:
-        if view != exporting.View(False, {}, False):
+        if view != exporting.View():
             raise InputError("graph cannot be combined with another view. Call export once for each.")
         return export_graph(frames.engine(), folder, graph, path_of(out, "out"), overwrite)
     if out is None:

@@ -10,10 +10,13 @@ from coref_spark.api.tables import as_dataset, batch_in, is_empty_file, is_nothi
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
+from coref_spark.evidence.sides import Side
 from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.graphs.nodes import with_standard_columns
 from coref_spark.graphs.reading import Opened, is_graph, open_graph, open_nodes, read_edges, understand_graph
 from coref_spark.graphs.storing import without_stand_ins
+from coref_spark.linking.batches import update_batch
+from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
@@ -42,9 +45,21 @@ def input_in(
     return _understood(_opened(engine, table, edges, settings), settings, known)
 
 
-def update_in(engine: Engine, table: Any, edges: Any, settings: Settings, stored: StoredRun, columns: Columns) -> Input:
-    """A table of nodes is read as the run's own nodes were."""
+def update_in(
+    engine: Engine,
+    table: Any,
+    edges: Any,
+    settings: Settings,
+    stored: StoredRun,
+    columns: Columns,
+    side: Side | None = None,
+) -> Input:
+    """A table of nodes is read as the run's own nodes were, and more rows of a linked table as that table was."""
     earlier, known = Graph.stored(engine, stored.run), stored.model.columns
+    if (linkage := Linkage.of(stored.run.manifest)) and not (is_empty_file(table) or is_nothing(table)):
+        graph = None if is_nothing(edges) else Graph(read_edges(engine, _source(engine, edges)))
+        source, stored = _source(engine, table), replace(stored, engine=engine)
+        return Input(update_batch(stored, linkage, source, side or "left", settings.input), graph, settings)
     if is_empty_file(table) or is_nothing(table) or not (earlier or is_graph(table)):
         graph = None if is_nothing(edges) else Graph(read_edges(engine, _source(engine, edges)))
         return Input(batch_in(engine, table, settings, known, columns), graph, settings)

@@ -14,9 +14,12 @@ from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.graphs import as_mentions, input_in, taken_input, update_in
 from coref_spark.api.run import InputOrder, Run, opened
 from coref_spark.api.tables import taken
+from coref_spark.api.two_tables import Matches, check_one_table, source_of, two_tables
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.mentions import ids_in_order
+from coref_spark.evidence.sides import Side
+from coref_spark.linking.linkage import side_of
 from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
@@ -24,6 +27,7 @@ from coref_spark.tables.portable import TEXT, spelled
 from coref_spark.workflows import resolve as resolving
 from coref_spark.workflows import update as updating
 from coref_spark.workflows.finishing import Timings
+from coref_spark.workflows.link import train_to_link
 from coref_spark.workflows.train import train_model, train_to_file
 
 if TYPE_CHECKING:
@@ -70,27 +74,41 @@ def resolve(
 @closing_engines()
 def train(
     mentions: Any,
+    right: Any = None,
     *,
     out: Path | None = None,
     labels: Labelling = "partial",
     constraints: Any = None,
+    one_to_one: bool = False,
+    reference: bool = False,
+    match: Matches = None,
     columns: Columns = None,
+    left_columns: Columns = None,
+    right_columns: Columns = None,
     kinds: Columns = None,
     config: Config = None,
     seed: int = 0,
     overwrite: bool = False,
     spark: SparkSession | None = None,
 ) -> Model:
-    """Learn a model from the mentions' `entity_id`, or from pairs. With `out`, it is written to that file too."""
+    """Learn a model from the mentions' `entity_id`, or from pairs. With `out`, it is written to that file too.
+
+    With `right` it learns to link two tables, and takes the keywords of `link` that describe them.
+    """
     settings = arguments.settings_of(config, columns, kinds=kinds)
     out = None if out is None else arguments.path_of(out, "out")
     labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
-    engine = Frames.like(mentions, constraints, spark=spark).engine(settings.spark)
-    table, given = taken(mentions, "mentions"), taken(constraints, "constraints")
+    engine = Frames.like(mentions, right, constraints, spark=spark).engine(settings.spark)
+    table, other, given = taken(mentions, "mentions"), taken(right, "right"), taken(constraints, "constraints")
     if out is not None:
-        tables.check_model_location(out, table, given)
-    read = tables.mentions_in(engine, table, settings, labels=True)
+        tables.check_model_location(out, table, other, given)
     pairs = tables.constraints_in(engine, given)
+    if other is not None:
+        sources = source_of(engine, table, "mentions"), source_of(engine, other, "right")
+        both = two_tables(sources, one_to_one, reference, match, (left_columns, right_columns))
+        return train_to_link(engine, both, settings, labels, seed, out, overwrite, pairs)
+    check_one_table(one_to_one, reference, match, left_columns, right_columns)
+    read = tables.mentions_in(engine, table, settings, labels=True)
     if out is None:
         return train_model(engine, read, settings, labels, seed, pairs)
     return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)
@@ -105,6 +123,7 @@ def update(
     remove: Any = None,
     constraints: Any = None,
     edges: Any = None,
+    side: Side | None = None,
     learn: bool = False,
     save_model: Path | None = None,
     columns: Columns = None,
@@ -115,6 +134,7 @@ def update(
     spark: SparkSession | None = None,
 ) -> Run[Frame]:
     """A new run with mentions added, replaced or removed. `remove` is a table of `mention_id`, or a list of ids."""
+    side = None if side is None else side_of(side)
     before = run._frames if isinstance(run, Run) else None
     frames, timings = Frames.like(mentions, remove, constraints, edges, spark=spark, before=before), Timings()
     earlier, seed, folder = opened(run), whole_number(seed, "seed"), Folder(out, frames)
@@ -125,9 +145,9 @@ def update(
         table, pairs, links = taken_input(mentions), taken(constraints, "constraints"), taken(edges, "edges")
         gone = taken(_as_table(remove), "remove")
         rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings)
-        read, graph, settings = update_in(engine, table, links, settings, stored, columns)
+        read, graph, settings = update_in(engine, table, links, settings, stored, columns, side)
     model_file = None if save_model is None else arguments.path_of(save_model, "save_model")
-    request = updating.Update(settings, read, removals, rules, seed, graph, bool(learn), model_file)
+    request = updating.Update(settings, read, removals, rules, seed, graph, bool(learn), model_file, side)
     updating.update(stored, request, folder.uri, overwrite, tables.paths_among(table, gone, pairs, links), timings)
     return Run(folder, frames)
 

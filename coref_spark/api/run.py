@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import pyarrow as pa
@@ -16,19 +15,17 @@ from coref_spark.api.annotating import annotated
 from coref_spark.api.arguments import Frame, Path, path_of
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, Kind
-from coref_spark.api.graphs import as_mentions
+from coref_spark.api.own_ids import IdReader
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.mentions import ids_in_order
-from coref_spark.graphs.graph import Dialect, Graph
+from coref_spark.evidence.sides import Side
 from coref_spark.identity.lineage import follow_ids
+from coref_spark.linking.linkage import Linkage, side_of
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import plain
 from coref_spark.uris import shown
 from coref_spark.views.export import labelled_rows
+from coref_spark.views.link_summary import link_counts
 from coref_spark.views.summary import changes, headline, largest_entities, summarise
 from coref_spark.wording import html_summary
 
@@ -75,11 +72,20 @@ class Run(Generic[Frame]):
         entities = self._stored(self._frames.reader()).table("entities")
         return self._sorted(entities, ("size", "descending"), ("entity_id", "ascending"))
 
-    def annotate(self, table: Any) -> Any:
-        """Your own DataFrame, with its headers, types and order, and `entity_id`, `entity_name` and `confidence`."""
+    @property
+    def links(self) -> Frame:
+        """After `link`: `left_id`, `right_id` and `confidence`."""
+        Linkage.needed(self._run, "links")
+        links = self._stored(self._frames.reader()).table("links")
+        return self._sorted(links, ("left_id", "ascending"), ("right_id", "ascending"))
+
+    def annotate(self, table: Any, *, side: Side = "left") -> Any:
+        """Your own DataFrame, with its headers, types and order, and `entity_id`, `entity_name` and `confidence`.
+
+        After `link`, `side` says which of the two tables it is.
+        """
         stored = self._stored()
-        dialect = graph.dialect if (graph := Graph.stored(stored.engine, stored.run)) else None
-        return annotated(stored.run, table, partial(_ids_of, stored.settings.input, stored.model.columns, dialect))
+        return annotated(stored.run, table, IdReader.of(stored, stored.settings.input, side_of(side)).of_stored_rows)
 
     def table(self, name: str) -> Frame:
         """Any table of the run, such as `tree`, `changes` or `lineage`, in no order."""
@@ -102,7 +108,11 @@ class Run(Generic[Frame]):
         rows = [[f"{row['size']:,}", row["name"] or "(no name)", "; ".join(row["aliases"])] for row in largest]
         if more := self._run.manifest["counts"]["entities"] - len(rows):
             rows.append(["", f"and {more:,} more", ""])
-        return html_summary([headline(self._run), *changes(self._run)], ["Mentions", "Entity", "Also written"], rows)
+        return html_summary(
+            [headline(self._run), *link_counts(self._run), *changes(self._run)],
+            ["Mentions", "Entity", "Also written"],
+            rows,
+        )
 
     def _stored(self, engine: Engine | None = None) -> StoredRun:
         if store.open_run(self.path).manifest != self._run.manifest:
@@ -120,14 +130,6 @@ class Run(Generic[Frame]):
         if self._frames.kind == "spark":
             return self._frames.give(rows)
         return self._frames.give_table(rows.collect().sort_by(list(order)))
-
-
-def _ids_of(settings: InputSettings, known: tuple[Column, ...], dialect: Dialect | None, table: pa.Table) -> pa.Array:
-    """A column that was added to the table since is no part of a derived id."""
-    read = {plain(header) for header in [*settings.columns.values(), *(column.name for column in known)]}
-    table = table.select([header for header in table.column_names if plain(header) in read])
-    table = as_mentions(table, settings, dialect) if dialect else table
-    return ids_in_order(LocalEngine(1).distribute(table), settings, known)
 
 
 def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None = None) -> Run[Any]:

@@ -18,6 +18,7 @@ from coref_spark.cli.options import not_empty
 COMMANDS: list[str] = [
     # One module of this package on each line, in the order of --help.
     "resolve",
+    "link",
     "train",
     "update",
     "lookup",

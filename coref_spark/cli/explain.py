@@ -17,9 +17,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.engines.local import LocalEngine
-    from coref_spark.store import open_run
-    from coref_spark.views.explain import explain
+    from coref_spark.api.asking import explain
 
-    explanation = explain(LocalEngine(), open_run(arguments.folder), *arguments.mentions)
+    explanation = explain(arguments.folder, *arguments.mentions)
     print(json.dumps(explanation.as_json(), allow_nan=False) if arguments.json else explanation)

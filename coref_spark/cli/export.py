@@ -9,7 +9,7 @@ from coref_spark.wording import counted
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "export",
-        help="write the input's rows with their entities, or one best record for each entity",
+        help="write the input's rows with their entities, one best record for each entity, or links",
         description="Write the input's rows with their entity_id, entity_name and confidence, or another view.",
     )
     parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
@@ -18,6 +18,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     view = parser.add_mutually_exclusive_group()
     view.add_argument("--entities", action="store_true", help="one row for each entity, with every input column")
+    view.add_argument("--links", action="store_true", help="after link: each pair of linked rows, side by side")
     view.add_argument("--graph", choices=("graphml", "graphrag", "neo4j"), help="the merged graph, in this format")
     parser.add_argument(
         "--pick",
@@ -29,6 +30,13 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument(
         "--provenance", action="store_true", help="with --entities: add the mention behind each value, and conflicts"
+    )
+    parser.add_argument(
+        "--unmatched",
+        nargs="?",
+        const="both",
+        choices=("left", "right", "both"),
+        help="with --links: add the rows that have no link, of one table or (default) of both",
     )
     parser.add_argument("--master", metavar="URL", help="make the table on Spark (default: in this process)")
     add_overwrite_option(parser)
@@ -43,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.views.export import View, export
     from coref_spark.views.graph import export_graph
 
-    view = View(arguments.entities, dict(arguments.pick), arguments.provenance)
+    view = View(arguments.entities, dict(arguments.pick), arguments.provenance, arguments.links, arguments.unmatched)
     folder = open_run(arguments.folder)
     with open_engine(arguments.master, Settings()) as engine:
         if arguments.graph:

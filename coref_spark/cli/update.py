@@ -25,6 +25,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
     add_constraints_option(parser)
     add_edges_option(parser)
+    parser.add_argument(
+        "--side", choices=("left", "right"), help="after link: the table of INPUT and of --remove (default: left)"
+    )
     parser.add_argument("--learn", action="store_true", help="fine-tune the model on all answers, and resolve anew")
     parser.add_argument("--save-model", metavar="MODEL", help="write the new run's model to this file too")
     add_run_options(parser)
@@ -41,6 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
     from coref_spark.updating.removals import read_removals
+    from coref_spark.views.link_summary import link_counts
     from coref_spark.views.summary import changes, headline
     from coref_spark.workflows.finishing import Timings
     from coref_spark.workflows.update import Update, update
@@ -56,9 +60,9 @@ def run(arguments: argparse.Namespace) -> None:
             constraints = read_constraints(engine, arguments.constraints)
             removals = read_removals(engine, arguments.remove, settings.input)
             mentions, graph, settings = update_in(
-                engine, arguments.input, arguments.edges, settings, stored, dict(arguments.column)
+                engine, arguments.input, arguments.edges, settings, stored, dict(arguments.column), arguments.side
             )
         request = Update(settings, mentions, removals, constraints, arguments.seed, graph)
-        request = replace(request, learn=arguments.learn, model_file=arguments.save_model)
+        request = replace(request, learn=arguments.learn, model_file=arguments.save_model, side=arguments.side)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
-    print("\n".join([headline(new), *changes(new)]))
+    print("\n".join([headline(new), *link_counts(new), *changes(new)]))

@@ -1,6 +1,7 @@
 """How the columns of a table of mentions are understood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from coref_spark.engines.dataset import Dataset
 
@@ -36,3 +37,5 @@ class Mentions:
     """A hash of the rows but their `entity_id`, whatever their order."""
     origin: str
     """Where they were read, for messages."""
+    described: dict[str, Any] = field(default_factory=dict)
+    """What a run keeps of how they were given: the `headers` of their columns, or the `link` of two tables."""

@@ -32,7 +32,7 @@ def without_composed(rows: Dataset, columns: Sequence[Column], settings: InputSe
     def tally(table: pa.Table, own: np.ndarray) -> None:
         for number, column in enumerate(composed):
             own[number] += (
-                pc.not_equal(table[column.name], _cells(table, column, settings).fill_null(""))
+                pc.not_equal(table[column.name], composed_cells(table, column, settings).fill_null(""))
                 .combine_chunks()
                 .true_count
             )
@@ -43,13 +43,13 @@ def without_composed(rows: Dataset, columns: Sequence[Column], settings: InputSe
 
 
 def _with_composed(columns: Sequence[Column], settings: InputSettings, schema: pa.Schema, table: pa.Table) -> pa.Table:
-    found = {column.name: _cells(table, column, settings) for column in columns}
+    found = {column.name: composed_cells(table, column, settings) for column in columns}
     for name in found.keys() & set(table.column_names):
         found[name] = pc.coalesce(evidence(as_text(table[name]), Column(name, "name"), settings), found[name])
     return pa.table([found[name] if name in found else table[name] for name in schema.names], schema=schema)
 
 
-def _cells(table: pa.Table, column: Column, settings: InputSettings) -> pa.Array:
+def composed_cells(table: pa.Table, column: Column, settings: InputSettings) -> pa.Array:
     nothing = pa.nulls(len(table), TEXT)
     parts = [whole(table[name]) if name in table.column_names else nothing for name in column.parts]
     if column.kind == "date":

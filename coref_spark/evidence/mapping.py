@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from coref_spark.engines.dataset import renamed
 from coref_spark.errors import InputError
@@ -43,7 +44,8 @@ def renaming(table: Traced, names: dict[str, str]) -> Traced:
     if list(names.values()) == table.names:
         return table
     rows = table.select(*names)
-    return Traced(renamed(rows, [*names.values(), rows.schema.names[-1]]), table.provenance)
+    headers = {new: table.provenance.headers[old] for old, new in names.items() if old in table.provenance.headers}
+    return Traced(renamed(rows, [*names.values(), rows.schema.names[-1]]), replace(table.provenance, headers=headers))
 
 
 def chosen_kinds(names: Sequence[str], settings: InputSettings, known: Sequence[Column], origin: str) -> dict[str, str]:

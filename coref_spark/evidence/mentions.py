@@ -92,7 +92,7 @@ def understood(
     log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
     if count and not known and "name" not in table.names and not found.columns["name"].parts:
         log.warning("%s has no column of names. If one holds them, give it as --column name=HEADER.", origin)
-    return Mentions(rows, columns, count, digest, origin)
+    return Mentions(rows, columns, count, digest, origin, {"headers": dict(found.table.provenance.headers)})
 
 
 def _as_stored(found: Understanding, settings: InputSettings, notations: Mapping[str, str]) -> tuple[Dataset, set[str]]:

@@ -21,6 +21,7 @@ from coref_spark.settings import Settings
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import RunFolder
 from coref_spark.store.run import TABLES
+from coref_spark.tables.headers import unused
 from coref_spark.uris import contains, shown
 
 _COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
@@ -110,7 +111,11 @@ class StoredRun:
         """The header that each of the input's columns had."""
         composed = {column.name for column in self.model.columns if column.parts}
         names = [name for name in self.table("mentions").schema.names if name not in composed]
-        return {name: self.settings.input.columns.get(name, name) for name in names}
+        given = self.settings.input.columns | self.run.manifest.get("input", {}).get("headers", {})
+        headers: dict[str, str] = {}
+        for name in names:
+            headers[name] = unused(given.get(name, name), headers.values())
+        return headers
 
     def statistics(self) -> Statistics:
         return read_statistics(self.table("statistics"), self.run.manifest["statistics"])

@@ -1,7 +1,7 @@
 """Where a row came from, as one integer that travels with it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -17,6 +17,8 @@ class Provenance:
     origin: str
     files: Sequence[tuple[str, str]] = ()
     """The label of each file, and whether it has lines or rows."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The header that each column had."""
 
     def describe(self, *positions: int) -> str:
         """Such as `mentions.csv, lines 14 and 212`."""

@@ -53,7 +53,10 @@ def open_table(
     columns, names = joint_columns(files, names)
     check_width(shown(source), len(columns), settings)
     schema = _traced_schema(columns or pa.schema([(name, TEXT) for name in required]), [*required, *optional])
-    provenance = Provenance(shown(source), [(entry.file.label, reader(entry.format).UNIT) for entry in files])
+    headers = dict(
+        pair for entry, own in zip(files, names, strict=True) for pair in zip(own, entry.headers, strict=True)
+    )
+    provenance = Provenance(shown(source), [(entry.file.label, reader(entry.format).UNIT) for entry in files], headers)
     tasks = engine.distribute(task_table(files, names), 1)
     if settings.rejects:
         _set_aside(tasks, files, settings.rejects, settings)
@@ -76,7 +79,8 @@ def adopt(
             table.rename_columns(names), np.zeros(len(table), np.int64), schema, Provenance(origin), settings
         )
 
-    return _with_joined_ids(Traced(rows.map(conform, schema), Provenance(origin)), [*required, *optional], settings)
+    provenance = Provenance(origin, headers=dict(zip(names, rows.schema.names, strict=True)))
+    return _with_joined_ids(Traced(rows.map(conform, schema), provenance), [*required, *optional], settings)
 
 
 def _expected(names: Sequence[str], settings: InputSettings) -> set[str]:

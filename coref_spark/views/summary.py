@@ -9,6 +9,7 @@ from coref_spark.engines.dataset import Engine
 from coref_spark.identity.ids import EVENTS
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
+from coref_spark.views.link_summary import lined_up, link_counts
 from coref_spark.wording import counted, printable
 
 SHOWN, WIDTH = 12, 100
@@ -16,7 +17,7 @@ SHOWN, WIDTH = 12, 100
 
 def summarise(engine: Engine, run: RunFolder) -> str:
     counts, largest = run.manifest["counts"], largest_entities(engine, run)
-    lines = [headline(run), *changes(run)]
+    lines = [headline(run), *link_counts(run), *changes(run), *lined_up(run)]
     if largest:
         lines += ["", f"{'Mentions':>8}  {'Entity':<32}Also written"]
     for entity in largest:

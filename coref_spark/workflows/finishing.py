@@ -8,10 +8,12 @@ from typing import Any
 
 from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.identity.ids import carry_ids, count_changes
 from coref_spark.identity.lineage import LINEAGE, extend_lineage
 from coref_spark.identity.moves import find_moves, former_entities
 from coref_spark.kernels.buffers import values
+from coref_spark.linking.links import count_links, find_links
 from coref_spark.rounds.outputs import write_outputs
 from coref_spark.rounds.selection import select_entities
 from coref_spark.rounds.stored import StoredRun
@@ -45,7 +47,11 @@ def write_tables(
     forest.write(draft.table("forest"), compress=False)
     lineage.write(draft.table("lineage"))
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
-    return written | {"counts": {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}}
+    counts = {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}
+    if set(LINK_COLUMNS) <= set(rows.schema.names):
+        links = find_links(rows, engine.read_parquet(draft.table("assignments"))).write(draft.table("links"))
+        counts |= count_links(rows, links)
+    return written | {"counts": counts}
 
 
 def _write_moves(draft: Draft, engine: Engine, changes: Dataset, earlier: StoredRun) -> dict[str, int]:

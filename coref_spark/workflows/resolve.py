@@ -88,7 +88,8 @@ def resolve(
             engine.use_scratch(draft.scratch)
             stored = Constraints.stored(earlier.table("constraints")) if earlier else Constraints()
             constraints = amend(engine, stored, request.constraints, keys_of(mentions.rows.select("mention_id")))
-            draft.finish(build(draft, engine, mentions, request, constraints, timings or Timings()), engine)
+            manifest = build(draft, engine, mentions, request, constraints, timings or Timings())
+            draft.finish(manifest | {"input": mentions.described}, engine)
     return open_run(out)
 
 

@@ -19,20 +19,24 @@ from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import Layout
 from coref_spark.evidence.mentions import understand_again
+from coref_spark.evidence.sides import Side
 from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
 from coref_spark.identity.ids import CHANGES, count_changes
 from coref_spark.identity.moves import FORMER, MOVES
+from coref_spark.linking.batches import qualified_ids, qualified_pairs
+from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
+from coref_spark.settings.input import InputSettings
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
 from coref_spark.updating.delta import Delta, compare
-from coref_spark.updating.removals import Removals
+from coref_spark.updating.removals import Removals, understand_removals
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
 from coref_spark.uris import shown
@@ -60,6 +64,8 @@ class Update:
     learn: bool = False
     model_file: str | None = None
     """Where to write the new run's model too. It decides nothing."""
+    side: Side | None = None
+    """After `link`: the table that the mentions and the removals are of. The default is the left."""
 
     def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
         return {
@@ -84,7 +90,7 @@ def update(
 ) -> RunFolder:
     """Write the updated run to `out`, on the engine that `stored` was opened with. `inputs` must lie outside it."""
     stored.check_apart_from(out)
-    request = replace(request, settings=stored.model.tuned(request.settings))
+    request = replace(_with_full_ids(stored, request), settings=stored.model.tuned(request.settings))
     if request.model_file:
         check_outside_runs(request.model_file)
     with open_draft(out, request.fingerprint(stored), overwrite, inputs) as draft:
@@ -94,6 +100,17 @@ def update(
     if request.model_file:
         _save(StoredRun.open(stored.engine, open_run(out)).model, request.model_file, overwrite)
     return open_run(out)
+
+
+def _with_full_ids(stored: StoredRun, request: Update) -> Update:
+    """Where two linked tables share ids, those of the run start with their side."""
+    linkage = Linkage.needed(stored.run, "--side") if request.side else Linkage.of(stored.run.manifest)
+    if not linkage or not linkage.prefixed:
+        return request
+    if request.removals and request.removals.rows:
+        ids = qualified_ids(linkage, request.removals.rows, request.side or "left")
+        request = replace(request, removals=understand_removals(ids, InputSettings()))
+    return replace(request, constraints=qualified_pairs(linkage, request.constraints))
 
 
 def _save(model: Model, file: str, overwrite: bool) -> None:
@@ -130,7 +147,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         manifest = _as_it_was(draft, stored) | write_graph(graph, delta.rows, draft.table)
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
-    return manifest | made | done
+    return manifest | made | done | {"input": stored.run.manifest.get("input", {})}
 
 
 def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta, corrected: bool) -> str | None:

@@ -1,16 +1,18 @@
-"""A run as one table for its user: the input's rows with their entities, or one best record for each entity."""
+"""A run as one table for its user: the input's rows with their entities, the best record of each, or the links."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
+from coref_spark.evidence.sides import SIDES, Side
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder
 from coref_spark.tables.writing import check_destination, write_table
 from coref_spark.uris import contains, shown
 from coref_spark.views.export.records import best_records
 from coref_spark.views.export.rows import labelled_rows
+from coref_spark.views.export.side_by_side import linked_rows
 
 __all__ = ["View", "export", "labelled_rows", "refuse_inside"]
 
@@ -22,15 +24,34 @@ class View:
     entities: bool = False
     pick: Mapping[str, str] = field(default_factory=dict)
     provenance: bool = False
+    links: bool = False
+    unmatched: str | None = None
 
     def __post_init__(self) -> None:
+        if self.entities and self.links:
+            raise InputError("--entities and --links are two tables. Export each by itself.")
+        if self.unmatched not in (None, "both", *SIDES):
+            raise InputError(f'unmatched is {self.unmatched!r}. Give "left", "right" or "both".')
+        if self.unmatched and not self.links:
+            raise InputError("--unmatched adds rows to the links. Add --links.")
         if (self.pick or self.provenance) and not self.entities:
             raise InputError("--pick and --provenance describe the record of an entity. Add --entities.")
 
     def of(self, engine: Engine, run: RunFolder) -> Dataset:
         if self.entities:
             return best_records(StoredRun.open(engine, run), self.pick, self.provenance)
+        if self.links:
+            return linked_rows(engine, run, self._unmatched())
         return labelled_rows(engine, run)
+
+    def count(self, counts: Mapping[str, int]) -> int:
+        """Of its rows, given the counts in the run's manifest."""
+        if not self.links:
+            return counts["entities" if self.entities else "mentions"]
+        return counts["links"] + sum(counts[f"{side}_rows"] - counts[f"{side}_linked"] for side in self._unmatched())
+
+    def _unmatched(self) -> list[Side]:
+        return [side for side in SIDES if self.unmatched in (side, "both")]
 
 
 def export(engine: Engine, run: RunFolder, view: View, out: str, overwrite: bool = False) -> int:
@@ -38,7 +59,7 @@ def export(engine: Engine, run: RunFolder, view: View, out: str, overwrite: bool
     check_destination(out)
     refuse_inside(run, out)
     write_table(view.of(engine, run), out, overwrite)
-    return int(run.manifest["counts"]["entities" if view.entities else "mentions"])
+    return view.count(run.manifest["counts"])
 
 
 def refuse_inside(run: RunFolder, out: str) -> None:

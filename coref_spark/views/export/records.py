@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun
@@ -25,7 +26,7 @@ def best_records(stored: StoredRun, picks: Mapping[str, str], provenance: bool) 
 
     With `provenance`, the mention that gave each value follows, and then the headers whose values conflicted.
     """
-    rows, headers = stored.table("mentions"), stored.headers()
+    rows, headers = stored.table("mentions"), input_headers(stored)
     rules = dict.fromkeys(headers, Rule()) | parse_rules(stored, picks, headers)
     headers = dict(zip(headers, clear_of(_OF_ENTITY.names, [*headers.values()]), strict=True))
     schema = _schema(rows.schema, headers, rules, provenance)
@@ -34,6 +35,11 @@ def best_records(stored: StoredRun, picks: Mapping[str, str], provenance: bool) 
     assigned = keyed(assigned, "entity_id", entity).select(key, entity, "entity_id", "entity_name")
     members = keyed(rows, "mention_id", key).join(renamed(assigned, [key, entity, *added]), key)
     return members.map_groups(entity, partial(_records, headers, rules, stored.settings.input, schema), schema)
+
+
+def input_headers(stored: StoredRun) -> dict[str, str]:
+    """The columns of a record. Those that `link` added are no part of it."""
+    return {name: header for name, header in stored.headers().items() if name not in LINK_COLUMNS}
 
 
 def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Rule], provenance: bool) -> pa.Schema:

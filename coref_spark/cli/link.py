@@ -1,0 +1,72 @@
+"""`coref-spark link`: which rows of one table are which rows of another."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
+
+if TYPE_CHECKING:
+    from coref_spark.linking.combining import TwoTables
+
+
+def register(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "link",
+        help="match the rows of two tables, or tie mentions to a reference list",
+        description="Find which rows of two tables are the same entity. The result is a run with a table of links.",
+    )
+    parser.add_argument("left", metavar="LEFT", help="a table: a file, a folder or a glob")
+    parser.add_argument("right", metavar="RIGHT", help="another, which may have other headers and the same ids")
+    parser.add_argument("--out", required=True, metavar="RUN", help="the folder to write")
+    parser.add_argument("--model", metavar="MODEL", help="what train wrote (default: the built-in model)")
+    add_link_options(parser)
+    add_constraints_option(parser)
+    add_run_options(parser)
+    parser.set_defaults(run=run)
+
+
+def add_link_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that take two tables. Pass the result to `tables_from`."""
+    group = parser.add_argument_group("for two tables")
+    mode = group.add_mutually_exclusive_group()
+    mode.add_argument("--one-to-one", action="store_true", help="neither table has duplicates")
+    mode.add_argument("--reference", action="store_true", help="the rows of RIGHT are distinct, known entities")
+    repeated = {"type": _pair, "action": "append", "default": []}
+    explained = "columns that hold the same, as in full_name=first+last; with one side empty, leave the other alone"
+    group.add_argument("--match", metavar="LEFT=RIGHT", help=explained, **repeated)  # type: ignore[arg-type]
+    for side in ("left", "right"):
+        explained = f"as --column, for the {side} table alone"
+        group.add_argument(f"--{side}-column", metavar="NAME=HEADER", help=explained, **repeated)  # type: ignore[arg-type]
+
+
+def tables_from(arguments: argparse.Namespace, left: str, right: str) -> TwoTables:
+    from coref_spark.api.two_tables import two_tables
+
+    columns = dict(arguments.left_column), dict(arguments.right_column)
+    return two_tables((left, right), arguments.one_to_one, arguments.reference, arguments.match, columns)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from coref_spark.constraints.pairs import read_constraints
+    from coref_spark.engines import open_engine
+    from coref_spark.scoring.model import Model
+    from coref_spark.views.summary import summarise
+    from coref_spark.workflows.link import link
+    from coref_spark.workflows.resolve import Request
+
+    model = Model.load(arguments.model) if arguments.model else None
+    settings = settings_from(arguments, model.settings if model else None)
+    tables = tables_from(arguments, arguments.left, arguments.right)
+    inputs = [source for source in (arguments.left, arguments.right, arguments.constraints) if source]
+    with open_engine(arguments.master, settings) as engine:
+        request = Request(settings, model, arguments.seed, constraints=read_constraints(engine, arguments.constraints))
+        print(summarise(engine, link(engine, tables, request, arguments.out, arguments.overwrite, inputs)))
+
+
+def _pair(text: str) -> tuple[str, str]:
+    one, mark, other = text.partition("=")
+    if not mark or not (one or other):
+        raise argparse.ArgumentTypeError(f"{text!r} is not two names with = between them, as in name=title")
+    return one, other

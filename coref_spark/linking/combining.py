@@ -1,0 +1,137 @@
+"""Two tables as one table of mentions, with the settings under which resolving it links them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from coref_spark.engines.dataset import Engine
+from coref_spark.errors import InputError
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.sides import LINK_COLUMNS, SIDES, UNIQUE, Side
+from coref_spark.evidence.understanding import HALF_NAME
+from coref_spark.linking.alignment import Pair, align, given_pair
+from coref_spark.linking.likeness import Contents
+from coref_spark.linking.linkage import Linkage, Mode, Reading
+from coref_spark.linking.reading import Source, check_filled, id_header, open_side, read_side
+from coref_spark.linking.union import Sources, name_columns, projected
+from coref_spark.settings import Settings
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
+from coref_spark.tables.keyed import alike, keys_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TwoTables:
+    sources: Mapping[Side, Source]
+    mode: Mode = "plain"
+    matches: Sequence[tuple[str, str]] = ()
+    """Headers of the left table and of the right that hold the same. An empty one leaves the other alone."""
+    columns: Mapping[Side, Mapping[str, str]] = field(default_factory=dict)
+    """As `input.columns`, for one table."""
+
+
+class Combined(NamedTuple):
+    mentions: Mentions
+    settings: Settings
+    linkage: Linkage
+
+
+def combine(
+    engine: Engine, given: TwoTables, settings: Settings, known: tuple[Column, ...] = (), labels: bool = False
+) -> Combined:
+    """`known` are a model's columns, and `labels` says that `entity_id` will be read."""
+    tables = {side: _read(engine, given, side, _for_one_table(settings.input, known), labels) for side in SIDES}
+    left, right = tables.values()
+    for name, header in settings.input.columns.items():
+        if not known and name not in {*left.mapping, *right.mapping} and (labels or name != "entity_id"):
+            raise InputError(f'Neither table has the column "{header}", which --column {name}={header} names.')
+    pairs = align(left, right, [given_pair(left, right, *match) for match in given.matches])
+    _check_overlap(left, right, pairs)
+    sources = name_columns(pairs, {side: list(tables[side].columns) for side in SIDES}, (left.name, right.name))
+    linkage = _linkage(given.mode, tables, pairs, sources)
+    log.info("Lined up: %s.", "; ".join(" = ".join(row[:2]) for row in linkage.lined_up()))
+    reading = replace(settings.input, columns={}, kinds=_kinds(tables, linkage, settings.input), rejects=None)
+    one, other = alike(*(projected(tables[side].mentions.rows, linkage, side, reading) for side in SIDES))
+    origin = f"{left.mentions.origin} and {right.mentions.origin}"
+    mentions = understand(one.union(other), reading, known, origin, labels)
+    settings = with_mode(replace(settings, input=reading), given.mode)
+    headers = linkage.readings["right"].originals() | linkage.readings["left"].originals()
+    return Combined(replace(mentions, described={"headers": headers, "link": linkage.as_json()}), settings, linkage)
+
+
+def with_mode(settings: Settings, mode: Mode) -> Settings:
+    """No entity may hold two rows of a table that is known to have no duplicates."""
+    distinct = [name for name in settings.features.distinct if name != UNIQUE] + [UNIQUE] * (mode != "plain")
+    return replace(settings, features=replace(settings.features, distinct=tuple(distinct)))
+
+
+def _for_one_table(settings: InputSettings, known: tuple[Column, ...]) -> InputSettings:
+    """A model of two tables ignores the parts of what was lined up, which must be lined up again."""
+    ignored = {column.name for column in known if column.kind == "ignored"} if UNIQUE in settings.kinds else set()
+    return replace(settings, kinds={header: kind for header, kind in settings.kinds.items() if header not in ignored})
+
+
+def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings, labels: bool) -> Contents:
+    own = dict(given.columns.get(side, {}))
+    settings = replace(settings, columns=settings.columns | own)
+    table = open_side(engine, given.sources[side], side, settings)
+    is_reference = (given.mode, side) == ("reference", "right")
+    if "mention_id" not in own and (header := id_header(table, settings, is_reference, labels)):
+        log.info('%s has no mention_id, so "%s" is taken for it.', table.provenance.origin, header)
+        settings = replace(settings, columns=settings.columns | {"mention_id": header})
+        table = open_side(engine, given.sources[side], side, settings)
+    mentions, mapping = read_side(table, settings, own, (), labels)
+    check_filled(mentions)
+    return Contents(mentions, mapping, settings)
+
+
+def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> None:
+    def tells(pair: Pair) -> bool:
+        return not _is_noise(left, right, pair) and pair.left[0] not in ("entity_id", "entity_type", "doc_id")
+
+    by_alias = any("aliases" in one.columns and other.name for one, other in ((left, right), (right, left)))
+    if not any(map(tells, pairs)) and not by_alias:
+        lefts, rights = (", ".join([*table.headers.values()][:LISTED_COLUMNS]) for table in (left, right))
+        raise InputError(
+            f"{left.mentions.origin} and {right.mentions.origin} have nothing in common: "
+            f"no column of the one ({lefts}) is like a column of the other ({rights}). "
+            "Say which hold the same with --match LEFT=RIGHT."
+        )
+
+
+def _is_noise(left: Contents, right: Contents, pair: Pair) -> bool:
+    """Such as a row number in each table, or the name of its source."""
+    return pair.reason != "given" and left.is_noise(pair.left[0]) and right.is_noise(pair.right[0])
+
+
+def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], sources: Sources) -> Linkage:
+    left, right = tables.values()
+    reasons = {pair.left: "no evidence" if _is_noise(left, right, pair) else pair.reason for pair in pairs}
+    joint = {name: reasons[tuple(own)] for name, own in sources["left"].items() if name in sources["right"]}
+    one, other = (keys_of(table.mentions.rows.select("mention_id")) for table in (left, right))
+    readings = {
+        side: Reading(table.mapping, table.headers, sources[side], table.mentions.columns)
+        for side, table in tables.items()
+    }
+    return Linkage(mode, other.join(one, "key", "inner").count() > 0, readings, joint)
+
+
+def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettings) -> dict[str, str]:
+    """What the union cannot show of its columns, and then the user's word under the run's names for them."""
+    kinds, names = dict.fromkeys(LINK_COLUMNS, "ignored"), {}
+    for side, table in tables.items():
+        sources = linkage.readings[side].sources
+        parts = {column for own in sources.values() if len(own) > 1 for column in own}
+        for name, (column, *others) in sources.items():
+            noise = linkage.reasons[name] == "no evidence" if name in linkage.reasons else table.is_noise(column)
+            if name not in STANDARD and not others and (noise or column in parts):
+                kinds[name] = "ignored"
+            elif name == HALF_NAME:
+                kinds[name] = table.columns[column].kind
+            names |= {} if others else {plain(table.headers.get(column, column)): name}
+    names |= {plain(name): name for reading in linkage.readings.values() for name in reading.sources}
+    return kinds | {names.get(plain(header), header): kind for header, kind in settings.kinds.items()}

@@ -1,0 +1,59 @@
+"""The `links` table: every pair of a left and a right row that are one entity."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.sides import OWN_ID, SIDE, SIDES, Side
+from coref_spark.kernels.buffers import places_in_runs, values
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.tables.keyed import distinct, keys_of, mention_keys
+from coref_spark.tables.portable import TEXT
+
+LINKS = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("confidence", pa.float64())])
+_ROWS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("id", TEXT)])
+_ASSIGNED = pa.schema([("key", pa.int64()), ("entity", pa.int64()), ("confidence", pa.float64())])
+
+
+def find_links(mentions: Dataset, assignments: Dataset) -> Dataset:
+    """A link is as sure as the less sure of its two rows."""
+    rows = mentions.select("mention_id", SIDE, OWN_ID).map(_rows, _ROWS)
+    return rows.join(assignments.map(_assigned, _ASSIGNED), "key").map_groups("entity", _links, LINKS)
+
+
+def _rows(table: pa.Table) -> pa.Table:
+    return pa.table([mention_keys(table), pc.equal(table[SIDE], "right"), table[OWN_ID]], schema=_ROWS)
+
+
+def _assigned(table: pa.Table) -> pa.Table:
+    return pa.table([mention_keys(table), hash_strings(table["entity_id"]), table["confidence"]], schema=_ASSIGNED)
+
+
+def _links(table: pa.Table) -> pa.Table:
+    left = table.filter(pc.invert(table["is_right"])).sort_by("id")
+    right = table.filter(table["is_right"]).sort_by([("entity", "ascending"), ("id", "ascending")])
+    starts, ends = (np.searchsorted(values(right["entity"]), values(left["entity"]), end) for end in ("left", "right"))
+    lefts = np.repeat(np.arange(len(left)), ends - starts)
+    left, right = left.take(lefts), right.take(starts[lefts] + places_in_runs(lefts))
+    return pa.table(
+        [left["id"], right["id"], pc.min_element_wise(left["confidence"], right["confidence"])], schema=LINKS
+    )
+
+
+def count_links(mentions: Dataset, links: Dataset) -> dict[str, int]:
+    """For the manifest: the links, each table's rows, and how many of those have a link."""
+    rows = mentions.select(SIDE).sum(_tally_sides, len(SIDES))
+    counts = {"links": links.count()}
+    for side, count in zip(SIDES, rows.tolist(), strict=True):
+        counts |= {f"{side}_rows": count, f"{side}_linked": linked_keys(links, side).count()}
+    return counts
+
+
+def linked_keys(links: Dataset, side: Side) -> Dataset:
+    """The hashes of one table's ids that have a link."""
+    return distinct(keys_of(links.select(f"{side}_id"), lambda table: hash_strings(table[0])))
+
+
+def _tally_sides(table: pa.Table, counts: np.ndarray) -> None:
+    counts += np.bincount(values(pc.equal(table[SIDE], "right")), minlength=len(SIDES))

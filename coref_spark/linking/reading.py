@@ -1,0 +1,72 @@
+"""Each of the two tables, read by itself: its own ids, headers and notations."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.evidence.cleaning import trimmed
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.mentions import understood
+from coref_spark.evidence.sides import Side
+from coref_spark.kernels.buffers import whole
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import STANDARD, find_header, mapped_parts
+from coref_spark.tables.keyed import KEYS, distinct
+from coref_spark.tables.provenance import Traced
+from coref_spark.tables.reading import adopt, open_table
+
+log = logging.getLogger(__name__)
+Source = str | Dataset
+"""A path, or the rows of a DataFrame."""
+
+
+def open_side(engine: Engine, source: Source, side: Side, settings: InputSettings) -> Traced:
+    if side == "right" and settings.rejects:
+        stem, dot, extension = settings.rejects.rpartition(".")
+        settings = replace(settings, rejects=f"{stem}-right{dot}{extension}")
+    if isinstance(source, str):
+        return open_table(engine, source, settings, (), STANDARD)
+    return adopt(source, settings, (), STANDARD, f"the {side} DataFrame")
+
+
+def read_side(
+    table: Traced, settings: InputSettings, own: Mapping[str, str], known: tuple[Column, ...], labels: bool
+) -> tuple[Mentions, dict[str, str]]:
+    """The mentions and the mapping that applied. Of what `settings` say, only the table's `own` mapping must fit it."""
+    origin = table.provenance.origin
+    mapping = {
+        name: header
+        for name, header in settings.columns.items()
+        if name in own or name in table.names or mapped_parts(name, table.names, settings, origin)
+    }
+    kinds = {header: kind for header, kind in settings.kinds.items() if find_header(header, table.names, origin)}
+    return understood(table, replace(settings, columns=mapping, kinds=kinds), known, labels), mapping
+
+
+def id_header(table: Traced, settings: InputSettings, is_reference: bool, labels: bool) -> str | None:
+    """What stands for a missing `mention_id`. As evidence, two tables' own ids would agree only by accident."""
+    origin = table.provenance.origin
+    if "mention_id" in table.names:
+        return None
+    header = find_header("id", table.names, origin)
+    if is_reference:
+        return header or (table.provenance.headers.get("entity_id") if not labels else None)
+    if header is None:
+        return None
+    cells = table.rows.select(header)
+    return header if distinct(cells.map(partial(_hashes, settings), KEYS)).count() == cells.count() else None
+
+
+def check_filled(table: Mentions) -> None:
+    if not table.count:
+        raise InputError(f"{table.origin}: has no rows, so there is nothing to link. Give a table with rows.")
+
+
+def _hashes(settings: InputSettings, table: pa.Table) -> pa.Table:
+    return pa.table([hash_strings(trimmed(whole(table[0]), settings).drop_null())], schema=KEYS)
