@@ -12,7 +12,9 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
+from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
+from coref_spark.evidence.notation import with_notation
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
@@ -119,7 +121,8 @@ def _checked(traced: Traced) -> Constraints:
     table = _answered(table, traced.provenance.origin)
     relations = pc.utf8_lower(_trimmed(table, "relation"))
     written = _trimmed(table, "weight") if "weight" in wanted else pa.repeat(pa.scalar("", TEXT), len(table))
-    weights = parse_numbers(written, ".")
+    weight = with_notation(Column("weight", "number"), written, InputSettings(), traced.provenance.origin)
+    weights = parse_numbers(written, weight.notation or ".")
     in_range = pc.and_(pc.greater(weights, 0), pc.less_equal(weights, MOST_WEIGHT)).fill_null(False)
 
     def require(name: str, sound: pa.Array, cure: str) -> None:

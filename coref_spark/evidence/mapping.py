@@ -27,7 +27,7 @@ def check_mapping(table: Traced, settings: InputSettings, known: Sequence[Column
                 f'The nearest is "{nearest(name, STANDARD)}".'
             )
         found = name in table.names or mapped_parts(name, table.names, settings, origin)
-        if not found and not known and (labels or name != "entity_id"):
+        if not found and (name == "name" or not known) and (labels or name != "entity_id"):
             raise missing_column(name, table.names, settings, origin)
 
 

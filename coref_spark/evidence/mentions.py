@@ -57,6 +57,8 @@ def understand_again(
     joined = {column.name: "+".join(column.parts) for column in mapped}
     table = adopt(without_composed(rows, before, settings), replace(settings, columns={}), (), STANDARD, origin)
     notations = {column.name: column.notation for column in before}
+    if settings.date_order != "auto":  # for runs of format 1, which keep dates as they were spelled
+        notations |= {column.name: settings.date_order for column in before if column.kind == "date"}
     return understood(table, replace(settings, columns=joined), known, False, notations)
 
 
@@ -90,7 +92,7 @@ def understood(
             found.columns[name] = measures(column, samples[name])
     columns = tuple(sorted(found.columns.values(), key=_order))
     log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
-    if count and not known and "name" not in table.names and not found.columns["name"].parts:
+    if count and "name" not in table.names and not found.columns["name"].parts:
         log.warning("%s has no column of names. If one holds them, give it as --column name=HEADER.", origin)
     return Mentions(rows, columns, count, digest, origin, {"headers": dict(found.table.provenance.headers)})
 
@@ -101,7 +103,7 @@ def _as_stored(found: Understanding, settings: InputSettings, notations: Mapping
     readings = settle(found.table, [found.columns[name] for name in found.table.names], settings, notations)
     found.columns |= {reading.column.name: reading.column for reading in readings}
     readings = [reading for reading in readings if reading.by_file]
-    rows = with_composed(respelled(found.table, readings), composed, settings)
+    rows = with_composed(respelled(found.table, readings).rows.select(*found.table.names), composed, settings)
     rewritten = {column.name for column in (*composed, *(reading.column for reading in readings))}
     return rows.cache() if rewritten else rows, rewritten
 

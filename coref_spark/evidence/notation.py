@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.evidence.kinds.kind import Notation
@@ -73,10 +72,9 @@ def with_notation(column: Column, cells: pa.Array, settings: InputSettings, orig
     return _reading(column, _by_file(counted, 1)[0], Provenance(origin), settings, "").column
 
 
-def respelled(table: Traced, readings: Sequence[Reading]) -> Dataset:
-    """The rows, without their positions."""
+def respelled(table: Traced, readings: Sequence[Reading]) -> Traced:
     rows = table.rows.map(partial(_respelled, readings), table.rows.schema) if readings else table.rows
-    return rows.select(*table.names)
+    return Traced(rows, table.provenance)
 
 
 def _notation(column: Column) -> Notation:

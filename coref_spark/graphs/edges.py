@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
+from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
+from coref_spark.evidence.notation import respelled, settle
 from coref_spark.graphs.graph import ENDS
 from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Provenance, Traced
@@ -29,6 +32,7 @@ _FOUND = tuple(own(end) for end in ENDS)
 def checked_edges(table: Traced) -> Dataset:
     rows = table.rows
     if "weight" in table.names:
+        rows = respelled(table, settle(table, [Column("weight", "number")], InputSettings(), {})).rows
         rows = with_column(rows, "weight", pa.float64(), partial(_weights, table.provenance))
     return rows.select(*table.names).cache()
 

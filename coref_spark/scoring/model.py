@@ -90,6 +90,7 @@ class Model:
     def as_json(self) -> dict[str, Any]:
         settings = {name: table for name, table in as_mapping(self.settings).items() if name in _METHOD}
         settings["model"].pop("defaults", None)
+        settings |= {"input": {"columns": mapped}} if (mapped := self.settings.input.columns) else {}
         columns = [{**vars(column), "centre": list(column.centre)} for column in self.columns]
         stored = {"format_version": MODEL_VERSION, "weights": self.weights, "settings": settings, "columns": columns}
         return stored | ({"training": self.training} if self.training else {})

@@ -1,6 +1,7 @@
 """Any table as a dataset. Workers read the files with the same code on every engine."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,17 +12,20 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine, concatenated
 from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables.formats import Part
 from coref_spark.tables.headers import mapped_parts, plain, standard_names, unused
 from coref_spark.tables.limits import check_cells, check_nesting, check_width
 from coref_spark.tables.portable import TEXT, as_text, conformed, is_list, portable_type
 from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positions_of, without_positions
 from coref_spark.tables.sources import Surveyed, joint_columns, reader, survey_files
 from coref_spark.tables.tasks import task_table, tasks_in
-from coref_spark.tables.writing import check_destination, write_table
+from coref_spark.tables.writing import check_destination, undefused, write_table
 from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
+_UNHEADED = re.compile(r"column \d+_*")
 CATALOG = "table:"
 REJECTS = pa.schema([("file", TEXT), ("line", pa.int64()), ("cause", TEXT), ("text", TEXT)])
 
@@ -128,10 +132,28 @@ def _read(schema: pa.Schema, settings: InputSettings, tasks: pa.Table) -> pa.Tab
                     f"{provenance.describe(first.line)}: {first.cause}. {first.cure}. "
                     "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
                 )
+            if task.format in ("delimited", "workbook"):
+                part = _without_header_lines(part, provenance)
+            if task.format == "delimited":
+                part = part._replace(table=pa.table([*map(undefused, part.table.columns)], part.table.column_names))
             table = _conformed(task.named(part), part.lines, schema, provenance, settings)
             in_source = pc.add(positions_of(table), task.file_number << LINE_BITS)
             tables.append(without_positions(table).append_column(schema[-1], in_source))
     return concatenated(tables, schema)
+
+
+def _without_header_lines(part: Part, provenance: Provenance) -> Part:
+    """Files that were joined end to end, or pasted into one sheet, bring their headers along."""
+    rows = np.arange(len(part.lines))
+    for header, cells in zip(part.table.column_names, part.table.columns, strict=True):
+        if len(rows) and not _UNHEADED.fullmatch(header):
+            texts = pc.utf8_trim(as_text(cells if len(rows) == len(cells) else cells.take(rows)), ' "\ufeff')
+            rows = rows[values(pc.equal(texts, header).fill_null(False))]
+    if not len(rows) or all(map(_UNHEADED.fullmatch, part.table.column_names)):
+        return part
+    log.warning("%s repeats the headers, and is no row.", provenance.describe(int(part.lines[rows[0]])))
+    kept = np.delete(np.arange(len(part.lines)), rows)
+    return part._replace(table=part.table.take(kept), lines=part.lines[kept])
 
 
 def _conformed(

@@ -26,7 +26,8 @@ from coref_spark.uris import locate, shown
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
 SHEET_DIGITS, SHEET_FIRST_YEAR = 15, 1900
 STEP_ROWS = 4096
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
+"""A cell that has an apostrophe there already gets one more, so that reading takes off exactly what writing put on."""
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 _SAVED = datetime(1980, 1, 1)
 """The date in every workbook, so that the same rows give the same bytes."""
@@ -111,7 +112,7 @@ def _write_csv(rows: Dataset, sink: IO[bytes], uri: str) -> None:
 
 def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. A number is harmless."""
-    risky = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
+    risky = _is_risky(texts)
     if not pc.any(risky).as_py():
         return texts
     return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
@@ -119,7 +120,15 @@ def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def undefused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells of a CSV file that was written here, as they were."""
-    return pc.replace_substring_regex(texts, _FORMULA.replace("^", "^'", 1), r"\1")
+    quoted = pc.starts_with(texts, "'")
+    if not pc.any(quoted).as_py():
+        return texts
+    bare = pc.utf8_slice_codeunits(texts, 1)
+    return pc.if_else(pc.and_(quoted, _is_risky(bare)), bare, texts)
+
+
+def _is_risky(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
 
 
 def _write_json_lines(rows: Dataset, sink: IO[bytes], uri: str) -> None:

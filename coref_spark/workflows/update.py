@@ -152,6 +152,11 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
 
 def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta, corrected: bool) -> str | None:
     """Stored bags and scores hold only under the settings and the counts that they were made with."""
+    if _notations(stored.settings) != _notations(settings):
+        log.warning(
+            "input.date_order and input.decimal hold from this batch on: the run keeps values, not their spellings. "
+            "To read its earlier input otherwise, resolve that again with --ids-from."
+        )
     old, new = (_behind_scores(side) for side in (stored.settings, settings))
     if changed := [name for name in old if old[name] != new[name]]:
         return f"the settings under [{changed[0]}] have changed"
@@ -168,8 +173,12 @@ def _entities_asked(stored: StoredRun) -> int | None:
     return stored.run.manifest.get("fingerprint", {}).get("entities")
 
 
+def _notations(settings: Settings) -> tuple[str, str]:
+    return settings.input.date_order, settings.input.decimal
+
+
 def _behind_scores(settings: Settings) -> dict[str, Any]:
-    cells = (settings.input.kinds, settings.input.placeholders, settings.input.list_separator)
+    cells = (settings.input.kinds, settings.input.placeholders, settings.input.list_separator, _notations(settings))
     return {"input": cells} | {name: getattr(settings, name) for name in ("features", "model", "selection")}
 
 

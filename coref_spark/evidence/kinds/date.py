@@ -19,7 +19,7 @@ from coref_spark.tables.portable import TEXT
 
 SOUND_SHARE, HINTED_SHARE = 0.7, 0.4
 """How many cells must be dates, without and with a header that says so. The rest may be corrupted."""
-BIRTH = r"dob|born|\w*birth\w*|geb\w*|naissance|nacimiento|nascita"
+BIRTH = r"dob|d o b|bday|born|\w*birth\w*|geb\w*|naissance|nacimiento|nascita"
 _HEADER = rf"{BIRTH}|dod|died|death|\w*date|\w*datum|fecha"
 _MONTHS = (
     "january", "february", "march", "april", "may", "june",

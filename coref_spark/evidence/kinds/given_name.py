@@ -61,12 +61,12 @@ def _formal_name(names: pa.Array) -> pa.Array:
 
 @cache
 def _formal_names() -> dict[str, str]:
-    """Of the names that one may stand for, one that it is cut from, and then that with the most nicknames."""
+    """Of the names that one may stand for, that with the most nicknames, which count double if it is cut from it."""
     from nicknames import name_triplets
 
     pairs = [(formal, nickname) for formal, relation, nickname in name_triplets() if relation == "has_nickname"]
     counts = Counter(formal for formal, _ in pairs)
-    ranked = sorted(pairs, key=lambda pair: (pair[1][1:4] in pair[0], counts[pair[0]], pair))
+    ranked = sorted(pairs, key=lambda pair: (counts[pair[0]] * (1 + (pair[1][1:4] in pair[0])), pair))
     best = {name: name for pair in pairs for name in pair}
     best |= {nickname: formal for formal, nickname in ranked if counts[formal] > counts[nickname]}
     return {name: best[best[formal]] for name, formal in best.items()}
