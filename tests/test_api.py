@@ -157,7 +157,7 @@ def test_summaries_keep_users_text_as_text():
     [
         (lambda run: cs.resolve([{"name": "Ada"}]), "mentions is of type list"),
         (lambda run: cs.resolve(PEOPLE["name"]), "mentions is of type ChunkedArray"),
-        (lambda run: cs.resolve(PEOPLE.drop_columns("name")), 'no column "name"'),
+        (lambda run: cs.resolve(PEOPLE, columns={"name": "who"}), 'no column "who"'),
         (lambda run: cs.resolve(pd.DataFrame([["a", "b"]], columns=["name", "name"])), "two columns"),
         (lambda run: cs.resolve(PEOPLE, config={"chain": {"sweep": 1}}), "nearest is chain.sweeps"),
         (lambda run: cs.resolve(PEOPLE, columns=["name"]), "Give a dict of headers"),

@@ -98,3 +98,15 @@ def test_names_keep_their_capitals_and_ids_stay_exact():
 
 def test_aliases_are_split_at_bars():
     assert prepared("aliases", ["NGC | Grain; Council|", '["NGC"]']).to_pylist() == [["NGC", "Grain; Council"], ["NGC"]]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "vector"])
+@pytest.mark.parametrize("word", ["Ann Lee", "Zoë"])
+def test_a_slice_is_read_as_the_whole_is(kind, word):
+    cells = pa.array(
+        ["Skipped 1", "X", word, None, "12 High St", "+44 20 7946 0958", "3.4.2020", "7"], pa.large_string()
+    )
+    whole, sliced = (evidence(part, Column("x", kind), InputSettings()) for part in (cells, cells[2:]))
+    assert whole[2:].to_pylist() == sliced.to_pylist()
+    for form in filter(None, (KINDS[kind].spells, KINDS[kind].variant)):
+        assert form(whole)[2:].to_pylist() == form(whole[2:]).to_pylist()

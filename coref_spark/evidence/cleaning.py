@@ -28,7 +28,8 @@ def trimmed(cells: pa.Array, settings: InputSettings) -> pa.Array:
 def folded(cells: pa.Array, settings: InputSettings) -> pa.Array:
     """As `trimmed`, in lower case and one Unicode form, with one plain space between words."""
     texts = prose(cells)
-    texts = pc.ascii_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _fold))
+    # Arrow's ascii_lower garbles an array whose first offset is not 0.
+    texts = pc.utf8_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _fold))
     return trimmed(pc.replace_substring_regex(texts, r"\s\s+|[\t\n\r\f]", " "), settings)
 
 
@@ -39,7 +40,7 @@ def precomposed(texts: pa.Array) -> pa.Array:
 
 def ascii_words(texts: pa.Array) -> pa.Array:
     """Words of lower-case ASCII letters and digits, with one space between them. Null where there is none."""
-    texts = pc.ascii_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _transliterate))
+    texts = pc.utf8_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _transliterate))
     spaced = pc.replace_substring_regex(pc.replace_substring_regex(texts, "['`]", ""), "[^a-z0-9]+", " ")
     return nonempty(pc.ascii_trim(spaced, " "))
 

@@ -114,7 +114,12 @@ def understand_gold(rows: Dataset, settings: InputSettings, origin: str) -> pa.T
 
 
 def _labels(table: Traced, settings: InputSettings, mentions: Callable[[], Mentions]) -> pa.Table:
-    if table.names == ["entity_id"]:
-        raise missing_column("mention_id", table.names, settings, table.provenance.origin)
-    gold = (table.rows if "mention_id" in table.names else mentions().rows).select(*IDS).collect()
+    rows = table.rows
+    if "mention_id" not in table.names:
+        read = mentions()
+        named = "name" in table.names or any(column.parts for column in read.columns)
+        if not named and len(table.names) <= len(IDS):  # ids under another header, not the rows that were resolved
+            raise missing_column("mention_id", table.names, settings, table.provenance.origin)
+        rows = read.rows
+    gold = rows.select(*IDS).collect()
     return pa.table({"mention_id": gold["mention_id"], "entity_id": trimmed(whole(gold["entity_id"]), settings)})
