@@ -21,7 +21,7 @@ class BloomFilter:
 
     @classmethod
     def of(cls, rows: Dataset, hashes: Hashes, size: int) -> Self:
-        """`size` is a power of two. The hashes must be distinct, or the counts behind the bits could wrap to zero."""
+        """`size` is a power of two. A hash that is entered a multiple of 256 times is missed, as its counts wrap."""
         return cls(np.packbits(rows.sum(partial(_enter, hashes), size, np.int8) != 0, bitorder="little"))
 
     def has(self, hashes: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Which entities are compared when super-entities are sampled: those that share a key with a fresh one."""
+"""Which entities are compared when super-entities are sampled: those that share a key, and near neighbours."""
 
 from functools import partial
 from typing import NamedTuple
@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from coref_spark.candidates.bloom import BloomFilter
 from coref_spark.candidates.crowds import find_nearest
+from coref_spark.candidates.neighbours import find_neighbours
 from coref_spark.candidates.shared_keys import Keys, flag_keys, is_crowded, meeting
 from coref_spark.engines.dataset import Dataset, Engine, Shared, with_columns
 from coref_spark.evidence.names.keys import BLOCK, PASSIVE, PROMINENT, telling_tokens
 from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.bags import sum_parts
-from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, part_columns, read_parts
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.supers import CANDIDATE, make_panels
@@ -21,8 +22,9 @@ from coref_spark.sampler.supers import CANDIDATE, make_panels
 CANDIDATES = pa.schema(
     [
         *[(name, pa.int64()) for name in ("key", "order", "id", "size")],
-        ("fresh", pa.bool_()),
+        ("pending", pa.bool_()),
         ("passive", pa.bool_()),
+        ("searching", pa.bool_()),
         *PART_COLUMNS,
     ]
 )
@@ -30,12 +32,14 @@ CROWD = 4
 """A key with more entities than this many panels hold is crowded: each also meets those that share most with it."""
 
 
-def find_candidates(engine: Engine, job: Job, forest: Dataset) -> Dataset:
-    """A summary of each entity, once for each key under which it has someone to meet."""
+def find_candidates(engine: Engine, job: Job, forest: Dataset, number: int) -> Dataset:
+    """A summary of each entity, once for each key under which it has someone to meet, or is a neighbour."""
     size = table_size(job.mentions // 32, job.settings.features.hash_bits + 3)
     flags = engine.share(flag_keys(forest, size, CROWD * job.settings.rounds.panel))
-    wanted = forest.select("id", "size", "fresh", "keys", *(name for name, _ in PART_COLUMNS))
-    return wanted.map(partial(_candidates, job, flags), CANDIDATES)
+    wanted = forest.select("id", "size", "pending", "keys", *(name for name, _ in PART_COLUMNS))
+    seed = int(job.seeds(np.ones(1, np.int64), number)[0])
+    searches = find_neighbours(engine, forest, job.mentions, 8 * size, seed).cache()
+    return wanted.join(searches, "id").map(partial(_candidates, job, flags), CANDIDATES)
 
 
 class Panels(NamedTuple):
@@ -50,7 +54,7 @@ class Panels(NamedTuple):
 def open_panels(job: Job, table: pa.Table) -> Panels:
     parts, _ = read_parts(table, len(job.layout))
     candidates, keys = np.empty(len(table), CANDIDATE), values(table["key"])
-    for name in ("id", "size", "fresh", "passive"):
+    for name in ("id", "size", "pending", "passive", "searching"):
         candidates[name] = values(table[name])
     rows = np.lexsort((candidates["passive"], candidates["id"], values(table["order"]), keys))
     runs, width = run_starts(keys[rows]), job.settings.rounds.panel
@@ -67,7 +71,7 @@ def _with_nearest(job: Job, parts: Parts, candidates: np.ndarray, rows: np.ndarr
     rows = rows[np.argsort(-candidates["size"][rows], kind="stable")]
     nearest = find_nearest(parts, rows, job.telling_fields("doc_id"))
     panels = np.column_stack([np.where(nearest < 0, -1, rows[nearest]), rows])
-    return panels[(nearest[:, 0] >= 0) & (candidates["fresh"][panels] & (panels >= 0)).any(axis=1)]
+    return panels[(nearest[:, 0] >= 0) & (candidates["pending"][panels] & (panels >= 0)).any(axis=1)]
 
 
 def _summaries(job: Job, table: pa.Table, chosen: np.ndarray) -> Parts:
@@ -86,19 +90,25 @@ def _meeting_keys(flags: BloomFilter, table: pa.Table) -> Keys:
 
 
 def _candidates(job: Job, flags: Shared[BloomFilter], table: pa.Table) -> pa.Table:
-    held = _meeting_keys(flags.value, table)
-    if not len(held.rows):
+    """An entity and its neighbours meet under its own id, where it alone is active."""
+    held, (starts, searchers) = _meeting_keys(flags.value, table), packed(table["searchers"], np.int64)
+    found = np.repeat(np.arange(len(table)), np.diff(starts))
+    holders, is_own = np.concatenate([held.rows, found]), searchers == values(table["id"])[found]
+    if not len(holders):
         return CANDIDATES.empty_table()
-    chosen, rows = np.unique(held.rows, return_inverse=True)
+    chosen, rows = np.unique(holders, return_inverse=True)
     summaries, each = _summaries(job, table, chosen), np.arange(len(chosen) + 1)
     order = _name_order(summaries) | telling_tokens(summaries, job.telling_fields()) & 0xFFFFFF
     copies = pa.table({"order": order, **part_columns(summaries, each)}).take(rows)
-    own = {name: values(table[name])[held.rows] for name in ("id", "size", "fresh")}
-    return with_columns(copies, CANDIDATES, **own, key=held.keys, passive=held.kinds == PASSIVE)
+    own = {name: values(table[name])[holders] for name in ("id", "size", "pending")}
+    own |= {"key": np.append(held.keys, searchers), "passive": np.append(held.kinds == PASSIVE, ~is_own)}
+    return with_columns(copies, CANDIDATES, **own, searching=np.append(np.zeros(len(held.rows), bool), is_own))
 
 
 def _name_order(summaries: Parts) -> np.ndarray:
     """Sorts by the sound of the first word, then by block, so that a window holds names that are alike."""
-    names = summaries.name_starts[:-1]
+    named = np.diff(summaries.name_starts) > 0
+    names, order = summaries.name_starts[:-1][named], np.zeros(len(named), np.int64)
     sound = summaries.words["sound"][summaries.word_starts[names]].astype(np.int64)
-    return (sound & 31) << 56 | (sound >> 5 & 0xFFFF) << 40 | (summaries.names["block"][names] & 0xFFFF) << 24
+    order[named] = (sound & 31) << 56 | (sound >> 5 & 0xFFFF) << 40 | (summaries.names["block"][names] & 0xFFFF) << 24
+    return order

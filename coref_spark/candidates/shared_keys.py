@@ -16,12 +16,12 @@ from coref_spark.evidence.names.keys import PASSIVE
 from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 
-_ACTIVE, _FRESH = 1, 2
-"""The bits of a holder's sort. Two holders meet if, between them, they have both."""
-_SORTS = 4
-_CROWDED, _ROOMY = _SORTS, _SORTS + 1
-"""Flagged like two more sorts. Entities leave crowded keys, so the filter's errors must not make one seem so."""
-_HELD = pa.schema([("key", pa.int64()), ("sort", pa.int8())])
+_ACTIVE, _PENDING = 1, 2
+"""The bits of a holder's role. Two holders meet if, between them, they have both."""
+_ROLES = 4
+_CROWDED, _ROOMY = _ROLES, _ROLES + 1
+"""Flagged like two more roles. Entities leave crowded keys, so the filter's errors must not make one seem so."""
+_HELD = pa.schema([("key", pa.int64()), ("role", pa.int8())])
 _FLAGS = pa.schema([("hash", pa.int64())])
 
 
@@ -43,43 +43,43 @@ def held_keys(table: pa.Table) -> Keys:
 
 def flag_keys(forest: Dataset, size: int, crowd: int) -> BloomFilter:
     """A key is crowded if more than `crowd` entities hold it."""
-    held = forest.select("keys", "fresh").map(_held, _HELD)
+    held = forest.select("keys", "pending").map(_held, _HELD)
     return BloomFilter.of(held.map_groups("key", partial(_flags, crowd), _FLAGS), _hashes, size)
 
 
 def meeting(flags: BloomFilter, table: pa.Table) -> Keys:
     """All the keys under which a row has someone to meet, and by chance a few more."""
     held = held_keys(table)
-    return held.where(flags.has(hash_pairs(held.keys, _sorts(table, held))))
+    return held.where(flags.has(hash_pairs(held.keys, _roles(table, held))))
 
 
 def is_crowded(flags: BloomFilter, held: Keys) -> np.ndarray:
     return flags.has(hash_pairs(held.keys, _CROWDED)) & ~flags.has(hash_pairs(held.keys, _ROOMY))
 
 
-def _sorts(table: pa.Table, held: Keys) -> np.ndarray:
-    return (_ACTIVE * (held.kinds != PASSIVE) + _FRESH * values(table["fresh"])[held.rows]).astype(np.int8)
+def _roles(table: pa.Table, held: Keys) -> np.ndarray:
+    return (_ACTIVE * (held.kinds != PASSIVE) + _PENDING * values(table["pending"])[held.rows]).astype(np.int8)
 
 
 def _held(table: pa.Table) -> pa.Table:
     held = held_keys(table)
-    return pa.table([held.keys, _sorts(table, held)], schema=_HELD)
+    return pa.table([held.keys, _roles(table, held)], schema=_HELD)
 
 
 def _flags(crowd: int, table: pa.Table) -> pa.Table:
-    """A hash of each key with each sort of its holders that has someone to meet."""
-    held = np.sort(values(table["key"]) << 2 | values(table["sort"]))
+    """A hash of each key with each role of its holders that has someone to meet."""
+    held = np.sort(values(table["key"]) << 2 | values(table["role"]))
     starts = run_starts(held >> 2)
     holders = np.diff(starts)
     present = np.bitwise_or.reduceat(1 << (held & 3), starts[:-1])[holders > 1]
     keys, holders = held[starts[:-1]][holders > 1] >> 2, holders[holders > 1]
     wanted = np.zeros((_ROOMY + 1, len(keys)), bool)
-    for sort in range(_SORTS):
-        partners = sum(1 << other for other in range(_SORTS) if sort | other == _ACTIVE | _FRESH)
-        wanted[sort] = (present >> sort & 1 > 0) & (present & partners > 0)
+    for role in range(_ROLES):
+        partners = sum(1 << other for other in range(_ROLES) if role | other == _ACTIVE | _PENDING)
+        wanted[role] = (present >> role & 1 > 0) & (present & partners > 0)
     wanted[[_CROWDED, _ROOMY]] = wanted.any(axis=0) & np.stack([holders > crowd, holders <= crowd])
-    sorts, which = np.nonzero(wanted)
-    return pa.table([hash_pairs(keys[which], sorts)], schema=_FLAGS)
+    roles, which = np.nonzero(wanted)
+    return pa.table([hash_pairs(keys[which], roles)], schema=_FLAGS)
 
 
 def _hashes(table: pa.Table) -> np.ndarray:

@@ -9,13 +9,16 @@ from coref_spark.evidence import derived
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.fields import Field
+from coref_spark.evidence.levels import SURPRISAL_UNIT
+from coref_spark.evidence.names.aliases import alias_bags
+from coref_spark.evidence.names.parsing import LATIN
 from coref_spark.evidence.names_around import neighbour_bags
 from coref_spark.evidence.quantities import number_bags, vector_bags
 from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, Statistics, salt
-from coref_spark.evidence.weighting import bags_of, interleave, weigh_terms
+from coref_spark.evidence.weighting import PRIOR_ROWS, bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, Parts, indexed, offsets
+from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, VALUE, Parts, indexed, offsets
 
 CROWDED = 300
 """A name with more mentions is no likelier to be shared: it may as well be one famous entity's."""
@@ -26,24 +29,39 @@ Joined = Mapping[str, pa.ChunkedArray]
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
     (names, words), fields = batch.names, batch.reader.layout.fields
     _weigh_names(names, words, statistics)
-    found = [_bags(batch, field, statistics, joined) for field in fields[1:]]
-    bags = np.zeros((len(names), len(fields)), BAG)
-    bags["length"] = np.column_stack([names["words"] > 0, *(np.diff(field.starts) for field in found)])
-    bags["count"] = bags["length"] > 0
+    first = 1 + sum(field.kind == "value" for field in fields)
+    found = [_bags(batch, field, statistics, joined) for field in fields[first:]]
+    bags, values = np.zeros((len(names), len(fields)), BAG), np.empty((len(names), first - 1), VALUE)
+    for number, field in enumerate(fields[1:first]):
+        values[:, number] = _weighed_values(batch.values(field), field, statistics)
+    bags["values"][:, 1:first] = values["length"] > 0
+    bags["length"][:, [0, *range(first, len(fields))]] = np.column_stack(
+        [names["words"] > 0, *(np.diff(field.starts) for field in found)]
+    )
+    bags["count"] = bags["length"] + bags["values"] > 0
     bags["count"][:, 0] = 1
     tokens = np.empty(sum(field.starts[-1] for field in found), TOKEN)
-    parts = indexed(bags, tokens.view(), names[names["words"] > 0], words)
-    for number, field in enumerate(found, 1):
+    parts = indexed(bags, tokens.view(), names[names["words"] > 0], words, values[values["length"] > 0])
+    for number, field in enumerate(found, first):
         interleave(frozen(field), parts.token_starts[number : -1 : len(fields)].copy(), tokens)
     return parts
+
+
+def _weighed_values(values: np.ndarray, field: Field, statistics: Statistics) -> np.ndarray:
+    """Two rows that agree have the value both, so it takes a third to make it any commoner."""
+    others = statistics.term_counts(field, values["id"]).clip(min=2) - 1
+    surprisal = np.log((statistics.rows_with(field) + PRIOR_ROWS) / others) / SURPRISAL_UNIT
+    values["surprisal"], values["specificity"] = (127.5 * surprisal).clip(0, 255), 255.5 / np.sqrt(others)
+    return values
 
 
 def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
     mentions = statistics.name_counts(names["block"], BLOCKS)
     names["crowd"] = (CROWD_SCALE * np.log(mentions.clip(max=CROWDED))).round()
+    names["inflects"] = (names["script"] != LATIN) | (statistics.inflection > 0)
     words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
-    words["claim"] = 255.5 * share.clip(max=1)
+    words["dominance"] = 255.5 * share.clip(max=1)
 
 
 def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) -> Packed:
@@ -56,6 +74,8 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
     match field.kind:
         case "neighbours":
             return neighbour_bags(batch, given)
+        case "aliases":
+            return alias_bags(batch, field)
         case "number" | "date":
             return number_bags(batch.cells(field.column), field.column)
         case "vector" if field.derivation:

@@ -1,9 +1,17 @@
-"""What is measured between two names. Exactly one relation holds; the measures after them are matters of degree."""
+"""The channels in which two groups of mentions are measured: their names, each field, and the levels of values.
+
+Between two names exactly one relation holds. The measures after the relations are matters of degree.
+"""
+
+from typing import NamedTuple
+
+from coref_spark.kernels.compiler import inline
 
 RELATIONS = (
     "identical",
     "identical_common",  # and written without capitals: "police"
-    "respelled",  # but for case, accents, punctuation, titles and legal forms
+    "respelled",  # but for case, accents, punctuation, titles, and a legal form that one leaves out
+    "legal_form",  # "Fennick AG", "Fennick Ltd"
     "reordered",
     "plural",
     "inflected",
@@ -31,16 +39,61 @@ MEASURES = (
     "rarity",  # of the words that they share
     "leftover",  # the rarity of the words that they do not share
     "recased",  # one has capitals, and the other none
-    "claim",  # how far the longer is the only name that the shorter could stand for
+    "dominance",  # how far the longer is the only name that the shorter could stand for
     "crowd",  # the logarithm of how many mentions bear the commoner name, in units of CROWD_UNIT
+    "overlap_share",  # the rarity of the words that they share, as a share of all their words'
+    "first_word",  # it is the same
+    "last_word",
+    "numbered",  # they have the same numbers
+    "unnumbered",  # only one has a number
+    "renumbered",  # their numbers differ
+    "one_word",  # the shorter is one word
+    "many_words",  # how far the shorter has more than two
+    "given_name",  # the longer opens with a known given name
+    "common_surname",  # and has one of the commonest surnames
+    "corporate",  # either has a legal form
 )
 NAME_CHANNELS = RELATIONS + MEASURES
 (
-    IDENTICAL, IDENTICAL_COMMON, RESPELLED, REORDERED, PLURAL, INFLECTED, NICKNAME, TRANSLITERATED, MISSPELT, DERIVED,
-    INITIAL, MIDDLE, ACRONYM, ANAGRAM, TAIL, HEAD, INSIDE, PRONOUNS, ANTECEDENT, ANTECEDENT_COMMON, CONFLICT, RELATIVE,
-    OVERLAP, UNRELATED,
-    AKIN, RARITY, LEFTOVER, RECASED, CLAIM, CROWD,
+    IDENTICAL, IDENTICAL_COMMON, RESPELLED, LEGAL_FORM, REORDERED, PLURAL, INFLECTED, NICKNAME, TRANSLITERATED,
+    MISSPELT, DERIVED, INITIAL, MIDDLE, ACRONYM, ANAGRAM, TAIL, HEAD, INSIDE, PRONOUNS, ANTECEDENT, ANTECEDENT_COMMON,
+    CONFLICT, RELATIVE, OVERLAP, UNRELATED,
+    AKIN, RARITY, LEFTOVER, RECASED, DOMINANCE, CROWD, OVERLAP_SHARE, FIRST_WORD, LAST_WORD, NUMBERED, UNNUMBERED,
+    RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE,
 ) = range(len(NAME_CHANNELS))  # fmt: skip
 CROWD_UNIT = 6.0
 FIELD_CHANNEL = len(NAME_CHANNELS) - 1
 """Field `f`, counting the names as field 0, is measured in channel `FIELD_CHANNEL + f`."""
+LEVELS = ("surprisal", "specificity", "typo", "variant", "similar")
+"""A field of values counts its equal pairs in its own channel, and has these too. The first two weigh equal pairs."""
+SURPRISAL, SPECIFICITY, TYPO, VARIANT, SIMILAR = range(_LEVELS := len(LEVELS))
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+
+
+class Channels(NamedTuple):
+    """The ranges of a layout's channels, in order."""
+
+    names: Span
+    values: Span
+    bags: Span
+    mirrored: Span
+    """The last of the bags, and the constraints. A token there matches the one that differs in the lowest bit."""
+    apart: int
+    soft: int
+    agree: Span
+    label: int
+    """Then that of the label's share, in training."""
+    levels: int
+    total: int
+    document: int
+    """The channel of `doc_id`, or 0."""
+
+
+@inline
+def levels_of(channels: Channels, channel: int) -> int:
+    """Where the LEVELS of a field of values start."""
+    return channels.levels + (channel - channels.values.start) * _LEVELS

@@ -1,19 +1,24 @@
-"""Which bags a mention has, given its columns and the settings."""
+"""Which fields a mention has, given its columns and the settings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from coref_spark.errors import InputError
+from coref_spark.evidence.channels import FIELD_CHANNEL, LEVELS, Channels, Span
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.settings.vectors import VectorSettings
+from coref_spark.tables.headers import STANDARD
 
 UNBOUNDED = 1 << 40
-
-# For each kind of column: the family of evidence, the field's kind, and its suffix.
-_FIELDS = {
+MOST_VALUES = 6
+"""Of one column, in a folded subtree."""
+# For each standard column: the family of evidence, the field's kind, and its suffix.
+_STANDARD_FIELDS = {
     "name": [("name_words", "name_words", ":words")],
     "context": [("words", "context", ""), ("near", "context_near", ":near")],
     "document": [
@@ -22,14 +27,17 @@ _FIELDS = {
         ("names_around", "capitals", ":capitals"),
     ],
     "doc_id": [("same_document", "doc_id", ""), ("names_around", "neighbours", ":names")],
-    "entity_type": [("type", "entity_type", "")],
-    **{name: [("columns", kind.bag, "")] for name, kind in KINDS.items() if kind.bag},
 }
+_ROW_FIELDS = ("row_words", "row_grams", "row_codes")
+_IN_ROW = ("text", "category", "number", "date")
 _LONG = ("document", "document_near")
-_COUNTED = (*_LONG, "capitals", "context", "context_near", "name_words", "text", "list", "category")
-_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "neighbours": 0.5}
+_SPELLED = ("value", "name_grams", "grams", *_ROW_FIELDS)
+_COUNTED = (*_LONG, *_SPELLED, "capitals", "context", "context_near", "name_words", "text", "list", "category")
+_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "neighbours": 0.5, "row_grams": 2, "grams": 1.5}
 """As multiples of `features.bag_size`."""
 _RULES = ("apart", "soft", "agree", "label", "label_share")
+MIRRORED = ("aliases",)
+"""The kinds of evidence in which a token matches the one that differs from it in the lowest bit."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +47,27 @@ class Field:
     column: Column | None = None
     derivation: str = ""
     """For a vector that is made from the column's text: `topics` or `embedding`."""
+    others: tuple[Column, ...] = ()
+    """Any more columns that it is made of."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (self.column, *self.others) if self.column else ()
 
     @property
     def is_counted(self) -> bool:
         """Whether its terms are weighted by how rare they are."""
         return self.kind in _COUNTED
 
+    @property
+    def vocabulary(self) -> str:
+        """Fields that read one column's words share its terms and their counts."""
+        return self.column.name if self.column and self.kind not in _SPELLED else f"{self.name}/{self.kind}"
+
 
 @dataclass(frozen=True)
 class Layout:
-    """Field 0 is the names. Evidence follows; then `apart`, `soft`, the columns that must agree, and any labels."""
+    """Field 0 is the names. Values and bags follow; then `apart`, `soft`, the columns that must agree, and labels."""
 
     fields: tuple[Field, ...]
     settings: FeatureSettings
@@ -59,6 +78,25 @@ class Layout:
     @property
     def evidence(self) -> tuple[Field, ...]:
         return self.fields[1 : self.find("apart")]
+
+    @cached_property
+    def channels(self) -> Channels:
+        kinds, first = [field.kind for field in self.fields], FIELD_CHANNEL + 1
+        bags, apart = first + kinds.count("value"), FIELD_CHANNEL + self.find("apart")
+        label, levels = apart + 2 + kinds.count("agree"), FIELD_CHANNEL + len(self)
+        return Channels(
+            names=Span(0, first),
+            values=Span(first, bags),
+            bags=Span(bags, apart),
+            mirrored=Span(apart - sum(map(kinds.count, MIRRORED)), apart + 2),
+            apart=apart,
+            soft=apart + 1,
+            agree=Span(apart + 2, label),
+            label=label,
+            levels=levels,
+            total=levels + (bags - first) * len(LEVELS),
+            document=FIELD_CHANNEL + self.find("doc_id") if "doc_id" in kinds else 0,
+        )
 
     def find(self, kind: str) -> int:
         """The first field of a kind, or -1."""
@@ -71,42 +109,70 @@ class Layout:
         return int(self.settings.bag_size * _BAG_SIZES.get(field.kind, 1))
 
     def summary_limits(self) -> np.ndarray:
-        """The most names, and the most tokens in each bag, that a folded subtree keeps."""
-        names = self.settings.names if self.settings.bag_size else UNBOUNDED
-        return np.array([names, *(self.limit(field) * self.settings.summary_growth for field in self.fields[1:])])
+        """The most names, and the most tokens or values in each field, that a folded subtree keeps."""
+        names, values = (self.settings.names, MOST_VALUES) if self.settings.bag_size else (UNBOUNDED, UNBOUNDED)
+        growth = self.settings.summary_growth
+        return np.array([names, *(values if f.kind == "value" else self.limit(f) * growth for f in self.fields[1:])])
 
 
 def lay_out(columns: tuple[Column, ...], settings: FeatureSettings, labelled: bool = False) -> Layout:
-    by_name = {column.name: column for column in columns}
+    by_name = {column.name: column for column in sorted(columns, key=lambda column: column.name)}
     if missing := [name for name in (*settings.distinct, *settings.agree) if name not in by_name]:
         raise InputError(
             f"features.distinct or features.agree names the column {missing[0]!r}, which the input lacks. "
             f"Its columns are {', '.join(by_name)}."
         )
-    fields = [Field("name", "names", by_name["name"])]
-    for column in sorted(columns, key=lambda column: column.name):
-        wanted = [entry for entry in _FIELDS.get(column.kind, []) if entry[0] in settings.evidence]
-        fields += [Field(column.name + suffix, kind, column) for _, kind, suffix in wanted]
-    fields += _derived(sorted(columns, key=lambda column: column.name), settings.vectors)
-    fields += [Field(kind, kind) for kind in ("apart", "soft")]
+    evidence = [field for column in by_name.values() for field in _fields_of(column, settings)]
+    evidence += _across_columns(by_name, settings) if settings.spelling else []
+    evidence += _derived(list(by_name.values()), settings.vectors)
+    evidence.sort(key=lambda field: (field.kind != "value", field.kind in MIRRORED))
+    fields = [Field("name", "names", by_name["name"]), *evidence, Field("apart", "apart"), Field("soft", "soft")]
     fields += [Field(f"{name}:agree", "agree", by_name[name]) for name in settings.agree]
     fields += [Field(kind, kind) for kind in ("label", "label_share") if labelled]
     return Layout(tuple(fields), settings)
 
 
-def _derived(columns: list[Column], settings: VectorSettings) -> list[Field]:
-    """From the columns that are named, or else from those of the first kind that the input has."""
-    fields = []
-    for derivation, wanted, names, kinds in (
-        ("topics", settings.topics, settings.topic_columns, ("document", "context", "text")),
-        ("embedding", settings.embedding_model, settings.embedding_columns, ("context", "document", "text")),
-    ):
-        named = [column for column in columns if column.name in names and _as_prose(column) in kinds]
-        usual = next(filter(None, ([column for column in columns if _as_prose(column) == kind] for kind in kinds)), [])
-        sources = (named if names else usual) if wanted else []
-        fields += [Field(f"{column.name}:{derivation}", "vector", column, derivation) for column in sources]
+def _fields_of(column: Column, settings: FeatureSettings) -> Iterator[Field]:
+    kind, families = KINDS[column.kind], {*settings.evidence, *["name_words"] * settings.spelling}
+    for family, field_kind, suffix in _STANDARD_FIELDS.get(column.kind, []):
+        if family in families:
+            yield Field(column.name + suffix, field_kind, column)
+    if column.kind == "name" and settings.spelling:
+        yield from (Field("name:grams", "name_grams", column), Field("name:value", "value", column))
+    if column.kind == "entity_type" and "type" in families:
+        yield Field(column.name, "value" if settings.spelling else "entity_type", column)
+    if column.name in STANDARD or "columns" not in families:
+        return
+    in_levels = settings.spelling and kind.spells is not None
+    if kind.bag and not (in_levels and kind.bag == "category"):
+        yield Field(column.name, kind.bag, column)
+    if in_levels:
+        yield Field(column.name + ":value" * (kind.bag not in (None, "category")), "value", column)
+    if settings.spelling and kind.bag == "text":
+        yield Field(f"{column.name}:grams", "grams", column)
+
+
+def _across_columns(columns: dict[str, Column], settings: FeatureSettings) -> list[Field]:
+    """The whole row as one text, in which it does not matter which cell a value stands in; and the other names."""
+    name, fields = columns["name"], []
+    cells = [column for column in columns.values() if column.name not in STANDARD and KINDS[column.kind].bag in _IN_ROW]
+    if cells and "columns" in settings.evidence:
+        first, *others = [column for column in (name, *cells) if not column.parts] or cells
+        fields += [Field(kind.replace("_", ":"), kind, first, others=tuple(others)) for kind in _ROW_FIELDS]
+    if sources := tuple(column for column in columns.values() if column.kind in ("aliases", "context")):
+        fields.append(Field("name:aliases", "aliases", name, others=sources))
     return fields
 
 
-def _as_prose(column: Column) -> str:
-    return KINDS[column.kind].bag or column.kind
+def _derived(columns: list[Column], settings: VectorSettings) -> list[Field]:
+    """From the columns that are named, or else from those of the first kind that the input has."""
+    fields, bags = [], {column: KINDS[column.kind].bag or column.kind for column in columns}
+    for derivation, wanted, names, kinds in (
+        ("topics", settings.topics, settings.topic_columns, ("document", "context", "text")),
+        ("embedding", settings.embedding_model, settings.embedding_columns, ("context", "document", "text", "name")),
+    ):
+        named = [column for column in columns if column.name in names and bags[column] in kinds]
+        usual = next(filter(None, ([column for column in columns if bags[column] == kind] for kind in kinds)), [])
+        sources = (named if names else usual) if wanted else []
+        fields += [Field(f"{column.name}:{derivation}", "vector", column, derivation) for column in sources]
+    return fields

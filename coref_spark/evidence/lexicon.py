@@ -4,11 +4,14 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
+from nicknames import name_triplets
 
 from coref_spark.kernels.compiler import inline
 from coref_spark.kernels.hashing import hash_strings
 
 STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE, IMPERSONAL, PRONOUN = (1 << bit for bit in range(10))
+VAGUE, GIVEN, COMMON_SURNAME = (1 << bit for bit in range(10, 13))
+"""A vague word is dropped from a name like a legal form, but contradicts none."""
 
 _PRONOUNS = """he him his himself, she her hers herself, it its itself, they them their themselves, who whom whose,
     which that, me my myself, we our, you your"""
@@ -26,14 +29,26 @@ _ROLES = {
     TITLE: """mr mrs ms miss mx dr prof professor sir dame rev reverend hon sen senator rep gov governor capt lt sgt col
         gen adm herr frau mme mlle senora""",
     LEGAL: """inc incorporated ltd limited llc llp lp plc corp corporation co company gmbh ag kg sa sas sarl spa srl nv
-        bv oy oyj ab pty pte kk kabushiki kaisha ooo oao zao pao phd esq md""",
+        bv oy oyj ab pty pte kk kabushiki kaisha ooo oao zao pao phd esq md
+        comp liability pvt sl se kgaa ug aps sro zoo bhd sdn""",
+    VAGUE: "co comp company phd esq md kabushiki",
+    COMMON_SURNAME: """smith johnson williams brown jones miller davis wilson anderson taylor thomas moore martin
+        jackson thompson white harris clark lewis robinson walker young allen king wright scott hill green adams baker
+        nelson campbell mitchell roberts carter phillips evans turner parker collins edwards stewart morris murphy
+        cook rogers morgan cooper peterson kelly ward watson davies hughes wood garcia rodriguez martinez hernandez
+        lopez gonzalez perez sanchez ramirez torres flores gomez diaz fernandez silva santos oliveira souza pereira
+        wang li zhang liu chen yang huang zhao wu zhou xu sun ma zhu hu guo lin he gao luo zheng liang wong chan chang
+        lee kim park choi jung nguyen tran le pham sato suzuki takahashi tanaka watanabe ito yamamoto nakamura
+        kumar singh sharma patel gupta shah das devi khan ali ahmed hussain mohamed hassan muller schmidt schneider
+        fischer weber meyer rossi russo ivanov smirnov novak nowak kowalski hansen jensen nielsen yilmaz cohen""",
     SUFFIX: "jr sr jnr snr junior senior ii iii iv",
     ROMAN: "ii iii iv vi vii viii ix xii xiii xiv xv xvi xvii xviii xix xx xxi xxii xxiii",
     MALE: "mr sir herr he him his himself",
     FEMALE: "mrs ms miss dame frau mme mlle senora she her hers herself",
     IMPERSONAL: "it its itself they them their themselves which",
 }
-_SAME_AS = "jr jnr junior, sr snr senior"
+_SAME_AS = "jr jnr junior, sr snr senior, ltd limited, inc incorporated, corp corporation, "
+_SAME_AS += "llc liability, kk kaisha"
 _NICKNAMES = """abigail abby, abraham abe, albert al bert, alexander alex alec sasha aleksandr alexandra,
     alfred alf alfie, amanda mandy, andrew andy drew, angela angie, anthony tony, archibald archie, arthur art,
     barbara barb, benjamin ben benny, bernard bernie, bradley brad,
@@ -61,7 +76,8 @@ _NICKNAMES = """abigail abby, abraham abe, albert al bert, alexander alex alec s
 def lexicon() -> np.ndarray:
     """An open-addressed table whose rows are a word's hash, its roles, and the hash of its formal form."""
     roles: dict[str, int] = {}
-    for role, words in _ROLES.items():
+    given = " ".join([*(formal for formal, _, _ in name_triplets()), _NICKNAMES.replace(",", "")])
+    for role, words in (_ROLES | {GIVEN: given}).items():
         roles |= {word: roles.get(word, 0) | role for word in words.split()}
     formal = {
         word: group.split()[0]
@@ -70,7 +86,7 @@ def lexicon() -> np.ndarray:
     }
     listed = list(roles | formal)
     hashes = dict(zip(listed, hash_strings(pa.array(listed)).tolist(), strict=True))
-    table = np.zeros((8192, 3), np.int64)
+    table = np.zeros((16384, 3), np.int64)
     for word, code in hashes.items():
         row = code % len(table)
         while table[row, 0]:

@@ -62,13 +62,16 @@ class Statistics:
     def rows_with(self, field: Field) -> int:
         return int(self.terms[_slots(self.terms, np.array([salt(field)]), ROWS)[0]])
 
+    def term_counts(self, field: Field, terms: np.ndarray) -> np.ndarray:
+        """The rows that have each term, as `weighting.slot` finds them."""
+        return self.terms[((terms.astype(np.int64) >> 1) + salt(field)) & (len(self.terms) - 1)]
+
     def name_counts(self, keys: np.ndarray, what: int) -> np.ndarray:
         return self.names[_slots(self.names, keys, what)].clip(min=1)
 
 
 def salt(field: Field) -> int:
-    """Fields that come from one column share their counts."""
-    return zlib.crc32((field.column.name if field.column else field.name).encode())
+    return zlib.crc32(field.vocabulary.encode())
 
 
 def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner, int64, kernel
-from coref_spark.kernels.parts import BAG, NAME, TOKEN, WORD, Parts, indexed
+from coref_spark.kernels.parts import BAG, NAME, TOKEN, VALUE, WORD, Parts, indexed
 
 UNSHARED = 1e-3
 """A token that no other mention has is the first to go from a full bag."""
@@ -133,7 +133,8 @@ def write_bag(sums: Accumulator, length: int, limit: int, tokens: np.ndarray, at
 
 def sum_parts(parts: Parts, members: np.ndarray, starts: np.ndarray, limits: np.ndarray) -> Parts:
     """One part for each run of `members`. A sum of several keeps at most `limits[field]` entries in each bag."""
-    return indexed(*_sum_parts(parts, members, starts, limits))
+    bags, *records = _sum_parts(parts, members, starts, limits)
+    return indexed(bags, *records, _sum_values(parts, members, starts, limits, bags))
 
 
 @kernel
@@ -187,13 +188,55 @@ def _sum_tokens(
 
 @inner
 def _sum_names(parts: Parts, summed: np.ndarray, limit: int, sums: Accumulator, firsts: np.ndarray) -> int:
-    """Leave the commonest names in `firsts` and their mentions in `sums`. Those kept stand in for those dropped."""
+    """Leave the commonest names in `firsts` and their mentions in `sums`."""
     length, total = 0, 0.0
     for part in summed:
         for name in range(parts.name_starts[part], parts.name_starts[part + 1]):
             firsts[length] = name
             length = add(sums, length, parts.names[name].surface, parts.names[name].mentions)
             total += parts.names[name].mentions
+    return _keep_commonest(sums, length, limit, total, firsts)
+
+
+@kernel
+def _sum_values(
+    parts: Parts, members: np.ndarray, starts: np.ndarray, limits: np.ndarray, bags: np.ndarray
+) -> np.ndarray:
+    """The commonest values of each sum, whose numbers go into `bags`."""
+    fields, room, longest, used = len(limits), 0, 0, 0
+    for group in range(len(bags)):
+        before = room
+        for part in members[starts[group] : starts[group + 1]]:
+            room += parts.value_starts[(part + 1) * fields] - parts.value_starts[part * fields]
+        longest = max(longest, room - before)
+    sums, firsts, values = new_accumulator(longest), np.empty(longest + 1, np.int64), np.empty(room, VALUE)
+    for group in range(len(bags) if room else 0):
+        for field in range(1, fields):
+            kept = _common_values(parts, members[starts[group] : starts[group + 1]], field, limits[field], sums, firsts)
+            for index in range(kept):
+                values[used + index] = parts.values[firsts[index]]
+                values[used + index].mentions = sums.weights[index]
+            bags[group, field].values, used = kept, used + kept
+    return values[:used]
+
+
+@inline
+def _common_values(
+    parts: Parts, summed: np.ndarray, field: int, limit: int, sums: Accumulator, firsts: np.ndarray
+) -> int:
+    length, total = 0, 0.0
+    for part in summed:
+        bag = part * parts.bags.shape[1] + field
+        for value in range(parts.value_starts[bag], parts.value_starts[bag + 1]):
+            firsts[length] = value
+            length = add(sums, length, int64(parts.values[value].id), parts.values[value].mentions)
+            total += parts.values[value].mentions
+    return _keep_commonest(sums, length, limit, total, firsts) if length else 0
+
+
+@inner
+def _keep_commonest(sums: Accumulator, length: int, limit: int, total: float, firsts: np.ndarray) -> int:
+    """Those kept stand in for those dropped."""
     release(sums, length)
     if length <= limit:
         return length

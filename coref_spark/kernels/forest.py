@@ -73,6 +73,15 @@ def after(forest: Forest, node: int, top: int) -> int:
     return forest.links[node].parent if following == NONE else first_below(forest, following)
 
 
+@inline
+def pairs_across(forest: Forest, node: int, channel: int) -> float:
+    """The pairs of mentions that have the channel and lie under two different children."""
+    pairs, child = forest.sums[node, COUNT, channel] ** 2, forest.links[node].first
+    while child != NONE:
+        pairs, child = pairs - forest.sums[child, COUNT, channel] ** 2, forest.links[child].next
+    return pairs / 2
+
+
 @kernel
 def new_forest(parent: np.ndarray, counts: np.ndarray, gram: np.ndarray, edges: bool) -> Forest:
     """A forest of a unit's `parent` array. Only with `edges` are WITH_PARENT and WITH_ROOT kept."""

@@ -29,6 +29,14 @@ def combine(first: int, second: int) -> int:
     return mix(mix(first) + second)
 
 
+@inline
+def count_bits(value: int) -> int:
+    count = 0
+    while value:
+        value, count = value & (value - 1), count + 1
+    return count
+
+
 def hash_strings(strings: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """An int64 for each string or binary; a null hashes as the empty string. Of `mention_id`, this is the `key`."""
     return _hash_strings(packed(strings))

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from coref_spark.kernels.buffers import Packed, binaries, packed
 
-BAG = np.dtype([("length", "<i4"), ("count", "<i4")])
-"""How many tokens a bag holds, and how many of the part's mentions have the field."""
+BAG = np.dtype([("length", "<i4"), ("count", "<i4"), ("values", "<i4")])
+"""How many tokens a bag holds, how many of the part's mentions have the field, and how many values they have."""
 TOKEN = np.dtype([("id", "<i4"), ("weight", "<f4")])
 """The lowest bit of a word's id is set if other mentions have the word too."""
 NAME = np.dtype(
@@ -25,12 +25,15 @@ NAME = np.dtype(
         ("all_initials", "<i4"),  # with those of titles and legal forms
         ("every_initial", "<i4"),  # and with those of words like "of"
         ("numbers", "<i4"),  # numerals, and suffixes such as Jr.
+        ("legal", "<i4"),  # the hash of its legal form, or 0
         ("mentions", "<f4"),  # how many of the part's mentions are written so
         ("anagram", "<i4"),  # the sum of the letters of its acronym or initials, which translation reorders
         ("words", "u1"),
         ("script", "u1"),
         ("gender", "u1"),
         ("form", "u1"),
+        ("personal", "u1"),  # 1 if it opens with a given name, and 2 more if it has a very common surname
+        ("inflects", "?"),  # whether another ending may be grammar
         ("crowd", "u1"),  # CROWD_SCALE times the logarithm of the mentions in its block
     ]
 )
@@ -47,17 +50,31 @@ WORD = np.dtype(
         ("formal", "<i4"),  # the given name that a nickname stands for, or a plural's singular with its bits inverted
         ("sound", "<i4"),  # up to six consonants
         ("rarity", "u1"),  # 255 if no other name has the word
-        ("claim", "u1"),  # 255 if no other name of several words has the word
+        ("dominance", "u1"),  # 255 if no other name of several words has the word
         ("initial", "u1"),
         ("length", "u1"),
         ("stem_length", "u1"),
     ]
 )
-PART_COLUMNS = [(name, pa.large_binary()) for name in ("bags", "tokens", "names", "words")]
+LETTER_BITS, LETTERS_IN_WORD = 6, 10
+VALUE = np.dtype(
+    [
+        ("head", "<i8"),  # its first letters, the first lowest
+        ("tail", "<i8"),  # the next
+        ("grams", "<i8"),  # a bit for each pair of letters
+        ("id", "<i4"),
+        ("variant", "<i4"),  # the hash of a coarser form, or 0
+        ("mentions", "<f4"),
+        ("length", "u1"),
+        ("surprisal", "u1"),  # grows with the logarithm of the rows over those that have the value
+        ("specificity", "u1"),  # 255 if at most two rows have it
+    ]
+)
+PART_COLUMNS = [(name, pa.large_binary()) for name in ("bags", "tokens", "names", "words", "values")]
 
 
 class Parts(NamedTuple):
-    """Field 0 of a part is its bag of names, kept in `names` and `words`; the other fields are in `tokens`."""
+    """Field 0 of a part is its bag of names, kept in `names` and `words`. The others hold `tokens` or `values`."""
 
     bags: np.ndarray
     """BAG[part, field]."""
@@ -69,6 +86,9 @@ class Parts(NamedTuple):
     word_starts: np.ndarray
     """At the index of a name."""
     words: np.ndarray
+    value_starts: np.ndarray
+    """As `token_starts`."""
+    values: np.ndarray
 
 
 def offsets(lengths: np.ndarray) -> np.ndarray:
@@ -77,19 +97,21 @@ def offsets(lengths: np.ndarray) -> np.ndarray:
     return starts
 
 
-def indexed(bags: np.ndarray, tokens: np.ndarray, names: np.ndarray, words: np.ndarray) -> Parts:
+def indexed(bags: np.ndarray, tokens: np.ndarray, names: np.ndarray, words: np.ndarray, values: np.ndarray) -> Parts:
     lengths = bags["length"].copy()
     name_starts = offsets(lengths[:, 0])
     lengths[:, 0] = 0
-    for records in (bags, tokens, names, words):
+    for records in (bags, tokens, names, words, values):
         records.flags.writeable = False
-    return Parts(bags, offsets(lengths), tokens, name_starts, names, offsets(names["words"]), words)
+    word_starts, value_starts = offsets(names["words"]), offsets(bags["values"])
+    return Parts(bags, offsets(lengths), tokens, name_starts, names, word_starts, words, value_starts, values)
 
 
 def read_parts(table: pa.Table, fields: int) -> tuple[Parts, np.ndarray]:
     """The parts of all rows, and where each row's start."""
     bags = packed(table["bags"], BAG)
-    others = [packed(table[name], dtype).data for name, dtype in (("tokens", TOKEN), ("names", NAME), ("words", WORD))]
+    records = {"tokens": TOKEN, "names": NAME, "words": WORD, "values": VALUE}
+    others = [packed(table[name], dtype).data for name, dtype in records.items()]
     return indexed(bags.data.reshape(-1, fields), *others), bags.starts // fields
 
 
@@ -101,4 +123,5 @@ def part_columns(parts: Parts, row_starts: np.ndarray) -> dict[str, pa.Array]:
         "tokens": binaries(Packed(parts.token_starts[bag_starts], parts.tokens)),
         "names": binaries(Packed(name_starts, parts.names)),
         "words": binaries(Packed(parts.word_starts[name_starts], parts.words)),
+        "values": binaries(Packed(parts.value_starts[bag_starts], parts.values)),
     }

@@ -1,5 +1,7 @@
 """The aggregator: it combines the workers' updates in order of shard, and sends out the new weights."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,34 +9,28 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.learning.parameters import Bounds, Parameters
 from coref_spark.learning.ranking import SHARDS_PER_FOLD
-from coref_spark.learning.workers import UPDATES, compute_updates
-from coref_spark.scoring.terms import UNLIKE
+from coref_spark.learning.updates import Shard, adam_updates, perceptron_updates, soft_updates
+from coref_spark.learning.workers import gather_updates
 from coref_spark.scoring.weights import Feature
 from coref_spark.settings.method import TrainSettings
 
-Bounds = tuple[np.ndarray, np.ndarray]
+log = logging.getLogger(__name__)
 PULL = 0.004
 """Towards the default weights, at a shrinkage of 1. It falls with the square root of the labelled entities."""
+NETWORK_PULL = 0.02
+"""The same under Adam."""
 LONGEST_STEP = 2.0
-UNLINKED = -4.0
-"""The most that a link may score with no evidence at all. Such pairs are seldom compared, so training cannot tell."""
-_DIFFERENCES = ("name:conflict", "name:relative", "name:leftover", "name:unrelated")
+ADAM_RATE, BATCH, FEWEST_STEPS, OUTER_MOMENTUM = 0.006, 64, 40, 0.5
 _OF_A_NAME = ("name:rarity", "name:crowd")
 
 
 @dataclass(frozen=True)
 class Fit:
-    weights: np.ndarray
-    without_fold: list[np.ndarray]
-
-
-def sign_bounds(features: list[Feature]) -> Bounds:
-    """Similarity never counts against a merge, nor a difference between names for one."""
-    similar = [feature.group.startswith(("field:", "kind:")) and feature.name not in UNLIKE for feature in features]
-    differ = [feature.group in _DIFFERENCES or feature.name in UNLIKE for feature in features]
-    upper = np.where([feature.name == "link" for feature in features], UNLINKED, np.where(differ, 0.0, np.inf))
-    return np.where(similar, 0.0, -np.inf), upper
+    whole: Parameters
+    without_fold: dict[int, Parameters]
 
 
 def prior_strength(features: list[Feature], entities: int, names: int) -> np.ndarray:
@@ -43,86 +39,111 @@ def prior_strength(features: list[Feature], entities: int, names: int) -> np.nda
     return np.where(of_name, max(entities / max(names, 1), 1.0), 1.0)
 
 
-def gather_updates(shards: Dataset, settings: TrainSettings, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One gradient round: the fold and the update of each shard."""
-    found = shards.map(partial(compute_updates, settings, weights), UPDATES).collect().sort_by("shard")
-    updates = np.array([np.frombuffer(update) for update in found["update"].to_pylist()])
-    return found["shard"].to_numpy() // SHARDS_PER_FOLD, updates
-
-
-def update_and_curvature(sums: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    triangle = sums[2 + size :].reshape(size, size)
-    return sums[2 : 2 + size], triangle + np.tril(triangle, -1).T
-
-
-def newton_step(
-    weights: np.ndarray,
-    update: np.ndarray,
-    curvature: np.ndarray,
-    prior: np.ndarray,
-    pull: np.ndarray,
-    bounds: Bounds,
-) -> np.ndarray:
-    """The best weights within their bounds, if the loss were as quadratic as it looks from here."""
-    curvature = curvature + pull
-    root = np.linalg.cholesky(curvature)
-    target = np.linalg.solve(root, curvature @ weights + update - pull @ (weights - prior))
-    lower, upper = (np.clip(weights + side * LONGEST_STEP, *bounds) for side in (-1, 1))
-    return np.asarray(lsq_linear(root.T, target, (lower, np.maximum(upper, lower + 1e-9)), method="bvls").x).round(5)
-
-
 @dataclass(frozen=True)
 class Aggregator:
     settings: TrainSettings
-    prior: np.ndarray
+    prior: Parameters
     bounds: Bounds
-    entities: int
-    prior_strength: np.ndarray
-    """How much harder than the others each weight is pulled towards the prior."""
+    entities: float
+    prior_strength: np.ndarray | float = 1.0
+    """How much harder than the others each feature's weight is pulled towards the prior, in Newton's step."""
 
-    def fit(self, shards: Dataset, weights: np.ndarray, left_out: range) -> Fit:
+    def fit(self, shards: Dataset, start: Parameters, left_out: Sequence[int] = ()) -> Fit:
         """The weights for all the pairs, and for all but each of the folds that are `left_out` in turn."""
-        if self.settings.step == "newton":
-            return self._newton(shards, weights, left_out)
-        whole, *others = (self._perceptron(shards, weights, fold) for fold in (-1, *left_out))
-        return Fit(whole, others)
+        step = self.settings.step if self.settings.step != "auto" else "adam" if len(start.matrix) else "newton"
+        if step == "newton":
+            return self._newton(shards, start, left_out)
+        fit = partial(self._adam, shards) if step == "adam" else partial(self._perceptron, shards, start)
+        return Fit(fit(-1), {fold: fit(fold) for fold in left_out})
 
-    def _newton(self, shards: Dataset, weights: np.ndarray, left_out: range) -> Fit:
+    def _adam(self, shards: Dataset, left_out: int) -> Parameters:
+        """Each worker takes its own steps, and the mean of their moves is taken with momentum.
+
+        It always starts from the prior, so that a fold which is left out has had no say.
+        """
+        found, velocity, rounds = self.prior, 0.0, self.settings.rounds
+        pull = self.settings.shrinkage * NETWORK_PULL / np.sqrt(self.entities)
+        limits = np.stack([self.prior.vector, *self.bounds]).astype(np.float32)
+        for number in range(rounds):
+            rule = partial(_adam_rule, found, number, ADAM_RATE * (1 - number / rounds), pull, limits)
+            if not len(updates := gather_updates(shards, rule, partial(_is_outside, left_out))[1]):
+                break
+            mean = np.average(updates[:, 1:], axis=0, weights=updates[:, 0])
+            velocity = OUTER_MOMENTUM * velocity + mean[1:]
+            found = found._replace(vector=np.clip(found.vector + velocity, *self.bounds))
+            log.debug("Gradient round %d: the loss is %.4f.", number + 1, mean[0])
+        return found
+
+    def _newton(self, shards: Dataset, start: Parameters, left_out: Sequence[int]) -> Fit:
         """A step that raised the loss is halved. Each fold is left out by one more step from the end."""
-        least, best = np.inf, weights
+        least, best, weights, prior = np.inf, start.weights, start.weights, self.prior.weights
         for number in range(1, self.settings.rounds + 1):
-            folds, updates = gather_updates(shards, self.settings, weights)
+            rule = partial(_newton_rule, start.with_weights(weights))
+            numbers, updates = gather_updates(shards, rule, partial(_is_outside, -1))
             total, loss = updates[:, :2].sum(axis=0)
-            pull = (
-                np.diag(self.prior_strength)
-                * max(self.settings.shrinkage, 1e-4)
-                * PULL
-                * total
-                / np.sqrt(self.entities)
-            )
-            loss += (weights - self.prior) @ pull @ (weights - self.prior) / 2
+            strength = max(self.settings.shrinkage, 1e-4) * PULL * total / np.sqrt(self.entities)
+            pull = np.eye(len(prior)) * self.prior_strength * strength
+            loss += (weights - prior) @ pull @ (weights - prior) / 2
             if loss > least:
                 weights = ((weights + best) / 2).round(5)
                 continue
-            settled, least, best, kept = loss > least * (1 - 3e-3), loss, weights, (folds, updates)
+            settled, least, best, kept = loss > least * (1 - 3e-3), loss, weights, (numbers // SHARDS_PER_FOLD, updates)
             if settled or number == self.settings.rounds:
                 break
             weights = self._step(best, updates.sum(axis=0), pull)
-        others = [kept[1][kept[0] != fold].sum(axis=0) for fold in left_out]
-        return Fit(best, [self._step(best, sums, pull) for sums in others])
+        others = {fold: self._step(best, kept[1][kept[0] != fold].sum(axis=0), pull) for fold in left_out}
+        return Fit(start.with_weights(best), {fold: start.with_weights(own) for fold, own in others.items()})
 
     def _step(self, weights: np.ndarray, sums: np.ndarray, pull: np.ndarray) -> np.ndarray:
-        return newton_step(weights, *update_and_curvature(sums, len(weights)), self.prior, pull, self.bounds)
+        """The best weights within their bounds, if the loss were as quadratic as it looks from here."""
+        size = len(weights)
+        update, triangle = sums[2 : 2 + size], sums[2 + size :].reshape(size, size)
+        curvature = triangle + np.tril(triangle, -1).T + pull
+        root = np.linalg.cholesky(curvature)
+        target = np.linalg.solve(root, curvature @ weights + update - pull @ (weights - self.prior.weights))
+        lower, upper = (self._bounded(weights + side * LONGEST_STEP) for side in (-1, 1))
+        return np.asarray(lsq_linear(root.T, target, (lower, np.maximum(upper, lower + 1e-9)), method="bvls").x).round(
+            5
+        )
 
-    def _perceptron(self, shards: Dataset, weights: np.ndarray, left_out: int) -> np.ndarray:
+    def _perceptron(self, shards: Dataset, start: Parameters, left_out: int) -> Parameters:
         """The mean of the workers' updates, in steps that shrink as they add up, averaged over the rounds."""
-        visited, travelled = [], 0.0
+        visited, travelled, weights, prior = [], 0.0, start.weights, self.prior.weights
         for _ in range(self.settings.rounds):
-            folds, updates = gather_updates(shards, self.settings, weights)
-            used = updates[folds != left_out] if (folds != left_out).any() else updates
-            step = np.average(used[:, 2:], axis=0, weights=used[:, 0])
+            rule = partial(_perceptron_rule, start.with_weights(weights), self.settings)
+            numbers, updates = gather_updates(shards, rule, partial(_is_outside, -1))
+            outside = numbers // SHARDS_PER_FOLD != left_out
+            used = updates[outside] if outside.any() else updates
+            step = np.average(used[:, 1:], axis=0, weights=used[:, 0])
             travelled += step @ step
             kept = self.entities / (self.entities + self.settings.shrinkage)
             moved = weights + step * np.sqrt(step @ step / travelled) if travelled else weights
-            visited.append(weights := np.clip(self.prior + kept * (moved - self.prior), *self.bounds))
-        return np.mean(visited, axis=0).round(5)
+            visited.append(weights := self._bounded(prior + kept * (moved - prior)))
+        return start.with_weights(np.mean(visited, axis=0).round(5))
+
+    def _bounded(self, weights: np.ndarray) -> np.ndarray:
+        return np.clip(weights, *(bound[: len(weights)] for bound in self.bounds))
+
+
+def _is_outside(fold: int, shard: int) -> bool:
+    return shard // SHARDS_PER_FOLD != fold
+
+
+def _newton_rule(parameters: Parameters, shard: Shard) -> np.ndarray:
+    return soft_updates(parameters.function(), shard)
+
+
+def _perceptron_rule(parameters: Parameters, settings: TrainSettings, shard: Shard) -> np.ndarray:
+    function = parameters.function()
+    perceptron_updates(function, shard, settings.rate, settings.algorithm == "contrastive_divergence")
+    return function.weights - parameters.weights
+
+
+def _adam_rule(
+    start: Parameters, number: int, rate: float, pull: float, limits: np.ndarray, shard: Shard
+) -> np.ndarray:
+    """The loss, and how far the weights moved in one pass over the shard, or in several over a small one."""
+    function, order = start.function(), np.argsort(hash_pairs(np.arange(len(shard.gaps)), number))
+    batches = np.resize(order, (max(len(order) // BATCH, FEWEST_STEPS), BATCH))
+    loss = adam_updates(function, shard, batches, rate, pull, limits)
+    return np.append(loss, np.append(function.weights, function.matrix) - start.vector)

@@ -24,6 +24,7 @@ LABELS = pa.schema(
     ]
 )
 MOST_FOLDS = 16
+MANY_VARIANTS = 0.1
 _BLOCK_SLOTS = 1 << 20
 _FOLDS, _VARIANTS, _ENTITIES = _BLOCK_SLOTS, _BLOCK_SLOTS + MOST_FOLDS, _BLOCK_SLOTS + MOST_FOLDS + 1
 """Places in the tally, after the blocks."""
@@ -43,6 +44,11 @@ class Labels:
     fold_sizes: tuple[int, ...]
     variants: int
     """The mentions that are not in the block of their entity's typical name."""
+
+    @property
+    def has_many_variants(self) -> bool:
+        """Whether names say too little of who may be taken for whom."""
+        return self.variants > MANY_VARIANTS * self.mentions
 
     @property
     def names(self) -> int:

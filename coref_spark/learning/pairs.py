@@ -25,6 +25,7 @@ from coref_spark.learning.labels import MOST_FOLDS, informative, read_labels
 from coref_spark.learning.training_set import TrainingSet, labelled_leaves, labelled_reader
 from coref_spark.rounds.rows import ROUTED
 from coref_spark.sampler.job import Job
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.tables.keyed import keys_of, mention_keys, picked
 from coref_spark.tables.portable import TEXT
@@ -49,12 +50,14 @@ def has_labels(mentions: Mentions, settings: Settings) -> bool:
     return "entity_id" in mentions.rows.schema.names and bool(mentions.rows.select("entity_id").sum(tally, 1)[0])
 
 
-def prepare_pairs(engine: Engine, mentions: Mentions, pairs: Constraints, settings: Settings, seed: int) -> TrainingSet:
+def prepare_pairs(
+    engine: Engine, mentions: Mentions, pairs: Constraints, settings: Settings, seed: int, start: Model | None = None
+) -> TrainingSet:
     settings = replace(settings, train=replace(settings.train, objective="pairwise", states="chain"))
     bags = engine.distribute(_label_bags(pairs, settings.train.folds))
     named = picked(mentions.rows.select("mention_id", "name"), bags.select("key"), "inner")
     labels = read_labels(named.map(_each_its_own, _NAMED), labelled_reader(mentions, settings), settings.train.folds)
-    job, leaves = labelled_leaves(engine, mentions, settings, seed, bags)
+    job, leaves, _ = labelled_leaves(engine, mentions, settings, seed, bags, start)
     leaves = leaves.map(partial(informative, job, engine.share(labels.blocks)), ROUTED)
     leaves = leaves.map(partial(_uncounted, job), ROUTED).cache()
     labels = replace(labels, entities=-(-len(pairs) // PAIRS_PER_ENTITY))

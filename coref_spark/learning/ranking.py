@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from coref_spark.candidates.panels import open_panels
 from coref_spark.engines.dataset import Dataset, Engine, with_columns
-from coref_spark.evidence.channels import FIELD_CHANNEL
+from coref_spark.evidence.channels import Span
 from coref_spark.kernels.buffers import Packed, binaries, values
-from coref_spark.kernels.parts import Parts
+from coref_spark.kernels.parts import TOKEN, Parts
 from coref_spark.learning.labels import folds_of, inverse_sizes
 from coref_spark.learning.objective import Objective
-from coref_spark.learning.observe import NOTE, RankedPairs, flatten, observe_chains, observe_greedy, observe_panels
+from coref_spark.learning.observe import PAIR, RankedPairs, flatten, observe_chains, observe_greedy, observe_panels
 from coref_spark.rounds.loop import Rounds
 from coref_spark.rounds.units import folded, open_units
 from coref_spark.sampler.greedy import merge_greedily
@@ -82,16 +82,19 @@ def _from_units(job: Job, sampling: PairSampling, number: int, table: pa.Table) 
         subtrees, units = folded(job, subtrees, units)
         schedule, step_weight = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     steps = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds, True)
-    walked = _noted(job, replace(sampling, share=sampling.share * np.sqrt(step_weight)), subtrees.parts, steps)
+    walked = _noted(job, replace(sampling, share=sampling.share * step_weight), subtrees.parts, steps)
     return pa.concat_tables([*found, with_columns(walked, PAIRS, weight=values(walked["weight"]) * step_weight)])
 
 
 def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
     """The true tree is what the greedy start builds if every merge pays and labels must agree."""
     (subtrees, units, _, _, seeds), scorer = open_units(job, 0, table), job.scorer()
-    oracle = scorer._replace(shape=scorer.shape._replace(label=scorer.shape.label + 1, bonus=_ORACLE))
+    channels = scorer.shape.channels._replace(
+        agree=Span(scorer.shape.channels.agree.start, scorer.shape.channels.label + 1)
+    )
+    oracle = scorer._replace(shape=scorer.shape._replace(channels=channels, bonus=_ORACLE))
     merge_greedily(subtrees.parts, units, oracle)
-    if not scorer.shape.link:
+    if not scorer.shape.binary:
         flatten(units)
     steps = partial(observe_chains, subtrees.parts, units, scorer, job.schedule(), seeds, False)
     return _noted(job, sampling, subtrees.parts, steps)
@@ -107,19 +110,21 @@ def _from_panels(job: Job, sampling: PairSampling, number: int, table: pa.Table)
 def _noted(job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[RankedPairs], None]) -> pa.Table:
     """Run an observer, and again with more room if its pairs did not fit.
 
-    The greedy start changes its units and so cannot be run again, but it notes at most two pairs for each part.
+    The greedy start changes its units and so cannot be run again, but it notes at most two merges for each part.
     """
-    positions = np.array([feature.position for feature in features_of(job.layout, job.settings.model)])
-    objective = Objective(job.settings.train.objective == "b3", FIELD_CHANNEL + job.layout.find("label"), np.zeros(3))
-    room, used = -1, np.array([8 * len(parts.bags)])
-    while used[0] > room:
-        room, used[0] = used[0], 0
-        features, noted = np.empty((room, len(positions)), np.float32), np.empty(room, NOTE)
-        observe(RankedPairs(features, noted, used, positions, objective, sampling.share, np.zeros(1, np.int64)))
+    positions = [feature.position for feature in features_of(job.layout, job.settings.model)]
+    numbers = np.full(len(job.scorer().function.weights), -1)
+    numbers[positions] = np.arange(len(positions))
+    objective = Objective(job.settings.train.objective == "b3", job.layout.channels.label, np.zeros(3))
+    room, used = np.full(2, -1), np.array([8, 2 * len(positions) + 2]) * len(parts.bags)
+    while (used > room).any():
+        room, used = used, np.zeros(2, np.int64)
+        noted, features = np.empty(room[0] + 1, PAIR), np.empty(room[1] + 1, TOKEN)
+        observe(RankedPairs(features, noted, used, numbers, objective, sampling.share, np.zeros(1, np.int64)))
     noted, folds = noted[: used[0]], folds_of(job, parts)
     labelled = np.where(parts.bags["count"][noted["part"], job.layout.find("label")], noted["part"], noted["other"])
     shards = folds[labelled] * SHARDS_PER_FOLD + (noted["order"] >> 32) % SHARDS_PER_FOLD
     if sampling.mean_size:
         noted["weight"] *= sampling.mean_size * inverse_sizes(job, parts, sampling.mean_size)[labelled]
-    rows = binaries(Packed(np.arange(len(noted) + 1) * len(positions), features.reshape(-1)))
+    rows = binaries(Packed(np.append(0, noted["end"]), features))
     return pa.table([shards, *(noted[name].copy() for name in ("order", "gap", "weight")), rows], schema=PAIRS)

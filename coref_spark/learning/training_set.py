@@ -1,9 +1,11 @@
-"""What training learns from: labelled leaves, and a job that starts from the default weights."""
+"""What training learns from: labelled leaves, and a job that starts from the default model or a given one."""
 
 import logging
 from dataclasses import dataclass, replace
 from functools import partial
 
+from coref_spark.calibration.applying import calibrated, with_default, with_model
+from coref_spark.calibration.measures import Calibration
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
@@ -13,10 +15,10 @@ from coref_spark.evidence.statistics import count_corpus
 from coref_spark.learning.labels import Labels, informative, read_labels
 from coref_spark.learning.ranking import PairSampling
 from coref_spark.metrics import Labelling
-from coref_spark.rounds.adaptation import adapted_weights
 from coref_spark.rounds.leaves import make_leaves
 from coref_spark.rounds.rows import ROUTED
 from coref_spark.sampler.job import Job
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ class TrainingSet:
     labels: Labels
     is_sample: bool = False
     """Whether whole entities are labelled among other mentions. They are then taken to have been drawn by size."""
+    calibration: Calibration | None = None
 
     @property
     def sampling(self) -> PairSampling:
@@ -36,20 +39,24 @@ class TrainingSet:
         return PairSampling(share, self.labels.mentions / self.labels.entities if self.is_sample else None)
 
 
-def prepare(engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int) -> TrainingSet:
+def prepare(
+    engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int, start: Model | None = None
+) -> TrainingSet:
     if "entity_id" not in mentions.rows.schema.names:
         raise InputError(
             f"{mentions.origin} has no entity_id column to learn from. Add one, name it with "
             "--column entity_id=HEADER, or give pairs in --constraints."
         )
     labels = read_labels(mentions.rows, labelled_reader(mentions, settings), settings.train.folds)
-    _check(labels, mentions.count, labelling)
     log.info("%s mentions are labelled, with %s entities.", f"{labels.mentions:,}", f"{labels.entities:,}")
-    job, leaves = labelled_leaves(engine, mentions, settings, seed, labels.rows.select("key", "label", "label_share"))
-    blocks = engine.share(labels.blocks) if labelling == "complete" and settings.train.states == "chain" else None
+    bags = labels.rows.select("key", "label", "label_share")
+    job, leaves, calibration = labelled_leaves(engine, mentions, settings, seed, bags, start)
+    blocks = None
+    if labelling == "complete" and settings.train.states == "chain":
+        blocks = engine.share(labels.blocks | labels.has_many_variants)
     leaves = leaves.map(partial(informative, job, blocks), ROUTED).cache()
     job = replace(job, mentions=leaves.count())
-    return TrainingSet(job, leaves, labels, labels.mentions < job.mentions)
+    return TrainingSet(job, leaves, labels, labels.mentions < job.mentions, calibration)
 
 
 def labelled_reader(mentions: Mentions, settings: Settings) -> Reader:
@@ -57,17 +64,20 @@ def labelled_reader(mentions: Mentions, settings: Settings) -> Reader:
 
 
 def labelled_leaves(
-    engine: Engine, mentions: Mentions, settings: Settings, seed: int, bags: Dataset
-) -> tuple[Job, Dataset]:
+    engine: Engine, mentions: Mentions, settings: Settings, seed: int, bags: Dataset, start: Model | None
+) -> tuple[Job, Dataset, Calibration | None]:
     """A leaf for every mention, with the `bags` of those that have labels."""
     reader = labelled_reader(mentions, settings)
     statistics = count_corpus(mentions.rows, reader, mentions.count)
-    weights = adapted_weights(reader.layout, settings, mentions.rows, statistics)
-    job = Job(reader.layout, settings, weights, mentions.count, seed)
-    return job, make_leaves(job, mentions.rows, engine.share(statistics), bags)
+    job = Job(reader.layout, settings, {}, mentions.count, seed)
+    leaves = make_leaves(job, mentions.rows, engine.share(statistics), bags)
+    if start:
+        return with_model(job, start), leaves, None
+    calibration = calibrated(engine, job, statistics, leaves := leaves.cache())
+    return with_default(job, calibration), leaves, calibration
 
 
-def _check(labels: Labels, mentions: int, labelling: Labelling) -> None:
+def check_labels(labels: Labels, mentions: int, labelling: Labelling) -> None:
     if not labels.mentions:
         raise InputError(
             "The entity_id column is empty, so nothing can be learned. Label some rows, or resolve with no model."

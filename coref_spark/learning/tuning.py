@@ -70,6 +70,11 @@ class Tuner:
         cut, score = search(partial(at_threshold, constant), threshold, cuts)
         return replace(regularised(constant), selection=replace(settings.selection, threshold=cut)), score
 
+    def score(self, settings: Settings) -> float:
+        """The B³ F1 of the folds under these settings."""
+        forests = [self._resolve(settings, fold) for fold in self.folds]
+        return self._score(forests, [int(threshold_order(settings.selection.threshold))] * len(forests))
+
     def _resolve(self, settings: Settings, fold: HeldOut) -> Dataset:
         """A fold holds whole entities, as large as those of all the rows, so it takes no size correction."""
         uncorrected = replace(settings, model=replace(settings.model, tuned_size=0))

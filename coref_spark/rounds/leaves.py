@@ -29,7 +29,7 @@ def make_leaves(
     Where `rows` are only part of their documents, `around` holds all the mentions of those documents.
     """
     reader, fields = Reader(job.layout, job.settings.input), job.layout.fields
-    used = {"mention_id", *job.layout.settings.distinct, *(field.column.name for field in fields if field.column)}
+    used = {"mention_id", *job.layout.settings.distinct, *(column.name for field in fields for column in field.columns)}
     rows = rows.select(*(name for name in rows.schema.names if name in used))
     cells = [(_CELL + field.name, field.type) for field in rows.schema]
     schema = pa.schema([*cells, ("key", pa.int64()), ("document", pa.int64())])
@@ -65,4 +65,6 @@ def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
         order = names["letters"].astype(np.int64) << 32 | token & 0xFFFFFFFF
     no_keys = binaries(Packed(each * 0, keys[:0]))
     unit = np.where(names["words"] > 0, unit, keys)
-    return Subtrees(Packed(each, nodes), parts, each).as_table(job.layout, ROUTED, keys=no_keys, unit=unit, order=order)
+    return Subtrees(Packed(each, nodes), parts, each).as_table(
+        job.layout, ROUTED, keys=no_keys, terms=no_keys, unit=unit, order=order
+    )

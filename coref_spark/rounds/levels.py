@@ -14,14 +14,15 @@ from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.sampler.chain import run_chains
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.potentials.pairwise import PAIRS
-from coref_spark.scoring.terms import Scorer
+from coref_spark.scoring.gain import Scorer
+from coref_spark.scoring.weights import features_of
 
 
 def sample_levels(job: Job, parts: Parts, units: Units, seeds: np.ndarray) -> tuple[Units, np.ndarray]:
     """The units as trees of entities and sub-entities, and for each the counts that `run_chains` gives."""
     unit_of, scorer, strict = np.repeat(np.arange(len(seeds)), np.diff(units.starts)), job.scorer(), job.scorer()
-    strict.weights[PAIRS] *= job.settings.model.strictness
+    bias = [feature.position for feature in features_of(job.layout, job.settings.model) if feature.name == "pairs"]
+    strict.function.weights[bias] *= job.settings.model.strictness
     draws = hash_pairs(seeds[unit_of], np.arange(len(unit_of)) - units.starts[unit_of])
     (subs, entities), work = _levels(units), np.zeros((len(unit_of), 3), np.int64)
     for _ in range(job.settings.chain.alternations):

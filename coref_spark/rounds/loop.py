@@ -89,7 +89,7 @@ class Rounds:
             units = max(1, -(-self.history[-1]["parts"] // job.settings.rounds.unit_size))
             routed, settled = at_random(job, number, forest, units)
         else:
-            candidates = self.watch("candidates", number, find_candidates(self.engine, job, forest))
+            candidates = self.watch("candidates", number, find_candidates(self.engine, job, forest, number))
             routed, settled = by_super_entity(job, number, forest, candidates)
         return self._sample(job, number, routed, settled, clock)
 
@@ -122,4 +122,4 @@ def _tally(number: int, table: pa.Table, totals: np.ndarray) -> None:
 
 
 def _refreshed(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, fresh=np.ones(len(table), bool))
+    return with_columns(table, SUBTREES, pending=np.ones(len(table), bool))

@@ -97,7 +97,7 @@ def _travellers(job: Job, table: pa.Table) -> pa.Table:
 
 def _settlers(job: Job, table: pa.Table) -> pa.Table:
     table = table.filter(pc.invert(_travels(job, table)))
-    return with_columns(table, SUBTREES, **_placed(table), fresh=np.zeros(len(table), bool))
+    return with_columns(table, SUBTREES, **_placed(table), pending=np.zeros(len(table), bool))
 
 
 def _scatter(job: Job, number: int, units: int, table: pa.Table) -> pa.Table:

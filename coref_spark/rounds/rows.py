@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.candidates.terms import QUOTAS, search_terms
+from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.evidence.fields import Layout
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.bags import sum_parts
@@ -20,8 +22,9 @@ SUBTREES = pa.schema(
         ("parts", pa.int64()),
         ("super", pa.int64()),  # its super-entity
         ("rival", pa.float64()),  # its best score with an entity at least as large
-        ("fresh", pa.bool_()),  # whether it has yet to look for partners
+        ("pending", pa.bool_()),  # whether it has yet to look for partners
         ("keys", pa.large_binary()),
+        ("terms", pa.large_binary()),
         ("nodes", pa.large_binary()),
         *PART_COLUMNS,
         # What the round numbered `round` did, in shares that add up over the rows.
@@ -68,12 +71,21 @@ class Subtrees:
         ids = self.ids()
         columns = {"id": ids, "size": self.sizes(), "super": ids, "rival": np.full(len(ids), NO_RIVAL), "wanted": ids}
         columns |= {
-            "fresh": np.ones(len(ids), bool),
+            "pending": np.ones(len(ids), bool),
             "nodes": binaries(self.nodes),
             **part_columns(self.parts, self.row_starts),
         }
         columns["parts"] = np.diff(self.row_starts)
-        if "keys" not in given:
-            columns["keys"] = binaries(Packed(*name_keys(self.parts, self.row_starts, layout.find("doc_id"))))
-        columns |= given
+        columns |= given if "keys" in given else keys_and_terms(layout, self.parts, self.row_starts) | given
         return pa.table([columns.get(name, np.zeros(len(ids), np.int64)) for name in schema.names], schema=schema)
+
+
+def keys_and_terms(layout: Layout, parts: Parts, row_starts: np.ndarray) -> dict[str, pa.Array]:
+    keys = binaries(Packed(*name_keys(parts, row_starts, layout.find("doc_id"))))
+    return {"keys": keys, "terms": terms_of(layout, parts, row_starts)}
+
+
+def terms_of(layout: Layout, parts: Parts, row_starts: np.ndarray) -> pa.Array:
+    """Without `features.spelling`, as under the papers' presets, only names bring entities together."""
+    quotas = np.array([QUOTAS.get(field.kind, 0) * layout.settings.spelling for field in layout.fields])
+    return binaries(Packed(*search_terms(parts, row_starts, quotas, layout.channels.mirrored.start - FIELD_CHANNEL)))

@@ -95,7 +95,8 @@ class StoredRun:
         return hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
 
     def inheritance(self) -> dict[str, Any]:
-        return {name: self.run.manifest[name] for name in _ENTRIES}
+        kept = {name: self.run.manifest[name] for name in (*_ENTRIES, "calibration") if name in self.run.manifest}
+        return kept | {"model": self.model.as_json()}
 
     def check_apart_from(self, out: str) -> None:
         if contains(self.run.uri, out) or contains(out, self.run.uri):
@@ -122,9 +123,8 @@ class StoredRun:
 
     def job(self) -> Job:
         layout, manifest = lay_out(self.model.columns, self.model.settings.features), self.run.manifest
-        return Job(
-            layout, self.model.settings, self.model.weights, manifest["statistics"]["mentions"], manifest["seed"]
-        )
+        mentions, model = manifest["statistics"]["mentions"], self.model
+        return Job(layout, model.settings, model.weights, mentions, manifest["seed"], network=model.network)
 
 
 def _lacking(found: Any, wanted: dict[str, Any]) -> Iterator[str]:

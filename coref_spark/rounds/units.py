@@ -79,6 +79,6 @@ def _outcome(
     return {
         "super": np.where(same & (rounds[source] > 0), supers[source], supers[unit_starts[unit_of]]),
         "rival": np.where(same, rivals[source], NO_RIVAL),
-        "fresh": ~same | missed[source] | (rounds[source] == 0),
+        "pending": ~same | missed[source] | (rounds[source] == 0),
         "moved": moved + (same & missed[source]) * new.sizes(),
     }

@@ -11,10 +11,10 @@ from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import below, gumbel, uniform
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
 from coref_spark.sampler.moves import PLACE, REGRAFT, Proposer, propose
+from coref_spark.scoring.features import Bags
+from coref_spark.scoring.gain import Scorer, pair_gain
 from coref_spark.scoring.gram import Gram, fill, new_gram
-from coref_spark.scoring.potentials.entropy import Bags
-from coref_spark.scoring.terms import Scorer
-from coref_spark.scoring.tree import Tree, goodness, graft_gain, pair_score
+from coref_spark.scoring.tree import Tree, goodness, graft_gain
 
 PARTNERS = 4
 PROPOSED, ACCEPTED, SWEEPS = range(3)
@@ -31,15 +31,17 @@ class Schedule(NamedTuple):
     candidates: int
     informed: bool
     hastings: bool
-    by_entropy: bool
+    entropy_weights: np.ndarray
+    """Empty, unless selection is by entropy."""
     settled: float = np.inf
 
 
 @kernel
 def run_chains(parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray) -> np.ndarray:
     """Sample each unit in place, and return its counts of PROPOSED and ACCEPTED places and of SWEEPS."""
-    gram, counts = new_gram(parts, units.members, units.starts), np.zeros((len(seeds), 3), np.int64)
-    zeros = np.zeros(1 << 20 if scorer.shape.entropy or schedule.by_entropy else 0)
+    gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
+    counts = np.zeros((len(seeds), 3), np.int64)
+    zeros = np.zeros(1 << 20 if scorer.shape.spelled_out or len(schedule.entropy_weights) else 0)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
         parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
@@ -49,7 +51,7 @@ def run_chains(parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, s
             store(tree.forest, parent)
             for node in range(end - first, root(tree.forest)):
                 if in_tree(tree.forest, node):
-                    score[node] = goodness(tree, node, schedule.by_entropy)
+                    score[node] = goodness(tree, node, schedule.entropy_weights)
     return counts
 
 
@@ -107,7 +109,7 @@ def offer(tree: Tree, proposer: Proposer, node: int) -> tuple[int, int, int]:
     move = proposer.moves[below(proposer.rng, len(proposer.moves))]
     subtree, count = propose(proposer, tree.forest, node, move)
     for place in proposer.places[:count]:
-        place.gain = graft_gain(tree, subtree, place.target, place.beside, 0.0)
+        place.gain = graft_gain(tree, subtree, place.target, place.beside)
     return subtree, count, move
 
 
@@ -128,9 +130,10 @@ def choose_place(places: np.ndarray, move: int, temperature: float, proposer: Pr
 def open_tree(
     parts: Parts, members: np.ndarray, parent: np.ndarray, gram: Gram, scorer: Scorer, zeros: np.ndarray
 ) -> Tree:
-    fill(gram, parts, members, np.arange(len(members)), scorer.shape.apart)
-    forest = new_forest(parent, gram.sums[:, COUNT], gram.dots, scorer.shape.edge)
-    return Tree(forest, scorer, Bags(members, parts.token_starts, parts.tokens, zeros), np.empty(gram.dots.shape[1]))
+    fill(gram, parts, members, np.arange(len(members)))
+    forest = new_forest(parent, gram.sums[:, COUNT], gram.dots, scorer.shape.rooted)
+    bags = Bags(members, parts.token_starts, parts.tokens, parts.bags.shape[1], zeros)
+    return Tree(forest, scorer, bags, np.empty(gram.dots.shape[1]))
 
 
 @kernel
@@ -141,7 +144,7 @@ def new_proposer(tree: Tree, gram: Gram, schedule: Schedule, seed: int) -> Propo
         _index_partners(tree, gram, partners, np.full((count, PARTNERS), -np.inf), np.empty(count, np.int64))
     places, rng = np.empty(2 * schedule.candidates + 2, PLACE), np.full(1, seed)
     return Proposer(
-        schedule.moves, partners, places, rng, schedule.candidates, tree.scorer.shape.link, schedule.hastings
+        schedule.moves, partners, places, rng, schedule.candidates, tree.scorer.shape.binary, schedule.hastings
     )
 
 
@@ -153,7 +156,7 @@ def _index_partners(tree: Tree, gram: Gram, partners: np.ndarray, scores: np.nda
         for place in range(PARTNERS):
             partners[part, place] = part
         for other in range(part):
-            score, first, end = pair_score(gram, tree.scorer, part, other, 0.0), 1, PARTNERS
+            score, first, end = pair_gain(gram, tree.scorer, part, other), 1, PARTNERS
             if tops[part] == tops[other]:
                 first, end = 0, 1
             keep_best(partners[part, first:end], scores[part, first:end], other, score)

@@ -8,9 +8,8 @@ from coref_spark.kernels.compiler import inner, kernel
 from coref_spark.kernels.forest import COUNT, NONE, NORM, cell
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
+from coref_spark.scoring.gain import Scorer, pair_gain
 from coref_spark.scoring.gram import Gram, fill, new_gram
-from coref_spark.scoring.terms import Scorer
-from coref_spark.scoring.tree import pair_score
 
 _ENTITY = np.dtype([("node", "i8"), ("partner", "i8"), ("bound", "f8")])
 _STALE = -2
@@ -31,7 +30,7 @@ class Search(NamedTuple):
 
 @kernel
 def new_search(parts: Parts, members: np.ndarray, starts: np.ndarray, scorer: Scorer) -> Search:
-    gram = new_gram(parts, members, starts)
+    gram = new_gram(parts, members, starts, scorer.shape.channels)
     most = len(gram.sums)
     return Search(gram, scorer, np.empty(most, _ENTITY), np.empty(len(gram.dots)), np.arange(most))
 
@@ -64,10 +63,10 @@ def open_search(search: Search, parts: Parts, members: np.ndarray, parent: np.nd
         search.groups[part] = count - 1
     if count == 1:
         return 0
-    fill(search.gram, parts, members, search.groups, search.scorer.shape.apart)
+    fill(search.gram, parts, members, search.groups)
     for one in range(count):
         for other in range(one):
-            search.scores[cell(one, other)] = pair_score(search.gram, search.scorer, one, other, 0.0)
+            search.scores[cell(one, other)] = pair_gain(search.gram, search.scorer, one, other)
     for one in range(count):
         _find_partner(search, count, one)
     return count
@@ -110,7 +109,7 @@ def _merge(search: Search, count: int, kept: int, absorbed: int) -> None:
             into, source = dots[cell(kept, other)], dots[cell(absorbed, other)]
             for channel in range(len(into)):
                 into[channel] += source[channel]
-            score = search.scores[cell(kept, other)] = pair_score(search.gram, search.scorer, kept, other, 0.0)
+            score = search.scores[cell(kept, other)] = pair_gain(search.gram, search.scorer, kept, other)
             if score > entity.bound:
                 entity.partner, entity.bound = kept, score
             elif entity.partner == kept or entity.partner == absorbed:

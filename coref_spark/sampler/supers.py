@@ -7,20 +7,21 @@ through their partners form a super-entity.
 import numpy as np
 
 from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.levels import add_values
 from coref_spark.evidence.names.relations import add_names
 from coref_spark.kernels.compiler import Record, inline, inner, kernel
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.hashing import combine
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import gumbel
+from coref_spark.scoring.gain import Scorer, pair_gain
 from coref_spark.scoring.gram import Gram, add_bags, clear, new_gram
-from coref_spark.scoring.terms import Scorer
-from coref_spark.scoring.tree import pair_score
 
 HUBS = 4
 LEAST_AKIN = 0.15
-CANDIDATE = np.dtype([("id", "i8"), ("size", "i8"), ("fresh", "?"), ("passive", "?")], align=True)
-"""Two entities are compared if either is fresh, unless both are passive."""
+CANDIDATE = np.dtype([("id", "i8"), ("size", "i8"), ("pending", "?"), ("passive", "?"), ("searching", "?")], align=True)
+"""Two entities are compared if either is pending, unless both are passive. Their names must be akin, unless one is
+`searching` among its own nearest neighbours."""
 CHOICE = np.dtype([("partner", "i8"), ("score", "f8"), ("rival", "f8")])
 """The partner drawn, their score, and the best score with an entity that is no smaller."""
 
@@ -40,10 +41,10 @@ def make_panels(
                 members[used], used = run[at], used + (not first <= at < first + width)
             for row in run[first : first + width]:
                 members[used], used = row, used + 1
-            fresh = active = False
+            pending = active = False
             for row in members[starts[count] : used]:
-                fresh, active = fresh or candidates[row].fresh, active or not candidates[row].passive
-            if fresh and active and used - starts[count] > 1:
+                pending, active = pending or candidates[row].pending, active or not candidates[row].passive
+            if pending and active and used - starts[count] > 1:
                 starts[count + 1], count = used, count + 1
             used = starts[count]
     return members[:used], starts[: count + 1]
@@ -77,20 +78,24 @@ def fill_panel(
                 add_names(parts, rows[one], rows[other], 1.0, dots)
                 if compared(left, right, dots, scorer):
                     wanted[one] = wanted[other] = True
+                    add_values(parts, rows[one], rows[other], 1.0, gram.channels, dots)
     for one in range(len(rows)):
         members[count], groups[count], count = rows[one], one, count + wanted[one]
-    add_bags(gram, parts, members[:count], groups, scorer.shape.apart)
+        if wanted[one]:
+            add_names(parts, rows[one], rows[one], 1.0, gram.dots[cell(one, one)])
+            add_values(parts, rows[one], rows[one], 1.0, gram.channels, gram.dots[cell(one, one)])
+    add_bags(gram, parts, members[:count], groups)
 
 
 @inline
 def compared(one: Record, other: Record, dots: np.ndarray, scorer: Scorer) -> bool:
-    akin = dots[AKIN] >= LEAST_AKIN * min(one.size, other.size)
-    return _eligible(one, other) and (akin or scorer.shape.bonus > 0 or not scorer.shape.link)
+    akin = dots[AKIN] >= LEAST_AKIN * min(one.size, other.size) or one.searching or other.searching
+    return _eligible(one, other) and (akin or scorer.shape.bonus > 0 or not scorer.shape.binary)
 
 
 @inline
 def _eligible(one: Record, other: Record) -> bool:
-    return (one.fresh or other.fresh) and not (one.passive and other.passive) and one.id != other.id
+    return (one.pending or other.pending) and not (one.passive and other.passive) and one.id != other.id
 
 
 @kernel
@@ -104,7 +109,8 @@ def choose_partners(
     seed: int,
 ) -> np.ndarray:
     """Draw each candidate's partner from its panels. A pair has the same noise wherever it is compared."""
-    gram, choices, rng = new_gram(parts, members, starts), np.zeros(len(candidates), CHOICE), np.zeros(1, np.int64)
+    gram = new_gram(parts, members, starts, scorer.shape.channels)
+    choices, rng = np.zeros(len(candidates), CHOICE), np.zeros(1, np.int64)
     scratch = np.empty((3, len(gram.sums)), np.int64)
     for row in range(len(choices)):
         choices[row].score = choices[row].rival = -np.inf
@@ -115,7 +121,7 @@ def choose_partners(
             for other in range(one):
                 left, right = candidates[rows[one]], candidates[rows[other]]
                 if compared(left, right, gram.dots[cell(one, other)], scorer):
-                    score = pair_score(gram, scorer, one, other, 0.0)
+                    score = pair_gain(gram, scorer, one, other)
                     rng[0] = combine(seed, left.id ^ right.id)
                     drawn = score + heat * gumbel(rng)
                     _consider(choices[rows[one]], right.id, drawn, score if right.size >= left.size else -np.inf)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.evidence.channels import FIELD_CHANNEL
+from coref_spark.evidence.channels import FIELD_CHANNEL, Channels
+from coref_spark.evidence.levels import add_values
 from coref_spark.evidence.names.relations import add_names
 from coref_spark.kernels.bags import Accumulator, entry, new_accumulator, release
 from coref_spark.kernels.compiler import inline, inner, kernel
@@ -24,30 +25,33 @@ class Gram(NamedTuple):
     terms: Accumulator
     heads: np.ndarray
     postings: np.ndarray
+    channels: Channels
 
 
 @kernel
-def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray) -> Gram:
+def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray, channels: Channels) -> Gram:
     fields, most, longest = parts.bags.shape[1], 0, 0
     for unit in range(len(starts) - 1):
         length = 0
         for part in members[starts[unit] : starts[unit + 1]]:
             length += parts.token_starts[(part + 1) * fields] - parts.token_starts[part * fields]
         most, longest = max(most, starts[unit + 1] - starts[unit]), max(longest, length + 1)
-    channels = FIELD_CHANNEL + fields
-    dots, sums = np.empty((cell(most, 0), channels), np.float32), np.empty((most, 2, channels))
-    return Gram(dots, sums, new_accumulator(longest), np.empty(2 * longest, np.int32), np.empty(longest, _POSTING))
+    dots, sums = np.empty((cell(most, 0), channels.total), np.float32), np.empty((most, 2, channels.total))
+    heads, postings = np.empty(2 * longest, np.int32), np.empty(longest, _POSTING)
+    return Gram(dots, sums, new_accumulator(longest), heads, postings, channels)
 
 
 @inner
-def fill(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, apart: int) -> None:
-    """Measure `members`, each summed into its group. Groups count up from 0; `apart` is that field's channel."""
+def fill(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) -> None:
+    """Measure `members`, each summed into its group. Groups count up from 0."""
     clear(gram, groups[len(members) - 1] + 1)
     for at in range(len(members)):
         for other in range(at + 1):
             times = 2.0 if other < at and groups[other] == groups[at] else 1.0
-            add_names(parts, members[at], members[other], times, gram.dots[cell(groups[at], groups[other])])
-    add_bags(gram, parts, members, groups, apart)
+            dots = gram.dots[cell(groups[at], groups[other])]
+            add_names(parts, members[at], members[other], times, dots)
+            add_values(parts, members[at], members[other], times, gram.channels, dots)
+    add_bags(gram, parts, members, groups)
 
 
 @inline
@@ -61,8 +65,8 @@ def clear(gram: Gram, groups: int) -> None:
 
 
 @inner
-def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, apart: int) -> None:
-    """The rest of `fill`, after the names. Here groups may skip numbers."""
+def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) -> None:
+    """The rest of `fill`, after the names and values. Here groups may skip numbers."""
     fields, distinct, posted = parts.bags.shape[1], 0, 0
     for at in range(len(members)):
         part, group = members[at], groups[at]
@@ -72,7 +76,8 @@ def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, 
             channel, bag = FIELD_CHANNEL + field, part * fields + field
             gram.sums[group, COUNT, channel] += parts.bags[part, field].count
             tokens = parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]
-            distinct, posted = _post(gram, tokens, row, channel, apart <= channel <= apart + 1, distinct, posted)
+            mirrored = gram.channels.mirrored.start <= channel < gram.channels.mirrored.stop
+            distinct, posted = _post(gram, tokens, row, channel, mirrored, distinct, posted)
         for channel in range(row.shape[1]):
             gram.sums[group, NORM, channel] = row[group, channel]
     release(gram.terms, distinct)
@@ -84,7 +89,7 @@ def _post(
 ) -> tuple[int, int]:
     """Match a bag of the last group against those before it, and add it to the index.
 
-    In a mirrored field, that of constraints, a token matches the one that differs from it in the lowest bit.
+    In a mirrored field, such as that of constraints, a token matches the one that differs from it in the lowest bit.
     """
     group = len(row) - 1
     for token in tokens:

@@ -1,16 +1,17 @@
 """A model: weights by name, and the settings under which they hold."""
 
+import hashlib
 import json
 import math
 import os
+import re
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import Any, Self, get_args
 
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
+from coref_spark.scoring.network import Network
 from coref_spark.settings import Settings
 from coref_spark.settings.choices import Regulariser
 from coref_spark.settings.loading import as_mapping, settings_from
@@ -18,11 +19,17 @@ from coref_spark.store import check_outside_runs, write_atomically
 from coref_spark.store.folder import Location
 from coref_spark.wording import html_summary
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 Weights = dict[str, dict[str, float]]
-"""By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`, or by default `kind:KIND`.
-The group `chance` holds for each field the cosine of unrelated mentions, and `blend` the share of each default."""
-SORTS = ("open", "topical", "inflecting", "namesakes", "small")
+"""By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`. The group `chance` holds for
+each bag the cosine of unrelated mentions."""
+_RENAMED = {
+    "estranged": "no_overlap_by_size",
+    "attracted": "match_by_larger_size",
+    "sized": "match_by_smaller_size",
+    "name:claim": "name:dominance",
+}
+_ROW_OF_NUMBERS = re.compile(r"\[\n[-+.e\d,\s]+\]")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
 _LEGEND = "These are the weights of each field. `coref-spark report` shows what they add to a merge in all."
@@ -38,6 +45,8 @@ class Model:
     columns: tuple[Column, ...] = ()
     training: dict[str, Any] | None = None
     """How it was trained and how well it scored."""
+    network: Network | None = None
+    """Its output is added to the weighted sum. A model of format 1 has none."""
 
     def __repr__(self) -> str:
         table = [f"{field:<28}" + "".join(f"{cell:>10}" for cell in cells) for field, *cells in self._field_table()]
@@ -57,7 +66,7 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         check_outside_runs(str(path))
-        write_atomically(str(path), (json.dumps(self.as_json(), indent=1, ensure_ascii=False) + "\n").encode())
+        write_atomically(str(path), readable_json(self.as_json()).encode())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -87,12 +96,17 @@ class Model:
             return replace(settings, model=replace(settings.model, **found))
         return settings
 
+    def digest(self) -> str:
+        weights = [self.weights, self.network and self.network.as_json()]
+        return hashlib.sha256(json.dumps(weights, sort_keys=True).encode()).hexdigest()[:32]
+
     def as_json(self) -> dict[str, Any]:
         settings = {name: table for name, table in as_mapping(self.settings).items() if name in _METHOD}
         settings["model"].pop("defaults", None)
         settings |= {"input": {"columns": mapped}} if (mapped := self.settings.input.columns) else {}
         columns = [{**vars(column), "centre": list(column.centre)} for column in self.columns]
         stored = {"format_version": MODEL_VERSION, "weights": self.weights, "settings": settings, "columns": columns}
+        stored |= {"network": self.network.as_json()} if self.network else {}
         return stored | ({"training": self.training} if self.training else {})
 
     @classmethod
@@ -107,13 +121,24 @@ class Model:
                 group: {name: _finite(w) for name, w in found.items()} for group, found in stored["weights"].items()
             }
             columns = tuple(replace(Column(**column), centre=tuple(column["centre"])) for column in stored["columns"])
-            return cls(weights, settings_from(stored["settings"], Settings(), origin), columns, stored.get("training"))
+            settings, training = settings_from(stored["settings"], Settings(), origin), stored.get("training")
+            if version == 1:
+                settings = replace(settings, features=replace(settings.features, spelling=False))
+                return cls(renamed_weights(weights), settings, columns, training)
+            network = Network.from_json(stored["network"]) if "network" in stored else None
+            return cls(weights, settings, columns, training, network)
         except InputError:
             raise
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
                 f"{origin} is damaged, or is no model ({error!r}). Give the file that `train` wrote."
             ) from None
+
+
+def readable_json(stored: dict[str, Any]) -> str:
+    """Indented, with each list of numbers on one line."""
+    text = json.dumps(stored, indent=1, ensure_ascii=False)
+    return _ROW_OF_NUMBERS.sub(lambda row: "".join(row[0].split()), text) + "\n"
 
 
 def tuned_constants(settings: Settings) -> dict[str, float]:
@@ -140,12 +165,11 @@ def _finite(weight: Any) -> float:
     return float(weight)
 
 
-@cache
-def default_weights(path: str | None) -> dict[str, Weights]:
-    """Weights by kind for each sort of input. Any input gets a blend of them."""
-    try:
-        file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
-        stored = json.loads(file.read_text())["weights"]
-        return {sort: stored[sort] for sort in SORTS}
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"model.defaults: {path} holds no default weights ({error!r}). Remove the setting.") from None
+def renamed_weights(weights: Weights) -> Weights:
+    """Weights of format 1 under today's names. There, another legal form was only another spelling."""
+    found = {
+        _RENAMED.get(group, group): {_RENAMED.get(name, name): weight for name, weight in own.items()}
+        for group, own in weights.items()
+        if group != "blend"
+    }
+    return {"name:legal_form": found["name:respelled"]} | found if "name:respelled" in found else found

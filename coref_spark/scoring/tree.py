@@ -1,24 +1,22 @@
 """The score of a tree, for inference and for learning: a sum over its nodes, and a sum over its entities.
 
-A potential's terms are in `potentials/`, and are called from `node_terms` or `entity_terms`. Moves know nothing of
-them: they are scored by making them, reading the nodes above, and taking them back.
+Moves know nothing of the potentials: they are scored by making them, reading the nodes above, and taking them back.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner, int64
-from coref_spark.kernels.forest import COUNT, NONE, NORM, WITH_PARENT, WITH_ROOT, Forest, cell, graft, prune, root
-from coref_spark.scoring.gram import Gram
-from coref_spark.scoring.potentials.edge import edge_terms, sibling_terms
-from coref_spark.scoring.potentials.entropy import Bags, entropy, entropy_terms
-from coref_spark.scoring.potentials.link import link_terms
-from coref_spark.scoring.potentials.pairwise import pairwise_terms
-from coref_spark.scoring.potentials.rules import agreement_terms, rule_terms
-from coref_spark.scoring.potentials.structure import structure_terms
-from coref_spark.scoring.terms import BY_CHANCE, Scorer, position
+from coref_spark.kernels.forest import NONE, NORM, Forest, graft, pairs_across, prune, root
+from coref_spark.scoring.features import END, Bags
+from coref_spark.scoring.function import evaluate
+from coref_spark.scoring.gain import Scorer, merge_gain
+from coref_spark.scoring.potentials import EDGE, PAIRWISE, POTENTIALS, entity_features, node_features
+from coref_spark.scoring.potentials.entropy import entropy
+from coref_spark.scoring.rules import agreement_terms, rule_terms
+
+_EDGE, _PAIRWISE = POTENTIALS.index(EDGE), POTENTIALS.index(PAIRWISE)
 
 
 class Tree(NamedTuple):
@@ -30,120 +28,97 @@ class Tree(NamedTuple):
 
 
 @inner
-def node_terms(tree: Tree, node: int, sign: float) -> float:
-    forest, scorer = tree.forest, tree.scorer
-    link, sums = forest.links[node], forest.sums
-    score = structure_terms(scorer, link.children, sums[node, COUNT, 0], sign) + scorer.shape.bonus
-    score += _measure_across(tree, node)
-    if scorer.shape.link:
-        score += link_terms(scorer, sums[link.first], sums[forest.links[link.first].next], tree.across, sign)
-    if scorer.shape.entropy:
-        score += entropy_terms(scorer, forest, tree.bags, node, sign)
-    child = link.first if scorer.shape.edge else NONE
-    while child != NONE:
-        score += edge_terms(scorer, sums[child], sums[node], sums[child, WITH_PARENT], sign)
-        child = forest.links[child].next
-    return score
+def node_gain(tree: Tree, node: int) -> float:
+    """A node with two children is a merge. Its features, with any that only a tree shows, are left in the scorer."""
+    forest, shape, function = tree.forest, tree.scorer.shape, tree.scorer.function
+    link, count = forest.links[node], 0
+    _measure_across(tree, node)
+    if link.children == 2:
+        gain = merge_gain(tree.scorer, forest.sums[link.first], forest.sums[forest.links[link.first].next], tree.across)
+        if not shape.spelled_out:
+            return gain
+        while function.features[count].index != END:
+            count += 1
+    count = node_features(function.features, count, shape, (forest, tree.bags, node, tree.across))
+    return evaluate(function, count) + _rules(tree, node) + shape.bonus
+
+
+@inner
+def entity_gain(tree: Tree, entity: int) -> float:
+    function = tree.scorer.function
+    return evaluate(function, entity_features(function.features, 0, tree.scorer.shape, (tree.forest, entity)))
 
 
 @inline
-def entity_terms(tree: Tree, entity: int, sign: float) -> float:
-    """The root's bags never change, so the edge from an entity to the root depends on that entity alone."""
-    sums, score = tree.forest.sums[entity], 0.0
-    if tree.scorer.shape.edge:
-        score += edge_terms(tree.scorer, sums, tree.forest.sums[root(tree.forest)], sums[WITH_ROOT], sign)
-    if tree.scorer.shape.pairwise:
-        score += pairwise_terms(tree.scorer, sums[NORM], sums[COUNT, 0] ** 2, 1.0, sign)
-    return score
-
-
-@inline
-def _measure_across(tree: Tree, node: int) -> float:
-    """Fill in `across`, and return the terms of the constraints, which depend on nothing else."""
-    forest, shape, across, score = tree.forest, tree.scorer.shape, tree.across, 0.0
-    child = forest.links[node].first
+def _measure_across(tree: Tree, node: int) -> None:
+    forest, across, child = tree.forest, tree.across, tree.forest.links[node].first
     for channel in range(len(across)):
         across[channel] = forest.sums[node, NORM, channel] / 2
     while child != NONE:
         for channel in range(len(across)):
             across[channel] -= forest.sums[child, NORM, channel] / 2
         child = forest.links[child].next
-    for channel in range(shape.soft + 1, shape.label):
-        score += agreement_terms(_pairs_across(forest, node, channel), across[channel])
-    return score + rule_terms(tree.scorer, across)
 
 
 @inline
-def _pairs_across(forest: Forest, node: int, channel: int) -> float:
-    pairs, child = forest.sums[node, COUNT, channel] ** 2, forest.links[node].first
-    while child != NONE:
-        pairs, child = pairs - forest.sums[child, COUNT, channel] ** 2, forest.links[child].next
-    return pairs / 2
+def _rules(tree: Tree, node: int) -> float:
+    channels = tree.scorer.shape.channels
+    score = rule_terms(channels, tree.across)
+    for channel in range(channels.agree.start, channels.agree.stop):
+        score += agreement_terms(pairs_across(tree.forest, node, channel), tree.across[channel])
+    return score
 
 
 @inner
-def path_terms(tree: Tree, node: int, sign: float) -> float:
-    """The terms that depend on what is under a node: those of the nodes above it, and of its entity."""
+def _path_gain(tree: Tree, node: int) -> float:
+    """All that depends on what is under a node: the nodes above it, and its entity."""
     score, top = 0.0, root(tree.forest)
     while tree.forest.links[node].parent != top:
-        node = tree.forest.links[node].parent
-        score += node_terms(tree, node, sign)
-    return score + entity_terms(tree, node, sign)
+        node = int64(tree.forest.links[node].parent)
+        score += node_gain(tree, node)
+    return score + entity_gain(tree, node)
+
+
+@inline
+def path_start(forest: Forest, target: int, beside: bool) -> int:
+    """A node whose way up is all that a graft at this place changes, or NONE if it changes nothing."""
+    return NONE if target == root(forest) else target if beside else int64(forest.links[target].first)
 
 
 @inner
-def graft_gain(tree: Tree, subtree: int, target: int, beside: bool, sign: float) -> float:
+def graft_gain(tree: Tree, subtree: int, target: int, beside: bool) -> float:
     """What the score gains if the pruned subtree is grafted at a place. The tree is left as it was."""
-    before = 0.0
-    if target != root(tree.forest):
-        before = path_terms(tree, target if beside else int64(tree.forest.links[target].first), -sign)
+    start = path_start(tree.forest, target, beside)
+    before = 0.0 if start == NONE else _path_gain(tree, start)
     graft(tree.forest, subtree, target, beside)
-    gain = path_terms(tree, subtree, sign) - before
+    gain = _path_gain(tree, subtree) - before
     prune(tree.forest, subtree)
     return gain
 
 
 @inner
-def join_score(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray, sign: float) -> float:
-    """The score of a new node over two entities, without the root's edges and entropy, which need the whole tree."""
-    shape, sizes = scorer.shape, (left[COUNT, 0], right[COUNT, 0])
-    score = structure_terms(scorer, 2, sizes[0] + sizes[1], sign) + rule_terms(scorer, dots) + shape.bonus
-    for channel in range(shape.soft + 1, shape.label):
-        score += agreement_terms(left[COUNT, channel] * right[COUNT, channel], dots[channel])
-    if shape.link:
-        score += link_terms(scorer, left, right, dots, sign)
-    if shape.pairwise:
-        score += pairwise_terms(scorer, dots, sizes[0] * sizes[1], 2.0, sign)
-    if shape.edge:
-        score += sibling_terms(scorer, left, right, dots, sign)
-    return score
+def goodness(tree: Tree, node: int, entropy_weights: np.ndarray) -> float:
+    """What selection ranks a node by: its mean potential, or less its entropy if that has weights for the channels."""
+    forest, shape, score = tree.forest, tree.scorer.shape, 0.0
+    if len(entropy_weights):
+        for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+            score -= entropy_weights[channel] * entropy(forest, tree.bags, node, channel)
+        return score
+    gain = node_gain(tree, node)
+    if shape.binary:
+        return gain - shape.bonus
+    score = _rules(tree, node) + _potential_gain(tree.scorer, _EDGE) / forest.links[node].children
+    return score + _potential_gain(tree.scorer, _PAIRWISE) / (2 * pairs_across(forest, node, 0))
 
 
 @inline
-def pair_score(gram: Gram, scorer: Scorer, one: int, other: int, sign: float) -> float:
-    return join_score(scorer, gram.sums[one], gram.sums[other], gram.dots[cell(one, other)], sign)
-
-
-@inner
-def goodness(tree: Tree, node: int, by_entropy: bool) -> float:
-    """What selection ranks a node by: its mean potential, or less its entropy, with fields weighted as in the model."""
-    forest, scorer, score = tree.forest, tree.scorer, 0.0
-    if by_entropy:
-        total = 0.0
-        for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
-            weight = 0.0
-            for index in range(position(channel, 0), position(channel, BY_CHANCE)):
-                weight += max(scorer.weights[index], 0.0)
-            score, total = score - weight * entropy(forest, tree.bags, node, channel), total + weight
-        return score / total if total else 0.0
-    if scorer.shape.link:
-        return node_terms(tree, node, 0.0) - scorer.shape.bonus
-    score, child = _measure_across(tree, node), forest.links[node].first
-    if scorer.shape.pairwise:
-        pairs = _pairs_across(forest, node, 0)
-        score += pairwise_terms(scorer, tree.across, pairs, 1 / pairs, 0.0)
-    while scorer.shape.edge and child != NONE:
-        sums = forest.sums[child]
-        score += edge_terms(scorer, sums, forest.sums[node], sums[WITH_PARENT], 0.0) / forest.links[node].children
-        child = forest.links[child].next
-    return score
+def _potential_gain(scorer: Scorer, number: int) -> float:
+    """One potential's part of what was last scored."""
+    start, stop, total = scorer.shape.starts[number], len(scorer.function.weights), 0.0
+    for other in scorer.shape.starts:
+        stop = other if start < other < stop else stop
+    for feature in scorer.function.features:
+        if feature.index == END:
+            break
+        total += scorer.function.weights[feature.index] * feature.value * (0 <= start <= feature.index < stop)
+    return total

@@ -1,59 +1,88 @@
-"""Named weights as the vector that the kernels read."""
+"""Named weights as the arrays that the kernels read."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.evidence.channels import FIELD_CHANNEL, NAME_CHANNELS
-from coref_spark.evidence.fields import Layout
-from coref_spark.scoring.model import SORTS, Weights, default_weights
-from coref_spark.scoring.terms import (
-    BY_CHANCE,
-    PER_CHANNEL,
-    POTENTIALS,
-    REGULARISERS,
-    STRUCTURE,
-    UNLIKE,
-    Features,
-    Scorer,
-    Shape,
-)
+from coref_spark.errors import InputError
+from coref_spark.evidence.channels import NAME_CHANNELS
+from coref_spark.evidence.fields import Field, Layout
+from coref_spark.scoring.features import Potential, Shape
+from coref_spark.scoring.function import new_function
+from coref_spark.scoring.gain import Scorer
+from coref_spark.scoring.layers import FIRST_INPUT, WIDTH
+from coref_spark.scoring.model import Weights
+from coref_spark.scoring.network import Input, Network
+from coref_spark.scoring.potentials import POTENTIALS, STRUCTURE
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
-CHANCE, BLEND = "chance", "blend"
+CHANCE = "chance"
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
+_DIFFERENCES = ("conflict", "relative", "leftover", "unrelated")
+_PAIRS = ("structure", "pairs")
 
 
 class Feature(NamedTuple):
     position: int
     group: str
     name: str
-    default_group: str
+    direction: int = 0
+    """1 if it may only count for a merge, and -1 if only against."""
+    is_input: bool = False
+    """Whether the network sees it."""
+    field: Field | None = None
+
+    @property
+    def key(self) -> Input:
+        return self.group, self.name
+
+
+def _chosen(settings: ModelSettings) -> list[Potential]:
+    names = [potential.name for potential in POTENTIALS if potential is not STRUCTURE]
+    if unknown := set(settings.potentials) - set(names):
+        raise InputError(f'model.potentials has "{min(unknown)}", which is unknown. Choose from {", ".join(names)}.')
+    return [potential for potential in POTENTIALS if potential is STRUCTURE or potential.name in settings.potentials]
+
+
+def _starts(layout: Layout, chosen: list[Potential]) -> list[int]:
+    """Where the features of each potential start, and then where the last end."""
+    sizes = [len(potential.shared) + potential.width * layout.channels.bags.stop for potential in chosen]
+    return [0, *np.cumsum(sizes).tolist()]
 
 
 @lru_cache(32)
 def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
     """The features of the chosen potentials, which are what is learned. Every batch asks, and none may change them."""
-    chosen = [features for potential, features in POTENTIALS.items() if potential in settings.potentials]
+    chosen = _chosen(settings)
+    placed = zip(chosen[1:], _starts(layout, chosen)[1:], strict=False)
+    return [feature for potential, start in placed for feature in _features(layout, potential, start)]
 
-    def of_channel(channel: int, group: str, default: str, names: Iterable[str]) -> list[Feature]:
-        first = len(STRUCTURE) + channel * len(PER_CHANNEL)
-        return [Feature(first + PER_CHANNEL.index(name), group, name, default) for name in names]
 
-    every = Features(*(tuple(chain(*level)) for level in zip(*chosen, strict=True)))
-    found = [Feature(STRUCTURE.index(name), "structure", name, "structure") for name in every.structure]
-    for channel, name in enumerate(NAME_CHANNELS):
-        found += of_channel(channel, f"name:{name}", f"name:{name}", every.names)
-    for channel, field in enumerate(layout.evidence, FIELD_CHANNEL + 1):
-        found += of_channel(channel, f"field:{field.name}", f"kind:{field.kind}", every.fields)
-    return found
+def _features(layout: Layout, potential: Potential, start: int) -> Iterator[Feature]:
+    def is_input(name: str) -> bool:
+        return potential.linear is not None and name not in potential.linear
+
+    first = start + len(potential.shared)
+    for at, name in enumerate(potential.shared, start):
+        yield Feature(at, "structure", name, 0, is_input(name))
+    for channel, relation in enumerate(NAME_CHANNELS):
+        for at, name in enumerate(potential.names, first + channel * potential.width):
+            yield Feature(at, f"name:{relation}", name, -(relation in _DIFFERENCES), is_input(name))
+    for channel, field in enumerate(layout.evidence, layout.channels.values.start):
+        names = potential.values if field.kind == "value" else potential.bags
+        for at, name in enumerate(names, first + channel * potential.width):
+            yield Feature(
+                at, f"field:{field.name}", name, -1 if name in potential.against else 1, is_input(name), field
+            )
+
+
+def inputs_of(features: list[Feature]) -> list[Input]:
+    return [feature.key for feature in features if feature.is_input]
 
 
 def named(features: list[Feature], vector: np.ndarray, like: Weights | None = None) -> Weights:
@@ -68,20 +97,6 @@ def as_vector(features: list[Feature], weights: Weights) -> np.ndarray:
     return np.array([weights.get(feature.group, {}).get(feature.name, 0.0) for feature in features])
 
 
-def blend_default(layout: Layout, settings: ModelSettings, shares: Mapping[str, float]) -> Weights:
-    features, defaults = features_of(layout, settings), default_weights(settings.defaults)
-    by_kind = [feature._replace(group=feature.default_group) for feature in features]
-    blend = sum(shares[sort] * as_vector(by_kind, defaults[sort]) for sort in SORTS)
-    return named(features, blend * default_shares(features))
-
-
-def default_shares(features: list[Feature]) -> np.ndarray:
-    """Columns of one kind repeat each other, as city and country do: they count for less, and differ all at once."""
-    alike = Counter((feature.default_group, feature.name) for feature in features)
-    counts = np.array([alike[feature.default_group, feature.name] for feature in features], float)
-    return counts ** np.where([feature.name in UNLIKE for feature in features], -1.0, -0.5)
-
-
 def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:
     have, learned = {feature.group for feature in features}, set(weights)
     for groups, message in (
@@ -92,26 +107,39 @@ def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:
             log.warning(message, ", ".join(names))
 
 
-def make_scorer(layout: Layout, settings: ModelSettings, weights: Weights, mentions: int, bonus: float = 0.0) -> Scorer:
-    channels, features = FIELD_CHANNEL + len(layout), features_of(layout, settings)
-    vector = np.zeros(len(STRUCTURE) + channels * len(PER_CHANNEL))
-    vector[[feature.position for feature in features]] = as_vector(features, weights)
-    chances = vector[len(STRUCTURE) :].reshape(channels, -1)[FIELD_CHANNEL + 1 :, BY_CHANCE]
-    measured = weights.get(CHANCE, {})
-    chances[: len(layout.evidence)] = [measured.get(field.name) or USUAL_CHANCE for field in layout.evidence]
-    vector[: len(REGULARISERS)] = [getattr(settings, name) for name in REGULARISERS]
-    vector[STRUCTURE.index("pairs")] -= settings.pair_bias
-    document, apart, label = (FIELD_CHANNEL + layout.find(kind) for kind in ("doc_id", "apart", "label"))
+def make_scorer(
+    layout: Layout, settings: ModelSettings, weights: Weights, network: Network | None, mentions: int, bonus: float
+) -> Scorer:
+    features, chosen = features_of(layout, settings), _chosen(settings)
+    *starts, size = _starts(layout, chosen)
+    positions, vector, rows = [feature.position for feature in features], np.zeros(size), np.full(size, -1)
+    vector[positions] = as_vector(features, weights)
+    vector[: len(STRUCTURE.shared)] = [getattr(settings, name) for name in STRUCTURE.shared]
+    vector[[feature.position for feature in features if feature.key == _PAIRS]] -= settings.pair_bias
+    if network:
+        rows[positions] = network.rows([feature.key for feature in features])
+    measured = [weights.get(CHANCE, {}).get(field.name) or USUAL_CHANCE for field in layout.evidence]
     shape = Shape(
-        **{potential: potential in settings.potentials for potential in POTENTIALS},
-        document=document if document > FIELD_CHANNEL else 0,
-        apart=apart,
-        soft=apart + 1,
-        label=label if label > FIELD_CHANNEL else channels,
+        channels=layout.channels,
+        chances=np.array([USUAL_CHANCE] * len(NAME_CHANNELS) + measured),
+        starts=tuple(starts[chosen.index(potential)] if potential in chosen else -1 for potential in POTENTIALS),
+        binary=any(potential.binary for potential in chosen),
+        rooted=any(potential.rooted for potential in chosen),
+        spelled_out=any(potential.spelled_out for potential in chosen),
         children=settings.children,
         fewest=settings.fewest_children,
         most=settings.most_children,
         depth_scale=settings.tuned_size / max(mentions, 1) if settings.tuned_size else 1.0,
         bonus=float(bonus),
     )
-    return Scorer(vector, np.zeros_like(vector), shape)
+    matrix = network.matrix if network else np.zeros((FIRST_INPUT, WIDTH), np.float32)
+    return Scorer(shape, new_function(vector, rows, matrix))
+
+
+def entropy_weights(layout: Layout, weights: Weights) -> np.ndarray:
+    """For selection by entropy: each channel's share of the positive weights of the bags."""
+    totals = np.zeros(layout.channels.total)
+    for channel, field in enumerate(layout.evidence, layout.channels.values.start):
+        own = weights.get(f"field:{field.name}", {}).values() if field.kind != "value" else ()
+        totals[channel] = sum(max(weight, 0.0) for weight in own)
+    return totals / (totals.sum() or 1.0)

@@ -1,6 +1,6 @@
 """Every setting, as frozen data classes: one for each table of the TOML file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from coref_spark.errors import InputError
 from coref_spark.settings.extract import ExtractSettings
@@ -31,6 +31,8 @@ class Settings:
     spark: SparkSettings = field(default_factory=SparkSettings)
 
     def __post_init__(self) -> None:
+        if "link" not in self.model.potentials:  # the papers' potentials weigh their own bags and no others
+            object.__setattr__(self, "features", replace(self.features, spelling=False))
         if "link" in self.model.potentials and (others := sorted(set(self.chain.moves) - {"regraft"})):
             raise InputError(
                 f'The "link" potential scores nodes with two children, and the move "{others[0]}" makes others. '

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from coref_spark.errors import InputError
-from coref_spark.settings.choices import Evidence, Move, Potential, Regulariser
+from coref_spark.settings.choices import Evidence, Move, Regulariser
 from coref_spark.settings.vectors import VectorSettings
 
 
@@ -17,6 +17,7 @@ def require_at_least(settings: object, table: str, **least: float) -> None:
 @dataclass(frozen=True)
 class FeatureSettings:
     evidence: tuple[Evidence, ...] = ("words", "near", "names_around", "same_document", "type", "columns")
+    spelling: bool = True
     distinct: tuple[str, ...] = ()
     agree: tuple[str, ...] = ()
     bag_size: int = 48
@@ -33,7 +34,7 @@ class FeatureSettings:
 
 @dataclass(frozen=True)
 class ModelSettings:
-    potentials: tuple[Potential, ...] = ("link",)
+    potentials: tuple[str, ...] = ("link",)
     node_count: float = 0.0
     leaf_depth: float = 0.0
     child_distance: float = 0.0
@@ -50,7 +51,7 @@ class ModelSettings:
         require_at_least(self, "model", strictness=1)
         require_at_least(self, "model", tuned_size=0, children=2, fewest_children=2, most_children=self.fewest_children)
         if not self.potentials:
-            raise InputError(f"model.potentials is empty. Choose from {', '.join(get_args(Potential))}.")
+            raise InputError('model.potentials is empty. Give one at least, such as "link".')
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class TrainSettings:
     algorithm: Literal["samplerank", "contrastive_divergence"] = "samplerank"
     objective: Literal["pairwise", "b3"] = "pairwise"
     states: Literal["chain", "truth"] = "chain"
-    step: Literal["newton", "perceptron"] = "newton"
+    step: Literal["auto", "adam", "newton", "perceptron"] = "auto"
     passes: int = 2
     rounds: int = 6
     examples: int = 30_000

@@ -71,7 +71,7 @@ def repair(
         return rounds.converge(forest, mentions), rounds.history
     while len(rounds.history) < settings.most:
         few = settings.tolerance * mentions if len(rounds.history) > OPENING_ROUNDS else 0
-        if forest.select("fresh").sum(_tally_fresh, 1)[0] <= few:
+        if forest.select("pending").sum(_tally_pending, 1)[0] <= few:
             break
         forest = rounds.again(forest)
     return forest, rounds.history
@@ -82,12 +82,12 @@ def _digests(table: pa.Table) -> np.ndarray:
     return np.add.reduceat(nodes["key"], starts[:-1])
 
 
-def _tally_fresh(table: pa.Table, total: np.ndarray) -> None:
-    total += np.count_nonzero(values(table["fresh"]))
+def _tally_pending(table: pa.Table, total: np.ndarray) -> None:
+    total += np.count_nonzero(values(table["pending"]))
 
 
 def _at_rest(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, fresh=np.zeros(len(table), bool))
+    return with_columns(table, SUBTREES, pending=np.zeros(len(table), bool))
 
 
 def _compared(marks: _Marks, trees: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,28 +111,28 @@ def _sampled(marks: _Marks, job: Job, number: int, table: pa.Table) -> pa.Table:
 
 
 def _calmed(marks: _Marks, table: pa.Table) -> pa.Table:
-    fresh = values(table["fresh"])
-    if len(rows := np.flatnonzero(fresh)):
+    pending = values(table["pending"])
+    if len(rows := np.flatnonzero(pending)):
         gained, digests = _compared(marks, table["nodes"].take(rows))
-        fresh[rows] = ~marks.settled.value.has(digests) | (gained > SEARCHING_GROWTH * values(table["size"])[rows])
-    return with_columns(table, SUBTREES, fresh=fresh)
+        pending[rows] = ~marks.settled.value.has(digests) | (gained > SEARCHING_GROWTH * values(table["size"])[rows])
+    return with_columns(table, SUBTREES, pending=pending)
 
 
 def _narrowed(table: pa.Table) -> pa.Table:
-    if not (fresh := values(table["fresh"])).any():
+    if not (pending := values(table["pending"])).any():
         return table
     (starts, keys), (rows, _, kinds) = packed(table["keys"], np.int64), held_keys(table)
-    kept = (kinds == BLOCK) | ~fresh[rows]
+    kept = (kinds == BLOCK) | ~pending[rows]
     return with_columns(table, SUBTREES, keys=binaries(Packed(offsets(kept)[starts], keys[kept])))
 
 
 def _widened(job: Job, first: int, table: pa.Table) -> pa.Table:
-    """Give back its keys to each subtree that the search by name passed over. All that were sampled are fresh."""
+    """Give back its keys to each subtree that the search by name passed over. All that were sampled are pending."""
     rounds = values(table["round"])
     if not len(rows := np.flatnonzero(rounds == first)):
-        return with_columns(table, SUBTREES, fresh=rounds >= first)
+        return with_columns(table, SUBTREES, pending=rounds >= first)
     keys = name_keys(*read_parts(table.take(rows), len(job.layout)), job.layout.find("doc_id"))
     sources = np.arange(len(table))
     sources[rows] = len(table) + np.arange(len(rows))
     both = pa.chunked_array([*table["keys"].chunks, binaries(Packed(*keys))])
-    return with_columns(table, SUBTREES, keys=both.take(sources), fresh=rounds >= first)
+    return with_columns(table, SUBTREES, keys=both.take(sources), pending=rounds >= first)

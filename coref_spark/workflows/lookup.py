@@ -127,7 +127,7 @@ def _scored(job: Job, cut: int, leaf: pa.Table, subtrees: pa.Table) -> list[tupl
     each, scorer = np.arange(1, len(starts)), job.scorer()
     found = compare_parts(sums, 0 * each, each, scorer)
     akin = found.dots[:, AKIN] / sums.bags["count"][1:, 0]
-    near = (akin > _NAMESAKE) | (found.scores > -REACH) & ((akin > 0) | (not scorer.shape.link))
+    near = (akin > _NAMESAKE) | (found.scores > -REACH) & ((akin > 0) | (not scorer.shape.binary))
     return list(zip(found.scores[near].tolist(), placed["least"][entities[starts[:-1]]][near].tolist(), strict=True))
 
 

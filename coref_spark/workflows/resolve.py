@@ -2,10 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from coref_spark import __version__
+from coref_spark.calibration.applying import calibrated, with_default, with_model
+from coref_spark.calibration.default import load_default
+from coref_spark.calibration.measures import Calibration
+from coref_spark.calibration.screening import without_noise
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.components import check_columns
 from coref_spark.constraints.leaves import constrained_leaves
@@ -14,17 +18,15 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.fields import Layout, lay_out
-from coref_spark.evidence.statistics import Statistics, count_corpus
+from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.statistics import count_corpus
 from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.storing import write_graph
-from coref_spark.rounds.adaptation import adapted_weights
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
 from coref_spark.rounds.stored import StoredRun, read_statistics, write_statistics
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.model import Model, Weights
-from coref_spark.scoring.weights import as_vector, features_of, named, warn_of_mismatch
+from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
 from coref_spark.store import Draft, RunFolder, open_draft, open_run
@@ -55,7 +57,8 @@ class Request:
         return {
             "input": mentions.digest,
             "settings": deciding_settings(self.settings),
-            "model": self.model and self.model.weights,
+            "model": self.model.digest() if self.model else load_default(self.settings.model.defaults).digest,
+            "version": __version__,
             "seed": self.seed,
             "entities": self.entities,
             "constraints": self.constraints.digest(),
@@ -97,6 +100,7 @@ def build(
     draft: Draft, engine: Engine, mentions: Mentions, request: Request, constraints: Constraints, timings: Timings
 ) -> dict[str, Any]:
     """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest."""
+    mentions = mentions if request.model else without_noise(mentions, request.settings)
     layout, resumed = lay_out(mentions.columns, request.settings.features), draft.resume(engine)
     with timings.of("count"):
         if resumed:
@@ -108,10 +112,20 @@ def build(
             statistics = count_corpus(rows, reader, mentions.count)
             described = write_statistics(engine, statistics, draft.table("statistics"))
     graph = write_graph(request.graph, rows, draft.table)
-    job = Job(layout, request.settings, _weights(layout, request, rows, statistics), mentions.count, request.seed)
+    job, leaves, calibration = Job(layout, request.settings, {}, mentions.count, request.seed), None, None
+    with timings.of("calibrate"):
+        if not resumed:
+            leaves = constrained_leaves(engine, job, rows, statistics, constraints)
+        if request.model:
+            job = with_model(job, request.model)
+        elif leaves is None:
+            job = with_default(job, calibration := Calibration(**resumed[1]["calibration"]))
+        else:
+            job = with_default(job, calibration := calibrated(engine, job, statistics, leaves := leaves.cache()))
+    measured = calibration and asdict(calibration)
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
-        state = {"statistics": described, "history": history, "started": started}
+        state = {"statistics": described, "calibration": measured, "history": history, "started": started}
         return draft.checkpoint(f"round-{started['number']}", forest, state)
 
     with timings.of("rounds"):
@@ -119,8 +133,8 @@ def build(
         if resumed:
             forest = rounds.resume(resumed[0], resumed[1]["history"], resumed[1]["started"])
         else:
-            forest = rounds.first(constrained_leaves(engine, job, rows, statistics, constraints))
-        del rows  # in one process they are held in memory
+            forest = rounds.first(leaves)
+        del rows, leaves  # in one process they are held in memory
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("write"):
         written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)
@@ -134,26 +148,15 @@ def build(
         "engine": engine.name,
         "seed": request.seed,
         "settings": deciding_settings(request.settings),
-        "model": Model(job.weights, request.settings, mentions.columns, training).as_json(),
+        "model": Model(job.weights, request.settings, mentions.columns, training, job.network).as_json(),
         "default_model": request.model is None,
         "statistics": described,
+        "calibration": measured,
         "cut": cut,
         "history": {"generation": generation, "last_round": rounds.history[-1]["number"], "drift": 0},
         "rounds": rounds.history,
         "timings": timings.seconds,
     }
-
-
-def _weights(layout: Layout, request: Request, rows: Dataset, statistics: Statistics) -> Weights:
-    features = features_of(layout, request.settings.model)
-    if request.model is None:
-        return adapted_weights(layout, request.settings, rows, statistics)
-    if missing := set(request.settings.model.potentials) - set(request.model.settings.model.potentials):
-        raise InputError(
-            f'The model has no weights for the "{min(missing)}" potential. Train it with the same --config.'
-        )
-    warn_of_mismatch(features, request.model.weights)
-    return named(features, as_vector(features, request.model.weights), request.model.weights)
 
 
 def _cut(rounds: Rounds, forest: Dataset, entities: int | None) -> tuple[Dataset, int]:

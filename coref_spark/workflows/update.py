@@ -36,6 +36,7 @@ from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, 
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
 from coref_spark.updating.delta import Delta, compare
+from coref_spark.updating.migration import forest_of
 from coref_spark.updating.removals import Removals, understand_removals
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
@@ -70,6 +71,7 @@ class Update:
     def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
         return {
             "run": stored.digest,
+            "version": __version__,
             "input": self.mentions and self.mentions.digest,
             "remove": self.removals and self.removals.digest,
             "constraints": self.constraints.digest(),
@@ -140,6 +142,9 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     reason = _reason_to_refresh(stored, request.settings, delta, corrected)
     if reason := "the model learns from the answers" if request.learn else reason:
         log.info("Counting and resolving all mentions anew, since %s.", reason)
+        if stored.run.manifest["default_model"] and not stored.model.network:  # it began in format 1
+            features = replace(request.settings.features, spelling=True)
+            request = replace(request, settings=replace(request.settings, features=features))
         manifest = _refreshed(draft, stored, request, delta, constraints, timings)
     elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
@@ -216,7 +221,7 @@ def _repaired(
         statistics = _with_names_of(delta.arriving, reader, stored.statistics())
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds"):
-        settled, loose = reopen(engine, reader, stored.table("forest"), delta, affected_keys(before, after))
+        settled, loose = reopen(engine, reader, forest_of(stored), delta, affected_keys(before, after))
         leaves = constrained_leaves(engine, job, loose, statistics, after, rows_around(reader, rows, loose))
         forest, rounds = repair(engine, job, leaves, loose, settled, stored.history["last_round"] + 1)
     with timings.of("write"):
@@ -230,10 +235,13 @@ def _repaired(
 
 
 def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
-    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS}:
+    remade = {"forest"} if stored.run.manifest["format_version"] == 1 else set()
+    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade}:
         draft.hand_on(stored.run, name)
     for name, schema in (("moves", MOVES), ("former_entities", FORMER)):
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))
+    if remade:
+        forest_of(stored).write(draft.table("forest"), compress=False)
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
     return stored.inheritance() | {"rounds": [], "changes": count_changes(changes)}
 

@@ -11,9 +11,9 @@ from coref_spark.evidence.cleaning import (
     without_nulls,
 )
 from coref_spark.evidence.columns import Column
+from coref_spark.evidence.kinds.entity_type import ENTITY_TYPE
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.kinds.lists import split_lists
-from coref_spark.evidence.kinds.text import folded_cells
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import as_text, is_list
 
@@ -50,6 +50,6 @@ STANDARD_KINDS = (
     Kind("context", _passages),
     Kind("document", _passages),
     Kind("doc_id", _ids),
-    Kind("entity_type", folded_cells),
+    ENTITY_TYPE,
     Kind("entity_id", _ids),
 )

@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from coref_spark.evidence.letters import CASED, DIGIT, LETTER, SILENT, UNSPACED, UPPER, decode, letter_table, look_up
 from coref_spark.evidence.lexicon import (
+    COMMON_SURNAME,
     FEMALE,
+    GIVEN,
     IMPERSONAL,
     JOINER,
     LEGAL,
@@ -16,6 +18,7 @@ from coref_spark.evidence.lexicon import (
     ROMAN,
     SUFFIX,
     TITLE,
+    VAGUE,
     find,
     lexicon,
 )  # fmt: skip
@@ -26,9 +29,9 @@ from coref_spark.kernels.hashing import EMPTY_HASH, absorb, combine, hash_string
 from coref_spark.kernels.parts import COMMON_FORM, HE, IT, NAME, PRONOUN_FORM, PROPER_FORM, SHE, WORD
 
 MOST_WORDS, MOST_LETTERS = 16, 256
-_E, _H, _I, _S, _X, _Y, _COMMA, _ZERO = b"ehisxy,0"
-_VOWELS, _NUMERALS, _APOSTROPHES = tuple(b"aiou"), tuple(b"ivx"), tuple(map(ord, "'’"))
-_LATIN, _GREEK, _CYRILLIC, _OTHER_SCRIPT = range(4)
+_E, _H, _I, _S, _X, _Y, _COMMA, _ZERO, _NINE = b"ehisxy,09"
+_VOWELS, _APOSTROPHES = tuple(b"aiou"), tuple(map(ord, "'’"))
+LATIN, _GREEK, _CYRILLIC, _OTHER_SCRIPT = range(4)
 _PIECE = np.dtype(
     [
         ("start", "i8"),  # of a word as written, in the letters that spell the name
@@ -66,11 +69,12 @@ def _parse(text: Packed, surfaces: np.ndarray, table: np.ndarray, listed: np.nda
         name, written = names[row], text.data[text.starts[row] : text.starts[row + 1]]
         name.surface, name.mentions = surfaces[row], 1.0
         count = _cut(written, table, letters, pieces, name)
-        count = _join_dotted(pieces, count)
+        count = _join_legal_form(pieces, _join_dotted(pieces, count), letters, listed)
         for piece in pieces[:count]:
             piece.text = _hash(letters, piece.start, piece.end, EMPTY_HASH)
             piece.roles, piece.formal = find(listed, mix(piece.text))
         kept = order[: _content(pieces[:count], order, name)]
+        name.numbers += _digits(pieces[:count], letters)
         for index in kept:
             _fill(words[used], pieces[index], letters, spelled)
             used += 1
@@ -78,6 +82,7 @@ def _parse(text: Packed, surfaces: np.ndarray, table: np.ndarray, listed: np.nda
         if len(kept):
             name.block = mix(words[used - len(kept)].stem) + mix(words[used - 1].stem) + (len(kept) == 1)
             _abbreviate(name, pieces[:count], kept, letters)
+            name.personal = _personal(pieces[kept[0]].roles, pieces[kept[-1]].roles) * (2 <= len(kept) <= 4)
         if count == 1 and pieces[0].roles & PRONOUN and pieces[0].capitals < 2:
             name.form, name.block, name.gender = PRONOUN_FORM, pieces[0].formal, _gender(pieces[0].roles)
     return names, words[:used]
@@ -123,7 +128,7 @@ def _invented_spelling(code: int) -> int:
 @inline
 def _script(code: int) -> int:
     if code < 0x370 or 0x1E00 <= code < 0x3000:
-        return _LATIN
+        return LATIN
     return _GREEK if code < 0x400 else _CYRILLIC if code < 0x530 else _OTHER_SCRIPT
 
 
@@ -140,13 +145,48 @@ def _join_dotted(pieces: np.ndarray, count: int) -> int:
 
 
 @inner
+def _join_legal_form(pieces: np.ndarray, count: int, letters: np.ndarray, listed: np.ndarray) -> int:
+    """Read a final "L.L.C." as one word."""
+    first = count
+    while first > 1 and pieces[first - 1].characters == 1:
+        first -= 1
+    if count - first < 2:
+        return count
+    if not find(listed, mix(_hash(letters, pieces[first].start, pieces[count - 1].end, EMPTY_HASH)))[0] & LEGAL:
+        return count
+    pieces[first].end, pieces[first].characters = pieces[count - 1].end, count - first
+    return first + 1
+
+
+@inline
+def _digits(pieces: np.ndarray, letters: np.ndarray) -> int:
+    """A hash of the runs of digits in their order, wherever letters or punctuation cut them, or 0."""
+    state = 0
+    for piece in pieces:
+        run = -1
+        for at in range(piece.start, piece.end + 1 if piece.flags & DIGIT else 0):
+            if at < piece.end and letters[at] <= _NINE:
+                run = (10 * max(run, 0) + letters[at] - _ZERO) & 0xFFFFFFFFFFFFFF
+            elif run >= 0:
+                state, run = combine(state, run), -1
+    return state
+
+
+@inline
+def _personal(first_roles: int, last_roles: int) -> int:
+    return (first_roles & GIVEN > 0) + 2 * (last_roles & COMMON_SURNAME > 0)
+
+
+@inner
 def _content(pieces: np.ndarray, order: np.ndarray, name: Record) -> int:
     """List the pieces that name the entity, given names first, and note what the others say about it."""
     kept = inverted = 0
     for index in range(len(pieces)):
         piece, roles = pieces[index], pieces[index].roles
-        if roles & (SUFFIX | ROMAN) or piece.flags & DIGIT or _is_final_numeral(pieces, index):
-            name.numbers += piece.formal if kept or piece.flags & DIGIT else 0
+        if kept and (roles & (SUFFIX | ROMAN) or _is_final_letter(pieces, index)):
+            name.numbers += piece.formal
+        if kept and roles & (LEGAL | VAGUE) == LEGAL:
+            name.legal = piece.formal
         opening = kept == 0 or pieces[order[kept - 1]].comma < piece.comma
         if roles & TITLE and opening and index < len(pieces) - 1:
             name.gender = _gender(roles) or name.gender
@@ -169,10 +209,11 @@ def _gender(roles: int) -> int:
 
 
 @inline
-def _is_final_numeral(pieces: np.ndarray, index: int) -> bool:
-    """I, V or X after a word, as in "Charles V"; anywhere else it is an initial."""
-    piece = pieces[index]
-    return index == len(pieces) - 1 and piece.characters == 1 and not piece.comma and piece.flags >> 8 in _NUMERALS
+def _is_final_letter(pieces: np.ndarray, index: int) -> bool:
+    """A letter after a word, as in "Charles V" or "Model K"; anywhere else it is an initial."""
+    piece, is_last = pieces[index], index == len(pieces) - 1
+    is_letter = piece.characters == 1 and not piece.flags & (DIGIT | UNSPACED)
+    return is_last and is_letter and not piece.comma and pieces[index - 1].characters > 1
 
 
 @inline
@@ -186,7 +227,7 @@ def _hash(letters: np.ndarray, start: int, end: int, state: int) -> int:
 def _fill(word: Record, piece: Record, letters: np.ndarray, spelled: np.ndarray) -> None:
     word.text, word.formal, word.initial = mix(piece.text), piece.formal, letters[piece.start]
     word.length = 1 if piece.characters == 1 and not piece.flags & UNSPACED else min(piece.end - piece.start, 255)
-    word.rarity = word.claim = 255
+    word.rarity = word.dominance = 255
     if piece.formal == mix(piece.text) and word.length > 3 and letters[piece.end - 1] == _S:
         word.formal = ~mix(_singular(letters, piece.start, piece.end))
     if piece.flags & DIGIT or piece.roles & ROMAN:

@@ -8,34 +8,47 @@ from coref_spark.evidence.channels import (
     ANAGRAM,
     ANTECEDENT,
     ANTECEDENT_COMMON,
-    CLAIM,
+    COMMON_SURNAME,
     CONFLICT,
+    CORPORATE,
     CROWD,
     CROWD_UNIT,
     DERIVED,
+    DOMINANCE,
+    FIRST_WORD,
+    GIVEN_NAME,
     HEAD,
     IDENTICAL,
     IDENTICAL_COMMON,
     INFLECTED,
     INITIAL,
     INSIDE,
+    LAST_WORD,
     LEFTOVER,
+    LEGAL_FORM,
+    MANY_WORDS,
     MIDDLE,
     MISSPELT,
     NICKNAME,
+    NUMBERED,
+    ONE_WORD,
     OVERLAP,
+    OVERLAP_SHARE,
     PLURAL,
     PRONOUNS,
     RARITY,
     RECASED,
     RELATIVE,
+    RENUMBERED,
     REORDERED,
     RESPELLED,
     TAIL,
     TRANSLITERATED,
+    UNNUMBERED,
     UNRELATED,
 )  # fmt: skip
 from coref_spark.kernels.compiler import Record, inline, inner
+from coref_spark.kernels.hashing import count_bits
 from coref_spark.kernels.parts import COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
 
 
@@ -46,15 +59,15 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
         left, left_words = parts.names[one], parts.words[parts.word_starts[one] : parts.word_starts[one + 1]]
         for other in range(parts.name_starts[second], parts.name_starts[second + 1]):
             right, words = parts.names[other], parts.words[parts.word_starts[other] : parts.word_starts[other + 1]]
-            shared = leftover = claim = 0.0
+            shared = leftover = dominance = 0.0
             if left.form == PRONOUN_FORM or right.form == PRONOUN_FORM:
                 relation = _relate_pronoun(left, right)
             elif left.surface == right.surface:
                 relation, shared = IDENTICAL_COMMON if left.form else IDENTICAL, _rarity(words)
             elif (left.words, left.surface) < (right.words, right.surface):
-                relation, shared, leftover, claim = relate(left, left_words, right, words)
+                relation, shared, leftover, dominance = relate(left, left_words, right, words)
             else:
-                relation, shared, leftover, claim = relate(right, words, left, left_words)
+                relation, shared, leftover, dominance = relate(right, words, left, left_words)
             pairs = times * left.mentions * right.mentions
             channels[relation] += pairs
             if relation != UNRELATED:
@@ -63,8 +76,26 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
                 channels[RARITY] += pairs * akin * min(shared / 2, 1.0)
                 channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
                 channels[RECASED] += pairs * akin * (left.form + right.form == COMMON_FORM)
-                channels[CLAIM] += pairs * claim
+                channels[DOMINANCE] += pairs * dominance
                 channels[CROWD] += pairs * akin * max(left.crowd, right.crowd) / (CROWD_SCALE * CROWD_UNIT)
+                channels[OVERLAP_SHARE] += pairs * shared / (shared + leftover + 1e-9)
+                channels[FIRST_WORD] += pairs * (left_words[0].text == words[0].text)
+                channels[LAST_WORD] += pairs * (left_words[-1].text == words[-1].text)
+                _add_forms(left, right, pairs, akin, channels)
+
+
+@inline
+def _add_forms(one: Record, other: Record, pairs: float, akin: float, channels: np.ndarray) -> None:
+    """What sort of names the two are, which says how many entities may bear them."""
+    if one.numbers or other.numbers:
+        both = one.numbers != 0 and other.numbers != 0
+        channels[NUMBERED if one.numbers == other.numbers else RENUMBERED if both else UNNUMBERED] += pairs
+    fewest, personal = min(one.words, other.words), one.personal | other.personal
+    channels[ONE_WORD] += pairs * akin * (fewest == 1)
+    channels[MANY_WORDS] += pairs * akin * min(max(fewest - 2.0, 0.0) / 2, 1.0)
+    channels[GIVEN_NAME] += pairs * (personal & 1)
+    channels[COMMON_SURNAME] += pairs * akin * (personal >> 1)
+    channels[CORPORATE] += pairs * (one.legal != 0 or other.legal != 0)
 
 
 @inline
@@ -83,17 +114,18 @@ def _genders_clash(one: Record, other: Record) -> bool:
 
 @inner
 def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float, float]:
-    """The relation of two names, the first with no more words; the rarity of the words shared and not; the claim."""
+    """The relation of two names, the first with no more words; the rarity shared and left over; the dominance."""
     clash = (short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0) or _genders_clash(short, long)
     if short.letters == long.letters:
-        return CONFLICT if clash else RESPELLED, _rarity(many), 0.0, 0.0
+        other_form = short.legal != long.legal and short.legal != 0 and long.legal != 0
+        return CONFLICT if clash else LEGAL_FORM if other_form else RESPELLED, _rarity(many), 0.0, 0.0
     if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
         return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0, 0.0
     if short.acronym and short.anagram == long.anagram:
         return ANAGRAM, 0.0, 0.0, 0.0
-    taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script)
+    taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script, short.inflects)
     if short.letters == long.short and not clash:
-        return INITIAL, shared, 0.0, _claim(many, taken)
+        return INITIAL, shared, 0.0, _dominance(many, taken)
     if not matched or not shared or (short.acronym and weakest > REORDERED and few[0].length < 5):
         return UNRELATED, 0.0, 0.0, 0.0
     opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
@@ -107,7 +139,7 @@ def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tu
         return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover, 0.0
     if weakest > TRANSLITERATED:
         return OVERLAP, shared, leftover, 0.0
-    return TAIL if closes else HEAD if opens else INSIDE, shared, leftover, _claim(many, taken)
+    return TAIL if closes else HEAD if opens else INSIDE, shared, leftover, _dominance(many, taken)
 
 
 @inline
@@ -118,22 +150,22 @@ def _first_names_differ(short: Record, few: np.ndarray, long: Record, many: np.n
 
 
 @inline
-def _claim(words: np.ndarray, taken: int) -> float:
-    claim = 0
+def _dominance(words: np.ndarray, taken: int) -> float:
+    dominance = 0
     for at in range(len(words)):
-        claim = max(claim, words[at].claim * (taken >> at & 1))
-    return claim / 255
+        dominance = max(dominance, words[at].dominance * (taken >> at & 1))
+    return dominance / 255
 
 
 @inline
-def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool) -> tuple[int, int, int, float, float]:
+def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool, inflects: bool) -> tuple[int, int, int, float, float]:
     """Pair each of the few words with its closest free word. A middle initial counts only if the rest are the same."""
     taken, matched, weakest, shared, leftover, abridged = 0, 0, REORDERED, 0.0, 0.0, False
     for at in range(len(few)):
         closest, partner = UNRELATED, -1
         for other in range(len(many)):
             if not taken >> other & 1:
-                relation = _relate_words(few[at], many[other], two_scripts)
+                relation = _relate_words(few[at], many[other], two_scripts, inflects)
                 if relation == INITIAL and ((at == 0) != (other == 0) or at == len(few) - 1):
                     continue
                 if relation < closest:
@@ -153,7 +185,7 @@ def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool) -> tuple[int, i
 
 
 @inline
-def _relate_words(one: Record, other: Record, two_scripts: bool) -> int:
+def _relate_words(one: Record, other: Record, two_scripts: bool, inflects: bool) -> int:
     if one.text == other.text:
         return REORDERED
     if one.length == 1 or other.length == 1:
@@ -161,7 +193,7 @@ def _relate_words(one: Record, other: Record, two_scripts: bool) -> int:
     if one.formal == ~other.text or other.formal == ~one.text:
         return PLURAL
     if one.stem == other.stem:
-        return TRANSLITERATED if two_scripts else INFLECTED
+        return TRANSLITERATED if two_scripts else INFLECTED if inflects else MISSPELT
     if one.formal == other.formal:
         return NICKNAME
     shorter = min(one.stem_length, other.stem_length)
@@ -173,7 +205,7 @@ def _relate_words(one: Record, other: Record, two_scripts: bool) -> int:
         return UNRELATED
     if not (one.stem ^ other.stem) & ((1 << 5 * shorter) - 1):
         return DERIVED
-    alike = 3 * _bits(one.grams & other.grams) >= _bits(one.grams) + _bits(other.grams) - two_scripts * 2
+    alike = 3 * count_bits(one.grams & other.grams) >= count_bits(one.grams) + count_bits(other.grams) - two_scripts * 2
     return MISSPELT if alike and shorter > 4 else UNRELATED
 
 
@@ -183,11 +215,3 @@ def _rarity(words: np.ndarray) -> float:
     for word in words:
         total += word.rarity
     return total / 255
-
-
-@inline
-def _bits(value: int) -> int:
-    count = 0
-    while value:
-        value, count = value & (value - 1), count + 1
-    return count

@@ -1,1 +1,40 @@
-"""The terms of the score, each linear in the one weight vector. `scoring` adds them up."""
+"""The potentials, and their kernels chained into one of each sort."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coref_spark.kernels.compiler import inline
+from coref_spark.scoring.features import Shape
+from coref_spark.scoring.potentials.edge import EDGE
+from coref_spark.scoring.potentials.entropy import ENTROPY
+from coref_spark.scoring.potentials.link import LINK
+from coref_spark.scoring.potentials.pairwise import PAIRWISE
+from coref_spark.scoring.potentials.structure import STRUCTURE
+
+POTENTIALS = (STRUCTURE, LINK, EDGE, ENTROPY, PAIRWISE)
+
+
+@inline
+def _nothing(features: np.ndarray, count: int, shape: Shape, arguments: tuple) -> int:
+    return count
+
+
+def _then(before: Callable[..., int], number: int, write: Callable[..., int]) -> Callable[..., int]:
+    @inline
+    def both(features: np.ndarray, count: int, shape: Shape, arguments: tuple) -> int:
+        count = before(features, count, shape, arguments)
+        return write(features, count, shape.starts[number], shape, *arguments) if shape.starts[number] >= 0 else count
+
+    return both
+
+
+def _chained(sort: str) -> Any:
+    chain: Any = _nothing
+    for number, potential in enumerate(POTENTIALS):
+        chain = _then(chain, number, write) if (write := getattr(potential, sort)) else chain
+    return chain
+
+
+merge_features, node_features, entity_features = map(_chained, ("merge", "node", "entity"))

@@ -2,31 +2,60 @@
 
 import numpy as np
 
-from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner
-from coref_spark.kernels.forest import COUNT, NORM
-from coref_spark.scoring.terms import PER_CHANNEL, Scorer, position, term
-
-EDGE = PER_CHANNEL.index("edge")
-
-
-@inner
-def edge_terms(scorer: Scorer, child: np.ndarray, parent: np.ndarray, with_parent: np.ndarray, sign: float) -> float:
-    score = 0.0
-    for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
-        norm = child[NORM, channel]
-        rest = parent[NORM, channel] - 2 * with_parent[channel] + norm
-        if 0 < child[COUNT, channel] < parent[COUNT, channel] and norm * rest > 0:
-            score += term(scorer, position(channel, EDGE), (with_parent[channel] - norm) / np.sqrt(norm * rest), sign)
-    return score
+from coref_spark.kernels.forest import COUNT, NONE, NORM, WITH_PARENT, WITH_ROOT, Forest, root
+from coref_spark.scoring.features import Bags, Potential, Shape, emit
 
 
 @inline
-def sibling_terms(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray, sign: float) -> float:
+def _cosine(child: np.ndarray, parent: np.ndarray, with_parent: int, channel: int) -> float:
+    norm, dot = child[NORM, channel], child[with_parent, channel]
+    rest = parent[NORM, channel] - 2 * dot + norm
+    has_rest = 0 < child[COUNT, channel] < parent[COUNT, channel] and norm * rest > 0
+    return (dot - norm) / np.sqrt(norm * rest) if has_rest else 0.0
+
+
+@inner
+def _merge(
+    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+) -> int:
     """Both edges of a node with two children, each of which is the rest of the other's parent."""
-    score = 0.0
-    for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
-        if dots[channel]:
-            cosine = dots[channel] / np.sqrt(left[NORM, channel] * right[NORM, channel])
-            score += term(scorer, position(channel, EDGE), 2 * cosine, sign)
-    return score
+    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+        norms = left[NORM, channel] * right[NORM, channel]
+        if left[COUNT, channel] * right[COUNT, channel] > 0 and norms > 0:
+            count = emit(features, count, start + channel, 2 * dots[channel] / np.sqrt(norms))
+    return count
+
+
+@inner
+def _node(
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: Shape,
+    forest: Forest,
+    bags: Bags,
+    node: int,
+    across: np.ndarray,
+) -> int:
+    if forest.links[node].children == 2:
+        return count
+    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+        total, child = 0.0, forest.links[node].first
+        while child != NONE:
+            total += _cosine(forest.sums[child], forest.sums[node], WITH_PARENT, channel)
+            child = forest.links[child].next
+        count = emit(features, count, start + channel, total)
+    return count
+
+
+@inner
+def _entity(features: np.ndarray, count: int, start: int, shape: Shape, forest: Forest, entity: int) -> int:
+    """The root's bags never change, so the edge from an entity to the root depends on that entity alone."""
+    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+        cosine = _cosine(forest.sums[entity], forest.sums[root(forest)], WITH_ROOT, channel)
+        count = emit(features, count, start + channel, cosine)
+    return count
+
+
+EDGE = Potential("edge", bags=("edge",), merge=_merge, node=_node, entity=_entity, rooted=True)

@@ -1,32 +1,27 @@
 """The thesis's node potential: less the entropy of each bag. It alone needs a node's bags spelled out."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import NONE, Forest, after, first_below
-from coref_spark.scoring.terms import PER_CHANNEL, Scorer, position, term
-
-ENTROPY = PER_CHANNEL.index("entropy")
-
-
-class Bags(NamedTuple):
-    """A unit's bags, and zeros in which to add them up by the low bits of their tokens."""
-
-    members: np.ndarray
-    token_starts: np.ndarray
-    tokens: np.ndarray
-    zeros: np.ndarray
+from coref_spark.scoring.features import Bags, Potential, Shape, emit
 
 
 @inner
-def entropy_terms(scorer: Scorer, forest: Forest, bags: Bags, node: int, sign: float) -> float:
-    score = 0.0
-    for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
-        score += term(scorer, position(channel, ENTROPY), -entropy(forest, bags, node, channel), sign)
-    return score
+def _node(
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: Shape,
+    forest: Forest,
+    bags: Bags,
+    node: int,
+    across: np.ndarray,
+) -> int:
+    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+        count = emit(features, count, start + channel, -entropy(forest, bags, node, channel))
+    return count
 
 
 @inner
@@ -53,5 +48,8 @@ def _bag(forest: Forest, bags: Bags, node: int, channel: int) -> tuple[int, int]
     """Where a part's tokens start and end. Other nodes have none of their own."""
     if node >= forest.parts:
         return 0, 0
-    bag = bags.members[node] * (forest.sums.shape[2] - FIELD_CHANNEL) + channel - FIELD_CHANNEL
+    bag = bags.members[node] * bags.fields + channel - FIELD_CHANNEL
     return bags.token_starts[bag], bags.token_starts[bag + 1]
+
+
+ENTROPY = Potential("entropy", bags=("entropy",), node=_node, spelled_out=True)

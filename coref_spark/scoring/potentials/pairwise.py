@@ -1,21 +1,44 @@
 """Singh's potentials: an affinity, cosine less a bias, for two mentions in one entity, and its negative for two apart.
 
-Up to a constant their sum is twice the affinities, and the cosines within a group add up to its squared norm.
+Up to a constant their sum is twice the affinities, and each pair lies across the children of exactly one node.
 """
 
 import numpy as np
 
-from coref_spark.evidence.channels import FIELD_CHANNEL
-from coref_spark.kernels.compiler import inner
-from coref_spark.scoring.terms import PER_CHANNEL, STRUCTURE, Scorer, position, term
-
-PAIRS, AFFINITY = STRUCTURE.index("pairs"), PER_CHANNEL.index("affinity")
+from coref_spark.kernels.compiler import inline, inner
+from coref_spark.kernels.forest import COUNT, Forest, pairs_across
+from coref_spark.scoring.features import Bags, Potential, Shape, emit
 
 
 @inner
-def pairwise_terms(scorer: Scorer, dots: np.ndarray, pairs: float, scale: float, sign: float) -> float:
-    """`scale` times the affinities of `pairs` pairs, whose cosines add up to `dots`."""
-    score = term(scorer, PAIRS, scale * pairs, sign)
-    for channel in range(FIELD_CHANNEL + 1, scorer.shape.apart):
-        score += term(scorer, position(channel, AFFINITY), scale * dots[channel], sign)
-    return score
+def _affinities(features: np.ndarray, count: int, start: int, shape: Shape, pairs: float, dots: np.ndarray) -> int:
+    count = emit(features, count, start, 2 * pairs)
+    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+        count = emit(features, count, start + 1 + channel, 2.0 * dots[channel])
+    return count
+
+
+@inline
+def _merge(
+    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+) -> int:
+    return _affinities(features, count, start, shape, left[COUNT, 0] * right[COUNT, 0], dots)
+
+
+@inline
+def _node(
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: Shape,
+    forest: Forest,
+    bags: Bags,
+    node: int,
+    across: np.ndarray,
+) -> int:
+    if forest.links[node].children == 2:
+        return count
+    return _affinities(features, count, start, shape, pairs_across(forest, node, 0), across)
+
+
+PAIRWISE = Potential("pairwise", shared=("pairs",), bags=("affinity",), merge=_merge, node=_node)

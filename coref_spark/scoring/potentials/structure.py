@@ -1,18 +1,44 @@
-"""The thesis's four regularisers. Each is a sum over the nodes between the root and the leaves."""
+"""The thesis's four regularisers. They are always on, and their weights are settings."""
+
+import numpy as np
 
 from coref_spark.kernels.compiler import inline
-from coref_spark.scoring.terms import REGULARISERS, Scorer, term
+from coref_spark.kernels.forest import COUNT, Forest
+from coref_spark.scoring.features import Bags, Potential, Shape, emit
 
-NODE_COUNT, LEAF_DEPTH, CHILD_DISTANCE, CHILD_RANGE = range(len(REGULARISERS))
+REGULARISERS = ("node_count", "leaf_depth", "child_distance", "child_range")
+_NODE_COUNT, _LEAF_DEPTH, _CHILD_DISTANCE, _CHILD_RANGE = range(len(REGULARISERS))
 
 
 @inline
-def structure_terms(scorer: Scorer, children: int, mentions: float, sign: float) -> float:
+def _penalties(features: np.ndarray, count: int, start: int, shape: Shape, children: int, mentions: float) -> int:
     """The features are the negatives of the statistics, so that a positive weight is a penalty."""
-    shape = scorer.shape
-    return (
-        term(scorer, NODE_COUNT, -1.0, sign)
-        + term(scorer, LEAF_DEPTH, -mentions * shape.depth_scale, sign)
-        + term(scorer, CHILD_DISTANCE, -1.0 * abs(children - shape.children), sign)
-        + term(scorer, CHILD_RANGE, 0.0 if shape.fewest <= children <= shape.most else -1.0, sign)
-    )
+    count = emit(features, count, start + _NODE_COUNT, -1.0)
+    count = emit(features, count, start + _LEAF_DEPTH, -mentions * shape.depth_scale)
+    count = emit(features, count, start + _CHILD_DISTANCE, -1.0 * abs(children - shape.children))
+    return emit(features, count, start + _CHILD_RANGE, 0.0 if shape.fewest <= children <= shape.most else -1.0)
+
+
+@inline
+def _merge(
+    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+) -> int:
+    return _penalties(features, count, start, shape, 2, left[COUNT, 0] + right[COUNT, 0])
+
+
+@inline
+def _node(
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: Shape,
+    forest: Forest,
+    bags: Bags,
+    node: int,
+    across: np.ndarray,
+) -> int:
+    children = np.int64(forest.links[node].children)
+    return _penalties(features, count, start, shape, children, forest.sums[node, COUNT, 0]) if children > 2 else count
+
+
+STRUCTURE = Potential("structure", shared=REGULARISERS, merge=_merge, node=_node)

@@ -1,4 +1,4 @@
-"""Why two mentions are one entity, or why not. The score is linear, so its shares are exact."""
+"""Why two mentions are one entity, or why not. The shares add up to the score."""
 
 import math
 from dataclasses import replace
@@ -12,7 +12,7 @@ from coref_spark.errors import InputError
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.scoring.potentials.rules import FORBIDDEN
+from coref_spark.scoring.rules import FORBIDDEN
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
 from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side

@@ -13,8 +13,12 @@ _GLOSSES = {
     ("name", "rarity"): "how rare the words are that the names share",
     ("name", "leftover"): "the words that the names do not share",
     ("name", "recased"): "one name has capitals, and the other none",
-    ("name", "claim"): "how few other names the shorter could stand for",
+    ("name", "dominance"): "how few other names the shorter could stand for",
     ("name", "crowd"): "how many mentions bear the name",
+    ("name", "spelling"): "the letters and words that the names share",
+    ("name", "numbers"): "the numbers in the names",
+    ("name", "form"): "how many bear a name of this form: a person's, a firm's, one word or many",
+    ("name", "aliases"): "whether one is an alias of the other",
     ("structure", "sizes"): "how large the two groups are",
     ("structure", "constant"): "the same for every merge",
 }
@@ -41,6 +45,9 @@ class Share:
     share: float
     evidence: list[str]
     """The names or words that carried it, the weightiest first."""
+    column_kind: str = ""
+    level: str = ""
+    """For a column whose values are compared in levels, such as `equal, and rare` or `different`."""
 
     @property
     def title(self) -> str:
@@ -49,6 +56,8 @@ class Share:
     @property
     def remark(self) -> str:
         evidence = ("; " if self.kind == "name" else ", ").join(self.evidence)
+        if self.level:
+            return f"{self.level} ({self.column_kind}): {evidence}"
         if self.kind == "field" and self.share < 0:
             return f"too little in common: {evidence}" if evidence else "nothing in common"
         return evidence or _GLOSSES.get((self.kind, self.name), "")

@@ -59,7 +59,9 @@ class Sample:
         """
         limits, lengths = self.job.layout.summary_limits(), np.array([len(group) for group in groups], np.int64)
         if whole:
-            limits = np.array([MOST_NAMES, *[UNBOUNDED] * (len(limits) - 1)])
+            limits = np.array(
+                [MOST_NAMES if f.kind in ("names", "value") else UNBOUNDED for f in self.job.layout.fields]
+            )
         sums = sum_parts(self.parts, np.concatenate([np.zeros(0, np.int64), *groups]), offsets(lengths), limits)
         return sums if sizes is None else _scaled(sums, np.array(sizes) / lengths)
 
@@ -69,7 +71,9 @@ def _scaled(parts: Parts, factors: np.ndarray) -> Parts:
     bags["count"] = (bags["count"] * factors[:, None]).round()
     tokens["weight"] *= np.repeat(factors, bags["length"][:, 1:].sum(axis=1))
     names["mentions"] *= np.repeat(factors, bags["length"][:, 0])
-    return indexed(bags, tokens, names, parts.words)
+    values = parts.values.copy()
+    values["mentions"] *= np.repeat(factors, bags["values"].sum(axis=1))
+    return indexed(bags, tokens, names, parts.words, values)
 
 
 def _documents(job: Job, table: pa.Table) -> np.ndarray:

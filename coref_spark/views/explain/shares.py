@@ -4,22 +4,31 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import product
 from math import prod
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from coref_spark.evidence.channels import RELATIONS
+from coref_spark.evidence.fields import Field
 from coref_spark.kernels.parts import Parts
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.comparing import compare_parts
-from coref_spark.scoring.terms import STRUCTURE
-from coref_spark.scoring.weights import features_of
+from coref_spark.scoring.comparing import compare_parts, features_of_merge
+from coref_spark.scoring.potentials.structure import REGULARISERS
+from coref_spark.scoring.weights import Feature, features_of
+from coref_spark.tables.headers import STANDARD
 from coref_spark.views.explain.explanation import Kind, Share
 from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.values import level_between, values_across
 from coref_spark.views.explain.words import carriers
 
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
 _CONSTANT = ("link", "node_count", "child_distance", "child_range")
+WHOLE_ROW = "whole row"
+_NAME_SHARES = {
+    **dict.fromkeys(("overlap_share", "first_word", "last_word"), "spelling"),
+    **dict.fromkeys(("numbered", "unnumbered", "renumbered"), "numbers"),
+    **dict.fromkeys(("one_word", "many_words", "given_name", "common_surname", "corporate"), "form"),
+}
 
 
 class Name(NamedTuple):
@@ -31,34 +40,65 @@ class Name(NamedTuple):
 
 def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
     """Of joining two parts: the weightiest first, and the constant last. None has evidence yet."""
-    scorer = job.scorer()
-    terms = compare_parts(sums, np.array([left]), np.array([right]), scorer).features[0] * scorer.weights
-    totals: dict[str, float] = defaultdict(float)
-    for feature in features_of(job.layout, job.settings.model):
-        if feature.name == "entropy":
-            field = _field_number(job, feature.group.removeprefix("field:"))
+    scorer, features = job.scorer(), features_of(job.layout, job.settings.model)
+    found = features_of_merge(sums, left, right, scorer)
+    terms, totals = found * scorer.function.weights, defaultdict[tuple[Kind, str], float](float)
+    if job.network:
+        inputs = [feature for feature in features if feature.is_input]
+        positions, constant = [feature.position for feature in inputs], [feature.name == "link" for feature in inputs]
+        network = job.network.over([feature.key for feature in inputs])
+        added, totals["structure", "constant"] = network.contributions(found[positions], np.array(constant, float))
+        terms[positions] += added
+    for feature in features:
+        if feature.field and feature.name == "entropy":
+            field = job.layout.fields.index(feature.field)
             entropy = _entropy(np.concatenate([_bag(sums, left, field), _bag(sums, right, field)]))
-            totals[feature.group] -= scorer.weights[feature.position] * entropy
-        elif feature.group != "structure":
-            totals[feature.group] += terms[feature.position]
-    for position, name in enumerate(STRUCTURE):
-        totals["structure:constant" if name in _CONSTANT else "structure:sizes"] += terms[position]
-    groups = [(group.split(":", 1), float(total)) for group, total in totals.items() if total]
-    shares = [Share(cast(Kind, kind), name, total, []) for (kind, name), total in groups]
+            terms[feature.position] = -scorer.function.weights[feature.position] * entropy
+        totals[_owner(job, feature)] += terms[feature.position]
+    for position, name in enumerate(REGULARISERS):
+        totals["structure", "constant" if name in _CONSTANT else "sizes"] += terms[position]
+    shares = [Share(kind, name, float(total), []) for (kind, name), total in totals.items() if total]
     return sorted(shares, key=lambda share: (share.kind == "structure", share.name == "constant", -share.share))
+
+
+def _owner(job: Job, feature: Feature) -> tuple[Kind, str]:
+    """The share that a feature counts towards."""
+    if feature.field:
+        return _field_owner(job, feature.field)
+    if feature.group == "structure":
+        return "structure", "constant" if feature.name in _CONSTANT else "sizes"
+    name = feature.group.removeprefix("name:")
+    return "name", _NAME_SHARES.get(name, name)
+
+
+def _field_owner(job: Job, field: Field) -> tuple[Kind, str]:
+    """A column has one share, however many ways it is compared in."""
+    if not job.layout.settings.spelling or not field.column or field.derivation:
+        return "field", field.name
+    if field.kind.startswith("row_"):
+        return "field", WHOLE_ROW
+    if field.column.name == "name":
+        return "name", "aliases" if field.kind == "aliases" else "spelling"
+    return "field", field.name if field.column.name in STANDARD else field.column.name
 
 
 def with_evidence(shares: list[Share], sample: Sample, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
     """`sums` has a part for each of the two `sides`, which are rows of the sample."""
-    pairs = _related_names(sample, sides)
+    pairs, fields = _related_names(sample, sides), sample.job.layout.fields
 
-    def evidence(share: Share) -> list[str]:
-        if share.kind == "field":
-            field = _field_number(sample.job, share.name)
-            return carriers(sample, sample.job.layout.fields[field], _bag(sums, 0, field), _bag(sums, 1, field), sides)
-        return pairs.get(share.name, [])[:NAMES_SHOWN] if share.kind == "name" else []
+    def described(share: Share) -> Share:
+        if share.kind != "field":
+            return replace(share, evidence=pairs.get(share.name, [])[:NAMES_SHOWN] if share.kind == "name" else [])
+        number = next(n for n, own in enumerate(fields) if n and _field_owner(sample.job, own) == ("field", share.name))
+        field, is_column = fields[number], share.name in sample.rows.column_names
+        kind = field.column.kind.replace("_", " ") if field.column and is_column else ""
+        if field.kind == "value":
+            evidence = [values_across(sample, share.name, sides)]
+            return replace(share, evidence=evidence, column_kind=kind, level=level_between(sample, number, sums))
+        evidence = carriers(sample, field, _bag(sums, 0, number), _bag(sums, 1, number), sides)
+        return replace(share, evidence=evidence, column_kind=kind)
 
-    return [replace(share, evidence=evidence(share)) for share in shares]
+    return [described(share) for share in shares]
 
 
 def _bag(parts: Parts, part: int, field: int) -> np.ndarray:
@@ -71,11 +111,6 @@ def commonest_names(sample: Sample, rows: np.ndarray) -> list[Name]:
     bearers = dict(zip(texts, rows.tolist(), strict=True))
     names = [Name(text, uses, bearers[text]) for text, uses in Counter(filter(None, texts)).items()]
     return sorted(names, key=lambda name: (-name.uses, name.text))
-
-
-def _field_number(job: Job, name: str) -> int:
-    """Field 0 holds the names, and a column may be called as it is."""
-    return [field.name for field in job.layout.fields].index(name, 1)
 
 
 def _related_names(sample: Sample, sides: list[np.ndarray]) -> dict[str, list[str]]:

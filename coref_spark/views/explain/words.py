@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import Field
+from coref_spark.evidence.words import split_words
 from coref_spark.kernels.buffers import Packed, values, whole
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
@@ -40,7 +41,9 @@ def _spellings(sample: Sample, field: Field, tables: Iterable[pa.Table], tokens:
     counts: Counter[tuple[int, str]] = Counter()
     column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
     for table in tables:
-        for texts, uses, terms in _hashed(sample, field, _pieces(field, Batch(sample.reader, table).cells(column))):
+        batch = Batch(sample.reader, table)
+        cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
+        for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
             single = np.flatnonzero(np.diff(terms.starts) == 1)
             found = terms.data[terms.starts[single]] >> 1
             for at in np.flatnonzero(np.isin(found, tokens)):
@@ -70,6 +73,8 @@ def _terms(sample: Sample, field: Field, texts: pa.Array) -> Packed:
     if field.kind == "neighbours":
         names, words = Batch(sample.reader, pa.table({"name": texts})).names
         return Packed(offsets(names["words"]), hash_pairs(words["stem"], 0).astype(np.int32))
+    if field.kind == "row_words":
+        return split_words(texts)
     cells = pa.ListArray.from_arrays(np.arange(len(texts) + 1), texts) if field.kind == "list" else texts
     batch = Batch(sample.reader, pa.table({field.column.name: cells}))
     if field.is_counted:

@@ -4,8 +4,9 @@ import numpy as np
 
 from coref_spark.evidence.channels import AKIN, CONFLICT
 from coref_spark.evidence.names.keys import name_keys
+from coref_spark.rounds.redistribution import REACH
 from coref_spark.scoring.comparing import compare_parts
-from coref_spark.scoring.potentials.rules import FORBIDDEN
+from coref_spark.scoring.rules import FORBIDDEN
 from coref_spark.views.explain.sample import Sample
 from coref_spark.views.report.choosing import Outline, rows_of
 
@@ -19,7 +20,7 @@ _KIND_BITS = 2
 
 
 def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
-    """The best first. Pairs whose names have nothing to do with each other, or that a rule forbids, are left out."""
+    """The best first. Pairs that have nothing to do with each other, or that a rule forbids, are left out."""
     sizes = [outline.size for outline in outlines]
     sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()
     starts, keys = name_keys(sums, np.arange(len(outlines) + 1), 0)
@@ -30,7 +31,9 @@ def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
     for start in range(0, len(near), _PAIRS_AT_ONCE):
         pairs = near[start : start + _PAIRS_AT_ONCE]
         found = compare_parts(sums, pairs["one"], pairs["other"], scorer)
-        pairs["score"] = np.where(found.dots[:, AKIN] + found.dots[:, CONFLICT] > 0, found.scores, FORBIDDEN)
+        pairs["score"] = np.where(
+            found.dots[:, AKIN] + found.dots[:, CONFLICT] + (found.scores > -REACH) > 0, found.scores, FORBIDDEN
+        )
     near = near[near["score"] > FORBIDDEN / 2]
     return near[np.argsort(-near["score"], kind="stable")]
 

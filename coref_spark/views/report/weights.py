@@ -5,18 +5,33 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.evidence.bags import mention_parts
+from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.evidence.channels import RELATIONS
 from coref_spark.evidence.names.parsing import parse_names
+from coref_spark.evidence.spellings import parse_values
+from coref_spark.evidence.statistics import Statistics
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.parts import BAG, Parts, indexed, offsets
 from coref_spark.sampler.job import Job
+from coref_spark.scoring.comparing import compare_parts
 from coref_spark.views.explain.shares import shares_of
 from coref_spark.views.report.page import clip
 
 MOST_FIELDS = 100
-_CONDITIONAL = ("in_document", "sized", "attracted")
-"""Weights that count only within a document, or between groups."""
 _FIRST, _ALIKE, _UNLIKE = range(3)
+_EXAMPLES = (
+    *(
+        ("Ada Quill", other)
+        for other in ("Ada Quill", "ADA QUILL", "Quill Ada", "Ada Quilt", "A. Quill", "Ada M. Quill")
+    ),
+    *(("Ada Quill", other) for other in ("Quill", "Ada", "Tom Quill", "Ada Reyes", "Tom Reyes")),
+    ("Robert Quill", "Bob Quill"),
+    ("Northern Grain Council", "NGC"),
+    ("Fennick Tools AG", "Fennick Tools Ltd"),
+    ("Ward 14", "Ward 15"),
+)
+"""A pair of names for each of the commoner relations."""
 
 
 def describe_weights(job: Job) -> dict[str, Any]:
@@ -25,21 +40,38 @@ def describe_weights(job: Job) -> dict[str, Any]:
         {(share.kind, share.name): share.share for share in shares_of(job, probes, _FIRST, other)}
         for other in (_ALIKE, _UNLIKE)
     )
-    relations = [(name, job.weights[f"name:{name}"]) for name in RELATIONS if f"name:{name}" in job.weights]
+    fields = sorted({name for kind, name in (*alike, *unlike) if kind == "field"})[:MOST_FIELDS]
+    constant = alike.get(("structure", "constant"), 0.0)
     return {
-        "constant": alike.get(("structure", "constant"), 0.0),
-        "names": [(name, sum(found[key] for key in found if key not in _CONDITIONAL)) for name, found in relations],
-        "fields": [
-            (clip(field.name), *(shares.get(("field", field.name), 0.0) for shares in (alike, unlike)))
-            for field in job.layout.evidence[:MOST_FIELDS]
-        ],
+        "constant": constant,
+        "names": _worth_of_names(job, constant) if job.scorer().shape.binary else [],
+        "fields": [(clip(name), *(shares.get(("field", name), 0.0) for shares in (alike, unlike))) for name in fields],
         "all": [(clip(group), found) for group, found in job.weights.items() if group != "chance"][: 2 * MOST_FIELDS],
     }
 
 
+def _worth_of_names(job: Job, constant: float) -> list[tuple[str, float]]:
+    """What each relation adds for two mentions that have nothing but rare names."""
+    table, counts = pa.table({"name": [name for pair in _EXAMPLES for name in pair]}), np.ones(1, np.int32)
+    unseen = Statistics(counts, counts, 1, namesakes=0.0, inflection=0.0, unseen=1.0, vectors={})
+    parts = mention_parts(Batch(Reader(job.layout, job.settings.input), table), unseen, {})
+    found = compare_parts(parts, np.arange(0, len(table), 2), np.arange(1, len(table), 2), job.scorer())
+    relations = found.dots[:, : len(RELATIONS)].argmax(axis=1)
+    worth = dict(sorted(zip(relations.tolist(), (found.scores - constant).tolist(), strict=True)))
+    return [(RELATIONS[relation], score) for relation, score in worth.items()]
+
+
 def _probes(job: Job) -> Parts:
-    """Three mentions of one name. In every field the second matches the first, and the third does not."""
-    fields, bags = len(job.layout.evidence), np.zeros((3, len(job.layout)), BAG)
-    bags["length"][:, : 1 + fields] = bags["count"][:, : 1 + fields] = 1
-    tokens = bags_of(offsets(bags["length"]), np.repeat([1, 1, 3], fields), 1.0).data
-    return indexed(bags, tokens, *parse_names(pa.array(["Ada Quill"] * 3)))
+    """Three mentions of one name. In every other field the second matches the first, and the third does not."""
+    is_value = np.array([field.kind == "value" for field in job.layout.evidence], bool)
+    bags, own = np.zeros((3, len(job.layout)), BAG), slice(1, 1 + len(is_value))
+    bags["length"][:, 0] = bags["count"][:, : own.stop] = 1
+    bags["length"][:, own], bags["values"][:, own] = ~is_value, is_value
+    of_name = np.array(
+        [field.column == job.layout.fields[0].column and not field.others for field in job.layout.evidence]
+    )
+    sides = np.outer([0, 0, 1], ~of_name.astype(bool))
+    tokens = bags_of(offsets(bags["length"]), 1 + 2 * sides[:, ~is_value], 1.0).data
+    values = parse_values(pa.array(["harbour", "violins"]))[sides[:, is_value].ravel()]
+    values["surprisal"], values["specificity"] = 100, 255
+    return indexed(bags, tokens, *parse_names(pa.array(["Ada Quill"] * 3)), values)

@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from coref_spark.evidence.channels import Channels
 from coref_spark.kernels.compiler import inline
-from coref_spark.scoring.terms import Scorer
 
 FORBIDDEN = -1e12
 
 
 @inline
-def rule_terms(scorer: Scorer, dots: np.ndarray) -> float:
+def rule_terms(channels: Channels, dots: np.ndarray) -> float:
     """Given the dot products across a node's children: their soft constraints, unless two must stay apart."""
-    return FORBIDDEN if dots[scorer.shape.apart] > 0.5 else dots[scorer.shape.soft]
+    return FORBIDDEN if dots[channels.apart] > 0.5 else dots[channels.soft]
 
 
 @inline

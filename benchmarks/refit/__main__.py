@@ -1,0 +1,134 @@
+"""Refit the default model on the training part of each corpus and on generated tables.
+
+    python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
+    python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
+
+Each pass searches new tables under the weights so far, starting from none, and keeps the pairs of states that their
+labels rank. The workers and the aggregator of `train` then fit the network to the pairs of the last passes.
+"""
+
+import argparse
+import json
+import logging
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.refit.pooling import pooled_pairs
+from benchmarks.refit.tables import Draw, draws, table_of
+from coref_spark.calibration.default import Default, load_default
+from coref_spark.engines.dataset import with_columns
+from coref_spark.engines.local import LocalEngine
+from coref_spark.kernels.buffers import Packed, binaries, packed, values
+from coref_spark.kernels.parts import TOKEN
+from coref_spark.learning.aggregator import Aggregator
+from coref_spark.learning.parameters import Parameters, sign_bounds
+from coref_spark.learning.ranking import PAIRS
+from coref_spark.learning.workers import as_shards
+from coref_spark.scoring.features import END
+from coref_spark.scoring.layers import BIAS, FIRST_INPUT, WIDTH
+from coref_spark.scoring.model import readable_json
+from coref_spark.scoring.network import Network
+from coref_spark.scoring.weights import Feature, named
+from coref_spark.settings.method import TrainSettings
+
+log = logging.getLogger(__name__)
+SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
+SCALES = (0.2, 0.4, 1.0, 1.0, 1.0)
+"""How many tables each pass draws, as a share of a full one."""
+PAIRS_PER_SOURCE, SHARDS = 9000, 2
+FITTING = TrainSettings(rounds=10, shrinkage=0.005)
+LEFT_OUT = (
+    ("john-smith", "wikilinks", "ncbi-disease", "historical-50k", "abt-buy"),
+    ("arnetminer", "slavic-news", "reverb", "chicago-childcare", "dblp-acm"),
+    ("weps", "aida", "febrl3", "affiliations"),
+    ("patentsview", "ecb-plus", "musicbrainz-20k", "amazon-google"),
+)
+"""Corpora are left out a few at a time, each with others that are unlike it."""
+_FEATURES = b"features"
+
+
+def observe(corpora: Path, default: Default, folder: Path, draw: Draw) -> None:
+    """Write one table's pairs, with the names of their features."""
+    pairs, features = pooled_pairs(*table_of(draw, corpora), default, round(PAIRS_PER_SOURCE * draw.weight), draw.seed)
+    pairs = with_columns(pairs, PAIRS, weight=values(pairs["weight"]) * draw.weight)
+    pairs = pairs.replace_schema_metadata({_FEATURES: json.dumps(features)})
+    with pa.ipc.new_file(folder / f"{draw.source.replace(':', '-')}.{draw.seed}.arrow", pairs.schema) as file:
+        file.write_table(pairs)
+
+
+def search(corpora: Path, default: Default, folder: Path, number: int, scale: float) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(partial(observe, corpora, default, folder), draws(number, scale)))
+
+
+def fit(files: list[Path], settings: TrainSettings = FITTING) -> Default:
+    tables = [pa.ipc.open_file(pa.memory_map(str(file))).read_all() for file in sorted(files)]
+    own = [[Feature(*entry) for entry in json.loads(table.schema.metadata[_FEATURES])] for table in tables]
+    features = sorted(set().union(*own))
+    numbers = {feature: number for number, feature in enumerate(features)}
+    pairs = [_renumbered(table, [numbers[one] for one in listed]) for table, listed in zip(tables, own, strict=True)]
+    start = Parameters.of(features, {}, _untrained())
+    aggregator = Aggregator(settings, start, sign_bounds(features, start), 1)
+    fitted = aggregator.fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole
+    return replace(
+        load_default(None), pooled=named(features, fitted.weights.round(4)), network=fitted.network(features)
+    )
+
+
+def _renumbered(pairs: pa.Table, numbers: list[int]) -> pa.Table:
+    starts, tokens = packed(pairs["features"], TOKEN)
+    tokens = tokens.copy()
+    tokens["id"] = np.array([*numbers, END])[tokens["id"]]
+    shards = (values(pairs["order"]) >> 32) % SHARDS
+    return with_columns(pairs, PAIRS, shard=shards, features=binaries(Packed(starts, tokens)))
+
+
+def _untrained() -> Network:
+    """Only the biases and the upper layers differ from 0, which is enough to set the units apart."""
+    rng = np.random.default_rng(0)
+    matrix = rng.random((FIRST_INPUT + 1, WIDTH)) ** 3 * 0.4
+    matrix[[BIAS, FIRST_INPUT]] = rng.normal(0, 0.5, (2, WIDTH))
+    return Network((("structure", "link"),), matrix)
+
+
+def write(default: Default, path: Path) -> None:
+    assert default.network
+    stored = {"weights": default.by_kind, "pooled": default.pooled, "network": default.network.as_json()}
+    path.write_text(readable_json(stored))
+
+
+def write_left_out(files: list[Path], folder: Path, settings: TrainSettings = FITTING) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for names in LEFT_OUT:
+        default = fit([file for file in files if file.name.split(".")[0] not in names], settings)
+        for name in names:
+            write(default, folder / f"{name}.json")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser.add_argument("--out", type=Path, default=SHIPPED)
+    parser.add_argument("--leave-out", type=Path, metavar="DIR")
+    arguments = parser.parse_args()
+    default = replace(load_default(None), pooled={}, network=None)
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, scale in enumerate(SCALES):
+            search(arguments.corpora, default, Path(scratch, str(number)), number, scale)
+            files = [file for last in range(number - 2, number + 1) for file in Path(scratch).glob(f"{last}/*")]
+            default = fit(files)
+            print(f"Pass {number + 1} of {len(SCALES)} is done.", flush=True)
+        write(default, arguments.out)
+        if arguments.leave_out:
+            write_left_out(files, arguments.leave_out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""One table's ranked pairs, over the default's own inputs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse
+
+from coref_spark.calibration.default import Default, adapted, pooling
+from coref_spark.calibration.measures import Calibration
+from coref_spark.calibration.screening import without_noise
+from coref_spark.engines.local import LocalEngine
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.weighting import bags_of
+from coref_spark.kernels.buffers import Packed, binaries, packed, values
+from coref_spark.kernels.parts import TOKEN, offsets
+from coref_spark.learning.ranking import PairSampling, rank_pairs
+from coref_spark.learning.training_set import prepare
+from coref_spark.scoring.features import END
+from coref_spark.scoring.weights import Feature, features_of
+from coref_spark.settings.loading import settings_from
+
+TRAIT_NOISE = 0.12
+"""Added to what was measured on the input, pair by pair, so that the network cannot tell the corpora apart by it."""
+EXAMPLES = 2500
+
+
+def pooled_pairs(
+    table: pa.Table, config: dict, default: Default, most: int, seed: int
+) -> tuple[pa.Table, list[Feature]]:
+    """About `most` PAIRS at the most, weighted by the mention so that tables count alike; and their features."""
+    untrained = {} if default.network else {"model": {"node_count": 1.0}}  # nothing merges
+    engine, settings, rng = LocalEngine(1), settings_from(config | untrained), np.random.default_rng(seed)
+    mentions = without_noise(understand(engine.distribute(table), settings.input, labels=True), settings)
+    found = prepare(engine, mentions, settings, "complete", seed)
+    features, labels = features_of(found.job.layout, settings.model), found.labels
+    weights, network = adapted(default, features, found.calibration)
+    sampling = PairSampling(min(1.0, EXAMPLES / labels.mentions), None)
+    pairs = rank_pairs(engine, replace(found.job, weights=weights, network=network), found.leaves, sampling).collect()
+    share = min(1.0, most / max(len(pairs), 1))
+    pairs = pairs.filter(rng.random(len(pairs)) < share)
+    repeated = 2 * (labels.mentions - labels.entities)
+    weight = values(pairs["weight"]) / (share * (min(repeated, labels.mentions) + labels.mentions / 8 + 4))
+    rows, inputs = _pooled(packed(pairs["features"], TOKEN), features, found.calibration, rng)
+    return pairs.drop_columns(["weight", "features"]).append_column("weight", [weight]).append_column(
+        "features", rows
+    ), inputs
+
+
+def _pooled(
+    pairs: Packed, features: list[Feature], calibration: Calibration, rng: np.random.Generator
+) -> tuple[pa.Array, list[Feature]]:
+    inputs, entries = {}, []
+    for number, feature in enumerate(features):
+        for key, amount in pooling(feature, calibration) if feature.is_input else ():
+            own = inputs.setdefault(key, (len(inputs), Feature(0, *key, feature.direction, True)))
+            entries.append((amount or 1e-6, number, own[0]))
+    amounts, *places = zip(*entries, strict=True)
+    matrix = scipy.sparse.csr_matrix((amounts, places), (len(features), len(inputs)), np.float32)
+    ends, ids, weights = pairs.data["id"] == END, pairs.data["id"], pairs.data["weight"]
+    starts = np.append(0, np.flatnonzero(ends) - np.arange(ends.sum()))
+    nodes = scipy.sparse.csr_matrix((weights[~ends], ids[~ends], starts), (len(starts) - 1, len(features))) @ matrix
+    is_trait = np.array([group.startswith("input:") and name == "link" for group, name in inputs])[nodes.indices]
+    pair_starts = offsets(ends)[pairs.starts]
+    pair_of = np.repeat(np.arange(len(pair_starts) - 1), np.diff(nodes.indptr[pair_starts]))[is_trait]
+    noise = rng.normal(0, TRAIT_NOISE, (len(pair_starts), 64))
+    nodes.data[is_trait] += noise[pair_of, nodes.indices[is_trait] % 64]
+    tokens = bags_of(
+        starts, np.insert(nodes.indices, nodes.indptr[1:], END), np.insert(nodes.data, nodes.indptr[1:], weights[ends])
+    )
+    return binaries(Packed(nodes.indptr[pair_starts] + pair_starts, tokens.data)), [own for _, own in inputs.values()]

@@ -1,0 +1,79 @@
+"""The few terms of an entity by which it finds its nearest neighbours: its values, and its rarest shared tokens."""
+
+import numpy as np
+
+from coref_spark.kernels.bags import Accumulator, add, keep_heaviest, new_accumulator, release
+from coref_spark.kernels.compiler import inline, inner, int64, kernel
+from coref_spark.kernels.hashing import combine
+from coref_spark.kernels.parts import Parts
+
+QUOTAS = {
+    "value": 3,
+    "row_grams": 8,
+    "row_words": 6,
+    "row_codes": 2,
+    "name_grams": 4,
+    "name_words": 2,
+    "aliases": 4,
+    "context": 3,
+    "document": 3,
+    "list": 3,
+    "vector": -4,
+}
+"""The most terms from a field of each kind. A negative number is of bands of signs, for a dense vector."""
+_BAND = 10
+_LEAST_SURPRISAL = 8
+"""A value that a quarter of a large table has leads nowhere."""
+
+
+@kernel
+def search_terms(
+    parts: Parts, row_starts: np.ndarray, quotas: np.ndarray, mirrored: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each run of parts, its terms as int64. Fields from `mirrored` on do not say which tokens are shared."""
+    fields, longest, rows = len(quotas), 0, len(row_starts) - 1
+    for row in range(rows):
+        first, end = row_starts[row] * fields, row_starts[row + 1] * fields
+        tokens = parts.token_starts[end] - parts.token_starts[first]
+        longest = max(longest, tokens + 2 * (parts.value_starts[end] - parts.value_starts[first]))
+    starts, sums = np.zeros(rows + 1, np.int64), new_accumulator(longest)
+    terms, count = np.empty(rows * np.abs(quotas).sum(), np.int64), 0
+    for row in range(rows):
+        for field in range(fields):
+            if quotas[field] > 0:
+                length = _gather(parts, row_starts[row], row_starts[row + 1], field, field >= mirrored, sums)
+                for index in range(keep_heaviest(sums, length, quotas[field])):
+                    terms[count], count = combine(sums.ids[index], field), count + 1
+            elif quotas[field] < 0:
+                count = _bands(parts, row_starts[row] * fields + field, -quotas[field], terms, count)
+        starts[row + 1] = count
+    return starts, terms
+
+
+@inner
+def _gather(parts: Parts, first: int, end: int, field: int, mirrored: bool, sums: Accumulator) -> int:
+    length = 0
+    for part in range(first, end):
+        bag = part * parts.bags.shape[1] + field
+        for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]:
+            if token.id & 1 or mirrored:
+                length = add(sums, length, int64(token.id) | 1, token.weight)
+        for value in parts.values[parts.value_starts[bag] : parts.value_starts[bag + 1]]:
+            if value.surprisal >= _LEAST_SURPRISAL:
+                length = add(sums, length, int64(value.id) | 1, value.mentions)
+                if value.variant:
+                    length = add(sums, length, int64(value.variant) << 1 | 1, value.mentions / 2)
+    release(sums, length)
+    return length
+
+
+@inline
+def _bands(parts: Parts, bag: int, bands: int, terms: np.ndarray, count: int) -> int:
+    """Vectors at a small angle agree in the signs of some run of their numbers."""
+    tokens = parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]
+    for band in range(min(bands, len(tokens) // _BAND)):
+        signs = band
+        for token in tokens[band * _BAND : (band + 1) * _BAND]:
+            signs = signs << 1 | (token.weight > 0)
+        terms[count], count = combine(signs, -1 - bag % parts.bags.shape[1]), count + 1
+    return count

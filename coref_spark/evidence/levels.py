@@ -1,0 +1,111 @@
+"""How near two values of one column are. Summed over the pairs of two groups, this is linear in each, like a bag."""
+
+import numpy as np
+
+from coref_spark.evidence.channels import (
+    FIELD_CHANNEL,
+    SIMILAR,
+    SPECIFICITY,
+    SURPRISAL,
+    TYPO,
+    VARIANT,
+    Channels,
+    levels_of,
+)
+from coref_spark.kernels.compiler import Record, inline, inner, int64
+from coref_spark.kernels.hashing import count_bits
+from coref_spark.kernels.parts import LETTER_BITS, LETTERS_IN_WORD, Parts
+
+DIFFERENT = -1
+SURPRISAL_UNIT = 10.0
+"""A value's stored surprisal of 255 is twice this many nats."""
+_KEPT_LETTERS = 2 * LETTERS_IN_WORD
+
+
+@inner
+def add_values(parts: Parts, first: int, second: int, times: float, channels: Channels, dots: np.ndarray) -> None:
+    """Add what holds between each value of one part and each of another, column by column."""
+    fields = parts.bags.shape[1]
+    for channel in range(channels.values.start, channels.values.stop):
+        one, other = first * fields + channel - FIELD_CHANNEL, second * fields + channel - FIELD_CHANNEL
+        levels = levels_of(channels, channel)
+        for left in parts.values[parts.value_starts[one] : parts.value_starts[one + 1]]:
+            for right in parts.values[parts.value_starts[other] : parts.value_starts[other + 1]]:
+                pairs = times * left.mentions * right.mentions
+                if left.id == right.id:
+                    dots[channel] += pairs
+                    dots[levels + SURPRISAL] += pairs * min(left.surprisal, right.surprisal) / 127.5
+                    dots[levels + SPECIFICITY] += pairs * min(left.specificity, right.specificity) / 255
+                    continue
+                level = level_of(left, right)
+                if level != DIFFERENT:
+                    dots[levels + level] += pairs
+
+
+@inline
+def level_of(one: Record, other: Record) -> int:
+    """Of two values that are not equal. Past the start of a long one, only its pairs of letters tell."""
+    if one.variant == other.variant and one.variant != 0:
+        return VARIANT
+    shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))
+    unshared = count_bits(one.grams ^ other.grams)
+    if longer - shorter <= 2 and unshared <= 12 and longer >= 3:
+        ends = min(int64(one.length), _KEPT_LETTERS), min(int64(other.length), _KEPT_LETTERS)
+        if longer - shorter <= 1 and unshared <= 6 and _within_one(one, other, int64(0), int64(0), ends):
+            return TYPO
+        if longer >= 6 and _within_two(one, other, ends):
+            return SIMILAR
+    if shorter < longer and not (one.head ^ other.head) & ((1 << LETTER_BITS * min(shorter, LETTERS_IN_WORD)) - 1):
+        return SIMILAR
+    shared = count_bits(one.grams & other.grams)
+    return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
+
+
+@inline
+def _letter(value: Record, at: int) -> int:
+    word = value.head if at < LETTERS_IN_WORD else value.tail
+    return word >> LETTER_BITS * (at % LETTERS_IN_WORD) & (1 << LETTER_BITS) - 1
+
+
+@inline
+def _alike(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> int:
+    """How many letters agree from these two places on."""
+    run = 0
+    while left + run < ends[0] and right + run < ends[1] and _letter(one, left + run) == _letter(other, right + run):
+        run += 1
+    return run
+
+
+@inline
+def _edit(one: Record, other: Record, left: int, right: int, number: int) -> tuple[int, int]:
+    """Where to go on after changing, dropping, adding or swapping a letter. A swap that does not fit is a change."""
+    swapped = _letter(one, left) == _letter(other, right + 1) and _letter(one, left + 1) == _letter(other, right)
+    extra = number == 3 and swapped
+    return left + (number != 2) + extra, right + (number != 1) + extra
+
+
+@inner
+def _within_one(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> bool:
+    run = _alike(one, other, left, right, ends)
+    for number in range(4):
+        after, other_after = _edit(one, other, left + run, right + run, number)
+        rest = _alike(one, other, after, other_after, ends)
+        if _is_spent(one, other, after + rest, other_after + rest, ends):
+            return True
+    return False
+
+
+@inline
+def _is_spent(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> bool:
+    cut = min(one.length, other.length) >= _KEPT_LETTERS and max(one.length, other.length) > _KEPT_LETTERS
+    return (left >= ends[0] or right >= ends[1]) if cut else (left >= ends[0] and right >= ends[1])
+
+
+@inline
+def _within_two(one: Record, other: Record, ends: tuple[int, int]) -> bool:
+    run = _alike(one, other, int64(0), int64(0), ends)
+    for number in range(4):
+        left, right = _edit(one, other, run, run, number)
+        if _within_one(one, other, left, right, ends):
+            return True
+    return False

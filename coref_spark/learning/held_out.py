@@ -1,0 +1,84 @@
+"""Which names are held out, and what they say of a fit: how much of it to keep, and with which constant and cut."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Engine
+from coref_spark.kernels.buffers import values
+from coref_spark.kernels.parts import read_parts
+from coref_spark.learning.aggregator import Fit
+from coref_spark.learning.labels import folds_of
+from coref_spark.learning.parameters import Parameters
+from coref_spark.learning.passes import parameters_of, with_parameters
+from coref_spark.learning.training_set import TrainingSet
+from coref_spark.learning.tuning import HeldOut, Tuner
+from coref_spark.rounds.rows import ROUTED
+from coref_spark.sampler.job import Job
+from coref_spark.settings import Settings
+
+FEWEST_NAMES = 6
+"""With fewer labelled names than this, none can be spared to hold out."""
+AMPLE_ENTITIES = 600
+"""With this many, one fold tells enough, where each would have to be resolved among all the mentions."""
+CAUTION = 0.1
+"""The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
+TOLERATED_LOSS = 0.001
+
+
+def folds_to_hold_out(training_set: TrainingSet) -> list[int]:
+    labels = training_set.labels
+    folds = np.flatnonzero(labels.fold_sizes).tolist()
+    if labels.names < FEWEST_NAMES or len(folds) < 2:
+        return []
+    return folds[:1] if _among_all(training_set) and labels.entities >= AMPLE_ENTITIES else folds
+
+
+def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tuple[float, Settings, float]:
+    """The share of the way from the starting weights to the fitted ones that is kept, the settings, and their B³ F1."""
+    job, start = training_set.job, parameters_of(training_set.job)
+    settings = replace(job.settings, model=replace(job.settings.model, tuned_size=job.mentions))
+    folds = {fold: _held_out(training_set, fold) for fold in fit.without_fold}
+    folds = folds or {-1: HeldOut(job, training_set.leaves, training_set.labels.rows)}
+    caution = (
+        CAUTION * (1 if fit.without_fold else 2) * settings.train.shrinkage / np.sqrt(training_set.labels.entities)
+    )
+
+    def tuner(share: float) -> Tuner:
+        fitted = [
+            _with(own, start.towards(fit.without_fold.get(fold, fit.whole), share)) for fold, own in folds.items()
+        ]
+        return Tuner(engine, fitted, training_set.is_sample, caution)
+
+    tuned, score = tuner(1.0).tune(settings)
+    if not (fit.without_fold and job.network) or score >= (untrained := tuner(0.0).score(settings)) - TOLERATED_LOSS:
+        return 1.0, tuned, score
+    halfway = tuner(0.5).score(settings)
+    return (0.5, settings, halfway) if halfway >= untrained - TOLERATED_LOSS else (0.0, settings, untrained)
+
+
+def _with(fold: HeldOut, parameters: Parameters) -> HeldOut:
+    return replace(fold, job=with_parameters(fold.job, parameters))
+
+
+def _among_all(training_set: TrainingSet) -> bool:
+    """Where entities go by several names, a fold alone would lack most of those that it could wrongly join."""
+    return training_set.job.settings.train.states == "chain" and training_set.labels.has_many_variants
+
+
+def _held_out(training_set: TrainingSet, fold: int) -> HeldOut:
+    job, leaves, labels = training_set.job, training_set.leaves, training_set.labels.rows
+    if not _among_all(training_set):
+        leaves = leaves.map(partial(_in_fold, job, fold), ROUTED).cache()
+    own = labels.map(partial(_labels_in_fold, fold), labels.schema).cache()
+    return HeldOut(replace(job, mentions=leaves.count()), leaves, own)
+
+
+def _in_fold(job: Job, fold: int, leaves: pa.Table) -> pa.Table:
+    return leaves.filter(folds_of(job, read_parts(leaves, len(job.layout))[0]) == fold)
+
+
+def _labels_in_fold(fold: int, labels: pa.Table) -> pa.Table:
+    return labels.filter(values(labels["fold"]) == fold)

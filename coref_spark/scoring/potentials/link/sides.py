@@ -1,0 +1,40 @@
+"""What every field's features need to know of the two sides of a merge."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coref_spark.kernels.compiler import inline
+from coref_spark.kernels.forest import COUNT, NORM
+
+
+class Sides(NamedTuple):
+    smaller: float
+    larger: float
+    grown: float
+    """The `doublings` of the smaller side."""
+    established: float
+    """Those of the larger."""
+    akin: float
+    """How far their names could be one entity's."""
+    variant: float
+    """How far they are akin without being written alike."""
+
+
+@inline
+def matched(dot: float, smaller: float) -> float:
+    """Near 1 if each mention on the smaller side has a match on the other, however many there do not match."""
+    return max(dot, 0.0) / (max(dot, 0.0) + smaller / 2)
+
+
+@inline
+def doublings(size: float) -> float:
+    """Grows like the logarithm at first, and levels off, so that sizes never seen in training hold no surprise."""
+    return 1 - 1 / np.sqrt(size)
+
+
+@inline
+def coherence(sums: np.ndarray, channel: int) -> float:
+    """The mean similarity of two mentions of one side, drawn towards 0 where it has few. A lone mention has none."""
+    count = sums[COUNT, channel]
+    return min(max(sums[NORM, channel] - count, 0.0) / (count * (count - 1) + 1), 1.0)

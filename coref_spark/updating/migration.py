@@ -1,0 +1,55 @@
+"""The forest of a run of format 1, whose trees are kept and whose parts are made again from its mentions."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.constraints.leaves import constrained_leaves
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.engines.dataset import Dataset, with_columns
+from coref_spark.kernels.bags import sum_parts
+from coref_spark.kernels.buffers import packed, run_starts, values
+from coref_spark.kernels.parts import PART_COLUMNS, part_columns, read_parts
+from coref_spark.kernels.subtrees import NODE
+from coref_spark.rounds.rows import SUBTREES, keys_and_terms
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.sampler.job import Job
+
+_MEMBERS = pa.schema([(name, pa.int64()) for name in ("id", "subtree", "part")])
+_REMADE = pa.schema([("id", pa.int64()), ("keys", pa.large_binary()), ("terms", pa.large_binary()), *PART_COLUMNS])
+
+
+def forest_of(stored: StoredRun) -> Dataset:
+    """The run's forest as SUBTREES, whatever its format."""
+    forest = stored.table("forest")
+    if stored.run.manifest["format_version"] > 1:
+        return forest
+    job, constraints = stored.job(), Constraints.stored(stored.table("constraints"))
+    leaves = constrained_leaves(stored.engine, job, stored.table("mentions"), stored.statistics(), constraints)
+    leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
+    leaves = leaves.join(forest.select("id", "nodes").map(_members, _MEMBERS), "id")
+    remade = leaves.map_groups("subtree", partial(_summed, job), _REMADE)
+    kept = [name for name in SUBTREES.names if name not in (*_REMADE.names[1:], "pending")]
+    return forest.select(*kept).join(remade, "id").map(_at_rest, SUBTREES).cache()
+
+
+def _members(table: pa.Table) -> pa.Table:
+    starts, nodes = packed(table["nodes"], NODE)
+    leaves, parts = nodes["span"] == 1, np.cumsum(nodes["is_part"])
+    subtrees = np.repeat(values(table["id"]), np.diff(starts))
+    return pa.table([nodes["key"][leaves], subtrees[leaves], parts[leaves]], schema=_MEMBERS)
+
+
+def _summed(job: Job, table: pa.Table) -> pa.Table:
+    ids, subtrees, numbers = (values(table[name]) for name in _MEMBERS.names)
+    order = np.lexsort((ids, numbers, subtrees))
+    starts = np.union1d(rows := run_starts(subtrees[order]), run_starts(numbers[order]))
+    parts = sum_parts(read_parts(table, len(job.layout))[0], order, starts, job.layout.summary_limits())
+    row_starts = np.searchsorted(starts, rows)
+    columns = keys_and_terms(job.layout, parts, row_starts) | part_columns(parts, row_starts)
+    return pa.table({"id": subtrees[order[rows[:-1]]], **columns}, schema=_REMADE)
+
+
+def _at_rest(table: pa.Table) -> pa.Table:
+    return with_columns(table, SUBTREES, pending=np.zeros(len(table), bool))
