@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from coref_spark.cli import main
 from coref_spark.engines import spark_dataset, spark_java, spark_shuffle
 from coref_spark.engines.spark import SparkEngine
 from coref_spark.engines.spark_cluster import Cluster
@@ -181,6 +182,15 @@ def test_variants_and_intervals_are_read_as_text(spark, spark_engine):
     }
     read = spark_engine.from_frame(spark.range(1).selectExpr(*cells)).collect()
     assert [column[0].as_py() for column in read.columns] == list(cells.values())
+
+
+def test_a_variant_in_a_parquet_file_is_refused_unless_ignored(spark, tmp_path, capsys):
+    if spark.version.startswith("3."):
+        pytest.skip("VARIANT came with Spark 4")
+    spark.sql("""SELECT 'Ada' AS name, parse_json('{"born": 1815}') AS facts""").write.parquet(str(tmp_path / "in"))
+    arguments = ["resolve", str(tmp_path / "in"), "--out", str(tmp_path / "run")]
+    assert main(arguments) == 2 and '"facts" holds VARIANT' in capsys.readouterr().err
+    assert main([*arguments, "--kind", "facts=ignore"]) == 0
 
 
 def test_a_folder_that_executors_cannot_see_is_named(spark_engine, tmp_path):

@@ -26,6 +26,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     with _opened(file, settings) as parquet:
         schema, (starts, sizes) = parquet.schema_arrow, _groups(parquet)
     check_nesting(file.label, schema, settings)
+    _check_variants(file.label, schema, settings)
     check_unpacked(f"{file.label}, row group {np.argmax([0, *sizes])}", file.size, max(sizes, default=0), settings)
     cuts, room = {starts[-1]}, 0
     for start, stop, size in zip(starts, starts[1:], sizes, strict=False):
@@ -55,6 +56,23 @@ def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettin
             if (row := row + len(batch)) >= stop:
                 return
         raise pa.ArrowInvalid("it has fewer rows than its footer says")
+
+
+def _check_variants(label: str, schema: pa.Schema, settings: InputSettings) -> None:
+    """Arrow gives a VARIANT as the bytes that encode it."""
+    for column in schema:
+        if _has_variant(column.type) and not settings.kinds.get(column.name, "").startswith("ignore"):
+            raise InputError(
+                f'{label}: column "{column.name}" holds VARIANT values, which only Spark can decode. Cast them to '
+                f"STRING when writing the file, or pass Spark's DataFrame of it, or add --kind {column.name}=ignore."
+            )
+
+
+def _has_variant(kind: pa.DataType) -> bool:
+    kind = getattr(kind, "storage_type", kind)
+    fields = {kind.field(number).name: kind.field(number).type for number in range(kind.num_fields)}
+    is_variant = fields.get("metadata") == pa.binary() and set(fields) - {"metadata"} <= {"value", "typed_value"}
+    return (is_variant and len(fields) > 1) or any(map(_has_variant, fields.values()))
 
 
 def _groups(parquet: pq.ParquetFile) -> tuple[list[int], list[int]]:
