@@ -9,6 +9,8 @@ from coref_spark.engines.local import LocalEngine
 from coref_spark.settings.spark import SparkSettings
 from tests.commands import EXAMPLE
 
+collect_ignore = ["hosts"]  # unless they are named, as ./run test-hosts does
+
 
 @pytest.fixture(scope="session")
 def spark():

@@ -2,6 +2,7 @@
 
 STOP=SIGKILL:2   the driver gets this signal once round 2 is finished
 KILL_EXECUTOR=2  one executor is killed while it samples round 2
+HOLD=2           a task that has sampled a batch of round 2 waits for as long as WITNESSES has a file `hold`
 WITNESSES=DIR    each batch that is sampled leaves a record there of who sampled it
 """
 
@@ -10,6 +11,7 @@ import logging
 import os
 import signal
 import sys
+import time
 import uuid
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from coref_spark.rounds import units
 from coref_spark.workflows import resolve
 
 WITNESSES, FATAL_ROUND = os.environ.get("WITNESSES"), int(os.environ.get("KILL_EXECUTOR", 0))
+HELD_ROUND = int(os.environ.get("HOLD", 0))
 
 
 class Stopper(logging.Handler):
@@ -48,6 +51,9 @@ def witnessed(job, number, table):
     command = " ".join(executor.cmdline())
     record = {"executor": executor.pid, "command": command, "package": units.__file__, "python": sys.prefix}
     Path(WITNESSES, f"{uuid.uuid4()}.json").write_text(json.dumps(record | kernel_counts()))
+    while number == HELD_ROUND and Path(WITNESSES, "hold").exists():
+        Path(WITNESSES, "holding").touch()
+        time.sleep(0.2)
     if number == FATAL_ROUND and "ExecutorBackend" in command:
         try:
             Path(WITNESSES, "killed").touch(exist_ok=False)
