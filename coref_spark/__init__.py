@@ -32,11 +32,12 @@ __all__ = [
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
-    from coref_spark.api.asking import evaluate, explain, lookup
+    from coref_spark.api.asking import evaluate, explain
     from coref_spark.api.examples import example
     from coref_spark.api.exporting import export, report
     from coref_spark.api.extracting import extract
     from coref_spark.api.linking import link
+    from coref_spark.api.looking_up import lookup
     from coref_spark.api.making import resolve, train, update
     from coref_spark.api.reviewing import review
     from coref_spark.api.run import Run, load
@@ -45,11 +46,12 @@ if TYPE_CHECKING:
     from coref_spark.workflows.evaluate import Scores
 else:
     _HOMES = {
-        "api.asking": ("evaluate", "explain", "lookup"),
+        "api.asking": ("evaluate", "explain"),
         "api.examples": ("example",),
         "api.exporting": ("export", "report"),
         "api.extracting": ("extract",),
         "api.linking": ("link",),
+        "api.looking_up": ("lookup",),
         "api.making": ("resolve", "train", "update"),
         "api.reviewing": ("review",),
         "api.run": ("Run", "load"),

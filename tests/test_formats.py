@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import coref_spark as cs
+from coref_spark.api.looking_up import lookup
 from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
@@ -16,7 +17,6 @@ from coref_spark.kernels.parts import PART_COLUMNS, TOKEN
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.store import FORMAT_VERSION, open_run
-from coref_spark.workflows.lookup import look_up
 from tests.commands import EXAMPLE
 from tests.living import PEOPLE, Runs, check_changes, check_whole, entity_of, manifest_of, rows_of
 
@@ -44,8 +44,8 @@ def test_a_stored_run_is_updated(folder, tmp_path):
 
 def test_a_stored_run_is_looked_up(folder):
     stored, (retired, *_) = opened(folder / "run"), rows_of(folder / "run", "lineage")
-    matches = look_up(stored, {name: PEOPLE[0][name] for name in ("name", "context")})
-    assert entity_of(folder / "run")["m001"] in [match.entity_id for match in matches]
+    matches = lookup(folder / "run", {name: PEOPLE[0][name] for name in ("name", "context")})
+    assert entity_of(folder / "run")["m001"] in list(matches["entity_id"])
     assert follow_ids(stored, [retired["entity_id"]]) == [retired["successor_id"]]
 
 

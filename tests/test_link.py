@@ -112,6 +112,7 @@ def test_both_rows_side_by_side_and_the_unmatched(folder):
 def test_it_is_an_ordinary_run(folder):
     run = cs.load(folder / "run")
     assert cs.explain(run, "4", "19").as_json() == cs.explain(run, "left:4", "right:19").as_json()
+    assert cs.lookup(run, LEFT[4:5])["entity_id"][0] == run.annotate(LEFT)["entity_id"][4]
     cs.report(run, folder / "report.html")
     records = cs.export(run, entities=True)
     assert len(records) == 24 and {"Name", "city", "spend"} <= set(records) and "link_side" not in records

@@ -1,12 +1,10 @@
 """The functions that only read a run. Like the commands of their names, they read it in this process."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
 
-from coref_spark.api.arguments import Columns, Config, Frame, Path, labelling, settings_of, whole_number
+from coref_spark.api.arguments import Columns, Config, Path, labelling, settings_of
 from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.run import Run, opened
 from coref_spark.api.tables import as_dataset, taken
@@ -15,15 +13,10 @@ from coref_spark.errors import InputError
 from coref_spark.linking.linkage import Linkage
 from coref_spark.metrics import Labelling
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.portable import TEXT, spelled
+from coref_spark.tables.portable import spelled
 from coref_spark.uris import shown
 from coref_spark.views import explain as explaining
 from coref_spark.workflows.evaluate import Scores, gold_settings, read_gold, score_run, understand_gold
-from coref_spark.workflows.lookup import look_up
-
-_MATCHES = pa.schema(
-    [("entity_id", TEXT), ("name", TEXT), ("size", pa.int64()), ("score", pa.float64()), ("joins", pa.bool_())]
-)
 
 
 @closing_engines()
@@ -53,14 +46,3 @@ def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaini
     if linkage := Linkage.of(folder.manifest):
         ids = linkage.mention_id(ids[0], "left"), linkage.mention_id(ids[1], "right")
     return explaining.explain(LocalEngine(), folder, *ids)
-
-
-def lookup(run: Run[Frame] | Path, mention: str | Mapping[str, Any], *, top: int = 5) -> Frame:
-    """The entities that a new mention would most likely join. It is a name, or a row such as `{"name": ...}`."""
-    if hasattr(mention, "to_dict") and hasattr(mention, "dtype"):  # a row of a pandas DataFrame
-        mention = mention.to_dict()
-    if not isinstance(mention, str | Mapping):
-        raise InputError(f"mention is of type {type(mention).__name__}. Give a name, or a dict with one.")
-    found, cells = opened(run), {"name": mention} if isinstance(mention, str) else mention
-    matches = look_up(found._stored(), cells, whole_number(top, "top"))
-    return found._frames.give_table(pa.Table.from_pylist([asdict(match) for match in matches], _MATCHES))

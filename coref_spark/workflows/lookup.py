@@ -1,23 +1,17 @@
-"""The stored entities that a new mention would most likely join. The run is scanned, a row group at a time."""
+"""The stored entities that new mentions would most likely join. The run is scanned for all of them at once."""
 
-import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.candidates.shared_keys import held_keys
-from coref_spark.engines.checksums import verified
+from coref_spark.candidates.queries import FEWEST_COMPARED, nearest_subtrees
+from coref_spark.engines.dataset import Dataset, concatenated
 from coref_spark.errors import InputError
 from coref_spark.evidence.channels import AKIN
-from coref_spark.evidence.mentions import understand
-from coref_spark.evidence.names.keys import PASSIVE
 from coref_spark.kernels.bags import sum_parts
-from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, read_parts
 from coref_spark.rounds.leaves import make_leaves
 from coref_spark.rounds.redistribution import REACH
@@ -26,125 +20,85 @@ from coref_spark.rounds.selection import SELECTING, select_nodes
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.comparing import compare_parts
-from coref_spark.settings.loading import nearest
-from coref_spark.store import RunFolder
-from coref_spark.store.folder import Location
-from coref_spark.tables.headers import STANDARD, plain, standard_names
-from coref_spark.tables.keyed import mention_keys
-from coref_spark.tables.portable import TEXT, spelled
+from coref_spark.tables.keyed import KEYS, picked
+from coref_spark.updating.migration import forest_of
 
-log = logging.getLogger(__name__)
-_IDS = ("mention_id", "entity_id")
+MATCHES = pa.schema(
+    [
+        ("query", pa.int64()),  # the key of the new mention
+        ("member", pa.int64()),  # the key of one of the entity's mentions
+        ("rank", pa.int64()),
+        ("score", pa.float64()),  # of joining the two, as `explain` would show it
+        ("chance", pa.float64()),  # that it is this entity, and neither another nor a new one
+        ("joins", pa.bool_()),
+    ]
+)
+_SCORED = pa.schema([MATCHES.field(name) for name in ("query", "member", "score")])
 _NAMESAKE = 0.9
 """An entity whose names are this akin is listed whatever it scores: a bare name has nothing else to go by."""
+_PAIRS_AT_ONCE = 1 << 13
 _PARTS = [name for name, _ in PART_COLUMNS]
 
 
-@dataclass(frozen=True)
-class Match:
-    entity_id: str
-    name: str | None
-    size: int
-    score: float
-    """Of joining the mention to the entity, as `explain` would show it."""
-    joins: bool
-    """Whether that is enough for a merge."""
-
-
-def look_up(stored: StoredRun, mention: Mapping[str, Any], top: int = 5) -> list[Match]:
-    """At most `top` entities, the likeliest first. `mention` has a `name`, and may have any other column of the run."""
+def look_up(stored: StoredRun, queries: Dataset, top: int) -> pa.Table:
+    """At most `top` MATCHES for each of the rows, which have the run's columns. None is compared with another."""
     if top < 1:
         raise InputError(f"--top is {top}. Give 1 or more.")
-    job, cut = stored.job(), stored.run.manifest["cut"]
-    leaf = _leaf(stored, job, mention)
-    best: list[tuple[float, int]] = []
-    for subtrees in _scan(stored.run, "forest", "keys", partial(_share_a_key, leaf), [*SELECTING, *_PARTS]):
-        best = sorted([*best, *_scored(job, cut, leaf, subtrees)], reverse=True)[:top]
-    entities = _entities_of(stored.run, [key for _, key in best])
-    least = max(job.settings.selection.threshold, 0.0)
-    return [Match(**entities[key], score=round(score, 4), joins=score > least) for score, key in best]
+    job, forest = stored.job(), forest_of(stored)
+    leaves = make_leaves(job, queries, stored.engine.share(stored.statistics())).map(partial(_with_keys, job), SUBTREES)
+    leaves = leaves.collect()
+    pairs = nearest_subtrees(forest, leaves, max(FEWEST_COMPARED, 2 * top)).sort_by("id")
+    wanted = stored.engine.distribute(pa.table([pairs["id"].unique()], schema=KEYS))
+    subtrees = picked(forest.select("id", *SELECTING, *_PARTS), wanted, "inner", lambda table: values(table["id"]))
+    scored = subtrees.map(partial(_scored, job, stored.run.manifest["cut"], leaves, pairs), _SCORED).collect()
+    return _ranked(scored, max(job.settings.selection.threshold, 0.0), top)
 
 
-def _leaf(stored: StoredRun, job: Job, mention: Mapping[str, Any]) -> pa.Table:
-    engine, settings = stored.engine, replace(stored.settings.input, columns={})
-    query = engine.distribute(_row(stored, mention))
-    rows = understand(query, settings, stored.model.columns, "the query").rows
-    leaf = make_leaves(job, rows, engine.share(stored.statistics())).collect()
-    return Subtrees.read(leaf, len(job.layout)).as_table(job.layout, SUBTREES)
+def _with_keys(job: Job, leaves: pa.Table) -> pa.Table:
+    return Subtrees.read(leaves, len(job.layout)).as_table(job.layout, SUBTREES)
 
 
-def _row(stored: StoredRun, mention: Mapping[str, Any]) -> pa.Table:
-    """The mention's evidence. It may be headed as the run's input was."""
-    names = standard_names(list(map(str, mention)), (), STANDARD, stored.settings.input, "the mention")
-    cells = {name: _cell(value) for name, value in zip(names, mention.values(), strict=True) if name not in _IDS}
-    columns = [column.name for column in stored.model.columns if column.kind not in _IDS]
-    for name in cells:
-        if plain(name) not in map(plain, [*columns, "name", "context"]):
-            raise InputError(
-                f'The run has no evidence in a column "{name}". The nearest is "{nearest(name, columns)}".'
-            )
-    if "context" in cells and "context" not in columns:
-        log.warning("The run has no context column, so the context is no evidence.")
-    if not any(str(cell[0].as_py() or "").strip() for cell in cells.values()):
-        raise InputError("There is no name to look up, nor any other value. Give one.")
-    return pa.table(cells)
+def _scored(job: Job, cut: int, leaves: pa.Table, pairs: pa.Table, subtrees: pa.Table) -> pa.Table:
+    rows = pc.index_in(pairs["id"], subtrees["id"])
+    queries, rows = values(pairs["query"].filter(rows.is_valid())), values(rows.drop_null())
+    found = []
+    for first in range(0, len(rows), _PAIRS_AT_ONCE):
+        (asking, query), (held, subtree) = (
+            np.unique(side[first : first + _PAIRS_AT_ONCE], return_inverse=True) for side in (queries, rows)
+        )
+        found.append(_compared(job, cut, leaves.take(asking), subtrees.take(held), query, subtree))
+    return concatenated(found, _SCORED)
 
 
-def _cell(value: Any) -> pa.Array:
-    """What pandas takes for missing is null."""
-    try:
-        return pa.array([value], from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return pa.array([spelled(value)], TEXT)
+def _compared(
+    job: Job, cut: int, leaves: pa.Table, subtrees: pa.Table, query: np.ndarray, subtree: np.ndarray
+) -> pa.Table:
+    """Each `query` with each entity in its `subtree`. One that is cut out of a part is scored as all of that part."""
+    (node_starts, nodes), placed = select_nodes(subtrees, cut)
+    is_leaf, count = nodes["span"] == 1, len(leaves)
+    entities, members = np.unique([placed["entity"][is_leaf], np.cumsum(nodes["is_part"])[is_leaf] - 1], axis=1)
+    starts, own = run_starts(entities), np.arange(count)
+    parts, _ = read_parts(pa.concat_tables([leaves.select(_PARTS), subtrees.select(_PARTS)]), len(job.layout))
+    sums = sum_parts(
+        parts, np.append(own, count + members), np.append(own, count + starts), job.layout.summary_limits()
+    )
+    tops = entities[starts[:-1]]
+    bounds = np.searchsorted(tops, node_starts)
+    pair = np.repeat(np.arange(len(query)), np.diff(bounds)[subtree])
+    query, entity = query[pair], bounds[subtree[pair]] + places_in_runs(pair)
+    found = compare_parts(sums, query, count + entity, job.scorer())
+    akin = found.dots[:, AKIN] / sums.bags["count"][count + entity, 0]
+    near = (akin > _NAMESAKE) | (found.scores > np.where(akin > 0, -REACH, 0.0))
+    columns = [values(leaves["id"])[query], placed["least"][tops[entity]], found.scores.round(4)]
+    return pa.table(columns, schema=_SCORED).filter(near)
 
 
-def _scan(
-    run: RunFolder, table: str, probe: str, wanted: Callable[[pa.Table], np.ndarray], columns: Sequence[str]
-) -> Iterator[pa.Table]:
-    """The `columns` of the rows that are `wanted` for their `probe` column. No other row group is read any further."""
-    folder = Location.at(run.table(table))
-    for name in (name for name in run.manifest["files"][table] if name.endswith(".parquet")):
-        with verified(folder.system, (folder / name).path) as file:
-            for group in range(file.num_row_groups):
-                if (found := wanted(file.read_row_group(group, [probe]))).any():
-                    yield file.read_row_group(group, list(columns)).filter(found)
-
-
-def _share_a_key(leaf: pa.Table, table: pa.Table) -> np.ndarray:
-    (_, own, own_kinds), (rows, keys, kinds) = held_keys(leaf), held_keys(table)
-    shared = np.isin(keys, own[own_kinds != PASSIVE]) | (np.isin(keys, own) & (kinds != PASSIVE))
-    return np.bincount(rows[shared], minlength=len(table)) > 0
-
-
-def _scored(job: Job, cut: int, leaf: pa.Table, subtrees: pa.Table) -> list[tuple[float, int]]:
-    """The score and the least key of each entity within reach. One that is cut out of a part is scored as all of it."""
-    (_, nodes), placed = select_nodes(subtrees, cut)
-    leaves = nodes["span"] == 1
-    entities, members = np.unique([placed["entity"][leaves], np.cumsum(nodes["is_part"])[leaves]], axis=1)
-    starts = run_starts(entities)
-    parts, _ = read_parts(pa.concat_tables([leaf.select(_PARTS), subtrees.select(_PARTS)]), len(job.layout))
-    sums = sum_parts(parts, np.append(0, members), np.append(0, starts + 1), job.layout.summary_limits())
-    each, scorer = np.arange(1, len(starts)), job.scorer()
-    found = compare_parts(sums, 0 * each, each, scorer)
-    akin = found.dots[:, AKIN] / sums.bags["count"][1:, 0]
-    near = (akin > _NAMESAKE) | (found.scores > -REACH) & ((akin > 0) | (not scorer.shape.binary))
-    return list(zip(found.scores[near].tolist(), placed["least"][entities[starts[:-1]]][near].tolist(), strict=True))
-
-
-def _entities_of(run: RunFolder, keys: list[int]) -> dict[int, dict[str, Any]]:
-    """The id, name and size of the entity of each mention."""
-    if not keys:
-        return {}
-
-    def has_key(table: pa.Table) -> np.ndarray:
-        return np.isin(mention_keys(table), keys)
-
-    key_of: dict[str, int] = {}
-    for rows in _scan(run, "assignments", "mention_id", has_key, _IDS):
-        key_of |= zip(rows["entity_id"].to_pylist(), mention_keys(rows).tolist(), strict=True)
-
-    def has_id(table: pa.Table) -> np.ndarray:
-        return values(pc.is_in(table["entity_id"], pa.array(list(key_of), TEXT)))
-
-    found = _scan(run, "entities", "entity_id", has_id, ["entity_id", "name", "size"])
-    return {key_of[entity["entity_id"]]: entity for rows in found for entity in rows.to_pylist()}
+def _ranked(scored: pa.Table, least: float, top: int) -> pa.Table:
+    """A score is the log odds of a merge against none, and a mention joins only one entity: so they share the odds."""
+    scored = scored.sort_by([("query", "ascending"), ("score", "descending"), ("member", "ascending")])
+    starts, odds = run_starts(values(scored["query"])), values(scored["score"]) - least
+    totals = np.logaddexp(0, np.logaddexp.reduceat(odds, starts[:-1])) if len(odds) else odds
+    chances = np.exp(odds - np.repeat(totals, np.diff(starts))).round(4)
+    ranks = 1 + places_in_runs(values(scored["query"]))
+    columns = [scored["query"], scored["member"], ranks, scored["score"], chances, chances > 0.5]
+    return pa.table(columns, schema=MATCHES).filter(ranks <= top)

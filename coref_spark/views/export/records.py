@@ -21,10 +21,13 @@ from coref_spark.views.export.rules import Rule, parse_rules
 _OF_ENTITY = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
 
 
-def best_records(stored: StoredRun, picks: Mapping[str, str], provenance: bool) -> Dataset:
+def best_records(
+    stored: StoredRun, picks: Mapping[str, str], provenance: bool, among: Dataset | None = None
+) -> Dataset:
     """Each entity's id, name and size, then every input column under its input header.
 
     With `provenance`, the mention that gave each value follows, and then the headers whose values conflicted.
+    `among` has the keys of the only entity ids that are wanted.
     """
     rows, headers = stored.table("mentions"), input_headers(stored)
     rules = dict.fromkeys(headers, Rule()) | parse_rules(stored, picks, headers)
@@ -33,7 +36,9 @@ def best_records(stored: StoredRun, picks: Mapping[str, str], provenance: bool) 
     key, entity, *added = (unused(name, rows.schema.names) for name in ("key", "entity", "entity_id", "entity_name"))
     assigned = keyed(named_assignments(stored.engine, stored.run), "mention_id", key)
     assigned = keyed(assigned, "entity_id", entity).select(key, entity, "entity_id", "entity_name")
-    members = keyed(rows, "mention_id", key).join(renamed(assigned, [key, entity, *added]), key)
+    if among is not None:
+        assigned = assigned.join(renamed(among, [entity]), entity, "inner")
+    members = keyed(rows, "mention_id", key).join(renamed(assigned, [key, entity, *added]), key, "inner")
     return members.map_groups(entity, partial(_records, headers, rules, stored.settings.input, schema), schema)
 
 

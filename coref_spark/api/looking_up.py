@@ -1,0 +1,84 @@
+"""The function that looks mentions up in a run. Like the command, it reads the run in this process."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of, whole_number
+from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.api.own_ids import IdReader
+from coref_spark.api.run import Run, opened
+from coref_spark.api.tables import as_dataset, paths_among, taken
+from coref_spark.errors import InputError
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.writing import check_destination, write_table
+from coref_spark.views.answers import OF_THE_QUESTION, answers
+from coref_spark.views.export import refuse_inside
+from coref_spark.workflows.questions import one_question, read_questions
+
+
+@closing_engines()
+def lookup(
+    run: Run[Frame] | Path,
+    mention: Any,
+    *,
+    top: int = 5,
+    out: Path | None = None,
+    columns: Columns = None,
+    config: Config = None,
+    overwrite: bool = False,
+) -> Frame:
+    """The entities that a new mention would most likely join, or each of many.
+
+    `mention` is a name, a row such as `{"name": ...}`, a DataFrame, or the `pathlib.Path` of a table.
+    """
+    found = opened(run)
+    frames = Frames.like(mention, before=found._frames)
+    if hasattr(mention, "to_dict") and hasattr(mention, "dtype"):  # a row of a pandas DataFrame
+        mention = mention.to_dict()
+    asked = {"name": mention} if isinstance(mention, str) else mention
+    asked = asked if isinstance(asked, Mapping) else _table(asked)
+    if kind_of(asked) == "spark":
+        asked = as_dataset(frames.engine(), asked).collect()
+    return frames.give_table(ask(found._stored(), asked, whole_number(top, "top"), out, columns, config, overwrite))
+
+
+def _table(mention: Any) -> Any:
+    if not is_path(mention) and kind_of(mention) is None:
+        raise InputError(f"mention is of type {type(mention).__name__}. Give a name, a dict, a DataFrame or a Path.")
+    return taken(mention, "mention")
+
+
+def ask(
+    stored: StoredRun,
+    asked: Mapping[str, Any] | pa.Table | str,
+    top: int,
+    out: Path | None,
+    columns: Columns,
+    config: Config,
+    overwrite: bool,
+) -> pa.Table:
+    """The answers for one mention's cells, a table, or the path of one."""
+    settings = settings_of(config, columns, stored.settings).input
+    if out is not None:
+        check_destination(path_of(out, "out"), paths_among(asked))
+        refuse_inside(stored.run, path_of(out, "out"))
+    if isinstance(asked, str):
+        found = answers(stored, read_questions(stored, asked, settings), top)
+    elif isinstance(asked, pa.Table):
+        found = answers(stored, read_questions(stored, stored.engine.distribute(asked), settings), top)
+        found = _by_row(found, IdReader.of(stored, settings, "left").of_new_rows(asked))
+    else:
+        found = answers(stored, read_questions(stored, one_question(stored, asked), settings), top)
+        found = found.drop_columns(list(OF_THE_QUESTION))
+    if out is not None:
+        write_table(stored.engine.distribute(found), path_of(out, "out"), overwrite)
+    return found
+
+
+def _by_row(found: pa.Table, ids: pa.Array) -> pa.Table:
+    """With the position of each question in its DataFrame, which may have no ids of its own."""
+    found = found.add_column(0, "row", pc.index_in(found["mention_id"], ids).cast(pa.int64()))
+    return found.sort_by([("row", "ascending"), ("rank", "ascending")])
