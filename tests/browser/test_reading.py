@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from coref_spark.views.report import choosing
-from tests.browser.steps import download, tour, unfold
+from tests.browser.steps import applied, download, tour, unfold
 from tests.inspecting import entity_of, resolved, rows_of, run_command
 
 MARKUP = '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!-- $data'
@@ -153,6 +153,20 @@ def test_a_graph_shows_the_edges_of_merged_nodes(visit, tmp_path):
     expect(page.locator(".connections li")).to_have_text(["Lyon→ lives in ×2"])
     page.locator(".connections").get_by_role("link", name="Lyon").click()
     expect(page.locator(".connections .meta")).to_have_text(["← lives in ×2"])
+
+
+def test_two_tables_show_their_links_and_one_can_be_undone(visit, tmp_path):
+    (tmp_path / "a.csv").write_text("mention_id,name,town\n1,Ada Quill,Lyon\n2,Bo Zyx,Oslo\n")
+    (tmp_path / "b.csv").write_text("mention_id,name,town\n1,Cy Warp,Graz\n2,Ada Quill,Lyon\n")
+    run_command("link", tmp_path / "a.csv", tmp_path / "b.csv", "--one-to-one", "--out", tmp_path / "run")
+    page = visit(tmp_path / "run", "links")
+    expect(page.locator(".tile")).to_have_text(
+        ["1link", "50%of 2 left rows have a link", "50%of 2 right rows have a link"]
+    )
+    page.locator(".links summary").first.click()
+    expect(page.locator(".comparison .agrees")).to_have_text(["Ada Quill"] * 2 + ["Lyon"] * 2)
+    page.get_by_role("button", name="Not a link").click()
+    assert len(set(applied(page, tmp_path / "run", tmp_path).values())) == 4
 
 
 def test_markup_stays_text_everywhere(visit, tmp_path):

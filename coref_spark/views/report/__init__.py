@@ -19,6 +19,7 @@ from coref_spark.views.report.connections import connections
 from coref_spark.views.report.entities import describe_entities
 from coref_spark.views.report.gold import Gold, judge, with_reasons
 from coref_spark.views.report.joins import describe_join
+from coref_spark.views.report.links import links
 from coref_spark.views.report.mentions import describe_mentions
 from coref_spark.views.report.overview import overview
 from coref_spark.views.report.page import as_many_as_fit, render, weigh
@@ -52,7 +53,9 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
     judged, misplaced = judge(stored, gold) if gold else (None, NO_KEYS)
     summary, ambiguous = overview(stored)
     changed, touched, moved = changes(stored, constraints)
-    survey = Survey.of(stored, np.concatenate([misplaced, moved, keys_of_entities(stored, ambiguous + touched)]))
+    linked, unsure = links(stored)
+    wanted = [misplaced, moved, unsure, keys_of_entities(stored, ambiguous + touched)]
+    survey = Survey.of(stored, np.concatenate(wanted))
     mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]))
     data = {
         "overview": summary,
@@ -60,6 +63,7 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
         "changes": changed,
         "lineage": lineage(stored, room),
         "constraints": constraints_in_force(constraints, survey.keys, room),
+        "links": linked,
         "edges": connections(survey, 3 * room),
         "columns": mentions.columns,
         "records": mentions.are_records,

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from coref_spark.evidence.cells import trimmed
 from coref_spark.evidence.columns import Column
+from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.buffers import whole
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.passages import passages
@@ -30,6 +31,8 @@ class Mention(NamedTuple):
     confidence: float
     cells: list[str | None]
     true_entity: str | None
+    side: str | None
+    """Which of two linked tables it is from."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,15 @@ def describe_mentions(survey: Survey, truth: pa.Array | pa.ChunkedArray | None =
     def cells(column: Column) -> pa.Array:
         return trimmed(whole(table[column.name]), settings)
 
-    others = [column for column in present if column.kind not in _NO_CELLS][:MOST_COLUMNS]
+    others = [column for column in present if column.kind not in _NO_CELLS and not column.parts][:MOST_COLUMNS]
     prose = [cells(column) for kind in _PROSE for column in present if column.kind == kind]
     texts = pc.utf8_slice_codeunits(pc.coalesce(*prose), 0, SEARCHED) if prose else pa.nulls(len(table))
     around = passages(texts.to_pylist(), table["name"].to_pylist(), table["mention_id"].to_pylist())
     columns = [table["mention_id"], table["name"], survey.assigned["confidence"], truth or pa.nulls(len(table))]
+    columns.append(table[SIDE] if SIDE in table.schema.names else pa.nulls(len(table)))
     lists = [column.to_pylist() for column in (*columns, *map(cells, others))]
     rows = [
-        Mention(id_, clip(name), passage, round(sure, 2), [*map(clip, rest)], clip(true))
-        for passage, id_, name, sure, true, *rest in zip(around, *lists, strict=True)
+        Mention(id_, clip(name), passage, round(sure, 2), [*map(clip, rest)], clip(true), side)
+        for passage, id_, name, sure, true, side, *rest in zip(around, *lists, strict=True)
     ]
     return Mentions([(clip(column.name), column.kind) for column in others], rows, bool(others and not prose))

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 _SCRIPTS = (
     "elements", "charts", "mentions", "records", "graph", "constraints", "answers", "joins", "search", "tree",
-    "overview", "entities", "accuracy", "changes", "review", "model", "start",
+    "overview", "entities", "links", "accuracy", "changes", "review", "model", "start",
 )  # fmt: skip
 _ESCAPED = "<\u2028\u2029"
 

@@ -8,8 +8,8 @@ const mentionById = new Map(allMentions.map((one) => [one.id, one]));
 const isSampled = allMentions.length < data.overview.mentions;
 const DOUBTFUL = 0.5, SURE = 0.8;
 
-function mention([id, name, [before, at, after], confidence, cells, truth], entity) {
-  return { id, name, before, at, after, confidence, cells, truth, entity };
+function mention([id, name, [before, at, after], confidence, cells, truth, side], entity) {
+  return { id, name, before, at, after, confidence, cells, truth, side, entity };
 }
 
 const coreOf = (entity) => entity.mentions[entity.tree[0][3] ?? 0];
@@ -48,7 +48,7 @@ function passage(one, decorate = (text) => text) {
 function mentionText(one, decorate = (text) => text, action = null) {
   const cells = one.cells.map((cell, at) => cell && el("span", el("i", `${data.columns[at][0]} `), decorate(cell)));
   const truth = one.truth && el("span", el("i", "gold "), goldLink(one.truth));
-  return el(".text", passage(one, decorate), el("p.meta", el("code", one.id), cells, truth, action));
+  return el(".text", passage(one, decorate), el("p.meta", one.side && el("b", one.side), el("code", one.id), cells, truth, action));
 }
 
 // Records as a table, and other mentions each in its text. `action` makes a button for a mention.

@@ -33,27 +33,28 @@ function recordTable(mentions, agreement, { action, length } = {}) {
   const header = ([name, kind]) => el("th", name, el("small", kindInWords(kind)));
   const row = (one) => el("tr",
     el("td", confidencePill(one)),
+    data.links && el("td", one.side),
     recordCells(one).map((cell, column) => markedCell("td", cell, column, agreement)),
     el("td", el("code", one.id)),
     data.gold && el("td", one.truth && goldLink(one.truth)),
     action && el("td", action(one)),
   );
-  const head = el("tr", el("th", "Confidence"), recordColumns.map(header), el("th", "Id"), data.gold && el("th", "Gold"), action && el("th"));
+  const head = el("tr", el("th", "Confidence"), data.links && el("th", "Table"), recordColumns.map(header), el("th", "Id"), data.gold && el("th", "Gold"), action && el("th"));
   const [body, more] = paged("tbody", mentions, row, length);
-  return [el(".scroll", { tabIndex: 0 }, el("table.records", el("thead", head), body)), more];
+  return [el(".scroll", { tabIndex: 0 }, el("table.records.rows", el("thead", head), body)), more];
 }
 
-// A row for each column: what each group holds in it, and what that adds to the score.
+// A row for each column: what each group holds in it, and what that adds to the score if `shares` are given.
 function comparisonTable(groups, shares) {
   const against = [agreementWith(groups[1].mentions), agreementWith(groups[0].mentions)];
   const values = (side, column) => [...tally(valuesIn(groups[side].mentions, column))].sort((a, b) => b[1] - a[1]).slice(0, 4)
     .map(([cell, count]) => el("div", markedCell("span", cell, column, against[side]), count > 1 && el("span.muted", ` ×${count}`)));
   const row = ([name, kind], column) => {
-    const own = shares.filter(([title]) => title === name || title.startsWith(`${name}:`));
-    return [[name, el("small", kindInWords(kind))], values(0, column), values(1, column), own.length > 0 && worth(sum(own.map((share) => share[1])))];
+    const own = (shares ?? []).filter(([title]) => title === name || title.startsWith(`${name}:`));
+    return [[name, el("small", kindInWords(kind))], values(0, column), values(1, column), ...(shares ? [own.length > 0 && worth(sum(own.map((share) => share[1])))] : [])];
   };
-  const headers = groups.map((group) => [entityLink(group.entity.id, nameOf(group.core)), el("small", counted(group.size, "record"))]);
-  return table(["Column", ...headers, "Counts"], recordColumns.map(row), "table.records.comparison");
+  const headers = groups.map((group) => [entityLink(group.entity.id, nameOf(group.core)), el("small", counted(group.size, group.size === 1 && group.core.side ? `${group.core.side} row` : "record"))]);
+  return table(["Column", ...headers, ...(shares ? ["Counts"] : [])], recordColumns.map(row).filter(([, one, other]) => one.length + other.length), "table.records.comparison");
 }
 
 function worth(share) {

@@ -3,6 +3,7 @@
 const TABS = {
   overview: "Overview",
   entities: "Entities",
+  ...(data.links && { links: "Links" }),
   ...(data.gold && { accuracy: "Accuracy" }),
   ...(data.changes && { changes: "Changes" }),
   review: "Review",
@@ -13,6 +14,7 @@ const VIEWS = {
   overview: ["overview", overviewView],
   entities: ["entities", entitiesView],
   search: ["entities", (...query) => entitiesView(null, query.join("/"))],
+  links: ["links", linksView],
   accuracy: ["accuracy", accuracyView],
   gold: ["accuracy", goldView],
   changes: ["changes", changesView],
