@@ -34,4 +34,4 @@ def taught_model(
         log.warning('The model stays as it is, since it learns only once there are both "same" and "different" pairs.')
         return None
     rows = mentions.rows.select(*(name for name in mentions.rows.schema.names if name != "entity_id"))
-    return train_model(stored.engine, replace(mentions, rows=rows), settings, "partial", seed, answers)
+    return train_model(stored.engine, replace(mentions, rows=rows), settings, "partial", seed, answers, stored.model)

@@ -193,7 +193,7 @@ def _refreshed(
     """The default model adapts to all the rows, as it would in a first run; a trained one keeps its columns."""
     model = None if stored.run.manifest["default_model"] else stored.model
     with timings.of("read"):
-        before, known = stored.model.columns, model.columns if model else ()
+        before, known = stored.model.columns, stored.model.columns if model or request.learn else ()
         mentions = understand_again(delta.rows, request.settings.input, before, known, "the updated run")
     if request.learn:
         with timings.of("learn"):

@@ -46,7 +46,6 @@ def describe_weights(job: Job) -> dict[str, Any]:
         "constant": constant,
         "names": _worth_of_names(job, constant) if job.scorer().shape.binary else [],
         "fields": [(clip(name), *(shares.get(("field", name), 0.0) for shares in (alike, unlike))) for name in fields],
-        "all": [(clip(group), found) for group, found in job.weights.items() if group != "chance"][: 2 * MOST_FIELDS],
     }
 
 
