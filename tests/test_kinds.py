@@ -40,6 +40,8 @@ def prepared(kind, cells):
         ("number", ["1,500", "1500.00", "$1.5e3"], "1500"),
         ("number", ["-1.50"], "m1p5"),
         ("date", ["17490327", "27 March 1749", "27.3.1749"], "17490327"),
+        ("date", ["1981-03-24", "29669", "29669.5"], "19810324"),
+        ("person", ["Héctor Ruiz", "H&#233;ctor&nbsp;Ruiz"], "hectorruiz"),
     ],
 )
 def test_notations_of_one_value_are_spelled_alike(kind, cells, spelling):

@@ -189,6 +189,8 @@ def test_every_engine_understands_awkward_columns_alike(engine):
     ("cells", "kind"),
     [
         (["Dayton"] * 5, "category"),
+        (["108 FITZPATRICK LN", "12 HIGH ST", "12 HIGH ST"], "address"),
+        (["05:15", "03:10", "05:15"], "category"),
         ([2001, 2002, 2003, 2004], "number"),
         ([1, 2, 3, 4], "ignored"),
         (["1,5", "2,25", "about 3", "4"], "number"),

@@ -1,5 +1,6 @@
 """Cells without what is no evidence: placeholders, spacing, case, accents and punctuation."""
 
+import html
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from coref_spark.tables.portable import TEXT, as_text, is_list, relisted
 
 FILLER_BYTES = 8
 SPACE = pa.scalar(" ", TEXT)
+HTML_ENTITY = r"&#?\w+;"
 _FILLER = " \t\r\n\u00a0\u200b\u3000-–—_.?*"
 _DECOMPOSED = r"[\x{300}-\x{36f}\x{653}-\x{655}\x{1100}-\x{11ff}\x{3099}\x{309a}]"
 """The combining accents of Latin, Greek, Cyrillic, Arabic and kana, and the parts of Korean syllables."""
@@ -28,6 +30,7 @@ def trimmed(cells: pa.Array, settings: InputSettings) -> pa.Array:
 def folded(cells: pa.Array, settings: InputSettings) -> pa.Array:
     """As `trimmed`, in lower case and one Unicode form, with one plain space between words."""
     texts = prose(cells)
+    texts = _where(texts, pc.match_substring_regex(texts, HTML_ENTITY), html.unescape)
     # Arrow's ascii_lower garbles an array whose first offset is not 0.
     texts = pc.utf8_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _fold))
     return trimmed(pc.replace_substring_regex(texts, r"\s\s+|[\t\n\r\f]", " "), settings)

@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 from coref_spark.evidence.cleaning import (
     SPACE,
     ascii_words,
+    folded,
     part,
     replaced,
-    trimmed,
     unspaced,
 )
 from coref_spark.evidence.columns import Column
@@ -51,7 +51,7 @@ def _recognises(sample: Sample) -> bool:
 
 
 def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
-    return _shortened(ascii_words(trimmed(cells, settings)))
+    return _shortened(ascii_words(folded(cells, settings)))
 
 
 def _shortened(texts: pa.Array) -> pa.Array:

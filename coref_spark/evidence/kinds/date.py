@@ -47,10 +47,14 @@ _ORDERS = {
 }
 _FIRST_SHORT_YEAR, _FIRST_SHORT_BIRTH = 1950, 1930
 """A year of two digits is the first from then on that ends in them. The clock has no say, so that results last."""
+_SERIAL, _SERIAL_OF_1970 = r"^(?P<part>[1-5]\d{4})(?:\.\d+)?$", 25569
+"""A spreadsheet's count of days, for the years 1927 to 2064."""
 _CLOCK = r"(?i)(?P<part>(?:t|,? +)\d{1,2}:\d\d.*)$"
 
 
 def are_dates(sample: Sample) -> bool:
+    if sample.hints(_HEADER) and sample.share(_SERIAL) >= SOUND_SHARE:
+        return True
     enough = HINTED_SHARE if sample.hints(_HEADER) else SOUND_SHARE
     return sample.share(r"\pN") > HALF and share_of(parse_dates(sample.cells, "dmy").is_valid()) >= enough
 
@@ -58,7 +62,11 @@ def are_dates(sample: Sample) -> bool:
 def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
     if cells.type == pa.date32():
         return cells.cast(pa.int32()).cast(pa.float64())
-    return parse_dates(trimmed(cells, settings), "mdy" if column.notation == "mdy" else "dmy")
+    texts = trimmed(cells, settings)
+    days = parse_dates(texts, "mdy" if column.notation == "mdy" else "dmy")
+    if days.null_count == texts.null_count:
+        return days
+    return pc.coalesce(days, pc.subtract(part(texts, _SERIAL).cast(pa.float64()), _SERIAL_OF_1970))
 
 
 def as_iso(days: pa.Array) -> pa.Array:

@@ -26,13 +26,15 @@ CODE_CELL = r"^[\w.:/+=#{}-]*\d[\w.:/+=#{}-]*$|^[\d\s()+./-]+$|^[0-9a-f]{6,}$|^(
 SOUND_SHARE, VARIED = 0.8, 0.3
 SHORT, LONG = 4, 6
 """Shorter codes are classes, and shorter whole numbers are quantities, unless the header says otherwise."""
+_NO_CODE = rf"{URL}|\d \pL{{4,}}( |$)|^\d\d?:\d\d(:\d\d)?$|^[1-9]\d{{0,2}}-+\d{{1,3}}$"
+"""A link, an address in capitals, a duration, or a range of pages."""
 _HEADER = rf"{CODE}|\w*(number|nummer)|num|ref|reference|identifier|uuid|guid|sku|mpn|serial|model|account|mrn"
 
 
 def _recognises(sample: Sample) -> bool:
     if sample.hints(OF_AN_ENTITY) and sample.share(r"^[^,]{0,60}\d[^,]{0,60}$") >= HALF:
         return sample.share(r"^\S{5}|\d \d") >= HALF and sample.share(r"^\D?\d+[.,]\d\d?$") < HALF
-    if sample.share(CODE_CELL) < SOUND_SHARE or sample.hints(QUANTITY) or sample.share(URL) >= HALF:
+    if sample.share(CODE_CELL) < SOUND_SHARE or sample.hints(QUANTITY) or sample.share(_NO_CODE) >= HALF:
         return False
     length = np.median(values(pc.binary_length(unspaced(sample.words))))
     if are_numbers(sample) and not _are_codes(sample, length):

@@ -22,6 +22,7 @@ _LOADING = (
     r"created|updated?|modified|load(ed)?|import(ed)?|ingest\w*|insert(ed)?|export(ed)?|extract(ed)?|synced|etl"
     r"|time ?stamp|ts|zeitstempel|erstellt|geandert"
 )
+_ROW = r"^(row|line|index|idx|zeile|unnamed)( ?(id|no|nr|num|number|0))?$"
 _HAPPENING = rf"{BIRTH}|publi\w+"
 _EPOCH, _PAST_THE_HOUR = r"^1\d{9}(\d{3}|\.\d+)?$", r"[T ]\d\d?:(\d[1-9]|[1-9]\d|00:(\d[1-9]|[1-9]\d))"
 
@@ -48,6 +49,8 @@ def _is_timestamp(sample: Sample) -> bool:
 
 
 def _counts_rows(sample: Sample, found: np.ndarray) -> bool:
+    if sample.hints(_ROW) and sample.variety >= MOST:
+        return True
     consecutive = len(np.unique(found)) == len(found) and np.ptp(found) < ROW_NUMBER_SPAN * sample.rows
     long_enough = sample.rows >= FEW_ROWS or (sample.rows > 2 and found.min() in (0, 1))
     return bool(consecutive and long_enough and sample.filled == sample.rows)

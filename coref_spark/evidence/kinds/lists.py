@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import folded, trimmed, without_nulls
+from coref_spark.evidence.cleaning import HTML_ENTITY, folded, trimmed, without_nulls
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample
@@ -19,7 +19,6 @@ from coref_spark.tables.portable import TEXTS, is_list, spelled
 SEPARATED_SHARE, ITEM_WORDS = 0.01, 5.0
 """Few cells need to hold a separator for texts to be lists, if their items are short."""
 URL = r"^([a-z]+://|www\.)\S+$"
-_ENTITY = r"&#?\w+;"
 BRACKETED = r"""(?s)^\[\s*(["'\d{.-].*|null.*|None.*)?\]$"""
 _ITEM = re.compile(r"""(?s)"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s,'"][^,]*)""")
 # Quoted items with no escape or inner quote, as most are, can be cut apart without a parser.
@@ -29,7 +28,7 @@ _SIMPLE = r"""^\[("[^"\\]*"(, ?"[^"\\]*")*|'[^'"\\]*'(,?\s+'[^'"\\]*')*)\]$"""
 def _recognises(sample: Sample) -> bool:
     if sample.share(BRACKETED) >= HALF:
         return True
-    cells = pc.replace_substring_regex(sample.cells, _ENTITY, "")
+    cells = pc.replace_substring_regex(sample.cells, HTML_ENTITY, "")
     separators = values(pc.count_substring(cells, sample.settings.list_separator))
     if (separators > 0).mean() < SEPARATED_SHARE or sample.share(URL) >= HALF:
         return False

@@ -16,7 +16,7 @@ from coref_spark.tables.portable import as_text
 log = logging.getLogger(__name__)
 QUANTITY = (
     r"\w*(amount|price|preis|cost|total|salary|income|revenue|umsatz|betrag|balance|population|size|weight)s?|count"
-    r"|employees|length|duration|area|value|score|sum|qty|quantity|age|\w*(year|jahr)|founded"
+    r"|employees|length|duration|pages|pp|area|value|score|sum|qty|quantity|age|\w*(year|jahr)|founded"
 )
 """Headers under which whole numbers are no codes."""
 CODE = r"id|key|code|no|nr|row|index"

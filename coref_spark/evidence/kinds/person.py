@@ -18,7 +18,7 @@ ROLE = (
     r"|father|mother|parent|guardian|kin|emergency|ansprechpartner|inhaber"
 )
 """Headers of people who may only be connected with what a row is about."""
-_HEADER = r"(full|complete|person\w*|vollstandiger) ?name|first and (sur|last ?)name|person"
+_HEADER = r"(full|complete|display|person\w*|vollstandiger) ?name|first and (surname|last)|person$"
 _BEARER = rf"{ROLE}|customer|client|patient|employee|member|student|voter|donor|kunde"
 _SHAPE = r"^[a-z]+( [a-z]+){1,4}$"
 _TITLES = r"^((mr|mrs|ms|miss|mx|dr|prof|sir|dame|rev|herr|frau) )+"
