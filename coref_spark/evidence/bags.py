@@ -86,6 +86,11 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
     return bags_of(offsets(present), hashes & ~1, 1.0)
 
 
+def distinct_tokens(hashes: np.ndarray, number: int) -> np.ndarray:
+    """The ids that stand for these values of the column at `number` in `features.distinct`."""
+    return (hash_pairs(hashes, number) & ~1).astype(TOKEN["id"])
+
+
 def _with_distinct(batch: Batch, apart: Packed) -> Packed:
     """A value on which an entity's mentions must differ is both sides of a constraint, so it clashes with itself."""
     rows, tokens = [np.repeat(np.arange(len(batch.table)), np.diff(apart.starts))], [apart.data]
@@ -93,7 +98,7 @@ def _with_distinct(batch: Batch, apart: Packed) -> Packed:
         present, hashes = batch.exact_values(Column(name, "category"))
         for side in (0, 1):
             rows.append(np.flatnonzero(present))
-            tokens.append(bags_of(offsets(present), hash_pairs(hashes, number) & ~1 | side, 1.0).data)
+            tokens.append(bags_of(offsets(present), distinct_tokens(hashes, number) | side, 1.0).data)
     owners = np.concatenate(rows)
     lengths = np.bincount(owners, minlength=len(batch.table))
     return Packed(offsets(lengths), np.concatenate(tokens)[np.argsort(owners, kind="stable")])

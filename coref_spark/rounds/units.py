@@ -10,6 +10,7 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
 from coref_spark.kernels.subtrees import Units, unpack
 from coref_spark.rounds.levels import sample_levels
+from coref_spark.rounds.partners import assign_partners
 from coref_spark.rounds.rows import NO_RIVAL, SUBTREES, Subtrees
 from coref_spark.sampler.chain import ACCEPTED, PROPOSED, run_chains
 from coref_spark.sampler.greedy import merge_greedily
@@ -49,6 +50,7 @@ def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
     subtrees = old
     if job.settings.chain.start == "greedy":
         merge_greedily(old.parts, units, job.scorer())
+        assign_partners(job, old.parts, units)
         subtrees, units = folded(job, old, units)
     if job.settings.chain.alternations:
         units, counts = sample_levels(job, subtrees.parts, units, seeds)

@@ -14,6 +14,7 @@ from coref_spark.kernels.forest import cell
 from coref_spark.kernels.hashing import combine
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import gumbel
+from coref_spark.sampler.challenges import challenge
 from coref_spark.scoring.gain import Scorer, pair_gain
 from coref_spark.scoring.gram import Gram, add_bags, clear, new_gram
 
@@ -124,6 +125,8 @@ def choose_partners(
                     score = pair_gain(gram, scorer, one, other)
                     rng[0] = combine(seed, left.id ^ right.id)
                     drawn = score + heat * gumbel(rng)
+                    if gram.dots[cell(one, other), gram.channels.apart] > 0.5 and left.size + right.size > 2:
+                        drawn = challenge(gram, scorer, one, other)
                     _consider(choices[rows[one]], right.id, drawn, score if right.size >= left.size else -np.inf)
                     _consider(choices[rows[other]], left.id, drawn, score if left.size >= right.size else -np.inf)
     return choices
