@@ -42,7 +42,9 @@ def _pending_terms(table: pa.Table) -> np.ndarray:
 
 def _postings(wanted: Shared[BloomFilter], seed: int, table: pa.Table) -> pa.Table:
     starts, terms = packed(table["terms"], np.int64)
-    rows, kept = np.repeat(np.arange(len(table)), np.diff(starts)), wanted.value.has(terms)
+    rows = np.repeat(np.arange(len(table)), np.diff(starts))
+    # The filter misses a term that a multiple of 256 pending entities hold, so those do not rely on it.
+    kept = values(table["pending"])[rows] | wanted.value.has(terms)
     if not kept.any():
         return _POSTINGS.empty_table()
     hashes, runs = hash_pairs(terms, seed), run_starts(rows)
