@@ -15,19 +15,20 @@ import numpy as np
 from benchmarks.accuracy import accuracy_options, b3_f1, starting_from
 from benchmarks.corpora import splits
 from coref_spark.engines.local import LocalEngine
+from coref_spark.evidence.channels import Span
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.mentions import read_mentions
 from coref_spark.kernels.buffers import values
 from coref_spark.learning.training_set import prepare
 from coref_spark.rounds.loop import Rounds
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.potentials.link import LINK
-from coref_spark.scoring.terms import Scorer
+from coref_spark.scoring.gain import Scorer
 from coref_spark.settings import Settings
 from coref_spark.settings.method import FeatureSettings
 
 FAMILIES = FeatureSettings().evidence
 VARIANTS = {"All": "", "Greedy only": "chain.sweeps = 0", "One round": "rounds.most = 1"}
+_CERTAIN = 1e4
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,20 @@ class Oracle(Job):
 
     def scorer(self) -> Scorer:
         scorer = super().scorer()
-        scorer.weights[LINK] = 1000.0
-        return scorer._replace(shape=scorer.shape._replace(label=scorer.shape.label + 1))
+        channels = scorer.shape.channels
+        channels = channels._replace(agree=Span(channels.agree.start, channels.label + 1))
+        return scorer._replace(shape=scorer.shape._replace(channels=channels, bonus=_CERTAIN))
 
 
 def never_meet(path: Path) -> float:
     """The share of true pairs that even the oracle leaves apart."""
     engine, settings = LocalEngine(), Settings()
-    course = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "partial", 0)
-    rounds = Rounds(engine, Oracle(**vars(course.job)), quiet=True)
-    sizes = values(rounds.converge(rounds.first(course.leaves), course.job.mentions).select("size").collect()["size"])
-    true_sizes = values(course.labels.rows.select("true_size").collect()["true_size"])
+    training = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "partial", 0)
+    rounds = Rounds(engine, Oracle(**vars(training.job)), quiet=True)
+    sizes = values(
+        rounds.converge(rounds.first(training.leaves), training.job.mentions).select("size").collect()["size"]
+    )
+    true_sizes = values(training.labels.rows.select("true_size").collect()["true_size"])
     return float(1 - np.sum(sizes * (sizes - 1)) / np.sum(true_sizes - 1))
 
 
