@@ -6,18 +6,14 @@ from coref_spark.kernels.compiler import kernel
 from coref_spark.kernels.forest import graft, prune, store
 from coref_spark.sampler.chain import offer
 from coref_spark.scoring.gram import fill
-from coref_spark.scoring.tree import graft_gain
 
 
 @kernel
-def probe_step(tree, proposer, node, choice, parents, features):
-    """Offer a move, note each place's tree and features, graft at one whatever it scores, and return their number."""
+def probe_step(tree, proposer, node, choice, parents):
+    """Offer a move, note each place's tree, graft at one whatever it scores, and return their number."""
     subtree, count, _ = offer(tree, proposer, node)
     for index in range(count):
         place = proposer.places[index]
-        graft_gain(tree, subtree, place.target, place.beside, 1.0)
-        for column in range(features.shape[1]):
-            features[index, column], tree.scorer.features[column] = tree.scorer.features[column], 0.0
         graft(tree.forest, subtree, place.target, place.beside)
         store(tree.forest, parents[index])
         prune(tree.forest, subtree)
@@ -28,5 +24,5 @@ def probe_step(tree, proposer, node, choice, parents, features):
 
 
 @kernel
-def probe_fill(gram, parts, members, groups, apart):
-    fill(gram, parts, members, groups, apart)
+def probe_fill(gram, parts, members, groups):
+    fill(gram, parts, members, groups)

@@ -2,7 +2,6 @@
 
 import re
 
-import numba
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -10,31 +9,21 @@ from anyascii import anyascii
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coref_spark.evidence.channels import NAME_CHANNELS, RELATIONS
+from coref_spark.evidence.channels import RELATIONS
 from coref_spark.evidence.lexicon import _ROLES, STOP
 from coref_spark.evidence.names.parsing import parse_names
-from coref_spark.evidence.names.relations import add_names
 from coref_spark.evidence.words import STEM_LETTERS, split_words
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.kernels.parts import BAG, TOKEN, indexed
+from tests.measuring import between, between_rows
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 
 
-@numba.njit
-def measure_names(parts, one, other, channels):
-    add_names(parts, one, other, 1.0, channels)
-
-
 def relation(one, other):
-    names, words = parse_names(pa.array([one, other]))
-    parts = indexed(np.ones((2, 1), BAG), np.zeros(0, TOKEN), names, words)
-    there, back = np.zeros((2, len(NAME_CHANNELS)), np.float32)
-    measure_names(parts, 0, 1, there)
-    measure_names(parts, 1, 0, back)
-    assert there.tolist() == back.tolist()
-    (found,) = np.flatnonzero(there[: len(RELATIONS)])
-    return NAME_CHANNELS[found]
+    there, back = between([one, other], [0, 1], [1, 0])
+    assert there == back
+    (found,) = [name for name in RELATIONS if there[name]]
+    return found
 
 
 @pytest.mark.parametrize(
@@ -85,10 +74,29 @@ def relation(one, other):
         ("Джо Байден", "Joe Biden", "overlap"),
         ("Ilse Varga", "Tomas Reyes", "unrelated"),
         ("WHO", "who", "antecedent"),
+        ("Version 2.4", "Version 4.2", "conflict"),
+        ("2.4", "4.2", "conflict"),
+        ("Fennick AG", "Fennick Ltd", "legal_form"),
+        ("Fennick plc", "Fennick GmbH", "legal_form"),
+        ("Fennick plc", "Fennick", "respelled"),
+        ("TQX4410", "TQX-4410", "respelled"),
+        ("TQX-4410", "TQX-4411", "conflict"),
     ],
 )
 def test_relation(one, other, expected):
     assert relation(one, other) == expected
+
+
+def test_latin_names_are_inflected_only_where_names_are_seen_to_change_their_endings():
+    declined = [
+        f"{given}{ending} {family}{ending}"
+        for given in ("Barbar", "Danut", "Halin", "Jadwig")
+        for family in ("Kowalsk", "Nowick", "Zielinsk")
+        for ending in "aaye"
+    ]
+    for others, expected in (([], "misspelt"), (declined, "inflected")):
+        [found] = between_rows({"name": ["Mario Rossi", "Maria Rossi", *others]}, {}, [0], [1])
+        assert found[expected] == 1
 
 
 @seeded

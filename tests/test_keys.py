@@ -18,7 +18,7 @@ def forest_of(rng, rows=600):
     pool = rng.integers(-(1 << 60), 1 << 60, 1000)
     keys = np.concatenate([rng.choice(pool, 3, replace=False) for _ in range(rows)])
     tagged = keys << 2 | rng.choice(3, len(keys), p=[0.1, 0.3, 0.6])
-    return pa.table({"keys": binaries(Packed(np.arange(rows + 1) * 3, tagged)), "fresh": rng.random(rows) < 0.4})
+    return pa.table({"keys": binaries(Packed(np.arange(rows + 1) * 3, tagged)), "pending": rng.random(rows) < 0.4})
 
 
 def pairs_of(held):
@@ -28,13 +28,13 @@ def pairs_of(held):
 @pytest.mark.parametrize(("size", "is_exact"), [(1 << 20, True), (1 << 10, False)])
 def test_no_key_with_someone_to_meet_is_left_behind_and_a_roomy_filter_sends_no_other(engine, size, is_exact):
     forest = forest_of(np.random.default_rng(0))
-    held, fresh = held_keys(forest), forest["fresh"].to_pylist()
+    held, pending = held_keys(forest), forest["pending"].to_pylist()
     holders = list(zip(*(column.tolist() for column in held), strict=True))
     wanted = {
         (row, key)
         for row, key, kind in holders
         for other, others_key, others_kind in holders
-        if key == others_key and row != other and (fresh[row] or fresh[other]) and {kind, others_kind} != {PASSIVE}
+        if key == others_key and row != other and (pending[row] or pending[other]) and {kind, others_kind} != {PASSIVE}
     }
     flags = flag_keys(engine.distribute(forest, 100), size, CROWD)
     found = pairs_of(meeting(flags, forest))

@@ -6,15 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.forest import NONE, NORM, WITH_PARENT, WITH_ROOT
 from coref_spark.sampler.chain import new_proposer, open_tree, run_chains
 from coref_spark.scoring.gram import new_gram
-from coref_spark.scoring.potentials.edge import EDGE
-from coref_spark.scoring.potentials.entropy import ENTROPY
-from tests import twins
 from tests.probes import probe_step
-from tests.twins import as_forest, as_units, branches, corpus_of, leaves, random_forest
+from tests.trees import as_forest, as_units, branches, leaves, pairs_across, random_forest, subtree_at
+from tests.twins import corpus_of, weighted
 
 REGULARISED = {"node_count": 0.3, "leaf_depth": 0.2, "child_distance": 0.5, "child_range": 0.7, "tuned_size": 30}
 REGULARISED |= {"children": 3, "fewest_children": 3, "most_children": 3}
@@ -29,22 +26,20 @@ seeds = st.integers(0, 2**32)
 
 
 def walk(corpus, job, forest, rng, steps):
-    """Take any place on offer, and yield the tree, then the forests, gains and features of the places."""
+    """Take any place on offer, and yield the forests and the gains of the places."""
     units, scorer = as_units([forest]), job.scorer()
-    gram = new_gram(corpus.parts, units.members, units.starts)
+    gram = new_gram(corpus.parts, units.members, units.starts, corpus.layout.channels)
     tree = open_tree(corpus.parts, units.members, units.parent, gram, scorer, np.zeros(1 << 20))
     proposer = new_proposer(tree, gram, job.schedule(), job.seed)
-    parents, features = (
-        np.zeros((len(proposer.places), len(row)), row.dtype) for row in (units.parent, scorer.weights)
-    )
+    parents = np.zeros((len(proposer.places), len(units.parent)), np.int64)
     check_invariants(corpus, tree, units.members, forest)
     for _ in range(steps):
         node, choice = int(rng.integers(len(units.parent) - 1)), int(rng.integers(100))
-        if count := probe_step(tree, proposer, node, choice, parents, features):
+        if count := probe_step(tree, proposer, node, choice, parents):
             offered = [as_forest(parent, units.members) for parent in parents[:count]]
             assert offered[0] == forest
             check_invariants(corpus, tree, units.members, forest := offered[choice % count])
-            yield offered, proposer.places["gain"][:count], features[:count]
+            yield offered, proposer.places["gain"][:count]
 
 
 def check_invariants(corpus, tree, members, expected):
@@ -68,14 +63,14 @@ def check_invariants(corpus, tree, members, expected):
     for node in set(found) - {root}:
         own, parent = leaves(found[node]), links["parent"][node]
         assert np.allclose(sums[node, : NORM + 1], corpus.sums(own), atol=1e-4)
-        if tree.scorer.shape.edge:
+        if tree.scorer.shape.rooted:
             assert np.allclose(sums[node, WITH_ROOT], corpus.dots(own, leaves(expected)), atol=1e-4)
-        if tree.scorer.shape.edge and parent != root:
+        if tree.scorer.shape.rooted and parent != root:
             assert np.allclose(sums[node, WITH_PARENT], corpus.dots(own, leaves(found[parent])), atol=1e-4)
 
 
 @pytest.mark.parametrize(("moves", "proposals", "potentials"), CASES, ids=lambda value: "+".join(np.ravel(value)))
-def test_gains_and_features_equal_rescoring_from_scratch(moves, proposals, potentials):
+def test_gains_equal_rescoring_from_scratch(moves, proposals, potentials):
     compared = []
 
     @settings(max_examples=50 if "delete" in moves else 12, derandomize=True, deadline=None, database=None)
@@ -84,13 +79,10 @@ def test_gains_and_features_equal_rescoring_from_scratch(moves, proposals, poten
         corpus, rng = corpus_of(constrained), np.random.default_rng(seed)
         model, chain = {"potentials": potentials, **REGULARISED}, {"moves": moves, "proposals": proposals}
         job = corpus.job({"model": model, "chain": chain}, seed)
-        forest, weights = random_forest(rng, count, binary="link" in potentials), job.scorer().weights
-        for offered, gains, features in walk(corpus, job, forest, rng, 8 if "regraft" in moves else 40):
-            expected = np.array([corpus.features(job, forest) for forest in offered])
-            rules = np.array([corpus.rules(forest) for forest in offered])
-            assert np.allclose(features - features[0], expected - expected[0], atol=2e-4)
-            assert gains - gains[0] == approx((expected - expected[0]) @ weights + rules - rules[0], 1e-14, 3e-3)
-            assert constrained or features @ weights == approx(gains, abs=1e-9)
+        forest = random_forest(rng, count, binary="link" in potentials)
+        for offered, gains in walk(corpus, job, forest, rng, 8 if "regraft" in moves else 40):
+            expected = np.array([corpus.score(job, forest) for forest in offered])
+            assert gains - gains[0] == approx(expected - expected[0], 1e-14, 3e-3)
             compared.extend(offered[1:])
 
     check()
@@ -116,12 +108,12 @@ def test_a_local_move_reaches_what_the_thesis_describes(move):
     forest = frozenset([0, 1, frozenset([2, 3, frozenset([4, 5])])])
     job = corpus.job({"model": {"potentials": ["edge"]}, "chain": {"moves": [move], "proposals": "uniform"}})
     units, chains = as_units([forest]), 600
-    gram, reached = new_gram(corpus.parts, units.members, units.starts), set()
-    parents, features = np.zeros((2, len(units.parent)), np.int64), np.zeros((2, len(job.scorer().weights)))
+    gram, reached = new_gram(corpus.parts, units.members, units.starts, corpus.layout.channels), set()
+    parents = np.zeros((2, len(units.parent)), np.int64)
     tree = open_tree(corpus.parts, units.members, units.parent, gram, job.scorer(), np.zeros(0))
     proposer = new_proposer(tree, gram, job.schedule(), 0)
     for node in rng.integers(len(units.parent) - 1, size=chains).tolist():
-        if probe_step(tree, proposer, node, 0, parents, features):
+        if probe_step(tree, proposer, node, 0, parents):
             reached.add(as_forest(parents[1], units.members))
     assert reached == neighbours(forest, move)
 
@@ -134,20 +126,20 @@ def test_selection_ranks_a_node_by_its_mean_potential_or_its_entropy(potential):
         {"model": {"potentials": [potential]}, "chain": {"sweeps": 0}, "selection": {"goodness": goodness}}
     )
     forest = max((random_forest(rng, 9, potential == "link") for _ in range(9)), key=lambda f: len(branches(f)))
-    units, weights = as_units([forest]), job.scorer().weights
+    units = as_units([forest])
     run_chains(corpus.parts, units, job.scorer(), job.schedule(), np.zeros(1, np.int64))
 
     def by_field(feature):
-        return np.array([weights[twins.position(FIELD_CHANNEL + field, feature)] for field in corpus.evidence])
+        return np.array([job.weights[f"field:{name}"].get(feature, 0.0) for name in corpus.bags.values()])
 
     for at in range(9, 9 + len(branches(forest))):
-        node, shares = twins.subtree_at(units.parent, units.members, at), by_field(ENTROPY).clip(min=0)
+        node, shares = subtree_at(units.parent, units.members, at), by_field("entropy").clip(min=0)
         if potential == "link":
             expected = corpus.score(job, frozenset([node])) - corpus.score(job, node)
         elif potential == "edge":
-            expected = by_field(EDGE) @ [np.mean(corpus.edges(node, field)) for field in corpus.evidence]
+            expected = by_field("edge") @ [np.mean(corpus.edges(node, field)) for field in corpus.bags]
         elif potential == "pairwise":
-            expected = np.mean([weights @ corpus.affinity(len(weights), *pair) for pair in twins.pairs_across(node)])
+            expected = np.mean([weighted(job.weights, corpus.affinity(*pair)) for pair in pairs_across(node)])
         else:
-            expected = -np.average([corpus.entropy(leaves(node), field) for field in corpus.evidence], weights=shares)
+            expected = -np.average([corpus.entropy(leaves(node), field) for field in corpus.bags], weights=shares)
         assert units.score[at] == approx(expected, abs=1e-3)

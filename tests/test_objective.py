@@ -1,4 +1,4 @@
-"""The learner's running totals, after a whole search, against F1 counted from scratch."""
+"""The learner's running totals and the pairs of states that it ranks, against F1 and features counted from scratch."""
 
 from itertools import combinations
 
@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from coref_spark.kernels.parts import TOKEN
 from coref_spark.learning.objective import Objective, f1_after
-from coref_spark.learning.observe import NOTE, RankedPairs, observe_chains, observe_greedy
+from coref_spark.learning.observe import PAIR, RankedPairs, observe_chains, observe_greedy
 from coref_spark.sampler.chain import run_chains
 from coref_spark.sampler.greedy import merge_greedily
-from tests.twins import MENTIONS, as_units, corpus_of, forests_of, leaves, random_forest
+from coref_spark.scoring.features import END
+from coref_spark.scoring.weights import features_of
+from tests.trees import MENTIONS, all_forests, as_units, branches, forests_of, leaves, random_forest
+from tests.twins import corpus_of
 
 HOT = {"sweeps": 4, "patience": 0, "temperature": 3.0, "final_temperature": 3.0, "proposals": "uniform"}
 SEARCHES = {
@@ -35,6 +39,23 @@ def f1_from_scratch(forest, truth, b_cubed):
     return 2 * len(claimed & true) / (len(claimed) + len(true))
 
 
+def room_for_pairs(job, b_cubed):
+    positions = [feature.position for feature in features_of(job.layout, job.settings.model)]
+    numbers = np.full(len(job.scorer().function.weights), -1)
+    numbers[positions] = np.arange(len(positions))
+    objective = Objective(b_cubed, job.layout.channels.label, np.zeros(3))
+    room = np.zeros(1 << 17, TOKEN), np.zeros(1 << 10, PAIR), np.zeros(2, np.int64)
+    return RankedPairs(*room, numbers, objective, 100.0, np.zeros(1, np.int64))
+
+
+def differences(ranked, width):
+    """For each pair its gap, and the features of its better state less those of its worse."""
+    pairs = ranked.pairs[: ranked.used[0]]
+    for gap, tokens in zip(pairs["gap"], np.split(ranked.features, pairs["end"]), strict=False):
+        nodes = np.split(tokens, np.flatnonzero(tokens["id"] == END) + 1)[:-1]
+        yield gap, sum(n["weight"][-1] * np.bincount(n["id"][:-1], n["weight"][:-1], width) for n in nodes)
+
+
 @pytest.mark.parametrize("b_cubed", [False, True], ids=["pairwise", "b3"])
 @pytest.mark.parametrize("search", SEARCHES)
 def test_the_running_objective_equals_f1_from_scratch(search, b_cubed):
@@ -44,18 +65,39 @@ def test_the_running_objective_equals_f1_from_scratch(search, b_cubed):
         scorer, seeds = job.scorer(), np.array([seed])
         start = random_forest(np.random.default_rng(seed), MENTIONS - seed, binary=True)
         units = as_units([start := start if len(start) > 1 else next(iter(start))])
-        objective, nothing = Objective(b_cubed, scorer.shape.label, np.zeros(3)), np.zeros(0, np.int64)
-        room = np.zeros((0, 0), np.float32), np.zeros(0, NOTE), np.zeros(1, np.int64), nothing
-        notes = RankedPairs(*room, objective, 1.0, np.zeros(1, np.int64))
+        ranked = room_for_pairs(job, b_cubed)
         if search == "greedy":
-            observe_greedy(corpus.parts, observed := as_units([start]), scorer, seeds, notes)
+            observe_greedy(corpus.parts, observed := as_units([start]), scorer, seeds, ranked)
             merge_greedily(corpus.parts, units, scorer)
             assert all(map(np.array_equal, observed, units))
         else:
-            observe_chains(corpus.parts, units, scorer, job.schedule(), seeds, True, notes)
+            observe_chains(corpus.parts, units, scorer, job.schedule(), seeds, True, ranked)
             run_chains(corpus.parts, units, scorer, job.schedule(), seeds)
         [forest] = forests_of(units)
         expected = f1_from_scratch(forest, corpus.cells["entity_id"], b_cubed)
-        assert f1_after.py_func(objective, (0.0, 0.0)) == approx(expected, abs=1e-4)
+        assert f1_after.py_func(ranked.objective, (0.0, 0.0)) == approx(expected, abs=1e-4)
         changed += forest != start
     assert changed >= 4
+
+
+@pytest.mark.parametrize("search", [*SEARCHES, "entropy"])
+def test_a_ranked_pair_has_the_gap_and_the_features_of_two_real_states(search):
+    corpus, checked = corpus_of(False), 0
+    entropy = {"model": {"potentials": ["entropy", "edge", "pairwise"]}, "chain": HOT}
+    job, truth = corpus.job(SEARCHES.get(search, entropy)), corpus.cells["entity_id"]
+    keys = [feature.key for feature in features_of(job.layout, job.settings.model)]
+    four = [mention for label in ("one", "two") for mention in np.flatnonzero(np.array(truth) == label)[:2].tolist()]
+    forests = [f for f in all_forests(four) if not job.network or all(len(node) == 2 for node in branches(f))]
+    features = np.array([[found[key] for key in keys] for found in (corpus.features(job, f) for f in forests)])
+    f1 = np.array([f1_from_scratch(forest, truth, False) for forest in forests])
+    for seed in range(6):
+        ranked, arguments = room_for_pairs(job, False), (corpus.parts, as_units([frozenset(four)]), job.scorer())
+        if search == "greedy":
+            observe_greedy(*arguments, np.array([seed]), ranked)
+        else:
+            observe_chains(*arguments, job.schedule(), np.array([seed]), True, ranked)
+        for gap, difference in differences(ranked, len(keys)):
+            better, worse = np.nonzero(abs(f1[:, None] - f1 - gap) < 1e-3)
+            assert abs(features[better] - features[worse] - difference).max(axis=1).min() < 2e-4
+            checked += gap > 0.01
+    assert checked >= 6

@@ -23,7 +23,8 @@ from coref_spark.settings.loading import load_settings, settings_from
 from coref_spark.workflows.resolve import Request, resolve
 from coref_spark.workflows.train import train_model
 from tests.commands import EXAMPLE, result
-from tests.twins import MENTIONS, as_units, branches, corpus_of, forests_of, leaves, random_forest
+from tests.trees import MENTIONS, as_units, branches, forests_of, leaves, random_forest
+from tests.twins import corpus_of
 
 PRESETS = ["thesis", "singh"]
 QUICK = {
@@ -89,14 +90,14 @@ def test_spark_gives_the_same_run(preset, spark_engine, tmp_path):
 def test_the_number_of_units_can_be_fixed(redistribution):
     rounds = {"units": 3, "redistribution": redistribution, "unit_size": 512, "most": 3}
     engine, settings, seen = LocalEngine(), settings_from({"rounds": rounds}, model_of("singh").settings), []
-    course = prepare(engine, read_mentions(engine, str(EXAMPLE), settings.input, labels=True), settings, "partial", 0)
+    training = prepare(engine, read_mentions(engine, str(EXAMPLE), settings.input, labels=True), settings, "partial", 0)
 
     def watch(stage, number, rows):
         seen.extend([set(rows.collect()["unit"].to_pylist())] if stage == "units" else [])
         return rows
 
-    run = Rounds(engine, replace(course.job, weights=model_of("singh").weights), watch=watch)
-    run.converge(run.first(course.leaves), course.job.mentions)
+    run = Rounds(engine, replace(training.job, weights=model_of("singh").weights), watch=watch)
+    run.converge(run.first(training.leaves), training.job.mentions)
     assert len(seen) > 1 and seen[0] == {0, 1, 2} == set().union(*seen)
 
 

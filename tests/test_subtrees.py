@@ -21,7 +21,10 @@ from coref_spark.rounds.rows import NO_RIVAL
 from coref_spark.rounds.selection import cut_at_count, select_entities
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.selection import threshold_order
-from tests.twins import MENTIONS, as_units, bag_of, corpus_of, forests_of, leaves, random_forest, subtree_at
+from coref_spark.scoring.gram import new_gram
+from tests.probes import probe_fill
+from tests.trees import MENTIONS, as_units, forests_of, leaves, random_forest, subtree_at
+from tests.twins import bag_of, corpus_of
 
 seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -42,7 +45,9 @@ def unbounded(corpus):
 def test_dot_products_of_groups_equal_those_of_their_summed_bags(rng):
     corpus, (members, groups, sets) = corpus_of(True), random_groups(rng)
     summed, each = sum_parts(corpus.parts, members, run_starts(groups), unbounded(corpus)), np.arange(len(sets))
-    for gram in (corpus.gram(members, groups), corpus.gram(each, each, summed)):
+    for parts, rows, numbers in ((corpus.parts, members, groups), (summed, each, each)):
+        gram = new_gram(parts, rows, np.array([0, len(rows)]), corpus.layout.channels)
+        probe_fill(gram, parts, rows, numbers)
         for one in each:
             assert gram.sums[one] == approx(corpus.sums(sets[one]), rel=1e-4, abs=1e-4)
             for other in range(one):
@@ -53,7 +58,7 @@ def test_dot_products_of_groups_equal_those_of_their_summed_bags(rng):
 @given(generators)
 def test_the_nearest_are_those_with_the_highest_sum_of_cosines(rng):
     corpus, rows = corpus_of(False), rng.permutation(MENTIONS)[: rng.integers(2, MENTIONS)]
-    fields = np.arange(1, 1 + len(corpus.layout.evidence))
+    fields = np.array([field for field, name in corpus.bags.items() if name != "name:aliases"])
 
     def similarity(one, other):
         total = 0.0
@@ -83,6 +88,27 @@ def test_a_summed_bag_keeps_its_heaviest_tokens_and_commonest_names(rng, limit):
         commonest = np.sort([*written.values()])[-limit:]
         mentions = np.sort(summed.names["mentions"][summed.name_starts[number] : summed.name_starts[number + 1]])
         assert mentions == approx(commonest * written.total() / max(commonest.sum(), 1))
+
+
+def values_of(parts, members, field):
+    counts = Counter()
+    for at in (part * parts.bags.shape[1] + field for part in members):
+        found = parts.values[parts.value_starts[at] : parts.value_starts[at + 1]]
+        counts.update(dict(found[["id", "mentions"]].tolist()))
+    return counts
+
+
+@seeded
+@given(generators, st.integers(1, 4))
+def test_a_sum_keeps_its_commonest_values_and_they_stand_in_for_the_rest(rng, limit):
+    corpus, (members, groups, sets) = corpus_of(False), random_groups(rng)
+    summed = sum_parts(corpus.parts, members, run_starts(groups), np.full(len(corpus.layout), limit))
+    for number, group in enumerate(sets):
+        for field in range(1, 1 + len(corpus.values)):
+            whole, kept = values_of(corpus.parts, group, field), values_of(summed, [number], field)
+            assert sorted(map(whole.get, kept)) == sorted(whole.values())[-limit:]
+            assert kept == approx({value: whole[value] * whole.total() / sum(map(whole.get, kept)) for value in kept})
+            assert summed.bags["count"][number, field] == whole.total()
 
 
 def packed_forest(corpus, rng, most_parts, tied=False):
@@ -129,7 +155,8 @@ def test_folding_keeps_the_tree_and_leaves_its_weakest_nodes_open(rng, most_part
         assert (found, found_scores) == (forest, scores)
         assert set(parts) == set().union(*(weakest_opened(tree, scores, most_parts) for tree in forest))
         for number, part in enumerate(parts):
-            assert bag_of(subtrees.parts, number, 2) == approx(dict(corpus.bag(leaves(part), 2)), abs=1e-5)
+            field = corpus.layout.find("context")
+            assert bag_of(subtrees.parts, number, field) == approx(dict(corpus.bag(leaves(part), field)), abs=1e-5)
         unit_starts = np.unique([0, len(forest) // 2, len(forest)])
         units = unpack(subtrees.nodes, subtrees.row_starts, rng.permutation(len(forest)), unit_starts)
         subtrees, unit_of = subtrees.regrouped(units, most_parts, unbounded(corpus))

@@ -1,17 +1,25 @@
-"""The lists that a new potential must join agree with each other."""
+"""What a new potential must keep to."""
 
-from typing import get_args
-
-from coref_spark.scoring.terms import POTENTIALS, REGULARISERS, Shape
-from coref_spark.settings.choices import Potential
-
-
-def test_each_potential_can_be_chosen_and_has_a_switch():
-    assert set(POTENTIALS) == set(get_args(Potential))
-    assert set(POTENTIALS) <= set(Shape._fields)
+from coref_spark.scoring.potentials import POTENTIALS, STRUCTURE
+from coref_spark.scoring.weights import features_of
+from tests.twins import corpus_of
 
 
-def test_no_two_potentials_share_a_weight():
-    once = [*REGULARISERS, *(name for found in POTENTIALS.values() for name in found.structure)]
-    per_channel = ["chance", *(name for found in POTENTIALS.values() for name in {*found.names, *found.fields})]
-    assert len(set(once)) == len(once) and len(set(per_channel)) == len(per_channel)
+def test_each_potential_can_be_chosen_and_switches_on_only_itself():
+    for chosen in POTENTIALS[1:]:
+        starts = corpus_of(False).job({"model": {"potentials": [chosen.name]}}).scorer().shape.starts
+        assert [one for one, start in zip(POTENTIALS, starts, strict=True) if start >= 0] == [STRUCTURE, chosen]
+
+
+def test_no_two_features_share_a_name_or_a_weight():
+    job = corpus_of(False).job({"model": {"potentials": [potential.name for potential in POTENTIALS[1:]]}})
+    features = features_of(job.layout, job.settings.model)
+    positions = {feature.position for feature in features}
+    assert len({feature.key for feature in features}) == len(positions) == len(features)
+    assert positions <= set(range(len(STRUCTURE.shared), len(job.scorer().function.weights)))
+
+
+def test_a_potential_gives_directions_and_linear_weights_only_to_features_that_it_has():
+    for potential in POTENTIALS:
+        assert set(potential.against) <= {*potential.bags, *potential.values}
+        assert set(potential.linear or ()) <= {*potential.shared, *potential.names, *potential.bags, *potential.values}
