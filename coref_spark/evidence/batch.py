@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cells import evidence
+from coref_spark.evidence.cells import as_a_whole, evidence
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.fields import Field, Layout
 from coref_spark.evidence.kinds import KINDS
@@ -68,9 +68,8 @@ class Batch:
         return Packed(*choose_words(words, own, _WINDOWS.get(field.kind, 0), field.kind == "capitals"))
 
     def exact_values(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
-        """Which rows have a value, and a hash of each as a whole. Only in ids does case matter."""
-        is_id = column.name in ("mention_id", "doc_id", "entity_id")
-        cells = self.cells(Column(column.name, column.name if is_id else "category"))
+        """Which rows have a value, and a hash of each as a whole."""
+        cells = self.cells(as_a_whole(column.name))
         return values(cells.is_valid()), hash_strings(cells.drop_null())
 
     def values(self, field: Field) -> np.ndarray:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.cells import trimmed
+from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.mentions import read_mentions, understand
 from coref_spark.kernels.buffers import whole

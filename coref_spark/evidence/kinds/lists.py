@@ -36,8 +36,12 @@ def _recognises(sample: Sample) -> bool:
 
 
 def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
-    lists = cells if is_list(cells.type) else split_lists(trimmed(cells, settings), settings.list_separator)
+    lists = as_lists(cells, settings.list_separator, settings)
     return without_nulls(lists, folded(lists.flatten(), settings))
+
+
+def as_lists(cells: pa.Array, separator: str, settings: InputSettings) -> pa.Array:
+    return cells if is_list(cells.type) else split_lists(trimmed(cells, settings), separator)
 
 
 def split_lists(texts: pa.Array, separator: str) -> pa.Array:

@@ -13,9 +13,9 @@ from coref_spark.evidence.cleaning import (
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.entity_type import ENTITY_TYPE
 from coref_spark.evidence.kinds.kind import Kind
-from coref_spark.evidence.kinds.lists import split_lists
+from coref_spark.evidence.kinds.lists import as_lists
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.portable import as_text, is_list
+from coref_spark.tables.portable import as_text
 
 ALIAS_SEPARATOR = "|"
 _NEVER_NAMES = {"n/a", "#n/a", "<na>", "(null)", "\\n", "(blank)", "not available", "not applicable"}
@@ -35,7 +35,7 @@ def _names(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array
 
 
 def _aliases(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
-    lists = cells if is_list(cells.type) else split_lists(trimmed(cells, settings), ALIAS_SEPARATOR)
+    lists = as_lists(cells, ALIAS_SEPARATOR, settings)
     return without_nulls(lists, _names(trimmed(lists.flatten(), settings), column, settings))
 
 

@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column
+from coref_spark.evidence.cells import as_a_whole, evidence
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
@@ -70,7 +69,7 @@ def _values(stored: StoredRun, name: str, keys: np.ndarray) -> Dataset:
     """Each value that these mentions have in a column, once."""
 
     def hashed(table: pa.Table) -> pa.Table:
-        cells = evidence(table[name], Column(name, "category"), stored.model.settings.input).drop_null().unique()
+        cells = evidence(table[name], as_a_whole(name), stored.model.settings.input).drop_null().unique()
         return pa.table([hash_strings(cells), cells], schema=_VALUES)
 
     rows = having(stored.table("mentions").select(*dict.fromkeys(["mention_id", name])), "mention_id", keys)

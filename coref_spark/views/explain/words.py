@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.evidence.batch import Batch
+from coref_spark.evidence.cells import shown
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.words import split_words
 from coref_spark.kernels.buffers import Packed, values, whole
@@ -42,7 +43,10 @@ def _spellings(sample: Sample, field: Field, tables: Iterable[pa.Table], tokens:
     column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
     for table in tables:
         batch = Batch(sample.reader, table)
-        cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
+        if column and column.name in table.column_names and field.kind != "row_words":
+            cells = shown(table[column.name], column, sample.reader.settings)
+        else:
+            cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
         for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
             single = np.flatnonzero(np.diff(terms.starts) == 1)
             found = terms.data[terms.starts[single]] >> 1

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cells import evidence, trimmed
+from coref_spark.evidence.cells import evidence
+from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cells import trimmed
+from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.buffers import whole
