@@ -1,124 +1,160 @@
-"""How well `confidence` is calibrated, and how many of the wrongly placed mentions its lowest tenth holds.
+"""Fit and measure `confidence`, and a run's estimates of its own precision and recall.
 
-    python -m benchmarks.confidence [--corpora FOLDER] [--fit]
+    python -m benchmarks.confidence [--corpora FOLDER] [--fit] [--runs FOLDER]
 
-A mention is rightly placed if its entity and its true entity are each other's largest piece: no other true entity has
-more mentions in this entity, and no other entity has more of this true one. Ties go by id.
-Only labelled mentions count.
-
---fit finds the weights of coref_spark/rounds/confidence.py on the training parts, with every corpus counting alike,
-and scores each corpus under weights that were fitted to the others.
+The calibration is fitted on default runs of the training parts and of generated tables. Each test part is then scored
+under a calibration that was fitted without its corpus. --fit also writes the one that is fitted on all of them, which
+must follow every refit of the default model.
 """
 
+import argparse
+import json
 import tempfile
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 
-from benchmarks.corpora import Corpus, corpus_options, resolved_corpora
+from benchmarks.calibration import Examples, fit
+from benchmarks.corpora import command
+from benchmarks.generators import FAMILIES
 from coref_spark.engines.local import LocalEngine
+from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.rounds.confidence import WEIGHTS, signals
-from coref_spark.rounds.selection import select_entities
+from coref_spark.rounds import confidence
+from coref_spark.rounds.confidence import CHANCES, Calibration, precision_of
+from coref_spark.rounds.selection import SELECTING, select_nodes
+from coref_spark.rounds.signals import SIGNALS, tree_signals
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import open_run
 
-EDGES = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0)
+MOST_MENTIONS, SEEDS, GENERATED_WEIGHT = 15_000, range(1_000, 1_002), 0.25
+HEADER = "| Corpus | Misplaced | AUC | Calibration error | Precision: estimated, true | Recall: estimated, true |"
 
 
-class Examples(NamedTuple):
-    """A row for each labelled mention of a corpus. The columns of `signals` are in the order of WEIGHTS."""
+def placements(run: Path, gold: pd.DataFrame) -> pd.DataFrame:
+    """For each labelled mention: its SIGNALS, the `mentions` of its entity, and what each of CHANCES is the chance of.
 
-    signals: np.ndarray
-    right: np.ndarray
-
-
-def judged(corpus: Corpus) -> pd.DataFrame:
-    """The labelled mentions' assignments, and whether each is `right`."""
-    gold = corpus.gold.to_pandas().rename(columns={"entity_id": "true"})
-    rows = pq.read_table(corpus.run / "assignments").to_pandas().merge(gold, on="mention_id")
-    pieces = rows.groupby(["entity_id", "true"]).size().sort_values(ascending=False, kind="stable").reset_index()
-    pieces["right"] = ~pieces.duplicated("entity_id") & ~pieces.duplicated("true")
-    return rows.merge(pieces[["entity_id", "true", "right"]]).sort_values("mention_id")
-
-
-def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
-    """The mean gap between confidence and the share that is right, over ten bins of equal width."""
-    return float(np.abs(np.bincount((confidence * 10).astype(int).clip(max=9), confidence - right)).sum() / len(right))
-
-
-def caught(confidence: np.ndarray, right: np.ndarray) -> float:
-    """The share of the wrongly placed mentions that lie in the least confident tenth."""
-    return float((~right)[np.argsort(confidence, kind="stable")[: len(right) // 10]].sum() / max((~right).sum(), 1))
+    Where only some rows are labelled, those are whole entities, so that any other row in their entity is an error.
+    """
+    stored = StoredRun.open(LocalEngine(), open_run(str(run)))
+    forest, assigned = stored.table("forest").select(*SELECTING).collect(), stored.table("assignments").collect()
+    trees, placed = select_nodes(forest, stored.run.manifest["cut"])
+    signals = tree_signals(trees, placed, np.unique(values(forest["super"]), return_inverse=True)[1])
+    rows = assigned.select(["mention_id", "entity_id"]).to_pandas().set_axis(hash_strings(assigned["mention_id"]))
+    rows = rows.join(pd.DataFrame(signals, placed["id"][placed["size"] == 1], SIGNALS)).sort_index()
+    rows["mentions"] = rows.groupby("entity_id").mention_id.transform("size")
+    rows = rows.merge(gold[["mention_id", "entity_id"]].dropna().rename(columns={"entity_id": "true"}))
+    piece = rows.groupby(["true", "entity_id"]).mention_id.transform("size")
+    largest = (piece == piece.groupby(rows.true).transform("max")) & (
+        piece == piece.groupby(rows.entity_id).transform("max")
+    )
+    recall = piece / rows.groupby("true").mention_id.transform("size")
+    return rows.assign(confidence=largest * 1.0, purity=(piece - 1) / (rows.mentions - 1), recall=recall)
 
 
-def reliability(confidence: np.ndarray, right: np.ndarray) -> list[str]:
-    bins = np.digitize(confidence, EDGES[1:-1])
+def examples_of(rows: pd.DataFrame, weight: float = 1.0) -> Examples:
+    return Examples(rows[list(SIGNALS)].to_numpy(), rows[list(CHANCES)].to_numpy(), weight)
+
+
+def auc(stated: np.ndarray, right: np.ndarray) -> float:
+    """The chance that a rightly placed mention has more confidence than a misplaced one."""
+    good, bad = right.sum(), (~right).sum()
+    return float((pd.Series(stated).rank()[right].sum() - good * (good + 1) / 2) / (good * bad)) if bad else 1.0
+
+
+def calibration_error(stated: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between confidence and the share that is right, over ten bins of equal size."""
+    return float(
+        np.mean([abs(gaps.mean()) for gaps in np.array_split((stated - right)[stated.argsort(kind="stable")], 10)])
+    )
+
+
+def measures(rows: pd.DataFrame, calibration: Calibration) -> list[float]:
+    """In the order of HEADER."""
+    (stated, purity, recall), right = calibration.chances(examples_of(rows).signals).T, rows.confidence.to_numpy() > 0
+    precisions = [precision_of(own, rows.mentions).mean() for own in (purity, rows.purity.fillna(1))]
     return [
-        f"{right[bins == n].mean():.2f} ({(bins == n).sum():,})" if (bins == n).any() else ""
-        for n in range(len(EDGES) - 1)
+        1 - right.mean(),
+        auc(stated, right),
+        calibration_error(stated, right),
+        *precisions,
+        recall.mean(),
+        rows.recall.mean(),
     ]
 
 
-def examples_of(corpus: Corpus) -> Examples:
-    stored, rows = StoredRun.open(LocalEngine(), open_run(str(corpus.run))), judged(corpus)
-    nodes = select_entities(stored.table("forest"), stored.run.manifest["cut"]).select("key", "weakness", "rival")
-    names = stored.table("mentions").select("mention_id", "name").collect()
-    names = names.append_column("key", pa.array(hash_strings(names["mention_id"])))
-    rows = rows.merge(names.join(nodes.collect(), "key").to_pandas(), on="mention_id")
-    found = signals(pa.Table.from_pandas(rows[["name", "weakness", "rival"]]))
-    return Examples(np.column_stack([found[name] for name in WEIGHTS]), rows["right"].to_numpy())
+def resolved(table: pa.Table, run: Path) -> Path:
+    """A run that is already there is used again."""
+    if not (run / "manifest.json").exists():
+        pq.write_table(
+            table.drop_columns({"entity_id"} & {*table.column_names}), mentions := run.with_suffix(".parquet")
+        )
+        command("resolve", mentions, "--out", run)
+    return run
 
 
-def fit(corpora: list[Examples]) -> np.ndarray:
-    def loss(weights: np.ndarray) -> float:
-        return -sum(log_expit(np.where(own.right, 1, -1) * (own.signals @ weights)).mean() for own in corpora)
-
-    return np.asarray(minimize(loss, np.zeros(len(WEIGHTS))).x)
-
-
-def print_fit(corpora: Iterable[Corpus]) -> None:
-    examples, held_out = {corpus.name: examples_of(corpus) for corpus in corpora}, {}
-    for name, own in examples.items():
-        weights = fit([other for other in examples.values() if other is not own])
-        held_out[name] = expit(own.signals @ weights), own.right
-    print_tables(held_out)
-    print("\nWEIGHTS =", dict(zip(WEIGHTS, fit(list(examples.values())).round(2).tolist(), strict=True)))
+def thinned(table: pa.Table) -> pa.Table:
+    """Whole documents, or whole entities, up to about MOST_MENTIONS. A table that is labelled in part stays whole."""
+    if len(table) <= MOST_MENTIONS or table["entity_id"].null_count:
+        return table
+    documents, entities = (
+        len(table[name].unique()) if name in table.column_names else 0 for name in ("doc_id", "entity_id")
+    )
+    keys = hash_strings(table["doc_id" if 0 < documents < entities else "entity_id"])
+    return table.filter(keys % len(table) < MOST_MENTIONS)
 
 
-def print_measures(corpora: Iterable[Corpus]) -> None:
-    rows = {corpus.name: judged(corpus) for corpus in corpora}
-    print_tables({name: (own["confidence"].to_numpy(), own["right"].to_numpy()) for name, own in rows.items()})
+def corpus_placements(folder: Path, runs: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Of its training and its test part. For records those are one table with other labels, and so one run."""
+    train, test = (pq.read_table(folder / f"{part}.parquet") for part in ("train", "test"))
+    tested, train = resolved(test, runs / f"{folder.name}-test"), thinned(train)
+    trained = tested if folder.parent.name == "records" else resolved(train, runs / f"{folder.name}-train")
+    return placements(trained, train.to_pandas()), placements(tested, pd.read_parquet(folder / "test_gold.parquet"))
 
 
-def print_tables(corpora: dict[str, tuple[np.ndarray, np.ndarray]]) -> None:
-    print("| Corpus | Wrongly placed | Calibration error | In the lowest tenth | At best |\n|---|---|---|---|---|")
-    for name, (confidence, right) in corpora.items():
-        shares = f"{caught(confidence, right):.0%} | {caught(right, right):.0%}"
-        print(f"| {name} | {1 - right.mean():.1%} | {calibration_error(confidence, right):.3f} | {shares} |")
-    bins = [f"{low:g} to {high:g}" for low, high in pairwise(EDGES)]
-    print("\nThe share that is rightly placed, and the mentions, by confidence:\n")
-    print(f"| Corpus | {' | '.join(bins)} |\n{'|---' * len(EDGES)}|")
-    for name, (confidence, right) in corpora.items():
-        print(f"| {name} | {' | '.join(reliability(confidence, right))} |")
+def generated(runs: Path) -> Iterator[Examples]:
+    for family in (name for name in FAMILIES if not name.startswith("case:")):
+        for seed in SEEDS:
+            run = resolved(table := FAMILIES[family](seed), runs / f"{family}-{seed}")
+            yield examples_of(placements(run, table.to_pandas()), GENERATED_WEIGHT)
+
+
+def print_row(name: str, found: list[float]) -> None:
+    print("| {} | {:.1%} | {:.3f} | {:.3f} | {:.2f}, {:.2f} | {:.2f}, {:.2f} |".format(name, *found), flush=True)
 
 
 def main() -> None:
-    parser = corpus_options(__doc__)
-    parser.add_argument("--fit", action="store_true", help="fit the weights, always on the training parts")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser.add_argument("--without", nargs="+", default=(), metavar="NAME", help="corpora to leave out altogether")
+    parser.add_argument("--runs", type=Path, help="keep the runs here, and use those that are there")
+    parser.add_argument("--fit", action="store_true", help=f"write coref_spark/rounds/{confidence.FILE}")
     arguments = parser.parse_args()
-    if arguments.fit:
-        arguments.part = "train"
+    folders = sorted(
+        file.parent for depth in ("*", "records/*") for file in arguments.corpora.glob(f"{depth}/train.parquet")
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        (print_fit if arguments.fit else print_measures)(resolved_corpora(arguments, Path(scratch)))
+        (runs := arguments.runs or Path(scratch)).mkdir(exist_ok=True)
+        parts = {
+            folder.name: corpus_placements(folder, runs) for folder in folders if folder.name not in arguments.without
+        }
+        invented = list(generated(runs))
+    real, found = {name: examples_of(train) for name, (train, _) in parts.items()}, []
+    if arguments.fit:
+        layers = {name: layer.round(4).tolist() for name, layer in fit([*real.values(), *invented])._asdict().items()}
+        lines = (f' "{name}": {json.dumps(layer)}' for name, layer in ({"signals": SIGNALS} | layers).items())
+        Path(confidence.__file__).with_name(confidence.FILE).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    print(HEADER, "|---" * 6 + "|", sep="\n")
+    for name, (_, test) in parts.items():
+        found.append(measures(test, fit([*(own for other, own in real.items() if other != name), *invented])))
+        print_row(name, found[-1])
+    print_row("Mean", np.mean(found, axis=0).tolist())
+    precision, recall = np.abs(np.diff(np.array(found)[:, 3:].reshape(-1, 2, 2))).mean(axis=0).ravel()
+    print(f"\nOn average, the estimates are off by {precision:.3f} in precision and {recall:.3f} in recall.")
 
 
 if __name__ == "__main__":

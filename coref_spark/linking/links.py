@@ -8,6 +8,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
+from coref_spark.rounds.confidence import DECIMALS
 from coref_spark.tables.keyed import distinct, keys_of, mention_keys
 from coref_spark.tables.portable import TEXT
 
@@ -16,10 +17,11 @@ _ROWS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("id", TEXT)])
 _ASSIGNED = pa.schema([("key", pa.int64()), ("entity", pa.int64()), ("confidence", pa.float64())])
 
 
-def find_links(mentions: Dataset, assignments: Dataset) -> Dataset:
-    """A link is as sure as the less sure of its two rows."""
+def find_links(mentions: Dataset, nodes: Dataset) -> Dataset:
+    """A link is as sure as the less sure of its two rows is that the others in its entity are the same as it."""
     rows = mentions.select("mention_id", SIDE, OWN_ID).map(_rows, _ROWS)
-    return rows.join(assignments.map(_assigned, _ASSIGNED), "key").map_groups("entity", _links, LINKS)
+    leaves = nodes.select("key", "size", "entity", "purity")
+    return rows.join(leaves.map(_assigned, _ASSIGNED), "key").map_groups("entity", _links, LINKS)
 
 
 def _rows(table: pa.Table) -> pa.Table:
@@ -27,7 +29,9 @@ def _rows(table: pa.Table) -> pa.Table:
 
 
 def _assigned(table: pa.Table) -> pa.Table:
-    return pa.table([mention_keys(table), hash_strings(table["entity_id"]), table["confidence"]], schema=_ASSIGNED)
+    table = table.filter(pc.equal(table["size"], 1))
+    confidence = values(table["purity"]).astype(np.float64).round(DECIMALS)
+    return pa.table([table["key"], table["entity"], confidence], schema=_ASSIGNED)
 
 
 def _links(table: pa.Table) -> pa.Table:

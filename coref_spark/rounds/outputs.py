@@ -1,6 +1,7 @@
 """The tables that users read: assignments, entities and the tree."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from coref_spark.evidence.sides import UNIQUE
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.rounds.confidence import confidence
+from coref_spark.rounds.confidence import DECIMALS
 from coref_spark.rounds.naming import ENTITIES, NAMED, name_entities
 from coref_spark.rounds.selection import ROOT
 from coref_spark.tables.portable import TEXT
@@ -23,16 +24,21 @@ TREE = pa.schema(
 _KEYED = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("name", TEXT), ("official", pa.bool_())])
 
 
-def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable[[str], str]) -> int:
-    """Write the three tables of `nodes`, where `entity` is the entity's id as a number. Returns how many there are."""
+class Outputs(NamedTuple):
+    entities: int
+    nodes: Dataset
+    """Cached, with the `mention_id` of each leaf."""
+
+
+def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable[[str], str]) -> Outputs:
+    """Write the three tables of `nodes`, where `entity` is the entity's id as a number."""
     rows = rows.select("mention_id", "name", *{UNIQUE}.intersection(rows.schema.names))
     nodes = nodes.join(rows.map(_keyed, _KEYED), "key").cache()
-    placed = nodes.select("mention_id", "name", "entity", "weakness", "rival")
-    placed.map(_assignments, ASSIGNMENTS).write(table("assignments"))
+    nodes.select("mention_id", "entity", "confidence").map(_assignments, ASSIGNMENTS).write(table("assignments"))
     tree = nodes.select("key", "parent", "mention_id", "entity", "size", "score").map(_tree, TREE)
     tree.union(engine.distribute(_root())).write(table("tree"))
     named = nodes.select(*NAMED.names, "mention_id").map(_named, NAMED)
-    return named.map_groups("entity", name_entities, ENTITIES).write(table("entities")).count()
+    return Outputs(named.map_groups("entity", name_entities, ENTITIES).write(table("entities")).count(), nodes)
 
 
 def _keyed(table: pa.Table) -> pa.Table:
@@ -42,7 +48,8 @@ def _keyed(table: pa.Table) -> pa.Table:
 
 def _assignments(table: pa.Table) -> pa.Table:
     table = table.filter(table["mention_id"].is_valid())
-    return pa.table([table["mention_id"], as_ids(table["entity"], "e"), confidence(table)], schema=ASSIGNMENTS)
+    confidence = values(table["confidence"]).astype(np.float64).round(DECIMALS)
+    return pa.table([table["mention_id"], as_ids(table["entity"], "e"), confidence], schema=ASSIGNMENTS)
 
 
 def _tree(table: pa.Table) -> pa.Table:

@@ -9,6 +9,8 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import Packed, packed, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.subtrees import NODE
+from coref_spark.rounds.confidence import CHANCES, fitted, precision_of
+from coref_spark.rounds.signals import tree_signals
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import NEVER, select, split_order, threshold_order
 
@@ -20,8 +22,7 @@ NODES = pa.schema(
         ("size", pa.int64()),  # 1 on a leaf, 0 on a super-entity
         ("score", pa.float32()),
         ("entity", pa.int64()),  # the least key in the entity that holds it; null above the entities
-        ("weakness", pa.float32()),  # this and the next as in SELECTED
-        ("rival", pa.float32()),
+        *[(name, pa.float32()) for name in (*CHANCES, "precision")],  # on a leaf
     ]
 )
 SELECTING = ("super", "rival", "nodes")
@@ -82,10 +83,16 @@ def _nodes(cut: int, table: pa.Table) -> pa.Table:
         "size": placed["size"],
         "score": trees.data["score"],
         "entity": pa.array(placed["least"][placed["entity"]], mask=placed["entity"] < 0),
-        "weakness": placed["weakness"],
-        "rival": placed["rival"],
+        **_chances(tree_signals(trees, placed, super_of), placed),
     }
     return pa.concat_tables([pa.table(columns, schema=NODES), _super_entities(supers[members > 1])])
+
+
+def _chances(signals: np.ndarray, placed: np.ndarray) -> dict[str, np.ndarray]:
+    leaves, chances = placed["size"] == 1, np.zeros((len(CHANCES), len(placed)), np.float32)
+    chances[:, leaves] = fitted().chances(signals).T
+    found = dict(zip(CHANCES, chances, strict=True))
+    return found | {"precision": precision_of(found["purity"], placed["size"][placed["entity"]]).astype(np.float32)}
 
 
 def _super_entities(ids: np.ndarray) -> pa.Table:

@@ -14,6 +14,7 @@ from coref_spark.identity.lineage import LINEAGE, extend_lineage
 from coref_spark.identity.moves import find_moves, former_entities
 from coref_spark.kernels.buffers import values
 from coref_spark.linking.links import count_links, find_links
+from coref_spark.rounds.confidence import estimates
 from coref_spark.rounds.outputs import write_outputs
 from coref_spark.rounds.selection import select_entities
 from coref_spark.rounds.stored import StoredRun
@@ -35,13 +36,15 @@ def write_tables(
     draft: Draft, engine: Engine, forest: Dataset, cut: int, constraints: Constraints, earlier: StoredRun | None
 ) -> dict[str, Any]:
     """Write all but `mentions` and `statistics`, with the ids of any earlier run. Returns entries for the manifest."""
-    nodes, lineage, written = select_entities(forest, cut), engine.distribute(LINEAGE.empty_table()), {}
+    nodes, lineage = select_entities(forest, cut), engine.distribute(LINEAGE.empty_table())
+    written: dict[str, Any] = {}
     if earlier:
         nodes, changes = carry_ids(nodes.cache(), earlier.table("assignments"), earlier.history["generation"] + 1)
         changes = changes.write(draft.table("changes"))
         lineage, written["changes"] = extend_lineage(earlier.table("lineage"), changes), count_changes(changes)
     rows = engine.read_parquet(draft.table("mentions"))
-    entities = write_outputs(engine, nodes, rows, draft.table)
+    entities, nodes = write_outputs(engine, nodes, rows, draft.table)
+    written["estimates"] = estimates(nodes)
     if earlier:
         written |= _write_moves(draft, engine, changes, earlier)
     forest.write(draft.table("forest"), compress=False)
@@ -49,7 +52,7 @@ def write_tables(
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
     counts = {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}
     if set(LINK_COLUMNS) <= set(rows.schema.names):
-        links = find_links(rows, engine.read_parquet(draft.table("assignments"))).write(draft.table("links"))
+        links = find_links(rows, nodes).write(draft.table("links"))
         counts |= count_links(rows, links)
     return written | {"counts": counts}
 

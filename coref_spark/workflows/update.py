@@ -243,7 +243,8 @@ def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
     if remade:
         forest_of(stored).write(draft.table("forest"), compress=False)
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
-    return stored.inheritance() | {"rounds": [], "changes": count_changes(changes)}
+    estimates = stored.run.manifest.get("estimates")
+    return stored.inheritance() | {"rounds": [], "estimates": estimates, "changes": count_changes(changes)}
 
 
 def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:
