@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from coref_spark.constraints.followers import followers
 from coref_spark.constraints.pairs import Constraints
+from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Mentions
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
@@ -30,8 +31,14 @@ def taught_model(
 ) -> Model | None:
     """The run's model, fine-tuned on all the hard constraints in force. An update never reads `entity_id`."""
     answers = constraints.where(~constraints.is_soft)
-    if not (answers.says("same").any() and answers.says("different").any()):
-        log.warning('The model stays as it is, since it learns only once there are both "same" and "different" pairs.')
-        return None
     rows = mentions.rows.select(*(name for name in mentions.rows.schema.names if name != "entity_id"))
-    return train_model(stored.engine, replace(mentions, rows=rows), settings, "partial", seed, answers, stored.model)
+    if not answers:
+        log.warning("The model stays as it is, since the run has no hard constraint to learn from.")
+        return None
+    try:
+        return train_model(
+            stored.engine, replace(mentions, rows=rows), settings, "partial", seed, answers, stored.model
+        )
+    except InputError as error:  # too few answers to learn from can still be applied
+        log.warning("The model stays as it is. %s", error)
+        return None

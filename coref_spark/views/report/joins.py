@@ -84,9 +84,14 @@ def describe_join(survey: Survey, sides: tuple[Group, Group], worded: bool = Fal
     """For the page, which finds a side's mentions among those of its entity. `worded` shares say what carried them."""
     sums = sums_of(survey, sides)
     shares = shares_of(survey.sample.job, sums, 0, 1)
-    if worded:
-        shares = with_evidence(shares, survey.sample, sums, [side.rows for side in sides])
+    wanted = [share for share in shares if worded or share.name in _compared_in_levels(survey)]
+    described = with_evidence(wanted, survey.sample, sums, [side.rows for side in sides]) if wanted else []
+    shares = described + [share for share in shares if share not in wanted]
     return {"sides": [_side(survey, side) for side in sides], "shares": _merged(shares, worded)}
+
+
+def _compared_in_levels(survey: Survey) -> set[str]:
+    return {field.column.name for field in survey.sample.job.layout.fields if field.kind == "value" and field.column}
 
 
 def _side(survey: Survey, group: Group) -> dict[str, Any]:
@@ -96,10 +101,13 @@ def _side(survey: Survey, group: Group) -> dict[str, Any]:
 
 
 def _merged(shares: list[Share], worded: bool) -> list[tuple[str | None, float, str | None]]:
-    """A title, a share and a remark: for the names together, for each field, and for all that is no evidence."""
+    """A title, a share and a remark or level: for all the names, for each field, and for what is no evidence."""
     names = [share for share in shares if share.kind == "name"]
     spellings = "; ".join(dict.fromkeys(text for share in names for text in share.evidence))
     merged = [("name", sum(share.share for share in names), spellings)] if names else []
-    merged += [(share.name, share.share, share.remark if worded else "") for share in shares if share.kind == "field"]
+    merged += [
+        (share.name, share.share, share.remark if worded else share.level) for share in shares if share.kind == "field"
+    ]
+    merged.sort(key=lambda share: -share[1])
     rest = sum(share.share for share in shares if share.kind not in ("name", "field"))
     return [(clip(title), round(share, 2), clip(remark)) for title, share, remark in [*merged, ("", rest, "")]]

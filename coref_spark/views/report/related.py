@@ -4,7 +4,9 @@ import numpy as np
 
 from coref_spark.evidence.channels import AKIN, CONFLICT
 from coref_spark.evidence.names.keys import name_keys
+from coref_spark.kernels.buffers import Packed, packed
 from coref_spark.rounds.redistribution import REACH
+from coref_spark.rounds.rows import terms_of
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.scoring.rules import FORBIDDEN
 from coref_spark.views.explain.sample import Sample
@@ -23,10 +25,11 @@ def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
     """The best first. Pairs that have nothing to do with each other, or that a rule forbids, are left out."""
     sizes = [outline.size for outline in outlines]
     sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()
-    starts, keys = name_keys(sums, np.arange(len(outlines) + 1), 0)
-    owners = np.concatenate([np.repeat(np.arange(len(outlines)), np.diff(starts)), np.arange(len(outlines))])
+    each = np.arange(len(outlines) + 1)
+    names, terms = Packed(*name_keys(sums, each, 0)), packed(terms_of(sample.job.layout, sums, each), np.int64)
+    owners = np.concatenate([np.repeat(each[:-1], np.diff(starts)) for starts in (names.starts, terms.starts, each)])
     supers = np.array([outline.super_entity for outline in outlines], np.int64)
-    keys = np.concatenate([keys[: starts[-1]] >> _KIND_BITS, supers])
+    keys = np.concatenate([names.data[: names.starts[-1]] >> _KIND_BITS, terms.data, supers])
     near = _sharing_a_key(keys, owners, np.array(sizes, np.int64))
     for start in range(0, len(near), _PAIRS_AT_ONCE):
         pairs = near[start : start + _PAIRS_AT_ONCE]

@@ -46,8 +46,8 @@ function shareTitle(title) {
   return title || "before any evidence";
 }
 
-function evidence(join) {
-  const remarks = join.shares.filter(([, , remark]) => remark).map(([title, , remark]) => [el("dt", shareTitle(title)), el("dd", remark)]);
+function evidence(join, remarked = true) {
+  const remarks = join.shares.filter(([, , remark]) => remarked && remark).map(([title, , remark]) => [el("dt", shareTitle(title)), el("dd", remark)]);
   return [balance(join.shares.map(([title, share]) => [shareTitle(title), share])), remarks.length > 0 && el("dl.cells", remarks)];
 }
 

@@ -51,13 +51,13 @@ function comparisonTable(groups, shares) {
     .map(([cell, count]) => el("div", markedCell("span", cell, column, against[side]), count > 1 && el("span.muted", ` ×${count}`)));
   const row = ([name, kind], column) => {
     const own = (shares ?? []).filter(([title]) => title === name || title.startsWith(`${name}:`));
-    return [[name, el("small", kindInWords(kind))], values(0, column), values(1, column), ...(shares ? [own.length > 0 && worth(sum(own.map((share) => share[1])))] : [])];
+    return [[name, el("small", kindInWords(kind))], values(0, column), values(1, column), ...(shares ? [own.length > 0 && worth(sum(own.map((share) => share[1])), own[0][2])] : [])];
   };
   const headers = groups.map((group) => [entityLink(group.entity.id, nameOf(group.core)), el("small", counted(group.size, group.size === 1 && group.core.side ? `${group.core.side} row` : "record"))]);
   return table(["Column", ...headers, ...(shares ? ["Counts"] : [])], recordColumns.map(row).filter(([, one, other]) => one.length + other.length), "table.records.comparison");
 }
 
-function worth(share) {
+function worth(share, level) {
   const size = Math.abs(share), strength = size < 1 ? "a little " : size < 3 ? "" : "strongly ";
-  return [size < 0.2 ? "hardly at all" : `${strength}${share > 0 ? "for" : "against"}`, el("small", signed(share))];
+  return [size < 0.2 ? "hardly at all" : `${strength}${share > 0 ? "for" : "against"}`, el("small", signed(share), level && `, ${level}`)];
 }

@@ -37,7 +37,7 @@ function reviewView(place) {
     el("section.card", el("h2", question ? `Pair ${position + 1} of ${length}` : "That was the last pair"), live(progress)),
     question && groupCards(question, strayButton),
     el(".actions", keyButton("Back", "←", () => move(-1), { disabled: !position }), question && answerButtons(question)),
-    question && card(`The run has them ${isMade(question) ? "together" : "apart"}`, verdict(question), evidence(question)),
+    question && card(`The run has them ${isMade(question) ? "together" : "apart"}`, verdict(question), evidence(question, !data.records)),
     el("p.footer", "Download the answers, and apply them with ", el("code", "coref-spark update RUN --constraints FILE --out NEW_RUN")),
   );
 }
