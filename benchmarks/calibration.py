@@ -8,7 +8,7 @@ from scipy.special import expit, log_expit
 
 from coref_spark.rounds.confidence import Calibration
 
-HIDDEN, DECAY, STEPS, MOST_ROWS = 8, 1e-3, 200, 2_000
+HIDDEN, DECAY, STEPS, MOST_ROWS = 8, 5e-3, 60, 500
 
 
 class Examples(NamedTuple):
