@@ -117,5 +117,7 @@ def test_learning_mends_the_run_keeps_ids_and_saves_the_model(example_run, tmp_p
     assert cs.evaluate(run, EXAMPLE)["b3_f1"] > cs.evaluate(example_run, EXAMPLE)["b3_f1"]
     assert list(answers.left.map(after) == answers.right.map(after)) == list(answers.relation == "same")
     assert (after == after.index.map(before)).mean() > 0.8
-    assert cs.Model.load(model).as_json() == run.manifest["model"]
+    saved, first = cs.Model.load(model).as_json(), cs.load(example_run).manifest["model"]
+    learned = [[own["weights"], own["network"]] for own in (saved, run.manifest["model"], first)]
+    assert learned[0] == learned[1] != learned[2]
     assert cs.Model.load(model).training["labelled_pairs"] == 40
