@@ -67,7 +67,7 @@ class Chains:
         layout = lay_out(mentions.columns, model.settings.features)
         statistics = count_corpus(mentions.rows, Reader(layout, model.settings.input), mentions.count)
         self._rows, self._statistics = mentions.rows, ENGINE.share(statistics)
-        self.job = Job(layout, model.settings, model.weights, mentions.count, 0)
+        self.job = Job(layout, model.settings, model.weights, mentions.count, 0, network=model.network)
         self.keys = pd.Index(hash_strings(pa.array(rows.mention_id)))
         self.gold = pd.DataFrame({"mention_id": self.keys, "entity_id": rows.entity_id.to_numpy()})
 
