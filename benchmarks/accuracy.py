@@ -1,10 +1,11 @@
-"""B³ F1 on the test part of each corpus: trained, and with no labels. Prints Markdown.
+"""F1 on the test part of each corpus: trained, and with no labels. Prints Markdown.
 
     python -m benchmarks.refit --out /tmp/all.json --leave-out /tmp/without
     python -m benchmarks.accuracy --without /tmp/without [--seeds 3] [--only weps ...]
 
-`--without` holds the default model refitted without each corpus, which is what a new user can expect. The folds of a
-corpus overlap, so the shipped default has seen their test rows: training on folds starts from the refitted one too.
+Text is scored by B³ and records by pairs, after training only on the rows that had no label. `--without` holds the
+default model refitted without each corpus, which is what a new user can expect. The folds of a corpus overlap, so the
+shipped default has seen their test rows: training on folds starts from the refitted one too.
 """
 
 import argparse
@@ -12,16 +13,17 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import ALL, command, splits
+from benchmarks.corpora import TABLES, TEXT, command, splits
 from coref_spark.metrics import evaluate_labels
 
 
 def accuracy_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
-    parser.add_argument("--only", nargs="+", default=ALL, metavar="NAME")
+    parser.add_argument("--only", nargs="+", default=(*TEXT, *TABLES), metavar="NAME")
     parser.add_argument("--without", type=Path, required=True, metavar="DIR", help="the --leave-out of the refit")
     return parser
 
@@ -37,7 +39,11 @@ def b3_f1(folder: Path, trained: bool, seed: int = 0, settings: str = "") -> flo
         how = ("--model", model) if trained else ("--config", config)
         command("resolve", folder / "test.parquet", "--out", run, "--seed", seed, *how)
         gold = pq.read_table(folder / "test_gold.parquet")
-        return evaluate_labels(pq.read_table(run / "assignments"), gold, "complete")["b3_f1"]
+        if folder.name not in TABLES:
+            return evaluate_labels(pq.read_table(run / "assignments"), gold, "complete")["b3_f1"]
+        seen = pq.read_table(folder / "train.parquet", columns=["mention_id", "entity_id"]).drop_null()["mention_id"]
+        gold = gold.filter(pc.invert(pc.is_in(gold["mention_id"], seen))) if trained else gold
+        return evaluate_labels(pq.read_table(run / "assignments"), gold, "partial")["pairwise_f1"]
 
 
 def starting_from(defaults: Path) -> str:

@@ -11,7 +11,10 @@ Entity = list[Row]
 
 
 def row_count(rng: Chance, fewest: int = 300) -> int:
-    return rng.randint(6, 40) if rng.maybe(1 / 6) else rng.scale(fewest, 2500)
+    """Now and then very few, or so many that strangers agree in several columns by chance."""
+    if rng.maybe(1 / 6):
+        return rng.randint(6, 40)
+    return rng.scale(5000, 12_000) if rng.maybe(1 / 14) else rng.scale(fewest, 2500)
 
 
 def entity_sizes(rng: Chance, rows: int, repeated: float, largest: int) -> list[int]:

@@ -42,7 +42,7 @@ SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
 SCALES = (0.2, 0.4, 1.0, 1.0, 1.0)
 """How many tables each pass draws, as a share of a full one."""
 PAIRS_PER_SOURCE, SHARDS = 9000, 2
-FITTING = TrainSettings(rounds=10, shrinkage=0.005)
+FITTING = TrainSettings(rounds=10, shrinkage=0.003)
 LEFT_OUT = (
     ("john-smith", "wikilinks", "ncbi-disease", "historical-50k", "abt-buy"),
     ("arnetminer", "slavic-news", "reverb", "chicago-childcare", "dblp-acm"),
@@ -56,7 +56,9 @@ _FEATURES = b"features"
 def observe(corpora: Path, default: Default, folder: Path, draw: Draw) -> None:
     """Write one table's pairs, with the names of their features."""
     pairs, features = pooled_pairs(*table_of(draw, corpora), default, round(PAIRS_PER_SOURCE * draw.weight), draw.seed)
-    pairs = with_columns(pairs, PAIRS, weight=values(pairs["weight"]) * draw.weight)
+    # A table of namesakes has far more pairs to a mention, and must not outvote the rest.
+    weights = values(pairs["weight"])
+    pairs = with_columns(pairs, PAIRS, weight=weights * draw.weight / np.sqrt(max(weights.sum(), 1)))
     pairs = pairs.replace_schema_metadata({_FEATURES: json.dumps(features)})
     with pa.ipc.new_file(folder / f"{draw.source.replace(':', '-')}.{draw.seed}.arrow", pairs.schema) as file:
         file.write_table(pairs)

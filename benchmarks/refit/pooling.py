@@ -20,9 +20,9 @@ from coref_spark.scoring.features import END
 from coref_spark.scoring.weights import Feature, features_of
 from coref_spark.settings.loading import settings_from
 
-TRAIT_NOISE = 0.12
+TRAIT_NOISE = 0.2
 """Added to what was measured on the input, pair by pair, so that the network cannot tell the corpora apart by it."""
-EXAMPLES = 2500
+EXAMPLES = 4000
 
 
 def pooled_pairs(

@@ -1,4 +1,4 @@
-"""The labelled tables of one pass: parts of the corpora's training rows, and generated ones."""
+"""The labelled tables of one pass: parts of the corpora's training rows, the bundled news, and generated ones."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -6,15 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from benchmarks.corpora import RECORDS, TEXT, splits
 from benchmarks.generators import FAMILIES
+from benchmarks.generators.chance import Chance
+from benchmarks.generators.population import Population
 
-LARGEST = 9000
+EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
+LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 14, "case": 12}
-_WEIGHTS = {"corpus": 1.0, "family": 0.7, "case": 0.2}
+_DRAWS = {"corpus": 6, "family": 14, "case": 16}
+_WEIGHTS = {"corpus": 1.0, "family": 0.7, "case": 0.3}
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
 
@@ -29,10 +34,10 @@ def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     found = []
-    for source, sort in (dict.fromkeys((*TEXT, *RECORDS), "corpus") | sorts).items():
+    for source, sort in (dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case"} | sorts).items():
         count = max(round(_DRAWS[sort] * scale), 2)
         for at in range(count):
-            whole = sort == "corpus" and at == 0 and scale >= 1
+            whole = sort == "corpus" and at == 0 and scale > 0.6
             found.append(Draw(source, 200 * number + at, _WEIGHTS[sort] * (1 + 2 * whole) / (count + 2 * whole), whole))
     return found
 
@@ -42,8 +47,11 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, dict[str, Any]]:
     rng = np.random.default_rng([draw.seed, *draw.source.encode()])
     if draw.source in FAMILIES:
         table = FAMILIES[draw.source](draw.seed)
+    elif draw.source == "example":
+        table = _part(pyarrow.csv.read_csv(EXAMPLE), draw.seed % 2 == 0, rng)
     else:
         table = _part(pq.read_table(rng.choice(splits(corpora, draw.source)) / "train.parquet"), draw.whole, rng)
+    table = table if draw.whole else _recased(table, rng)
     if "source" not in table.column_names:
         return table, {}
     distinct = ["source"] if draw.whole or rng.random() < 0.6 else []
@@ -58,16 +66,45 @@ def _part(table: pa.Table, whole: bool, rng: np.random.Generator) -> pa.Table:
     kept = rng.permutation(groups.max() + 1)[groups] <= share * groups.max()
     if "doc_id" not in rows and not labelled.all():
         # A sample of the unlabelled records would break up their entities, so there are all of them or none.
-        kept = kept & labelled if len(rows) > 2 * LARGEST or (not whole and rng.random() < 0.5) else labelled | True
+        kept = labelled | True if whole or (len(rows) < LARGEST and rng.random() < 0.5) else kept & labelled
     others = [name for name in table.column_names if name not in _KEPT]
     dropped = [name for name in others if not whole and len(others) > 2 and rng.random() < 0.15]
-    return table.drop_columns(dropped).filter(kept)
+    part = table.drop_columns(dropped).filter(kept)
+    return _with_other_namesakes(part, rng) if not whole and _is_of_people(rows) else part
+
+
+def _is_of_people(rows: pd.DataFrame) -> bool:
+    """Whether each row is a document about someone, as with authors."""
+    return "doc_id" in rows and len(rows) <= 3 * rows.doc_id.nunique()
+
+
+def _with_other_namesakes(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Entities take each other's names or get their own, so that only the evidence says how many bear one name."""
+    way = rng.choice(["kept", "shared", "own"], p=[0.3, 0.35, 0.35])
+    if way == "kept":
+        return table
+    rows = table.filter(table["entity_id"].is_valid()).to_pandas()
+    entities, people = pd.factorize(rows.entity_id)[0], Population(Chance(int(rng.integers(1 << 30))))
+    count = max(1, round((entities.max() + 1) / (rng.uniform(3, 25) if way == "shared" else rng.uniform(0.5, 2))))
+    names = np.array([people.full_name() for _ in range(count)])[rng.integers(count, size=entities.max() + 1)][entities]
+    for column in {"context", "document"} & set(rows):
+        texts = zip(rows[column].fillna(""), rows.name, names, strict=True)
+        rows[column] = [text.replace(old, new).replace(old.split()[-1], new.split()[-1]) for text, old, new in texts]
+    return pa.Table.from_pandas(rows.assign(name=names), preserve_index=False)
+
+
+def _recased(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Some sources write every name in one case."""
+    if "name" not in table.column_names or rng.random() > 0.15:
+        return table
+    recase = pc.utf8_lower if rng.random() < 0.7 else pc.utf8_upper
+    return table.set_column(table.column_names.index("name"), "name", recase(table["name"]))
 
 
 def _groups(rows: pd.DataFrame) -> np.ndarray:
     """What stays together: a document if it has several mentions, else a surname if there are many, else an entity."""
     if "doc_id" in rows and len(rows) > 3 * rows.doc_id.nunique():
         return pd.factorize(rows.doc_id)[0]
-    if "doc_id" in rows and (surnames := rows.name.str.split().str[-1]).nunique() > 5:
+    if _is_of_people(rows) and (surnames := rows.name.str.split().str[-1]).nunique() > 5:
         return pd.factorize(surnames)[0]
     return pd.factorize(rows.entity_id)[0]

@@ -42,7 +42,7 @@ class Calibration:
 
 def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibration:
     scorer, fields = job.scorer(), job.layout.evidence
-    near, far = (compare_parts(sample.parts, *pairs.T, scorer) for pairs in (sample.near, sample.strangers))
+    near, namesakes, far = (compare_parts(sample.parts, *pairs.T, scorer) for pairs in sample[2:])
     allowed = near.dots[:, job.layout.channels.apart] < 0.5
     near, anchors = Comparisons(*(column[allowed] for column in near)), sample.near[allowed, 0]
     (similar, present), (by_chance, compared) = _similarities(job, near), _similarities(job, far)
@@ -66,6 +66,7 @@ def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibrati
     traits = _input_traits(job, statistics, sample, far) | _pair_traits(
         job, near, anchors, (total / weight)[:, 0], sample
     )
+    traits |= _namesake_traits(job, near, anchors, namesakes, far)
     return Calibration(
         {name: round(float(value), 3) for name, value in traits.items()},
         {
@@ -158,6 +159,28 @@ def _pair_traits(
         "duplicated": _mean(_match_chance(ranked[:, 0] - 0.1), 0.5),
         "recurring": (len(np.unique(anchors[same_name])) + 1) / (sample.anchors + 2),
         "coherence": 2 * _mean(np.sqrt(context.clip(0, 1)), 0.0),
+    }
+
+
+def _namesake_traits(
+    job: Job, near: Comparisons, anchors: np.ndarray, namesakes: Comparisons, strangers: Comparisons
+) -> dict[str, float]:
+    """Where a name is one entity, any two of its mentions are nearly as alike as the nearest two are."""
+    fields = job.layout.evidence
+    wanted = [len(f.columns) == 1 and f.columns[0].kind not in ("name", "doc_id", "entity_type") for f in fields]
+    by_chance = _shrunk(*_similarities(job, strangers), 0.02, IMAGINED_PAIRS)
+
+    def excess(pairs: Comparisons) -> np.ndarray:
+        similar, present = _similarities(job, pairs)
+        votes = present * wanted * (1 - by_chance)
+        return ((np.sqrt(similar) - np.sqrt(by_chance)).clip(min=0) * votes).sum(axis=1) / (votes.sum(axis=1) + 0.5)
+
+    nearest = np.zeros(anchors.max(initial=0) + 1)
+    np.maximum.at(nearest, anchors, excess(near) * (near.dots[:, ch.AKIN] > 0.5))
+    drawn, best = excess(namesakes), _mean(nearest[nearest > 0], 0.2)
+    return {
+        "cohesion": 3 * (min(_mean(drawn, best / 2) / best, 1.0) - 0.5),
+        "scatter": 3 * (_mean(drawn < best / 4, 0.3) - 0.3),
     }
 
 

@@ -1,4 +1,4 @@
-"""A bounded sample of pairs: some mentions, each with its nearest neighbours in the whole input, and with strangers."""
+"""A bounded sample of pairs: some mentions with their nearest neighbours, with namesakes and with strangers."""
 
 from functools import partial
 from typing import NamedTuple
@@ -16,9 +16,9 @@ from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, read_parts
 from coref_spark.rounds.rows import terms_of
 from coref_spark.sampler.job import Job
 
-ANCHORS, NEIGHBOURS, STRANGERS = 384, 8, 5
+ANCHORS, NEIGHBOURS, NAMESAKES, STRANGERS = 384, 8, 2, 5
 _LONGEST_LIST = 12
-"""A term that more anchors have is too common to search by."""
+"""Of the anchors that have a term. It is too common to search by if more do; a name leads to the first of them."""
 _FOUND = pa.schema([(name, pa.int64()) for name in ("anchor", "id", "score")])
 _WANTED = ("id", *(name for name, _ in PART_COLUMNS))
 
@@ -29,6 +29,8 @@ class PairSample(NamedTuple):
     parts: Parts
     anchors: int
     near: np.ndarray
+    namesakes: np.ndarray
+    """Drawn at random from the anchor's block of names."""
     strangers: np.ndarray
 
 
@@ -43,16 +45,17 @@ def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     """`leaves` are scanned three times, and should be cached."""
     leaves = leaves.select(*_WANTED)
     anchors = leaves.map(partial(_drawn, ANCHORS / max(job.mentions, 1)), leaves.schema).collect().sort_by("id")
-    index = engine.share(_index(job, anchors))
-    found = leaves.map(partial(_search, job, index), _FOUND).map_groups("anchor", _best, _FOUND).collect()
+    indexes = engine.share([_index(terms, anchors, by_name) for by_name, terms in enumerate(_terms(job, anchors))])
+    found = leaves.map(partial(_search, job, indexes), _FOUND).map_groups("anchor", _best, _FOUND).collect()
     found = found.sort_by([("anchor", "ascending"), ("id", "ascending")])
     ids, rows = np.unique(values(found["id"]), return_inverse=True)
     others = leaves.map(partial(_among, ids), leaves.schema).collect().sort_by("id")
     parts, count = read_parts(pa.concat_tables([anchors, others]), len(job.layout))[0], len(anchors)
     first, ahead = np.divmod(np.arange(count * STRANGERS), STRANGERS)
     strangers = np.column_stack([first, first + ahead + 1])
-    near = np.column_stack([values(found["anchor"]), count + rows])
-    return PairSample(parts, count, near, strangers[strangers[:, 1] < count])
+    owners, by_name = np.divmod(values(found["anchor"]), 2)
+    pairs = np.column_stack([owners, count + rows])
+    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers[strangers[:, 1] < count])
 
 
 def _drawn(share: float, table: pa.Table) -> pa.Table:
@@ -63,28 +66,35 @@ def _among(ids: np.ndarray, table: pa.Table) -> pa.Table:
     return table.filter(np.isin(values(table["id"]), ids))
 
 
-def _terms(job: Job, table: pa.Table) -> Packed:
-    return packed(terms_of(job.layout, *read_parts(table, len(job.layout))), np.int64)
+def _terms(job: Job, table: pa.Table) -> tuple[Packed, Packed]:
+    """Each row's terms, and the block of its first name."""
+    parts, starts = read_parts(table, len(job.layout))
+    named = np.diff(names := parts.name_starts[starts]) > 0
+    blocks = Packed(offsets(named), parts.names["block"][names[:-1][named]])
+    return packed(terms_of(job.layout, parts, starts), np.int64), blocks
 
 
-def _index(job: Job, anchors: pa.Table) -> _Index:
-    starts, terms = _terms(job, anchors)
-    order = np.argsort(terms, kind="stable")
-    distinct, holders = np.unique(terms, return_counts=True)
-    owners, rare = np.repeat(np.arange(len(anchors)), np.diff(starts))[order], holders <= _LONGEST_LIST
-    lists = Packed(offsets(holders[rare]), owners[np.repeat(rare, holders)])
-    return _Index(index_keys(distinct[rare]), lists, values(anchors["id"]))
+def _index(terms: Packed, anchors: pa.Table, by_name: int) -> _Index:
+    order = np.argsort(terms.data, kind="stable")
+    distinct, holders = np.unique(terms.data, return_counts=True)
+    lengths = holders.clip(max=_LONGEST_LIST) if by_name else holders * (holders <= _LONGEST_LIST)
+    owners = np.repeat(np.arange(len(anchors)), np.diff(terms.starts))[order]
+    kept = places_in_runs(terms.data[order]) < np.repeat(lengths, holders)
+    return _Index(index_keys(distinct), Packed(offsets(lengths), owners[kept]), values(anchors["id"]))
 
 
-def _search(job: Job, index: Shared[_Index], table: pa.Table) -> pa.Table:
-    slots, lists, anchor_ids = index.value
-    starts, terms = _terms(job, table)
-    nearest, scores = (
-        np.zeros((len(anchor_ids), NEIGHBOURS), np.int64),
-        np.zeros((len(anchor_ids), NEIGHBOURS), np.int64),
-    )
-    _match(Packed(starts, find_rows(slots, terms.copy())), values(table["id"]), lists, anchor_ids, nearest, scores)
-    return pa.table([np.nonzero(scores)[0], nearest[scores > 0], scores[scores > 0]], schema=_FOUND)
+def _search(job: Job, indexes: Shared[list[_Index]], table: pa.Table) -> pa.Table:
+    """The `anchor` is twice its number, and one more for those that were found by name."""
+    found = []
+    for by_name, ((slots, lists, anchor_ids), (starts, terms)) in enumerate(
+        zip(indexes.value, _terms(job, table), strict=True)
+    ):
+        nearest, scores = np.zeros((2, len(anchor_ids), NAMESAKES if by_name else NEIGHBOURS), np.int64)
+        _match(Packed(starts, find_rows(slots, terms.copy())), values(table["id"]), lists, anchor_ids, nearest, scores)
+        found.append(
+            pa.table([2 * np.nonzero(scores)[0] + by_name, nearest[scores > 0], scores[scores > 0]], schema=_FOUND)
+        )
+    return pa.concat_tables(found)
 
 
 @kernel
@@ -109,4 +119,4 @@ def _match(
 
 def _best(table: pa.Table) -> pa.Table:
     order = np.lexsort((-values(table["score"]), anchors := values(table["anchor"])))
-    return table.take(order[places_in_runs(anchors[order]) < NEIGHBOURS])
+    return table.take(order[places_in_runs(anchors[order]) < np.where(anchors[order] % 2, NAMESAKES, NEIGHBOURS)])

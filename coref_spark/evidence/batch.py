@@ -77,7 +77,10 @@ class Batch:
         if field not in self._values:
             cells, kind = self.cells(field.column), KINDS[field.columns[0].kind]
             self._values[field] = found = parse_values(kind.spells(cells) if kind.spells else cells)
-            if kind.variant:
+            if kind.name == "name":  # as it was parsed: turned round, and without titles
+                names = self.names.names
+                found["id"], found["variant"] = names["letters"] & ~1, names["block"]
+            elif kind.variant:
                 coarse = parse_values(kind.variant(cells))
                 found["variant"] = coarse["id"] * (coarse["length"] > 0)
         return self._values[field]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.kernels.buffers import Packed, frozen
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.learning.parameters import Bounds, Parameters
 from coref_spark.learning.ranking import SHARDS_PER_FOLD
@@ -23,7 +24,7 @@ PULL = 0.004
 NETWORK_PULL = 0.02
 """The same under Adam."""
 LONGEST_STEP = 2.0
-ADAM_RATE, BATCH, FEWEST_STEPS, OUTER_MOMENTUM = 0.006, 64, 40, 0.5
+ADAM_RATE, BATCH, FEWEST_STEPS, OUTER_MOMENTUM = 0.008, 256, 20, 0.5
 _OF_A_NAME = ("name:rarity", "name:crowd")
 
 
@@ -142,8 +143,14 @@ def _perceptron_rule(parameters: Parameters, settings: TrainSettings, shard: Sha
 def _adam_rule(
     start: Parameters, number: int, rate: float, pull: float, limits: np.ndarray, shard: Shard
 ) -> np.ndarray:
-    """The loss, and how far the weights moved in one pass over the shard, or in several over a small one."""
-    function, order = start.function(), np.argsort(hash_pairs(np.arange(len(shard.gaps)), number))
-    batches = np.resize(order, (max(len(order) // BATCH, FEWEST_STEPS), BATCH))
-    loss = adam_updates(function, shard, batches, rate, pull, limits)
+    """The loss, and how far the weights moved in about one pass over the shard, or in several over a small one.
+
+    Pairs are drawn in proportion to their importance, which varies too much to be a factor of the gradient.
+    """
+    function, count = start.function(), max(len(shard.gaps) // BATCH, FEWEST_STEPS) * BATCH
+    totals, draws = np.cumsum(shard.importance), hash_pairs(np.arange(count), number)
+    points = (np.argsort(draws) + (draws & 1023) / 1024) / count
+    batches = np.searchsorted(totals, points * totals[-1]).reshape(-1, BATCH)
+    evenly = shard._replace(importance=frozen(Packed(totals, np.ones(len(totals)))).data)
+    loss = adam_updates(function, evenly, batches, rate, pull, limits)
     return np.append(loss, np.append(function.weights, function.matrix) - start.vector)

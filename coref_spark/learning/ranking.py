@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.panels import open_panels
-from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.channels import Span
 from coref_spark.kernels.buffers import Packed, binaries, values
 from coref_spark.kernels.parts import TOKEN, Parts
@@ -34,8 +34,11 @@ PAIRS = pa.schema(
 SHARDS_PER_FOLD = 4
 """Pairs are dealt into shards by their content, so that the sums of floats are the same on every engine."""
 OBSERVED_ROUNDS = 3
-STEP_WEIGHT = 0.1
-"""Of a step of the chain, against a merge of the greedy start, which decides far more of the result."""
+STEP_WEIGHT, PANEL_WEIGHT = 0.1, 0.15
+"""Of a step of the chain and of a pair in a panel, against a merge of the greedy start, which decides the result.
+An entity only ever joins its best partner, which is likelier to be right than any other with the same features."""
+SLACK = 3.0
+"""An entity travels to a best partner that scores this far below a merge, so that the greedy start weighs the pair."""
 _ORACLE = 1e4
 
 
@@ -61,7 +64,11 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling
         found.append(beside.submit(observe, stage, number, rows := rows.cache()))
         return rows
 
-    rounds = replace(job.settings.rounds, most=min(job.settings.rounds.most, OBSERVED_ROUNDS))
+    rounds = replace(
+        job.settings.rounds,
+        most=min(job.settings.rounds.most, OBSERVED_ROUNDS),
+        slack=max(job.settings.rounds.slack, SLACK * bool(job.network)),
+    )
     run = Rounds(engine, replace(job, settings=replace(job.settings, rounds=rounds)), watch=watch, quiet=True)
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
     beside = ThreadPoolExecutor(1)
@@ -82,8 +89,7 @@ def _from_units(job: Job, sampling: PairSampling, number: int, table: pa.Table) 
         subtrees, units = folded(job, subtrees, units)
         schedule, step_weight = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     steps = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds, True)
-    walked = _noted(job, replace(sampling, share=sampling.share * step_weight), subtrees.parts, steps)
-    return pa.concat_tables([*found, with_columns(walked, PAIRS, weight=values(walked["weight"]) * step_weight)])
+    return pa.concat_tables([*found, _noted(job, sampling, subtrees.parts, steps, step_weight)])
 
 
 def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
@@ -104,10 +110,13 @@ def _from_panels(job: Job, sampling: PairSampling, number: int, table: pa.Table)
     panels = open_panels(job, table)
     lasts = panels.members[panels.starts[1:] - 1]
     seeds = job.seeds(values(table["key"])[lasts] + panels.candidates["id"][lasts], number)
-    return _noted(job, sampling, panels.parts, partial(observe_panels, *panels, job.scorer(), seeds))
+    merges = partial(observe_panels, *panels, job.scorer(), seeds)
+    return _noted(job, sampling, panels.parts, merges, PANEL_WEIGHT if job.network else 1.0)
 
 
-def _noted(job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[RankedPairs], None]) -> pa.Table:
+def _noted(
+    job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[RankedPairs], None], weight: float = 1.0
+) -> pa.Table:
     """Run an observer, and again with more room if its pairs did not fit.
 
     The greedy start changes its units and so cannot be run again, but it notes at most two merges for each part.
@@ -120,10 +129,11 @@ def _noted(job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[Ra
     while (used > room).any():
         room, used = used, np.zeros(2, np.int64)
         noted, features = np.empty(room[0] + 1, PAIR), np.empty(room[1] + 1, TOKEN)
-        observe(RankedPairs(features, noted, used, numbers, objective, sampling.share, np.zeros(1, np.int64)))
+        observe(RankedPairs(features, noted, used, numbers, objective, sampling.share * weight, np.zeros(1, np.int64)))
     noted, folds = noted[: used[0]], folds_of(job, parts)
     labelled = np.where(parts.bags["count"][noted["part"], job.layout.find("label")], noted["part"], noted["other"])
     shards = folds[labelled] * SHARDS_PER_FOLD + (noted["order"] >> 32) % SHARDS_PER_FOLD
+    noted["weight"] *= weight
     if sampling.mean_size:
         noted["weight"] *= sampling.mean_size * inverse_sizes(job, parts, sampling.mean_size)[labelled]
     rows = binaries(Packed(np.append(0, noted["end"]), features))

@@ -95,9 +95,9 @@ class RoundSettings:
     units: int = 0
     most: int = 10
     tolerance: float = 0.004
-    unit_size: int = 128
+    unit_size: int = 64
     parts: int = 6
-    panel: int = 24
+    panel: int = 16
     slack: float = 0.25
 
     def __post_init__(self) -> None:
