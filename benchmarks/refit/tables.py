@@ -1,5 +1,6 @@
 """The labelled tables of one pass: parts of the corpora's training rows, the bundled news, and generated ones."""
 
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +15,13 @@ from benchmarks.corpora import RECORDS, TEXT, splits
 from benchmarks.generators import FAMILIES
 from benchmarks.generators.chance import Chance
 from benchmarks.generators.population import Population
+from benchmarks.synthetic import write_mentions
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 14, "case": 16}
-_WEIGHTS = {"corpus": 1.0, "family": 0.7, "case": 0.3}
+_DRAWS = {"corpus": 6, "family": 22, "case": 16}
+_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 0.3}
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
 
@@ -34,7 +36,7 @@ def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     found = []
-    for source, sort in (dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case"} | sorts).items():
+    for source, sort in (dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case", "synthetic": "family"} | sorts).items():
         count = max(round(_DRAWS[sort] * scale), 2)
         for at in range(count):
             whole = sort == "corpus" and at == 0 and scale > 0.6
@@ -47,6 +49,12 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, dict[str, Any]]:
     rng = np.random.default_rng([draw.seed, *draw.source.encode()])
     if draw.source in FAMILIES:
         table = FAMILIES[draw.source](draw.seed)
+        table = _repeated(table, rng) if draw.source.startswith("case:") and rng.random() < 0.3 else table
+    elif draw.source == "synthetic":
+        with tempfile.NamedTemporaryFile(suffix=".parquet") as file:
+            shape = rng.choice(["one-name", "one-name", "one-entity"])
+            write_mentions(Path(file.name), int(rng.integers(200, 3000)), str(shape), draw.seed)
+            table = pq.read_table(file.name)
     elif draw.source == "example":
         table = _part(pyarrow.csv.read_csv(EXAMPLE), draw.seed % 2 == 0, rng)
     else:
@@ -91,6 +99,15 @@ def _with_other_namesakes(table: pa.Table, rng: np.random.Generator) -> pa.Table
         texts = zip(rows[column].fillna(""), rows.name, names, strict=True)
         rows[column] = [text.replace(old, new).replace(old.split()[-1], new.split()[-1]) for text, old, new in texts]
     return pa.Table.from_pandas(rows.assign(name=names), preserve_index=False)
+
+
+def _repeated(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """The rows of each entity that has several, many times over. What keeps two rows apart must keep groups apart."""
+    entities = pd.factorize(table["entity_id"].to_pandas())[0]
+    is_few = np.bincount(entities)[entities] > 1 if len(table) > 50 else True
+    rows = np.repeat(np.arange(len(table)), np.where(is_few, rng.integers(1, rng.choice([4, 10, 25]), len(table)), 1))
+    ids = pa.array([f"m{number}" for number in rng.permutation(len(rows))])
+    return table.take(rows).drop_columns("mention_id").append_column("mention_id", ids)
 
 
 def _recased(table: pa.Table, rng: np.random.Generator) -> pa.Table:

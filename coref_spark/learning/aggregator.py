@@ -24,7 +24,7 @@ PULL = 0.004
 NETWORK_PULL = 0.02
 """The same under Adam."""
 LONGEST_STEP = 2.0
-ADAM_RATE, BATCH, FEWEST_STEPS, OUTER_MOMENTUM = 0.008, 256, 20, 0.5
+ADAM_RATE, BATCH_SIZES, FEWEST_STEPS, OUTER_MOMENTUM = 0.008, (24, 256), 20, 0.5
 _OF_A_NAME = ("name:rarity", "name:crowd")
 
 
@@ -147,10 +147,11 @@ def _adam_rule(
 
     Pairs are drawn in proportion to their importance, which varies too much to be a factor of the gradient.
     """
-    function, count = start.function(), max(len(shard.gaps) // BATCH, FEWEST_STEPS) * BATCH
+    batch = int(np.clip(len(shard.gaps) // FEWEST_STEPS, *BATCH_SIZES))
+    function, count = start.function(), max(len(shard.gaps) // batch, FEWEST_STEPS) * batch
     totals, draws = np.cumsum(shard.importance), hash_pairs(np.arange(count), number)
     points = (np.argsort(draws) + (draws & 1023) / 1024) / count
-    batches = np.searchsorted(totals, points * totals[-1]).reshape(-1, BATCH)
+    batches = np.searchsorted(totals, points * totals[-1]).reshape(-1, batch)
     evenly = shard._replace(importance=frozen(Packed(totals, np.ones(len(totals)))).data)
     loss = adam_updates(function, evenly, batches, rate, pull, limits)
     return np.append(loss, np.append(function.weights, function.matrix) - start.vector)
