@@ -103,9 +103,9 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert len(cs.load("~/run").rows) == 1 and not (tmp_path / "~").exists()
 
 
-def test_an_update_warns_that_it_drops_the_number_of_entities(caplog):
-    cs.update(cs.resolve(PEOPLE[:10], entities=2), remove=["m001"])
-    assert "does not keep to --entities 2" in caplog.text
+def test_an_update_keeps_to_the_number_of_entities(caplog):
+    assert len(cs.update(cs.resolve(PEOPLE[:10], entities=2), remove=["m001"]).entities) == 2
+    assert "keeps to --entities 2" in caplog.text
 
 
 def test_a_temporary_run_goes_with_its_result_and_one_at_out_stays(tmp_path):
@@ -157,7 +157,7 @@ def test_summaries_keep_users_text_as_text():
     [
         (lambda run: cs.resolve([{"name": "Ada"}]), "mentions is of type list"),
         (lambda run: cs.resolve(PEOPLE["name"]), "mentions is of type ChunkedArray"),
-        (lambda run: cs.resolve(PEOPLE, columns={"name": "who"}), 'no column "who"'),
+        (lambda run: cs.resolve(PEOPLE.drop_columns("name"), columns={"name": "who"}), 'no column "who"'),
         (lambda run: cs.resolve(pd.DataFrame([["a", "b"]], columns=["name", "name"])), "two columns"),
         (lambda run: cs.resolve(PEOPLE, config={"chain": {"sweep": 1}}), "nearest is chain.sweeps"),
         (lambda run: cs.resolve(PEOPLE, columns=["name"]), "Give a dict of headers"),
@@ -190,4 +190,4 @@ def test_the_manual_s_code_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert main(["example"]) == 0
     exec("\n".join(re.findall(r"```python\n(.*?)```", in_process, re.DOTALL)), names := {})
-    assert names["people"]["entity"].notna().all() and os.path.isfile("model.json")
+    assert names["people_with_entities"]["entity_id"].notna().all() and os.path.isfile("model.json")

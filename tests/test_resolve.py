@@ -80,8 +80,8 @@ def test_the_default_model_notices_an_inflecting_language(endings, inflecting, t
     draw = random.Random(0)
     stems = ["".join(draw.choices("bdklmnprz", k=6)).title() for _ in range(300)]
     names = [f"{stems[n]}{ending} {stems[n + 50]}{ending}" for n in range(50) for ending in endings] + stems[100:]
-    blend = manifest(run("resolve", pa.table({"name": names}), tmp_path))["model"]["weights"]["blend"]
-    assert (max(blend, key=blend.get) == "inflecting") == inflecting
+    traits = manifest(run("resolve", pa.table({"name": names}), tmp_path))["calibration"]["traits"]
+    assert (traits["inflection"] > 0.5) == inflecting
 
 
 def test_a_bare_surname_does_not_bridge_two_given_names(tmp_path):

@@ -1,6 +1,5 @@
 """Training from the command line."""
 
-import json
 
 import pyarrow as pa
 import pyarrow.csv
@@ -9,8 +8,12 @@ import pytest
 
 from benchmarks.synthetic import write_mentions
 from coref_spark.engines import local
+from coref_spark.engines.local import LocalEngine
 from coref_spark.learning.tuning import best_in
 from coref_spark.metrics import evaluate_labels
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.store import open_run
+from coref_spark.views.report.weights import describe_weights
 from tests.conftest import EXAMPLE
 from tests.resolving import run, status_of
 
@@ -37,15 +40,17 @@ def score(table, folder, *options):
     return evaluate_labels(pq.read_table(run("resolve", table, folder, *options) / "assignments"), table)["b3_f1"]
 
 
-def worth(model, field):
-    weights = json.loads(model.read_text())["weights"][f"field:{field}"]
-    return sum(weights.values()) - weights["present"]
+def worth(run, column):
+    """How much more a merge gains if the column agrees than if it does not."""
+    fields = describe_weights(StoredRun.open(LocalEngine(), open_run(str(run))).job())["fields"]
+    return next(alike - unlike for name, alike, unlike in fields if name == column)
 
 
 @pytest.mark.parametrize("objective", ["pairwise", "b3"])
 def test_training_finds_the_telling_column_and_helps(corpora, objective, tmp_path):
     model = run("train", corpora[0], tmp_path, settings=f'train.objective = "{objective}"')
-    assert worth(model, "badge") > 3 * worth(model, "desk")
+    applied = run("resolve", corpora[1], tmp_path, "--model", model)
+    assert worth(applied, "badge") > 3 * worth(applied, "desk")
     assert score(corpora[1], tmp_path, "--model", model) > score(corpora[1], tmp_path) + 0.02
 
 

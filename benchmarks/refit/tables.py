@@ -36,7 +36,9 @@ def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     found = []
-    for source, sort in (dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case", "synthetic": "family"} | sorts).items():
+    for source, sort in (
+        dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case", "synthetic": "family"} | sorts
+    ).items():
         count = max(round(_DRAWS[sort] * scale), 2)
         for at in range(count):
             whole = sort == "corpus" and at == 0 and scale > 0.6
