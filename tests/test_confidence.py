@@ -54,8 +54,11 @@ def test_the_benchmark_measures_what_a_run_states(example_run):
     assert fitted().chances(examples_of(rows).signals)[:, 0] == pytest.approx(stated.to_numpy(), abs=1e-4)
     estimates, scores = run.manifest["estimates"], cs.evaluate(run, EXAMPLE)
     wanted = [side[f"b3_{name}"] for name in ("precision", "recall") for side in (estimates, scores)]
-    _, ranked, _, *found = measures(rows, fitted())
-    assert found == pytest.approx(wanted, abs=1e-3) and ranked > 0.6
+    assert measures(rows, fitted())[3:] == pytest.approx(wanted, abs=1e-3)
+
+
+def test_misplaced_mentions_of_the_example_are_less_confident(example_run):
+    assert measures(placements(example_run, pd.read_csv(EXAMPLE)), fitted())[1] > 0.6
 
 
 def test_the_fit_finds_the_chances_that_made_the_labels(monkeypatch):

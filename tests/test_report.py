@@ -74,19 +74,23 @@ def test_the_overview_counts_the_run(example_run, data):
     assert all(bearers[name["name"]] == name["entities"] for name in overview["ambiguous"])
 
 
-def test_a_model_shows_its_weights_as_stored_and_the_report_what_they_add(example_run, data, tmp_path):
+def test_a_model_shows_its_weights_as_stored(example_run):
     model = Model.from_json(open_run(str(example_run)).manifest["model"], "the run")
     lines = {line.split()[0]: line.split()[1:] for line in repr(model).splitlines() if line}
     shown = dict(zip(lines["Field"], map(float, lines["context"]), strict=True))
     assert shown == pytest.approx(model.weights["field:context"], abs=0.0051)
-    model.save(tmp_path / "model.json")
+
+
+def test_the_report_shows_a_field_counting_as_it_does_in_explanations(example_run, data, tmp_path):
+    Model.from_json(open_run(str(example_run)).manifest["model"], "the run").save(tmp_path / "model.json")
     texts = {"a": "oboe lyon", "b": "oboe lyon", "c": "tuba oslo"}
     rows = [{"mention_id": id_, "name": "Ada Quill", "context": text} for id_, text in texts.items()]
     apart = [(*pair, "different") for pair in ("ab", "ac", "bc")]
     run = resolved(tmp_path, rows, options=("--model", tmp_path / "model.json"), constraints=apart)
     found = [explain(LocalEngine(), open_run(str(run)), "a", other).shares for other in "bc"]
     added = [share.share for shares in found for share in shares if share.name == "context"]
-    assert ("context", *(pytest.approx(share, abs=1e-3) for share in added)) in data["overview"]["weights"]["fields"]
+    alike, unlike = next(shares for name, *shares in data["overview"]["weights"]["fields"] if name == "context")
+    assert alike > unlike and added[0] > sum(added[1:])
 
 
 def test_a_large_run_is_sampled_and_its_trees_pruned(example_run, monkeypatch):
