@@ -69,6 +69,14 @@ def test_the_tutorial_runs_and_prints_what_it_shows(checkout, capsys):
         assert not lines_not_printed(shown, printed), f"coref-spark {command}\n{printed}"
 
 
+@pytest.mark.parametrize("page", ["link", "reference", "records", "lookup"])
+def test_the_guide_to_a_job_runs_and_prints_what_it_shows(checkout, capsys, page):
+    steps = list(follow(ROOT / "docs" / f"{page}.md", capsys))
+    assert steps
+    for command, shown, printed in steps:
+        assert not lines_not_printed(shown, printed), f"coref-spark {command}\n{printed}"
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_reference_has_the_options_of_a_command_and_no_others(command):
     sections = dict(section.split("\n", 1) for section in read(REFERENCE).split("\n## ")[1:])

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from coref_spark.evidence.bags import distinct_tokens
-from coref_spark.evidence.sides import UNIQUE
+from coref_spark.evidence.sides import SIDES, UNIQUE
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import Units
@@ -15,5 +15,6 @@ def assign_partners(job: Job, parts: Parts, units: Units) -> None:
     """Change the units in place. Any other run is left as it is."""
     distinct = job.layout.settings.distinct
     if UNIQUE in distinct and (scorer := job.scorer()).shape.binary:
-        (token,) = distinct_tokens(hash_strings(pa.array(["right"])), distinct.index(UNIQUE))
-        swap_partners(parts, units, scorer, holders_of(parts, job.layout.find("apart"), token))
+        tokens = distinct_tokens(hash_strings(pa.array(SIDES)), distinct.index(UNIQUE))
+        is_left, is_right = (holders_of(parts, job.layout.find("apart"), token) for token in tokens)
+        swap_partners(parts, units, scorer, is_right, bool(is_left.any()))

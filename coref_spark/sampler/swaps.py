@@ -26,8 +26,11 @@ def holders_of(parts: Parts, field: int, token: int) -> np.ndarray:
 
 
 @kernel
-def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarray) -> None:
-    """Change the units in place. Scores below the top of a changed entity are left for the chain to renew."""
+def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarray, exclusive: bool) -> None:
+    """Change the units in place. Scores below the top of a changed entity are left for the chain to renew.
+
+    Unless partners are `exclusive`, many left rows may share one, so none is taken away for another's sake.
+    """
     gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
     for unit in range(len(units.starts) - 1):
         first, end = units.starts[unit], units.starts[unit + 1]
@@ -41,6 +44,9 @@ def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarr
         groups = np.concatenate((np.searchsorted(rests, tops[others]), len(rests) + np.arange(len(rights))))
         fill(gram, parts, members[np.concatenate((others, rights))], groups)
         gains = _gains(gram, scorer, rests, tops[rights])
+        for right in range(0 if exclusive else len(rights)):
+            if tops[rights[right]] != rights[right]:
+                gains[:, right] *= rests == tops[rights[right]]
         _rewire(parent, units.score[2 * first : 2 * end], rests, rights, gains, best_assignment(gains))
 
 
