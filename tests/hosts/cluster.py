@@ -10,6 +10,7 @@ from pathlib import Path
 from coref_spark.kernels.compiler import _cache_folder
 from scripts.cluster import SPARK_HOME
 from tests.commands import EXAMPLE, FAULTY_JOB, ROOT, result
+from tests.hosts.session import Session
 
 WEED = Path(os.environ.get("COREF_SPARK_TEST_WEED", ROOT / ".venv-seaweedfs"))
 AIRFLOW = Path(os.environ.get("COREF_SPARK_TEST_AIRFLOW", ROOT / ".venv-airflow"))
@@ -52,6 +53,7 @@ class HostedCluster:
         self.store, master = self._add("store", is_named=True, size="2g"), self._add("master", is_named=True)
         self.client, self.workers = self._add("client", is_named=True, size="2g"), []
         master.start("spark-class", "org.apache.spark.deploy.master.Master", "--host", "master").says("elected leader")
+        self._session = None
         self.start_store()
         self.add_workers(3)
         self._install()
@@ -77,8 +79,19 @@ class HostedCluster:
         self.workers += hosts
 
     def submit(self, script, *arguments, conf=None, **variables):
+        self.free_workers()
         options = [word for name, value in (conf or {}).items() for word in ("--conf", f"spark.{name}={value}")]
         return self.client.start("spark-submit", "--master", MASTER, *options, script, *arguments, **variables)
+
+    def in_session(self, script, *arguments, **variables):
+        """As `submit`, but on the driver and executors of the last such job."""
+        self._session = self._session or Session(self)
+        return self._session.submit(script, *arguments, **variables)
+
+    def free_workers(self):
+        if self._session:
+            self._session.close()
+        self._session = None
 
     def in_process(self, *arguments):
         return self.client.run("python", "-m", "coref_spark", *arguments, PYTHONPATH=PACKAGE)
@@ -103,7 +116,7 @@ class HostedCluster:
         shutil.make_archive(home / "coref_spark", "zip", ROOT, "coref_spark")
         shutil.copytree(ROOT / "jobs", home / "jobs")
         shutil.copytree(_cache_folder(), home / ".cache" / "coref-spark")
-        for file in (EXAMPLE, FAULTY_JOB, ROOT / "conf" / "cluster.toml"):
+        for file in (EXAMPLE, FAULTY_JOB, Path(__file__).with_name("session_job.py"), ROOT / "conf" / "cluster.toml"):
             shutil.copy(file, home)
         self.client.write("/srv/conf/spark-defaults.conf", SPARK_DEFAULTS)
         create = "import sys; from pyarrow import fs; fs.FileSystem.from_uri(sys.argv[1])[0].create_dir('bucket')"

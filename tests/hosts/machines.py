@@ -34,7 +34,7 @@ def until(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (found := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.5)
+        time.sleep(0.3)
     return found
 
 
@@ -43,26 +43,15 @@ def _is_elsewhere(folder):
     return Path(folder).stat().st_dev != Path("/").stat().st_dev
 
 
-class Process:
-    """A command whose output goes to files outside its host, which may not last."""
-
-    def __init__(self, command, log, environment=None):
-        self._logs = [log.with_suffix(suffix) for suffix in (".out", ".err")]
-        with self._logs[0].open("wb") as out, self._logs[1].open("wb") as err:
-            self.popen = subprocess.Popen(
-                list(map(str, command)), stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=environment
-            )
-
-    @property
-    def out(self):
-        return self._logs[0].read_text(errors="replace")
+class Running:
+    """Whatever has `out`, `err` and `poll`."""
 
     @property
     def log(self):
-        return self._logs[1].read_text(errors="replace") + self.out
+        return self.err + self.out
 
     def until(self, condition, what):
-        until(lambda: self.popen.poll() is not None or condition(), what)
+        until(lambda: self.poll() is not None or condition(), what)
         found = condition()
         assert found, f"it ended before {what}:\n{self.log[-5000:]}"
         return found
@@ -71,14 +60,35 @@ class Process:
         self.until(lambda: text in self.log, repr(text))
 
     def status(self):
-        return self.popen.wait(PATIENCE)
+        until(lambda: self.poll() is not None, "its end")
+        return self.poll()
 
     def succeeded(self):
         assert self.status() == 0, self.log[-5000:]
         return self
 
+
+class Process(Running):
+    """A command whose output goes to files outside its host, which may not last."""
+
+    def __init__(self, command, log, environment=None):
+        self._out, self._err = log.with_suffix(".out"), log.with_suffix(".err")
+        with self._out.open("wb") as out, self._err.open("wb") as err:
+            self.popen = subprocess.Popen(
+                list(map(str, command)), stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=environment
+            )
+        self.poll = self.popen.poll
+
+    @property
+    def out(self):
+        return self._out.read_text(errors="replace")
+
+    @property
+    def err(self):
+        return self._err.read_text(errors="replace")
+
     def descendants(self):
-        return psutil.Process(self.popen.pid).children(recursive=True) if self.popen.poll() is None else []
+        return psutil.Process(self.popen.pid).children(recursive=True) if self.poll() is None else []
 
     def kill(self):
         for process in self.descendants():

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
@@ -13,13 +14,14 @@ SPECULATION = {"speculation": "true", "speculation.quantile": "0.5", "speculatio
 class HeldRun:
     """A resolve whose tasks wait, once they have sampled a batch of round 2, until their host is released."""
 
-    def __init__(self, cluster, key, conf=None):
+    def __init__(self, cluster, key, submit):
+        self._submit = submit
         self._cluster, self._key, self._arguments = cluster, key, [s3("people.csv"), "--out", s3(key)]
         for worker in cluster.workers:
             worker.path("/run/holding").unlink(missing_ok=True)
             worker.path("/run/hold").touch()
         variables = {"WITNESSES": "/run", "HOLD": "2"}
-        self.driver = cluster.submit("faulty_job.py", "resolve", *self._arguments, conf=conf, **variables)
+        self.driver = submit("faulty_job.py", "resolve", *self._arguments, **variables)
         self.victim = self.driver.until(self._holding, "round 2 was being sampled")
 
     def release(self, but=None):
@@ -32,7 +34,7 @@ class HeldRun:
             said = self.driver.out
             assert "coref-spark: error:" in said and "Traceback" not in said, said
             print("It stopped with:", said[said.index("coref-spark: error:") :])
-            rerun = self._cluster.submit("jobs/resolve.py", *self._arguments).succeeded()
+            rerun = self._submit("jobs/resolve.py", *self._arguments).succeeded()
             assert "Resuming after round" in rerun.out
         return self._cluster.result(self._cluster.fetched(self._key))
 
@@ -41,7 +43,7 @@ class HeldRun:
 
 
 def test_a_host_is_lost_with_its_disk(cluster, expected):
-    run = HeldRun(cluster, "lost")
+    run = HeldRun(cluster, "lost", cluster.submit)
     cluster.network.unplug(run.victim)
     run.victim.destroy()
     cluster.workers.remove(run.victim)
@@ -53,7 +55,7 @@ def test_a_host_is_lost_with_its_disk(cluster, expected):
 
 
 def test_a_host_is_cut_off_for_a_minute(cluster, expected):
-    run = HeldRun(cluster, "cut-off")
+    run = HeldRun(cluster, "cut-off", cluster.submit)
     cluster.network.unplug(run.victim)
     run.release()
     time.sleep(60)
@@ -62,12 +64,12 @@ def test_a_host_is_cut_off_for_a_minute(cluster, expected):
 
 
 def test_a_host_is_slow_and_its_tasks_are_run_twice(cluster, expected):
-    run = HeldRun(cluster, "slow", SPECULATION)
+    run = HeldRun(cluster, "slow", partial(cluster.submit, conf=SPECULATION))
     run.release(but=run.victim)
     earlier = run.driver.log.count("as speculatable")
     run.driver.until(lambda: run.driver.log.count("as speculatable") > earlier, "a task was started again")
     run.release()
-    while run.driver.popen.poll() is None:
+    while run.driver.poll() is None:
         processes = run.victim.daemon.descendants()
         for action, seconds in ((psutil.Process.suspend, 0.9), (psutil.Process.resume, 0.1)):
             for process in processes:
@@ -78,7 +80,7 @@ def test_a_host_is_slow_and_its_tasks_are_run_twice(cluster, expected):
 
 
 def test_the_store_is_restarted(cluster, expected):
-    run = HeldRun(cluster, "restarted")
+    run = HeldRun(cluster, "restarted", cluster.in_session)
     cluster.server.kill()
     run.release()
     try:
@@ -89,7 +91,7 @@ def test_the_store_is_restarted(cluster, expected):
 
 
 def test_a_worker_s_disk_fills(cluster, expected):
-    run = HeldRun(cluster, "full")
+    run = HeldRun(cluster, "full", cluster.in_session)
     filler = run.victim.start("sh", "-c", "while :; do cat /dev/zero >> filler; sleep 0.2; done")
     try:
         filler.says("No space left")

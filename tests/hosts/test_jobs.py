@@ -38,7 +38,7 @@ def test_update(cluster):
     upload(cluster, "earlier.csv", ROWS[:-40])
     cluster.in_process("resolve", s3("earlier.csv"), "--out", s3("earlier"))
     cluster.in_process("update", s3("earlier"), "batch.csv", "--out", "updated")
-    cluster.submit("jobs/update.py", s3("earlier"), s3("batch.csv"), "--out", s3("updated")).succeeded()
+    cluster.in_session("jobs/update.py", s3("earlier"), s3("batch.csv"), "--out", s3("updated")).succeeded()
     assert cluster.result(cluster.fetched("updated")) == cluster.result("/srv/updated")
 
 
@@ -46,7 +46,7 @@ def test_train(cluster):
     cluster.client.write("/srv/short.toml", "[train]\npasses = 1\nrounds = 1\nfolds = 2\n")
     arguments = [s3("people.csv"), "--config", "short.toml", "--out"]
     cluster.in_process("train", *arguments, "model.json")
-    cluster.submit("jobs/train.py", *arguments, s3("model.json")).succeeded()
+    cluster.in_session("jobs/train.py", *arguments, s3("model.json")).succeeded()
     files = ["/srv/model.json", cluster.fetched("model.json")]
     here, there = (json.loads(cluster.client.path(file).read_text()) for file in files)
     assert there == here
@@ -57,13 +57,14 @@ def test_link(cluster):
     upload(cluster, "right.csv", ROWS[1::2])
     arguments = [s3("left.csv"), s3("right.csv"), "--one-to-one", "--out"]
     cluster.in_process("link", *arguments, "linked")
-    cluster.submit("jobs/link.py", *arguments, s3("linked")).succeeded()
+    cluster.in_session("jobs/link.py", *arguments, s3("linked")).succeeded()
     runs = ["/srv/linked", cluster.fetched("linked")]
     here, there = (pq.read_table(cluster.client.path(f"{run}/links")).sort_by("left_id").to_pylist() for run in runs)
     assert there == here != [] and cluster.result(runs[0]) == cluster.result(runs[1])
 
 
 def test_two_nights_of_the_dag(cluster):
+    cluster.free_workers()
     client, here = cluster.client, cluster.client.path("/srv/home")
     airflow = [AIRFLOW / "bin" / "airflow"]
     variables = {
