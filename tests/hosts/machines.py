@@ -72,6 +72,7 @@ class Process(Running):
     """A command whose output goes to files outside its host, which may not last."""
 
     def __init__(self, command, log, environment=None):
+        command = ["setpriv", "--pdeathsig", "KILL", *command]  # so that no host outlives tests that are killed
         self._out, self._err = log.with_suffix(".out"), log.with_suffix(".err")
         with self._out.open("wb") as out, self._err.open("wb") as err:
             self.popen = subprocess.Popen(

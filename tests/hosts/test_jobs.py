@@ -43,7 +43,7 @@ def test_update(cluster):
 
 
 def test_train(cluster):
-    cluster.client.write("/srv/short.toml", "[train]\npasses = 1\nrounds = 1\nfolds = 2\n")
+    cluster.client.write("/srv/short.toml", "[train]\npasses = 1\nrounds = 1\nfolds = 2\nsearch_steps = 0\n")
     arguments = [s3("people.csv"), "--config", "short.toml", "--out"]
     cluster.in_process("train", *arguments, "model.json")
     cluster.in_session("jobs/train.py", *arguments, s3("model.json")).succeeded()
