@@ -53,7 +53,7 @@ def test_lightrag_reads_alike_as_a_file_packed_in_its_folder_and_in_memory(tmp_p
 
 
 def test_an_end_is_an_id_or_a_unique_name_and_the_others_are_counted(caplog):
-    given = edges(("1", "2"), ("Ada Quill", "Cy Thorne"), ("Bo Marsh", "4"), ("1", "9"), ("1", None))
+    given = edges(("1", "2"), ("Ada\u00a0Quill ", "Cy Thorne"), ("Bo Marsh", "4"), ("1", "9"), ("1", None))
     run = coref_spark.resolve(PEOPLE[::-1], edges=given)
     assert run.assignments["mention_id"].tolist() == ["4", "3", "2", "1"]
     assert ((kept := run.table("edges"))["source"] + kept["target"]).isin(["12", "14"]).sum() == 2

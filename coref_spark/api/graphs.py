@@ -12,7 +12,7 @@ from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.sides import Side
 from coref_spark.graphs.graph import Dialect, Graph
-from coref_spark.graphs.nodes import with_standard_columns
+from coref_spark.graphs.nodes import across_chunks, with_standard_columns
 from coref_spark.graphs.reading import Opened, is_graph, open_graph, open_nodes, read_edges, understand_graph
 from coref_spark.graphs.storing import without_stand_ins
 from coref_spark.linking.batches import update_batch
@@ -88,7 +88,8 @@ def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> Opene
 
 def _understood(opened: Opened, settings: Settings, known: tuple[Column, ...], earlier: Dialect | None = None) -> Input:
     mentions, graph, reading = understand_graph(opened, settings.input, known, earlier)
-    return Input(mentions, graph, replace(settings, input=reading))
+    features = settings.features if earlier else across_chunks(settings.features, graph.dialect)
+    return Input(mentions, graph, replace(settings, input=reading, features=features))
 
 
 def _source(engine: Engine, table: Any) -> str | Dataset:

@@ -18,6 +18,8 @@ QUOTAS = {
     "context": 3,
     "document": 3,
     "list": 3,
+    "adjacent": 3,
+    "same_as": 8,
     "vector": -4,
 }
 """The most terms from a field of each kind. A negative number is of bands of signs, for a dense vector."""
@@ -28,9 +30,9 @@ _LEAST_SURPRISAL = 8
 
 @kernel
 def search_terms(
-    parts: Parts, row_starts: np.ndarray, quotas: np.ndarray, mirrored: int
+    parts: Parts, row_starts: np.ndarray, quotas: np.ndarray, mirrored: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each run of parts, its terms as int64. Fields from `mirrored` on do not say which tokens are shared."""
+    """For each run of parts, its terms as int64. The `mirrored` fields do not say which tokens are shared."""
     fields, longest, rows = len(quotas), 0, len(row_starts) - 1
     for row in range(rows):
         first, end = row_starts[row] * fields, row_starts[row + 1] * fields
@@ -41,7 +43,7 @@ def search_terms(
     for row in range(rows):
         for field in range(fields):
             if quotas[field] > 0:
-                length = _gather(parts, row_starts[row], row_starts[row + 1], field, field >= mirrored, sums)
+                length = _gather(parts, row_starts[row], row_starts[row + 1], field, mirrored[field], sums)
                 for index in range(keep_heaviest(sums, length, quotas[field])):
                     terms[count], count = combine(sums.ids[index], field), count + 1
             elif quotas[field] < 0:

@@ -33,8 +33,10 @@ _IN_ROW = ("text", "category", "number", "date")
 _LONG = ("document", "document_near")
 _SPELLED = ("value", "name_grams", "grams", *_ROW_FIELDS)
 _COUNTED = (*_LONG, *_SPELLED, "capitals", "context", "context_near", "name_words", "text", "list", "category")
-_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "neighbours": 0.5, "row_grams": 2, "grams": 1.5}
+_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "neighbours": 0.5, "row_grams": 2, "grams": 1.5, "linked": 16}
 """As multiples of `features.bag_size`."""
+EDGE_FIELDS = ("adjacent", "adjacent_names", "linked", "same_as")
+"""The bags that edges give: neighbours by entity and by name, the edges themselves, and those that name an alias."""
 _RULES = ("apart", "soft", "agree", "label", "label_share")
 MIRRORED = ("aliases",)
 """The kinds of evidence in which a token matches the one that differs from it in the lowest bit."""
@@ -67,7 +69,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Layout:
-    """Field 0 is the names. Values and bags follow; then `apart`, `soft`, the columns that must agree, and labels."""
+    """Field 0 is the names. Values and bags follow; then `apart`, `soft`, edges, agreeing columns and labels."""
 
     fields: tuple[Field, ...]
     settings: FeatureSettings
@@ -83,7 +85,8 @@ class Layout:
     def channels(self) -> Channels:
         kinds, first = [field.kind for field in self.fields], FIELD_CHANNEL + 1
         bags, apart = first + kinds.count("value"), FIELD_CHANNEL + self.find("apart")
-        label, levels = apart + 2 + kinds.count("agree"), FIELD_CHANNEL + len(self)
+        agree = apart + 2 + sum(map(kinds.count, EDGE_FIELDS))
+        label, levels = agree + kinds.count("agree"), FIELD_CHANNEL + len(self)
         return Channels(
             names=Span(0, first),
             values=Span(first, bags),
@@ -91,7 +94,7 @@ class Layout:
             mirrored=Span(apart - sum(map(kinds.count, MIRRORED)), apart + 2),
             apart=apart,
             soft=apart + 1,
-            agree=Span(apart + 2, label),
+            agree=Span(agree, label),
             label=label,
             levels=levels,
             total=levels + (bags - first) * len(LEVELS),
@@ -127,6 +130,7 @@ def lay_out(columns: tuple[Column, ...], settings: FeatureSettings, labelled: bo
     evidence += _derived(list(by_name.values()), settings.vectors)
     evidence.sort(key=lambda field: (field.kind != "value", field.kind in MIRRORED))
     fields = [Field("name", "names", by_name["name"]), *evidence, Field("apart", "apart"), Field("soft", "soft")]
+    fields += [Field(kind, kind) for kind in EDGE_FIELDS if settings.edges]
     fields += [Field(f"{name}:agree", "agree", by_name[name]) for name in settings.agree]
     fields += [Field(kind, kind) for kind in ("label", "label_share") if labelled]
     return Layout(tuple(fields), settings)

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
+from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.evidence.notation import respelled, settle
 from coref_spark.graphs.graph import ENDS
 from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
-from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.graphs.pooling import text_of
+from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain
@@ -25,7 +27,7 @@ from coref_spark.wording import printable
 log = logging.getLogger(__name__)
 OPTIONAL = ("relation", "weight")
 _RELATIONS = ("relation", "predicate", "relationship", "label", "type")
-_SPELLINGS = pa.schema([("spelling", TEXT), ("mention_id", TEXT), ("is_name", pa.bool_())])
+_TIDIED, _NAMED = own("tidied"), own("named")
 _FOUND = tuple(own(end) for end in ENDS)
 
 
@@ -56,15 +58,18 @@ def attach(edges: Dataset, mentions: Dataset) -> tuple[Dataset, Dataset]:
     A loose end stays as it was written, since an update may yet bring its node. The second dataset has only `source`
     and `target`, which are null where they were found.
     """
-    named = mentions.select(*(name for name in ("mention_id", "name") if name in mentions.schema.names))
-    known = grouped(named.map(_spellings, _SPELLINGS), hashed("spelling"), _unambiguous, _SPELLINGS).cache()
-    found = edges
+    names = with_column(mentions.select("mention_id", "name"), "name", TEXT, partial(_tidied, "name"))
+    unique, found = grouped(names, hashed("name"), _unshared, names.schema).cache(), edges
     for end, column in zip(ENDS, _FOUND, strict=True):
-        found = looked_up(found, end, known, "spelling", {column: "mention_id"})
+        found = with_column(found, _TIDIED, TEXT, partial(_tidied, end))
+        found = looked_up(found, end, mentions, "mention_id", {column: "mention_id"})
+        found = looked_up(found, _TIDIED, unique, "name", {_NAMED: "mention_id"})
+        found = with_column(found, column, TEXT, partial(_either, column, _NAMED))
+        found = found.select(*(name for name in found.schema.names if name not in (_TIDIED, _NAMED)))
     found = found.cache()
     loose = where(found.select(*ENDS, *_FOUND), _is_loose)
     for end, column in zip(ENDS, _FOUND, strict=True):
-        found = with_column(found, end, TEXT, partial(_id_or_as_written, end, column))
+        found = with_column(found, end, TEXT, partial(_either, column, end))
         loose = with_column(loose, end, TEXT, partial(_unless_found, end, column))
     return found.select(*edges.schema.names), loose.select(*ENDS).cache()
 
@@ -82,38 +87,33 @@ def warn_of_loose(loose: Dataset) -> int:
 
 
 def _weights(provenance: Provenance, table: pa.Table) -> pa.Array:
-    written = pc.utf8_trim_whitespace(whole(table["weight"]).fill_null(""))
+    written = trimmed(whole(table["weight"]), InputSettings()).fill_null("")
     weights = parse_numbers(written, ".")
     if (row := pc.index(pc.and_(weights.is_null(), pc.not_equal(written, "")), True).as_py()) >= 0:
         raise InputError(
             f'{provenance.of_row(table, row)}: weight is "{written[row].as_py()[:200]}". '
-            "Give a number, or leave it empty for a weight of 1."
+            "Give a number such as 1250 or 1.25, or leave it empty for a weight of 1."
         )
     return weights
 
 
-def _spellings(table: pa.Table) -> pa.Table:
-    ids = table["mention_id"]
-    both = [[table[name], ids, np.full(len(table), name == "name")] for name in table.column_names]
-    spellings = pa.concat_tables(pa.table(columns, schema=_SPELLINGS) for columns in both)
-    return spellings.filter(pc.not_equal(spellings["spelling"], ""))
+def _tidied(name: str, table: pa.Table) -> pa.Array:
+    """Two files seldom agree on spaces, or on how an accent is encoded."""
+    return pc.utf8_trim_whitespace(pc.utf8_normalize(text_of(name, table), "NFKD"))
 
 
-def _unambiguous(table: pa.Table) -> pa.Table:
-    """An id prevails over a name that is spelled like it."""
-    keys, is_name = values(table[KEY]), values(table["is_name"])
-    order = np.lexsort((is_name, keys))
-    starts = run_starts(keys[order])
-    firsts = order[starts[:-1]]
-    return table.take(firsts[~is_name[firsts] | (np.diff(starts) == 1)]).select(_SPELLINGS.names)
+def _unshared(table: pa.Table) -> pa.Table:
+    _, firsts, bearers = np.unique(values(table[KEY]), return_index=True, return_counts=True)
+    table = table.take(firsts[bearers == 1]).drop_columns(KEY)
+    return table.filter(pc.not_equal(table["name"], ""))
 
 
 def _is_loose(table: pa.Table) -> pa.ChunkedArray:
     return pc.or_(*(table[column].is_null() for column in _FOUND))
 
 
-def _id_or_as_written(end: str, found: str, table: pa.Table) -> pa.ChunkedArray:
-    return pc.coalesce(table[found], table[end])
+def _either(first: str, second: str, table: pa.Table) -> pa.ChunkedArray:
+    return pc.coalesce(table[first], table[second])
 
 
 def _unless_found(end: str, found: str, table: pa.Table) -> pa.ChunkedArray:

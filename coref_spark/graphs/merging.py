@@ -37,12 +37,24 @@ class Merged:
     """
     graph: Graph
     """As the run keeps it."""
+    composed: frozenset[str]
+    """The columns that were put together from others."""
     counts: dict[str, int]
     """Of `nodes` and `edges`; and of the input's edges that became `loops`, were `parallel` or had a `loose` end."""
 
     def attributes(self) -> list[str]:
         """The columns of `nodes` that the input had, but for its id and its aliases."""
-        made = {*self.graph.dialect.roles, "mention_id", "aliases", ENTITY, NAME, ALIASES, MEMBERS, DEGREE}
+        made = {
+            *self.graph.dialect.roles,
+            *self.composed,
+            "mention_id",
+            "aliases",
+            ENTITY,
+            NAME,
+            ALIASES,
+            MEMBERS,
+            DEGREE,
+        }
         return [name for name in self.nodes.schema.names if name not in made]
 
     def with_ends(self, nodes: Dataset, column: str) -> Dataset:
@@ -64,7 +76,8 @@ def merge(engine: Engine, run: RunFolder, graph: Graph, by_relation: bool) -> Me
         "parallel": kept.count() - edges.count(),
         "loose": graph.edges.count() - whole_edges.count(),
     }
-    return Merged(nodes, _with_combined_degrees(edges, nodes), graph, counts)
+    composed = frozenset(column["name"] for column in run.manifest["model"]["columns"] if column.get("parts"))
+    return Merged(nodes, _with_combined_degrees(edges, nodes), graph, composed, counts)
 
 
 def _at_ends(edges: Dataset, nodes: Dataset, on: str, column: str) -> Dataset:
@@ -129,8 +142,7 @@ def _all_aliases(table: pa.Table) -> pa.Array:
 
 
 def _nodes(schema: pa.Schema, separator: str, table: pa.Table) -> pa.Table:
-    written = table["name"] if "name" in schema.names else table[NAME]
-    bears = pc.equal(pc.utf8_trim_whitespace(written), table[NAME]).fill_null(False)
+    bears = pc.equal(pc.utf8_trim_whitespace(table["name"]), table[NAME]).fill_null(False)
     ranks = pa.table({"key": table[KEY], "other": pc.invert(bears), "id": table["mention_id"]})
     table = table.take(pc.sort_indices(ranks, [(name, "ascending") for name in ranks.column_names]))
     starts = run_starts(values(table[KEY]))

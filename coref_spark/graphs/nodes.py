@@ -12,6 +12,7 @@ from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR, Dialect
 from coref_spark.graphs.joins import looked_up, where, with_column
 from coref_spark.kernels.buffers import whole
 from coref_spark.settings.input import InputSettings
+from coref_spark.settings.method import FeatureSettings
 from coref_spark.tables.headers import plain
 from coref_spark.tables.portable import TEXT, as_text, is_list
 from coref_spark.tables.provenance import Traced
@@ -30,6 +31,7 @@ BOOKKEEPING = (
 )  # fmt: skip
 DRAWING = ("x", "y", "z", "r", "g", "b", "size", "color", "shape_type", "level", "rank", "cluster", "clusters")
 """Bookkeeping too, but only in a graph's own file: in a table these headers may mean anything."""
+_BY_DOCUMENT = ("same_document", "names_around")
 
 
 def find_roles(names: Collection[str], claimed: Collection[str]) -> dict[str, str]:
@@ -60,6 +62,16 @@ def ignoring_bookkeeping(settings: InputSettings, names: Collection[str], dialec
     idle = {*map(plain, [*BOOKKEEPING, *dialect.roles.values(), *(DRAWING if dialect.format != "table" else ())])}
     idle -= {*map(plain, settings.kinds), plain("mention_id")}
     return replace(settings, kinds={name: "ignored" for name in sorted(names) if plain(name) in idle} | settings.kinds)
+
+
+def across_chunks(features: FeatureSettings, dialect: Dialect) -> FeatureSettings:
+    """An extractor names a thing once in a chunk, so coming from two chunks must not part duplicates.
+
+    Families of evidence that the user chose stay as they are.
+    """
+    if "doc_id" not in dialect.roles or features.evidence != FeatureSettings().evidence:
+        return features
+    return replace(features, evidence=tuple(one for one in features.evidence if one not in _BY_DOCUMENT))
 
 
 def _text(attribute: str, table: pa.Table) -> pa.ChunkedArray:

@@ -17,15 +17,18 @@ from coref_spark.tables.keyed import KeyOf, alike, distinct, keys_of, picked
 log = logging.getLogger(__name__)
 
 
-def write_graph(graph: Graph | None, mentions: Dataset, table: Callable[[str], str]) -> dict[str, Any]:
-    """Write `edges` and any companions, and return entries for the manifest."""
+def write_graph(
+    graph: Graph | None, mentions: Dataset, table: Callable[[str], str]
+) -> tuple[dict[str, Any], Dataset | None]:
+    """Write `edges` and any companions, and return entries for the manifest, and the edges as written."""
     if graph is None:
-        return {}
+        return {}, None
     edges, loose = attach(graph.edges, mentions)
     for name, rows in graph.companions.items():
         rows.write(table(name))
-    counts = {"edges": edges.write(table("edges")).count(), "loose_edges": warn_of_loose(loose)}
-    return {"graph": counts | {"dialect": asdict(graph.dialect)}}
+    edges = edges.write(table("edges"))
+    counts = {"edges": edges.count(), "loose_edges": warn_of_loose(loose)}
+    return {"graph": counts | {"dialect": asdict(graph.dialect)}}, edges
 
 
 def amended(earlier: Graph | None, batch: Graph | None, mentions: Dataset, removed: Dataset | None) -> Graph | None:

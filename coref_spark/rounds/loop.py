@@ -22,12 +22,18 @@ from coref_spark.wording import counted
 log = logging.getLogger(__name__)
 Round = dict[str, Any]
 """What a round did: its `number`, and `entities`, `parts`, `moved`, `proposed`, `accepted`, `seconds`, `bonus`."""
+Refresh = Callable[[Dataset, Dataset | None], Dataset]
+"""Gives subtrees the evidence that depends on what the entities now are: they, and any others."""
 _FORCING = (1.0, 2.0, 4.0, 8.0, 16.0, 1e4)
 _MOST_FORCED = 60
 
 
 def _in_memory(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
     return forest.cache()
+
+
+def unrefreshed(rows: Dataset, others: Dataset | None) -> Dataset:
+    return rows
 
 
 @dataclass
@@ -39,12 +45,14 @@ class Rounds:
     watch: Callable[[str, int, Dataset], Dataset] = lambda stage, number, rows: rows
     """Shown the `candidates` and the routed `units` of each round, which it hands back."""
     sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
+    refresh: Refresh = unrefreshed
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
 
     def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Dataset:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
-        return self._sample(self.job, number, leaves, settled, self._clock())
+        clock = self._clock()
+        return self._sample(self.job, number, self.refresh(leaves, settled), settled, clock)
 
     def resume(self, forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
         self.history = [*history, started | self._summary(forest, started["number"])]
@@ -85,6 +93,7 @@ class Rounds:
 
     def _next(self, job: Job, forest: Dataset, scattered: bool) -> Dataset:
         clock, number = self._clock(), self.history[-1]["number"] + 1
+        forest = self.refresh(forest, None)
         if scattered:
             units = max(1, -(-self.history[-1]["parts"] // job.settings.rounds.unit_size))
             routed, settled = at_random(job, number, forest, units)

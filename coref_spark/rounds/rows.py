@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.terms import QUOTAS, search_terms
-from coref_spark.evidence.channels import FIELD_CHANNEL
-from coref_spark.evidence.fields import Layout
+from coref_spark.evidence.fields import MIRRORED, Layout
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import Packed, binaries, frozen, packed
@@ -88,4 +87,5 @@ def keys_and_terms(layout: Layout, parts: Parts, row_starts: np.ndarray) -> dict
 def terms_of(layout: Layout, parts: Parts, row_starts: np.ndarray) -> pa.Array:
     """Without `features.spelling`, as under the papers' presets, only names bring entities together."""
     quotas = np.array([QUOTAS.get(field.kind, 0) * layout.settings.spelling for field in layout.fields])
-    return binaries(Packed(*search_terms(parts, row_starts, quotas, layout.channels.mirrored.start - FIELD_CHANNEL)))
+    mirrored = np.array([field.kind in MIRRORED for field in layout.fields])
+    return binaries(Packed(*search_terms(parts, row_starts, quotas, mirrored)))

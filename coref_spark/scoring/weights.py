@@ -16,11 +16,11 @@ from coref_spark.scoring.gain import Scorer
 from coref_spark.scoring.layers import FIRST_INPUT, WIDTH
 from coref_spark.scoring.model import Weights
 from coref_spark.scoring.network import Input, Network
-from coref_spark.scoring.potentials import POTENTIALS, STRUCTURE
+from coref_spark.scoring.potentials import GRAPH, POTENTIALS, STRUCTURE
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)
-CHANCE = "chance"
+CHANCE, EDGES = "chance", "edges"
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
 _DIFFERENCES = ("conflict", "relative", "leftover", "unrelated")
@@ -42,11 +42,12 @@ class Feature(NamedTuple):
         return self.group, self.name
 
 
-def _chosen(settings: ModelSettings) -> list[Potential]:
-    names = [potential.name for potential in POTENTIALS if potential is not STRUCTURE]
+def _chosen(layout: Layout, settings: ModelSettings) -> list[Potential]:
+    names = [potential.name for potential in POTENTIALS if potential not in (STRUCTURE, GRAPH)]
     if unknown := set(settings.potentials) - set(names):
         raise InputError(f'model.potentials has "{min(unknown)}", which is unknown. Choose from {", ".join(names)}.')
-    return [potential for potential in POTENTIALS if potential is STRUCTURE or potential.name in settings.potentials]
+    wanted = {STRUCTURE.name, *settings.potentials, *[GRAPH.name] * bool(layout.settings.edges)}
+    return [potential for potential in POTENTIALS if potential.name in wanted]
 
 
 def _starts(layout: Layout, chosen: list[Potential]) -> list[int]:
@@ -58,9 +59,16 @@ def _starts(layout: Layout, chosen: list[Potential]) -> list[int]:
 @lru_cache(32)
 def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
     """The features of the chosen potentials, which are what is learned. Every batch asks, and none may change them."""
-    chosen = _chosen(settings)
+    chosen = _chosen(layout, settings)
     placed = zip(chosen[1:], _starts(layout, chosen)[1:], strict=False)
-    return [feature for potential, start in placed for feature in _features(layout, potential, start)]
+    return [feature for one, start in placed if one is not GRAPH for feature in _features(layout, one, start)]
+
+
+def edge_features(layout: Layout, settings: ModelSettings) -> list[Feature]:
+    """Their weights are fitted apart from any model's."""
+    chosen = _chosen(layout, settings)
+    names = enumerate(GRAPH.shared, _starts(layout, chosen)[chosen.index(GRAPH)]) if GRAPH in chosen else ()
+    return [Feature(at, EDGES, name, -1 if name in GRAPH.against else 1) for at, name in names]
 
 
 def _features(layout: Layout, potential: Potential, start: int) -> Iterator[Feature]:
@@ -110,7 +118,7 @@ def warn_of_mismatch(features: list[Feature], weights: Weights) -> None:
 def make_scorer(
     layout: Layout, settings: ModelSettings, weights: Weights, network: Network | None, mentions: int, bonus: float
 ) -> Scorer:
-    features, chosen = features_of(layout, settings), _chosen(settings)
+    features, chosen = features_of(layout, settings) + edge_features(layout, settings), _chosen(layout, settings)
     *starts, size = _starts(layout, chosen)
     positions, vector, rows = [feature.position for feature in features], np.zeros(size), np.full(size, -1)
     vector[positions] = as_vector(features, weights)

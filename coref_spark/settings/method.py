@@ -18,6 +18,8 @@ def require_at_least(settings: object, table: str, **least: float) -> None:
 class FeatureSettings:
     evidence: tuple[Evidence, ...] = ("words", "near", "names_around", "same_document", "type", "columns")
     spelling: bool = True
+    edges: bool | None = None
+    """Whether the edges of a graph are evidence. By default they are, if the input has any."""
     distinct: tuple[str, ...] = ()
     agree: tuple[str, ...] = ()
     bag_size: int = 48

@@ -20,7 +20,7 @@ from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import offsets, read_parts
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.loop import Round, Rounds
+from coref_spark.rounds.loop import Refresh, Round, Rounds
 from coref_spark.rounds.rows import SUBTREES
 from coref_spark.rounds.units import sample_units
 from coref_spark.sampler.job import Job
@@ -49,7 +49,7 @@ class _Marks:
 
 
 def repair(
-    engine: Engine, job: Job, leaves: Dataset, loose: Dataset, settled: Dataset, number: int
+    engine: Engine, job: Job, leaves: Dataset, loose: Dataset, settled: Dataset, number: int, refresh: Refresh
 ) -> tuple[Dataset, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings = loose.count(), job.settings.rounds
@@ -65,7 +65,7 @@ def repair(
             forest = forest.map(partial(_widened, job, number) if history else _narrowed, SUBTREES)
         return (forest.map(partial(_calmed, marks), SUBTREES) if history else forest).cache()
 
-    rounds = Rounds(engine, job, keep, sample=partial(_sampled, marks))
+    rounds = Rounds(engine, job, keep, sample=partial(_sampled, marks), refresh=refresh)
     forest = rounds.first(leaves, settled.map(_at_rest, SUBTREES), number)
     if not searches:
         return rounds.converge(forest, mentions), rounds.history

@@ -21,7 +21,9 @@ from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.graphs.graph import Graph
+from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import write_graph
+from coref_spark.graphs.weights import with_edge_weights, with_edges
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
 from coref_spark.rounds.stored import StoredRun, read_statistics, write_statistics
@@ -52,6 +54,7 @@ class Request:
     def __post_init__(self) -> None:
         if self.model:
             object.__setattr__(self, "settings", self.model.tuned(self.settings))
+        object.__setattr__(self, "settings", with_edges(self.settings, self.graph is not None))
 
     def fingerprint(self, mentions: Mentions) -> dict[str, Any]:
         return {
@@ -111,7 +114,7 @@ def build(
             check_columns(engine, constraints, rows, reader)
             statistics = count_corpus(rows, reader, mentions.count)
             described = write_statistics(engine, statistics, draft.table("statistics"))
-    graph = write_graph(request.graph, rows, draft.table)
+    graph, edges = write_graph(request.graph, rows, draft.table)
     job, leaves, calibration = Job(layout, request.settings, {}, mentions.count, request.seed), None, None
     with timings.of("calibrate"):
         if not resumed:
@@ -122,14 +125,14 @@ def build(
             job = with_default(job, calibration := Calibration(**resumed[1]["calibration"]))
         else:
             job = with_default(job, calibration := calibrated(engine, job, statistics, leaves := leaves.cache()))
-    measured = calibration and asdict(calibration)
+    job, measured = with_edge_weights(job), calibration and asdict(calibration)
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
         state = {"statistics": described, "calibration": measured, "history": history, "started": started}
         return draft.checkpoint(f"round-{started['number']}", forest, state)
 
     with timings.of("rounds"):
-        rounds = Rounds(engine, job, keep)
+        rounds = Rounds(engine, job, keep, refresh=refresher(layout, edges, rows))
         if resumed:
             forest = rounds.resume(resumed[0], resumed[1]["history"], resumed[1]["started"])
         else:

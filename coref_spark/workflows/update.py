@@ -22,7 +22,9 @@ from coref_spark.evidence.mentions import understand_again
 from coref_spark.evidence.sides import Side
 from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import COMPANIONS, Graph
+from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
+from coref_spark.graphs.weights import with_edges
 from coref_spark.identity.ids import CHANGES, count_changes
 from coref_spark.identity.moves import FORMER, MOVES
 from coref_spark.linking.batches import qualified_ids, qualified_pairs
@@ -92,7 +94,9 @@ def update(
 ) -> RunFolder:
     """Write the updated run to `out`, on the engine that `stored` was opened with. `inputs` must lie outside it."""
     stored.check_apart_from(out)
-    request = replace(_with_full_ids(stored, request), settings=stored.model.tuned(request.settings))
+    has_edges = request.graph is not None or "edges" in stored.run.tables
+    settings = with_edges(stored.model.tuned(request.settings), has_edges)
+    request = replace(_with_full_ids(stored, request), settings=settings)
     if request.model_file:
         check_outside_runs(request.model_file)
     with open_draft(out, request.fingerprint(stored), overwrite, inputs) as draft:
@@ -149,7 +153,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
-        manifest = _as_it_was(draft, stored) | write_graph(graph, delta.rows, draft.table)
+        manifest = _as_it_was(draft, stored) | write_graph(graph, delta.rows, draft.table)[0]
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     return manifest | made | done | {"input": stored.run.manifest.get("input", {})}
@@ -216,14 +220,15 @@ def _repaired(
     _warn_of_new_columns(stored, delta)
     with timings.of("count"):
         rows = _write_mentions(draft, stored, delta)
-        graph = write_graph(request.graph, rows, draft.table)
+        graph, edges = write_graph(request.graph, rows, draft.table)
         check_columns(engine, after, rows, reader)
         statistics = _with_names_of(delta.arriving, reader, stored.statistics())
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds"):
         settled, loose = reopen(engine, reader, forest_of(stored), delta, affected_keys(before, after))
         leaves = constrained_leaves(engine, job, loose, statistics, after, rows_around(reader, rows, loose))
-        forest, rounds = repair(engine, job, leaves, loose, settled, stored.history["last_round"] + 1)
+        number, refresh = stored.history["last_round"] + 1, refresher(job.layout, edges, rows)
+        forest, rounds = repair(engine, job, leaves, loose, settled, number, refresh)
     with timings.of("write"):
         written = write_tables(draft, engine, forest, stored.run.manifest["cut"], after, stored)
     history = {

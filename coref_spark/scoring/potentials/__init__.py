@@ -9,11 +9,12 @@ from coref_spark.kernels.compiler import inline
 from coref_spark.scoring.features import Shape
 from coref_spark.scoring.potentials.edge import EDGE
 from coref_spark.scoring.potentials.entropy import ENTROPY
+from coref_spark.scoring.potentials.graph import GRAPH
 from coref_spark.scoring.potentials.link import LINK
 from coref_spark.scoring.potentials.pairwise import PAIRWISE
 from coref_spark.scoring.potentials.structure import STRUCTURE
 
-POTENTIALS = (STRUCTURE, LINK, EDGE, ENTROPY, PAIRWISE)
+POTENTIALS = (STRUCTURE, LINK, EDGE, ENTROPY, PAIRWISE, GRAPH)
 
 
 @inline

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from coref_spark.wording import html_summary, printable
 
 WIDTH = 110
-Kind = Literal["name", "field", "structure", "constraint"]
+Kind = Literal["name", "field", "graph", "structure", "constraint"]
 _GLOSSES = {
     ("name", "akin"): "how far the names could be one entity's",
     ("name", "rarity"): "how rare the words are that the names share",
@@ -19,6 +19,9 @@ _GLOSSES = {
     ("name", "numbers"): "the numbers in the names",
     ("name", "form"): "how many bear a name of this form: a person's, a firm's, one word or many",
     ("name", "aliases"): "whether one is an alias of the other",
+    ("graph", "neighbours"): "the neighbours that they have in common, or that they have none",
+    ("graph", "direct edge"): "an edge joins them, as it joins two things",
+    ("graph", "alias edge"): "an edge says that they are the same",
     ("structure", "sizes"): "how large the two groups are",
     ("structure", "constant"): "the same for every merge",
 }

@@ -11,6 +11,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.evidence.fields import UNBOUNDED
 from coref_spark.evidence.names_around import document_keys
+from coref_spark.graphs.refreshing import with_stored_edges
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, indexed, offsets, read_parts
@@ -46,7 +47,7 @@ class Sample:
         leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
         found = leaves.map(partial(_wanted, keys), leaves.schema).collect()
         parts = read_parts(found.take(positions(values(found["id"]), keys)), len(job.layout))[0]
-        return cls(job, rows, parts, around)
+        return cls(job, rows, with_stored_edges(stored, stored.table("assignments"), parts, keys), around)
 
     @property
     def reader(self) -> Reader:

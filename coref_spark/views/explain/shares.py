@@ -14,7 +14,7 @@ from coref_spark.kernels.parts import Parts
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.comparing import compare_parts, features_of_merge
 from coref_spark.scoring.potentials.structure import REGULARISERS
-from coref_spark.scoring.weights import Feature, features_of
+from coref_spark.scoring.weights import EDGES, Feature, edge_features, features_of
 from coref_spark.tables.headers import STANDARD
 from coref_spark.views.explain.explanation import Kind, Share
 from coref_spark.views.explain.sample import Sample
@@ -24,6 +24,7 @@ from coref_spark.views.explain.words import carriers
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
 _CONSTANT = ("link", "node_count", "child_distance", "child_range")
 WHOLE_ROW = "whole row"
+_EDGE_SHARES = {"edge_between": "direct edge", "edges_between": "direct edge", "same_as": "alias edge"}
 _NAME_SHARES = {
     **dict.fromkeys(("overlap_share", "first_word", "last_word"), "spelling"),
     **dict.fromkeys(("numbered", "unnumbered", "renumbered"), "numbers"),
@@ -41,6 +42,7 @@ class Name(NamedTuple):
 def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
     """Of joining two parts: the weightiest first, and the constant last. None has evidence yet."""
     scorer, features = job.scorer(), features_of(job.layout, job.settings.model)
+    features = features + edge_features(job.layout, job.settings.model)
     found = features_of_merge(sums, left, right, scorer)
     terms, totals = found * scorer.function.weights, defaultdict[tuple[Kind, str], float](float)
     if job.network:
@@ -65,6 +67,8 @@ def _owner(job: Job, feature: Feature) -> tuple[Kind, str]:
     """The share that a feature counts towards."""
     if feature.field:
         return _field_owner(job, feature.field)
+    if feature.group == EDGES:
+        return "graph", _EDGE_SHARES.get(feature.name, "neighbours")
     if feature.group == "structure":
         return "structure", "constant" if feature.name in _CONSTANT else "sizes"
     name = feature.group.removeprefix("name:")
