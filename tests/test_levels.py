@@ -9,7 +9,7 @@ from pytest import approx
 
 from tests.measuring import between, between_rows
 
-OPENING = 10
+OPENING = 20
 """The most letters that are read to see whether one value opens another."""
 
 

@@ -42,7 +42,7 @@ class Calibration:
 
 def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibration:
     scorer, fields = job.scorer(), job.layout.evidence
-    near, namesakes, far = (compare_parts(sample.parts, *pairs.T, scorer) for pairs in sample[2:])
+    near, namesakes, far = (compare_parts(sample.parts, pairs[:, 0], pairs[:, 1], scorer) for pairs in sample[2:])
     allowed = near.dots[:, job.layout.channels.apart] < 0.5
     near, anchors = Comparisons(*(column[allowed] for column in near)), sample.near[allowed, 0]
     (similar, present), (by_chance, compared) = _similarities(job, near), _similarities(job, far)

@@ -54,7 +54,7 @@ class Cluster:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Around whatever starts a job."""
-        with raising_failures(), saying_why(lambda: self.context and lack_of_executors(self.context)):
+        with raising_failures(), saying_why(lambda: lack_of_executors(self.context) if self.context else None):
             yield
 
     def collected(self, frame: DataFrame) -> list[Row]:

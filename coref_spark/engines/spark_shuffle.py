@@ -81,7 +81,8 @@ def _buckets(key: str, blocks: Tables) -> Iterator[tuple[list[pa.Table], list[pa
 
 
 def _held(blocks: Tables) -> list[pa.Table]:
-    held, size = [], 0
+    held: list[pa.Table] = []
+    size = 0
     for table in blocks:
         if (size := size + table.nbytes) > HELD_BYTES:
             return [*held, _spilled(chain([table], blocks), table.schema)]

@@ -42,8 +42,8 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
     bags["count"][:, 0] = 1
     tokens = np.empty(sum(field.starts[-1] for field in found), TOKEN)
     parts = indexed(bags, tokens.view(), names[names["words"] > 0], words, values[values["length"] > 0])
-    for number, field in enumerate(found, first):
-        interleave(frozen(field), parts.token_starts[number : -1 : len(fields)].copy(), tokens)
+    for number, own in enumerate(found, first):
+        interleave(frozen(own), parts.token_starts[number : -1 : len(fields)].copy(), tokens)
     return parts
 
 

@@ -37,7 +37,7 @@ def without_composed(rows: Dataset, columns: Sequence[Column], settings: InputSe
                 .true_count
             )
 
-    own = rows.sum(tally, len(composed)) if composed else []
+    own = rows.sum(tally, len(composed)) if composed else np.zeros(0)
     dropped = {column.name for column, cells in zip(composed, own, strict=True) if not cells}
     return rows.select(*(name for name in rows.schema.names if name not in dropped))
 

@@ -55,7 +55,8 @@ def level_of(one: Record, other: Record) -> int:
             return TYPO
         if longer >= 6 and _within_two(one, other, ends):
             return SIMILAR
-    if shorter < longer and not (one.head ^ other.head) & ((1 << LETTER_BITS * min(shorter, LETTERS_IN_WORD)) - 1):
+    opening, same_initial = min(shorter, _KEPT_LETTERS), _letter(one, int64(0)) == _letter(other, int64(0))
+    if shorter < longer and same_initial and _alike(one, other, int64(0), int64(0), (opening, opening)) == opening:
         return SIMILAR
     shared = count_bits(one.grams & other.grams)
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT

@@ -5,7 +5,7 @@ SciPy solves it too, but cannot be called from a kernel.
 
 import numpy as np
 
-from coref_spark.kernels.compiler import kernel
+from coref_spark.kernels.compiler import int64, kernel
 from coref_spark.kernels.forest import NONE
 
 
@@ -29,9 +29,9 @@ def best_assignment(gains: np.ndarray) -> np.ndarray:
 def _augment(costs: np.ndarray, row: int, owners: np.ndarray, budgets: np.ndarray, prices: np.ndarray) -> None:
     """Give `row` a column, moving others along the cheapest path. No cost is ever below its budget plus its price."""
     slack, before, reached = np.full(len(owners), np.inf), np.full(len(owners), NONE), np.zeros(len(owners), np.bool_)
-    current, last = row, np.int64(NONE)
+    current, last = row, int64(NONE)
     while current != NONE:
-        nearest = np.int64(NONE)
+        nearest = int64(NONE)
         for column in range(len(owners)):
             if not reached[column]:
                 cost = costs[current, column] - budgets[current] - prices[column]

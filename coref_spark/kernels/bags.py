@@ -133,8 +133,8 @@ def write_bag(sums: Accumulator, length: int, limit: int, tokens: np.ndarray, at
 
 def sum_parts(parts: Parts, members: np.ndarray, starts: np.ndarray, limits: np.ndarray) -> Parts:
     """One part for each run of `members`. A sum of several keeps at most `limits[field]` entries in each bag."""
-    bags, *records = _sum_parts(parts, members, starts, limits)
-    return indexed(bags, *records, _sum_values(parts, members, starts, limits, bags))
+    bags, tokens, names, words = _sum_parts(parts, members, starts, limits)
+    return indexed(bags, tokens, names, words, _sum_values(parts, members, starts, limits, bags))
 
 
 @kernel

@@ -62,7 +62,7 @@ class Aggregator:
 
         It always starts from the prior, so that a fold which is left out has had no say.
         """
-        found, velocity, rounds = self.prior, 0.0, self.settings.rounds
+        found, velocity, rounds = self.prior, np.zeros(len(self.prior.vector)), self.settings.rounds
         pull = self.settings.shrinkage * NETWORK_PULL / np.sqrt(self.entities)
         limits = np.stack([self.prior.vector, *self.bounds]).astype(np.float32)
         for number in range(rounds):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset
@@ -14,7 +15,12 @@ from coref_spark.learning.updates import Shard
 Rule = Callable[[Shard], np.ndarray]
 """What a worker makes of a shard, as float64."""
 _UPDATES = pa.schema([("shard", pa.int64()), ("update", pa.large_binary())])
-_RECORDS = {"gaps": np.float64, "importance": np.float64, "lengths": np.int64, "features": TOKEN}
+_RECORDS: dict[str, npt.DTypeLike] = {
+    "gaps": np.float64,
+    "importance": np.float64,
+    "lengths": np.int64,
+    "features": TOKEN,
+}
 _SHARDS = pa.schema([("shard", pa.int64()), *[(name, pa.large_binary()) for name in _RECORDS]])
 
 

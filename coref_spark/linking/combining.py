@@ -122,7 +122,8 @@ def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], so
 
 def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettings) -> dict[str, str]:
     """What the union cannot show of its columns, and then the user's word under the run's names for them."""
-    kinds, names = dict.fromkeys(LINK_COLUMNS, "ignored"), {}
+    kinds = dict.fromkeys(LINK_COLUMNS, "ignored")
+    names: dict[str, str] = {}
     for side, table in tables.items():
         sources = linkage.readings[side].sources
         parts = {column for own in sources.values() if len(own) > 1 for column in own}

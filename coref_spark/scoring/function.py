@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inner
+from coref_spark.kernels.compiler import inner, int64
 from coref_spark.kernels.lanes import TERM
 from coref_spark.scoring.features import END, FEATURE
 from coref_spark.scoring.layers import WIDTH, forward
@@ -38,4 +38,4 @@ def evaluate(function: Function, count: int) -> float:
         term.row, term.scale = function.rows[index], feature.value
         seen += np.uint64(term.row >= 0)
     function.features[count].index = END
-    return total + forward(function.matrix, function.terms, np.int64(seen), function.hidden) if seen else total
+    return total + forward(function.matrix, function.terms, int64(seen), function.hidden) if seen else total

@@ -63,7 +63,7 @@ def _add(total: np.ndarray, row: np.ndarray, scale: np.float32) -> None:
 
 
 @inline
-def _dot(one: np.ndarray, other: np.ndarray) -> float:
+def _dot(one: np.ndarray, other: np.ndarray) -> np.float32:
     even = odd = np.float32(0.0)
     for unit in range(0, WIDTH, 2):
         even, odd = even + one[unit] * other[unit], odd + one[unit + 1] * other[unit + 1]

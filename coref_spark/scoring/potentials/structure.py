@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline
+from coref_spark.kernels.compiler import inline, int64
 from coref_spark.kernels.forest import COUNT, Forest
 from coref_spark.scoring.features import Bags, Potential, Shape, emit
 
@@ -37,7 +37,7 @@ def _node(
     node: int,
     across: np.ndarray,
 ) -> int:
-    children = np.int64(forest.links[node].children)
+    children = int64(forest.links[node].children)
     return _penalties(features, count, start, shape, children, forest.sums[node, COUNT, 0]) if children > 2 else count
 
 

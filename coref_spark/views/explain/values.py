@@ -36,5 +36,5 @@ def values_across(sample: Sample, column: str, sides: list[np.ndarray]) -> str:
     """The commonest value of each side, as it is written."""
     cells = as_text(sample.rows[column])
     found = [Counter(cells.take(rows).drop_null().to_pylist()) for rows in sides]
-    commonest = [min(own, key=lambda text, own=own: (-own[text], text)).strip()[:_LONGEST] for own in found if own]
+    commonest = [min((-uses, text) for text, uses in own.items())[1].strip()[:_LONGEST] for own in found if own]
     return " against ".join(dict.fromkeys(commonest))
