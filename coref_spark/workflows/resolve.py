@@ -115,17 +115,16 @@ def build(
             statistics = count_corpus(rows, reader, mentions.count)
             described = write_statistics(engine, statistics, draft.table("statistics"))
     graph, edges = write_graph(request.graph, rows, draft.table)
-    job, leaves, calibration = Job(layout, request.settings, {}, mentions.count, request.seed), None, None
+    job = Job(layout, request.settings, {}, mentions.count, request.seed)
     with timings.of("calibrate"):
-        if not resumed:
-            leaves = constrained_leaves(engine, job, rows, statistics, constraints)
+        start = resumed[0] if resumed else constrained_leaves(engine, job, rows, statistics, constraints)
         if request.model:
-            job = with_model(job, request.model)
-        elif leaves is None:
-            job = with_default(job, calibration := Calibration(**resumed[1]["calibration"]))
+            job, measured = with_model(job, request.model), None
         else:
-            job = with_default(job, calibration := calibrated(engine, job, statistics, leaves := leaves.cache()))
-    job, measured = with_edge_weights(job), calibration and asdict(calibration)
+            start = start if resumed else start.cache()
+            measured = resumed[1]["calibration"] if resumed else asdict(calibrated(engine, job, statistics, start))
+            job = with_default(job, Calibration(**measured))
+    job = with_edge_weights(job)
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
         state = {"statistics": described, "calibration": measured, "history": history, "started": started}
@@ -133,11 +132,8 @@ def build(
 
     with timings.of("rounds"):
         rounds = Rounds(engine, job, keep, refresh=refresher(layout, edges, rows))
-        if resumed:
-            forest = rounds.resume(resumed[0], resumed[1]["history"], resumed[1]["started"])
-        else:
-            forest = rounds.first(leaves)
-        del rows, leaves  # in one process they are held in memory
+        forest = rounds.resume(start, resumed[1]["history"], resumed[1]["started"]) if resumed else rounds.first(start)
+        del rows, start  # in one process they are held in memory
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("write"):
         written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)

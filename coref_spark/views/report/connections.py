@@ -18,7 +18,7 @@ PER_NODE, MOST_EDGES = 100, 40_000
 _LONGEST_RELATION = 80
 
 
-def connections(survey: Survey, room: int) -> list[tuple[str, str, str | None, str | None, str | None]] | None:
+def connections(survey: Survey, room: int) -> list[tuple[str | None, ...]] | None:
     """The source, the target and the relation of each, then the name of either end if it is not among those shown."""
     if "edges" not in survey.stored.run.tables:
         return None
