@@ -109,7 +109,7 @@ def write(default: Default, path: Path) -> None:
 def write_left_out(files: list[Path], folder: Path, settings: TrainSettings = FITTING) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for names in LEFT_OUT:
-        default = fit([file for file in files if file.name.split(".")[0] not in names], settings)
+        default = fit([file for file in files if file.name.split(".")[0].split("+")[-1] not in names], settings)
         for name in names:
             write(default, folder / f"{name}.json")
 

@@ -22,6 +22,7 @@ KINDS: dict[str, Callable[[Scene], list[Entity]]] = {
         people.initial_bridge,
         people.middle_names,
         people.suffix_bridge,
+        people.surname_bridge,
         people.similarity_chain,
         people.generations,
         people.colleagues,

@@ -95,6 +95,12 @@ def suffix_bridge(scene: Scene) -> list[Entity]:
     return _bridged(scene, _generations(scene, name), name)
 
 
+def surname_bridge(scene: Scene) -> list[Entity]:
+    surname = scene.population.surname()
+    given = [scene.population.given(sex) for sex in "fm"]
+    return _bridged(scene, [scene.times(f"{name} {surname}") for name in given], surname)
+
+
 def generations(scene: Scene) -> list[Entity]:
     story, name = scene.story(), f"{scene.population.given('m')} {scene.population.surname()}"
     story = story._replace(core=story.core[: scene.rng.one(1, 2)])

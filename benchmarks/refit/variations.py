@@ -1,0 +1,58 @@
+"""Labelled tables made from others, so that the fit sees each source under more than one set of traits."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchmarks.generators.chance import Chance
+from benchmarks.generators.population import Population
+from benchmarks.linking import reference_list
+
+
+def with_other_namesakes(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Entities take each other's names or get their own, so that only the evidence says how many bear one name."""
+    way = rng.choice(["kept", "shared", "own"], p=[0.3, 0.35, 0.35])
+    if way == "kept":
+        return table
+    rows = table.filter(table["entity_id"].is_valid()).to_pandas()
+    entities, people = pd.factorize(rows.entity_id)[0], Population(Chance(int(rng.integers(1 << 30))))
+    count = max(1, round((entities.max() + 1) / (rng.uniform(3, 25) if way == "shared" else rng.uniform(0.5, 2))))
+    names = np.array([people.full_name() for _ in range(count)])[rng.integers(count, size=entities.max() + 1)][entities]
+    for column in {"context", "document"} & set(rows):
+        texts = zip(rows[column].fillna(""), rows.name, names, strict=True)
+        rows[column] = [text.replace(old, new).replace(old.split()[-1], new.split()[-1]) for text, old, new in texts]
+    return pa.Table.from_pandas(rows.assign(name=names), preserve_index=False)
+
+
+def repeated(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """The rows of each entity that has several, many times over. What keeps two rows apart must keep groups apart."""
+    entities = pd.factorize(table["entity_id"].to_pandas())[0]
+    is_few = np.bincount(entities)[entities] > 1 if len(table) > 50 else True
+    rows = np.repeat(np.arange(len(table)), np.where(is_few, rng.integers(1, rng.choice([4, 10, 25]), len(table)), 1))
+    ids = pa.array([f"m{number}" for number in rng.permutation(len(rows))])
+    return table.take(rows).drop_columns("mention_id").append_column("mention_id", ids)
+
+
+def recased(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Some sources write every name in one case."""
+    if "name" not in table.column_names or rng.random() > 0.15:
+        return table
+    recase = pc.utf8_lower if rng.random() < 0.7 else pc.utf8_upper
+    return table.set_column(table.column_names.index("name"), "name", recase(table["name"]))
+
+
+def without_duplicates(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """One row of each labelled entity."""
+    labels, names = table["entity_id"].to_pandas(), [name for name in table.column_names if name != "source"]
+    return table.select(names).filter((labels.notna() & ~labels.duplicated()).to_numpy())[:3000]
+
+
+def with_reference_list(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Some of the mentions, and a row for each entity of the others, with all its names as aliases."""
+    rows = table.select([name for name in table.column_names if name != "aliases"]).to_pandas()[:6000]
+    groups = pd.factorize(rows["doc_id" if "doc_id" in rows else "mention_id"])[0]
+    is_listed = (rng.random(groups.max() + 2) < rng.uniform(0.4, 0.8))[groups]
+    listed = reference_list(rows[is_listed])
+    listed = listed.assign(entity_id=listed.mention_id, mention_id="list " + listed.mention_id, source="list")
+    return pa.Table.from_pandas(pd.concat([rows[~is_listed], listed]), preserve_index=False)
