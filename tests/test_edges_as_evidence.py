@@ -71,7 +71,7 @@ def test_edges_mend_errors_unless_they_are_switched_off(graph, run):
     plain = coref_spark.resolve(graph.nodes)
     off = coref_spark.resolve(graph.nodes, edges=graph.edges, config={"features": {"edges": False}})
     assert off.assignments == plain.assignments
-    assert coref_spark.evaluate(run, graph.nodes).b3_f1 > coref_spark.evaluate(plain, graph.nodes).b3_f1
+    assert coref_spark.evaluate(run, graph.nodes)["b3_f1"] > coref_spark.evaluate(plain, graph.nodes)["b3_f1"]
 
 
 def test_a_direct_edge_counts_against_a_merge_unless_it_names_an_alias():

@@ -49,7 +49,9 @@ class Model:
     """Its output is added to the weighted sum. A model of format 1 has none."""
 
     def __repr__(self) -> str:
-        table = [f"{field:<28}" + "".join(f"{cell:>10}" for cell in cells) for field, *cells in self._field_table()]
+        rows = self._field_table()
+        widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+        table = [field.ljust(widths[0]) + "".join(map(str.rjust, cells, widths[1:])) for field, *cells in rows]
         return "\n".join([_quality(self.training or {}), "", *table, "", _LEGEND])
 
     def _repr_html_(self) -> str:
