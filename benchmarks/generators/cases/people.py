@@ -59,7 +59,7 @@ def _bridged(scene: Scene, sides: list[list[str]], bridge: str) -> list[Entity]:
     cells |= scene.optional(0.2, employer=scene.population.firm())
     stories = [scene.akin(story) for _ in sides]
     group = [_captioned(scene, names, own, cells) for names, own in zip(sides, stories, strict=True)]
-    group[0] += _captioned(scene, [bridge] * scene.rng.one(0, 1, 1), stories[0], cells)
+    group[0] += _captioned(scene, [bridge] * scene.rng.one(0, 1, 1, 2, 4), stories[0], cells)
     return group
 
 
