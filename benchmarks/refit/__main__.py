@@ -42,7 +42,7 @@ SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
 SCALES = (0.1, 0.35, 0.75, 0.75, 0.75, 0.75)
 """How many tables each pass draws, as a share of a full one."""
 PAIRS_PER_SOURCE, SHARDS = 9000, 2
-FITTING = TrainSettings(rounds=24, shrinkage=0.003)
+FITTING = TrainSettings(rounds=28, shrinkage=0.002)
 LEFT_OUT = (
     ("john-smith", "wikilinks", "ncbi-disease", "historical-50k", "abt-buy"),
     ("arnetminer", "slavic-news", "reverb", "chicago-childcare", "dblp-acm"),

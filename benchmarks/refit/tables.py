@@ -18,8 +18,8 @@ from benchmarks.synthetic import write_mentions
 EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 22, "case": 16, "varied": 6}
-_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 0.4, "varied": 0.5}
+_DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6}
+_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75}
 _VARIED = (
     *(
         f"unique+{name}"

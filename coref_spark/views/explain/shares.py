@@ -47,9 +47,9 @@ def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
     terms, totals = found * scorer.function.weights, defaultdict[tuple[Kind, str], float](float)
     if job.network:
         inputs = [feature for feature in features if feature.is_input]
-        positions, constant = [feature.position for feature in inputs], [feature.name == "link" for feature in inputs]
+        positions, constant = [feature.position for feature in inputs], [_is_constant(feature) for feature in inputs]
         network = job.network.over([feature.key for feature in inputs])
-        added, totals["structure", "constant"] = network.contributions(found[positions], np.array(constant, float))
+        added, totals["structure", "constant"] = network.contributions(found[positions], found[positions] * constant)
         terms[positions] += added
     for feature in features:
         if feature.field and feature.name == "entropy":
@@ -63,8 +63,18 @@ def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
     return sorted(shares, key=lambda share: (share.kind == "structure", share.name == "constant", -share.share))
 
 
+def _is_constant(feature: Feature) -> bool:
+    """Any two mentions with names have the fields that are made of them."""
+    of_names = feature.field is not None and feature.field.name.startswith("name:") and feature.name == "filled"
+    return of_names or feature.key == ("structure", "link")
+
+
 def _owner(job: Job, feature: Feature) -> tuple[Kind, str]:
     """The share that a feature counts towards."""
+    if _is_constant(feature):
+        return "structure", "constant"
+    if feature.field and feature.field.kind == "aliases" and feature.direction < 0:
+        return "name", "spelling"  # to lack an alias says nothing, and these only follow how alike the names are
     if feature.field:
         return _field_owner(job, feature.field)
     if feature.group == EDGES:
