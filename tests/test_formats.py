@@ -13,7 +13,7 @@ from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.local import LocalEngine
 from coref_spark.identity.lineage import follow_ids
-from coref_spark.kernels.parts import PART_COLUMNS, TOKEN
+from coref_spark.kernels.parts import PART_COLUMNS, TOKEN, VALUE
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.store import FORMAT_VERSION, open_run
@@ -78,9 +78,12 @@ def test_a_stored_run_hands_on_its_ids(folder, tmp_path):
         assert len(set(entity_of(new).values()) & set(entity_of(old).values())) > 20
 
 
-def test_a_mention_s_bags_are_what_the_run_stored(folder):
-    """If not, new mentions would match stored ones wrongly and in silence: that takes a new format."""
-    stored = opened(folder / "run")
+def test_a_mention_s_bags_are_what_the_run_stored():
+    """If not, new mentions would match stored ones wrongly and in silence: that takes a new format.
+
+    The bags of earlier formats are never read, but made again.
+    """
+    stored = opened(FIXTURES / f"format-{FORMAT_VERSION}" / "run")
     constraints, parts = Constraints.stored(stored.table("constraints")), ["id", *(name for name, _ in PART_COLUMNS)]
     leaves = constrained_leaves(stored.engine, stored.job(), stored.table("mentions"), stored.statistics(), constraints)
     leaves, forest = leaves.collect(), stored.table("forest").collect()
@@ -90,6 +93,11 @@ def test_a_mention_s_bags_are_what_the_run_stored(folder):
     for row in alone:
         assert len(row["names"]) == len(made[row["id"]]["names"]) and len(row["words"]) == len(made[row["id"]]["words"])
         assert row["bags"] == made[row["id"]]["bags"] and token_ids(row) == token_ids(made[row["id"]])
+        assert value_ids(row) == value_ids(made[row["id"]])
+
+
+def value_ids(row):
+    return np.frombuffer(row["values"], VALUE)[["id", "variant", "head"]].tolist()
 
 
 def token_ids(row):

@@ -1,6 +1,5 @@
 """Training from the command line."""
 
-
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq

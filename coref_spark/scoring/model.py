@@ -32,7 +32,7 @@ _RENAMED = {
 _ROW_OF_NUMBERS = re.compile(r"\[\n[-+.e\d,\s]+\]")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
-_LEGEND = "These are the weights of each field. `coref-spark report` shows what they add to a merge in all."
+_LEGEND = "`coref-spark report` shows what each field adds to a merge in all."
 _MOST_BYTES = 64 << 20
 
 
@@ -60,6 +60,8 @@ class Model:
 
     def _field_table(self) -> list[list[str]]:
         """The weights as they are stored. Only the scorer knows what they come to, so nothing is derived here."""
+        if self.network:  # whose weights say nothing one by one
+            return [["Column", "Kind"], *([column.name, column.kind.replace("_", " ")] for column in self.columns)]
         groups = [group for group in self.weights if group.startswith("field:")]
         fields = {group.removeprefix("field:"): self.weights[group] for group in groups}
         features = list(dict.fromkeys(feature for own in fields.values() for feature in own))
