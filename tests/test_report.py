@@ -1,6 +1,7 @@
 """What the report's data says, against the run's tables."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import pyarrow as pa
 import pytest
@@ -74,8 +75,10 @@ def test_the_overview_counts_the_run(example_run, data):
     assert all(bearers[name["name"]] == name["entities"] for name in overview["ambiguous"])
 
 
-def test_a_model_shows_its_weights_as_stored(example_run):
+def test_a_network_shows_its_columns_and_a_linear_model_its_weights(example_run):
     model = Model.from_json(open_run(str(example_run)).manifest["model"], "the run")
+    assert ["entity_type", "entity", "type"] in map(str.split, repr(model).splitlines())
+    model = replace(model, network=None)
     lines = {line.split()[0]: line.split()[1:] for line in repr(model).splitlines() if line}
     shown = dict(zip(lines["Field"], map(float, lines["context"]), strict=True))
     assert shown == pytest.approx(model.weights["field:context"], abs=0.0051)

@@ -104,6 +104,8 @@ class RoundSettings:
 
     def __post_init__(self) -> None:
         require_at_least(self, "rounds", most=1, tolerance=0, parts=0, panel=8, slack=0)
+        if self.unit_size == RoundSettings.unit_size < 2 * self.parts:  # the default makes room for more parts
+            object.__setattr__(self, "unit_size", 2 * self.parts)
         require_at_least(self, "rounds", unit_size=max(2, 2 * self.parts), units=0)
 
 
