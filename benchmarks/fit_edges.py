@@ -109,20 +109,14 @@ def fit(seen: list[Examples]) -> dict[str, float]:
         gradient = np.concatenate([errors @ inputs, np.bincount(graphs, errors)]) + 2 * RIDGE * weights
         return (np.logaddexp(0, odds) - odds * same).sum() + RIDGE * weights @ weights, gradient
 
-    bounds = [(0.01, None), *map(_bounds, GRAPH.shared)]
+    bounds = [(0.01, None), *((None, 0) if name in GRAPH.against else (0, None) for name in GRAPH.shared)]
     bounds += [(None, None)] * (graphs.max() + 1)
     slope, *weights = optimize.minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x[:count]
     return {name: round(float(weight / slope), 3) + 0.0 for name, weight in zip(GRAPH.shared, weights, strict=True)}
 
 
-def _bounds(name: str) -> tuple[float | None, float | None]:
-    """A cosine gets no weight: it is 1 for two nodes whose only neighbour is the one that everyone has."""
-    return (0, 0) if "cosine" in name else (None, 0) if name in GRAPH.against else (0, None)
-
-
 def write(weights: dict[str, float], scale: float) -> None:
-    """With shared neighbours scaled. Sharing none is fitted but left out: in a run it splits prolific authors."""
-    weights = weights | {name: 0.0 for name in weights if name.startswith("no_neighbour")}
+    """With the weights of shared neighbours scaled."""
     scaled = {name: round(weight * scale ** name.startswith("neighbour"), 3) for name, weight in weights.items()}
     FITTED.write_text(json.dumps(scaled, indent=1) + "\n", encoding="utf-8")
 

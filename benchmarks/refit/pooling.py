@@ -35,7 +35,7 @@ def pooled_pairs(
     found = prepare(engine, mentions, settings, "complete", seed)
     features, labels = features_of(found.job.layout, settings.model), found.labels
     weights, network = adapted(default, features, found.calibration)
-    sampling = PairSampling(min(1.0, EXAMPLES / labels.mentions), None)
+    sampling = PairSampling(EXAMPLES / labels.mentions, None)
     pairs = rank_pairs(engine, replace(found.job, weights=weights, network=network), found.leaves, sampling).collect()
     share = min(1.0, most / max(len(pairs), 1))
     pairs = pairs.filter(rng.random(len(pairs)) < share)

@@ -12,14 +12,22 @@ import pyarrow.parquet as pq
 
 from benchmarks.corpora import RECORDS, TEXT, splits
 from benchmarks.generators import FAMILIES
-from benchmarks.refit.variations import recased, repeated, with_other_namesakes, with_reference_list, without_duplicates
+from benchmarks.refit.variations import (
+    a_few_rows,
+    recased,
+    repeated,
+    thinned,
+    with_other_namesakes,
+    with_reference_list,
+    without_duplicates,
+)
 from benchmarks.synthetic import write_mentions
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6}
-_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75}
+_DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6, "few": 20}
+_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75, "few": 0.6}
 _VARIED = (
     *(
         f"unique+{name}"
@@ -27,6 +35,8 @@ _VARIED = (
     ),
     *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
 )
+_FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))
+_WAYS = {"unique": without_duplicates, "reference": with_reference_list, "few": a_few_rows}
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
 
@@ -40,7 +50,7 @@ class Draw(NamedTuple):
 def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
-    sorts |= dict.fromkeys(_VARIED, "varied")
+    sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_FEW, "few")
     found = []
     for source, sort in (
         dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case", "synthetic": "family"} | sorts
@@ -57,8 +67,7 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, dict[str, Any]]:
     rng = np.random.default_rng([draw.seed, *draw.source.encode()])
     way, _, source = draw.source.rpartition("+")
     table = _rows(draw._replace(source=source), corpora, rng)
-    if way:
-        table = {"unique": without_duplicates, "reference": with_reference_list}[way](table, rng)
+    table = _WAYS[way](table, rng) if way else table
     table = table if draw.whole else recased(table, rng)
     if "source" not in table.column_names:
         return table, {}
@@ -92,6 +101,7 @@ def _part(table: pa.Table, whole: bool, rng: np.random.Generator) -> pa.Table:
     others = [name for name in table.column_names if name not in _KEPT]
     dropped = [name for name in others if not whole and len(others) > 2 and rng.random() < 0.15]
     part = table.drop_columns(dropped).filter(kept)
+    part = thinned(part, rng) if not whole and rng.random() < 0.35 else part
     return with_other_namesakes(part, rng) if not whole and _is_of_people(rows) else part
 
 

@@ -9,6 +9,13 @@ from benchmarks.generators.chance import Chance
 from benchmarks.generators.population import Population
 from benchmarks.linking import reference_list
 
+_CONSTANTS = {
+    "status": ("active", "new", "open"),
+    "land": ("UK", "Germany", "United States"),
+    "amount": ("0", "9.99", "100"),
+    "batch": ("2021-06-01", "B17", "spring import"),
+}
+
 
 def with_other_namesakes(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     """Entities take each other's names or get their own, so that only the evidence says how many bear one name."""
@@ -46,6 +53,25 @@ def without_duplicates(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     """One row of each labelled entity."""
     labels, names = table["entity_id"].to_pandas(), [name for name in table.column_names if name != "source"]
     return table.select(names).filter((labels.notna() & ~labels.duplicated()).to_numpy())[:3000]
+
+
+def thinned(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Smaller entities. Each keeps a share of its rows, which varies about a mean that the table draws."""
+    entities, mean = pd.factorize(table["entity_id"].to_pandas())[0], rng.uniform(0.3, 0.8)
+    shares = rng.beta(2 * mean, 2 * (1 - mean), entities.max() + 1)
+    return table.filter((entities < 0) | (rng.random(len(table)) < shares[entities]))
+
+
+def a_few_rows(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Such as a new user tries first: a few rows of a few entities, often with a column that never varies."""
+    rows = table.filter(table["entity_id"].is_valid()).take(rng.permutation(len(table) - table["entity_id"].null_count))
+    labels = rows["entity_id"].to_pandas()
+    chosen = labels.isin(labels.unique()[: rng.integers(2, rng.choice([4, 8, 20]))])
+    rows = rows.filter((chosen & (labels.groupby(labels).cumcount() < rng.integers(1, 5))).to_numpy())
+    for header, cells in _CONSTANTS.items():
+        if header not in rows.column_names and rng.random() < 0.2:
+            rows = rows.append_column(header, pa.repeat(str(rng.choice(cells)), len(rows)))
+    return rows
 
 
 def with_reference_list(table: pa.Table, rng: np.random.Generator) -> pa.Table:

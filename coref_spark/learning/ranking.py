@@ -45,7 +45,7 @@ _ORACLE = 1e4
 @dataclass(frozen=True)
 class PairSampling:
     share: float
-    """Of the pairs that the search comes across, about this many are kept."""
+    """Of the pairs that the search comes across, about this many are kept. Past 1, more of the easy ones are."""
     mean_size: float | None
     """Of the labelled entities, if each is to count the same whatever its size."""
 

@@ -35,7 +35,7 @@ class TrainingSet:
 
     @property
     def sampling(self) -> PairSampling:
-        share = min(1.0, self.job.settings.train.examples / self.labels.mentions)
+        share = self.job.settings.train.examples / self.labels.mentions
         return PairSampling(share, self.labels.mentions / self.labels.entities if self.is_sample else None)
 
 

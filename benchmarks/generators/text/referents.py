@@ -61,7 +61,7 @@ def person(population: Population, surname: str = "") -> Referent:
 def firm(population: Population) -> Referent:
     rng, name = population.rng, population.firm()
     variants = [f"{name} {form}" for form in rng.zipf(LEGAL_FORMS)[:2]] + [abbreviated(rng, name)]
-    short = next(word for word in name.split() if word not in QUALIFIERS)
+    short = next((word for word in name.split() if word not in QUALIFIERS), name)
     return Referent("organisation", name, variants, [short], rng.one("the company", "the firm", "the group"))
 
 

@@ -24,7 +24,7 @@ from coref_spark.views.explain.words import carriers
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
 _CONSTANT = ("link", "node_count", "child_distance", "child_range")
 WHOLE_ROW = "whole row"
-_EDGE_SHARES = {"edge_between": "direct edge", "edges_between": "direct edge", "same_as": "alias edge"}
+_EDGE_SHARES = {"edge_between": "direct edge", "same_as": "alias edge"}
 _NAME_SHARES = {
     **dict.fromkeys(("overlap_share", "first_word", "last_word"), "spelling"),
     **dict.fromkeys(("numbered", "unnumbered", "renumbered"), "numbers"),
