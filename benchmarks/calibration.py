@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from coref_spark.rounds.confidence import Calibration
+from coref_spark.rounds.confidence import Calibrator
 
 HIDDEN, DECAY, STEPS, MOST_ROWS = 8, 5e-3, 60, 500
 
@@ -20,7 +20,7 @@ class Examples(NamedTuple):
     """Of the whole table."""
 
 
-def fit(tables: list[Examples]) -> Calibration:
+def fit(tables: list[Examples]) -> Calibrator:
     """By cross-entropy."""
     rng = np.random.default_rng(0)
     drawn = [rng.permutation(len(table.signals))[:MOST_ROWS] for table in tables]
@@ -31,7 +31,7 @@ def fit(tables: list[Examples]) -> Calibration:
         [np.full(len(rows), table.weight / len(rows)) for table, rows in zip(tables, drawn, strict=True)]
     )
     weights, targets = (weights / weights.sum())[:, None] * np.isfinite(targets), np.nan_to_num(targets)
-    unfitted = Calibration(signals.mean(axis=0), signals.std(axis=0).clip(min=0.01), np.zeros(0), np.zeros(0))
+    unfitted = Calibrator(signals.mean(axis=0), signals.std(axis=0).clip(min=0.01), np.zeros(0), np.zeros(0))
     inputs = unfitted.inputs(signals)
     width, outputs = inputs.shape[1], targets.shape[1]
 

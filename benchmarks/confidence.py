@@ -25,7 +25,7 @@ from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds import confidence
-from coref_spark.rounds.confidence import CHANCES, Calibration, precision_of
+from coref_spark.rounds.confidence import CHANCES, Calibrator, precision_of
 from coref_spark.rounds.selection import SELECTING, select_nodes
 from coref_spark.rounds.signals import SIGNALS, tree_signals
 from coref_spark.rounds.stored import StoredRun
@@ -73,7 +73,7 @@ def calibration_error(stated: np.ndarray, right: np.ndarray) -> float:
     )
 
 
-def measures(rows: pd.DataFrame, calibration: Calibration) -> list[float]:
+def measures(rows: pd.DataFrame, calibration: Calibrator) -> list[float]:
     """In the order of HEADER."""
     (stated, purity, recall), right = calibration.chances(examples_of(rows).signals).T, rows.confidence.to_numpy() > 0
     precisions = [precision_of(own, rows.mentions).mean() for own in (purity, rows.purity.fillna(1))]

@@ -35,7 +35,7 @@ from coref_spark.scoring.features import Shape
 from coref_spark.scoring.potentials.graph import GRAPH
 from coref_spark.scoring.weights import EDGES
 from coref_spark.store import open_run
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 
 STAGES = (0.0, 0.5, 0.85)
 """The chance that a node has joined one of the two main pieces of its entity."""
@@ -56,7 +56,7 @@ class Examples(NamedTuple):
 def examples(graph: Generated, rng: np.random.Generator) -> Iterator[Examples]:
     run, engine = coref_spark.resolve(graph.nodes, edges=graph.edges, config={"rounds": {"most": 1}}), LocalEngine()
     stored, keys = StoredRun.open(engine, open_run(run.path)), hash_strings(graph.nodes["mention_id"])
-    sample, entities = Sample.of(stored, keys), _codes(graph.nodes["entity_id"])
+    sample, entities = ExplainedRows.of(stored, keys), _codes(graph.nodes["entity_id"])
     for stage in STAGES:
         alone = 2 + np.arange(len(keys))
         within = np.where(rng.random(len(keys)) < stage, rng.integers(2, size=len(keys)), alone)

@@ -86,7 +86,7 @@ def test_the_manual_s_pipeline_needs_neither_labels_nor_ids(spark, frame, tmp_pa
 def test_parameters_are_set_as_on_spark_s_own_stages():
     stage = EntityResolverModel(workDir=None).setNameCol("who").setSeed(3).setModel(cs.Model.load(STORED_MODEL))
     assert (stage.getNameCol(), stage.getWorkDir(), stage.setSeed(None).getSeed()) == ("who", None, 0)
-    assert stage.getModel()["weights"] == json.loads(STORED_MODEL.read_text())["weights"]
+    assert stage.getModel()["weights"] == cs.Model.load(STORED_MODEL).weights
     with pytest.raises(cs.InputError, match="takes a Spark DataFrame"):
         stage.transform(FEW.to_pandas())
 

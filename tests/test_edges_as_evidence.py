@@ -60,7 +60,7 @@ def test_the_bags_count_neighbours_by_entity_and_by_rarity(graph, run):
         expected[1, rows[key], rows[other]] += 1
     parts, row_starts = read_parts(forest, len(job.layout))
     sums = sum_parts(parts, np.arange(row_starts[-1]), row_starts, job.layout.summary_limits())
-    left, right = np.triu_indices(100, 1)
+    left, right = np.triu_indices(min(len(forest), 100), 1)
     dots = compare_parts(sums, left, right, job.scorer()).dots
     for kind, wanted in zip(("adjacent", "linked"), expected[:, left, right], strict=True):
         assert wanted.any()

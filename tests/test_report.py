@@ -81,7 +81,7 @@ def test_a_network_shows_its_columns_and_a_linear_model_its_weights(example_run)
     model = replace(model, network=None)
     lines = {line.split()[0]: line.split()[1:] for line in repr(model).splitlines() if line}
     shown = dict(zip(lines["Field"], map(float, lines["context"]), strict=True))
-    assert shown == pytest.approx(model.weights["field:context"], abs=0.0051)
+    assert shown == pytest.approx(dict.fromkeys(shown, 0.0) | model.weights["field:context"], abs=0.0051)
 
 
 def test_the_report_shows_a_field_counting_as_it_does_in_explanations(example_run, data, tmp_path):

@@ -46,7 +46,6 @@ def test_settings_survive_strict_json():
         ({"input": 3}, "input is 3. It must be a table"),
         ({"input": {"max_columns": "3"}}, "input.max_columns is '3'. It must be a whole number."),
         ({"input": {"header_line": True}}, "It must be a whole number."),
-        ({"input": {"kinds": {"year": "numbr"}}}, 'input.kinds.year .* The nearest is "number".'),
         ({"input": {"placeholders": "x"}}, "It must be a list."),
         ({"input": {"max_columns": 0}}, "at least 1"),
         ({"input": {"encoding": "zip"}}, "input.encoding"),

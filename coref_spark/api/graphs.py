@@ -13,7 +13,7 @@ from coref_spark.evidence.columns import Column
 from coref_spark.evidence.sides import Side
 from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.graphs.nodes import across_chunks, with_standard_columns
-from coref_spark.graphs.reading import Opened, is_graph, open_graph, open_nodes, read_edges, understand_graph
+from coref_spark.graphs.reading import RawGraph, is_graph, open_graph, open_nodes, read_edges, understand_graph
 from coref_spark.graphs.storing import without_stand_ins
 from coref_spark.linking.batches import update_batch
 from coref_spark.linking.linkage import Linkage
@@ -77,16 +77,18 @@ def as_mentions(nodes: pa.Table, settings: InputSettings, dialect: Dialect) -> p
     return rows.rows.select(*rows.names).collect()
 
 
-def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> Opened:
+def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> RawGraph:
     given = read_edges(engine, engine.distribute(NO_EDGES) if is_nothing(edges) else _source(engine, edges))
     if not is_graph(table):
-        return Opened(open_nodes(engine, _source(engine, table), settings.input), Graph(given))
+        return RawGraph(open_nodes(engine, _source(engine, table), settings.input), Graph(given))
     opened = open_graph(engine, table, settings.input)
     own, more = alike(opened.graph.edges, given)
     return opened._replace(graph=replace(opened.graph, edges=own.union(more)))
 
 
-def _understood(opened: Opened, settings: Settings, known: tuple[Column, ...], earlier: Dialect | None = None) -> Input:
+def _understood(
+    opened: RawGraph, settings: Settings, known: tuple[Column, ...], earlier: Dialect | None = None
+) -> Input:
     mentions, graph, reading = understand_graph(opened, settings.input, known, earlier)
     features = settings.features if earlier else across_chunks(settings.features, graph.dialect)
     return Input(mentions, graph, replace(settings, input=reading, features=features))

@@ -14,7 +14,7 @@ LONGEST_LIST = 48
 _POSTING = np.dtype([("row", "i4"), ("weight", "f4")])
 
 
-class _Index(NamedTuple):
+class _Postings(NamedTuple):
     """Row `r` has the tokens `held[row_starts[r] : row_starts[r + 1]]`, each with the number of its list as `row`."""
 
     row_starts: np.ndarray
@@ -32,7 +32,7 @@ def find_nearest(parts: Parts, rows: np.ndarray, fields: np.ndarray) -> np.ndarr
 
 
 @kernel
-def _index(parts: Parts, rows: np.ndarray, fields: np.ndarray) -> _Index:
+def _index(parts: Parts, rows: np.ndarray, fields: np.ndarray) -> _Postings:
     width, room = parts.bags.shape[1], 0
     for part in rows:
         room += parts.token_starts[(part + 1) * width] - parts.token_starts[part * width]
@@ -52,7 +52,7 @@ def _index(parts: Parts, rows: np.ndarray, fields: np.ndarray) -> _Index:
     list_starts = np.zeros(distinct + 1, np.int64)
     for found in range(distinct):
         list_starts[found + 1] = list_starts[found] + int(lists.weights[found])
-    index = _Index(row_starts, held, list_starts, np.empty(list_starts[-1], _POSTING))
+    index = _Postings(row_starts, held, list_starts, np.empty(list_starts[-1], _POSTING))
     _post(index, list_starts.copy())
     return index
 
@@ -66,7 +66,7 @@ def _inverse_length(tokens: np.ndarray) -> float:
 
 
 @inner
-def _post(index: _Index, ends: np.ndarray) -> None:
+def _post(index: _Postings, ends: np.ndarray) -> None:
     for row in range(len(index.row_starts) - 1):
         for token in index.held[index.row_starts[row] : index.row_starts[row + 1]]:
             if ends[token.row] < index.list_starts[token.row + 1]:
@@ -75,7 +75,7 @@ def _post(index: _Index, ends: np.ndarray) -> None:
 
 
 @inner
-def _search(index: _Index, sums: np.ndarray, touched: np.ndarray, best: np.ndarray, nearest: np.ndarray) -> None:
+def _search(index: _Postings, sums: np.ndarray, touched: np.ndarray, best: np.ndarray, nearest: np.ndarray) -> None:
     for row in range(len(nearest)):
         count = 0
         for token in index.held[index.row_starts[row] : index.row_starts[row + 1]]:

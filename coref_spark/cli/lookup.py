@@ -43,8 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.run import load
     from coref_spark.uris import shown
 
-    run = load(arguments.folder, frames="arrow")
     cells = dict(arguments.cell) | ({"context": arguments.context} if arguments.context else {})
+    if arguments.name is None and not (cells or arguments.id or arguments.file):
+        raise InputError("There is nothing to look up. Give a NAME, --cell, --file or --id.")
+    run = load(arguments.folder, frames="arrow")
     if cells and (arguments.id or arguments.file):
         raise InputError("--context and --cell describe a NAME, and --id and --file take none. Leave them out.")
     if arguments.id:

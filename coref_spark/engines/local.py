@@ -26,7 +26,7 @@ FILE_BATCHES = 8
 
 
 @dataclass(frozen=True)
-class Held(Generic[T]):
+class Broadcast(Generic[T]):
     value: T
 
 
@@ -54,8 +54,8 @@ class LocalEngine:
     def read_catalog(self, name: str) -> "LocalDataset":
         raise InputError(f"{name}: a catalog table can only be read on Spark. Add --master, or give a file's path.")
 
-    def share(self, value: T) -> Held[T]:
-        return Held(value)
+    def share(self, value: T) -> Broadcast[T]:
+        return Broadcast(value)
 
     def use_scratch(self, uri: str) -> None:
         """Cached rows stay in memory."""

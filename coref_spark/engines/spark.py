@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from coref_spark.engines import parquet, spark_frames, spark_tasks
 from coref_spark.engines.checksums import read_footer
 from coref_spark.engines.dataset import Dataset, Shared
-from coref_spark.engines.local import Held, LocalEngine
+from coref_spark.engines.local import Broadcast, LocalEngine
 from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.engines.spark_dataset import Branch, Partitions, SparkDataset, stored
 from coref_spark.engines.spark_errors import first_line
@@ -84,7 +84,7 @@ class SparkEngine:
     def share(self, value: T) -> Shared[T]:
         """Without a broadcast, the value travels inside the function that refers to it."""
         if self._cluster.context is None or _pickled_size(value) <= INLINE_BYTES:
-            return Held(value)
+            return Broadcast(value)
         return self._cluster.context.broadcast(value)
 
     def use_scratch(self, uri: str) -> None:

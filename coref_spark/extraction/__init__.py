@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine, Shared, concatenated
-from coref_spark.extraction.finders import Links, Method, Names, Ner, Pattern, Spans
+from coref_spark.extraction.finders import Links, ListedNames, Method, Ner, Pattern, Spans
 from coref_spark.extraction.pages import is_html, read_page
 from coref_spark.extraction.rows import SCHEMA, mention_rows
 from coref_spark.extraction.sources import Source, map_documents
@@ -18,7 +18,7 @@ from coref_spark.extraction.spans import Document
 from coref_spark.settings import Settings
 from coref_spark.settings.extract import ExtractSettings
 
-__all__ = ["Extraction", "Links", "Method", "Names", "Ner", "Pattern", "Spans", "extract_mentions"]
+__all__ = ["Extraction", "Links", "ListedNames", "Method", "Ner", "Pattern", "Spans", "extract_mentions"]
 
 log = logging.getLogger(__name__)
 

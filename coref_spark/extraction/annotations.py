@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, Span
+from coref_spark.extraction.spans import Document, TextSpan
 
 _TYPE_KEYS = ("entity_type", "entity_group", "label_", "label", "entity")
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
-def given_spans(document: Document) -> Iterator[Span]:
+def given_spans(document: Document) -> Iterator[TextSpan]:
     wide = [found.start() + count for count, found in enumerate(_WIDE.finditer(document.text))]
     for item in _items(document):
         try:
@@ -46,15 +46,15 @@ def _parsed(item: str) -> Any:
         return item
 
 
-def _span(item: Any, wide: list[int]) -> tuple[Span, Any]:
+def _span(item: Any, wide: list[int]) -> tuple[TextSpan, Any]:
     """The span, and its text if the tool has noted that. `wide` holds where UTF-16 needs two units for a character."""
     if isinstance(item, list):
         item = dict(zip(("start", "end", "label"), item, strict=False))
     if "begin" in item:  # Spark NLP counts as Java does, in UTF-16 units, and includes the end
         start, end = (at - bisect_left(wide, at) for at in (_whole(item["begin"]), _whole(item["end"]) + 1))
-        return Span(start, end, _entity_type(dict(item.get("metadata") or {}))), item.get("result")
+        return TextSpan(start, end, _entity_type(dict(item.get("metadata") or {}))), item.get("result")
     keys = ("start_char", "end_char") if "start_char" in item else ("start", "end")
-    return Span(_whole(item[keys[0]]), _whole(item[keys[1]]), _entity_type(item)), item.get("text")
+    return TextSpan(_whole(item[keys[0]]), _whole(item[keys[1]]), _entity_type(item)), item.get("text")
 
 
 def _whole(offset: Any) -> int:

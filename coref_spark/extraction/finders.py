@@ -26,7 +26,7 @@ class Pattern:
 
 
 @dataclass(frozen=True)
-class Names:
+class ListedNames:
     """The names on a list."""
 
     names: tuple[str, ...]
@@ -68,4 +68,4 @@ class Spans:
         return given_spans
 
 
-Method = Pattern | Names | Ner | Links | Spans
+Method = Pattern | ListedNames | Ner | Links | Spans

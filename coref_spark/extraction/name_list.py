@@ -8,7 +8,7 @@ import regex
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.extraction.files import read_text
-from coref_spark.extraction.spans import Document, Span
+from coref_spark.extraction.spans import Document, TextSpan
 from coref_spark.settings import Settings
 from coref_spark.tables.files import FORMATS, list_files
 from coref_spark.tables.reading import read_table
@@ -46,14 +46,14 @@ class NameFinder:
                     self._is_name.setdefault(tokens[:length], False)
                 self._is_name[tokens] = True
 
-    def __call__(self, document: Document) -> Iterator[Span]:
+    def __call__(self, document: Document) -> Iterator[TextSpan]:
         covered = 0
         for first in _TOKEN.finditer(document.text):
             if (first[0],) in self._is_name and first.start() >= covered:
                 end = self._longest_from(document.text, first.start())
                 if end is not None:
                     covered = end
-                    yield Span(first.start(), end)
+                    yield TextSpan(first.start(), end)
 
     def _longest_from(self, text: str, start: int) -> int | None:
         tokens: tuple[str, ...] = ()

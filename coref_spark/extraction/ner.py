@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import regex
 
-from coref_spark.extraction.spans import Span
+from coref_spark.extraction.spans import TextSpan
 
 MARGIN_SHARE = 10
 """At each cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""
@@ -40,7 +40,7 @@ class Tagger(Protocol):
         """A tag such as B-PER, I-PER or O for each of at most `window` tokens."""
 
 
-def recognise(tagger: Tagger, text: str) -> list[Span]:
+def recognise(tagger: Tagger, text: str) -> list[TextSpan]:
     """Tags are joined into spans only after the windows are, so a cut never splits a name."""
     tokens = tagger.tokenise(text)
     spans = _spans(text, _tagged_words(text, tokens, _tags(tagger, tokens.ids)))
@@ -81,7 +81,7 @@ def _words_of(text: str, pieces: list[Tagged]) -> list[Tagged]:
     return words
 
 
-def _spans(text: str, words: Iterable[Tagged]) -> Iterator[Span]:
+def _spans(text: str, words: Iterable[Tagged]) -> Iterator[TextSpan]:
     """Reads IO, BIO, BIOES and BILOU tags. No name begins with a punctuation mark, whatever its tag."""
     span, is_open = None, False
     for start, end, tag in words:
@@ -92,15 +92,15 @@ def _spans(text: str, words: Iterable[Tagged]) -> Iterator[Span]:
         else:
             if span:
                 yield span
-            span = Span(start, end, kind) if tag != "O" and _LETTER.search(text, start, end) else None
+            span = TextSpan(start, end, kind) if tag != "O" and _LETTER.search(text, start, end) else None
         is_open = role in "BI"
     if span:
         yield span
 
 
-def _with_initials(text: str, spans: Iterator[Span]) -> list[Span]:
+def _with_initials(text: str, spans: Iterator[TextSpan]) -> list[TextSpan]:
     """Taggers often take the full stop of "J. Michael Losh" for the end of a name."""
-    joined: list[Span] = []
+    joined: list[TextSpan] = []
     for span in spans:
         last = joined[-1] if joined else None
         is_person = last and last.entity_type == span.entity_type and span.entity_type in ("PER", "PERSON")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, Span
+from coref_spark.extraction.spans import Document, TextSpan
 from coref_spark.extraction.wikipedia import ENGLISH, article
 
 DEEPEST = 2_000
@@ -59,7 +59,7 @@ class _Page:
         self._gap = ""
         """White space that is owed, should more text follow."""
         self._open: list[_Element] = []
-        self._links: list[Span] = []
+        self._links: list[TextSpan] = []
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self._open) >= DEEPEST:
@@ -75,7 +75,7 @@ class _Page:
         self._break_at(tag)
         element = self._open.pop() if self._open else _Element()
         if element.article and element.start < self._length:
-            self._links.append(Span(element.start, self._length, entity_id=element.article))
+            self._links.append(TextSpan(element.start, self._length, entity_id=element.article))
 
     def data(self, text: str) -> None:
         if self._in_unseen() or not text:

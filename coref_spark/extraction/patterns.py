@@ -7,7 +7,7 @@ from contextlib import suppress
 import regex
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, Span
+from coref_spark.extraction.spans import Document, TextSpan
 
 MOST_COPIES = 100_000
 _SYNTAX = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*(\d+)[\s\d,]*+\}|\S", regex.DOTALL)
@@ -46,13 +46,13 @@ class PatternFinder:
         self._group: str | int = "name" if "name" in self._pattern.groupindex else 0
         self._seconds = self._left = seconds
 
-    def __call__(self, document: Document) -> Iterator[Span]:
+    def __call__(self, document: Document) -> Iterator[TextSpan]:
         self._left += self._seconds * len(document.text) / 1e6
         at = 0
         while at < len(document.text) and (match := self._search(document, at)):
             at = max(match.end(), match.start() + 1, at + 1)
             if match[self._group]:
-                yield Span(*match.span(self._group))
+                yield TextSpan(*match.span(self._group))
 
     def _search(self, document: Document, at: int) -> regex.Match | None:
         """One match at a time, holding the GIL, since the library's clock also counts the work of other threads."""

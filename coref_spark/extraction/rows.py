@@ -6,7 +6,7 @@ from itertools import islice
 import pyarrow as pa
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, Span
+from coref_spark.extraction.spans import Document, TextSpan
 from coref_spark.settings.extract import ExtractSettings
 
 MOST_COPIES, COPIES_IF_LONG = 64, 8
@@ -24,7 +24,9 @@ SCHEMA = pa.schema(
 )
 
 
-def mention_rows(document: Document, found: Iterable[Span], settings: ExtractSettings) -> Iterator[dict[str, object]]:
+def mention_rows(
+    document: Document, found: Iterable[TextSpan], settings: ExtractSettings
+) -> Iterator[dict[str, object]]:
     text, spans = document.text, _distinct(document, found, settings.max_document_mentions)
     room = max(MOST_COPIES * min(len(text), settings.document_chars), COPIES_IF_LONG * len(text))
     width = min(settings.document_chars, room // max(1, len(spans)))
@@ -43,7 +45,7 @@ def mention_rows(document: Document, found: Iterable[Span], settings: ExtractSet
         }
 
 
-def _distinct(document: Document, found: Iterable[Span], most: int) -> list[Span]:
+def _distinct(document: Document, found: Iterable[TextSpan], most: int) -> list[TextSpan]:
     """In order, without white space at their ends, and one for each stretch of text."""
     spans = list(islice(found, most + 1))
     if len(spans) > most:
@@ -51,7 +53,7 @@ def _distinct(document: Document, found: Iterable[Span], most: int) -> list[Span
             f"{document.doc_id}: more than {most:,} mentions in one document. Split it, look for fewer, or raise "
             "extract.max_document_mentions."
         )
-    unique: dict[tuple[int, int], Span] = {}
+    unique: dict[tuple[int, int], TextSpan] = {}
     for span in spans:
         written = document.text[span.start : span.end]
         if len(written) > LONGEST_NAME:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     """`text[start:end]`, counted in Unicode code points."""
 
     start: int
@@ -16,10 +16,10 @@ class Span(NamedTuple):
 class Document(NamedTuple):
     doc_id: str
     text: str
-    links: tuple[Span, ...] = ()
+    links: tuple[TextSpan, ...] = ()
     """Its links to Wikipedia, if it was HTML."""
     annotations: Any = None
     """Its cell in a table's column of spans."""
 
 
-Finder = Callable[[Document], Iterable[Span]]
+Finder = Callable[[Document], Iterable[TextSpan]]

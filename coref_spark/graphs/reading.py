@@ -24,7 +24,7 @@ _GRAPHML = re.compile(r"\.graphml(\.gz|z)?$", re.IGNORECASE)
 _LIGHTRAG_FILE = "graph_chunk_entity_relation.graphml"
 
 
-class Opened(NamedTuple):
+class RawGraph(NamedTuple):
     """A graph whose nodes are yet to be understood."""
 
     nodes: Traced
@@ -39,21 +39,21 @@ def is_graph(source: Any) -> bool:
     return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
 
 
-def open_graph(engine: Engine, source: Any, settings: InputSettings) -> Opened:
+def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph:
     """Of a source that `is_graph`."""
     if isinstance(source, str) and (files := graphrag_files(source)):
         companions = {
             name: read_table(engine, files[name], InputSettings(), ["id"]) for name in COMPANIONS if name in files
         }
         graph = Graph(read_edges(engine, files["relationships"]), Dialect("graphrag", directed=False), companions)
-        return Opened(open_nodes(engine, files["entities"], settings), graph)
+        return RawGraph(open_nodes(engine, files["entities"], settings), graph)
     from coref_spark.graphs.readers.graphml import from_networkx, read_graphml  # NetworkX is slow to import
 
     file = _graphml_file(source) if isinstance(source, str) else None
     tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
     nodes = open_nodes(engine, engine.distribute(tables.nodes), settings, origin)
     dialect = replace(tables.dialect, spellings=tables.dialect.spellings | _spellings(tables.nodes, nodes, settings))
-    return Opened(
+    return RawGraph(
         nodes, Graph(read_edges(engine, engine.distribute(tables.edges), origin), dialect), tables.ids_are_names
     )
 
@@ -71,7 +71,7 @@ def read_edges(engine: Engine, table: str | Dataset, origin: str = "the edges") 
 
 
 def understand_graph(
-    opened: Opened, settings: InputSettings, known: tuple[Column, ...] = (), earlier: Dialect | None = None
+    opened: RawGraph, settings: InputSettings, known: tuple[Column, ...] = (), earlier: Dialect | None = None
 ) -> tuple[Mentions, Graph, InputSettings]:
     """With the settings under which its attributes are read. A batch of an update follows the `earlier` dialect."""
     nodes, graph = Traced(opened.nodes.rows.cache(), opened.nodes.provenance), opened.graph

@@ -13,7 +13,7 @@ from coref_spark.evidence.sides import LINK_COLUMNS, SIDES, UNIQUE, Side
 from coref_spark.evidence.understanding import HALF_NAME
 from coref_spark.linking.alignment import Pair, align, given_pair
 from coref_spark.linking.likeness import Contents
-from coref_spark.linking.linkage import Linkage, Mode, Reading
+from coref_spark.linking.linkage import Linkage, LinkedTable, Mode
 from coref_spark.linking.reading import Source, check_filled, id_header, open_side, read_side
 from coref_spark.linking.union import Sources, name_columns, projected
 from coref_spark.settings import Settings
@@ -114,7 +114,7 @@ def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], so
     joint = {name: reasons[tuple(own)] for name, own in sources["left"].items() if name in sources["right"]}
     one, other = (keys_of(table.mentions.rows.select("mention_id")) for table in (left, right))
     readings = {
-        side: Reading(table.mapping, table.headers, sources[side], table.mentions.columns)
+        side: LinkedTable(table.mapping, table.headers, sources[side], table.mentions.columns)
         for side, table in tables.items()
     }
     return Linkage(mode, other.join(one, "key", "inner").count() > 0, readings, joint)

@@ -16,7 +16,7 @@ Mode = Literal["plain", "one-to-one", "reference"]
 
 
 @dataclass(frozen=True)
-class Reading:
+class LinkedTable:
     """Of one table."""
 
     mapping: dict[str, str]
@@ -47,7 +47,7 @@ class Linkage:
     mode: Mode
     prefixed: bool
     """Whether the two tables share an id, so that every `mention_id` of the run starts with its side and a colon."""
-    readings: dict[Side, Reading]
+    readings: dict[Side, LinkedTable]
     reasons: dict[str, str]
     """The run's columns that both tables fill, and why they were lined up."""
 

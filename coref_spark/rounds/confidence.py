@@ -21,7 +21,7 @@ DECIMALS = 4
 FILE = "calibration.json"
 
 
-class Calibration(NamedTuple):
+class Calibrator(NamedTuple):
     """A small network over standardised SIGNALS and a constant. The output layer sees those and the hidden layer."""
 
     centre: np.ndarray
@@ -39,10 +39,10 @@ class Calibration(NamedTuple):
 
 
 @cache
-def fitted() -> Calibration:
+def fitted() -> Calibrator:
     """As `python -m benchmarks.confidence --fit` wrote it."""
     stored = json.loads(resources.files(__package__).joinpath(FILE).read_text(encoding="utf-8"))
-    return Calibration(*(np.array(stored[name]) for name in Calibration._fields))
+    return Calibrator(*(np.array(stored[name]) for name in Calibrator._fields))
 
 
 def precision_of(purity: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -28,18 +28,37 @@ _COUNTS = pa.schema([("block", pa.int64()), ("counts", pa.large_binary())])
 _BLOCK = 1 << 16
 _VECTORS = -1
 """The block that holds what was fitted for derived vectors, in a run that has any."""
-_DESCRIBED = {"mentions": int, "namesakes": float, "inflection": float, "unseen": float}
-_ENTRIES = {
-    "seed": int,
-    "settings": dict,
-    "model": dict,
-    "default_model": bool,
-    "statistics": _DESCRIBED,
-    "cut": int,
-    "counts": {"mentions": int, "entities": int},
-    "history": {"generation": int, "last_round": int, "drift": int},
-}
-"""What later commands read in a manifest, and what an update hands on unless it has changed it."""
+
+
+class _Described(TypedDict):
+    mentions: int
+    namesakes: float
+    inflection: float
+    unseen: float
+
+
+class _Counts(TypedDict):
+    mentions: int
+    entities: int
+
+
+class _History(TypedDict):
+    generation: int
+    last_round: int
+    drift: int
+
+
+class _Entries(TypedDict):
+    """What later commands read in a manifest, and what an update hands on unless it has changed it."""
+
+    seed: int
+    settings: dict
+    model: dict
+    default_model: bool
+    statistics: _Described
+    cut: int
+    counts: _Counts
+    history: _History
 
 
 def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[str, Any]:
@@ -50,7 +69,7 @@ def write_statistics(engine: Engine, statistics: Statistics, uri: str) -> dict[s
     if statistics.vectors:
         blocks.append(pa.table([[_VECTORS], [derived.as_bytes(statistics.vectors)]], schema=_COUNTS))
     engine.distribute(pa.concat_tables(blocks), 32).write(uri)
-    return {name: getattr(statistics, name) for name in _DESCRIBED}
+    return {name: getattr(statistics, name) for name in _Described.__annotations__}
 
 
 def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
@@ -58,7 +77,7 @@ def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
     first = int(blocks[0].as_py() == _VECTORS)
     terms, names = np.split(packed(counts[first:], np.int32).data.copy(), 2)
     vectors = derived.from_bytes(counts[0].as_py()) if first else {}
-    return Statistics(terms, names, vectors=vectors, **{name: described[name] for name in _DESCRIBED})
+    return Statistics(terms, names, vectors=vectors, **{name: described[name] for name in _Described.__annotations__})
 
 
 @dataclass(frozen=True)
@@ -72,9 +91,13 @@ class StoredRun:
     @classmethod
     def open(cls, engine: Engine, run: RunFolder) -> Self:
         origin = f"{shown(run.uri)}/manifest.json"
-        lacking = [*_lacking(run.manifest, _ENTRIES), *(f"files.{name}" for name in TABLES if name not in run.tables)]
-        if lacking:
-            raise InputError(f"{origin} is damaged: it lacks {lacking[0]}. Restore it from a copy, or resolve again.")
+        faults = [f"it lacks files.{name}" for name in TABLES if name not in run.tables]
+        try:
+            msgspec.convert(run.manifest, _Entries)
+        except msgspec.ValidationError as error:
+            faults.append(str(error))
+        if faults:
+            raise InputError(f"{origin} is damaged: {faults[0]}. Restore it from a copy, or resolve again.")
         model = Model.from_json(run.manifest["model"], origin)
         settings = settings_from(run.manifest["settings"], model.settings, origin)
         return cls(engine, run, replace(model, settings=settings))
@@ -95,7 +118,8 @@ class StoredRun:
         return hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
 
     def inheritance(self) -> dict[str, Any]:
-        kept = {name: self.run.manifest[name] for name in (*_ENTRIES, "calibration") if name in self.run.manifest}
+        names = (*_Entries.__annotations__, "calibration")
+        kept = {name: self.run.manifest[name] for name in names if name in self.run.manifest}
         return kept | {"model": self.model.as_json()}
 
     def check_apart_from(self, out: str) -> None:
@@ -125,12 +149,3 @@ class StoredRun:
         layout, manifest = lay_out(self.model.columns, self.model.settings.features), self.run.manifest
         mentions, model = manifest["statistics"]["mentions"], self.model
         return Job(layout, model.settings, model.weights, mentions, manifest["seed"], network=model.network)
-
-
-def _lacking(found: Any, wanted: dict[str, Any]) -> Iterator[str]:
-    for name, kind in wanted.items():
-        value = found.get(name) if isinstance(found, dict) else None
-        if isinstance(kind, dict):
-            yield from (f"{name}.{inner}" for inner in _lacking(value, kind))
-        elif not isinstance(value, kind):
-            yield name

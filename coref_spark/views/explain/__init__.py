@@ -18,7 +18,7 @@ from coref_spark.uris import shown
 from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side
 from coref_spark.views.explain.finding import Trees, having
 from coref_spark.views.explain.rules import chain_between, columns_across, constraints_across
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.explain.shares import commonest_names, shares_of, with_evidence
 from coref_spark.views.explain.verdict import notes, reason
 
@@ -48,7 +48,7 @@ def explain(engine: Engine, run: RunFolder, left: str, right: str) -> Explanatio
     assigned = _assignments(stored, ids, keys)
     meeting = _meeting(Trees.holding(stored, keys), keys)
     chosen = [_sampled(side, key) for side, key in zip(meeting.sides, keys, strict=True)]
-    sample = Sample.of(stored, np.concatenate(chosen))
+    sample = ExplainedRows.of(stored, np.concatenate(chosen))
     sides = np.split(np.arange(len(sample.rows)), [len(chosen[0])])
     left_row, right_row = (rows[0] for rows in sides)
     sums = sample.sums(sides, [len(side) for side in meeting.sides], whole=True)
@@ -114,7 +114,7 @@ def _sampled(side: np.ndarray, first: int) -> np.ndarray:
     return np.concatenate([[first], np.sort(side[side != first])[: MOST_MENTIONS - 1]])
 
 
-def _side(sample: Sample, rows: np.ndarray, assigned: dict[str, Any], keys: np.ndarray) -> Side:
+def _side(sample: ExplainedRows, rows: np.ndarray, assigned: dict[str, Any], keys: np.ndarray) -> Side:
     return Side(
         mention_id=assigned["mention_id"],
         name=sample.rows["name"][rows[0]].as_py(),

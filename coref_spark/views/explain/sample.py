@@ -25,7 +25,7 @@ MOST_NAMES = 256
 
 
 @dataclass(frozen=True)
-class Sample:
+class ExplainedRows:
     """Row `i` of `rows` is part `i` of `parts`. Their bags hold no constraints."""
 
     job: Job

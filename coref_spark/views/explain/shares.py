@@ -17,7 +17,7 @@ from coref_spark.scoring.potentials.structure import REGULARISERS
 from coref_spark.scoring.weights import EDGES, Feature, edge_features, features_of
 from coref_spark.tables.headers import STANDARD
 from coref_spark.views.explain.explanation import Kind, Share
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.explain.values import level_between, values_across
 from coref_spark.views.explain.words import carriers
 
@@ -96,7 +96,7 @@ def _field_owner(job: Job, field: Field) -> tuple[Kind, str]:
     return "field", field.name if field.column.name in STANDARD else field.column.name
 
 
-def with_evidence(shares: list[Share], sample: Sample, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
+def with_evidence(shares: list[Share], sample: ExplainedRows, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
     """`sums` has a part for each of the two `sides`, which are rows of the sample."""
     pairs, fields = _related_names(sample, sides), sample.job.layout.fields
 
@@ -120,14 +120,14 @@ def _bag(parts: Parts, part: int, field: int) -> np.ndarray:
     return parts.tokens[parts.token_starts[at] : parts.token_starts[at + 1]]
 
 
-def commonest_names(sample: Sample, rows: np.ndarray) -> list[Name]:
+def commonest_names(sample: ExplainedRows, rows: np.ndarray) -> list[Name]:
     texts = sample.rows["name"].take(rows).to_pylist()
     bearers = dict(zip(texts, rows.tolist(), strict=True))
     names = [Name(text, uses, bearers[text]) for text, uses in Counter(filter(None, texts)).items()]
     return sorted(names, key=lambda name: (-name.uses, name.text))
 
 
-def _related_names(sample: Sample, sides: list[np.ndarray]) -> dict[str, list[str]]:
+def _related_names(sample: ExplainedRows, sides: list[np.ndarray]) -> dict[str, list[str]]:
     """For each relation, the pairs of names across the sides that stand in it, the commonest first."""
     left, right = (commonest_names(sample, rows)[:NAMES_COMPARED] for rows in sides)
     pairs = sorted(product(left, right), key=lambda pair: -prod(name.uses for name in pair))

@@ -9,7 +9,7 @@ from coref_spark.kernels.forest import COUNT
 from coref_spark.kernels.parts import Parts
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.tables.portable import as_text
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 
 _LEVELS = {ch.TYPO: "one typing error apart", ch.VARIANT: "another form", ch.SIMILAR: "similar"}
 _RARE, _COMMON = 0.4, 0.1
@@ -17,7 +17,7 @@ _RARE, _COMMON = 0.4, 0.1
 _LONGEST = 40
 
 
-def level_between(sample: Sample, field: int, sums: Parts) -> str:
+def level_between(sample: ExplainedRows, field: int, sums: Parts) -> str:
     """The level at which most pairs across the first two of the `sums` are, or nothing if a side has no value."""
     channels, channel = sample.job.layout.channels, ch.FIELD_CHANNEL + field
     found = compare_parts(sums, np.array([0]), np.array([1]), sample.job.scorer())
@@ -32,7 +32,7 @@ def level_between(sample: Sample, field: int, sums: Parts) -> str:
     return level if counts[level] > 0.9 * pairs else f"mostly {level}"
 
 
-def values_across(sample: Sample, column: str, sides: list[np.ndarray]) -> str:
+def values_across(sample: ExplainedRows, column: str, sides: list[np.ndarray]) -> str:
     """The commonest value of each side, as it is written."""
     cells = as_text(sample.rows[column])
     found = [Counter(cells.take(rows).drop_null().to_pylist()) for rows in sides]

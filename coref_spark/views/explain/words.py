@@ -15,14 +15,16 @@ from coref_spark.kernels.buffers import Packed, values, whole
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
 from coref_spark.tables.portable import TEXT, as_text
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 
 SHOWN = 8
 _SEPARATORS = r"[^\pL\pM\pN'’ʼ\x{ad}\x{200c}\x{200d}]+"
 _WHOLE_VALUES = ("list", "category", "doc_id", "entity_type")
 
 
-def carriers(sample: Sample, field: Field, left: np.ndarray, right: np.ndarray, sides: list[np.ndarray]) -> list[str]:
+def carriers(
+    sample: ExplainedRows, field: Field, left: np.ndarray, right: np.ndarray, sides: list[np.ndarray]
+) -> list[str]:
     """What the two bags share, the weightiest first. For a number or a date, the range of each side."""
     if field.kind in ("number", "date"):
         return [" against ".join(_range(sample, field, rows) for rows in sides)]
@@ -37,7 +39,7 @@ def carriers(sample: Sample, field: Field, left: np.ndarray, right: np.ndarray, 
     return [spellings[token] for token in heaviest.tolist() if token in spellings]
 
 
-def _spellings(sample: Sample, field: Field, tables: Iterable[pa.Table], tokens: np.ndarray) -> dict[int, str]:
+def _spellings(sample: ExplainedRows, field: Field, tables: Iterable[pa.Table], tokens: np.ndarray) -> dict[int, str]:
     """The commonest way in which each token is written."""
     counts: Counter[tuple[int, str]] = Counter()
     column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
@@ -62,7 +64,7 @@ def _pieces(field: Field, cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(pc.split_pattern_regex(cells.drop_null(), _SEPARATORS).flatten(), "'’")
 
 
-def _hashed(sample: Sample, field: Field, pieces: pa.Array) -> Iterable[tuple[pa.Array, np.ndarray, Packed]]:
+def _hashed(sample: ExplainedRows, field: Field, pieces: pa.Array) -> Iterable[tuple[pa.Array, np.ndarray, Packed]]:
     """Distinct pieces, their uses and their terms. Then the same for the pairs of characters in unspaced text."""
     for _ in range(2):
         texts, uses = pc.value_counts(pieces).flatten()
@@ -72,7 +74,7 @@ def _hashed(sample: Sample, field: Field, pieces: pa.Array) -> Iterable[tuple[pa
         pieces = pa.array([text[at : at + 2] for text in unspaced for at in range(len(text) - 1)], TEXT)
 
 
-def _terms(sample: Sample, field: Field, texts: pa.Array) -> Packed:
+def _terms(sample: ExplainedRows, field: Field, texts: pa.Array) -> Packed:
     assert field.column is not None
     if field.kind == "neighbours":
         names, words = Batch(sample.reader, pa.table({"name": texts})).names
@@ -87,7 +89,7 @@ def _terms(sample: Sample, field: Field, texts: pa.Array) -> Packed:
     return Packed(offsets(present), hashes.astype(np.int32))
 
 
-def _range(sample: Sample, field: Field, rows: np.ndarray) -> str:
+def _range(sample: ExplainedRows, field: Field, rows: np.ndarray) -> str:
     assert field.column is not None
     table = sample.rows.take(rows)
     numbers = values(Batch(sample.reader, table).cells(field.column))

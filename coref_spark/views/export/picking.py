@@ -14,7 +14,7 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import as_text, is_list
-from coref_spark.views.export.rules import Rule, ranks
+from coref_spark.views.export.rules import Pick, ranks
 
 
 class Members(NamedTuple):
@@ -38,14 +38,14 @@ class Picked(NamedTuple):
     conflicts: np.ndarray
 
 
-def picked_types(kind: pa.DataType, rule: Rule, ids: pa.DataType) -> tuple[pa.DataType, pa.DataType]:
+def picked_types(kind: pa.DataType, rule: Pick, ids: pa.DataType) -> tuple[pa.DataType, pa.DataType]:
     """Of the `cells` and `sources` that `pick` makes of a column."""
     if rule.name != "all":
         return kind, ids
     return kind if is_list(kind) else pa.list_(kind), pa.list_(ids)
 
 
-def pick(members: Members, name: str, rule: Rule) -> Picked:
+def pick(members: Members, name: str, rule: Pick) -> Picked:
     """Ties go to the commonest value, then to the entity's name, the longest, and the first in the alphabet."""
     cells, rows = whole(members.table[name]), np.arange(len(members.table))
     if rule.name == "all" and is_list(cells.type):
@@ -69,7 +69,7 @@ def pick(members: Members, name: str, rule: Rule) -> Picked:
     return Picked(found[0].take(best), found[1].take(best), counts > 1)
 
 
-def _merit(members: Members, rule: Rule, lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _merit(members: Members, rule: Pick, lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A row that lacks what the rule compares comes last."""
     if rule.by is None:
         return lengths * (rule.name == "longest")

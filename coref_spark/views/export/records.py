@@ -16,7 +16,7 @@ from coref_spark.tables.headers import unused
 from coref_spark.tables.portable import TEXT, TEXTS
 from coref_spark.views.export.picking import Members, pick, picked_types
 from coref_spark.views.export.rows import clear_of, keyed, named_assignments
-from coref_spark.views.export.rules import Rule, parse_rules
+from coref_spark.views.export.rules import Pick, parse_rules
 
 _OF_ENTITY = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
 
@@ -30,7 +30,7 @@ def best_records(
     `among` has the keys of the only entity ids that are wanted.
     """
     rows, headers = stored.table("mentions"), input_headers(stored)
-    rules = dict.fromkeys(headers, Rule()) | parse_rules(stored, picks, headers)
+    rules = dict.fromkeys(headers, Pick()) | parse_rules(stored, picks, headers)
     headers = dict(zip(headers, clear_of(_OF_ENTITY.names, [*headers.values()]), strict=True))
     schema = _schema(rows.schema, headers, rules, provenance)
     key, entity, *added = (unused(name, rows.schema.names) for name in ("key", "entity", "entity_id", "entity_name"))
@@ -47,7 +47,7 @@ def input_headers(stored: StoredRun) -> dict[str, str]:
     return {name: header for name, header in stored.headers().items() if name not in LINK_COLUMNS}
 
 
-def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Rule], provenance: bool) -> pa.Schema:
+def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Pick], provenance: bool) -> pa.Schema:
     types = {header: picked_types(columns.field(name).type, rules[name], TEXT) for name, header in headers.items()}
     fields = dict(zip(_OF_ENTITY.names, _OF_ENTITY.types, strict=True))
     fields |= {header: cells for header, (cells, _) in types.items()}
@@ -59,7 +59,7 @@ def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Rule],
 
 
 def _records(
-    headers: dict[str, str], rules: dict[str, Rule], settings: InputSettings, schema: pa.Schema, table: pa.Table
+    headers: dict[str, str], rules: dict[str, Pick], settings: InputSettings, schema: pa.Schema, table: pa.Table
 ) -> pa.Table:
     table = table.sort_by("mention_id")
     keys, ids, names = table.columns[-3:]

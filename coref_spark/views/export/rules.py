@@ -25,13 +25,13 @@ _TIME = r"(?i)[t ](?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))? ?(?P<half>
 _ZONE = r"\d:\d\d(?:\.\d+)? ?(?P<sign>[+-])(?P<h>\d\d):?(?P<m>\d\d)?$"
 
 
-class Rule(NamedTuple):
+class Pick(NamedTuple):
     name: str = "commonest"
     by: Column | None = None
     """The column whose order decides, as a date, a number or text."""
 
 
-def parse_rules(stored: StoredRun, picks: Mapping[str, str], headers: Mapping[str, str]) -> dict[str, Rule]:
+def parse_rules(stored: StoredRun, picks: Mapping[str, str], headers: Mapping[str, str]) -> dict[str, Pick]:
     """The rule of each column that has one. `headers` has the header of each of the run's columns."""
     rules = {}
     for header, text in picks.items():
@@ -41,7 +41,7 @@ def parse_rules(stored: StoredRun, picks: Mapping[str, str], headers: Mapping[st
             raise InputError(f'{place}: "{text}" is no rule. Give one of {known}.')
         column = _column_of(str(header), headers, place)
         compared = _column_of(by, headers, place) if by else column if name in ("min", "max") else None
-        rules[column] = Rule(name, None if compared is None else _ordered(stored, compared))
+        rules[column] = Pick(name, None if compared is None else _ordered(stored, compared))
     return rules
 
 

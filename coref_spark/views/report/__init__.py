@@ -24,7 +24,7 @@ from coref_spark.views.report.mentions import describe_mentions
 from coref_spark.views.report.overview import overview
 from coref_spark.views.report.page import as_many_as_fit, render, weigh
 from coref_spark.views.report.questions import questions
-from coref_spark.views.report.survey import NO_KEYS, Survey
+from coref_spark.views.report.survey import NO_KEYS, RunSurvey
 from coref_spark.wording import counted
 
 __all__ = ["Gold", "gather", "report"]
@@ -55,7 +55,7 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
     changed, touched, moved = changes(stored, constraints)
     linked, unsure = links(stored)
     wanted = [misplaced, moved, unsure, keys_of_entities(stored, ambiguous + touched)]
-    survey = Survey.of(stored, np.concatenate(wanted))
+    survey = RunSurvey.of(stored, np.concatenate(wanted))
     mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]))
     data = {
         "overview": summary,

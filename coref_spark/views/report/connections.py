@@ -12,13 +12,13 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.views.explain.finding import having
 from coref_spark.views.report.page import as_many_as_fit, clip
 from coref_spark.views.report.ranking import fold
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 PER_NODE, MOST_EDGES = 100, 40_000
 _LONGEST_RELATION = 80
 
 
-def connections(survey: Survey, room: int) -> list[tuple[str | None, ...]] | None:
+def connections(survey: RunSurvey, room: int) -> list[tuple[str | None, ...]] | None:
     """The source, the target and the relation of each, then the name of either end if it is not among those shown."""
     if "edges" not in survey.stored.run.tables:
         return None

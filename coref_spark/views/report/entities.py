@@ -12,10 +12,10 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having
 from coref_spark.views.report.choosing import Outline
-from coref_spark.views.report.mentions import Mentions
+from coref_spark.views.report.mentions import ShownMentions
 from coref_spark.views.report.page import as_many_as_fit, clip, weigh
 from coref_spark.views.report.ranking import LARGEST, first
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 MOST_LISTED, ALIASES, RELATED = 40_000, 40, 8
 LISTING_BYTES = 90
@@ -24,7 +24,7 @@ HELD = 999.0
 """Stands for the score of a node that a constraint holds together, which JSON cannot spell."""
 
 
-def describe_entities(survey: Survey, mentions: Mentions, room: int) -> list[dict[str, Any]]:
+def describe_entities(survey: RunSurvey, mentions: ShownMentions, room: int) -> list[dict[str, Any]]:
     """The largest first, in at most `room` bytes."""
     stored, ids = survey.stored, survey.entity_ids
     entities = _abridged(stored.table("entities"))

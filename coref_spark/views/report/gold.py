@@ -15,9 +15,9 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having
 from coref_spark.views.report.joins import Group, describe_join, made_in, whole_entity
-from coref_spark.views.report.mentions import Mentions
+from coref_spark.views.report.mentions import ShownMentions
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 WORST, PIECES = 15, 5
 
@@ -58,7 +58,7 @@ def judge(stored: StoredRun, gold: Gold) -> tuple[dict[str, Any], np.ndarray]:
     return {"scores": scores, "merges": merges, "splits": splits}, keys
 
 
-def with_reasons(findings: dict[str, Any], survey: Survey, mentions: Mentions) -> dict[str, Any]:
+def with_reasons(findings: dict[str, Any], survey: RunSurvey, mentions: ShownMentions) -> dict[str, Any]:
     """Give each error the `join` that was wrongly made or declined, if the survey has its mentions."""
     outline_of = {id_: outline for outline, id_ in enumerate(survey.entity_ids)}
     truth = np.array([mention.true_entity for mention in mentions.rows], object)
@@ -76,7 +76,7 @@ def with_reasons(findings: dict[str, Any], survey: Survey, mentions: Mentions) -
     return findings | {kind: [*map(explained, findings[kind])] for kind in ("merges", "splits")}
 
 
-def _mixing(survey: Survey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
+def _mixing(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
     """The join that best parts two sets of rows. There is none if constraints made them all."""
     before = offsets(one.astype(np.int64)), offsets(other.astype(np.int64))
 

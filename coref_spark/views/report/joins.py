@@ -9,7 +9,7 @@ from coref_spark.kernels.parts import Parts
 from coref_spark.views.explain.explanation import Share
 from coref_spark.views.explain.shares import shares_of, with_evidence
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 
 class Group(NamedTuple):
@@ -50,12 +50,12 @@ class _Open(NamedTuple):
     child: Group | None = None
 
 
-def whole_entity(survey: Survey, outline: int) -> Group:
+def whole_entity(survey: RunSurvey, outline: int) -> Group:
     (shown, size, _, core), first = survey.outlines[outline].nodes[0].tolist(), int(survey.rows[outline][0])
     return Group(outline, first, shown, size, first + core)
 
 
-def made_in(survey: Survey, outline: int) -> Iterator[Join]:
+def made_in(survey: RunSurvey, outline: int) -> Iterator[Join]:
     """Each branch of an entity's tree against the one before it under the same node."""
     waiting: list[_Open] = []
     at = first = int(survey.rows[outline][0])
@@ -71,16 +71,16 @@ def made_in(survey: Survey, outline: int) -> Iterator[Join]:
         at += shown == 1
 
 
-def declined(survey: Survey) -> list[Join]:
+def declined(survey: RunSurvey) -> list[Join]:
     entities = [whole_entity(survey, outline) for outline in range(len(survey.outlines))]
     return [Join(score, (entities[one], entities[other])) for one, other, score in survey.near.tolist()]
 
 
-def sums_of(survey: Survey, groups: tuple[Group, ...]) -> Parts:
+def sums_of(survey: RunSurvey, groups: tuple[Group, ...]) -> Parts:
     return survey.sample.sums([group.rows for group in groups], [group.size for group in groups])
 
 
-def describe_join(survey: Survey, sides: tuple[Group, Group], worded: bool = False) -> dict[str, Any]:
+def describe_join(survey: RunSurvey, sides: tuple[Group, Group], worded: bool = False) -> dict[str, Any]:
     """For the page, which finds a side's mentions among those of its entity. `worded` shares say what carried them."""
     sums = sums_of(survey, sides)
     shares = shares_of(survey.sample.job, sums, 0, 1)
@@ -90,11 +90,11 @@ def describe_join(survey: Survey, sides: tuple[Group, Group], worded: bool = Fal
     return {"sides": [_side(survey, side) for side in sides], "shares": _merged(shares, worded)}
 
 
-def _compared_in_levels(survey: Survey) -> set[str]:
+def _compared_in_levels(survey: RunSurvey) -> set[str]:
     return {field.column.name for field in survey.sample.job.layout.fields if field.kind == "value" and field.column}
 
 
-def _side(survey: Survey, group: Group) -> dict[str, Any]:
+def _side(survey: RunSurvey, group: Group) -> dict[str, Any]:
     start = int(survey.rows[group.outline][0])
     place = {"first": group.first - start, "shown": group.shown, "size": group.size, "core": group.core - start}
     return {"entity": survey.entity_ids[group.outline], **place}

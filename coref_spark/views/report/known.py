@@ -9,13 +9,13 @@ from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.kernels.buffers import values
 from coref_spark.views.report.joins import Join
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 
 class Known:
     """A mention goes by its label: the least key among those that hard constraints make the same as it."""
 
-    def __init__(self, survey: Survey, constraints: Constraints) -> None:
+    def __init__(self, survey: RunSurvey, constraints: Constraints) -> None:
         tied = Components.of_hard(constraints)
         self._labels = tied.label_of(survey.keys).tolist()
         self._leaders = _leaders(constraints, survey.keys)

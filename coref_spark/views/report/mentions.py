@@ -12,7 +12,7 @@ from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.buffers import whole
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.passages import passages
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 SEARCHED = 50_000
 """The characters of a text in which a name is looked for."""
@@ -36,7 +36,7 @@ class Mention(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Mentions:
+class ShownMentions:
     """In the order of the sample's rows."""
 
     columns: list[tuple[str | None, str]]
@@ -46,7 +46,7 @@ class Mentions:
     """Whether they have cells and no running text, and so read best as a table."""
 
 
-def describe_mentions(survey: Survey, truth: pa.Array | pa.ChunkedArray | None = None) -> Mentions:
+def describe_mentions(survey: RunSurvey, truth: pa.Array | pa.ChunkedArray | None = None) -> ShownMentions:
     table, settings = survey.sample.rows, survey.sample.job.settings.input
     present = [column for column in survey.stored.model.columns if column.name in table.schema.names]
 
@@ -64,4 +64,4 @@ def describe_mentions(survey: Survey, truth: pa.Array | pa.ChunkedArray | None =
         Mention(id_, clip(name), passage, round(sure, 2), [*map(clip, rest)], clip(true), side)
         for passage, id_, name, sure, true, side, *rest in zip(around, *lists, strict=True)
     ]
-    return Mentions([(clip(column.name), column.kind) for column in others], rows, bool(others and not prose))
+    return ShownMentions([(clip(column.name), column.kind) for column in others], rows, bool(others and not prose))

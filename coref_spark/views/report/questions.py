@@ -11,7 +11,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.views.report.joins import Join, declined, made_in, sums_of
 from coref_spark.views.report.known import Known
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 TEMPERATURE = 2.0
 """A score is divided by this before it is read as log odds, since the model is surer than it should be."""
@@ -21,7 +21,7 @@ RESCORED = 32
 """The weightiest joins of an entity with soft constraints, which are scored again on the evidence alone."""
 
 
-def questions(survey: Survey, constraints: Constraints) -> Iterator[Join]:
+def questions(survey: RunSurvey, constraints: Constraints) -> Iterator[Join]:
     """The best first. Whatever the answers are, they contradict neither each other nor the `constraints`."""
     known, names = (
         Known(survey, constraints),
@@ -42,7 +42,7 @@ def questions(survey: Survey, constraints: Constraints) -> Iterator[Join]:
             yield joins[at]
 
 
-def _decisions(survey: Survey, constraints: Constraints) -> list[Join]:
+def _decisions(survey: RunSurvey, constraints: Constraints) -> list[Join]:
     joins, nudged = declined(survey), np.isin(survey.keys, constraints.keys[constraints.is_soft])
     for outline, rows in enumerate(survey.rows):
         made = list(made_in(survey, outline))
@@ -50,7 +50,7 @@ def _decisions(survey: Survey, constraints: Constraints) -> list[Join]:
     return joins
 
 
-def _rescored(survey: Survey, joins: list[Join]) -> list[Join]:
+def _rescored(survey: RunSurvey, joins: list[Join]) -> list[Join]:
     joins = heapq.nlargest(RESCORED, joins, key=lambda join: join.stake)
     sums, left = sums_of(survey, tuple(side for join in joins for side in join.sides)), 2 * np.arange(len(joins))
     scores = compare_parts(sums, left, left + 1, survey.sample.job.scorer()).scores
@@ -63,7 +63,7 @@ def _worths(joins: list[Join], threshold: float) -> np.ndarray:
     return expit(-margins / TEMPERATURE) * [join.stake for join in joins]
 
 
-def _answered(survey: Survey, constraints: Constraints, names: list[str]) -> Counter[Hashable]:
+def _answered(survey: RunSurvey, constraints: Constraints, names: list[str]) -> Counter[Hashable]:
     """The pairs of names that hard constraints are about. One answer about groups may have become many rows."""
     name_of = dict(zip(survey.keys.tolist(), names, strict=True))
     return Counter({frozenset(map(name_of.get, pair)) for pair in constraints.keys[~constraints.is_soft].tolist()})

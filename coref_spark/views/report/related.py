@@ -9,7 +9,7 @@ from coref_spark.rounds.redistribution import REACH
 from coref_spark.rounds.rows import terms_of
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.scoring.rules import FORBIDDEN
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.report.choosing import Outline, rows_of
 
 NEAR = np.dtype([("one", "i8"), ("other", "i8"), ("score", "f8")])
@@ -21,7 +21,7 @@ _KIND_BITS = 2
 """The lowest of a key, which say only how its holder meets others."""
 
 
-def relate(sample: Sample, outlines: list[Outline]) -> np.ndarray:
+def relate(sample: ExplainedRows, outlines: list[Outline]) -> np.ndarray:
     """The best first. Pairs that have nothing to do with each other, or that a rule forbids, are left out."""
     sizes = [outline.size for outline in outlines]
     sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()

@@ -11,7 +11,7 @@ import pyarrow as pa
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.finding import having, in_order
-from coref_spark.views.explain.sample import Sample
+from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.report.choosing import Outline, choose, rows_of
 from coref_spark.views.report.related import relate
 
@@ -20,10 +20,10 @@ NO_KEYS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
-class Survey:
+class RunSurvey:
     stored: StoredRun
     outlines: list[Outline]
-    sample: Sample
+    sample: ExplainedRows
     """The leaves of the outlines, end to end."""
     assigned: pa.Table
     """The row of `assignments` for each row of the sample."""
@@ -35,7 +35,7 @@ class Survey:
         outlines = choose(stored, wanted)
         keys = np.concatenate([NO_KEYS, *(outline.keys for outline in outlines)])
         log.info("Looking at %s mentions of %s entities.", f"{len(keys):,}", f"{len(outlines):,}")
-        sample = Sample.of(stored, keys)
+        sample = ExplainedRows.of(stored, keys)
         assigned = in_order(having(stored.table("assignments"), "mention_id", keys).collect(), "mention_id", keys)
         return cls(stored, outlines, sample, assigned, relate(sample, outlines))
 

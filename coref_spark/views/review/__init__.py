@@ -18,7 +18,7 @@ from coref_spark.tables.writing import check_destination, write_table
 from coref_spark.views.export import refuse_inside
 from coref_spark.views.report.joins import Join
 from coref_spark.views.report.questions import questions
-from coref_spark.views.report.survey import Survey
+from coref_spark.views.report.survey import RunSurvey
 
 __all__ = ["Judge", "Pairs", "ask", "check_sheet", "verdicts", "write_sheet"]
 
@@ -38,7 +38,7 @@ _RELATIONS: dict[object, str | None] = {
 class Pairs(NamedTuple):
     """The best first. Each is the two cores of a join that the run made or declined."""
 
-    survey: Survey
+    survey: RunSurvey
     joins: list[Join]
 
     def rows(self, side: int) -> pa.Table:
@@ -67,7 +67,7 @@ def ask(stored: StoredRun, count: int, given: Constraints | None = None) -> Pair
         constraints = amend(
             stored.engine, constraints, given, keys_of(stored.table("assignments").select("mention_id"))
         )
-    survey = Survey.of(stored)
+    survey = RunSurvey.of(stored)
     return Pairs(survey, list(islice(questions(survey, constraints), count)))
 
 
@@ -92,7 +92,7 @@ def write_sheet(sheet: pa.Table, out: str, overwrite: bool) -> None:
     write_table(LocalEngine().distribute(sheet), out, overwrite)
 
 
-def _worth_showing(survey: Survey) -> list[str]:
+def _worth_showing(survey: RunSurvey) -> list[str]:
     """The name first. A whole document is shown only for want of a context."""
     rows, kinds = survey.sample.rows, {column.name: column.kind for column in survey.stored.model.columns}
     hidden = ("mention_id", "entity_id", "vector", "document" if "context" in kinds.values() else "")

@@ -13,7 +13,7 @@ from coref_spark.store.folder import Location
 from coref_spark.tables.reading import read_table
 from coref_spark.uris import shown
 from coref_spark.views.report.joins import Group
-from coref_spark.views.report.mentions import Mentions, describe_mentions
+from coref_spark.views.report.mentions import ShownMentions, describe_mentions
 from coref_spark.views.review import ask, check_sheet, write_sheet
 from coref_spark.wording import counted, printable
 
@@ -52,7 +52,7 @@ def _earlier_answers(stored: StoredRun, file: str) -> Constraints:
     return read_constraints(stored.engine, file)
 
 
-def _described(mentions: Mentions, group: Group) -> list[str]:
+def _described(mentions: ShownMentions, group: Group) -> list[str]:
     core = mentions.rows[group.core]
     names = dict.fromkeys(mentions.rows[row].name for row in group.rows)
     others = [name for name in names if name and name != core.name][:OTHER_NAMES]
