@@ -2,6 +2,7 @@
 
     python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
     python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
+    python -m benchmarks.refit --warm             # only the last three passes, from the present default
 
 Each pass searches new tables under the weights so far, starting from none, and keeps the pairs of states that their
 labels rank. The workers and the aggregator of `train` then fit the network to the pairs of the last passes.
@@ -41,6 +42,8 @@ log = logging.getLogger(__name__)
 SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
 SCALES = (0.1, 0.35, 0.75, 0.75, 0.75, 0.75)
 """How many tables each pass draws, as a share of a full one."""
+KEPT = 3
+"""How many passes a fit takes its pairs from."""
 PAIRS_PER_SOURCE, SHARDS = 9000, 2
 FITTING = TrainSettings(rounds=28, shrinkage=0.002)
 LEFT_OUT = (
@@ -119,12 +122,13 @@ def main() -> None:
     parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
+    parser.add_argument("--warm", action="store_true", help="let the present default stand in for the first passes")
     arguments = parser.parse_args()
-    default = replace(load_default(None), pooled={}, network=None)
+    default = load_default(None) if arguments.warm else replace(load_default(None), pooled={}, network=None)
     with tempfile.TemporaryDirectory() as scratch:
-        for number, scale in enumerate(SCALES):
-            search(arguments.corpora, default, Path(scratch, str(number)), number, scale)
-            files = [file for last in range(number - 2, number + 1) for file in Path(scratch).glob(f"{last}/*")]
+        for number in range(len(SCALES) - KEPT if arguments.warm else 0, len(SCALES)):
+            search(arguments.corpora, default, Path(scratch, str(number)), number, SCALES[number])
+            files = [file for back in range(KEPT) for file in Path(scratch).glob(f"{number - back}/*")]
             default = fit(files)
             print(f"Pass {number + 1} of {len(SCALES)} is done.", flush=True)
         write(default, arguments.out)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.extraction import Extraction, Links, Method, Names, Ner, Pattern, Spans, extract_mentions
+from coref_spark.extraction import Extraction, Links, ListedNames, Method, Ner, Pattern, Spans, extract_mentions
 from coref_spark.extraction.name_list import read_names
 from coref_spark.extraction.output import write_mentions
 from coref_spark.settings import Settings
@@ -40,7 +40,7 @@ class Way:
         if self.pattern:
             return Pattern(self.pattern)
         if self.names:
-            return Names(read_names(engine, self.names, settings) if isinstance(self.names, str) else self.names)
+            return ListedNames(read_names(engine, self.names, settings) if isinstance(self.names, str) else self.names)
         if self.spans:
             return Spans(self.spans)
         if self.links:
