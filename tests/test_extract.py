@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from coref_spark.cli import main
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.extraction import Links, Names, Pattern, Spans, extract_mentions
+from coref_spark.extraction import Links, ListedNames, Pattern, Spans, extract_mentions
 from coref_spark.extraction.pages import read_page
 from coref_spark.extraction.rows import MOST_COPIES
 from coref_spark.extraction.wikipedia import ENGLISH, article
@@ -120,7 +120,7 @@ def test_a_group_called_name_is_the_mention_and_empty_matches_are_none(tmp_path)
 
 def test_a_list_of_names(tmp_path):
     text = "NEW YORK: New\nYork Times hires O’Neil and Zoe\u0308, not Yorker or New Yorkshire. 他在北京大学。"
-    names = Names(("New York", "New York Times", "York", "O'Neil", "Zoë", "北京"))
+    names = ListedNames(("New York", "New York Times", "York", "O'Neil", "Zoë", "北京"))
     found = column(extract(folder(tmp_path, {"x": text}), names), "name")
     assert found == ["NEW YORK", "New York Times", "O’Neil", "Zoe\u0308", "北京"]
 
