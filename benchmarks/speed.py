@@ -8,6 +8,7 @@ Exits with 1 if a target is missed.
 """
 
 import argparse
+import json
 import os
 import shutil
 import signal
@@ -17,6 +18,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from benchmarks.ablation import never_meet
@@ -27,6 +29,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "people.csv"
 EXECUTORS = {1: " on one executor", 2: " on two executors"}
 SMALL_HEAP = "512m"
 """About the least that Spark accepts for an executor."""
+SPLINK_COLUMNS = "--names first_name surname --codes dob postcode_fake --exact birth_place occupation"
 Measure = Callable[[Bench], Iterator[Ratio]]
 
 
@@ -39,34 +42,43 @@ def against(bench: Bench, rival: str, corpus: str, labels: str) -> tuple[Run, Ru
 
 def patentsview(bench: Bench) -> Iterator[Ratio]:
     ours, theirs = against(bench, "splink", "patentsview", "complete")
-    yield Ratio("Resolve patentsview: Splink's time over ours", theirs.own_seconds / ours.usage.wall, "≥", 1.5)
+    yield Ratio("Resolve patentsview: Splink's time over ours", theirs.own_seconds / ours.usage.wall, "≥", 2.5)
     yield Ratio(
         "Resolve patentsview: our memory over Splink's", ours.usage.peak_bytes / theirs.usage.peak_bytes, "<", 1
     )
     yield Ratio("Resolve patentsview: our B³ F1 less Splink's", ours.f1 - theirs.f1, ">", 0)
     default = bench.resolve(bench.corpus("patentsview")[1], how=" with the default model")
     yield Ratio(
-        "... with the default model: Splink's time over ours", theirs.own_seconds / default.usage.wall, "≥", 1.5
+        "... with the default model: Splink's time over ours", theirs.own_seconds / default.usage.wall, "≥", 2.5
     )
     yield Ratio("... with the default model: our B³ F1 less Splink's", default.f1 - theirs.f1, ">", 0)
 
 
 def wikilinks(bench: Bench) -> Iterator[Ratio]:
     ours, theirs = against(bench, "linear", "wikilinks", "partial")
-    yield Ratio("Resolve wikilinks: the linear rival's time over ours", theirs.own_seconds / ours.usage.wall, "≥", 5)
+    yield Ratio("Resolve wikilinks: the linear rival's time over ours", theirs.own_seconds / ours.usage.wall, "≥", 8)
     yield Ratio("Resolve wikilinks: our B³ F1 less the linear rival's", ours.f1 - theirs.f1, ">", 0)
 
 
 def training(bench: Bench) -> Iterator[Ratio]:
     train, _ = bench.corpus("patentsview")
     ours, theirs = bench.train(train, "--labels", "complete"), bench.rival("splink", "train", train)
-    yield Ratio("Train on patentsview: Splink's time over ours", theirs.own_seconds / ours.usage.wall, "≥", 1)
+    yield Ratio("Train on patentsview: Splink's time over ours", theirs.own_seconds / ours.usage.wall, "≥", 1.5)
 
 
-def scaling(bench: Bench) -> Iterator[Ratio]:
-    small, large = (bench.resolve(bench.synthetic(mentions)) for mentions in (150_000, 1_500_000))
-    yield Ratio("Synthetic: time at 1.5 million mentions over 150,000", large.usage.wall / small.usage.wall, "≤", 12)
-    yield Ratio("Synthetic: GB in process at 1.5 million", large.usage.peak_bytes / 1e9, "<", 6)
+def historical(bench: Bench) -> Iterator[Ratio]:
+    folder = bench.corpora / "records" / "historical-50k"
+    ours = bench.resolve(Data(folder.name, folder / "test.parquet", folder / "test_gold.parquet"))
+    script = [sys.executable, bench.tools / "rival_splink_records.py", folder, *SPLINK_COLUMNS.split()]
+    theirs = json.loads(bench.timed(f"splink: resolve {folder.name}", script).usage.output.splitlines()[-1])
+    yield Ratio("Resolve historical-50k: Splink's time over ours", theirs["resolve_s"] / ours.usage.wall, "≥", 2)
+    yield Ratio("Resolve historical-50k: our B³ F1 less Splink's", ours.f1 - theirs["b3_f1"], ">", 0)
+
+
+def scaling(shape: str, bench: Bench) -> Iterator[Ratio]:
+    small, large = (bench.resolve(bench.synthetic(mentions, shape)) for mentions in (150_000, 1_500_000))
+    yield Ratio(f"Synthetic, {shape}: time at 1.5 million over 150,000", large.usage.wall / small.usage.wall, "≤", 11)
+    yield Ratio(f"Synthetic, {shape}: GB in process at 1.5 million", large.usage.peak_bytes / 1e9, "<", 4)
 
 
 def skew(bench: Bench) -> Iterator[Ratio]:
@@ -157,14 +169,16 @@ def compilation(bench: Bench) -> Iterator[Ratio]:
             bench.resolve(small_data(bench), how=how, once=True, cache=Path(cache))
             for how in (", first run", ", second run")
         )
-    yield Ratio("Seconds that the first run spends compiling", first.usage.wall - second.usage.wall)
+    yield Ratio("200 rows: time of the first run over a later one", first.usage.wall / second.usage.wall, "≤", 25)
 
 
 MEASURES: dict[str, Measure] = {
     "patentsview": patentsview,
     "wikilinks": wikilinks,
     "train": training,
-    "scaling": scaling,
+    "historical": historical,
+    "scaling": partial(scaling, "zipf"),
+    "records": partial(scaling, "records"),
     "skew": skew,
     "local-spark": local_spark,
     "executors": executors,
@@ -198,7 +212,7 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.repeats < 1 or not 0 < options.scale <= 1:
         parser.error("--repeats must be at least 1, and --scale above 0 and at most 1")
-    if {"patentsview", "wikilinks", "train"} & set(options.only):
+    if {"patentsview", "wikilinks", "train", "historical"} & set(options.only):
         for name in ("tools", "corpora"):
             if not getattr(options, name).is_dir():
                 parser.error(f"{getattr(options, name)}: no such folder. Give --{name}, or other measures to --only.")

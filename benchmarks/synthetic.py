@@ -1,6 +1,6 @@
 """Write labelled synthetic mentions, of any number, to a Parquet file.
 
-    python -m benchmarks.synthetic 1500000 --out mentions.parquet [--shape zipf|one-name|one-entity] [--seed 0]
+    python -m benchmarks.synthetic 1500000 --out mentions.parquet [--shape zipf|one-name|one-entity|records]
 
 Entity sizes follow Zipf's law. A quarter of the entities take the name of another, and some of those its topic too.
 A context mixes common words with words of a topic, of the document and of the entity; how many are the entity's varies,
@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-SHAPES = ("zipf", "one-name", "one-entity")
+SHAPES = ("zipf", "one-name", "one-entity", "records")
 CHUNK_ROWS = 25_000
 MENTIONS_PER_ENTITY = 10
 VOCABULARY = 200_000
@@ -185,6 +185,23 @@ def labelled(prefix: str, numbers: np.ndarray) -> pa.Array:
     return joined(prefix, pa.array(numbers).cast(pa.string()), by="")
 
 
+def records(rng: np.random.Generator, entities: Entities, count: int) -> dict[str, pa.Array]:
+    """Rows of people, about ten to each. One cell in ten is empty, and another has lost a character."""
+    entity = rng.integers(len(entities.given), size=count)
+    given, surname = entities.given[entity], entities.surname[entity]
+    cells = {
+        "first_name": pc.utf8_capitalize(spelled(given, 2, salt=1)),
+        "surname": pc.utf8_capitalize(spelled(surname, 2 + surname % 2, salt=2)),
+        "born": pa.array((scrambled(entity, 1, 30_000) - 15_000).astype("datetime64[D]")).cast(pa.string()),
+        "town": pc.utf8_capitalize(spelled(scrambled(entity, 2, 100) * scrambled(entity, 3, 100), 3, salt=4)),
+        "postcode": labelled("", 10_000 + scrambled(entity, 4, 90_000)),
+    }
+    for column, clean in cells.items():
+        luck, shortened = rng.random(count), pc.utf8_replace_slice(clean, 3, 4, "")
+        cells[column] = pc.if_else(luck < 0.1, None, pc.if_else(luck > 0.9, shortened, clean))
+    return cells | {"entity_id": labelled("e", entity)}
+
+
 def chunks(mentions: int, shape: str = "zipf", seed: int = 0) -> Iterator[pa.Table]:
     """Tables of mentions. Beyond one chunk, memory holds only some forty bytes for each entity."""
     rng = np.random.default_rng(seed)
@@ -193,12 +210,16 @@ def chunks(mentions: int, shape: str = "zipf", seed: int = 0) -> Iterator[pa.Tab
     vocabulary = spelled(ranks, 1 + (ranks >= 100) + (ranks >= 20_000), salt=0)
     for first in range(0, mentions, CHUNK_ROWS):
         count = min(CHUNK_ROWS, mentions - first)
+        ids = {"mention_id": labelled("m", first + np.arange(count))}
+        if shape == "records":
+            yield pa.table(ids | records(rng, entities, count))
+            continue
         draws = draw_mentions(rng, entities, count, mixed=shape == "zipf")
         draws = draws._replace(document=draws.document + first)
         name = names(rng, entities, draws, aliases=shape != "one-name")
         yield pa.table(
             {
-                "mention_id": labelled("m", first + np.arange(count)),
+                **ids,
                 "name": name,
                 "context": contexts(rng, draws, name, vocabulary),
                 "doc_id": labelled("d", draws.document),

@@ -62,7 +62,7 @@ def cost(options: argparse.Namespace, scratch: Path) -> Iterator[Ratio]:
     print(added.progress, file=sys.stderr)
     yield Ratio("Synthetic: seconds of a full run", full.wall)
     yield Ratio("Synthetic: CPU time of adding 1%, over a full run's", added.cpu / full.cpu)
-    target = ("≤", 0.15) if options.scale == 1 else ()
+    target = ("≤", 0.1) if options.scale == 1 else ()
     yield Ratio("Synthetic: wall time of adding 1%, over a full run's", added.wall / full.wall, *target)
 
 

@@ -1,1 +1,1 @@
-"""The experiments of the two papers, run on this engine. docs/papers.md shows their results."""
+"""The experiments of the two papers, run on this engine. experiments/README.md shows their results."""

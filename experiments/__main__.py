@@ -1,4 +1,4 @@
-"""Run the experiments of the two papers. Each prints its table, and redraws it and its figure in docs/papers.md.
+"""Run the experiments of the two papers. Each prints its table, and redraws it in experiments/README.md.
 
 python -m experiments accuracy sweep    # some
 python -m experiments all
@@ -9,14 +9,14 @@ import argparse
 import logging
 from pathlib import Path
 
-from experiments import accuracy, hierarchy, levels, mixing, sizes, sweep, traces, weights, wikilinks
+from experiments import accuracy, hard, hierarchy, levels, mixing, sizes, sweep, traces, weights, wikilinks
 from experiments.study import Study
 
 EXPERIMENTS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (accuracy, weights, traces, sweep, sizes, hierarchy, wikilinks, levels, mixing)
+    for module in (accuracy, weights, traces, sweep, sizes, hierarchy, wikilinks, hard, levels, mixing)
 }
-WITH_DEFAULT = ("accuracy", "hierarchy", "wikilinks", "mixing")
+WITH_DEFAULT = ("accuracy", "hierarchy", "wikilinks", "hard", "mixing")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -28,7 +28,7 @@ def main(arguments: list[str] | None = None) -> None:
     add("names", nargs="+", choices=[*EXPERIMENTS, "all", "default"], metavar="NAME")
     add("--corpora", type=Path, default=Path("../shared/corpora"), help="the folder of john-smith and wikilinks")
     add("--tools", type=Path, default=Path("../shared/tools"), help="the folder of the rivals")
-    add("--out", type=Path, default=Path(__file__).parent.parent, help="the folder of docs/ and experiments/results/")
+    add("--out", type=Path, default=Path(__file__).parent.parent, help="the folder that holds experiments/")
     add("--seeds", type=int, default=3, help="how many, two at least (default: 3)")
     add("--retrain", action="store_true", help="in `accuracy`, train with every seed and not only with the first")
     add("--given-name", default="Robert", help="of the people drawn from wikilinks (default: Robert)")

@@ -1,4 +1,4 @@
-"""Tables and figures, put in their places in docs/papers.md."""
+"""Tables and figures, put in their places in experiments/README.md."""
 
 import re
 
@@ -29,9 +29,9 @@ def write_table(study: Study, name: str, table: pd.DataFrame) -> None:
     header = [heading[0].upper() + heading[1:] for heading in table.columns]
     text = "".join(f"| {' | '.join(map(str, row))} |\n" for row in (header, ["---"] * len(header), *table.to_numpy()))
     print(text, flush=True)
-    if (page := study.out / "docs" / "papers.md").exists():
+    if (page := study.out / "experiments" / "README.md").exists():
         place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-        filled = f"\n{text}\n![{name}](images/papers-{name}.png)\n\n"
+        filled = f"\n{text}\n![{name}](images/{name}.png)\n\n"
         page.write_text(place.sub(lambda found: found[1] + filled + found[2], page.read_text("utf-8")), "utf-8")
 
 
@@ -64,8 +64,8 @@ def write_figure(study: Study, name: str, figure: Figure) -> None:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     if handles:
         figure.legend(handles, labels, loc="outside upper center", ncols=len(labels), frameon=False)
-    (folder := study.out / "docs" / "images").mkdir(parents=True, exist_ok=True)
-    figure.savefig(file := folder / f"papers-{name}.png", dpi=80)
+    (folder := study.out / "experiments" / "images").mkdir(parents=True, exist_ok=True)
+    figure.savefig(file := folder / f"{name}.png", dpi=80)
     with Image.open(file) as drawn:
         small = drawn.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
     small.save(file, optimize=True)

@@ -55,7 +55,7 @@ class Study:
     def entity_sample(self) -> pd.DataFrame:
         """Whole entities of wikilinks' test part, large enough to have sub-entities."""
         rows = self.wikilinks()[1]
-        return _whole(
+        return whole_groups(
             rows[rows.groupby("entity_id").name.transform("size") >= SMALLEST_ENTITY], "entity_id", self.sample
         )
 
@@ -76,7 +76,7 @@ def half_trained(study: Study, corpus: str, regulariser: str) -> Model:
 
 @cache
 def wikilinks_trained(study: Study, preset: str | None) -> Model:
-    return train(_whole(study.wikilinks()[0], "doc_id", study.training), study.settings(preset))
+    return train(whole_groups(study.wikilinks()[0], "doc_id", study.training), study.settings(preset))
 
 
 def kept(study: Study, name: str, others: Iterable[dict], default: Iterable[dict]) -> pd.DataFrame:
@@ -88,7 +88,7 @@ def kept(study: Study, name: str, others: Iterable[dict], default: Iterable[dict
     return pd.concat([pd.read_csv(file), pd.DataFrame(default)], ignore_index=True)
 
 
-def _whole(rows: pd.DataFrame, column: str, mentions: int) -> pd.DataFrame:
+def whole_groups(rows: pd.DataFrame, column: str, mentions: int) -> pd.DataFrame:
     """Groups drawn at random, until they hold this many mentions."""
     sizes = rows.groupby(column).size().sample(frac=1, random_state=0)
     return rows[rows[column].isin(sizes.index[sizes.cumsum() - sizes < mentions])]

@@ -36,9 +36,9 @@ def corpora(tmp_path_factory):
 
 def run(name, corpora, out):
     """The tables of the page that were filled in."""
-    (page := out / "docs" / "papers.md").parent.mkdir(exist_ok=True)
+    (page := out / "experiments" / "README.md").parent.mkdir(exist_ok=True)
     places = re.compile(r"(<!-- (\w+) -->\n)(.*?)(<!-- end -->)", re.DOTALL)
-    page.write_text(places.sub(rf"\1{EMPTY}\4", (ROOT / "docs" / "papers.md").read_text("utf-8")), "utf-8")
+    page.write_text(places.sub(rf"\1{EMPTY}\4", (ROOT / "experiments" / "README.md").read_text("utf-8")), "utf-8")
     options = {"corpora": corpora, "tools": corpora, "out": out, "config": corpora / "brief.toml"}
     options |= {"seeds": 2, "points": 2, "given-name": "S"}
     main([name, *(f"--{option}={value}" for option, value in options.items())])
@@ -50,9 +50,9 @@ def test_an_experiment_writes_its_table_and_figure(name, corpora, tmp_path, caps
     tables = run(name, corpora, tmp_path)
     assert list(tables) == [name] and capsys.readouterr().out in tables[name]
     assert re.search(r"\d\.\d+ ± \d\.\d+", tables[name]) and "nan" not in tables[name]
-    with Image.open(tmp_path / "docs" / "images" / f"papers-{name}.png") as figure:
+    with Image.open(tmp_path / "experiments" / "images" / f"{name}.png") as figure:
         assert len(figure.getcolors()) > 10
-    assert f"images/papers-{name}.png" in tables[name]
+    assert f"images/{name}.png" in tables[name]
 
 
 def test_redrawing_the_default_keeps_the_other_rows(corpora, tmp_path, monkeypatch):
