@@ -69,10 +69,11 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, dict[str, Any]]:
     table = _rows(draw._replace(source=source), corpora, rng)
     table = _WAYS[way](table, rng) if way else table
     table = table if draw.whole else recased(table, rng)
+    dates = {"date_order": "dmy"}  # a few rows may not show it
     if "source" not in table.column_names:
-        return table, {}
+        return table, {"input": dates}
     distinct = ["source"] if draw.whole or way or rng.random() < 0.6 else []
-    return table, {"input": {"kinds": {"source": "ignored"}}, "features": {"distinct": distinct}}
+    return table, {"input": dates | {"kinds": {"source": "ignored"}}, "features": {"distinct": distinct}}
 
 
 def _rows(draw: Draw, corpora: Path, rng: np.random.Generator) -> pa.Table:
