@@ -251,7 +251,7 @@ def _one_bit_flipped(run):
     [
         (_rewritten(lambda found: found | {"format_version": 99}), "Upgrade coref-spark"),
         (_rewritten(lambda found: found | {"model": found["model"] | {"format_version": 99}}), "Upgrade coref-spark"),
-        (_rewritten(lambda found: found | {"statistics": {}}), "damaged: .*missing .*mentions.*statistics"),
+        (_rewritten(lambda found: found | {"statistics": {}}), "missing required field `mentions`"),
         (lambda run: shutil.rmtree(run / "forest"), "is missing"),
         (_zeroed, "parquet does not hold the bytes"),
         (_one_bit_flipped, "parquet does not hold the bytes"),

@@ -58,7 +58,8 @@ _FEATURES = b"features"
 
 def observe(corpora: Path, default: Default, folder: Path, draw: Draw) -> None:
     """Write one table's pairs, with the names of their features."""
-    pairs, features = pooled_pairs(*table_of(draw, corpora), default, round(PAIRS_PER_SOURCE * draw.weight), draw.seed)
+    most = round(PAIRS_PER_SOURCE * draw.weight)
+    pairs, features = pooled_pairs(*table_of(draw, corpora), default, most, draw.seed, draw.eagerness)
     # A table of namesakes has far more pairs to a mention, and must not outvote the rest.
     weights = values(pairs["weight"])
     pairs = with_columns(pairs, PAIRS, weight=weights * draw.weight / np.sqrt(max(weights.sum(), 1)))

@@ -26,11 +26,11 @@ EXAMPLES = 4000
 
 
 def pooled_pairs(
-    table: pa.Table, config: dict, default: Default, most: int, seed: int
+    table: pa.Table, config: dict, default: Default, most: int, seed: int, eagerness: float
 ) -> tuple[pa.Table, list[Feature]]:
     """About `most` PAIRS at the most, weighted by the mention so that tables count alike; and their features."""
-    untrained = {} if default.network else {"model": {"node_count": 1.0}}  # nothing merges
-    engine, settings, rng = LocalEngine(1), settings_from(config | untrained), np.random.default_rng(seed)
+    price = {"model": {"node_count": -eagerness if default.network else 1.0}}  # with no weights, nothing merges
+    engine, settings, rng = LocalEngine(1), settings_from(config | price), np.random.default_rng(seed)
     mentions = without_noise(understand(engine.distribute(table), settings.input, labels=True), settings)
     found = prepare(engine, mentions, settings, "complete", seed)
     features, labels = features_of(found.job.layout, settings.model), found.labels

@@ -28,6 +28,7 @@ LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
 _DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6, "few": 20}
 _WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75, "few": 0.6}
+_EAGERNESS = (3.0, 5.0, 1.5)
 _VARIED = (
     *(
         f"unique+{name}"
@@ -45,6 +46,9 @@ class Draw(NamedTuple):
     seed: int
     weight: float
     whole: bool = False
+    eagerness: float = 0.0
+    """Added to the gain of every merge in the search. A model that has only met sound entities takes any large group
+    for one, and on new data a first wrong merge then draws in more."""
 
 
 def draws(number: int, scale: float) -> list[Draw]:
@@ -58,7 +62,8 @@ def draws(number: int, scale: float) -> list[Draw]:
         count = max(round(_DRAWS[sort] * scale), 2)
         for at in range(count):
             whole = sort == "corpus" and at == 0 and scale > 0.6
-            found.append(Draw(source, 200 * number + at, _WEIGHTS[sort] * (1 + 2 * whole) / (count + 2 * whole), whole))
+            weight = _WEIGHTS[sort] * (1 + 2 * whole) / (count + 2 * whole)
+            found.append(Draw(source, 200 * number + at, weight, whole, _EAGERNESS[at % 3] * (number % 2 == 0)))
     return found
 
 
