@@ -12,8 +12,14 @@ import pyarrow.parquet as pq
 
 from benchmarks.corpora import RECORDS, TEXT, splits
 from benchmarks.generators import FAMILIES
+from benchmarks.generators.chance import Chance
+from benchmarks.generators.records.copying import records
+from benchmarks.generators.records.people import People
+from benchmarks.generators.rows import as_table
 from benchmarks.refit.variations import (
     a_few_rows,
+    degraded,
+    in_several_languages,
     recased,
     repeated,
     thinned,
@@ -26,18 +32,26 @@ from benchmarks.synthetic import write_mentions
 EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6, "few": 20}
-_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75, "few": 0.6}
-_EAGERNESS = (3.0, 5.0, 1.5)
+_DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6, "few": 20, "large": 3}
+_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75, "few": 0.6, "large": 0.9}
+_EAGERNESS = (0.0, 0.0, 3.0, 0.0, 1.5)
 _VARIED = (
     *(
         f"unique+{name}"
         for name in ("people", "firms", "citations", "products", "songs", "graph_nodes", "affiliations")
     ),
     *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
+    *(f"degraded+{name}" for name in ("people", "firms", "citations", "products", "songs", *RECORDS)),
+    *(f"languages+{name}" for name in ("news", "aida")),
 )
 _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))
-_WAYS = {"unique": without_duplicates, "reference": with_reference_list, "few": a_few_rows}
+_WAYS = {
+    "unique": without_duplicates,
+    "reference": with_reference_list,
+    "few": a_few_rows,
+    "degraded": degraded,
+    "languages": in_several_languages,
+}
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
 
@@ -55,6 +69,7 @@ def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_FEW, "few")
+    sorts |= dict.fromkeys(("census", "degraded+census"), "large")
     found = []
     for source, sort in (
         dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case", "synthetic": "family"} | sorts
@@ -63,7 +78,7 @@ def draws(number: int, scale: float) -> list[Draw]:
         for at in range(count):
             whole = sort == "corpus" and at == 0 and scale > 0.6
             weight = _WEIGHTS[sort] * (1 + 2 * whole) / (count + 2 * whole)
-            found.append(Draw(source, 200 * number + at, weight, whole, _EAGERNESS[at % 3] * (number % 2 == 0)))
+            found.append(Draw(source, 200 * number + at, weight, whole, _EAGERNESS[at % len(_EAGERNESS)]))
     return found
 
 
@@ -77,7 +92,7 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, dict[str, Any]]:
     dates = {"date_order": "dmy"}  # a few rows may not show it
     if "source" not in table.column_names:
         return table, {"input": dates}
-    distinct = ["source"] if draw.whole or way or rng.random() < 0.6 else []
+    distinct = ["source"] if draw.whole or way == "reference" or rng.random() < 0.6 else []
     return table, {"input": dates | {"kinds": {"source": "ignored"}}, "features": {"distinct": distinct}}
 
 
@@ -85,6 +100,9 @@ def _rows(draw: Draw, corpora: Path, rng: np.random.Generator) -> pa.Table:
     if draw.source in FAMILIES:
         table = FAMILIES[draw.source](draw.seed)
         return repeated(table, rng) if draw.source.startswith("case:") and rng.random() < 0.3 else table
+    if draw.source == "census":
+        chance = Chance(draw.seed)
+        return as_table(chance, records(People(chance, chance.scale(15_000, 40_000)), linkage=0))
     if draw.source == "synthetic":
         with tempfile.TemporaryDirectory() as scratch:
             shape, path = str(rng.choice(["one-name", "one-name", "one-entity"])), Path(scratch, "mentions.parquet")

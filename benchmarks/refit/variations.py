@@ -1,12 +1,16 @@
 """Labelled tables made from others, so that the fit sees each source under more than one set of traits."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.generators.chance import Chance
+from benchmarks.generators.errors import typo
 from benchmarks.generators.population import Population
+from benchmarks.generators.rows import joined
 from benchmarks.linking import reference_list
 
 _CONSTANTS = {
@@ -15,6 +19,9 @@ _CONSTANTS = {
     "amount": ("0", "9.99", "100"),
     "batch": ("2021-06-01", "B17", "spring import"),
 }
+_ENDINGS = ("", "", "a", "u", "em", "ie", "om", "y", "ovi", "ou")
+_TEXT = (pa.string(), pa.large_string())
+_UNTOUCHED = ("mention_id", "entity_id", "source", "doc_id")
 
 
 def with_other_namesakes(table: pa.Table, rng: np.random.Generator) -> pa.Table:
@@ -82,3 +89,40 @@ def with_reference_list(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     listed = reference_list(rows[is_listed])
     listed = listed.assign(entity_id=listed.mention_id, mention_id="list " + listed.mention_id, source="list")
     return pa.Table.from_pandas(pd.concat([rows[~is_listed], listed]), preserve_index=False)
+
+
+def degraded(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Cells lose words, gain those of other rows, are mistyped, emptied or written elsewhere, whatever the labels are.
+
+    Its duplicates are then less alike than those of any source, while its strangers stay natural.
+    """
+    chance, rows = Chance(int(rng.integers(1 << 30))), table.to_pydict()
+    columns = [it.name for it in table.schema if it.name not in _UNTOUCHED and it.type in _TEXT]
+    for column in columns:
+        others = [word for cell in rows[column] for word in (cell or "").split()]
+        empty, lost, gained, mistyped = (chance.rate(most) for most in (0.5, 0.35, 0.5, 0.3))
+        for at, words in enumerate((cell or "").split() for cell in rows[column]):
+            kept = [word for word in words if len(words) < 2 or not chance.maybe(lost)]
+            kept += chance.some(others, 1, len(words)) if len(words) > 2 and chance.maybe(gained) else []
+            written = " ".join(typo(chance, word) if chance.maybe(mistyped) else word for word in kept)
+            rows[column][at] = None if chance.maybe(empty) else written or None
+    host = max(columns, key=lambda column: sum(len(cell or "") for cell in rows[column]))
+    for column in chance.some([column for column in columns if column != host], 0, chance.one(0, 1, 3)):
+        for at in np.flatnonzero(rng.random(len(table)) < 0.3):
+            rows[host][at], rows[column][at] = joined(rows[host][at], rows[column][at]) or None, None
+    return pa.table(rows, table.schema)
+
+
+def in_several_languages(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Each document is in one language. The languages share hardly a word, and their names take endings."""
+    chance, rows, count = Chance(int(rng.integers(1 << 30))), table.to_pydict(), rng.choice([1, 2, 6])
+    languages = pd.factorize(np.array(rows.get("doc_id", rows["mention_id"])))[0] % count
+    alphabets = [str.maketrans(ascii_lowercase, "".join(chance.shuffled(ascii_lowercase))) for _ in range(count)]
+    for at, (language, name) in enumerate(zip(languages, list(rows["name"]), strict=True)):
+        ending = chance.zipf(_ENDINGS[language:] + _ENDINGS[:language])
+        words = [word.rstrip("ae") + ending if len(word) > 3 and ending else word for word in name.split()]
+        rows["name"][at] = " ".join(words)
+        for column in {"context", "document"} & set(rows):
+            pieces = (rows[column][at] or "").split(name)
+            rows[column][at] = rows["name"][at].join(piece.translate(alphabets[language]) for piece in pieces)
+    return pa.table(rows, table.schema)

@@ -25,6 +25,7 @@ from coref_spark.scoring.network import Input, Network
 from coref_spark.scoring.weights import CHANCE, Feature, as_vector, inputs_of, named
 
 _BY_TRAIT = (("structure", "link"), ("structure", "smaller_size"), ("structure", "larger_size"))
+_CLEAR_CONFLICT = 0.25
 _NEAREST_KINDS = {"vector": "text", "category": "list"}
 """Bags that the default was not fitted on."""
 
@@ -59,9 +60,15 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
             yield (f"input:{trait}", feature.name), value
         return
     measures, sort = calibration.fields[field.name], "value" if field.kind == "value" else "bag"
-    yield (f"{sort}:{_kind_of(field)}", feature.name), measures["independence"] ** 0.5
+    trust = _trust_in_conflict(measures) if sort == "value" and feature.direction < 0 else 1.0
+    yield (f"{sort}:{_kind_of(field)}", feature.name), trust * measures["independence"] ** 0.5
     for measure, value in measures.items():
-        yield (f"{sort}s:{measure}", feature.name), value
+        yield (f"{sort}s:{measure}", feature.name), trust * value
+
+
+def _trust_in_conflict(measures: dict[str, float]) -> float:
+    """Whatever its kind, a column that differs as often on a match as on a near miss says nothing by differing."""
+    return min(measures["conflict"] / max(measures["independence"], 1e-3) / _CLEAR_CONFLICT, 1.0)
 
 
 def _kind_of(field: Field) -> str:

@@ -18,7 +18,7 @@ from coref_spark.sampler.job import Job
 from coref_spark.scoring.comparing import Comparisons, compare_parts
 from coref_spark.scoring.weights import USUAL_CHANCE
 
-MEASURES = ("independence", "information", "agreement", "conflict", "identification", "share")
+MEASURES = ("independence", "information", "agreement", "conflict", "identification", "share", "faintness")
 """Of a field. None is negative, and each but the first is multiplied by the first."""
 IMAGINED_STRANGERS, IMAGINED_PAIRS = 300, 6
 ONE_TOPIC = 0.03
@@ -53,14 +53,16 @@ def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibrati
     matches = _match_chance((total - votes * similar) / (weight - votes))
     on_match = _shrunk(similar, present * matches, 0.8, IMAGINED_PAIRS).clip(0.02, 0.99)
     on_miss = _shrunk(similar, present * (1 - matches), np.exp(-information), IMAGINED_PAIRS).clip(0.005, 0.98)
+    agreement = np.log(on_match / on_miss).clip(min=0) / 3
     measures = independence * np.stack(
         [
             np.ones(len(fields)),
             information / 5,
-            np.log(on_match / on_miss).clip(min=0) / 3,
+            agreement,
             np.log((1 - on_miss) / (1 - on_match)).clip(min=0) / 3,
             _shrunk(matches, present * similar**2, 0.6, IMAGINED_PAIRS),
             np.full(len(fields), 4 / max(independence.sum(), 1)),
+            (1 / on_match - 1).clip(max=4) / 2 * (3 * agreement).clip(max=1),
         ]
     )
     traits = _input_traits(job, statistics, sample, far) | _pair_traits(
