@@ -2,7 +2,7 @@
 
     python -m benchmarks.refit                    # rewrites coref_spark/default_model.json
     python -m benchmarks.refit --leave-out DIR    # also writes DIR/CORPUS.json, fitted without that corpus
-    python -m benchmarks.refit --warm             # only the last three passes, from the present default
+    python -m benchmarks.refit --warm             # only the last two passes, from the present default
 
 Each pass searches new tables under the weights so far, starting from none, and keeps the pairs of states that their
 labels rank. The workers and the aggregator of `train` then fit the network to the pairs of the last passes.
@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.refit.noise import with_noise
 from benchmarks.refit.pooling import pooled_pairs
 from benchmarks.refit.tables import Draw, draws, table_of
 from coref_spark.calibration.default import Default, load_default
@@ -40,12 +41,12 @@ from coref_spark.settings.method import TrainSettings
 
 log = logging.getLogger(__name__)
 SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
-SCALES = (0.1, 0.35, 0.75, 0.75, 0.75, 0.75)
+SCALES = (0.1, 0.2, 0.35, 0.35, 0.5, 0.85, 0.85)
 """How many tables each pass draws, as a share of a full one."""
-KEPT = 3
+KEPT = 2
 """How many passes a fit takes its pairs from."""
 PAIRS_PER_SOURCE, SHARDS = 9000, 2
-FITTING = TrainSettings(rounds=28, shrinkage=0.002)
+FITTING = TrainSettings(rounds=10, shrinkage=0.01)
 LEFT_OUT = (
     ("john-smith", "wikilinks", "ncbi-disease", "historical-50k", "abt-buy"),
     ("arnetminer", "slavic-news", "reverb", "chicago-childcare", "dblp-acm"),
@@ -80,6 +81,7 @@ def fit(files: list[Path], settings: TrainSettings = FITTING) -> Default:
     features = sorted(set().union(*own))
     numbers = {feature: number for number, feature in enumerate(features)}
     pairs = [_renumbered(table, [numbers[one] for one in listed]) for table, listed in zip(tables, own, strict=True)]
+    pairs = [with_noise(table, features, np.random.default_rng(seed)) for seed, table in enumerate(pairs)]
     start = Parameters.of(features, {}, _untrained())
     aggregator = Aggregator(settings, start, sign_bounds(features, start), 1)
     fitted = aggregator.fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole

@@ -20,8 +20,6 @@ from coref_spark.scoring.features import END
 from coref_spark.scoring.weights import Feature, features_of
 from coref_spark.settings.loading import settings_from
 
-TRAIT_NOISE = 0.2
-"""Added to what was measured on the input, pair by pair, so that the network cannot tell the corpora apart by it."""
 EXAMPLES = 4000
 
 
@@ -41,15 +39,13 @@ def pooled_pairs(
     pairs = pairs.filter(rng.random(len(pairs)) < share)
     repeated = 2 * (labels.mentions - labels.entities)
     weight = values(pairs["weight"]) / (share * (min(repeated, labels.mentions) + labels.mentions / 8 + 4))
-    rows, inputs = _pooled(packed(pairs["features"], TOKEN), features, found.calibration, rng)
+    rows, inputs = _pooled(packed(pairs["features"], TOKEN), features, found.calibration)
     return pairs.drop_columns(["weight", "features"]).append_column("weight", [weight]).append_column(
         "features", rows
     ), inputs
 
 
-def _pooled(
-    pairs: Packed, features: list[Feature], calibration: Calibration, rng: np.random.Generator
-) -> tuple[pa.Array, list[Feature]]:
+def _pooled(pairs: Packed, features: list[Feature], calibration: Calibration) -> tuple[pa.Array, list[Feature]]:
     inputs, entries = {}, []
     for number, feature in enumerate(features):
         for key, amount in pooling(feature, calibration) if feature.is_input else ():
@@ -60,11 +56,7 @@ def _pooled(
     ends, ids, weights = pairs.data["id"] == END, pairs.data["id"], pairs.data["weight"]
     starts = np.append(0, np.flatnonzero(ends) - np.arange(ends.sum()))
     nodes = scipy.sparse.csr_matrix((weights[~ends], ids[~ends], starts), (len(starts) - 1, len(features))) @ matrix
-    is_trait = np.array([group.startswith("input:") and name == "link" for group, name in inputs])[nodes.indices]
     pair_starts = offsets(ends)[pairs.starts]
-    pair_of = np.repeat(np.arange(len(pair_starts) - 1), np.diff(nodes.indptr[pair_starts]))[is_trait]
-    noise = rng.normal(0, TRAIT_NOISE, (len(pair_starts), 64))
-    nodes.data[is_trait] += noise[pair_of, nodes.indices[is_trait] % 64]
     tokens = bags_of(
         starts, np.insert(nodes.indices, nodes.indptr[1:], END), np.insert(nodes.data, nodes.indptr[1:], weights[ends])
     )

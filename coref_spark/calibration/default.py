@@ -24,7 +24,6 @@ from coref_spark.scoring.model import Weights, renamed_weights
 from coref_spark.scoring.network import Input, Network
 from coref_spark.scoring.weights import CHANCE, Feature, as_vector, inputs_of, named
 
-_BY_TRAIT = (("structure", "link"), ("structure", "smaller_size"), ("structure", "larger_size"))
 _CLEAR_CONFLICT = 0.25
 _NEAREST_KINDS = {"vector": "text", "category": "list"}
 """Bags that the default was not fitted on."""
@@ -56,7 +55,7 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
     """The default's inputs that a feature stands for, and how much of each."""
     if (field := feature.field) is None:
         yield feature.key, 1.0
-        for trait, value in calibration.traits.items() if feature.key in _BY_TRAIT else ():
+        for trait, value in calibration.traits.items() if feature.key == ("structure", "link") else ():
             yield (f"input:{trait}", feature.name), value
         return
     measures, sort = calibration.fields[field.name], "value" if field.kind == "value" else "bag"

@@ -134,7 +134,6 @@ def _input_traits(job: Job, statistics: Statistics, sample: PairSample, stranger
         "small": 1 / (1 + (statistics.mentions / SMALL) ** 3),
         "size": np.log(np.clip(statistics.mentions, 1, 100_000)) / 8 - 0.8,
         "namesakes": statistics.namesakes,
-        "inflection": statistics.inflection,
         "few_names": _mean(strangers.dots[:, _WRITTEN_ALIKE].sum(axis=1).clip(max=1), 0.0) ** 0.5,
         "long_names": _mean(names["words"].clip(max=10), 2.0) / 5 - 0.4,
         "lower_case": _mean(names["form"] != PROPER_FORM, 0.0),
