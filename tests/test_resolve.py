@@ -76,12 +76,12 @@ def test_hundreds_of_bearers_of_one_name_find_their_own(tmp_path):
 
 
 @pytest.mark.parametrize(("endings", "inflecting"), [(("a", "y", "e", "u"), True), (("a",) * 4, False)])
-def test_the_default_model_notices_an_inflecting_language(endings, inflecting, tmp_path):
+def test_an_inflecting_language_is_noticed(endings, inflecting, tmp_path):
     draw = random.Random(0)
     stems = ["".join(draw.choices("bdklmnprz", k=6)).title() for _ in range(300)]
     names = [f"{stems[n]}{ending} {stems[n + 50]}{ending}" for n in range(50) for ending in endings] + stems[100:]
-    traits = manifest(run("resolve", pa.table({"name": names}), tmp_path))["calibration"]["traits"]
-    assert (traits["inflection"] > 0.5) == inflecting
+    statistics = manifest(run("resolve", pa.table({"name": names}), tmp_path))["statistics"]
+    assert (statistics["inflection"] > 0.5) == inflecting
 
 
 @pytest.mark.xfail(strict=True, raises=AssertionError, reason="with one context throughout, the bridge gains a little")

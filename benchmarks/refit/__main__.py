@@ -16,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -75,15 +76,30 @@ def search(corpora: Path, default: Default, folder: Path, number: int, scale: fl
         list(pool.map(partial(observe, corpora, default, folder), draws(number, scale)))
 
 
-def fit(files: list[Path], settings: TrainSettings = FITTING) -> Default:
+class Observed(NamedTuple):
+    """The pairs of many tables, over one list of features."""
+
+    features: list[Feature]
+    pairs: dict[Path, pa.Table]
+
+
+def read(files: list[Path]) -> Observed:
     tables = [pa.ipc.open_file(pa.memory_map(str(file))).read_all() for file in sorted(files)]
     own = [[Feature(*entry) for entry in json.loads(table.schema.metadata[_FEATURES])] for table in tables]
-    features = sorted(set().union(*own))
+    features, pairs = sorted(set().union(*own)), {}
     numbers = {feature: number for number, feature in enumerate(features)}
-    pairs = [_renumbered(table, [numbers[one] for one in listed]) for table, listed in zip(tables, own, strict=True)]
-    pairs = [with_noise(table, features, np.random.default_rng(seed)) for seed, table in enumerate(pairs)]
+    for seed, (file, table, listed) in enumerate(zip(sorted(files), tables, own, strict=True)):
+        noisy = with_noise(table, listed, np.random.default_rng(seed))
+        pairs[file] = _renumbered(noisy, [numbers[one] for one in listed])
+    return Observed(features, pairs)
+
+
+def fit(observed: Observed, without: tuple[str, ...] = ()) -> Default:
+    """A corpus that is left out takes with it the tables that were made from it."""
+    features = observed.features
+    pairs = [table for file, table in observed.pairs.items() if file.name.split(".")[0].split("+")[-1] not in without]
     start = Parameters.of(features, {}, _untrained())
-    aggregator = Aggregator(settings, start, sign_bounds(features, start), 1)
+    aggregator = Aggregator(FITTING, start, sign_bounds(features, start), 1)
     fitted = aggregator.fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole
     return replace(
         load_default(None), pooled=named(features, fitted.weights.round(4)), network=fitted.network(features)
@@ -112,10 +128,10 @@ def write(default: Default, path: Path) -> None:
     path.write_text(readable_json(stored))
 
 
-def write_left_out(files: list[Path], folder: Path, settings: TrainSettings = FITTING) -> None:
+def write_left_out(observed: Observed, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for names in LEFT_OUT:
-        default = fit([file for file in files if file.name.split(".")[0].split("+")[-1] not in names], settings)
+        default = fit(observed, names)
         for name in names:
             write(default, folder / f"{name}.json")
 
@@ -132,11 +148,11 @@ def main() -> None:
         for number in range(len(SCALES) - KEPT if arguments.warm else 0, len(SCALES)):
             search(arguments.corpora, default, Path(scratch, str(number)), number, SCALES[number])
             files = [file for back in range(KEPT) for file in Path(scratch).glob(f"{number - back}/*")]
-            default = fit(files)
+            default = fit(observed := read(files))
             print(f"Pass {number + 1} of {len(SCALES)} is done.", flush=True)
         write(default, arguments.out)
         if arguments.leave_out:
-            write_left_out(files, arguments.leave_out)
+            write_left_out(observed, arguments.leave_out)
 
 
 if __name__ == "__main__":

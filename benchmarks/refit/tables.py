@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import RECORDS, TEXT, splits
+from benchmarks.corpora import RECORDS, TABLES, TEXT, splits
 from benchmarks.generators import FAMILIES
 from benchmarks.generators.chance import Chance
 from benchmarks.generators.records.copying import records
@@ -23,6 +23,7 @@ from benchmarks.refit.variations import (
     recased,
     repeated,
     thinned,
+    with_crowds,
     with_other_namesakes,
     with_reference_list,
     without_duplicates,
@@ -32,8 +33,8 @@ from benchmarks.synthetic import write_mentions
 EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 22, "case": 24, "varied": 6, "few": 20, "large": 3}
-_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.2, "varied": 0.75, "few": 0.6, "large": 0.9}
+_DRAWS = {"corpus": 6, "family": 22, "case": 40, "varied": 8, "few": 20, "large": 3}
+_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.8, "varied": 0.75, "few": 0.6, "large": 0.9}
 _EAGERNESS = (0.0, 0.0, 3.0, 0.0, 1.5)
 _VARIED = (
     *(
@@ -42,6 +43,7 @@ _VARIED = (
     ),
     *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
     *(f"degraded+{name}" for name in ("people", "firms", "citations", "products", "songs", *RECORDS)),
+    *(f"crowds+{name}" for name in ("people", "firms", "citations", "products", *TABLES[:3], "dblp-acm")),
     *(f"languages+{name}" for name in ("news", "aida")),
 )
 _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))
@@ -50,6 +52,7 @@ _WAYS = {
     "reference": with_reference_list,
     "few": a_few_rows,
     "degraded": degraded,
+    "crowds": with_crowds,
     "languages": in_several_languages,
 }
 _KEPT = ("mention_id", "entity_id", "name", "source")
@@ -69,7 +72,7 @@ def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_FEW, "few")
-    sorts |= dict.fromkeys(("census", "degraded+census"), "large")
+    sorts |= dict.fromkeys(("census", "degraded+census", "crowds+census"), "large")
     found = []
     for source, sort in (
         dict.fromkeys((*TEXT, *RECORDS), "corpus") | {"example": "case", "synthetic": "family"} | sorts

@@ -126,3 +126,18 @@ def in_several_languages(table: pa.Table, rng: np.random.Generator) -> pa.Table:
             pieces = (rows[column][at] or "").split(name)
             rows[column][at] = rows["name"][at].join(piece.translate(alphabets[language]) for piece in pieces)
     return pa.table(rows, table.schema)
+
+
+def with_crowds(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Groups of entities share their first columns, as under a stock name, or open them alike, as a chain's branches do."""
+    rows = table.filter(table["entity_id"].is_valid()).to_pandas()
+    columns = [it.name for it in table.schema if it.name not in _UNTOUCHED and it.type in _TEXT]
+    entities, is_chain = pd.factorize(rows.entity_id)[0], rng.random() < 0.5
+    count, shared = entities.max() + 1, columns[: 1 if is_chain else rng.integers(1, len(columns) // 2 + 2)]
+    size = min(rng.choice([4, 12, 40, 120]), max(count // 8, 1))
+    crowds = (rng.permutation(count) // size)[entities]
+    chosen = (crowds * size < count * rng.uniform(0.05, 0.3)) & (rng.random(len(rows)) < rng.choice([0.5, 0.9, 1]))
+    common = rows[shared].groupby(crowds).transform("first")
+    written = common + " " + rows[shared].fillna("") if is_chain else common
+    rows.loc[chosen, shared] = written[chosen]
+    return pa.Table.from_pandas(rows, table.schema, preserve_index=False)
