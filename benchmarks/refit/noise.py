@@ -1,4 +1,4 @@
-"""Noise on the features of ranked pairs, without which the network learns to recognise each corpus and fails on others."""
+"""Noise on the features of ranked pairs, without which the network recognises each corpus and fails on others."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from coref_spark.kernels.parts import TOKEN
 from coref_spark.scoring.weights import Feature
 
 TRAIT_NOISE, GROUP_NOISE = 0.35, 0.3
-"""Standard deviations: of what is added to a trait of the input, and of the logarithm of a factor on any other group."""
+"""Standard deviations of what is added to a trait, and of the logarithm of a factor on any other group."""
 
 
 def with_noise(pairs: pa.Table, features: list[Feature], rng: np.random.Generator) -> pa.Table:

@@ -129,7 +129,7 @@ def in_several_languages(table: pa.Table, rng: np.random.Generator) -> pa.Table:
 
 
 def with_crowds(table: pa.Table, rng: np.random.Generator) -> pa.Table:
-    """Groups of entities share their first columns, as under a stock name, or open them alike, as a chain's branches do."""
+    """Groups of entities share their first columns, as under a stock name, or start alike, as a chain's shops do."""
     rows = table.filter(table["entity_id"].is_valid()).to_pandas()
     columns = [it.name for it in table.schema if it.name not in _UNTOUCHED and it.type in _TEXT]
     entities, is_chain = pd.factorize(rows.entity_id)[0], rng.random() < 0.5
