@@ -49,10 +49,7 @@ def test_text_beats_grouping_by_name(family, tmp_path):
     assert mean(model_score(table, tmp_path) for table in tables) > by_name
 
 
-ONE_CELL = pytest.mark.xfail(strict=True, raises=AssertionError, reason="whole citations in one cell are overmerged")
-
-
-@pytest.mark.parametrize("family", ["people", "firms", pytest.param("citations", marks=ONE_CELL)])
+@pytest.mark.parametrize("family", ["people", "firms", "citations"])
 def test_almost_nothing_merges_in_a_table_without_duplicates(family, tmp_path):
     table = next(it for it in map(FAMILIES[family], count(UNSEEN)) if 100 <= len(it) <= 1000 and not duplicates(it))
     assert len(set(resolved(table.drop_columns("entity_id"), tmp_path).values())) >= 0.97 * len(table)

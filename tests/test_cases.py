@@ -32,7 +32,7 @@ def labels_of(rows):
     return {row["mention_id"]: row["entity_id"] for row in rows if row["entity_id"]}
 
 
-@each_case("one-word-apart", "same-name-types")
+@each_case("model-codes")
 def test_case_comes_out_right(path, tmp_path):
     rows = rows_of(path)
     truth, found = labels_of(rows), resolved(path, tmp_path)
@@ -40,7 +40,7 @@ def test_case_comes_out_right(path, tmp_path):
     assert partition({mention: found[mention] for mention in truth}) == partition(truth)
 
 
-@each_case("middle-names", "same-name-types")
+@each_case("model-codes", "same-name-types", "type-drift")
 def test_case_comes_out_right_among_unrelated_rows(path, tmp_path):
     rows = rows_of(path)
     table = among_unrelated(pa.Table.from_pylist(rows), seed=zlib.crc32(path.stem.encode()))

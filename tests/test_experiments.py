@@ -18,9 +18,9 @@ BRIEF = "[chain]\nsweeps = 6\n[train]\nsearch_steps = 1\nrounds = 1\npasses = 1\
 EMPTY = "(nothing yet)\n"
 
 
-def write_split(folder, rows):
+def write_split(folder, rows, step):
     folder.mkdir(parents=True)
-    rows.assign(mention_id="again-" + rows.mention_id)[::2].to_parquet(folder / "train.parquet", index=False)
+    rows.assign(mention_id="again-" + rows.mention_id)[::step].to_parquet(folder / "train.parquet", index=False)
     rows.drop(columns="entity_id").to_parquet(folder / "test.parquet", index=False)
     rows[["mention_id", "entity_id"]].to_parquet(folder / "test_gold.parquet", index=False)
 
@@ -28,8 +28,8 @@ def write_split(folder, rows):
 @pytest.fixture(scope="module")
 def corpora(tmp_path_factory):
     folder, rows = tmp_path_factory.mktemp("corpora"), pd.read_csv(EXAMPLE).sort_values(["entity_id", "mention_id"])
-    write_split(folder / "john-smith" / "fold-0", rows[rows.name.str.contains("Chen|Santos")])
-    write_split(folder / "wikilinks", rows)
+    write_split(folder / "john-smith" / "fold-0", rows[rows.name.str.contains("Chen|Santos")], 2)
+    write_split(folder / "wikilinks", rows, 1)
     (folder / "brief.toml").write_text(BRIEF)
     return folder
 

@@ -58,10 +58,10 @@ def test_no_answers_contradict_those_of_earlier_batches(example_run):
     assert cs.update(run, constraints=answers).manifest["counts"]["constraints"] == 30 + len(answers)
 
 
-def test_the_pairs_hold_more_errors_than_their_share(example_run):
+def test_the_first_batch_holds_more_errors_than_its_share(example_run):
     answers, entity = cs.review(example_run, judge=gold, count=200), entity_of(example_run)
     wrong = (answers.left.map(entity) == answers.right.map(entity)) != (answers.relation == "same")
-    assert wrong[:20].mean() > wrong[20:].mean()
+    assert wrong[:50].mean() > 2 * wrong[50:].mean()
 
 
 def test_a_dialogue_keeps_each_answer_and_goes_on_from_there(example_run, tmp_path, monkeypatch, capsys):

@@ -25,6 +25,8 @@ from coref_spark.scoring.network import Input, Network
 from coref_spark.scoring.weights import CHANCE, Feature, as_vector, inputs_of, named
 
 _CLEAR_CONFLICT = 0.25
+_STANDARD_NOTATION = ("identifier", "address")
+"""Where the likest rows all differ in these, they are branches of a chain and not one entity in two notations."""
 _NEAREST_KINDS = {"vector": "text", "category": "list"}
 """Bags that the default was not fitted on."""
 
@@ -59,14 +61,15 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
             yield (f"input:{trait}", feature.name), value
         return
     measures, sort = calibration.fields[field.name], "value" if field.kind == "value" else "bag"
-    trust = _trust_in_conflict(measures) if sort == "value" and feature.direction < 0 else 1.0
+    is_doubted = sort == "value" and feature.direction < 0 and _kind_of(field) not in _STANDARD_NOTATION
+    trust = _trust_in_conflict(measures) if is_doubted else 1.0
     yield (f"{sort}:{_kind_of(field)}", feature.name), trust * measures["independence"] ** 0.5
     for measure, value in measures.items():
         yield (f"{sort}s:{measure}", feature.name), trust * value
 
 
 def _trust_in_conflict(measures: dict[str, float]) -> float:
-    """Whatever its kind, a column that differs as often on a match as on a near miss says nothing by differing."""
+    """A column that differs as often on a match as on a near miss says nothing by differing."""
     return min(measures["conflict"] / max(measures["independence"], 1e-3) / _CLEAR_CONFLICT, 1.0)
 
 
