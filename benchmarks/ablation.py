@@ -1,8 +1,9 @@
 """What the chain, the rounds and each family of evidence add, and how many true pairs never meet. Prints Markdown.
 
-    python -m benchmarks.ablation --without /tmp/without [--only weps ...]
+    python -m benchmarks.ablation --without /tmp/without [--only weps ...] [--trained]
 
-Every cell is a model trained and tuned under its own settings, scored on the test part, with seed 0.
+Every cell is the default model that was fitted without the corpus, scored on the test part with seed 0. With --trained
+it is a model that was trained and tuned under the cell's own settings.
 """
 
 import json
@@ -65,19 +66,17 @@ def without(family: str, path: Path) -> str | None:
 def main() -> None:
     parser = accuracy_options(__doc__)
     parser.add_argument("--families", nargs="*", choices=FAMILIES, default=FAMILIES, help="those to leave out in turn")
+    parser.add_argument("--trained", action="store_true", help="train a model for each cell")
     arguments = parser.parse_args()
     titles = ["Corpus", *VARIANTS, *(f"No `{family}`" for family in arguments.families), "Pairs that never meet"]
     print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
     for name in arguments.only:
         folders = splits(arguments.corpora, name)
-        start, train = (
-            starting_from(arguments.without / f"{name}.json") * (len(folders) > 1),
-            folders[0] / "train.parquet",
-        )
-        cells = [
-            "" if settings is None else f"{mean(b3_f1(folder, True, 0, start + settings) for folder in folders):.3f}"
-            for settings in (*VARIANTS.values(), *(without(family, train) for family in arguments.families))
-        ]
+        start = starting_from(arguments.without / f"{name}.json") * (len(folders) > 1 or not arguments.trained)
+        train, cells = folders[0] / "train.parquet", []
+        for settings in (*VARIANTS.values(), *(without(family, train) for family in arguments.families)):
+            scores = (b3_f1(folder, arguments.trained, 0, f"{start}{settings}") for folder in folders)
+            cells.append("" if settings is None else f"{mean(scores):.3f}")
         print(f"| {name} | " + " | ".join(cells) + f" | {never_meet(train):.1%} |", flush=True)
 
 
