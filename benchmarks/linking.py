@@ -41,7 +41,7 @@ def split(rows: pd.DataFrame) -> list[pd.DataFrame]:
 
 def two_tables(folder: Path, trained: bool) -> str:
     test, train, gold = (pd.read_parquet(folder / f"{part}.parquet") for part in ("test", "train", "test_gold"))
-    model = cs.train(*split(train), labels="complete") if trained else None
+    model = cs.train(*split(train), labels="complete", one_to_one=True) if trained else None
     found = pairs_in(cs.link(*split(test), one_to_one=True, model=model).links)
     left, right = split(gold)
     true = pairs_in(left.merge(right, on="entity_id"), "mention_id_x", "mention_id_y")
