@@ -84,11 +84,12 @@ class Observed(NamedTuple):
 
 
 def read(files: list[Path]) -> Observed:
-    tables = [pa.ipc.open_file(pa.memory_map(str(file))).read_all() for file in sorted(files)]
+    files = sorted(files)
+    tables = [pa.ipc.open_file(pa.memory_map(str(file))).read_all() for file in files]
     own = [[Feature(*entry) for entry in json.loads(table.schema.metadata[_FEATURES])] for table in tables]
     features, pairs = sorted(set().union(*own)), {}
     numbers = {feature: number for number, feature in enumerate(features)}
-    for seed, (file, table, listed) in enumerate(zip(sorted(files), tables, own, strict=True)):
+    for seed, (file, table, listed) in enumerate(zip(files, tables, own, strict=True)):
         noisy = with_noise(table, listed, np.random.default_rng(seed))
         pairs[file] = _renumbered(noisy, [numbers[one] for one in listed])
     return Observed(features, pairs)

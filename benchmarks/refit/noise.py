@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.engines.dataset import with_columns
 from coref_spark.kernels.buffers import Packed, binaries, packed
 from coref_spark.kernels.parts import TOKEN
 from coref_spark.scoring.weights import Feature
@@ -23,4 +24,4 @@ def with_noise(pairs: pa.Table, features: list[Feature], rng: np.random.Generato
     tokens = tokens.copy()
     tokens["weight"] += is_trait * TRAIT_NOISE * draws
     tokens["weight"] *= np.exp(is_other * GROUP_NOISE * (draws - GROUP_NOISE / 2))
-    return pairs.set_column(pairs.column_names.index("features"), "features", binaries(Packed(starts, tokens)))
+    return with_columns(pairs, pairs.schema, features=binaries(Packed(starts, tokens)))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import RECORDS, TABLES, TEXT, splits
+from benchmarks.corpora import RECORDS, TEXT, splits
 from benchmarks.generators import FAMILIES
 from benchmarks.generators.chance import Chance
 from benchmarks.generators.records.copying import records
@@ -43,7 +43,8 @@ _VARIED = (
     ),
     *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
     *(f"degraded+{name}" for name in ("people", "firms", "citations", "products", "songs", *RECORDS)),
-    *(f"crowds+{name}" for name in ("people", "firms", "citations", "products", *TABLES[:3], "dblp-acm")),
+    *(f"crowds+{name}" for name in ("people", "firms", "citations", "products")),
+    *(f"crowds+{name}" for name in ("historical-50k", "febrl3", "chicago-childcare", "dblp-acm")),
     *(f"languages+{name}" for name in ("news", "aida")),
 )
 _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))

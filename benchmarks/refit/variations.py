@@ -97,7 +97,7 @@ def degraded(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     Its duplicates are then less alike than those of any source, while its strangers stay natural.
     """
     chance, rows = Chance(int(rng.integers(1 << 30))), table.to_pydict()
-    columns = [it.name for it in table.schema if it.name not in _UNTOUCHED and it.type in _TEXT]
+    columns = _text_columns(table)
     for column in columns:
         others = [word for cell in rows[column] for word in (cell or "").split()]
         empty, lost, gained, mistyped = (chance.rate(most) for most in (0.5, 0.35, 0.5, 0.3))
@@ -131,7 +131,7 @@ def in_several_languages(table: pa.Table, rng: np.random.Generator) -> pa.Table:
 def with_crowds(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     """Groups of entities share their first columns, as under a stock name, or start alike, as a chain's shops do."""
     rows = table.filter(table["entity_id"].is_valid()).to_pandas()
-    columns = [it.name for it in table.schema if it.name not in _UNTOUCHED and it.type in _TEXT]
+    columns = _text_columns(table)
     entities, is_chain = pd.factorize(rows.entity_id)[0], rng.random() < 0.5
     count, shared = entities.max() + 1, columns[: 1 if is_chain else rng.integers(1, len(columns) // 2 + 2)]
     size = min(rng.choice([4, 12, 40, 120]), max(count // 8, 1))
@@ -141,3 +141,7 @@ def with_crowds(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     written = common + " " + rows[shared].fillna("") if is_chain else common
     rows.loc[chosen, shared] = written[chosen]
     return pa.Table.from_pandas(rows, table.schema, preserve_index=False)
+
+
+def _text_columns(table: pa.Table) -> list[str]:
+    return [it.name for it in table.schema if it.name not in _UNTOUCHED and it.type in _TEXT]
