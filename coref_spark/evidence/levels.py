@@ -19,7 +19,7 @@ from coref_spark.kernels.parts import LETTER_BITS, LETTERS_IN_WORD, Parts
 DIFFERENT = -1
 SURPRISAL_UNIT = 10.0
 """A value's stored surprisal of 255 is twice this many nats."""
-_KEPT_LETTERS = 2 * LETTERS_IN_WORD
+_KEPT_LETTERS, _WORD_BITS = 2 * LETTERS_IN_WORD, LETTER_BITS * LETTERS_IN_WORD
 
 
 @inner
@@ -48,33 +48,47 @@ def level_of(one: Record, other: Record) -> int:
     if one.variant == other.variant and one.variant != 0:
         return VARIANT
     shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))
-    unshared = count_bits(one.grams ^ other.grams)
-    if longer - shorter <= 2 and unshared <= 12 and longer >= 3:
+    shared, unshared = count_bits(one.grams & other.grams), count_bits(one.grams ^ other.grams)
+    lost = max(count_bits(one.grams), count_bits(other.grams)) - shared  # an edit breaks three pairs at most
+    if longer - shorter <= 2 and lost <= 6 and longer >= 3:
         ends = min(int64(one.length), _KEPT_LETTERS), min(int64(other.length), _KEPT_LETTERS)
-        if longer - shorter <= 1 and unshared <= 6 and _within_one(one, other, int64(0), int64(0), ends):
+        if longer - shorter <= 1 and lost <= 3 and _within_one(one, other, int64(0), int64(0), ends):
             return TYPO
         if longer >= 6 and _within_two(one, other, ends):
             return SIMILAR
     opening, same_initial = min(shorter, _KEPT_LETTERS), _letter(one, int64(0)) == _letter(other, int64(0))
     if shorter < longer and same_initial and _alike(one, other, int64(0), int64(0), (opening, opening)) == opening:
         return SIMILAR
-    shared = count_bits(one.grams & other.grams)
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
 
 
 @inline
+def _letters(value: Record, at: int) -> int:
+    """A word's worth of letters from this place on."""
+    shift = LETTER_BITS * at
+    if at < LETTERS_IN_WORD:
+        return (value.head >> shift | value.tail << _WORD_BITS - shift) & (1 << _WORD_BITS) - 1
+    return value.tail >> min(shift - _WORD_BITS, _WORD_BITS)
+
+
+@inline
 def _letter(value: Record, at: int) -> int:
-    word = value.head if at < LETTERS_IN_WORD else value.tail
-    return word >> LETTER_BITS * (at % LETTERS_IN_WORD) & (1 << LETTER_BITS) - 1
+    return _letters(value, at) & (1 << LETTER_BITS) - 1
 
 
 @inline
 def _alike(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> int:
     """How many letters agree from these two places on."""
-    run = 0
-    while left + run < ends[0] and right + run < ends[1] and _letter(one, left + run) == _letter(other, right + run):
-        run += 1
-    return run
+    run = _run(one, other, left, right)
+    if run == LETTERS_IN_WORD:
+        run += _run(one, other, left + run, right + run)
+    return max(min(run, ends[0] - left, ends[1] - right), 0)
+
+
+@inline
+def _run(one: Record, other: Record, left: int, right: int) -> int:
+    differing = _letters(one, left) ^ _letters(other, right) | 1 << _WORD_BITS
+    return count_bits((differing & -differing) - 1) // LETTER_BITS
 
 
 @inline

@@ -21,6 +21,8 @@ import numpy as np
 from numba.core import caching
 from numba.core.runtime import rtsys
 
+from coref_spark.kernels.deferred import DeferredCompiler
+
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any
 """One element of a structured array, whose fields a kernel reads as attributes."""
@@ -29,6 +31,7 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 log = logging.getLogger(__name__)
 _IMPORT = re.compile(r"^from (coref_spark[\w.]*) import", re.MULTILINE)
+_INNER = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": DeferredCompiler}
 
 
 def kernel(function: F) -> F:
@@ -41,15 +44,15 @@ def kernel(function: F) -> F:
 
 def inner(function: F) -> F:
     """Compile a function that kernels call. It cannot allocate, which spares it all reference counting."""
-    return cast(F, _compiled(function, _nrt=False, no_cpython_wrapper=True))
+    return cast(F, _compiled(function, **_INNER))
 
 
 def inline(function: F) -> F:
     """As `inner`, for a function too small to be worth a call."""
-    return cast(F, _compiled(function, _nrt=False, no_cpython_wrapper=True, forceinline=True))
+    return cast(F, _compiled(function, forceinline=True, **_INNER))
 
 
-def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+def _compiled(function: Callable[..., Any], **options: object) -> Any:
     return cast(Any, numba.njit)(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 

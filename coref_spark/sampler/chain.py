@@ -133,7 +133,7 @@ def open_tree(
     fill(gram, parts, members, np.arange(len(members)))
     forest = new_forest(parent, gram.sums[:, COUNT], gram.dots, scorer.shape.rooted)
     bags = Bags(members, parts.token_starts, parts.tokens, parts.bags.shape[1], zeros)
-    return Tree(forest, scorer, bags, np.empty(gram.dots.shape[1]))
+    return Tree(forest, scorer, bags, np.empty(gram.dots.shape[1]), np.empty(gram.dots.shape[1], np.float32))
 
 
 @kernel

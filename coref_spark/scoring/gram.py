@@ -7,12 +7,12 @@ import numpy as np
 from coref_spark.evidence.channels import FIELD_CHANNEL, Channels
 from coref_spark.evidence.levels import add_values
 from coref_spark.evidence.names.relations import add_names
-from coref_spark.kernels.bags import Accumulator, entry, new_accumulator, release
 from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, NORM, cell
 from coref_spark.kernels.parts import Parts
 
-_POSTING = np.dtype([("group", "i4"), ("weight", "f4"), ("next", "i4")])
+_POSTING = np.dtype([("id", "i4"), ("group", "i4"), ("weight", "f4"), ("next", "i4")])
+_SLOTS_PER_TOKEN = 8
 
 
 class Gram(NamedTuple):
@@ -22,8 +22,8 @@ class Gram(NamedTuple):
     """Per channel, at `cell`."""
     sums: np.ndarray
     """COUNT and NORM for each group, as a forest has them for each node."""
-    terms: Accumulator
     heads: np.ndarray
+    """By the hash of a token, the last posting that has it. All are -1 between two fields."""
     postings: np.ndarray
     channels: Channels
 
@@ -37,8 +37,15 @@ def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray, channels: Ch
             length += parts.token_starts[(part + 1) * fields] - parts.token_starts[part * fields]
         most, longest = max(most, starts[unit + 1] - starts[unit]), max(longest, length + 1)
     dots, sums = np.empty((cell(most, 0), channels.total), np.float32), np.empty((most, 2, channels.total))
-    heads, postings = np.empty(2 * longest, np.int32), np.empty(longest, _POSTING)
-    return Gram(dots, sums, new_accumulator(longest), heads, postings, channels)
+    return Gram(dots, sums, np.full(_slots(longest), -1, np.int32), np.empty(longest, _POSTING), channels)
+
+
+@inline
+def _slots(tokens: int) -> int:
+    size = 64
+    while size < _SLOTS_PER_TOKEN * tokens:
+        size *= 2
+    return size
 
 
 @inner
@@ -67,46 +74,48 @@ def clear(gram: Gram, groups: int) -> None:
 @inner
 def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) -> None:
     """The rest of `fill`, after the names and values. Here groups may skip numbers."""
-    fields, distinct, posted = parts.bags.shape[1], 0, 0
+    fields = parts.bags.shape[1]
     for at in range(len(members)):
-        part, group = members[at], groups[at]
-        row = gram.dots[cell(group, 0) : cell(group + 1, 0)]
-        gram.sums[group, COUNT, 0] += parts.bags[part, 0].count
-        for field in range(1, fields):
-            channel, bag = FIELD_CHANNEL + field, part * fields + field
-            gram.sums[group, COUNT, channel] += parts.bags[part, field].count
-            tokens = parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]
-            mirrored = gram.channels.mirrored.start <= channel < gram.channels.mirrored.stop
-            distinct, posted = _post(gram, tokens, row, channel, mirrored, distinct, posted)
-        for channel in range(row.shape[1]):
-            gram.sums[group, NORM, channel] = row[group, channel]
-    release(gram.terms, distinct)
+        gram.sums[groups[at], COUNT, 0] += parts.bags[members[at], 0].count
+    for field in range(1, fields):
+        tokens = 0
+        for at in range(len(members)):
+            gram.sums[groups[at], COUNT, FIELD_CHANNEL + field] += parts.bags[members[at], field].count
+            tokens += parts.bags[members[at], field].length
+        if tokens:
+            _match_field(gram, parts, members, groups, field, gram.heads[: _slots(tokens)])
+    for group in groups[: len(members)]:
+        for channel in range(gram.dots.shape[1]):
+            gram.sums[group, NORM, channel] = gram.dots[cell(group, group), channel]
 
 
 @inline
-def _post(
-    gram: Gram, tokens: np.ndarray, row: np.ndarray, channel: int, mirrored: bool, distinct: int, posted: int
-) -> tuple[int, int]:
-    """Match a bag of the last group against those before it, and add it to the index.
+def _match_field(
+    gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, field: int, heads: np.ndarray
+) -> None:
+    """Match each member's bag against those before it. One field at a time keeps the index in the fastest cache.
 
     In a mirrored field, such as that of constraints, a token matches the one that differs from it in the lowest bit.
     """
-    group = len(row) - 1
-    for token in tokens:
-        found = entry(gram.terms, distinct, (token.id >> 1) + (channel << 32))
-        if found == distinct:
-            gram.heads[2 * found], gram.heads[2 * found + 1], distinct = -1, -1, distinct + 1
-        head = 2 * found + (token.id & 1)
-        posting = gram.heads[head ^ mirrored]
-        while posting >= 0:
-            other = gram.postings[np.uint32(posting)]
-            row[np.uint32(other.group), np.uint64(channel)] += (
-                token.weight * other.weight * np.float32(1 + (other.group == group))
-            )
-            posting = other.next
-        if not mirrored:
-            row[group, channel] += token.weight * token.weight
-        own = gram.postings[posted]
-        own.group, own.weight, own.next = group, token.weight, gram.heads[head]
-        gram.heads[head], posted = posted, posted + 1
-    return distinct, posted
+    channel, posted = FIELD_CHANNEL + field, 0
+    mirrored = gram.channels.mirrored.start <= channel < gram.channels.mirrored.stop
+    for at in range(len(members)):
+        group, bag, norm = groups[at], members[at] * parts.bags.shape[1] + field, np.float32(0.0)
+        row = gram.dots[cell(group, 0) : cell(group + 1, 0), channel]
+        for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]:
+            own, slot = gram.postings[np.uint64(posted)], _slot(token.id, heads)
+            own.id, own.group, own.weight, own.next = token.id, group, token.weight, heads[slot]
+            earlier, heads[slot], posted, norm = own.next, posted, posted + 1, norm + token.weight * token.weight
+            while earlier >= 0:
+                other = gram.postings[np.uint32(earlier)]
+                times = np.float32((other.id ^ token.id == mirrored) * (1 + (other.group == group)))
+                row[np.uint32(other.group)] += token.weight * other.weight * times
+                earlier = other.next
+        row[group] += np.float32(0.0) if mirrored else norm
+    for own in gram.postings[:posted]:
+        heads[_slot(own.id, heads)] = -1
+
+
+@inline
+def _slot(token: int, heads: np.ndarray) -> np.uint64:
+    return np.uint64(((token >> 1) * 0x61C8864680B583EB >> 32) & (len(heads) - 1))

@@ -25,6 +25,8 @@ class Tree(NamedTuple):
     bags: Bags
     across: np.ndarray
     """Scratch space for the dot products across a node's children."""
+    dots: np.ndarray
+    """The same as float32, as a Gram has them, so that `merge_gain` is compiled once."""
 
 
 @inner
@@ -34,7 +36,7 @@ def node_gain(tree: Tree, node: int) -> float:
     link, count = forest.links[node], 0
     _measure_across(tree, node)
     if link.children == 2:
-        gain = merge_gain(tree.scorer, forest.sums[link.first], forest.sums[forest.links[link.first].next], tree.across)
+        gain = merge_gain(tree.scorer, forest.sums[link.first], forest.sums[forest.links[link.first].next], tree.dots)
         if not shape.spelled_out:
             return gain
         while function.features[count].index != END:
@@ -58,6 +60,8 @@ def _measure_across(tree: Tree, node: int) -> None:
         for channel in range(len(across)):
             across[channel] -= forest.sums[child, NORM, channel] / 2
         child = forest.links[child].next
+    for channel in range(len(across)):
+        tree.dots[channel] = across[channel]
 
 
 @inline
