@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
+from coref_spark.engines import local_shuffle
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 
@@ -55,6 +56,17 @@ def test_maps_selections_and_unions_chain(engine):
     everything = mapped.union(more).select("twice", "n").union(shuffled.select("twice", "n"))
     assert rows(everything) == [{"n": -1, "twice": 5}] * 2 + [{"n": n, "twice": 2 * n} for n in range(1000)]
     assert mapped.union(more).count() == 1001
+
+
+@pytest.mark.parametrize("held", [0, 5000])
+def test_a_shuffle_that_spills_keeps_every_row_and_every_group(monkeypatch, held):
+    monkeypatch.setattr(local_shuffle, "HELD_BYTES", held)
+    shuffled = LocalEngine(2).distribute(NUMBERS, 90).map_groups("key", lambda table: table, NUMBERS.schema)
+    batches = list(shuffled.stream())
+    assert rows(pa.concat_tables(batches)) == NUMBERS.to_pylist()
+    assert sum(len(batch["key"].unique()) for batch in batches) == 7
+    awkward = LocalEngine(2).distribute(AWKWARD, 1).map_groups("key", lambda table: table, AWKWARD.schema)
+    assert awkward.collect().sort_by("key").equals(AWKWARD)
 
 
 def test_groups_are_whole_and_batches_are_bounded(engine):

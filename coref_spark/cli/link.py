@@ -49,6 +49,7 @@ def tables_from(arguments: argparse.Namespace, left: str, right: str) -> TwoTabl
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from coref_spark.cli.compiling import compiling_ahead
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.scoring.model import Model
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments, model.settings if model else None)
     tables = tables_from(arguments, arguments.left, arguments.right)
     inputs = [source for source in (arguments.left, arguments.right, arguments.constraints) if source]
-    with open_engine(arguments.master, settings) as engine:
+    with compiling_ahead(), open_engine(arguments.master, settings) as engine:
         request = Request(settings, model, arguments.seed, constraints=read_constraints(engine, arguments.constraints))
         print(summarise(engine, link(engine, tables, request, arguments.out, arguments.overwrite, inputs)))
 

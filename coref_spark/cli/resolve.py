@@ -24,6 +24,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.graphs import input_in
+    from coref_spark.cli.compiling import compiling_ahead
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.rounds.stored import StoredRun
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     model, timings = Model.load(arguments.model) if arguments.model else None, Timings()
     settings = settings_from(arguments, model.settings if model else None)
     earlier = open_run(arguments.ids_from) if arguments.ids_from else None
-    with open_engine(arguments.master, settings) as engine:
+    with compiling_ahead(), open_engine(arguments.master, settings) as engine:
         with timings.of("read"):
             constraints = read_constraints(engine, arguments.constraints)
             known = model.columns if model else ()

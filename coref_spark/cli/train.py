@@ -27,6 +27,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.tables import check_model_location, mentions_in
     from coref_spark.api.two_tables import check_one_table
+    from coref_spark.cli.compiling import compiling_ahead
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.uris import shown
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     check_model_location(arguments.out, arguments.input, arguments.right, arguments.constraints)
     settings = settings_from(arguments)
-    with open_engine(arguments.master, settings) as engine:
+    with compiling_ahead(), open_engine(arguments.master, settings) as engine:
         pairs = read_constraints(engine, arguments.constraints)
         rest = (settings, arguments.labels, arguments.seed, arguments.out, arguments.overwrite, pairs)
         if arguments.right:

@@ -16,7 +16,8 @@ from pyarrow import fs
 from coref_spark.engines import parquet
 from coref_spark.engines.checksums import read_footer, verified
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
-from coref_spark.engines.matching import Buckets, How, joined_schema, joiner, ranks
+from coref_spark.engines.local_shuffle import Shuffle
+from coref_spark.engines.matching import How, joined_schema, joiner
 from coref_spark.errors import InputError
 
 T = TypeVar("T")
@@ -93,19 +94,11 @@ class LocalDataset:
         return LocalDataset(self.engine, schema, [partial(apply, batch) for batch in self.batches])
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
-        def ranked(batch: LazyTable) -> pa.Table:
-            table = batch()
-            return table.take(np.argsort(ranks(table[key]), kind="stable"))
-
-        def gathered(bucket: int) -> pa.Table:
-            return _combined(buckets[bucket], self.schema)
-
-        tables = list(filter(len, self.engine.run([partial(ranked, batch) for batch in self.batches])))
-        size = sum(table.nbytes for table in tables)
-        self.engine.shuffled_bytes += size
-        buckets = Buckets(tables, key, count := self.engine.batch_count(sum(map(len, tables)), size))
-        groups = LocalDataset(self.engine, self.schema, [partial(gathered, n) for n in range(count)])
-        return groups.map(function, schema)
+        shuffle = Shuffle(key, self.schema)
+        sent = self.engine.run([partial(shuffle.send, batch) for batch in self.batches])
+        self.engine.shuffled_bytes += shuffle.size
+        receivers = shuffle.receivers(sent, self.engine.batch_count(shuffle.rows, shuffle.size))
+        return LocalDataset(self.engine, self.schema, receivers).map(function, schema)
 
     def select(self, *columns: str) -> "LocalDataset":
         def narrowed(batch: LazyTable) -> LazyTable:

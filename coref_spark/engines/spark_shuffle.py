@@ -16,7 +16,8 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import concatenated
 from coref_spark.engines.matching import Buckets, How, joiner, ranks, scrambled
-from coref_spark.engines.spark_tasks import Tables, batched, deserialised, serialised, task_number
+from coref_spark.engines.serialising import deserialised, serialised
+from coref_spark.engines.spark_tasks import Tables, batched, task_number
 
 BLOCKS = pa.schema([("address", pa.int32()), ("origin", pa.int64()), ("is_right", pa.bool_()), ("block", pa.binary())])
 """A receiver sorts its blocks by origin, so that a task that is run again gives the very same bytes."""

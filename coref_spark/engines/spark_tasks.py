@@ -17,10 +17,10 @@ from coref_spark.engines import parquet
 from coref_spark.engines.checksums import verified
 from coref_spark.engines.dataset import Shared, Tally, Transform, concatenated
 from coref_spark.engines.matching import How, joiner
+from coref_spark.engines.serialising import deserialised
 from coref_spark.engines.spark_errors import marking_failures
 from coref_spark.engines.spark_kernels import receive_kernels
 from coref_spark.errors import CorefError
-from coref_spark.kernels.buffers import Packed, binaries
 from coref_spark.uris import locate, move_file, shown
 
 Tables = Iterator[pa.Table]
@@ -185,17 +185,3 @@ def head(limit: int, tables: Tables) -> Tables:
         yield table.slice(0, limit)
         if (limit := limit - len(table)) <= 0:
             return
-
-
-def serialised(tables: Iterable[pa.Table]) -> pa.Array:
-    """Each table as one binary value."""
-    sink, ends = pa.BufferOutputStream(), [0]
-    for table in tables:
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table)
-        ends.append(sink.tell())
-    return binaries(Packed(np.array(ends), np.frombuffer(sink.getvalue(), np.uint8)))
-
-
-def deserialised(blob: bytes | bytearray | pa.Buffer) -> pa.Table:
-    return pa.ipc.open_stream(pa.py_buffer(blob)).read_all()

@@ -1,7 +1,7 @@
 """Compiling a function that only kernels call, up to LLVM's IR and no further.
 
-numba optimises every function together with all that it calls, and makes machine code of the whole. Calls in the sampler
-nest ten deep, so that the scoring routine went through this a dozen times. Here only the outermost kernel does.
+numba optimises every function together with all that it calls, and makes machine code of the whole. The sampler's calls
+nest ten deep, so the scoring routine would go through this a dozen times. Here only the outermost kernel does.
 """
 
 from typing import Any
