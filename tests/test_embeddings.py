@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from scipy.special import erf, softmax
 
+import coref_spark as cs
 from coref_spark.errors import InputError
 from coref_spark.evidence import embeddings, transformer
 
@@ -135,3 +136,20 @@ def test_a_real_encoder_agrees_with_its_published_graph():
     keeper, football, judge = built = embeddings.embed("sentence-transformers/all-MiniLM-L6-v2", texts)
     assert keeper @ football > judge @ football
     np.testing.assert_allclose(built, embeddings.embed("Xenova/all-MiniLM-L6-v2", texts), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("names", "wanted"),
+    [
+        (["Ada King", "Ada Lovelace", "O’Neil & Sons", *(f"King {n}" for n in range(12)), "Zoë King"], "ENGLISH"),
+        (["Ада Кинг", "Ada King", "Król", "Lovelace"], "MULTILINGUAL"),
+    ],
+)
+def test_auto_embeds_the_names_by_the_encoder_that_they_need(tmp_path, monkeypatch, names, wanted):
+    (folder := tmp_path / "encoder").mkdir()
+    tiny_model(folder)
+    for choice in ("ENGLISH", "MULTILINGUAL"):
+        monkeypatch.setattr(embeddings, choice, str(folder if choice == wanted else tmp_path))
+    run = cs.resolve(pa.table({"name": names}), config={"features": {"vectors": {"embedding_model": "auto"}}})
+    assert "field:name:embedding" in run.manifest["model"]["weights"]
+    assert len(cs.update(run, pa.table({"name": ["Ada"]})).assignments) == len(names) + 1

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.evidence.columns import Column
-from coref_spark.evidence.embeddings import embed, load_encoder
+from coref_spark.evidence.embeddings import embed, encoder_name, load_encoder, needs_multilingual
 from coref_spark.evidence.fields import Field, Layout
 from coref_spark.evidence.quantities import vector_bags
 from coref_spark.evidence.samples import draw
@@ -23,11 +23,11 @@ from coref_spark.kernels.parts import offsets
 from coref_spark.tables.portable import TEXT
 
 log = logging.getLogger(__name__)
-SAMPLED = {"topics": 5000, "embedding": 128}
-"""Rows. Embeddings need only their mean."""
+SAMPLED = {"topics": 5000, "embedding": 256}
+"""Rows. Embeddings need only their mean and their language."""
 SAMPLED_CHARACTERS = 10_000
 Fitted = dict[str, np.ndarray]
-"""By `FIELD/ARRAY`: each field's `centre`, and the arrays of its Topics. A field that has none is no evidence."""
+"""By `FIELD/ARRAY`: each field's `centre`, with its Topics or `multilingual`. A field that has none is no evidence."""
 _TEXTS = pa.schema([("mention_id", TEXT), ("text", TEXT)])
 
 
@@ -49,8 +49,10 @@ def derived_bags(batch: Batch, field: Field, fitted: Fitted) -> Packed:
     if field.derivation == "topics":
         found = topic_shares(Topics(*(fitted[f"{field.name}/{name}"] for name in Topics._fields)), batch.terms(field))
     else:
+        multilingual = bool(fitted.get(f"{field.name}/multilingual", False))
+        model = encoder_name(batch.reader.layout.settings.vectors.embedding_model, multilingual)
         found = np.full((len(cells), len(centre)), np.nan, np.float32)
-        found[values(cells.is_valid())] = embed(batch.reader.layout.settings.vectors.embedding_model, cells.drop_null())
+        found[values(cells.is_valid())] = embed(model, cells.drop_null())
     vectors = pa.FixedSizeListArray.from_arrays(found.astype(np.float32).ravel(), len(centre))
     return vector_bags(vectors, Column(field.name, "vector", centre=tuple(centre.tolist())))
 
@@ -69,8 +71,11 @@ def from_bytes(stored: bytes) -> Fitted:
 def _fitted(field: Field, layout: Layout, texts: pa.Array) -> dict[str, np.ndarray]:
     settings = layout.settings.vectors
     if field.derivation == "embedding":
-        load_encoder(settings.embedding_model)  # a bad model is an error even where there is no text
-        return {"centre": embed(settings.embedding_model, texts).mean(axis=0)} if len(texts) > 2 else {}
+        model = encoder_name(settings.embedding_model, multilingual := needs_multilingual(texts))
+        load_encoder(model)  # a bad model is an error even where there is no text
+        if len(texts) < 3:
+            return {}
+        return {"centre": embed(model, texts).mean(axis=0), "multilingual": np.array(multilingual)}
     topics = fit_topics(words := split_words(texts), settings.topics)
     return {**topics._asdict(), "centre": np.nanmean(topic_shares(topics, words), axis=0)} if topics else {}
 

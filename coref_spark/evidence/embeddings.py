@@ -15,11 +15,16 @@ import pyarrow.compute as pc
 from coref_spark.errors import InputError
 from coref_spark.evidence.transformer import FAMILIES, Feed, build, can_build
 from coref_spark.kernels.buffers import values
+from coref_spark.settings.vectors import AUTO
 
 LONGEST = 128
 """Tokens read of each text. Most sentence encoders were trained on no more."""
 REMEMBERED = 1 << 15
 """Texts whose embeddings a process keeps, so that one which recurs in another batch is not encoded again."""
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+FOREIGN_SHARE = 0.1
+"""If more of the texts than this have a letter that English lacks, they need the multilingual encoder."""
 _CHARACTERS = 16 * LONGEST
 _POOLING_FILE = "1_Pooling/config.json"
 _GRAPH_FILES = ("onnx/model.onnx", "model.onnx")
@@ -76,6 +81,14 @@ class Encoder:
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         known["position_ids"] = np.arange(len(ids), dtype=np.int64)
         return {wanted.name: known[wanted.name][None] for wanted in self._session.get_inputs()}
+
+
+def needs_multilingual(texts: pa.Array) -> bool:
+    return pc.match_substring_regex(texts, r"[^\P{L}A-Za-z]").true_count > FOREIGN_SHARE * len(texts)
+
+
+def encoder_name(setting: str, multilingual: bool) -> str:
+    return setting if setting != AUTO else MULTILINGUAL if multilingual else ENGLISH
 
 
 def load_encoder(model: str) -> Encoder:

@@ -11,7 +11,7 @@ from coref_spark.evidence.channels import FIELD_CHANNEL, LEVELS, Channels, Span
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.settings.method import FeatureSettings
-from coref_spark.settings.vectors import VectorSettings
+from coref_spark.settings.vectors import AUTO, VectorSettings
 from coref_spark.tables.headers import STANDARD
 
 UNBOUNDED = 1 << 40
@@ -171,9 +171,10 @@ def _across_columns(columns: dict[str, Column], settings: FeatureSettings) -> li
 def _derived(columns: list[Column], settings: VectorSettings) -> list[Field]:
     """From the columns that are named, or else from those of the first kind that the input has."""
     fields, bags = [], {column: KINDS[column.kind].bag or column.kind for column in columns}
+    embedded = settings.embedding_columns or ("name",) * (settings.embedding_model == AUTO)
     for derivation, wanted, names, kinds in (
         ("topics", settings.topics, settings.topic_columns, ("document", "context", "text")),
-        ("embedding", settings.embedding_model, settings.embedding_columns, ("context", "document", "text", "name")),
+        ("embedding", settings.embedding_model, embedded, ("context", "document", "text", "name")),
     ):
         named = [column for column in columns if column.name in names and bags[column] in kinds]
         usual = next(filter(None, ([column for column in columns if bags[column] == kind] for kind in kinds)), [])

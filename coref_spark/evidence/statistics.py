@@ -75,7 +75,7 @@ def salt(field: Field) -> int:
 
 
 def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
-    size = table_size(mentions, reader.layout.settings.hash_bits)
+    size = table_size(mentions, reader.layout.settings.most_bits(mentions))
     terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
     lists = [field.name for field in reader.layout.evidence if field.kind == "list"]
     stems = rows.select("name", *lists).map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)

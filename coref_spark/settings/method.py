@@ -25,13 +25,17 @@ class FeatureSettings:
     bag_size: int = 48
     summary_growth: int = 3
     names: int = 12
-    hash_bits: int = 22
+    hash_bits: int = 0
     vectors: VectorSettings = field(default_factory=VectorSettings)
 
     def __post_init__(self) -> None:
-        require_at_least(self, "features", bag_size=0, summary_growth=1, names=1, hash_bits=16)
-        if self.hash_bits > 28:
-            raise InputError(f"features.hash_bits is {self.hash_bits}. Set it to 28 or less.")
+        require_at_least(self, "features", bag_size=0, summary_growth=1, names=1)
+        if self.hash_bits and not 16 <= self.hash_bits <= 28:
+            raise InputError(f"features.hash_bits is {self.hash_bits}. Set it to 16 to 28, or to 0 to suit the input.")
+
+    def most_bits(self, mentions: int) -> int:
+        """Unless it is set, the tables have a slot for each mention of a large input, up to 67 million."""
+        return self.hash_bits or min(max(mentions.bit_length(), 22), 26)
 
 
 @dataclass(frozen=True)

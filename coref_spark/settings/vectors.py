@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from coref_spark.errors import InputError
 
 MOST_TOPICS = 256
+AUTO = "auto"
+"""In place of an encoder: an English or a multilingual one, as the texts need."""
 
 
 @dataclass(frozen=True)
@@ -14,9 +16,9 @@ class VectorSettings:
     topic_columns: tuple[str, ...] = ()
     """By default `document`, or else `context`, or else every column of text."""
     embedding_model: str = ""
-    """The Hugging Face name, or the folder, of a sentence encoder."""
+    """The Hugging Face name, or the folder, of a sentence encoder, or AUTO."""
     embedding_columns: tuple[str, ...] = ()
-    """By default `context`, or else `document`, or else every column of text."""
+    """By default `name` under AUTO. Otherwise `context`, or else `document`, or else every column of text."""
 
     def __post_init__(self) -> None:
         if self.topics and not 2 <= self.topics <= MOST_TOPICS:
