@@ -85,6 +85,11 @@ def spelled(numbers: np.ndarray, syllables: np.ndarray | int, salt: int) -> pa.A
     return joined(*(pc.if_else(wanted > place, part, "") for place, part in enumerate(parts)), by="")
 
 
+def all_words() -> pa.Array:
+    ranks = np.arange(VOCABULARY)
+    return spelled(ranks, 1 + (ranks >= 100) + (ranks >= 20_000), salt=0)
+
+
 def invent_entities(rng: np.random.Generator, mentions: int, shape: str) -> Entities:
     count = 1 if shape == "one-entity" else max(1, mentions // MENTIONS_PER_ENTITY)
     shares = np.cumsum((np.arange(count) + 10.0) ** -0.9)
@@ -206,8 +211,7 @@ def chunks(mentions: int, shape: str = "zipf", seed: int = 0) -> Iterator[pa.Tab
     """Tables of mentions. Beyond one chunk, memory holds only some forty bytes for each entity."""
     rng = np.random.default_rng(seed)
     entities = invent_entities(rng, mentions, shape)
-    ranks = np.arange(VOCABULARY)
-    vocabulary = spelled(ranks, 1 + (ranks >= 100) + (ranks >= 20_000), salt=0)
+    vocabulary = all_words()
     for first in range(0, mentions, CHUNK_ROWS):
         count = min(CHUNK_ROWS, mentions - first)
         ids = {"mention_id": labelled("m", first + np.arange(count))}
