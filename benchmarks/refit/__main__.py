@@ -5,7 +5,8 @@
     python -m benchmarks.refit --warm             # only the last two passes, from the present default
 
 Each pass searches new tables under the weights so far, starting from none, and keeps the pairs of states that their
-labels rank. The workers and the aggregator of `train` then fit the network to the pairs of the last passes.
+labels rank. The workers and the aggregator of `train` then fit a network to the pairs of the last passes. At the end
+they fit several, each from another start.
 """
 
 import argparse
@@ -24,8 +25,8 @@ import pyarrow as pa
 from benchmarks.refit.noise import with_noise
 from benchmarks.refit.pooling import pooled_pairs
 from benchmarks.refit.tables import Draw, draws, table_of
-from coref_spark.calibration.default import Default, load_default
-from coref_spark.engines.dataset import with_columns
+from coref_spark.calibration.default import Default, Member, load_default
+from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import TOKEN
@@ -46,7 +47,7 @@ SCALES = (0.1, 0.2, 0.35, 0.35, 0.5, 0.85, 0.85)
 """How many tables each pass draws, as a share of a full one."""
 KEPT = 2
 """How many passes a fit takes its pairs from."""
-PAIRS_PER_SOURCE, SHARDS = 9000, 2
+PAIRS_PER_SOURCE, SHARDS, MEMBERS = 9000, 2, 3
 FITTING = TrainSettings(rounds=10, shrinkage=0.01)
 LEFT_OUT = (
     ("john-smith", "wikilinks", "ncbi-disease", "historical-50k", "abt-buy"),
@@ -95,16 +96,19 @@ def read(files: list[Path]) -> Observed:
     return Observed(features, pairs)
 
 
-def fit(observed: Observed, without: tuple[str, ...] = ()) -> Default:
+def fit(observed: Observed, without: tuple[str, ...] = (), members: int = MEMBERS) -> Default:
     """A corpus that is left out takes with it the tables that were made from it."""
-    features = observed.features
     pairs = [table for file, table in observed.pairs.items() if file.name.split(".")[0].split("+")[-1] not in without]
-    start = Parameters.of(features, {}, _untrained())
-    aggregator = Aggregator(FITTING, start, sign_bounds(features, start), 1)
-    fitted = aggregator.fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole
-    return replace(
-        load_default(None), pooled=named(features, fitted.weights.round(4)), network=fitted.network(features)
-    )
+    shards = as_shards(LocalEngine().holding(pairs, PAIRS))
+    return replace(load_default(None), members=tuple(_member(observed.features, shards, n) for n in range(members)))
+
+
+def _member(features: list[Feature], shards: Dataset, seed: int) -> Member:
+    start = Parameters.of(features, {}, _untrained(seed))
+    fitted = Aggregator(FITTING, start, sign_bounds(features, start), 1).fit(shards, start).whole
+    network = fitted.network(features)
+    assert network
+    return Member(named(features, fitted.weights.round(4)), network)
 
 
 def _renumbered(pairs: pa.Table, numbers: list[int]) -> pa.Table:
@@ -115,18 +119,17 @@ def _renumbered(pairs: pa.Table, numbers: list[int]) -> pa.Table:
     return with_columns(pairs, PAIRS, shard=shards, features=binaries(Packed(starts, tokens)))
 
 
-def _untrained() -> Network:
+def _untrained(seed: int) -> Network:
     """Only the biases and the upper layers differ from 0, which is enough to set the units apart."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     matrix = rng.random((FIRST_INPUT + 1, WIDTH)) ** 3 * 0.4
     matrix[[BIAS, FIRST_INPUT]] = rng.normal(0, 0.5, (2, WIDTH))
     return Network((("structure", "link"),), matrix)
 
 
 def write(default: Default, path: Path) -> None:
-    assert default.network
-    stored = {"weights": default.by_kind, "pooled": default.pooled, "network": default.network.as_json()}
-    path.write_text(readable_json(stored))
+    members = [{"pooled": one.pooled, "network": one.network.as_json()} for one in default.members]
+    path.write_text(readable_json({"weights": default.by_kind, "members": members}))
 
 
 def write_left_out(observed: Observed, folder: Path) -> None:
@@ -144,12 +147,12 @@ def main() -> None:
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
     parser.add_argument("--warm", action="store_true", help="let the present default stand in for the first passes")
     arguments = parser.parse_args()
-    default = load_default(None) if arguments.warm else replace(load_default(None), pooled={}, network=None)
+    default = load_default(None) if arguments.warm else replace(load_default(None), members=())
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(len(SCALES) - KEPT if arguments.warm else 0, len(SCALES)):
             search(arguments.corpora, default, Path(scratch, str(number)), number, SCALES[number])
             files = [file for back in range(KEPT) for file in Path(scratch).glob(f"{number - back}/*")]
-            default = fit(observed := read(files))
+            default = fit(observed := read(files), members=MEMBERS if number == len(SCALES) - 1 else 1)
             print(f"Pass {number + 1} of {len(SCALES)} is done.", flush=True)
         write(default, arguments.out)
         if arguments.leave_out:

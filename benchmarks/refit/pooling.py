@@ -27,12 +27,12 @@ def pooled_pairs(
     table: pa.Table, config: dict, default: Default, most: int, seed: int, eagerness: float
 ) -> tuple[pa.Table, list[Feature]]:
     """About `most` PAIRS at the most, weighted by the mention so that tables count alike; and their features."""
-    price = {"model": {"node_count": -eagerness if default.network else 1.0}}  # with no weights, nothing merges
+    price = {"model": {"node_count": -eagerness if default.members else 1.0}}  # with no weights, nothing merges
     engine, settings, rng = LocalEngine(1), settings_from(config | price), np.random.default_rng(seed)
     mentions = without_noise(understand(engine.distribute(table), settings.input, labels=True), settings)
     found = prepare(engine, mentions, settings, "complete", seed)
     features, labels = features_of(found.job.layout, settings.model), found.labels
-    weights, network = adapted(default, features, found.calibration)
+    weights, network = adapted(default, features, replace(found.calibration, member=0, shift=0.0))
     sampling = PairSampling(EXAMPLES / labels.mentions, None)
     pairs = rank_pairs(engine, replace(found.job, weights=weights, network=network), found.leaves, sampling).collect()
     share = min(1.0, most / max(len(pairs), 1))

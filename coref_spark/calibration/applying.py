@@ -2,19 +2,44 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from coref_spark.calibration.default import adapted, load_default
 from coref_spark.calibration.measures import Calibration, calibrate
-from coref_spark.calibration.sampling import draw_pairs
+from coref_spark.calibration.sampling import PairSample, draw_pairs
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.sampler.job import Job
+from coref_spark.scoring.comparing import compare_parts
 from coref_spark.scoring.model import Model
 from coref_spark.scoring.weights import as_vector, features_of, inputs_of, named, warn_of_mismatch
 
+DOUBTFUL, IMAGINED_DOUBT = 2.0, 0.01
+"""A pair counts e times less for each DOUBTFUL that its gain is from 0. Pairs that are all sure cause no shift."""
+
 
 def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset) -> Calibration:
-    return calibrate(job, statistics, draw_pairs(engine, job, leaves))
+    sample = draw_pairs(engine, job, leaves)
+    return _by_consensus(job, calibrate(job, statistics, sample), sample)
+
+
+def _by_consensus(job: Job, calibration: Calibration, sample: PairSample) -> Calibration:
+    """On a new kind of data, one fit can be far off where the others are not, and mostly by a constant.
+
+    To run them all would multiply the cost of every gain. So the one nearest to their mean on the doubtful pairs of the
+    sample stands for them, moved by its distance from that mean.
+    """
+    choices = [replace(calibration, member=n) for n in range(len(load_default(job.settings.model.defaults).members))]
+    pairs = np.concatenate([sample.near, sample.namesakes]).T
+    if len(choices) < 2 or not pairs.size:
+        return calibration
+    gains = np.array([compare_parts(sample.parts, *pairs, with_default(job, one).scorer()).scores for one in choices])
+    mean = gains.mean(axis=0)
+    doubt = np.exp(-np.abs(mean) / DOUBTFUL)
+    shifts = (mean - gains) @ doubt / (doubt.sum() + IMAGINED_DOUBT)
+    best = int(np.argmin((gains + shifts[:, None] - mean) ** 2 @ doubt))
+    return replace(choices[best], shift=round(float(shifts[best]), 3))
 
 
 def with_default(job: Job, calibration: Calibration) -> Job:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,17 +26,21 @@ from coref_spark.scoring.network import Input, Network
 from coref_spark.scoring.weights import CHANCE, Feature, as_vector, inputs_of, named
 
 _CLEAR_CONFLICT = 0.25
-_STANDARD_NOTATION = ("identifier", "address")
-"""Where the likest rows all differ in these, they are branches of a chain and not one entity in two notations."""
+_CONSTANT = ("structure", "link")
 _NEAREST_KINDS = {"vector": "text", "category": "list"}
 """Bags that the default was not fitted on."""
 
 
+class Member(NamedTuple):
+    """One fit, over the inputs that `pooling` names."""
+
+    pooled: Weights
+    network: Network
+
+
 @dataclass(frozen=True)
 class Default:
-    pooled: Weights
-    network: Network | None
-    """These two are over the inputs that `pooling` names."""
+    members: tuple[Member, ...]
     by_kind: dict[str, Weights]
     """Where the papers' potentials start, for `open` text and among `namesakes`."""
     digest: str = ""
@@ -47,8 +52,8 @@ def load_default(path: str | None) -> Default:
         file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
         stored = json.loads(content := file.read_bytes())
         by_kind = {name: renamed_weights(stored["weights"][name]) for name in ("open", "namesakes")}
-        network = Network.from_json(stored["network"]) if "network" in stored else None
-        return Default(stored.get("pooled", {}), network, by_kind, hashlib.sha256(content).hexdigest()[:32])
+        members = tuple(Member(one["pooled"], Network.from_json(one["network"])) for one in stored.get("members", ()))
+        return Default(members, by_kind, hashlib.sha256(content).hexdigest()[:32])
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"model.defaults: {path} holds no default weights ({error!r}). Remove the setting.") from None
 
@@ -57,13 +62,15 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
     """The default's inputs that a feature stands for, and how much of each."""
     if (field := feature.field) is None:
         yield feature.key, 1.0
-        for trait, value in calibration.traits.items() if feature.key == ("structure", "link") else ():
+        for trait, value in calibration.traits.items() if feature.key == _CONSTANT else ():
             yield (f"input:{trait}", feature.name), value
         return
     measures, sort = calibration.fields[field.name], "value" if field.kind == "value" else "bag"
-    is_doubted = sort == "value" and feature.direction < 0 and _kind_of(field) not in _STANDARD_NOTATION
+    is_doubted = sort == "value" and feature.direction < 0
     trust = _trust_in_conflict(measures) if is_doubted else 1.0
     yield (f"{sort}:{_kind_of(field)}", feature.name), trust * measures["independence"] ** 0.5
+    if is_doubted:  # a kind with one notation, such as an identifier, conflicts even where the likest rows all differ
+        yield (f"doubted:{_kind_of(field)}", feature.name), (1 - trust) * measures["independence"] ** 0.5
     for measure, value in measures.items():
         yield (f"{sort}s:{measure}", feature.name), trust * value
 
@@ -80,15 +87,17 @@ def _kind_of(field: Field) -> str:
 def adapted(default: Default, features: list[Feature], calibration: Calibration) -> tuple[Weights, Network | None]:
     vector, chances = _by_kind(default, features, calibration), {CHANCE: calibration.chances}
     seen = [at for at, feature in enumerate(features) if feature.is_input]
-    if not default.network or not seen:
+    if not default.members or not seen:
         return named(features, vector, chances), None
+    member = default.members[calibration.member]
     pooled = [(at, *found) for at in seen for found in pooling(features[at], calibration)]
     owners, inputs, amounts = zip(*pooled, strict=True)
-    linear = np.array([default.pooled.get(group, {}).get(name, 0.0) for group, name in inputs])
-    rows = np.column_stack([linear, default.network.first_layer(inputs)]) * np.array(amounts)[:, None]
+    linear = np.array([member.pooled.get(group, {}).get(name, 0.0) for group, name in inputs])
+    rows = np.column_stack([linear, member.network.first_layer(inputs)]) * np.array(amounts)[:, None]
     rows = np.add.reduceat(rows, np.searchsorted(owners, seen))
     vector[seen] += rows[:, 0]
-    matrix = np.vstack([default.network.matrix[:FIRST_INPUT], rows[:, 1:]])
+    vector[[feature.key == _CONSTANT for feature in features]] += calibration.shift
+    matrix = np.vstack([member.network.matrix[:FIRST_INPUT], rows[:, 1:]])
     return named(features, vector, chances), Network(tuple(inputs_of(features)), matrix)
 
 

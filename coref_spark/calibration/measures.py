@@ -38,6 +38,9 @@ class Calibration:
     """The MEASURES of each field."""
     chances: dict[str, float]
     """The cosine of unrelated mentions in each bag."""
+    member: int = 0
+    shift: float = 0.0
+    """Which member of the default model is used, and what is added to its every gain."""
 
 
 def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibration:

@@ -10,7 +10,7 @@ from coref_spark.kernels.compiler import inline
 from coref_spark.kernels.hashing import hash_strings
 
 STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE, IMPERSONAL, PRONOUN = (1 << bit for bit in range(10))
-VAGUE, GIVEN, COMMON_SURNAME = (1 << bit for bit in range(10, 13))
+VAGUE, GIVEN, COMMON_SURNAME, EDITION = (1 << bit for bit in range(10, 14))
 """A vague word is dropped from a name like a legal form, but contradicts none."""
 
 _PRONOUNS = """he him his himself, she her hers herself, it its itself, they them their themselves, who whom whose,
@@ -43,12 +43,13 @@ _ROLES = {
         fischer weber meyer rossi russo ivanov smirnov novak nowak kowalski hansen jensen nielsen yilmaz cohen""",
     SUFFIX: "jr sr jnr snr junior senior ii iii iv",
     ROMAN: "ii iii iv vi vii viii ix xii xiii xiv xv xvi xvii xviii xix xx xxi xxii xxiii",
+    EDITION: "pro professional max mini plus lite ultra xl deluxe premium",
     MALE: "mr sir herr he him his himself",
     FEMALE: "mrs ms miss dame frau mme mlle senora she her hers herself",
     IMPERSONAL: "it its itself they them their themselves which",
 }
 _SAME_AS = "jr jnr junior, sr snr senior, ltd limited, inc incorporated, corp corporation, "
-_SAME_AS += "llc liability, kk kaisha"
+_SAME_AS += "llc liability, kk kaisha, pro professional"
 _NICKNAMES = """abigail abby, abraham abe, albert al bert, alexander alex alec sasha aleksandr alexandra,
     alfred alf alfie, amanda mandy, andrew andy drew, angela angie, anthony tony, archibald archie, arthur art,
     barbara barb, benjamin ben benny, bernard bernie, bradley brad,

@@ -24,7 +24,7 @@ NAME = np.dtype(
         ("initials", "<i4"),  # of its words
         ("all_initials", "<i4"),  # with those of titles and legal forms
         ("every_initial", "<i4"),  # and with those of words like "of"
-        ("numbers", "<i4"),  # numerals, and suffixes such as Jr.
+        ("numbers", "<i4"),  # numerals, editions, and suffixes such as Jr.
         ("legal", "<i4"),  # the hash of its legal form, or 0
         ("mentions", "<f4"),  # how many of the part's mentions are written so
         ("anagram", "<i4"),  # the sum of the letters of its acronym or initials, which translation reorders

@@ -25,6 +25,7 @@ KINDS: dict[str, Callable[[Scene], list[Entity]]] = {
         people.surname_bridge,
         people.similarity_chain,
         people.generations,
+        people.households,
         people.colleagues,
         people.names_alone,
         people.blank_values,

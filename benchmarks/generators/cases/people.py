@@ -8,6 +8,7 @@ from benchmarks.generators.cases.sentences import Story, caption
 from benchmarks.generators.cases.things import aliases_of_firms
 from benchmarks.generators.errors import misheard, nickname
 from benchmarks.generators.rows import Entity
+from benchmarks.generators.text.referents import household
 from benchmarks.generators.words import proper
 
 GENERATIONS = (
@@ -99,6 +100,11 @@ def surname_bridge(scene: Scene) -> list[Entity]:
     surname = scene.population.surname()
     given = [scene.population.given(sex) for sex in "fm"]
     return _bridged(scene, [scene.times(f"{name} {surname}") for name in given], surname)
+
+
+def households(scene: Scene) -> list[Entity]:
+    story, members = scene.story(0.9), {member.name: member for member in household(scene.population)}
+    return [scene.told([name] * scene.rng.one(1, 1, 2), scene.akin(story)) for name in members]
 
 
 def generations(scene: Scene) -> list[Entity]:

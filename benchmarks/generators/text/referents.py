@@ -14,6 +14,7 @@ BODIES = listed("""Council, Association, Authority, Commission, Institute, Agenc
     Board, Foundation, Union, Trust, Committee, Office""")
 SECTORS = listed("""Trade, Health, Transport, Football, Energy, Housing, Fisheries, Labour, Space, Forestry, Aviation,
     Tourism, Police, Railway, Heritage, Dairy, Mining, Science, Harbour, Arts, Pensions, Broadcasting, Standards""")
+DEPENDANTS = listed("Son, Widow, Uncle, Lawyer, Driver, Maid, Heirs, Assistant, Cousin")
 EVENTS = listed("Battle of {}, {} Festival, {} Accord, {} Cup, Operation {}, {} Summit, {} Act, Siege of {}, {} Prize")
 TYPES = {
     "person": listed("person, PER, PERSON, Person, human, individual, character, people"),
@@ -56,6 +57,17 @@ def person(population: Population, surname: str = "") -> Referent:
     polite, pronoun = ("Mr", "he") if record["gender"] == "m" else ("Ms", "she")
     short = [surname] * 5 + [f"{polite} {surname}", f"{title} {surname}", given]
     return Referent("person", f"{given} {surname}", rng.some(variants, 1, 3), short, pronoun)
+
+
+def household(population: Population) -> list[Referent]:
+    """Relatives, of whom one may go by a title alone, and what is called after them."""
+    rng, surname = population.rng, population.surname()
+    members = [person(population, surname) for _ in range(rng.randint(2, 5))]
+    members = [one._replace(variants=one.variants[:1], short=[one.name.split()[0]]) for one in members]
+    others = [("person", f"{title} {surname}") for title in rng.some(("Mrs.", "Mr.", "Miss"), 0, 2)]
+    others += [("organisation", rng.one(f"The {surname}s", f"{surname} Family"))] * rng.one(0, 1)
+    others += [("person", f"{surname}'s {rng.choice(DEPENDANTS)}")] * rng.one(0, 0, 1)
+    return members + [Referent(kind, name, [], [], "they") for kind, name in others]
 
 
 def firm(population: Population) -> Referent:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from coref_spark.evidence.letters import CASED, DIGIT, LETTER, SILENT, UNSPACED, UPPER, decode, letter_table, look_up
 from coref_spark.evidence.lexicon import (
     COMMON_SURNAME,
+    EDITION,
     FEMALE,
     GIVEN,
     IMPERSONAL,
@@ -183,7 +184,7 @@ def _content(pieces: np.ndarray, order: np.ndarray, name: Record) -> int:
     kept = inverted = 0
     for index in range(len(pieces)):
         piece, roles = pieces[index], pieces[index].roles
-        if kept and (roles & (SUFFIX | ROMAN) or _is_final_letter(pieces, index)):
+        if kept and (roles & (SUFFIX | ROMAN | EDITION) or _is_final_letter(pieces, index)):
             name.numbers += piece.formal
         if kept and roles & (LEGAL | VAGUE) == LEGAL:
             name.legal = piece.formal
