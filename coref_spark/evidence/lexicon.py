@@ -10,7 +10,7 @@ from coref_spark.kernels.compiler import inline
 from coref_spark.kernels.hashing import hash_strings
 
 STOP, JOINER, TITLE, LEGAL, SUFFIX, ROMAN, MALE, FEMALE, IMPERSONAL, PRONOUN = (1 << bit for bit in range(10))
-VAGUE, GIVEN, COMMON_SURNAME, EDITION = (1 << bit for bit in range(10, 14))
+VAGUE, GIVEN, COMMON_SURNAME, EDITION, PREPOSITION = (1 << bit for bit in range(10, 15))
 """A vague word is dropped from a name like a legal form, but contradicts none."""
 
 _PRONOUNS = """he him his himself, she her hers herself, it its itself, they them their themselves, who whom whose,
@@ -26,6 +26,7 @@ _ROLES = {
         der die das und den dem des ein eine ist mit von zu im le la les de du et un une el los las en que por con del
         na se za ot po do od je ze sie nie chto kak eto ne da http https www com html htm""",
     JOINER: "the of and for in on at to from by",
+    PREPOSITION: "of for in on at to from by",
     TITLE: """mr mrs ms miss mx dr prof professor sir dame rev reverend hon sen senator rep gov governor capt lt sgt col
         gen adm herr frau mme mlle senora""",
     LEGAL: """inc incorporated ltd limited llc llp lp plc corp corporation co company gmbh ag kg sa sas sarl spa srl nv

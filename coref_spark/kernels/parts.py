@@ -29,6 +29,7 @@ NAME = np.dtype(
         ("mentions", "<f4"),  # how many of the part's mentions are written so
         ("anagram", "<i4"),  # the sum of the letters of its acronym or initials, which translation reorders
         ("words", "u1"),
+        ("head_words", "u1"),  # how many stand before a preposition, as "Bank" does in "Bank of York"; or 0
         ("script", "u1"),
         ("gender", "u1"),
         ("form", "u1"),

@@ -15,6 +15,7 @@ from coref_spark.evidence.lexicon import (
     JOINER,
     LEGAL,
     MALE,
+    PREPOSITION,
     PRONOUN,
     ROMAN,
     SUFFIX,
@@ -188,6 +189,8 @@ def _content(pieces: np.ndarray, order: np.ndarray, name: Record) -> int:
             name.numbers += piece.formal
         if kept and roles & (LEGAL | VAGUE) == LEGAL:
             name.legal = piece.formal
+        if roles & PREPOSITION and not name.head_words:
+            name.head_words = kept
         opening = kept == 0 or pieces[order[kept - 1]].comma < piece.comma
         if roles & TITLE and opening and index < len(pieces) - 1:
             name.gender = _gender(roles) or name.gender

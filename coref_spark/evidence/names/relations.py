@@ -137,7 +137,8 @@ def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tu
     if opens and closes:
         complete = matched == len(many) and short.numbers == long.numbers
         return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover, 0.0
-    if weakest > TRANSLITERATED:
+    misses_head = long.head_words > 0 and not taken & (1 << long.head_words) - 1
+    if weakest > TRANSLITERATED or misses_head:
         return OVERLAP, shared, leftover, 0.0
     return TAIL if closes else HEAD if opens else INSIDE, shared, leftover, _dominance(many, taken)
 
