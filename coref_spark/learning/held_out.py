@@ -25,7 +25,8 @@ AMPLE_ENTITIES = 600
 """With this many, one fold tells enough, where each would have to be resolved among all the mentions."""
 CAUTION = 0.1
 """The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
-TOLERATED_LOSS = 0.001
+SHARES = (1.0, 0.5, 0.0)
+"""Of what was learned. They are compared before any tuning, which would flatter the one that had it."""
 
 
 def folds_to_hold_out(training_set: TrainingSet) -> list[int]:
@@ -52,11 +53,8 @@ def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tup
         ]
         return Tuner(engine, fitted, training_set.is_sample, caution)
 
-    tuned, score = tuner(1.0).tune(settings)
-    if not (fit.without_fold and job.network) or score >= (untrained := tuner(0.0).score(settings)) - TOLERATED_LOSS:
-        return 1.0, tuned, score
-    halfway = tuner(0.5).score(settings)
-    return (0.5, settings, halfway) if halfway >= untrained - TOLERATED_LOSS else (0.0, settings, untrained)
+    share = max(SHARES, key=lambda one: tuner(one).score(settings)) if fit.without_fold and job.network else 1.0
+    return share, *tuner(share).tune(settings)
 
 
 def _with(fold: HeldOut, parameters: Parameters) -> HeldOut:

@@ -77,7 +77,7 @@ def train_model(
     share, tuned, score = tune_on_held_out(engine, training_set, fit)
     if share < 1:
         kept = "half of what was learned is kept" if share else "the weights stay as they were"
-        log.warning("Training scored worse on held-out names than the model that it started from, so %s.", kept)
+        log.warning("Held-out names score better nearer the model that training started from, so %s.", kept)
     training = {
         "labelled_mentions": labels.mentions,
         "labelled_entities": labels.entities,
