@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from coref_spark.engines import local_shuffle
+from coref_spark.cli import main
+from coref_spark.engines import local, local_shuffle
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
+from tests.commands import EXAMPLE, result
 
 NUMBERS = pa.table({"n": np.arange(1000), "key": np.arange(1000) % 7 - 3})
 AWKWARD = pa.table(
@@ -67,6 +69,14 @@ def test_a_shuffle_that_spills_keeps_every_row_and_every_group(monkeypatch, held
     assert sum(len(batch["key"].unique()) for batch in batches) == 7
     awkward = LocalEngine(2).distribute(AWKWARD, 1).map_groups("key", lambda table: table, AWKWARD.schema)
     assert awkward.collect().sort_by("key").equals(AWKWARD)
+
+
+def test_a_run_that_holds_nothing_in_memory_is_the_same_run(monkeypatch, tmp_path, example_run):
+    for module in (local, local_shuffle):
+        monkeypatch.setattr(module, "HELD_BYTES", 0)
+    monkeypatch.setattr(local_shuffle, "PARTITIONS", 3)
+    assert main(["resolve", str(EXAMPLE), "--out", str(tmp_path / "run")]) == 0
+    assert result(tmp_path / "run") == result(example_run)
 
 
 def test_groups_are_whole_and_batches_are_bounded(engine):

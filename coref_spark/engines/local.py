@@ -16,7 +16,7 @@ from pyarrow import fs
 from coref_spark.engines import parquet
 from coref_spark.engines.checksums import read_footer, verified
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
-from coref_spark.engines.local_shuffle import Shuffle
+from coref_spark.engines.local_shuffle import HELD_BYTES, Shuffle
 from coref_spark.engines.matching import How, joined_schema, joiner
 from coref_spark.errors import InputError
 
@@ -149,15 +149,19 @@ class LocalDataset:
         return self.engine.holding(self._tables(), self.schema)
 
     def write(self, uri: str, compress: bool = True) -> "LocalDataset":
-        system, path = parquet.empty_folder(uri)
+        """Rows that are too many to hold are read back from the files."""
+        (system, path), sizes = parquet.empty_folder(uri), []
 
         def write_file(number: int, batches: Sequence[LazyTable]) -> list[pa.Table]:
             tables = [table for batch in batches if len(table := batch())]
             parquet.write_file(system, f"{path}/{parquet.file_name(number)}", tables, self.schema, compress)
-            return tables
+            sizes.extend(table.nbytes for table in tables)
+            return tables if sum(sizes) <= HELD_BYTES else []
 
         files = max(1, min(len(self.batches), 2 * self.engine.threads), len(self.batches) // FILE_BATCHES)
         written = self.engine.run([partial(write_file, n, self.batches[n::files]) for n in range(files)])
+        if sum(sizes) > HELD_BYTES:
+            return self.engine.read_parquet(uri)
         return self.engine.holding([table for tables in written for table in tables], self.schema)
 
     def _tables(self) -> list[pa.Table]:

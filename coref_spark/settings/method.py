@@ -134,7 +134,7 @@ class TrainSettings:
     folds: int = 3
     regulariser: Regulariser = "node_count"
     search: Literal["golden", "ternary"] = "golden"
-    search_steps: int = 4
+    search_steps: int = 2
     true_count: bool = False
 
     def __post_init__(self) -> None:

@@ -132,9 +132,8 @@ def build(
 
     with timings.of("rounds"):
         rounds = Rounds(engine, job, keep, refresh=refresher(layout, edges, rows))
-        del rows  # in one process they are held in memory, as are the leaves
         forest = rounds.resume(start, resumed[1]["history"], resumed[1]["started"]) if resumed else rounds.first(start)
-        del start
+        del start  # in one process the leaves are held in memory
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("write"):
         written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)
