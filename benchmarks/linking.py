@@ -1,6 +1,6 @@
 """Link F1 on the corpora of two tables and against reference lists, and the cost of a long list.
 
-    python -m benchmarks.linking accuracy [--corpora FOLDER] [--only NAME ...] [--trained]
+    python -m benchmarks.linking accuracy [--corpora FOLDER] [--only NAME ...] [--trained | --without DIR]
     python -m benchmarks.linking cost [--rows 1000000]
 
 A trained model learns from train.parquet, and is scored on the rows that have no label there. A reference list is made
@@ -39,10 +39,10 @@ def split(rows: pd.DataFrame) -> list[pd.DataFrame]:
     return [table.drop(columns="source").dropna(axis=1, how="all") for _, table in rows.groupby("source")]
 
 
-def two_tables(folder: Path, trained: bool) -> str:
+def two_tables(folder: Path, trained: bool, config: dict) -> str:
     test, train, gold = (pd.read_parquet(folder / f"{part}.parquet") for part in ("test", "train", "test_gold"))
-    model = cs.train(*split(train), labels="complete", one_to_one=True) if trained else None
-    found = pairs_in(cs.link(*split(test), one_to_one=True, model=model).links)
+    model = cs.train(*split(train), labels="complete", one_to_one=True, config=config) if trained else None
+    found = pairs_in(cs.link(*split(test), one_to_one=True, model=model, config=config).links)
     left, right = split(gold)
     true = pairs_in(left.merge(right, on="entity_id"), "mention_id_x", "mention_id_y")
     seen = set(train.dropna(subset="entity_id")["mention_id"]) if trained else set()
@@ -55,11 +55,11 @@ def reference_list(labelled: pd.DataFrame) -> pd.DataFrame:
     return listed.rename_axis("mention_id").reset_index()
 
 
-def reference(folder: Path) -> str:
+def reference(folder: Path, config: dict) -> str:
     test, train, gold = (pd.read_parquet(folder / f"{part}.parquet") for part in ("test", "train", "test_gold"))
     listed = reference_list(train)
     true = pairs_in(gold[gold["entity_id"].isin(listed["mention_id"])], "mention_id", "entity_id")
-    return described(pairs_in(cs.link(test, listed, reference=True).links), true)
+    return described(pairs_in(cs.link(test, listed, reference=True, config=config).links), true)
 
 
 def people(rng: np.random.Generator, count: int) -> pa.Table:
@@ -100,16 +100,19 @@ def main() -> None:
     parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
     parser.add_argument("--only", nargs="+", choices=TWO_TABLES + REFERENCES, default=TWO_TABLES + REFERENCES)
     parser.add_argument("--trained", action="store_true", help="train on each corpus of two tables")
+    parser.add_argument("--without", type=Path, metavar="DIR", help="the --leave-out of the refit")
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the reference list, for cost")
     arguments = parser.parse_args()
     if arguments.measure == "cost":
         print(cost(arguments.rows))
         return
     for name in arguments.only:
+        config = {"model": {"defaults": str(arguments.without / f"{name}.json")}} if arguments.without else {}
         if name in TWO_TABLES:
-            print(f"{name:15}{two_tables(arguments.corpora / 'records' / name, arguments.trained)}", flush=True)
+            folder = arguments.corpora / "records" / name
+            print(f"{name:15}{two_tables(folder, arguments.trained, config)}", flush=True)
         elif not arguments.trained:
-            print(f"{name:15}{reference(arguments.corpora / name)}", flush=True)
+            print(f"{name:15}{reference(arguments.corpora / name, config)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ QUOTAS = {
     "row_codes": 2,
     "name_grams": 4,
     "name_words": 2,
-    "aliases": 4,
+    "aliases": 32,
     "context": 3,
     "document": 3,
     "list": 3,
