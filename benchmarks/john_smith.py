@@ -1,11 +1,13 @@
-"""From raw articles to entities with no labels: `extract` by a pattern, then `resolve`, on the John Smith corpus.
+"""From raw articles to entities with no labels: `extract`, then `resolve`, on the John Smith corpus.
 
-    python -m benchmarks.john_smith [--documents FOLDER]
+    python -m benchmarks.john_smith [--documents FOLDER] [--ner] [--one-in N]
 
-An article's folder is its entity, and its first match stands for it. Exits with 1 if the mean B³ F1 misses the target.
+An article's folder is its entity, and its first John Smith stands for it. With --ner, every named entity is extracted
+and resolved beside him. Exits with 1 if the mean B³ F1 misses the target.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -28,22 +30,28 @@ def coref_spark(*arguments: object) -> None:
 
 
 def first_matches(mentions: Path) -> pa.Table:
-    rows = pq.read_table(mentions).to_pandas().sort_values("start").drop_duplicates("doc_id")
+    rows = pq.read_table(mentions).to_pandas()
+    rows = rows[rows.name.str.fullmatch(f".*{PATTERN}.*")].sort_values("start").drop_duplicates("doc_id")
     return pa.table({"mention_id": list(rows.mention_id), "entity_id": [path.split("/")[0] for path in rows.doc_id]})
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--documents", type=Path, default=Path("../shared/corpora/as-published/john-smith"))
-    documents, found = parser.parse_args().documents, []
+    parser.add_argument("--ner", action="store_true", help="find named entities, which needs the ner extra")
+    parser.add_argument("--one-in", type=int, default=1, metavar="N", help="take every Nth article")
+    arguments = parser.parse_args()
+    documents, found = arguments.documents, []
     if not documents.is_dir():
         parser.error(f"{documents}: no such folder. Give --documents the articles, in one folder for each person.")
     with tempfile.TemporaryDirectory() as scratch:
-        mentions = Path(scratch, "mentions.parquet")
-        coref_spark("extract", documents, "--out", mentions, "--pattern", PATTERN)
-        gold = first_matches(mentions)
-        if missed := sum(path.is_file() for path in documents.glob("*/*")) - len(gold):
-            sys.exit(f"The pattern found nothing in {missed} articles.")
+        mentions, chosen = Path(scratch, "mentions.parquet"), Path(scratch, "articles")
+        for article in (articles := sorted(documents.glob("*/*"))[:: arguments.one_in]):
+            (chosen / article.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copy(article, chosen / article.parent.name)
+        coref_spark("extract", chosen, "--out", mentions, *(["--ner"] if arguments.ner else ["--pattern", PATTERN]))
+        gold, count = first_matches(mentions), pq.read_metadata(mentions).num_rows
+        print(f"{count:,} mentions, with a John Smith in {len(gold)} of {len(articles)} articles")
         for seed in SEEDS:
             coref_spark("resolve", mentions, "--out", run := Path(scratch, f"run-{seed}"), "--seed", seed)
             scores = evaluate_labels(pq.read_table(run / "assignments"), gold)

@@ -17,15 +17,15 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import coref_spark as cs
-from coref_spark.evidence.embeddings import load_encoder
+from coref_spark.evidence.embeddings import ENGLISH, load_encoder
 
 CORPORA = ("john-smith", "ecb-plus", "weps")
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 VARIANTS: dict[str, dict] = {
     "none": {},
     "topics": {"topics": 32},
     "own": {},
-    "embeddings": {"embedding_model": ENCODER},
+    "embeddings": {"embedding_model": ENGLISH},
+    "auto": {"embedding_model": "auto"},
 }
 DIMENSIONS = 64
 
@@ -46,7 +46,7 @@ def measure(folder: Path, variant: str) -> tuple[float, float]:
         train, test = with_own_vectors(train, test)
     model = cs.train(train, config={"features": {"vectors": VARIANTS[variant]}})
     if variant == "embeddings":
-        load_encoder(ENCODER).encode.cache_clear()  # folds share their texts
+        load_encoder(ENGLISH).encode.cache_clear()  # folds share their texts
     started = time.process_time()
     run = cs.resolve(test, model=model)
     seconds = time.process_time() - started

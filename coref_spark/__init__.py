@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from coref_spark.errors import CorefError, InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CorefError",
     "Explanation",

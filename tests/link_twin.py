@@ -1,4 +1,4 @@
-"""The `link` potential, written from its definition in docs/model.md. It shares no formula with the kernels."""
+"""The `link` potential, written from the README beside its code. It shares no formula with the kernels."""
 
 from math import log, sqrt
 from typing import NamedTuple

@@ -14,13 +14,7 @@ from benchmarks.generators import among_unrelated
 from tests.resolving import partition, resolved
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.csv"))
-
-
-def each_case(*still_wrong):
-    """Those that the default model is known to get wrong are listed in docs/accuracy.md, and must go on failing."""
-    wrong = pytest.mark.xfail(strict=True, raises=AssertionError, reason="the default model merges two entities here")
-    cases = [pytest.param(path, marks=[wrong] * (path.stem in still_wrong), id=path.stem) for path in CASES]
-    return pytest.mark.parametrize("path", cases)
+each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 
 
 def rows_of(path):
@@ -32,7 +26,7 @@ def labels_of(rows):
     return {row["mention_id"]: row["entity_id"] for row in rows if row["entity_id"]}
 
 
-@each_case("model-codes")
+@each_case
 def test_case_comes_out_right(path, tmp_path):
     rows = rows_of(path)
     truth, found = labels_of(rows), resolved(path, tmp_path)
@@ -40,7 +34,7 @@ def test_case_comes_out_right(path, tmp_path):
     assert partition({mention: found[mention] for mention in truth}) == partition(truth)
 
 
-@each_case("model-codes", "same-name-types", "type-drift")
+@each_case
 def test_case_comes_out_right_among_unrelated_rows(path, tmp_path):
     rows = rows_of(path)
     table = among_unrelated(pa.Table.from_pylist(rows), seed=zlib.crc32(path.stem.encode()))

@@ -34,9 +34,10 @@ def follow(page, capsys):
             exec(compile(block, page.name, "exec"), names)
             continue
         for file, text in HERE_DOCUMENT.findall(block):
+            Path(file).parent.mkdir(exist_ok=True)
             Path(file).write_text(text, encoding="utf-8")
         for command, shown in COMMAND.findall(block.replace("\\\n", " ")):
-            if "--master" not in (words := shlex.split(command, comments=True)):
+            if {"--master", "--ner"}.isdisjoint(words := shlex.split(command, comments=True)):
                 capsys.readouterr()
                 status, (printed, errors) = main(words), capsys.readouterr()
                 assert status == 0, f"coref-spark {command}\n{errors}"
@@ -69,7 +70,7 @@ def test_the_tutorial_runs_and_prints_what_it_shows(checkout, capsys):
         assert not lines_not_printed(shown, printed), f"coref-spark {command}\n{printed}"
 
 
-@pytest.mark.parametrize("page", ["customers", "link", "reference", "records", "lookup"])
+@pytest.mark.parametrize("page", ["news", "graphs", "customers", "link", "reference", "records", "lookup"])
 def test_the_guide_to_a_job_runs_and_prints_what_it_shows(checkout, capsys, page):
     steps = list(follow(ROOT / "docs" / f"{page}.md", capsys))
     assert steps
@@ -79,10 +80,11 @@ def test_the_guide_to_a_job_runs_and_prints_what_it_shows(checkout, capsys, page
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_reference_has_the_options_of_a_command_and_no_others(command):
-    sections = dict(section.split("\n", 1) for section in read(REFERENCE).split("\n## ")[1:])
-    own = re.findall(r"^\| `(--[\w-]+)", sections[command], re.MULTILINE)
-    shared = re.findall(r"^\| `(--[\w-]+).*?` \| (.*?) \|", sections["Shared options"], re.MULTILINE)
-    listed = {*own, *(option for option, users in shared if users == "All" or f"`{command}`" in users)}
+    synopsis, shared = read(REFERENCE).split("```")[1:]
+    own = re.findall(r"--[\w-]+", next(one for one in synopsis.split("coref-spark ") if one.startswith(command)))
+    rows = re.findall(r"^\| (`--.*?) \| (.*?) \|", shared, re.MULTILINE)
+    used = "".join(options for options, users in rows if users == "All" or f"`{command}`" in users)
+    listed = {*own, *re.findall(r"--[\w-]+", used)}
     assert listed == {option for action in COMMANDS[command]._actions for option in action.option_strings} - {"-h"}
 
 

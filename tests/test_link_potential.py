@@ -1,4 +1,4 @@
-"""The features of a merge and their gain, against the twin that was written from docs/model.md."""
+"""The features of a merge and their gain, against the twin that was written from their definitions."""
 
 import numpy as np
 from pytest import approx
