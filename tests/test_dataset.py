@@ -15,7 +15,8 @@ from coref_spark.cli import main
 from coref_spark.engines import local, local_shuffle
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
-from tests.commands import EXAMPLE, result
+from tests.commands import EXAMPLE
+from tests.commands import result as tables_of
 
 NUMBERS = pa.table({"n": np.arange(1000), "key": np.arange(1000) % 7 - 3})
 AWKWARD = pa.table(
@@ -76,7 +77,7 @@ def test_a_run_that_holds_nothing_in_memory_is_the_same_run(monkeypatch, tmp_pat
         monkeypatch.setattr(module, "HELD_BYTES", 0)
     monkeypatch.setattr(local_shuffle, "PARTITIONS", 3)
     assert main(["resolve", str(EXAMPLE), "--out", str(tmp_path / "run")]) == 0
-    assert result(tmp_path / "run") == result(example_run)
+    assert tables_of(tmp_path / "run") == tables_of(example_run)
 
 
 def test_groups_are_whole_and_batches_are_bounded(engine):

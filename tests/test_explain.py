@@ -55,7 +55,7 @@ def test_the_shares_add_up_to_what_the_tree_stores(example_run, tmp_path):
     model = model_with_every_weight(example_run, tmp_path / "model.json")
     run = resolved(tmp_path, EXAMPLE, UNBOUNDED + "[model]\nnode_count = 0.25", options=("--model", model))
     entities = entity_of(run)
-    for node, left, right in joins(run)[::16]:
+    for node, left, right in joins(run)[::4]:
         found = explain(run, left, right)
         assert (found.node_id, found.left.group_size + found.right.group_size) == (node["node_id"], node["size"])
         assert found.score == pytest.approx(node["score"], abs=2e-3)

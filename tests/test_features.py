@@ -72,6 +72,7 @@ def relation(one, other):
         ("I. Varga", "Tomas Varga", "relative"),
         ("Ilse Varga", "Ilse Reyes", "overlap"),
         ("Ilse Varga", "Portrait of Ilse Varga", "overlap"),
+        ("Mrs. Varga", "the Vargas", "relative"),
         ("Bank", "Bank of York", "head"),
         ("Nimbrel 8", "Nimbrel 8 Pro", "conflict"),
         ("Джо Байден", "Joe Biden", "overlap"),

@@ -33,14 +33,12 @@ from benchmarks.synthetic import write_mentions
 EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
-_DRAWS = {"corpus": 6, "family": 22, "case": 40, "varied": 8, "few": 20, "large": 3}
-_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.8, "varied": 0.75, "few": 0.6, "large": 0.9}
+_DRAWS = {"corpus": 6, "family": 22, "case": 40, "varied": 8, "unique": 30, "few": 20, "large": 3}
+_WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.8, "varied": 0.75, "unique": 1.2, "few": 0.6, "large": 0.9}
 _EAGERNESS = (0.0, 0.0, 3.0, 0.0, 1.5)
+_UNIQUE = tuple(f"unique+{name}" for name in ("people", "firms", "citations", "products", "songs"))
 _VARIED = (
-    *(
-        f"unique+{name}"
-        for name in ("people", "firms", "citations", "products", "songs", "graph_nodes", "affiliations")
-    ),
+    *(f"unique+{name}" for name in ("graph_nodes", "affiliations")),
     *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
     *(f"degraded+{name}" for name in ("people", "firms", "citations", "products", "songs", *RECORDS)),
     *(f"crowds+{name}" for name in ("people", "firms", "citations", "products")),
@@ -72,7 +70,7 @@ class Draw(NamedTuple):
 def draws(number: int, scale: float) -> list[Draw]:
     """Every pass has seeds of its own, all below 10,000."""
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
-    sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_FEW, "few")
+    sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_UNIQUE, "unique") | dict.fromkeys(_FEW, "few")
     sorts |= dict.fromkeys(("census", "degraded+census", "crowds+census"), "large")
     found = []
     for source, sort in (

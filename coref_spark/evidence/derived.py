@@ -75,7 +75,7 @@ def _fitted(field: Field, layout: Layout, texts: pa.Array) -> dict[str, np.ndarr
         load_encoder(model)  # a bad model is an error even where there is no text
         if len(texts) < 3:
             return {}
-        return {"centre": embed(model, texts).mean(axis=0), "multilingual": np.array(multilingual)}
+        return {"centre": embed(model, texts).mean(axis=0), "multilingual": np.array(int(multilingual))}
     topics = fit_topics(words := split_words(texts), settings.topics)
     return {**topics._asdict(), "centre": np.nanmean(topic_shares(topics, words), axis=0)} if topics else {}
 

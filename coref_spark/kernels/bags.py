@@ -229,8 +229,9 @@ def _common_values(
         bag = part * parts.bags.shape[1] + field
         for value in range(parts.value_starts[bag], parts.value_starts[bag + 1]):
             firsts[length] = value
-            length = add(sums, length, int64(parts.values[value].id), parts.values[value].mentions)
-            total += parts.values[value].mentions
+            own = parts.values[value]
+            # Equal names may be spelled in several ways, as with a title, and each is at its own level from a third.
+            length, total = add(sums, length, own.id ^ own.grams ^ own.head, own.mentions), total + own.mentions
     return _keep_commonest(sums, length, limit, total, firsts) if length else 0
 
 

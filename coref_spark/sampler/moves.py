@@ -1,6 +1,12 @@
 """Proposals. Each prunes one subtree and offers places to graft it: first the one it came from, then the others.
 
-To add a move, name it in `settings.choices.Move` and let `propose` offer its places.
+To add a move, name it in `settings.choices.Move`, and give it a branch in `propose` that calls `_prune`, and then
+`_offer` for each place. With one place, `_offer` takes the log of the Hastings ratio. Among several, at most
+2 * `chain.candidates` + 1, the chain makes a Gibbs step, and each takes a log weight, as in `_offer_regrafts`. If
+another move undoes yours, list the pair in `ChainSettings`. Only `regraft` is allowed under the `link` potential.
+
+Add it to `CASES` in tests/test_moves.py, which checks each gain against rescoring from scratch. If it is not symmetric,
+add it in tests/test_exactness.py too, which checks that the chain needs its ratio to sample the right distribution.
 """
 
 from typing import NamedTuple, get_args

@@ -134,6 +134,8 @@ def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tu
     if matched < len(few):
         relatives = matched == 1 and closes and _first_names_differ(short, few, long, many)
         return RELATIVE if relatives else OVERLAP, shared, leftover, 0.0
+    if weakest == PLURAL and (short.gender or long.gender):  # "Mrs. Varga" is one of "the Vargas"
+        return RELATIVE, shared, leftover, 0.0
     if opens and closes:
         complete = matched == len(many) and short.numbers == long.numbers
         return MIDDLE if weakest == REORDERED and not complete else weakest, shared, leftover, 0.0
