@@ -1,16 +1,20 @@
 """What is measured on an input without labels: the worth of each field, and which columns are noise."""
 
+import copy
+import json
 from math import isfinite
 
 import numpy as np
 import pytest
 from pytest import approx
 
+import coref_spark
 from coref_spark.calibration.applying import calibrated
 from coref_spark.calibration.screening import WIDE, without_noise
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.mentions import understand
 from coref_spark.settings.loading import settings_from
+from tests.commands import EXAMPLE, ROOT
 from tests.measuring import prepared, with_ids
 
 REAL = ("town", "job", "club", "card")
@@ -96,3 +100,16 @@ def test_screening_spares_a_narrow_table_and_a_column_whose_kind_was_given():
     wide = with_ids(narrow | noise(rng, 20, 900))
     assert kept_columns(wide, {"x3": "category"}) == {"name", *REAL, "x3"}
     assert kept_columns(wide.take(rng.permutation(900)), rows_per_batch=130) == {"name", *REAL}
+
+
+def test_a_member_of_the_default_that_is_far_off_is_moved_to_the_mean(tmp_path):
+    stored = json.loads((ROOT / "coref_spark" / "default_model.json").read_text())
+    sound, biased = stored["members"][0], copy.deepcopy(stored["members"][0])
+    biased["pooled"]["structure"]["link"] += 3
+
+    def constant(*members):
+        (file := tmp_path / f"{len(members)}.json").write_text(json.dumps(stored | {"members": members}))
+        run = coref_spark.resolve(EXAMPLE, config={"model": {"defaults": str(file)}})
+        return run.manifest["model"]["weights"]["structure"]["link"]
+
+    assert constant(biased, sound, sound) == approx(constant(sound) + 1, abs=0.01)

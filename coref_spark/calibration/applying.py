@@ -31,10 +31,11 @@ def _by_consensus(job: Job, calibration: Calibration, sample: PairSample) -> Cal
     sample stands for them, moved by its distance from that mean.
     """
     choices = [replace(calibration, member=n) for n in range(len(load_default(job.settings.model.defaults).members))]
-    pairs = np.concatenate([sample.near, sample.namesakes]).T
-    if len(choices) < 2 or not pairs.size:
+    left, right = np.concatenate([sample.near, sample.namesakes]).T
+    if len(choices) < 2 or not len(left):
         return calibration
-    gains = np.array([compare_parts(sample.parts, *pairs, with_default(job, one).scorer()).scores for one in choices])
+    scorers = (with_default(job, one).scorer() for one in choices)
+    gains = np.array([compare_parts(sample.parts, left, right, scorer).scores for scorer in scorers])
     mean = gains.mean(axis=0)
     doubt = np.exp(-np.abs(mean) / DOUBTFUL)
     shifts = (mean - gains) @ doubt / (doubt.sum() + IMAGINED_DOUBT)

@@ -41,6 +41,7 @@ class Member(NamedTuple):
 @dataclass(frozen=True)
 class Default:
     members: tuple[Member, ...]
+    """Each input uses one of them, which its calibration names."""
     by_kind: dict[str, Weights]
     """Where the papers' potentials start, for `open` text and among `namesakes`."""
     digest: str = ""

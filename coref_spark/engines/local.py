@@ -150,7 +150,8 @@ class LocalDataset:
 
     def write(self, uri: str, compress: bool = True) -> "LocalDataset":
         """Rows that are too many to hold are read back from the files."""
-        (system, path), sizes = parquet.empty_folder(uri), []
+        system, path = parquet.empty_folder(uri)
+        sizes: list[int] = []
 
         def write_file(number: int, batches: Sequence[LazyTable]) -> list[pa.Table]:
             tables = [table for batch in batches if len(table := batch())]

@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import IO
+from typing import IO, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ from coref_spark.kernels.buffers import packed
 HELD_BYTES = 512 << 20
 PARTITIONS = 128
 """Of a shuffle that spills. Each batch is written in as many pieces, so more would cost time."""
-Sent = pa.Table | np.ndarray
+Sent: TypeAlias = pa.Table | np.ndarray
 """A batch in order of rank, or else where each of its pieces starts in the file, and where the last ends."""
 
 

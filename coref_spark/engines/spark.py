@@ -12,6 +12,7 @@ from coref_spark.engines import parquet, spark_frames, spark_tasks
 from coref_spark.engines.checksums import read_footer
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.engines.local import Broadcast, LocalEngine
+from coref_spark.engines.serialising import serialised
 from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.engines.spark_dataset import Branch, Partitions, SparkDataset, stored
 from coref_spark.engines.spark_errors import first_line
@@ -49,7 +50,7 @@ class SparkEngine:
             LocalEngine().distribute(table).write(scratch[0], compress=False)
             return self._stored(scratch[0], table.schema, len(table), scratch[1])
         batches = max(-(-table.nbytes // spark_tasks.BATCH_BYTES), min(self._cluster.cores, len(table) // 256), 1)
-        step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(spark_tasks.serialised([table]))
+        step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(serialised([table]))
         loads = tuple(partial(spark_tasks.load_slice, blob, start, step) for start in range(0, len(table), step))
         size = len(loads) * self._cluster.partition_bytes if rows_per_batch else table.nbytes
         return self._dataset(table.schema, Branch(Partitions(table.schema, loads, len(table)), (), size))

@@ -19,6 +19,7 @@ from coref_spark.engines import spark_shuffle as shuffle
 from coref_spark.engines import spark_tasks as tasks
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines.matching import How, joined_schema
+from coref_spark.engines.serialising import deserialised
 from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.engines.spark_frames import spark_schema
 from coref_spark.engines.spark_storage import Pin, Storage
@@ -176,7 +177,7 @@ class SparkDataset:
         with self.cluster.running():
             blocks = self.frame(shuffle.pack)
             rows = self.cluster.collected(blocks) if at_once else blocks.toLocalIterator()
-            yield from tasks.batched(tasks.deserialised(row.block) for row in rows)
+            yield from tasks.batched(deserialised(row.block) for row in rows)
 
     def _kept(self, scratch: str, pin: Pin) -> SparkDataset:
         # Windows cannot delete a file that a worker still has mapped.
