@@ -52,6 +52,8 @@ def main() -> int:
         coref_spark("extract", chosen, "--out", mentions, *(["--ner"] if arguments.ner else ["--pattern", PATTERN]))
         gold, count = first_matches(mentions), pq.read_metadata(mentions).num_rows
         print(f"{count:,} mentions, with a John Smith in {len(gold)} of {len(articles)} articles")
+        if missed := len(articles) - len(gold):
+            sys.exit(f"No John Smith was found in {missed} articles.")
         for seed in SEEDS:
             coref_spark("resolve", mentions, "--out", run := Path(scratch, f"run-{seed}"), "--seed", seed)
             scores = evaluate_labels(pq.read_table(run / "assignments"), gold)

@@ -30,12 +30,12 @@ CANDIDATES = pa.schema(
 )
 CROWD = 4
 """A key with more entities than this many panels hold is crowded: each also meets those that share most with it."""
-_FILTER_BITS = 25
 
 
 def find_candidates(engine: Engine, job: Job, forest: Dataset, number: int) -> Dataset:
     """A summary of each entity, once for each key under which it has someone to meet, or is a neighbour."""
-    size = table_size(job.mentions // 32, _FILTER_BITS)
+    bits = job.settings.features.most_bits(0) + 3  # a fuller filter only costs time, so only the setting enlarges it
+    size = table_size(job.mentions // 32, bits)
     flags = engine.share(flag_keys(forest, size, CROWD * job.settings.rounds.panel))
     wanted = forest.select("id", "size", "pending", "keys", *(name for name, _ in PART_COLUMNS))
     seed = int(job.seeds(np.ones(1, np.int64), number)[0])
