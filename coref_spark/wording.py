@@ -16,6 +16,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
 def html_summary(sentences: Iterable[str], headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Paragraphs above a table. The classes keep Jupyter from typesetting what stands between two dollar signs."""
     paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)
@@ -25,5 +29,5 @@ def html_summary(sentences: Iterable[str], headers: Sequence[str], rows: Iterabl
 
 
 def _row(tag: str, cells: Sequence[str]) -> str:
-    clipped = (cell if len(cell) <= LONGEST_CELL else cell[: LONGEST_CELL - 3] + "..." for cell in cells)
-    return "<tr>" + "".join(f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in clipped) + "</tr>"
+    texts = (escape(clipped(cell, LONGEST_CELL)) for cell in cells)
+    return "<tr>" + "".join(f'<{tag} style="text-align: left">{text}</{tag}>' for text in texts) + "</tr>"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of
 from coref_spark.api.frames import Frames, closing_engines
-from coref_spark.api.tables import as_dataset, taken
+from coref_spark.api.tables import source_of, taken
 from coref_spark.errors import InputError
 from coref_spark.tables.headers import DOCUMENT_TEXT
 from coref_spark.workflows import extract as extracting
@@ -36,17 +36,17 @@ def extract(
     settings, frames = settings_of(config, columns, also=[DOCUMENT_TEXT]), Frames.like(documents, spark=spark)
     kinds = types.replace(",", " ").split() if isinstance(types, str) else list(types)
     way = extracting.Way(pattern, _names(names), None if ner is None else path_of(ner, "ner"), links, spans, kinds)
-    if (table := taken(documents, "documents")) is None:
-        raise InputError("documents is None. Give a path or a DataFrame.")
     engine = frames.engine(settings.spark)
-    source = table if isinstance(table, str) else as_dataset(engine, table)
+    source = source_of(engine, taken(documents, "documents"), "documents")
     found = extracting.extract(engine, source, way, settings, None if out is None else path_of(out, "out"), overwrite)
     return frames.give(found.rows)
 
 
 def _names(names: Any) -> str | tuple[str, ...] | None:
-    if names is None or is_path(names):
-        return None if names is None else path_of(names, "names")
+    if names is None:
+        return None
+    if is_path(names):
+        return path_of(names, "names")
     if not (distinct := {name.strip() for name in names if isinstance(name, str)} - {""}):
         raise InputError("names holds no text. Give a list of names, or the path of a file of them.")
     return tuple(sorted(distinct))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, is_path
-from coref_spark.api.tables import as_dataset, batch_in, is_empty_file, is_nothing, mentions_in, taken
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.api.tables import batch_in, is_empty_file, is_nothing, mentions_in, source_of, taken
+from coref_spark.engines.dataset import Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.sides import Side
@@ -56,12 +56,13 @@ def update_in(
 ) -> Input:
     """A table of nodes is read as the run's own nodes were, and more rows of a linked table as that table was."""
     earlier, known = Graph.stored(engine, stored.run), stored.model.columns
-    if (linkage := Linkage.of(stored.run.manifest)) and not (is_empty_file(table) or is_nothing(table)):
-        graph = None if is_nothing(edges) else Graph(read_edges(engine, _source(engine, edges)))
-        source, stored = _source(engine, table), replace(stored, engine=engine)
+    has_no_rows = is_empty_file(table) or is_nothing(table)
+    if (linkage := Linkage.of(stored.run.manifest)) and not has_no_rows:
+        graph = _graph_of(engine, edges)
+        source, stored = source_of(engine, table, "mentions"), replace(stored, engine=engine)
         return Input(update_batch(stored, linkage, source, side or "left", settings.input), graph, settings)
-    if is_empty_file(table) or is_nothing(table) or not (earlier or is_graph(table)):
-        graph = None if is_nothing(edges) else Graph(read_edges(engine, _source(engine, edges)))
+    if has_no_rows or not (earlier or is_graph(table)):
+        graph = _graph_of(engine, edges)
         return Input(batch_in(engine, table, settings, known, columns), graph, settings)
     read = _understood(_opened(engine, table, edges, settings), settings, known, earlier.dialect if earlier else None)
     if read.graph and read.graph.dialect.format == "graphml":
@@ -78,9 +79,9 @@ def as_mentions(nodes: pa.Table, settings: InputSettings, dialect: Dialect) -> p
 
 
 def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> RawGraph:
-    given = read_edges(engine, engine.distribute(NO_EDGES) if is_nothing(edges) else _source(engine, edges))
+    given = read_edges(engine, source_of(engine, NO_EDGES if is_nothing(edges) else edges, "edges"))
     if not is_graph(table):
-        return RawGraph(open_nodes(engine, _source(engine, table), settings.input), Graph(given))
+        return RawGraph(open_nodes(engine, source_of(engine, table, "mentions"), settings.input), Graph(given))
     opened = open_graph(engine, table, settings.input)
     own, more = alike(opened.graph.edges, given)
     return opened._replace(graph=replace(opened.graph, edges=own.union(more)))
@@ -94,5 +95,5 @@ def _understood(
     return Input(mentions, graph, replace(settings, input=reading, features=features))
 
 
-def _source(engine: Engine, table: Any) -> str | Dataset:
-    return table if isinstance(table, str) else as_dataset(engine, table)
+def _graph_of(engine: Engine, edges: Any) -> Graph | None:
+    return None if is_nothing(edges) else Graph(read_edges(engine, source_of(engine, edges, "edges")))

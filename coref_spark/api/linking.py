@@ -9,8 +9,8 @@ from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.run import Run
-from coref_spark.api.tables import taken
-from coref_spark.api.two_tables import Matches, source_of, two_tables
+from coref_spark.api.tables import source_of, taken
+from coref_spark.api.two_tables import Matches, two_tables
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.workflows import link as linking

@@ -15,7 +15,6 @@ from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.writing import check_destination, write_table
 from coref_spark.views.answers import OF_THE_QUESTION, answers
-from coref_spark.views.export import refuse_inside
 from coref_spark.workflows.questions import one_question, read_questions
 
 
@@ -62,9 +61,9 @@ def ask(
 ) -> pa.Table:
     """The answers for one mention's cells, a table, or the path of one."""
     settings = settings_of(config, columns, stored.settings).input
-    if out is not None:
-        check_destination(path_of(out, "out"), paths_among(asked))
-        refuse_inside(stored.run, path_of(out, "out"))
+    if file := None if out is None else path_of(out, "out"):
+        check_destination(file, paths_among(asked))
+        stored.run.check_outside(file)
     if isinstance(asked, str):
         found = answers(stored, read_questions(stored, asked, settings), top)
     elif isinstance(asked, pa.Table):
@@ -73,8 +72,8 @@ def ask(
     else:
         found = answers(stored, read_questions(stored, one_question(stored, asked), settings), top)
         found = found.drop_columns(list(OF_THE_QUESTION))
-    if out is not None:
-        write_table(stored.engine.distribute(found), path_of(out, "out"), overwrite)
+    if file:
+        write_table(stored.engine.distribute(found), file, overwrite)
     return found
 
 

@@ -13,8 +13,8 @@ from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.graphs import as_mentions, input_in, taken_input, update_in
 from coref_spark.api.run import InputOrder, Run, opened
-from coref_spark.api.tables import taken
-from coref_spark.api.two_tables import Matches, check_one_table, source_of, two_tables
+from coref_spark.api.tables import source_of, taken
+from coref_spark.api.two_tables import Matches, check_one_table, two_tables
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.mentions import ids_in_order

@@ -25,8 +25,7 @@ from coref_spark.linking.linkage import Linkage, side_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.uris import shown
 from coref_spark.views.export import labelled_rows
-from coref_spark.views.link_summary import link_counts
-from coref_spark.views.summary import changes, headline, largest_entities, summarise
+from coref_spark.views.summary import headlines, largest_entities, summarise
 from coref_spark.wording import html_summary
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ class InputOrder(NamedTuple):
 
 
 class Run(Generic[Frame]):
-    """What `resolve`, `update` and `load` return. Each table is read from the run's folder when it is asked for."""
+    """What `resolve`, `link`, `update` and `load` return. Each table is read from the run's folder when it is asked for."""
 
     def __init__(self, folder: Folder, frames: Frames, order: InputOrder | None = None) -> None:
         self._folder, self._frames, self._order = folder, frames, order
@@ -108,11 +107,7 @@ class Run(Generic[Frame]):
         rows = [[f"{row['size']:,}", row["name"] or "(no name)", "; ".join(row["aliases"])] for row in largest]
         if more := self._run.manifest["counts"]["entities"] - len(rows):
             rows.append(["", f"and {more:,} more", ""])
-        return html_summary(
-            [headline(self._run), *link_counts(self._run), *changes(self._run)],
-            ["Mentions", "Entity", "Also written"],
-            rows,
-        )
+        return html_summary(headlines(self._run), ["Mentions", "Entity", "Also written"], rows)
 
     def _stored(self, engine: Engine | None = None) -> StoredRun:
         if store.open_run(self.path).manifest != self._run.manifest:
@@ -141,6 +136,6 @@ def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None =
 
 
 def opened(run: Run[Any] | Path) -> Run[Any]:
-    return (
-        run if isinstance(run, Run) else load(path_of(run, "run", "what resolve, update or load returned, or its path"))
-    )
+    if isinstance(run, Run):
+        return run
+    return load(path_of(run, "run", "what resolve, link, update or load returned, or its path"))

@@ -46,8 +46,13 @@ def taken(table: Any, argument: str) -> Any:
 
 
 def as_dataset(engine: Any, table: Any) -> Dataset:
-    """Of a DataFrame that was `taken`."""
     return engine.distribute(table) if isinstance(table, pa.Table) else engine.from_frame(table)
+
+
+def source_of(engine: Engine, table: Any, argument: str) -> str | Dataset:
+    if table is None:
+        raise InputError(f"{argument} is None. Give a path or a DataFrame.")
+    return table if isinstance(table, str) else as_dataset(engine, table)
 
 
 def paths_among(*tables: Any) -> list[str]:
@@ -71,13 +76,11 @@ def mentions_in(
     labels: bool = False,
 ) -> Mentions:
     """A table may lack a header that a run or a model remembers, but none of the `columns` that were given with it."""
-    if table is None:
-        raise InputError("mentions is None. Give a path or a DataFrame.")
-    if isinstance(table, str):
-        origin, read = shown(table), read_mentions(engine, table, settings.input, known, labels)
+    if isinstance(source := source_of(engine, table, "mentions"), str):
+        origin, read = shown(source), read_mentions(engine, source, settings.input, known, labels)
     else:
         origin = "the DataFrame"
-        read = understand(as_dataset(engine, table), settings.input, known, origin, labels)
+        read = understand(source, settings.input, known, origin, labels)
     for name, header in (columns or {}).items():
         if read.count and name not in (*read.rows.schema.names, "entity_id"):
             raise InputError(

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from coref_spark.api.arguments import Columns, settings_of
-from coref_spark.api.tables import as_dataset
-from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.sides import SIDES
 from coref_spark.linking.combining import TwoTables
@@ -13,13 +11,6 @@ from coref_spark.linking.linkage import Mode
 from coref_spark.linking.reading import Source
 
 Matches: TypeAlias = Mapping[str, str | None] | Sequence[tuple[str | None, str | None]] | None
-
-
-def source_of(engine: Engine, table: Any, argument: str) -> Source:
-    """Of a table that was `taken`."""
-    if table is None:
-        raise InputError(f"{argument} is None. Give a path or a DataFrame.")
-    return table if isinstance(table, str) else as_dataset(engine, table)
 
 
 def two_tables(

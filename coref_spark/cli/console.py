@@ -45,9 +45,7 @@ def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
             return status
     except CorefError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
-    except KeyboardInterrupt:
-        return _fail(f"interrupted. {RESUMES}", 1)
-    except SystemError as error:  # how numba passes on an interrupt that came during a kernel
+    except (KeyboardInterrupt, SystemError) as error:  # numba wraps an interrupt during a kernel in SystemErrors
         cause: BaseException | None = error
         while isinstance(cause, SystemError):
             cause = cause.__cause__

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from coref_spark.cli.options import add_input_options, add_labels_option, settings_from
+from coref_spark.cli.options import add_folder_argument, add_input_options, add_labels_option, settings_from
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -12,7 +12,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="score a run against true entities",
         description="Score a run against true entities, by B³, pairwise F1, MUC, CEAF and the CoNLL mean.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
+    add_folder_argument(parser)
     parser.add_argument(
         "--gold", required=True, metavar="FILE", help="a table of mention_id and entity_id, or the labelled input"
     )

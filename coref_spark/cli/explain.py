@@ -3,6 +3,8 @@
 import argparse
 import json
 
+from coref_spark.cli.options import add_folder_argument
+
 
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
@@ -10,7 +12,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="say why two mentions are together, or why not",
         description="Say why two mentions are one entity, or why not: the score where they meet, share by share.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
+    add_folder_argument(parser)
     parser.add_argument("mentions", nargs=2, metavar="MENTION_ID", help="put -- first if an id begins with a dash")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=run)

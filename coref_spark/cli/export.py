@@ -1,8 +1,9 @@
 """`coref-spark export`: a run as one table."""
 
 import argparse
+from functools import partial
 
-from coref_spark.cli.options import add_overwrite_option
+from coref_spark.cli.options import add_folder_argument, add_overwrite_option, parse_pair
 from coref_spark.wording import counted
 
 
@@ -12,7 +13,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="write the input's rows with their entities, one best record for each entity, or links",
         description="Write the input's rows with their entity_id, entity_name and confidence, or another view.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
+    add_folder_argument(parser)
     parser.add_argument(
         "--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file, or where a graph goes"
     )
@@ -22,7 +23,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     view.add_argument("--graph", choices=("graphml", "graphrag", "neo4j"), help="the merged graph, in this format")
     parser.add_argument(
         "--pick",
-        type=_pick,
+        type=partial(parse_pair, "COLUMN=RULE, as in phone=latest:updated", str.rpartition),
         action="append",
         default=[],
         metavar="COLUMN=RULE",
@@ -59,10 +60,3 @@ def run(arguments: argparse.Namespace) -> None:
             return
         count = export(engine, folder, view, arguments.out, arguments.overwrite)
     print(f"{counted(count, 'row is', 'rows are')} in {shown(arguments.out)}.")
-
-
-def _pick(text: str) -> tuple[str, str]:
-    column, _, rule = text.rpartition("=")
-    if not column or not rule:
-        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=RULE, as in phone=latest:updated")
-    return column, rule

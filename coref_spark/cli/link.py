@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import TYPE_CHECKING
 
 from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
@@ -33,12 +34,11 @@ def add_link_options(parser: argparse.ArgumentParser) -> None:
     mode = group.add_mutually_exclusive_group()
     mode.add_argument("--one-to-one", action="store_true", help="neither table has duplicates")
     mode.add_argument("--reference", action="store_true", help="the rows of RIGHT are distinct, known entities")
-    repeated = {"type": _pair, "action": "append", "default": []}
+    add_pairs = partial(group.add_argument, type=_pair, action="append", default=[])
     explained = "columns that hold the same, as in full_name=first+last; with one side empty, leave the other alone"
-    group.add_argument("--match", metavar="LEFT=RIGHT", help=explained, **repeated)  # type: ignore[arg-type]
+    add_pairs("--match", metavar="LEFT=RIGHT", help=explained)
     for side in ("left", "right"):
-        explained = f"as --column, for the {side} table alone"
-        group.add_argument(f"--{side}-column", metavar="NAME=HEADER", help=explained, **repeated)  # type: ignore[arg-type]
+        add_pairs(f"--{side}-column", metavar="NAME=HEADER", help=f"as --column, for the {side} table alone")
 
 
 def tables_from(arguments: argparse.Namespace, left: str, right: str) -> TwoTables:
@@ -49,6 +49,7 @@ def tables_from(arguments: argparse.Namespace, left: str, right: str) -> TwoTabl
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from coref_spark.api.tables import paths_among
     from coref_spark.cli.compiling import compiling_ahead
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = Model.load(arguments.model) if arguments.model else None
     settings = settings_from(arguments, model.settings if model else None)
     tables = tables_from(arguments, arguments.left, arguments.right)
-    inputs = [source for source in (arguments.left, arguments.right, arguments.constraints) if source]
+    inputs = paths_among(arguments.left, arguments.right, arguments.constraints)
     with compiling_ahead(), open_engine(arguments.master, settings) as engine:
         request = Request(settings, model, arguments.seed, constraints=read_constraints(engine, arguments.constraints))
         print(summarise(engine, link(engine, tables, request, arguments.out, arguments.overwrite, inputs)))

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from coref_spark.cli.options import add_input_options, add_overwrite_option, allow_after_options
+from coref_spark.cli.options import add_folder_argument, add_input_options, add_overwrite_option, allow_after_options
 from coref_spark.errors import InputError
 from coref_spark.wording import counted, printable
 
@@ -15,7 +15,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="find the likeliest entities for a name or for each row of a file, or follow an entity id",
         description="List the stored entities that a mention would most likely join. The run is only read.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve, link or update")
+    add_folder_argument(parser)
     asked = parser.add_mutually_exclusive_group()
     allow_after_options(asked.add_argument("name", type=str, metavar="NAME", nargs="?", help="the mention as written"))
     asked.add_argument("--file", metavar="FILE", help="in place of a name: a table of mentions, each looked up")

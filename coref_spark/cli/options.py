@@ -24,12 +24,16 @@ def add_run_options(parser: argparse.ArgumentParser, reads_mentions: bool = True
     if reads_mentions:
         parser.add_argument(
             "--kind",
-            type=partial(_pair, "COLUMN=KIND, as in tel=phone", str.rpartition),
+            type=partial(parse_pair, "COLUMN=KIND, as in tel=phone", str.rpartition),
             action=_Once,
             default=[],
             metavar="COLUMN=KIND",
             help="overrule the kind that is inferred for a column, as in tel=phone or notes=ignore; may be repeated",
         )
+
+
+def add_folder_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="RUN", help="the --out of resolve, link or update")
 
 
 def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +54,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", help="settings in TOML, or the name of a preset, such as laptop")
     parser.add_argument(
         "--column",
-        type=partial(_pair, "NAME=HEADER, as in name=full_name", str.partition),
+        type=partial(parse_pair, "NAME=HEADER, as in name=full_name", str.partition),
         action=_Once,
         default=[],
         metavar="NAME=HEADER",
@@ -104,7 +108,7 @@ class _Once(argparse.Action):
         setattr(namespace, self.dest, [*pairs, pair])
 
 
-def _pair(form: str, split: Callable[[str, str], tuple[str, str, str]], text: str) -> tuple[str, str]:
+def parse_pair(form: str, split: Callable[[str, str], tuple[str, str, str]], text: str) -> tuple[str, str]:
     name, _, value = split(text, "=")
     if not name or not value:
         raise argparse.ArgumentTypeError(f"{text!r} is not {form}")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from coref_spark.cli.options import add_input_options, add_labels_option, add_overwrite_option
+from coref_spark.cli.options import add_folder_argument, add_input_options, add_labels_option, add_overwrite_option
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -11,7 +11,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="write a page on which to browse and review a run",
         description="Write one HTML file that works offline: an overview, the entities, and pairs to review.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
+    add_folder_argument(parser)
     parser.add_argument("--out", required=True, metavar="FILE.html", help="the file to write")
     parser.add_argument("--gold", metavar="FILE", help="true entities, as for evaluate: adds scores and worst errors")
     add_labels_option(parser)

@@ -24,6 +24,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.graphs import input_in
+    from coref_spark.api.tables import paths_among
     from coref_spark.cli.compiling import compiling_ahead
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
@@ -46,6 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
             )
         ids_from = StoredRun.open(engine, earlier) if earlier else None
         request = Request(settings, model, arguments.seed, arguments.entities, constraints, ids_from, graph)
-        inputs = [source for source in (arguments.input, arguments.constraints, arguments.edges) if source]
+        inputs = paths_among(arguments.input, arguments.constraints, arguments.edges)
         finished = resolve(engine, mentions, request, arguments.out, arguments.overwrite, inputs, timings)
         print(summarise(engine, finished))

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 
-from coref_spark.cli.options import add_overwrite_option
+from coref_spark.cli.options import add_folder_argument, add_overwrite_option
 from coref_spark.wording import counted
 
 
@@ -13,7 +13,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="answer the doubtful pairs of a run, in a spreadsheet or here",
         description="Write the pairs whose answers are worth most, for update --constraints. Without --out, ask them.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve, link or update")
+    add_folder_argument(parser)
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--out", metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file to fill in")
     where.add_argument("--answers", metavar="FILE", help="where answers given here are kept (default: RUN-answers.csv)")

@@ -5,6 +5,7 @@ import argparse
 from coref_spark.cli.options import (
     add_constraints_option,
     add_edges_option,
+    add_folder_argument,
     add_run_options,
     allow_after_options,
     settings_from,
@@ -17,7 +18,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="add, replace or remove mentions, or correct a run, and keep its entity ids",
         description="Write a new run from a stored one, which stays as it is. Entities keep their ids.",
     )
-    parser.add_argument("folder", metavar="RUN", help="the --out of resolve or update")
+    add_folder_argument(parser)
     allow_after_options(
         parser.add_argument("input", metavar="[INPUT]", nargs="?", help="mentions to add; a known id replaces its row")
     )
@@ -38,23 +39,21 @@ def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
     from coref_spark.api.graphs import update_in
+    from coref_spark.api.tables import paths_among
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
     from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
     from coref_spark.updating.removals import read_removals
-    from coref_spark.views.link_summary import link_counts
-    from coref_spark.views.summary import changes, headline
+    from coref_spark.views.summary import headlines
     from coref_spark.workflows.finishing import Timings
     from coref_spark.workflows.update import Update, update
 
     stored, timings = StoredRun.open(LocalEngine(), open_run(arguments.folder)), Timings()
     stored.check_apart_from(arguments.out)
     settings = settings_from(arguments, stored.settings)
-    inputs = [
-        source for source in (arguments.input, arguments.remove, arguments.constraints, arguments.edges) if source
-    ]
+    inputs = paths_among(arguments.input, arguments.remove, arguments.constraints, arguments.edges)
     with open_engine(arguments.master, settings) as engine:
         with timings.of("read"):
             constraints = read_constraints(engine, arguments.constraints)
@@ -65,4 +64,4 @@ def run(arguments: argparse.Namespace) -> None:
         request = Update(settings, mentions, removals, constraints, arguments.seed, graph)
         request = replace(request, learn=arguments.learn, model_file=arguments.save_model, side=arguments.side)
         new = update(replace(stored, engine=engine), request, arguments.out, arguments.overwrite, inputs, timings)
-    print("\n".join([headline(new), *link_counts(new), *changes(new)]))
+    print("\n".join(headlines(new)))

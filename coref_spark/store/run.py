@@ -11,7 +11,7 @@ from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.store.checksums import Checksums, file_checksums, manifest_checksum
 from coref_spark.store.folder import Listing, Location
-from coref_spark.uris import shown, slashed
+from coref_spark.uris import contains, shown, slashed
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -51,17 +51,21 @@ class RunFolder:
             raise InputError(f"{Location.at(self.uri)} has no table {name!r}. It has: {', '.join(self.tables)}.")
         if name not in self._verified and (written := self.checksums(name)):
             found = file_checksums(Location.at(self.tables[name]), self.manifest["files"][name], engine)
-            for file in (file for file in written if found.get(file) != written[file]):
-                raise _damaged(self.uri, f"{name}/{file} does not hold the bytes that were written")
+            if changed := [file for file in written if found.get(file) != written[file]]:
+                raise _damaged(self.uri, f"{name}/{changed[0]} does not hold the bytes that were written")
             self._verified.add(name)
         return self.tables[name]
+
+    def check_outside(self, out: str) -> None:
+        if contains(self.uri, out):
+            raise InputError(f"{shown(out)}: lies inside the run, which is never changed. Write it elsewhere.")
 
 
 def open_run(uri: str) -> RunFolder:
     """The run at `uri`, unless it is unfinished, damaged or of a newer format."""
     folder = Location.at(uri)
     if not folder.exists() or folder.is_file():
-        raise InputError(f"{folder}: no such folder. Give the --out of a finished resolve or update.")
+        raise InputError(f"{folder}: no such folder. Give the --out of a finished resolve, link or update.")
     manifest, in_transit = (folder / MANIFEST).read_json(), False
     if manifest is None:
         manifest, in_transit = (folder / STAGED / MANIFEST).read_json(), True

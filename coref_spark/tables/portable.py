@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -100,10 +101,8 @@ def as_text(cells: Cells) -> Cells:
     if is_list(kind) and (text := _plain_lists(whole(cells))) is not None:
         return text
     if not types.is_nested(kind) and not isinstance(kind, pa.BaseExtensionType):
-        try:
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return cells.cast(TEXT)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            pass
     return pa.array([spelled(value) for value in cells.to_pylist()], TEXT)
 
 

@@ -53,7 +53,7 @@ def write_file(uri: str, write: Callable[[pa.NativeFile], None], overwrite: bool
         with TemporaryFile() as new, system.open_input_file(path) as old:
             write(new)
             new.seek(0)
-            if _digest(new) != _digest(old):
+            if hashlib.file_digest(new, "sha256").digest() != hashlib.file_digest(old, "sha256").digest():
                 raise InputError(
                     f"{shown(uri)} exists, and does not hold these rows. "
                     "Add --overwrite to replace it, or choose another --out."
@@ -82,13 +82,6 @@ def check_destination(uri: str, inputs: Sequence[str] = ()) -> None:
 
 def _extension(path: str) -> str:
     return path.rpartition(".")[2].lower()
-
-
-def _digest(file: IO[bytes]) -> bytes:
-    digest = hashlib.sha256()
-    while block := file.read(1 << 22):
-        digest.update(block)
-    return digest.digest()
 
 
 def _write_parquet(rows: Dataset, sink: IO[bytes], uri: str) -> None:

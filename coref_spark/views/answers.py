@@ -11,15 +11,13 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import KEYS, mention_keys, picked
 from coref_spark.tables.portable import TEXT
-from coref_spark.views.export.records import best_records, input_headers
+from coref_spark.views.export.records import ENTITY_COLUMNS, best_records, input_headers
 from coref_spark.workflows.lookup import look_up
 
 OF_THE_QUESTION = ("mention_id", "query", "rank")
 MOST_DETAILS, LONGEST_DETAIL = 4, 80
 _NO_DETAIL = ("mention_id", "entity_id", "name", "vector", "ignored")
 _LAST_DETAILS = {"text": 1, "context": 2, "doc_id": 3, "document": 4}
-_ADDED = 3
-"""The columns of a best record before those of the input."""
 
 
 def answers(stored: StoredRun, questions: Mentions, top: int) -> pa.Table:
@@ -48,7 +46,7 @@ def _records(stored: StoredRun, members: np.ndarray) -> pa.Table:
 def _details(stored: StoredRun, records: pa.Table, questions: np.ndarray) -> pa.Array:
     """Such as `city: Leeds; born: 1984`. A value that all answers to a question have is left out, unless it has one."""
     kinds = {column.name: column.kind for column in stored.model.columns}
-    headers = dict(zip(records.column_names[_ADDED:], input_headers(stored), strict=True))
+    headers = dict(zip(records.column_names[len(ENTITY_COLUMNS) :], input_headers(stored), strict=True))
     telling = [header for header, name in headers.items() if kinds.get(name, "ignored") not in _NO_DETAIL]
     starts, details, counts = run_starts(questions), pa.nulls(len(records), TEXT), np.zeros(len(records), int)
     rivals = np.repeat(np.diff(starts), np.diff(starts))

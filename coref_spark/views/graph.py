@@ -10,7 +10,7 @@ from coref_spark.graphs.merging import merge
 from coref_spark.graphs.writers import graphml, graphrag, neo4j
 from coref_spark.store import RunFolder, check_outside_runs
 from coref_spark.store.folder import Location
-from coref_spark.uris import contains, shown
+from coref_spark.uris import shown
 from coref_spark.wording import counted
 
 GraphFormat = Literal["graphml", "graphrag", "neo4j"]
@@ -45,14 +45,13 @@ def export_graph(engine: Engine, run: RunFolder, format: GraphFormat, out: str, 
         raise InputError(f'graph is {format!r}. Give "graphml", "graphrag" or "neo4j".')
     if (graph := Graph.stored(engine, run)) is None:
         raise InputError(f"{shown(run.uri)} has no edges. Resolve a graph, or give a table's edges with --edges.")
-    _check_place(run, Location.at(out), format)
+    _check_destination(run, Location.at(out), format)
     merged = merge(engine, run, graph, by_relation=format == "neo4j")
     return WrittenGraph(shown(out), **merged.counts, advice=tuple(_WRITERS[format](merged, out, overwrite)))
 
 
-def _check_place(run: RunFolder, out: Location, format: GraphFormat) -> None:
-    if contains(run.uri, out.uri):
-        raise InputError(f"{out}: lies inside the run, which is never changed. Name a place elsewhere.")
+def _check_destination(run: RunFolder, out: Location, format: GraphFormat) -> None:
+    run.check_outside(out.uri)
     check_outside_runs(out.uri)
     if out.exists() and out.is_file() != (format == "graphml"):
         found, wanted = ("file", "folder") if out.is_file() else ("folder", "file")

@@ -10,33 +10,32 @@ from coref_spark.identity.ids import EVENTS
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
 from coref_spark.views.link_summary import lined_up, link_counts
-from coref_spark.wording import counted, printable
+from coref_spark.wording import clipped, counted, printable
 
 SHOWN, WIDTH = 12, 100
 
 
 def summarise(engine: Engine, run: RunFolder) -> str:
     counts, largest = run.manifest["counts"], largest_entities(engine, run)
-    lines = [headline(run), *link_counts(run), *changes(run), *lined_up(run)]
+    lines = [*headlines(run), *lined_up(run)]
     if largest:
         lines += ["", f"{'Mentions':>8}  {'Entity':<32}Also written"]
     for entity in largest:
         line = f"{entity['size']:8,}  {entity['name'] or '(no name)':<30}  {'; '.join(entity['aliases'])}".rstrip()
-        line = printable(line[: WIDTH + 1])
-        lines.append(line if len(line) <= WIDTH else line[: WIDTH - 3] + "...")
+        lines.append(printable(clipped(line, WIDTH)))
     if counts["entities"] > len(largest):
         lines.append(f"{'':10}and {counts['entities'] - len(largest):,} more")
     return "\n".join(lines)
 
 
-def headline(run: RunFolder) -> str:
+def headlines(run: RunFolder) -> list[str]:
     counts = run.manifest["counts"]
     mentions = counted(counts["mentions"], "mention is", "mentions are")
     entities = counted(counts["entities"], "entity", "entities")
-    return f"{mentions} {entities}. The run is in {shown(run.uri)}."
+    return [f"{mentions} {entities}. The run is in {shown(run.uri)}.", *link_counts(run), *_changes(run)]
 
 
-def changes(run: RunFolder) -> list[str]:
+def _changes(run: RunFolder) -> list[str]:
     """What changed since the run that this one took its ids from, if there is one."""
     lines = []
     if mentions := run.manifest.get("update"):

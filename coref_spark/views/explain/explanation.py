@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from coref_spark.wording import html_summary, printable
+from coref_spark.wording import clipped, html_summary, printable
 
 WIDTH = 110
 Kind = Literal["name", "field", "graph", "structure", "constraint"]
@@ -128,7 +128,7 @@ class Explanation:
         for share in self.shares:
             printed = round(total + share.share, 2) - round(total, 2)
             total += share.share
-            lines.append(_clipped(f"{printed:+8.2f}  {share.title:<{width}}  {share.remark}"))
+            lines.append(clipped(f"{printed:+8.2f}  {share.title:<{width}}  {share.remark}", WIDTH))
         return [*lines, f"{'-' * 6:>8}", f"{total:+8.2f}  score"]
 
 
@@ -136,12 +136,8 @@ def _side_lines(side: Side) -> list[str]:
     group = f"in a group of {side.group_size:,}: {'; '.join(side.group_names)}" if side.group_size > 1 else "alone"
     return [
         f"  {side.mention_id}  {side.name or '(no name)'}  ({side.entity_id}, confidence {side.confidence:.2f})",
-        _clipped(f"  {' ' * len(side.mention_id)}  {group}"),
+        clipped(f"  {' ' * len(side.mention_id)}  {group}", WIDTH),
     ]
-
-
-def _clipped(line: str) -> str:
-    return line if len(line) <= WIDTH else line[: WIDTH - 3] + "..."
 
 
 def _wrapped(text: str) -> list[str]:

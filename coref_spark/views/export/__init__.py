@@ -9,12 +9,11 @@ from coref_spark.evidence.sides import SIDES, Side
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder
 from coref_spark.tables.writing import check_destination, write_table
-from coref_spark.uris import contains, shown
 from coref_spark.views.export.records import best_records
 from coref_spark.views.export.rows import labelled_rows
 from coref_spark.views.export.side_by_side import linked_rows
 
-__all__ = ["View", "export", "labelled_rows", "refuse_inside"]
+__all__ = ["View", "export", "labelled_rows"]
 
 
 @dataclass(frozen=True)
@@ -57,11 +56,6 @@ class View:
 def export(engine: Engine, run: RunFolder, view: View, out: str, overwrite: bool = False) -> int:
     """Write the view as .csv, .xlsx, .jsonl or .parquet, and return how many rows it has."""
     check_destination(out)
-    refuse_inside(run, out)
+    run.check_outside(out)
     write_table(view.of(engine, run), out, overwrite)
     return view.count(run.manifest["counts"])
-
-
-def refuse_inside(run: RunFolder, out: str) -> None:
-    if contains(run.uri, out):
-        raise InputError(f"{shown(out)}: lies inside the run, which is never changed. Name a file elsewhere.")

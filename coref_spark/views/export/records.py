@@ -18,7 +18,7 @@ from coref_spark.views.export.picking import Members, pick, picked_types
 from coref_spark.views.export.rows import clear_of, keyed, named_assignments
 from coref_spark.views.export.rules import Pick, parse_rules
 
-_OF_ENTITY = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
+ENTITY_COLUMNS = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
 
 
 def best_records(
@@ -31,7 +31,7 @@ def best_records(
     """
     rows, headers = stored.table("mentions"), input_headers(stored)
     rules = dict.fromkeys(headers, Pick()) | parse_rules(stored, picks, headers)
-    headers = dict(zip(headers, clear_of(_OF_ENTITY.names, [*headers.values()]), strict=True))
+    headers = dict(zip(headers, clear_of(ENTITY_COLUMNS.names, [*headers.values()]), strict=True))
     schema = _schema(rows.schema, headers, rules, provenance)
     key, entity, *added = (unused(name, rows.schema.names) for name in ("key", "entity", "entity_id", "entity_name"))
     assigned = keyed(named_assignments(stored.engine, stored.run), "mention_id", key)
@@ -49,7 +49,7 @@ def input_headers(stored: StoredRun) -> dict[str, str]:
 
 def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Pick], provenance: bool) -> pa.Schema:
     types = {header: picked_types(columns.field(name).type, rules[name], TEXT) for name, header in headers.items()}
-    fields = dict(zip(_OF_ENTITY.names, _OF_ENTITY.types, strict=True))
+    fields = dict(zip(ENTITY_COLUMNS.names, ENTITY_COLUMNS.types, strict=True))
     fields |= {header: cells for header, (cells, _) in types.items()}
     if provenance:
         for header, (_, sources) in types.items():

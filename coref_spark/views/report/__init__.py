@@ -12,7 +12,6 @@ from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder, write_atomically
 from coref_spark.uris import shown
-from coref_spark.views.export import refuse_inside
 from coref_spark.views.report.changes import changes, constraints_in_force, lineage
 from coref_spark.views.report.choosing import keys_of_entities
 from coref_spark.views.report.connections import connections
@@ -41,7 +40,7 @@ def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -
     """Write the page to `out`, replacing what is there only when it is whole."""
     if not out.partition("?")[0].lower().endswith((".html", ".htm")):
         raise InputError(f"{shown(out)}: a report is a web page. End the name with .html.")
-    refuse_inside(run, out)
+    run.check_outside(out)
     write_atomically(out, render(gather(engine, run, gold)))
 
 

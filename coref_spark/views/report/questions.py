@@ -23,10 +23,8 @@ RESCORED = 32
 
 def questions(survey: RunSurvey, constraints: Constraints) -> Iterator[Join]:
     """The best first. Whatever the answers are, they contradict neither each other nor the `constraints`."""
-    known, names = (
-        Known(survey, constraints),
-        [(name or "").casefold() for name in survey.sample.rows["name"].to_pylist()],
-    )
+    known = Known(survey, constraints)
+    names = [(name or "").casefold() for name in survey.sample.rows["name"].to_pylist()]
     joins = [join for join in _decisions(survey, constraints) if not known.settles(join)]
     worths = _worths(joins, survey.sample.job.settings.selection.threshold)
     queue, asked = sorted(zip(-worths, range(len(joins)), strict=True)), _answered(survey, constraints, names)

@@ -21,11 +21,8 @@ from coref_spark.views.report.page import clip
 MOST_FIELDS = 100
 _FIRST, _ALIKE, _UNLIKE = range(3)
 _EXAMPLES = (
-    *(
-        ("Ada Quill", other)
-        for other in ("Ada Quill", "ADA QUILL", "Quill Ada", "Ada Quilt", "A. Quill", "Ada M. Quill")
-    ),
-    *(("Ada Quill", other) for other in ("Quill", "Ada", "Tom Quill", "Ada Reyes", "Tom Reyes")),
+    *(("Ada Quill", other) for other in ("Ada Quill", "ADA QUILL", "Quill Ada", "Ada Quilt", "A. Quill")),
+    *(("Ada Quill", other) for other in ("Ada M. Quill", "Quill", "Ada", "Tom Quill", "Ada Reyes", "Tom Reyes")),
     ("Robert Quill", "Bob Quill"),
     ("Northern Grain Council", "NGC"),
     ("Fennick Tools AG", "Fennick Tools Ltd"),

@@ -15,7 +15,6 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import keys_of
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.writing import check_destination, write_table
-from coref_spark.views.export import refuse_inside
 from coref_spark.views.report.joins import Join
 from coref_spark.views.report.questions import questions
 from coref_spark.views.report.survey import RunSurvey
@@ -85,7 +84,7 @@ def verdicts(pairs: Pairs, judge: Judge) -> Iterator[str | None]:
 
 def check_sheet(stored: StoredRun, out: str) -> None:
     check_destination(out)
-    refuse_inside(stored.run, out)
+    stored.run.check_outside(out)
 
 
 def write_sheet(sheet: pa.Table, out: str, overwrite: bool) -> None:
