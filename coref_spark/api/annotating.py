@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.api.frames import Frames, kind_of
-from coref_spark.api.tables import taken
+from coref_spark.api.tables import table_of
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import unused
 from coref_spark.tables.portable import TEXT
-from coref_spark.views.export.rows import ADDED, clear_of, named_assignments
+from coref_spark.views.export.rows import ADDED, named_assignments, without_clashes
 
 log = logging.getLogger(__name__)
 IdsOf = Callable[[pa.Table], pa.Array]
@@ -33,13 +33,13 @@ def annotated(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
         frame = frame.lazy().collect()
     elif kind == "arrow":
         frame = pa.table(frame)
-    added = _added(run, ids_of(taken(frame, "table")))
+    added = _added(run, ids_of(table_of(frame, "table")))
     headers = list(map(str, frame.column_names if kind == "arrow" else frame.columns))
-    cleared = clear_of(ADDED, headers)
+    cleared = without_clashes(ADDED, headers)
     if kind == "arrow":
         return pa.table([*frame.columns, *added.columns], [*cleared, *ADDED])
     changed = {old: new for old, new in zip(headers, cleared, strict=True) if old != new}
-    columns = Frames(kind).give_table(added)
+    columns = Frames(kind).from_table(added)
     if kind == "polars":
         return frame.rename(changed).hstack(columns)
     return frame.rename(columns=changed).assign(**{name: columns[name].array for name in ADDED})
@@ -59,7 +59,7 @@ def _on_spark(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
     """Ids are worked out in Arrow, which not every type of Spark survives. So they return by a digest of the row."""
     from pyspark.sql import functions as sql
 
-    engine, headers = Frames.like(frame).on_spark(), clear_of(ADDED, frame.columns)
+    engine, headers = Frames.like(frame).on_spark(), without_clashes(ADDED, frame.columns)
     digest = unused("coref_spark_digest", headers)
     marked = frame.withColumn(digest, sql.sha2(sql.to_json(sql.struct("*")), 256))
     ids = engine.to_frame(engine.from_frame(marked).map(partial(_digests, ids_of), _DIGESTS))

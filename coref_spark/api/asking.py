@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, Config, Path, labelling, settings_of
 from coref_spark.api.frames import Frames, closing_engines
-from coref_spark.api.run import Run, opened
-from coref_spark.api.tables import as_dataset, taken
+from coref_spark.api.run import Run, run_of
+from coref_spark.api.tables import as_dataset, table_of
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.linking.linkage import Linkage
@@ -24,7 +24,7 @@ def evaluate(
     run: Run[Any] | Path, gold: Any, *, labels: Labelling = "partial", columns: Columns = None, config: Config = None
 ) -> Scores:
     """Score a run against a table of `mention_id` and `entity_id`, or against the labelled input."""
-    stored, labels = opened(run)._stored(), labelling(labels)
+    stored, labels = run_of(run)._stored(), labelling(labels)
     true, origin = gold_of(stored, gold, columns, config)
     return score_run(stored.engine, stored.run, true, labels, origin)
 
@@ -32,7 +32,7 @@ def evaluate(
 def gold_of(stored: StoredRun, gold: Any, columns: Columns, config: Config) -> tuple[pa.Table, str]:
     """The labels, and where they were read."""
     settings = settings_of(config, columns, gold_settings(stored.run))
-    if (table := taken(gold, "gold")) is None:
+    if (table := table_of(gold, "gold")) is None:
         raise InputError("gold is None. Give a path or a DataFrame.")
     if isinstance(table, str):
         return read_gold(stored.engine, table, settings.input), shown(table)
@@ -42,7 +42,7 @@ def gold_of(stored: StoredRun, gold: Any, columns: Columns, config: Config) -> t
 
 def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaining.Explanation:
     """Why the mentions with these two ids are one entity, or why not."""
-    folder, ids = opened(run)._stored().run, (str(spelled(left)), str(spelled(right)))
+    folder, ids = run_of(run)._stored().run, (str(spelled(left)), str(spelled(right)))
     if linkage := Linkage.of(folder.manifest):
         ids = linkage.mention_id(ids[0], "left"), linkage.mention_id(ids[1], "right")
     return explaining.explain(LocalEngine(), folder, *ids)

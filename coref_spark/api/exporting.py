@@ -6,7 +6,7 @@ from typing import Any
 from coref_spark.api.arguments import Columns, Config, Path, labelling, path_of
 from coref_spark.api.asking import gold_of
 from coref_spark.api.frames import closing_engines
-from coref_spark.api.run import Run, opened
+from coref_spark.api.run import Run, run_of
 from coref_spark.errors import InputError
 from coref_spark.metrics import Labelling
 from coref_spark.store import check_outside_runs
@@ -38,14 +38,14 @@ def export(
     """
     if pick is not None and not isinstance(pick, Mapping):
         raise InputError(f'pick is {pick!r}. Give a dict of rules, such as {{"phone": "latest:updated"}}.')
-    found, view = opened(run), exporting.View(entities, pick or {}, provenance, links, unmatched)
+    found, view = run_of(run), exporting.View(entities, pick or {}, provenance, links, unmatched)
     frames, folder = found._frames, found._stored().run
     if graph is not None:
         if view != exporting.View():
             raise InputError("graph cannot be combined with another view. Call export once for each.")
         return export_graph(frames.engine(), folder, graph, path_of(out, "out"), overwrite)
     if out is None:
-        return frames.give(view.of(frames.reader(), folder))
+        return frames.from_dataset(view.of(frames.reader(), folder))
     return exporting.export(frames.engine(), folder, view, path_of(out, "out"), overwrite)
 
 
@@ -61,7 +61,7 @@ def report(
     overwrite: bool = False,
 ) -> None:
     """Write the run as one HTML page. With `gold`, it has scores and the worst errors."""
-    stored, out, judged = opened(run)._stored(), path_of(out, "out"), None
+    stored, out, judged = run_of(run)._stored(), path_of(out, "out"), None
     check_outside_runs(out)
     if not overwrite:
         _check_replaceable(out)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of
 from coref_spark.api.frames import Frames, closing_engines
-from coref_spark.api.tables import source_of, taken
+from coref_spark.api.tables import source_of, table_of
 from coref_spark.errors import InputError
 from coref_spark.tables.headers import DOCUMENT_TEXT
 from coref_spark.workflows import extract as extracting
@@ -35,11 +35,12 @@ def extract(
     """The mentions in files, or in a table with a column of `text`. With `out`, they are written to that file too."""
     settings, frames = settings_of(config, columns, also=[DOCUMENT_TEXT]), Frames.like(documents, spark=spark)
     kinds = types.replace(",", " ").split() if isinstance(types, str) else list(types)
-    way = extracting.Way(pattern, _names(names), None if ner is None else path_of(ner, "ner"), links, spans, kinds)
+    model = None if ner is None else path_of(ner, "ner")
+    options = extracting.MethodOptions(pattern, _names(names), model, links, spans, kinds)
     engine = frames.engine(settings.spark)
-    source = source_of(engine, taken(documents, "documents"), "documents")
-    found = extracting.extract(engine, source, way, settings, None if out is None else path_of(out, "out"), overwrite)
-    return frames.give(found.rows)
+    source = source_of(engine, table_of(documents, "documents"), "documents")
+    file = None if out is None else path_of(out, "out")
+    return frames.from_dataset(extracting.extract(engine, source, options, settings, file, overwrite).rows)
 
 
 def _names(names: Any) -> str | tuple[str, ...] | None:

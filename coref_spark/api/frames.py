@@ -59,16 +59,16 @@ class Frames:
         return self.on_spark(settings) if self.session else LocalEngine()
 
     def reader(self) -> Engine:
-        """For the datasets that are passed to `give`."""
+        """For the datasets that are passed to `from_dataset`."""
         return self.on_spark() if self.kind == "spark" else LocalEngine()
 
-    def give(self, rows: Dataset) -> Any:
-        return self.on_spark().to_frame(rows) if self.kind == "spark" else self.give_table(rows.collect())
+    def from_dataset(self, rows: Dataset) -> Any:
+        return self.on_spark().to_frame(rows) if self.kind == "spark" else self.from_table(rows.collect())
 
-    def give_table(self, table: pa.Table) -> Any:
+    def from_table(self, table: pa.Table) -> Any:
         match self.kind:
             case "spark":
-                return self.give(self.reader().distribute(table, max(len(table), 1)))
+                return self.from_dataset(self.reader().distribute(table, max(len(table), 1)))
             case "polars":
                 import polars
 

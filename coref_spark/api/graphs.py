@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, is_path
-from coref_spark.api.tables import batch_in, is_empty_file, is_nothing, mentions_in, source_of, taken
+from coref_spark.api.tables import batch_in, is_empty_file, is_nothing, mentions_in, source_of, table_of
 from coref_spark.engines.dataset import Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
@@ -32,9 +32,9 @@ class Input(NamedTuple):
     """With the kinds that a graph's attributes were given."""
 
 
-def taken_input(source: Any) -> Any:
-    """As `taken`, but a NetworkX graph stays as it is."""
-    return source if not is_path(source) and is_graph(source) else taken(source, "mentions")
+def input_of(source: Any) -> Any:
+    """As `table_of`, but a NetworkX graph stays as it is."""
+    return source if not is_path(source) and is_graph(source) else table_of(source, "mentions")
 
 
 def input_in(

@@ -9,7 +9,7 @@ from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.run import Run
-from coref_spark.api.tables import source_of, taken
+from coref_spark.api.tables import source_of, table_of
 from coref_spark.api.two_tables import Matches, two_tables
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
@@ -45,7 +45,7 @@ def link(
     settings = arguments.settings_of(config, columns, model.settings if model else Settings(), kinds=kinds)
     frames = Frames.like(left if kind_of(left) else right, right, constraints, spark=spark)
     folder, engine = Folder(out, frames), frames.engine(settings.spark)
-    one, other, pairs = taken(left, "left"), taken(right, "right"), taken(constraints, "constraints")
+    one, other, pairs = table_of(left, "left"), table_of(right, "right"), table_of(constraints, "constraints")
     sources = source_of(engine, one, "left"), source_of(engine, other, "right")
     both = two_tables(sources, one_to_one, reference, match, (left_columns, right_columns))
     request = Request(settings, model, whole_number(seed, "seed"), constraints=tables.constraints_in(engine, pairs))

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of, whole_number
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.own_ids import IdReader
-from coref_spark.api.run import Run, opened
-from coref_spark.api.tables import as_dataset, paths_among, taken
+from coref_spark.api.run import Run, run_of
+from coref_spark.api.tables import as_dataset, paths_among, table_of
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.writing import check_destination, write_table
-from coref_spark.views.answers import OF_THE_QUESTION, answers
-from coref_spark.workflows.questions import one_question, read_questions
+from coref_spark.views.answers import QUERY_COLUMNS, answers
+from coref_spark.workflows.queries import one_query, read_queries
 
 
 @closing_engines()
@@ -33,7 +33,7 @@ def lookup(
 
     `mention` is a name, a row such as `{"name": ...}`, a DataFrame, or the `pathlib.Path` of a table.
     """
-    found = opened(run)
+    found = run_of(run)
     frames = Frames.like(mention, before=found._frames)
     if hasattr(mention, "to_dict") and hasattr(mention, "dtype"):  # a row of a pandas DataFrame
         mention = mention.to_dict()
@@ -41,13 +41,13 @@ def lookup(
     asked = asked if isinstance(asked, Mapping) else _table(asked)
     if kind_of(asked) == "spark":
         asked = as_dataset(frames.engine(), asked).collect()
-    return frames.give_table(ask(found._stored(), asked, whole_number(top, "top"), out, columns, config, overwrite))
+    return frames.from_table(ask(found._stored(), asked, whole_number(top, "top"), out, columns, config, overwrite))
 
 
 def _table(mention: Any) -> Any:
     if not is_path(mention) and kind_of(mention) is None:
         raise InputError(f"mention is of type {type(mention).__name__}. Give a name, a dict, a DataFrame or a Path.")
-    return taken(mention, "mention")
+    return table_of(mention, "mention")
 
 
 def ask(
@@ -65,19 +65,19 @@ def ask(
         check_destination(file, paths_among(asked))
         stored.run.check_outside(file)
     if isinstance(asked, str):
-        found = answers(stored, read_questions(stored, asked, settings), top)
+        found = answers(stored, read_queries(stored, asked, settings), top)
     elif isinstance(asked, pa.Table):
-        found = answers(stored, read_questions(stored, stored.engine.distribute(asked), settings), top)
+        found = answers(stored, read_queries(stored, stored.engine.distribute(asked), settings), top)
         found = _by_row(found, IdReader.of(stored, settings, "left").of_new_rows(asked))
     else:
-        found = answers(stored, read_questions(stored, one_question(stored, asked), settings), top)
-        found = found.drop_columns(list(OF_THE_QUESTION))
+        found = answers(stored, read_queries(stored, one_query(stored, asked), settings), top)
+        found = found.drop_columns(list(QUERY_COLUMNS))
     if file:
         write_table(stored.engine.distribute(found), file, overwrite)
     return found
 
 
 def _by_row(found: pa.Table, ids: pa.Array) -> pa.Table:
-    """With the position of each question in its DataFrame, which may have no ids of its own."""
+    """With the position of each query in its DataFrame, which may have no ids of its own."""
     found = found.add_column(0, "row", pc.index_in(found["mention_id"], ids).cast(pa.int64()))
     return found.sort_by([("row", "ascending"), ("rank", "ascending")])

@@ -11,9 +11,9 @@ from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, whole_number
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, closing_engines, kind_of
-from coref_spark.api.graphs import as_mentions, input_in, taken_input, update_in
-from coref_spark.api.run import InputOrder, Run, opened
-from coref_spark.api.tables import source_of, taken
+from coref_spark.api.graphs import as_mentions, input_in, input_of, update_in
+from coref_spark.api.run import InputOrder, Run, run_of
+from coref_spark.api.tables import source_of, table_of
 from coref_spark.api.two_tables import Matches, check_one_table, two_tables
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
@@ -59,9 +59,9 @@ def resolve(
     entities = None if entities is None else whole_number(entities, "entities")
     frames = Frames.like(mentions, constraints, edges, spark=spark)
     folder, engine, timings = Folder(out, frames), frames.engine(settings.spark), Timings()
-    earlier = None if ids_from is None else opened(ids_from)._stored(engine)
+    earlier = None if ids_from is None else run_of(ids_from)._stored(engine)
     with timings.of("read"):
-        table, pairs, links = taken_input(mentions), taken(constraints, "constraints"), taken(edges, "edges")
+        table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
         rules = tables.constraints_in(engine, pairs)
         read, graph, settings = input_in(engine, table, links, settings, known, columns)
     request = resolving.Request(settings, model, seed, entities, rules, earlier, graph)
@@ -99,7 +99,7 @@ def train(
     out = None if out is None else arguments.path_of(out, "out")
     labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
     engine = Frames.like(mentions, right, constraints, spark=spark).engine(settings.spark)
-    table, other, given = taken(mentions, "mentions"), taken(right, "right"), taken(constraints, "constraints")
+    table, other, given = table_of(mentions, "mentions"), table_of(right, "right"), table_of(constraints, "constraints")
     if out is not None:
         tables.check_model_location(out, table, other, given)
     pairs = tables.constraints_in(engine, given)
@@ -137,13 +137,13 @@ def update(
     side = None if side is None else side_of(side)
     before = run._frames if isinstance(run, Run) else None
     frames, timings = Frames.like(mentions, remove, constraints, edges, spark=spark, before=before), Timings()
-    earlier, seed, folder = opened(run), whole_number(seed, "seed"), Folder(out, frames)
+    earlier, seed, folder = run_of(run), whole_number(seed, "seed"), Folder(out, frames)
     settings = arguments.settings_of(config, columns, earlier._stored().settings, kinds=kinds)
     engine = frames.engine(settings.spark)
     stored = earlier._stored(engine)
     with timings.of("read"):
-        table, pairs, links = taken_input(mentions), taken(constraints, "constraints"), taken(edges, "edges")
-        gone = taken(_as_table(remove), "remove")
+        table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
+        gone = table_of(_as_table(remove), "remove")
         rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings)
         read, graph, settings = update_in(engine, table, links, settings, stored, columns, side)
     model_file = None if save_model is None else arguments.path_of(save_model, "save_model")

@@ -1,7 +1,7 @@
 """The function that reviews a run."""
 
 from coref_spark.api.arguments import Frame, Path, path_of, whole_number
-from coref_spark.api.run import Run, opened
+from coref_spark.api.run import Run, run_of
 from coref_spark.errors import InputError
 from coref_spark.views.review import Judge, ask, check_sheet, verdicts, write_sheet
 
@@ -21,7 +21,7 @@ def review(
     """
     if judge is not None and not callable(judge):
         raise InputError(f"judge is of type {type(judge).__name__}. Give a function of two rows.")
-    found, file = opened(run), None if out is None else path_of(out, "out")
+    found, file = run_of(run), None if out is None else path_of(out, "out")
     if file:
         check_sheet(found._stored(), file)
     pairs = ask(found._stored(), whole_number(count, "count"))
@@ -33,4 +33,4 @@ def review(
     finally:
         if file and relations:
             write_sheet(pairs.sheet(relations), file, overwrite=True)
-    return found._frames.give_table(pairs.sheet(relations))
+    return found._frames.from_table(pairs.sheet(relations))

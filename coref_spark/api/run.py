@@ -88,7 +88,7 @@ class Run(Generic[Frame]):
 
     def table(self, name: str) -> Frame:
         """Any table of the run, such as `tree`, `changes` or `lineage`, in no order."""
-        return self._frames.give(self._stored(self._frames.reader()).table(name))
+        return self._frames.from_dataset(self._stored(self._frames.reader()).table(name))
 
     def follow(self, entity_ids: Sequence[str]) -> list[str | None]:
         """The present id of each of these entities of an earlier run, or None where all its mentions were removed."""
@@ -118,13 +118,13 @@ class Run(Generic[Frame]):
         if self._order is None:
             return self._sorted(rows, ("mention_id", "ascending"))
         table = rows.collect()
-        frame = self._frames.give_table(table.take(pc.index_in(self._order.ids, table["mention_id"])))
+        frame = self._frames.from_table(table.take(pc.index_in(self._order.ids, table["mention_id"])))
         return frame if self._order.labels is None else frame.set_axis(self._order.labels)
 
     def _sorted(self, rows: Dataset, *order: tuple[str, str]) -> Frame:
         if self._frames.kind == "spark":
-            return self._frames.give(rows)
-        return self._frames.give_table(rows.collect().sort_by(list(order)))
+            return self._frames.from_dataset(rows)
+        return self._frames.from_table(rows.collect().sort_by(list(order)))
 
 
 def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None = None) -> Run[Any]:
@@ -135,7 +135,7 @@ def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None =
     return Run(Folder(path, chosen), chosen)
 
 
-def opened(run: Run[Any] | Path) -> Run[Any]:
+def run_of(run: Run[Any] | Path) -> Run[Any]:
     if isinstance(run, Run):
         return run
     return load(path_of(run, "run", "what resolve, link, update or load returned, or its path"))

@@ -1,4 +1,4 @@
-"""The arguments that are tables. Each is first `taken`, and then read by the function for its role."""
+"""The arguments that are tables. Each is first `table_of`, and then read by the function for its role."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ from coref_spark.uris import contains, shown
 log = logging.getLogger(__name__)
 
 
-def taken(table: Any, argument: str) -> Any:
+def table_of(table: Any, argument: str) -> Any:
     """Nothing, a path as text, a Spark DataFrame as it is, or any other DataFrame as an Arrow table."""
     if table is None or is_path(table):
         return table if table is None else os.fspath(table)

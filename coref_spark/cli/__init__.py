@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any, cast
 
 from coref_spark import __version__
-from coref_spark.cli.console import escape_what_cannot_be_encoded, harmless, run_reporting
+from coref_spark.cli.console import escape_controls, escape_what_cannot_be_encoded, run_reporting
 from coref_spark.cli.options import not_empty
 
 COMMANDS: list[str] = [
@@ -53,7 +53,7 @@ def _parsed(argv: Sequence[str] | None) -> argparse.Namespace:
     if others:
         # The shell has most likely expanded a glob.
         cure = " To read several files, give their folder, or a glob in quotes." if os.path.isfile(others[0]) else ""
-        parser.error(f"unrecognized arguments: {harmless(' '.join(others[:SHOWN_ARGUMENTS]))}.{cure}")
+        parser.error(f"unrecognized arguments: {escape_controls(' '.join(others[:SHOWN_ARGUMENTS]))}.{cure}")
     return arguments
 
 

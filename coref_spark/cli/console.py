@@ -31,7 +31,7 @@ def _as_escapes(error: UnicodeError) -> tuple[str, int]:
     return json.dumps(error.object[error.start : error.end])[1:-1], error.end
 
 
-def harmless(message: str) -> str:
+def escape_controls(message: str) -> str:
     """Messages quote headers, ids and paths, in which a terminal would obey an escape code."""
     return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in message)
 
@@ -64,7 +64,7 @@ def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"coref-spark: error: {harmless(message)}", file=sys.stderr)
+    print(f"coref-spark: error: {escape_controls(message)}", file=sys.stderr)
     return status
 
 
@@ -75,7 +75,7 @@ class _Progress(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return f"[{record.created - self._start:6.1f}s] {level}{harmless(record.getMessage())}"
+        return f"[{record.created - self._start:6.1f}s] {level}{escape_controls(record.getMessage())}"
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.store.folder import Location
     from coref_spark.uris import shown
     from coref_spark.views.review import ask, check_sheet, write_sheet
-    from coref_spark.views.review.dialogue import converse
+    from coref_spark.views.review.dialogue import ask_in_terminal
 
     stored = StoredRun.open(LocalEngine(), open_run(arguments.folder))
     if file := arguments.out:
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         advice = 'Write "same" or "different" under relation wherever you can tell, and then run:'
     else:
         file = arguments.answers or f"{Location.at(arguments.folder).path.rstrip('/').rpartition('/')[2]}-answers.csv"
-        count = converse(stored, arguments.count, file)
+        count = ask_in_terminal(stored, arguments.count, file)
         print(
             f"\n{counted(count, 'answer is', 'answers are')} in {shown(file)}." if count else "\nNo pair was answered."
         )

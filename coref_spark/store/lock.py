@@ -90,13 +90,13 @@ class Lease:
     def __init__(self, folder: Location) -> None:
         self._folder, self._writers = folder, folder / UNFINISHED / WRITERS
         self._name = uuid.uuid4().hex
-        self._silenced = threading.Event()
+        self._stopped = threading.Event()
         self._writers.create()
         (self._writers / self._name).write_json({"beat": 0})
         self._heart = threading.Thread(target=self._beat, daemon=True)
         self._heart.start()
         try:
-            self._outwait_others()
+            self._wait_out_others()
         except BaseException:
             self._withdraw()
             raise
@@ -106,7 +106,7 @@ class Lease:
             raise CorefError(f"{self._folder} was taken over by another run while this one stalled. Let that finish.")
 
     def release(self) -> None:
-        self._silenced.set()
+        self._stopped.set()
         self._heart.join()  # in an object store, a late beat would bring back the folder
         with suppress(OSError, CorefError):
             self.check()
@@ -115,7 +115,7 @@ class Lease:
         self._withdraw()
 
     def _withdraw(self) -> None:
-        self._silenced.set()
+        self._stopped.set()
         self._heart.join()
         with suppress(OSError):
             (self._writers / self._name).delete()
@@ -123,13 +123,13 @@ class Lease:
     def _beat(self) -> None:
         """Without a rename, during which HDFS would have no file of this name."""
         beat, file = 0, self._writers / self._name
-        while not self._silenced.wait(BEAT_SECONDS):
+        while not self._stopped.wait(BEAT_SECONDS):
             beat += 1
             with suppress(OSError):
                 if file.exists():
                     file.overwrite(b'{"beat": %d}' % beat)
 
-    def _outwait_others(self) -> None:
+    def _wait_out_others(self) -> None:
         names = self._writers.names()
         others = [name for name in names if "." not in name and name != self._name and f"{name}.dead" not in names]
         if not others:

@@ -33,10 +33,10 @@ def publish(folder: Location) -> None:
     (staged / MANIFEST).move_file(folder / MANIFEST)
 
 
-def _retire(table: Location, grave: Location) -> None:
+def _retire(table: Location, retired: Location) -> None:
     if table.can_rename and table.exists():
-        grave.delete()
-        table.system.move(table.path, grave.path)
+        retired.delete()
+        table.system.move(table.path, retired.path)
     else:
         table.delete()
 

@@ -11,14 +11,20 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
 from coref_spark.tables.limits import check_unfinished_row
 
-_MARKS = {
+_BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_UNREAD = {"pdf": b"%PDF", "bz2": b"BZh9", "xz": b"\xfd7zXZ", "zstd": b"\x28\xb5\x2f\xfd", "xls": b"\xd0\xcf\x11\xe0"}
+_UNSUPPORTED = {
+    "pdf": b"%PDF",
+    "bz2": b"BZh9",
+    "xz": b"\xfd7zXZ",
+    "zstd": b"\x28\xb5\x2f\xfd",
+    "xls": b"\xd0\xcf\x11\xe0",
+}
 _LEAD_BYTES, _EVIDENCE_BYTES = 256, 1 << 16
 _GUESSED = ["utf_16_le", "utf_16_be", "cp1252"]
 """Left to choose among all code pages, the library misread 24 of 58 small tables of Western European names."""
@@ -26,12 +32,12 @@ _GUESSED = ["utf_16_le", "utf_16_be", "cp1252"]
 
 def find_encoding(file: File, settings: InputSettings) -> str:
     head = file.head(settings)
-    for mark, encoding in _MARKS.items():
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
         if head.startswith(mark):
             return encoding
     if settings.encoding:
         return codecs.lookup(settings.encoding).name.removesuffix("-sig")
-    if not head.startswith(tuple(_UNREAD.values())):
+    if not head.startswith(tuple(_UNSUPPORTED.values())):
         has_zeros = head.count(0) > len(head) / 8
         sample = head if has_zeros else _beyond_ascii(file, settings)
         if not has_zeros and _is_mostly_utf8(sample):

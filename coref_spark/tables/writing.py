@@ -25,7 +25,7 @@ from coref_spark.uris import locate, shown
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
 SHEET_DIGITS, SHEET_FIRST_YEAR = 15, 1900
-STEP_ROWS = 4096
+BATCH_ROWS = 4096
 _FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 """A cell that has an apostrophe there already gets one more, so that reading takes off exactly what writing put on."""
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
@@ -126,8 +126,8 @@ def _is_risky(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _write_json_lines(rows: Dataset, sink: IO[bytes], uri: str) -> None:
     names, encode = rows.schema.names, json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for step in _steps(rows):
-        lines = [encode(dict(zip(names, map(_finite, row), strict=True))) + "\n" for row in step]
+    for batch in _row_batches(rows):
+        lines = [encode(dict(zip(names, map(_finite, row), strict=True))) + "\n" for row in batch]
         sink.write("".join(lines).encode())
 
 
@@ -137,9 +137,9 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _steps(rows: Dataset) -> Iterator[Iterator[tuple[Any, ...]]]:
+def _row_batches(rows: Dataset) -> Iterator[Iterator[tuple[Any, ...]]]:
     for table in rows.stream():
-        for batch in table.to_batches(STEP_ROWS):
+        for batch in table.to_batches(BATCH_ROWS):
             yield zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
@@ -160,7 +160,7 @@ def _write_workbook(rows: Dataset, sink: IO[bytes], uri: str) -> None:
         book.set_properties({"created": _SAVED})
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        for number, row in enumerate(chain([names], chain.from_iterable(_steps(rows)))):
+        for number, row in enumerate(chain([names], chain.from_iterable(_row_batches(rows)))):
             for at, value in enumerate(map(_cell, row)):
                 if not isinstance(value, str):
                     sheet.write(number, at, value)

@@ -14,16 +14,16 @@ from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.records import ENTITY_COLUMNS, best_records, input_headers
 from coref_spark.workflows.lookup import look_up
 
-OF_THE_QUESTION = ("mention_id", "query", "rank")
+QUERY_COLUMNS = ("mention_id", "query", "rank")
 MOST_DETAILS, LONGEST_DETAIL = 4, 80
 _NO_DETAIL = ("mention_id", "entity_id", "name", "vector", "ignored")
 _LAST_DETAILS = {"text": 1, "context": 2, "doc_id": 3, "document": 4}
 
 
-def answers(stored: StoredRun, questions: Mentions, top: int) -> pa.Table:
-    """A row for each question and each likely entity, in order of `mention_id` and then the likeliest first."""
-    matches = look_up(stored, questions.rows, top)
-    asked = questions.rows.select("mention_id", "name").collect()
+def answers(stored: StoredRun, queries: Mentions, top: int) -> pa.Table:
+    """A row for each query and each likely entity, in order of `mention_id` and then the likeliest first."""
+    matches = look_up(stored, queries.rows, top)
+    asked = queries.rows.select("mention_id", "name").collect()
     asked = asked.take(pc.index_in(matches["query"], pa.array(mention_keys(asked))))
     records = _records(stored, values(matches["member"]))
     columns = {"mention_id": asked["mention_id"], "query": asked["name"], "rank": matches["rank"]}
@@ -43,18 +43,16 @@ def _records(stored: StoredRun, members: np.ndarray) -> pa.Table:
     return records.take(pc.index_in(ids, records["entity_id"]))
 
 
-def _details(stored: StoredRun, records: pa.Table, questions: np.ndarray) -> pa.Array:
-    """Such as `city: Leeds; born: 1984`. A value that all answers to a question have is left out, unless it has one."""
+def _details(stored: StoredRun, records: pa.Table, queries: np.ndarray) -> pa.Array:
+    """Such as `city: Leeds; born: 1984`. A value that all answers to a query have is left out, unless it has one."""
     kinds = {column.name: column.kind for column in stored.model.columns}
     headers = dict(zip(records.column_names[len(ENTITY_COLUMNS) :], input_headers(stored), strict=True))
-    telling = [header for header, name in headers.items() if kinds.get(name, "ignored") not in _NO_DETAIL]
-    starts, details, counts = run_starts(questions), pa.nulls(len(records), TEXT), np.zeros(len(records), int)
+    informative = [header for header, name in headers.items() if kinds.get(name, "ignored") not in _NO_DETAIL]
+    starts, details, counts = run_starts(queries), pa.nulls(len(records), TEXT), np.zeros(len(records), int)
     rivals = np.repeat(np.diff(starts), np.diff(starts))
-    for header in sorted(telling, key=lambda header: _LAST_DETAILS.get(kinds[headers[header]], 0)):
+    for header in sorted(informative, key=lambda header: _LAST_DETAILS.get(kinds[headers[header]], 0)):
         cells = pc.utf8_slice_codeunits(prose(whole(records[header])), 0, LONGEST_DETAIL)
-        _, which, sharing = np.unique(
-            hash_pairs(hash_strings(cells), questions), return_inverse=True, return_counts=True
-        )
+        _, which, sharing = np.unique(hash_pairs(hash_strings(cells), queries), return_inverse=True, return_counts=True)
         shown = values(cells.is_valid()) & ((sharing[which] < rivals) | (rivals == 1)) & (counts < MOST_DETAILS)
         detail = pc.if_else(shown, pc.utf8_replace_slice(cells, 0, 0, f"{header}: "), None)
         details = pc.coalesce(pc.binary_join_element_wise(details, detail, pa.scalar("; ", TEXT)), details, detail)

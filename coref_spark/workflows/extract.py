@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Way:
+class MethodOptions:
     """How to find mentions. The fields are the options of `extract`; `names` is a file, or the names themselves."""
 
     pattern: str | None = None
@@ -50,19 +50,29 @@ class Way:
 
 
 def extract(
-    engine: Engine, documents: str | Dataset, way: Way, settings: Settings, out: str | None, overwrite: bool = False
+    engine: Engine,
+    documents: str | Dataset,
+    options: MethodOptions,
+    settings: Settings,
+    out: str | None,
+    overwrite: bool = False,
 ) -> Extraction:
     """The mentions, which are also written to `out` if there is one."""
     if out is not None:
-        check_destination(out, [source for source in (documents, way.names) if isinstance(source, str)])
+        check_destination(out, [source for source in (documents, options.names) if isinstance(source, str)])
         system, path = locate(out)
         if system.get_file_info(path).is_file and not overwrite:
             log.warning("%s exists. Without --overwrite, it will only be compared with what is found.", shown(out))
-    method, origin = way.method(engine, settings), shown(documents) if isinstance(documents, str) else "the DataFrame"
+    method, origin = (
+        options.method(engine, settings),
+        shown(documents) if isinstance(documents, str) else "the DataFrame",
+    )
     log.info("Looking for mentions in %s (%s).", origin, engine.name)
-    found = extract_mentions(engine, documents, method, settings, way.types, excluded=out)
+    found = extract_mentions(engine, documents, method, settings, options.types, excluded=out)
     if out is not None:
         write_mentions(engine, found.rows, out, overwrite)
     if not found.mentions:
-        log.warning("No mention was found%s.", f" with a type among {', '.join(way.types)}" if way.types else "")
+        log.warning(
+            "No mention was found%s.", f" with a type among {', '.join(options.types)}" if options.types else ""
+        )
     return found

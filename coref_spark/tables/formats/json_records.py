@@ -21,7 +21,7 @@ from coref_spark.tables.portable import TEXT, TEXTS, common_type, spelled
 
 UNIT = "line"
 FAST_KEYS = 500
-GLANCED_BYTES = 1 << 16
+SAMPLED_BYTES = 1 << 16
 Record = tuple[int, Any, str]
 """A line number, the value that starts there or the error that it gave, and its text."""
 
@@ -80,7 +80,7 @@ def _parts(
 
 def _few_keys(block: bytes) -> bool:
     """Arrow fills a column for every key before their number can be checked, so a sample of them is counted first."""
-    return len(set(_KEY.findall(block[:GLANCED_BYTES]) + _KEY.findall(block[-GLANCED_BYTES:]))) <= FAST_KEYS
+    return len(set(_KEY.findall(block[:SAMPLED_BYTES]) + _KEY.findall(block[-SAMPLED_BYTES:]))) <= FAST_KEYS
 
 
 def _parsed(line: int, data: bytes) -> Record:

@@ -94,14 +94,14 @@ def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[di
 
 
 def _meeting(trees: Trees, keys: np.ndarray) -> _Meeting:
-    ways = [trees.above(trees.leaf(key)) for key in keys]
-    shared = len(np.intersect1d(ways[0], ways[1]))
+    paths = [trees.path_to(trees.leaf(key)) for key in keys]
+    shared = len(np.intersect1d(paths[0], paths[1]))
     if not shared:
-        return _Meeting([trees.keys(trees.placed["entity"][way[-1]]) for way in ways])
-    node = ways[0][shared - 1]
+        return _Meeting([trees.keys(trees.placed["entity"][path[-1]]) for path in paths])
+    node = paths[0][shared - 1]
     score = float(trees.nodes["score"][node])
     return _Meeting(
-        sides=[trees.keys(way[shared]) for way in ways],
+        sides=[trees.keys(path[shared]) for path in paths],
         node_id=as_ids(trees.placed["id"][[node]], "n")[0].as_py(),
         score=score if abs(score) < _OVERRULED else None,
         children=int(np.count_nonzero(trees.placed["parent"] == node)) if score < math.inf else 2,

@@ -62,8 +62,8 @@ class Trees:
     def leaf(self, key: int) -> int:
         return int(np.flatnonzero((self.nodes["key"] == key) & (self.nodes["span"] == 1))[0])
 
-    def above(self, node: int) -> np.ndarray:
-        """The way down from the top of its row to the node."""
+    def path_to(self, node: int) -> np.ndarray:
+        """The nodes from the top of the row down to this one."""
         return np.flatnonzero(np.arange(node + 1) + self.nodes["span"][: node + 1] > node)
 
 

@@ -19,7 +19,7 @@ from coref_spark.tables.headers import STANDARD
 from coref_spark.views.explain.explanation import Kind, Share
 from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.explain.values import level_between, values_across
-from coref_spark.views.explain.words import carriers
+from coref_spark.views.explain.words import shared_terms
 
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
 _CONSTANT = ("link", "node_count", "child_distance", "child_range")
@@ -109,7 +109,7 @@ def with_evidence(shares: list[Share], sample: ExplainedRows, sums: Parts, sides
         if field.kind == "value":
             evidence = [values_across(sample, share.name, sides)]
             return replace(share, evidence=evidence, column_kind=kind, level=level_between(sample, number, sums))
-        evidence = carriers(sample, field, _bag(sums, 0, number), _bag(sums, 1, number), sides)
+        evidence = shared_terms(sample, field, _bag(sums, 0, number), _bag(sums, 1, number), sides)
         return replace(share, evidence=evidence, column_kind=kind)
 
     return [described(share) for share in shares]

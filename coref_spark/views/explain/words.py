@@ -22,7 +22,7 @@ _SEPARATORS = r"[^\pL\pM\pN'’ʼ\x{ad}\x{200c}\x{200d}]+"
 _WHOLE_VALUES = ("list", "category", "doc_id", "entity_type")
 
 
-def carriers(
+def shared_terms(
     sample: ExplainedRows, field: Field, left: np.ndarray, right: np.ndarray, sides: list[np.ndarray]
 ) -> list[str]:
     """What the two bags share, the weightiest first. For a number or a date, the range of each side."""

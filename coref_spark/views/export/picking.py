@@ -75,18 +75,18 @@ def _merit(members: Members, rule: Pick, lengths: np.ndarray, rows: np.ndarray) 
         return lengths * (rule.name == "longest")
     compared = whole(members.table[rule.by.name])
     order = ranks(compared, rule.by) * (1 if rule.name in ("max", "latest") else -1)
-    known = _said(compared, rule.by.name, members.settings) & ~np.isnan(order)
+    known = _has_value(compared, rule.by.name, members.settings) & ~np.isnan(order)
     return np.where(known, order, -np.inf)[rows]
 
 
 def _filled(cells: pa.Array, entities: np.ndarray, name: str, settings: InputSettings) -> np.ndarray:
     """A word for no value stands only where the entity has nothing else: "NA" may be Namibia."""
-    said = _said(cells, name, settings)
+    has_value = _has_value(cells, name, settings)
     written = values(pc.match_substring_regex(as_text(cells), r"\pL").fill_null(False)) & (not is_list(cells.type))
-    return said | written & ~np.isin(entities, entities[said])
+    return has_value | written & ~np.isin(entities, entities[has_value])
 
 
-def _said(cells: pa.Array, name: str, settings: InputSettings) -> np.ndarray:
+def _has_value(cells: pa.Array, name: str, settings: InputSettings) -> np.ndarray:
     if name == "name":
         return values(evidence(cells, Column(name, "name"), settings).is_valid())
     return values(trimmed(cells, settings).is_valid())

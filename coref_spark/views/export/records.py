@@ -15,7 +15,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import unused
 from coref_spark.tables.portable import TEXT, TEXTS
 from coref_spark.views.export.picking import Members, pick, picked_types
-from coref_spark.views.export.rows import clear_of, keyed, named_assignments
+from coref_spark.views.export.rows import keyed, named_assignments, without_clashes
 from coref_spark.views.export.rules import Pick, parse_rules
 
 ENTITY_COLUMNS = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
@@ -31,7 +31,7 @@ def best_records(
     """
     rows, headers = stored.table("mentions"), input_headers(stored)
     rules = dict.fromkeys(headers, Pick()) | parse_rules(stored, picks, headers)
-    headers = dict(zip(headers, clear_of(ENTITY_COLUMNS.names, [*headers.values()]), strict=True))
+    headers = dict(zip(headers, without_clashes(ENTITY_COLUMNS.names, [*headers.values()]), strict=True))
     schema = _schema(rows.schema, headers, rules, provenance)
     key, entity, *added = (unused(name, rows.schema.names) for name in ("key", "entity", "entity_id", "entity_name"))
     assigned = keyed(named_assignments(stored.engine, stored.run), "mention_id", key)

@@ -18,7 +18,7 @@ def labelled_rows(engine: Engine, run: RunFolder) -> Dataset:
     rows = engine.read_parquet(run.table("mentions"))
     composed = {column["name"] for column in run.manifest["model"]["columns"] if column.get("parts")}
     rows = rows.select(*(name for name in rows.schema.names if name not in composed))
-    headers = clear_of(ADDED, rows.schema.names)
+    headers = without_clashes(ADDED, rows.schema.names)
     key = unused("key", [*headers, *ADDED])
     added = keyed(named_assignments(engine, run), "mention_id", key).select(key, *ADDED)
     return keyed(renamed(rows, headers), "mention_id", key).join(added, key).select(*headers, *ADDED)
@@ -32,7 +32,7 @@ def named_assignments(engine: Engine, run: RunFolder) -> Dataset:
     return assignments.join(names.select("entity", "entity_name"), "entity").select("mention_id", *ADDED)
 
 
-def clear_of(added: Sequence[str], headers: Sequence[str]) -> list[str]:
+def without_clashes(added: Sequence[str], headers: Sequence[str]) -> list[str]:
     """The headers, with `original_` before each that an added column takes."""
     taken, cleared = set(map(plain, added)), list(headers)
     for at, header in enumerate(headers):

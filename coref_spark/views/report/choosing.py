@@ -102,35 +102,35 @@ def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
     return pa.table(columns, schema=_ENTITIES)
 
 
-def _urgency(table: pa.Table) -> np.ndarray:
+def _priorities(table: pa.Table) -> np.ndarray:
     """Below 1 for an entity that is on one of the lists, by how high; from 1 to 2 for those that fill the room left."""
-    least, urgency = values(table["least"]), np.full(len(table), np.inf)
+    least, priorities = values(table["least"]), np.full(len(table), np.inf)
 
-    def list_by(priority: np.ndarray, length: int, start: int) -> None:
-        listed = np.lexsort((least, priority))[:length]
-        urgency[listed] = np.minimum(urgency[listed], start + np.arange(len(listed)) / length)
+    def list_by(sort_key: np.ndarray, length: int, start: int) -> None:
+        listed = np.lexsort((least, sort_key))[:length]
+        priorities[listed] = np.minimum(priorities[listed], start + np.arange(len(listed)) / length)
 
     list_by(-values(table["size"]), LARGEST, start=0)
     list_by(-values(table["doubt"]), DOUBTFUL, start=0)
     drawn = hash_pairs(values(table["super"]), 0)
     list_by(drawn, RANDOM, start=0)
     list_by(drawn, MOST_MENTIONS, start=1)
-    return np.where(values(table["wanted"]), 0.0, urgency)
+    return np.where(values(table["wanted"]), 0.0, priorities)
 
 
 def _promising(table: pa.Table) -> pa.Table:
-    return table.filter(np.isfinite(_urgency(table)))
+    return table.filter(np.isfinite(_priorities(table)))
 
 
 def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
-    """In order of urgency, with the largest entities of a listed one's super-entity as urgent as it is."""
-    urgency = _urgency(chosen)
-    order = np.argsort(urgency)[: np.count_nonzero(urgency < 1)]
+    """Sort by priority, and add the largest entities of each listed one's super-entity at the same priority."""
+    priorities = _priorities(chosen)
+    order = np.argsort(priorities)[: np.count_nonzero(priorities < 1)]
     supers, firsts = np.unique(values(chosen["super"])[order], return_index=True)
     siblings = fold(entities, partial(_largest_in, supers))
-    inherited = urgency[order[firsts]][positions(supers, values(siblings["super"]))]
+    inherited = priorities[order[firsts]][positions(supers, values(siblings["super"]))]
     both = pa.concat_tables([chosen, siblings])
-    both = both.take(np.lexsort((values(both["least"]), np.concatenate([urgency, inherited]))))
+    both = both.take(np.lexsort((values(both["least"]), np.concatenate([priorities, inherited]))))
     return both.take(np.sort(np.unique(values(both["least"]), return_index=True)[1]))
 
 

@@ -29,16 +29,17 @@ def describe_entities(survey: RunSurvey, mentions: ShownMentions, room: int) -> 
     stored, ids = survey.stored, survey.entity_ids
     entities = _abridged(stored.table("entities"))
     found = having(entities, "entity_id", hash_strings(pa.array(ids, TEXT))).collect()
-    heads, related = {head["id"]: head for head in _heads(found)}, _related(survey.near, ids)
+    listings, related = {listing["id"]: listing for listing in _listings(found)}, _related(survey.near, ids)
     details = (
-        heads[id_] | {"mentions": [mentions.rows[row] for row in own], "tree": _tree(outline), "related": related[id_]}
+        listings[id_]
+        | {"mentions": [mentions.rows[row] for row in own], "tree": _tree(outline), "related": related[id_]}
         for id_, own, outline in zip(ids, survey.rows, survey.outlines, strict=True)
     )
     others = stored.run.manifest["counts"]["entities"] - len(ids)
     opened = as_many_as_fit(details, room - min(room // 4, LISTING_BYTES * others))
     taken = {entity["id"] for entity in opened}
-    rest = [heads[id_] for id_ in ids if id_ not in taken]
-    rest += [head for head in _heads(first(entities, LARGEST, MOST_LISTED)) if head["id"] not in heads]
+    rest = [listings[id_] for id_ in ids if id_ not in taken]
+    rest += [listing for listing in _listings(first(entities, LARGEST, MOST_LISTED)) if listing["id"] not in listings]
     listed = as_many_as_fit(rest, room - weigh(opened))
     return sorted(opened + listed, key=lambda entity: (-entity["size"], entity["name"] or "", entity["id"]))
 
@@ -56,13 +57,13 @@ def _abridged(entities: Dataset) -> Dataset:
     return entities.map(abridge, schema)
 
 
-def _heads(table: pa.Table) -> list[dict[str, Any]]:
-    heads = []
+def _listings(table: pa.Table) -> list[dict[str, Any]]:
+    listings = []
     for row in table.to_pylist():
-        heads.append({"id": row["entity_id"], "name": clip(row["name"]), "size": row["size"]})
+        listings.append({"id": row["entity_id"], "name": clip(row["name"]), "size": row["size"]})
         if row["aliases"]:
-            heads[-1] |= {"aliases": [*map(clip, row["aliases"])], "more": row["spellings"] - len(row["aliases"])}
-    return heads
+            listings[-1] |= {"aliases": [*map(clip, row["aliases"])], "more": row["spellings"] - len(row["aliases"])}
+    return listings
 
 
 def _tree(outline: Outline) -> list[list[float]]:

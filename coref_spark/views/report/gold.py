@@ -68,7 +68,7 @@ def with_reasons(findings: dict[str, Any], survey: RunSurvey, mentions: ShownMen
         if one is None or other is None:
             return error
         if one == other:
-            sides = _mixing(survey, one, *(truth == piece["true"] for piece in error["pieces"][:2]))
+            sides = _wrong_join(survey, one, *(truth == piece["true"] for piece in error["pieces"][:2]))
         else:
             sides = whole_entity(survey, one), whole_entity(survey, other)
         return error | {"join": sides and describe_join(survey, sides, worded=True)}
@@ -76,15 +76,15 @@ def with_reasons(findings: dict[str, Any], survey: RunSurvey, mentions: ShownMen
     return findings | {kind: [*map(explained, findings[kind])] for kind in ("merges", "splits")}
 
 
-def _mixing(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
+def _wrong_join(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
     """The join that best parts two sets of rows. There is none if constraints made them all."""
     before = offsets(one.astype(np.int64)), offsets(other.astype(np.int64))
 
-    def parting(sides: tuple[Group, Group]) -> int:
+    def separation(sides: tuple[Group, Group]) -> int:
         (a, b), (c, d) = ([int(sums[side.first + side.shown] - sums[side.first]) for side in sides] for sums in before)
         return abs(a * d - b * c)
 
-    return max(filter(parting, (join.sides for join in made_in(survey, outline))), key=parting, default=None)
+    return max(filter(separation, (join.sides for join in made_in(survey, outline))), key=separation, default=None)
 
 
 def _worst(pieces: pa.Table, whole: str) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from coref_spark.views.report.joins import Join
 from coref_spark.views.report.survey import RunSurvey
 
 
-class Known:
+class KnownAnswers:
     """A mention goes by its label: the least key among those that hard constraints make the same as it."""
 
     def __init__(self, survey: RunSurvey, constraints: Constraints) -> None:

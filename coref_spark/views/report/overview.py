@@ -21,21 +21,23 @@ NAMES, BEARERS_SHOWN, MOST_ROUNDS, MOST_KINDS = 10, 8, 200, 100
 _DOUBLINGS, _TENTHS = 48, 10
 _SLOTS, _LIKELY = 1 << 22, 3 * NAMES
 """The slots of the tally of names, and how many of the fullest are counted exactly."""
-_BORNE = pa.schema([("name", TEXT), ("entity_id", TEXT), ("size", pa.int64())])
+_ENTITY_NAMES = pa.schema([("name", TEXT), ("entity_id", TEXT), ("size", pa.int64())])
 
 
 def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
     """The figures, and the ids of entities that they point at."""
     manifest, entities = stored.run.manifest, stored.table("entities")
     sizes = entities.select("size").sum(_tally_sizes, 2 * _DOUBLINGS).reshape(2, -1)
-    names, bearers = _ambiguous(entities.map(_borne, _BORNE))
+    names, bearers = _ambiguous(entities.map(_names_by_entity, _ENTITY_NAMES))
     confidences = stored.table("assignments").select("confidence")
     summary = {
         "run": shown(stored.run.uri).rstrip("/").rpartition("/")[2],
         **{key: manifest.get(key) for key in ("version", "engine", "seed", "default_model", "timings", "estimates")},
         "digest": stored.digest,
         "kinds": [(clip(column.name), column.kind) for column in stored.model.columns[:MOST_KINDS]],
-        "sureness": int(confidences.sum(_tally_thousandths, 1)[0]) / 1000 / max(manifest["counts"]["mentions"], 1),
+        "mean_confidence": int(confidences.sum(_tally_thousandths, 1)[0])
+        / 1000
+        / max(manifest["counts"]["mentions"], 1),
         "mentions": manifest["counts"]["mentions"],
         "entities": manifest["counts"]["entities"],
         "threshold": stored.model.settings.selection.threshold,
@@ -64,25 +66,25 @@ def _tally_thousandths(table: pa.Table, total: np.ndarray) -> None:
     total += (values(table["confidence"]) * 1000).round().astype(np.int64).sum()
 
 
-def _borne(table: pa.Table) -> pa.Table:
+def _names_by_entity(table: pa.Table) -> pa.Table:
     """A row for each name and alias of each entity."""
-    aliases, named = whole(table["aliases"]), table.select(_BORNE.names)
+    aliases, named = whole(table["aliases"]), table.select(_ENTITY_NAMES.names)
     others = named.take(pc.list_parent_indices(aliases)).set_column(0, "name", aliases.flatten())
     return pa.concat_tables([named.filter(named["name"].is_valid()), others])
 
 
-def _ambiguous(borne: Dataset) -> tuple[list[dict[str, Any]], list[str]]:
+def _ambiguous(entity_names: Dataset) -> tuple[list[dict[str, Any]], list[str]]:
     """The names that most entities bear. A hashed tally finds the likely ones, which are then counted exactly."""
-    tally = borne.sum(_tally_names, _SLOTS, np.int32)
+    tally = entity_names.sum(_tally_names, _SLOTS, np.int32)
     shared = np.flatnonzero(tally > 1)
     slots = shared[np.argsort(-tally[shared], kind="stable")[:_LIKELY]]
-    likely = borne.map(partial(_in_slots, slots), _BORNE).cache()
+    likely = entity_names.map(partial(_in_slots, slots), _ENTITY_NAMES).cache()
     counts = likely.select("name").collect().group_by("name").aggregate([("name", "count")])
     counts = counts.filter(pc.field("name_count") > 1).sort_by([("name_count", "descending"), ("name", "ascending")])
     names, bearers = [], []
     for row in counts.slice(0, NAMES).to_pylist():
         names.append({"name": clip(row["name"]), "entities": row["name_count"]})
-        bearing = likely.map(partial(_named, row["name"]), _BORNE)
+        bearing = likely.map(partial(_named, row["name"]), _ENTITY_NAMES)
         bearers += first(bearing, LARGEST, BEARERS_SHOWN)["entity_id"].to_pylist()
     return names, bearers
 

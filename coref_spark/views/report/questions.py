@@ -10,7 +10,7 @@ from scipy.special import expit
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.views.report.joins import Join, declined, made_in, sums_of
-from coref_spark.views.report.known import Known
+from coref_spark.views.report.known import KnownAnswers
 from coref_spark.views.report.survey import RunSurvey
 
 TEMPERATURE = 2.0
@@ -23,7 +23,7 @@ RESCORED = 32
 
 def questions(survey: RunSurvey, constraints: Constraints) -> Iterator[Join]:
     """The best first. Whatever the answers are, they contradict neither each other nor the `constraints`."""
-    known = Known(survey, constraints)
+    known = KnownAnswers(survey, constraints)
     names = [(name or "").casefold() for name in survey.sample.rows["name"].to_pylist()]
     joins = [join for join in _decisions(survey, constraints) if not known.settles(join)]
     worths = _worths(joins, survey.sample.job.settings.selection.threshold)
@@ -41,10 +41,10 @@ def questions(survey: RunSurvey, constraints: Constraints) -> Iterator[Join]:
 
 
 def _decisions(survey: RunSurvey, constraints: Constraints) -> list[Join]:
-    joins, nudged = declined(survey), np.isin(survey.keys, constraints.keys[constraints.is_soft])
+    joins, in_soft_constraint = declined(survey), np.isin(survey.keys, constraints.keys[constraints.is_soft])
     for outline, rows in enumerate(survey.rows):
         made = list(made_in(survey, outline))
-        joins += _rescored(survey, made) if made and nudged[rows].any() else made
+        joins += _rescored(survey, made) if made and in_soft_constraint[rows].any() else made
     return joins
 
 

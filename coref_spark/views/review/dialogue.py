@@ -23,7 +23,7 @@ _REPLIES = {"yes": "same", "no": "different", "skip": None}
 _KEPT = ["left", "right", "relation", "weight"]
 
 
-def converse(stored: StoredRun, count: int, file: str) -> int:
+def ask_in_terminal(stored: StoredRun, count: int, file: str) -> int:
     """Ask until the pairs run out or the person leaves. Returns the answers in `file`, with those that it had."""
     check_sheet(stored, file)
     given = _earlier_answers(stored, file)

@@ -24,9 +24,9 @@ function overviewView() {
   ];
 }
 
-function trust({ sureness, estimates }) {
+function trust({ mean_confidence, estimates }) {
   return el("p.card.trust",
-    el("strong", `By the run's own estimate, about ${Math.round(100 * sureness)} in 100 mentions are in the right entity. `),
+    el("strong", `By the run's own estimate, about ${Math.round(100 * mean_confidence)} in 100 mentions are in the right entity. `),
     estimates && `It puts its precision at ${percent(estimates.b3_precision, 1)} and its recall at ${percent(estimates.b3_recall, 1)}. `,
     "It cannot see an error that left no trace, such as two names of one thing with nothing in common. ",
     data.review.length > 0 && el("a", { href: "#review" }, "Review the closest calls."),

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _IDS = ("mention_id", "entity_id")
 
 
-def read_questions(stored: StoredRun, source: str | Dataset, settings: InputSettings) -> Mentions:
+def read_queries(stored: StoredRun, source: str | Dataset, settings: InputSettings) -> Mentions:
     """The rows are headed as the run's input was, or as its left table was. They belong to neither table."""
     if linkage := Linkage.of(stored.run.manifest):
         read = read_batch(stored, replace(linkage, mode="plain", prefixed=False), source, "left", settings)
@@ -42,7 +42,7 @@ def read_questions(stored: StoredRun, source: str | Dataset, settings: InputSett
     return read
 
 
-def one_question(stored: StoredRun, mention: Mapping[str, Any]) -> Dataset:
+def one_query(stored: StoredRun, mention: Mapping[str, Any]) -> Dataset:
     """The cells as a table. A misspelt column would be no evidence, and so is refused."""
     linkage, headers = Linkage.of(stored.run.manifest), stored.headers()
     known = {*headers, *headers.values(), "name", "context", *_IDS}
