@@ -13,7 +13,7 @@ from coref_spark.errors import InputError
 DBFS = "/dbfs"
 """Where Databricks mounts its file system."""
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
-"""Of two letters at least, since `C:/` is a drive."""
+"""A scheme has at least two letters, since `C:/` is a drive."""
 
 
 def is_uri(text: str) -> bool:
@@ -91,7 +91,7 @@ def make_folder(system: fs.FileSystem, path: str) -> None:
 
 
 def move_file(system: fs.FileSystem, source: str, target: str) -> None:
-    """Over any file that is there. Azure's blob store has no move, and HDFS's refuses to replace."""
+    """Move a file, replacing any that is there. Azure's blob store has no move, and HDFS's refuses to replace."""
     if not has_folders(system):
         system.copy_file(source, target)
         system.delete_file(source)

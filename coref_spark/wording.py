@@ -12,7 +12,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def printable(text: str) -> str:
-    """With a space for each character that a terminal would act on."""
+    """Replace each character that a terminal would act on with a space."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

@@ -1,4 +1,4 @@
-"""A user's own DataFrame, untouched but for three more columns."""
+"""Adding each row's entity to a user's own DataFrame."""
 
 import logging
 from collections.abc import Callable
@@ -56,7 +56,7 @@ def _added(run: RunFolder, ids: pa.Array) -> pa.Table:
 
 
 def _on_spark(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
-    """Ids are worked out in Arrow, which not every type of Spark survives. So they return by a digest of the row."""
+    """Not every Spark type survives Arrow, where ids are computed, so the ids are joined back by a row digest."""
     from pyspark.sql import functions as sql
 
     engine, headers = Frames.like(frame).on_spark(), without_clashes(ADDED, frame.columns)

@@ -41,7 +41,7 @@ def path_of(path: Any, argument: str, wanted: str = "a path or a URI") -> str:
 def settings_of(
     config: Config, columns: Columns, base: Settings = DEFAULTS, also: Sequence[str] = (), kinds: Columns = None
 ) -> Settings:
-    """The settings of a model or run, then `config`, then `kinds` and `columns`, which may `also` map these."""
+    """Apply `config`, `columns` and `kinds` over `base`. `also` names further columns that may be mapped."""
     if isinstance(config, Mapping):
         settings = settings_from(config, base, "config")
     else:

@@ -30,7 +30,7 @@ def evaluate(
 
 
 def gold_of(stored: StoredRun, gold: Any, columns: Columns, config: Config) -> tuple[pa.Table, str]:
-    """The labels, and where they were read."""
+    """Return the labels, and the name of their source for messages."""
     settings = settings_of(config, columns, gold_settings(stored.run))
     if (table := table_of(gold, "gold")) is None:
         raise InputError("gold is None. Give a path or a DataFrame.")

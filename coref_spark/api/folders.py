@@ -12,7 +12,7 @@ from coref_spark.uris import absolute
 
 
 class Folder:
-    """A temporary one is deleted once nothing refers to this object."""
+    """A temporary folder is deleted once nothing refers to this object."""
 
     def __init__(self, out: Path | None, frames: Frames) -> None:
         self.uri = self._temporary(frames) if out is None else absolute(path_of(out, "out"))

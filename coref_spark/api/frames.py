@@ -50,7 +50,7 @@ class Frames:
 
     @classmethod
     def like(cls, main: Any, *others: Any, spark: SparkSession | None = None, before: Frames | None = None) -> Frames:
-        """Of the kind of `main`. A path has none, and leaves the choice to an earlier result or to the session."""
+        """Take the kind from `main`. If that is a path, take it from an earlier result or from the session."""
         sessions = [table.sparkSession for table in (main, *others) if kind_of(table) == "spark"]
         session = next(filter(None, [*sessions, spark, before.session if before else None]), None)
         return cls(kind_of(main) or (before.kind if before else "spark" if session else "pandas"), session)
@@ -59,7 +59,7 @@ class Frames:
         return self.on_spark(settings) if self.session else LocalEngine()
 
     def reader(self) -> Engine:
-        """For the datasets that are passed to `from_dataset`."""
+        """The engine whose datasets `from_dataset` accepts."""
         return self.on_spark() if self.kind == "spark" else LocalEngine()
 
     def from_dataset(self, rows: Dataset) -> Any:
@@ -86,7 +86,7 @@ class Frames:
 
 
 def kind_of(table: Any) -> Kind | None:
-    """No library is imported to ask: whoever has one of its DataFrames has imported it already."""
+    """Imports no library: a caller who has one of its DataFrames has imported it already."""
     classes: list[tuple[Kind, str, str]] = [
         ("pandas", "pandas", "DataFrame"),
         ("polars", "polars", "DataFrame"),

@@ -29,7 +29,7 @@ class Input(NamedTuple):
     mentions: Any
     graph: Graph | None
     settings: Settings
-    """With the kinds that a graph's attributes were given."""
+    """Includes the kinds that a graph's attributes were given."""
 
 
 def input_of(source: Any) -> Any:
@@ -72,7 +72,7 @@ def update_in(
 
 
 def as_mentions(nodes: pa.Table, settings: InputSettings, dialect: Dialect) -> pa.Table:
-    """With the standard columns that the graph's nodes were given, row for row."""
+    """Add the standard columns that a graph's nodes are given, keeping the order of the rows."""
     engine = LocalEngine(1)
     rows = with_standard_columns(open_nodes(engine, engine.distribute(nodes), settings), dialect)
     return rows.rows.select(*rows.names).collect()

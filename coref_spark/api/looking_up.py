@@ -78,6 +78,6 @@ def ask(
 
 
 def _by_row(found: pa.Table, ids: pa.Array) -> pa.Table:
-    """With the position of each query in its DataFrame, which may have no ids of its own."""
+    """Add each query's position in its DataFrame, which may have no ids of its own."""
     found = found.add_column(0, "row", pc.index_in(found["mention_id"], ids).cast(pa.int64()))
     return found.sort_by([("row", "ascending"), ("rank", "ascending")])

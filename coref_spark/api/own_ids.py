@@ -20,12 +20,12 @@ from coref_spark.tables.headers import plain
 
 @dataclass(frozen=True)
 class IdReader:
-    """Small enough to be sent to Spark's workers."""
+    """Holds no table, so that it can be sent to Spark's workers."""
 
     settings: InputSettings
     known: tuple[Column, ...]
     headers: frozenset[str]
-    """Those of the run's input, `plain`."""
+    """The `plain` headers of the run's input."""
     dialect: Dialect | None = None
     prefix: str = ""
 
@@ -44,7 +44,7 @@ class IdReader:
         return ids_in_order(LocalEngine(1).distribute(table), self.settings, self.known)
 
     def of_stored_rows(self, table: pa.Table) -> pa.Array:
-        """A column that was added to the table since is no part of a derived id."""
+        """Columns added to the table since the run are dropped, because they would change a derived id."""
         table = table.select([header for header in table.column_names if plain(header) in self.headers])
         table = as_mentions(table, self.settings, self.dialect) if self.dialect else table
         return pc.utf8_replace_slice(self.of_new_rows(table), 0, 0, self.prefix)

@@ -40,7 +40,7 @@ class InputOrder(NamedTuple):
 
 
 class Run(Generic[Frame]):
-    """What `resolve`, `link`, `update` and `load` return. Each table is read from the run's folder when it is asked for."""
+    """What `resolve`, `link`, `update` and `load` return. Each table is read from the folder when it is asked for."""
 
     def __init__(self, folder: Folder, frames: Frames, order: InputOrder | None = None) -> None:
         self._folder, self._frames, self._order = folder, frames, order

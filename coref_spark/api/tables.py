@@ -1,4 +1,4 @@
-"""The arguments that are tables. Each is first `table_of`, and then read by the function for its role."""
+"""The arguments that are tables. Each goes through `table_of`, and is then read by the function for its role."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def table_of(table: Any, argument: str) -> Any:
-    """Nothing, a path as text, a Spark DataFrame as it is, or any other DataFrame as an Arrow table."""
+    """Return None, a path as text, a Spark DataFrame as it is, or any other DataFrame as an Arrow table."""
     if table is None or is_path(table):
         return table if table is None else os.fspath(table)
     match kind_of(table):
@@ -60,7 +60,7 @@ def paths_among(*tables: Any) -> list[str]:
 
 
 def check_model_location(out: str, *tables: Any) -> None:
-    """Before the training, and even where it may overwrite."""
+    """Refuse to write a model into a run or over its input, even with --overwrite."""
     check_outside_runs(out)
     for source in paths_among(*tables):
         if contains(out, source) and contains(source, out):
@@ -93,7 +93,7 @@ def mentions_in(
 def batch_in(
     engine: Engine, table: Any, settings: Settings, known: tuple[Column, ...], columns: Columns
 ) -> Mentions | None:
-    """The mentions of an update. On a day without rows, many a tool writes not even a header."""
+    """The mentions of an update. An empty file is allowed: many tools write no header when there are no rows."""
     if is_empty_file(table):
         log.warning("%s is an empty file, so no mention is added.", shown(table))
         return None

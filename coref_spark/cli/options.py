@@ -77,7 +77,7 @@ def add_edges_option(parser: argparse.ArgumentParser) -> None:
 
 
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None, also: Sequence[str] = ()) -> Settings:
-    """The settings of a model or run, then those of --config, with --kind and --column, which may `also` map these."""
+    """Apply --config, --column and --kind over `base`. `also` names further columns that may be mapped."""
     from coref_spark.api.arguments import settings_of
     from coref_spark.settings.loading import DEFAULTS
 
@@ -93,7 +93,7 @@ def not_empty(text: str) -> str:
 
 
 def allow_after_options(positional: argparse.Action) -> None:
-    """With nargs="?", older Pythons settle an argument as absent at the first option. This keeps it optional."""
+    """Older Pythons take a nargs="?" argument for absent at the first option. It stays optional after this."""
     positional.nargs = None
 
 

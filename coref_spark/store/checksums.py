@@ -30,7 +30,7 @@ def file_checksums(table: Location, listing: Listing, engine: Engine | None = No
 
 
 def manifest_checksum(manifest: dict[str, Any]) -> str:
-    """Of its content, so that indentation and line ends may change."""
+    """Hash the parsed content, so that indentation and line ends may change."""
     content = json.loads(json.dumps({key: value for key, value in manifest.items() if key != "checksum"}))
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
 

@@ -35,7 +35,7 @@ SHOWN_CHANGES = 5
 
 
 class Draft:
-    """Whatever reads from a draft's tables, checkpoints or scratch ends with `finish`: then use `open_run`."""
+    """Datasets that read its tables, checkpoints or scratch are invalid after `finish`. Then use `open_run`."""
 
     def __init__(self, folder: Location, fingerprint: dict[str, Any], lock: Lock | None) -> None:
         self._folder, self._work, self._fingerprint, self._lock = folder, folder / UNFINISHED, fingerprint, lock
@@ -62,7 +62,7 @@ class Draft:
                 self._inherited.setdefault(name, {})[kept] = checksums[file]
 
     def checkpoint(self, name: str, dataset: Dataset, state: dict[str, Any]) -> Dataset:
-        """Keep rows and a little JSON to resume from. The checkpoint before, and what reads from it, is given up."""
+        """Save rows and JSON state to resume from. This deletes the previous checkpoint, and so its datasets."""
         self._check()
         checkpoints, name = self._work / "checkpoints", f"{name}-{uuid.uuid4().hex[:8]}"
         written = dataset.write((checkpoints / name).absolute_uri, compress=False)
@@ -161,7 +161,7 @@ def _locked(folder: Location) -> Iterator[Lock]:
     finally:
         lock.release()
         if is_new and folder.is_local:
-            with suppress(OSError):  # unless it is empty
+            with suppress(OSError):  # rmdir fails unless the folder is empty
                 os.rmdir(folder.path)
 
 
@@ -226,7 +226,7 @@ def _keep_only_what_resumes(folder: Location) -> None:
 
 
 def _clear(work: Location) -> None:
-    """The marker goes first: if the rest is cut short, nothing points at what is left."""
+    """Delete the marker first, so that after an interruption nothing points at a partial checkpoint."""
     for name in [MARKER, FINGERPRINT, *work.names()]:
         if name != WRITERS:
             (work / name).delete()

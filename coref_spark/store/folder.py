@@ -53,7 +53,6 @@ class Location:
         return bool(self.system.get_file_info(self.path).is_file)
 
     def size(self) -> int | None:
-        """Of a file."""
         return self.system.get_file_info(self.path).size
 
     def names(self) -> list[str]:
@@ -61,7 +60,7 @@ class Location:
         return sorted(info.base_name for info in listed)
 
     def listing(self) -> Listing:
-        """Without the draft of a task that was run twice, which may come and go after its table is whole."""
+        """Leaves out the temporary file of a task that ran twice, which may appear after its table is whole."""
         listed = self.system.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
         files = [info for info in listed if info.is_file and not fnmatchcase(info.base_name, "_*.tmp")]
         return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in files))
@@ -93,7 +92,7 @@ class Location:
         self.write((json.dumps(content, indent=2) + "\n").encode())
 
     def write(self, content: bytes) -> None:
-        """Replace the file in one step. An object store does so by itself. The folder is one that gets cleared."""
+        """Replace the file atomically. A crash may leave a temporary file, so use only in folders that get cleared."""
         target = replace(self, path=f"{self.path}.{uuid.uuid4().hex[:8]}.tmp") if self.can_rename else self
         target.overwrite(content)
         if self.is_local:

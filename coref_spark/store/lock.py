@@ -121,7 +121,7 @@ class Lease:
             (self._writers / self._name).delete()
 
     def _beat(self) -> None:
-        """Without a rename, during which HDFS would have no file of this name."""
+        """Rewrite the file in place, because during a rename HDFS would have no file of this name."""
         beat, file = 0, self._writers / self._name
         while not self._stopped.wait(BEAT_SECONDS):
             beat += 1

@@ -62,7 +62,7 @@ def _delete_if_abandoned(partial: Path) -> None:
 
 @contextmanager
 def _uploaded(target: Location) -> Iterator[IO[bytes]]:
-    """From a temporary file without a name. Arrow commits even an upload that was cut short, so that has its own."""
+    """Arrow commits even an upload that was cut short, so the upload takes a temporary name until it is whole."""
     partial = f"{target.path}.{uuid.uuid4().hex[:8]}.tmp"
     with TemporaryFile() as file:
         yield file

@@ -19,9 +19,8 @@ UNFINISHED = "_unfinished"
 """All that a writer keeps while it works. Its `tables` hold the new run until that is whole."""
 STAGED = f"{UNFINISHED}/tables"
 TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
-"""Those of every run."""
 CHANGE_TABLES = ("changes", "moves", "former_entities")
-"""Those of a run that took its ids from another."""
+"""Only a run that took its ids from another has these tables."""
 
 
 class _Contents(msgspec.Struct):
@@ -42,7 +41,7 @@ class RunFolder:
     _verified: set[str] = field(default_factory=set, compare=False, repr=False)
 
     def checksums(self, name: str) -> Checksums:
-        """Release 0.1 kept none."""
+        """Empty for a run of format 1, which has no checksums."""
         return dict(self.manifest.get("checksums", {}).get(name, {}))
 
     def table(self, name: str, engine: Engine | None = None) -> str:
@@ -102,7 +101,7 @@ def is_run(folder: Location) -> bool:
 
 
 def table_names(manifest: dict[str, Any] | None) -> list[str]:
-    """The tables that a manifest lists. It may be anyone's, so no name that leads out of the folder is believed."""
+    """The tables that a manifest lists. It is untrusted, so names that lead out of the folder are dropped."""
     files = (manifest or {}).get("files")
     if not isinstance(files, dict):
         return []

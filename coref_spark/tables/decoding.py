@@ -18,16 +18,10 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_UNSUPPORTED = {
-    "pdf": b"%PDF",
-    "bz2": b"BZh9",
-    "xz": b"\xfd7zXZ",
-    "zstd": b"\x28\xb5\x2f\xfd",
-    "xls": b"\xd0\xcf\x11\xe0",
-}
+_BINARY = {"pdf": b"%PDF", "bz2": b"BZh9", "xz": b"\xfd7zXZ", "zstd": b"\x28\xb5\x2f\xfd", "xls": b"\xd0\xcf\x11\xe0"}
 _LEAD_BYTES, _EVIDENCE_BYTES = 256, 1 << 16
 _GUESSED = ["utf_16_le", "utf_16_be", "cp1252"]
-"""Left to choose among all code pages, the library misread 24 of 58 small tables of Western European names."""
+"""The only encodings that are guessed. Given all code pages, the library often misreads small tables."""
 
 
 def find_encoding(file: File, settings: InputSettings) -> str:
@@ -37,7 +31,7 @@ def find_encoding(file: File, settings: InputSettings) -> str:
             return encoding
     if settings.encoding:
         return codecs.lookup(settings.encoding).name.removesuffix("-sig")
-    if not head.startswith(tuple(_UNSUPPORTED.values())):
+    if not head.startswith(tuple(_BINARY.values())):
         has_zeros = head.count(0) > len(head) / 8
         sample = head if has_zeros else _beyond_ascii(file, settings)
         if not has_zeros and _is_mostly_utf8(sample):
@@ -91,7 +85,7 @@ def whole_lines(blocks: Iterator[bytes], file: File, line: int, settings: InputS
 
 
 def _beyond_ascii(file: File, settings: InputSettings) -> bytes:
-    """The first stretch that tells encodings apart."""
+    """A sample around the first byte that is not ASCII."""
     for block in file.blocks(settings):
         if not block.isascii():
             start = max(0, int(np.argmax(np.frombuffer(block, np.uint8) > 127)) - _LEAD_BYTES)

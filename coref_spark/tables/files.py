@@ -97,7 +97,7 @@ def list_files(source: str) -> list[File]:
 
 
 def find_files(source: str, hidden: tuple[str, ...] = NOT_DATA) -> dict[str, File]:
-    """By their paths from the folder, or from where the wildcards begin. Names that begin as `hidden` are left out."""
+    """The files by path from the folder or the first wildcard. Names with a `hidden` prefix are left out."""
     remote = is_uri(source)
     location, mark, query = source.partition("?") if remote and re.search(r"\?\w+=", source) else (source, "", "")
     location = location if remote else slashed(location)

@@ -39,7 +39,7 @@ def picked(rows: Dataset, keys: Dataset, how: Literal["inner", "anti"], key_of: 
 
 
 def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
-    """Both with every column of either, in a type that holds the values of both."""
+    """Give both datasets every column of either, in a type that holds the values of both."""
     sides = (stored.schema, batch.schema)
     names = dict.fromkeys([*stored.schema.names, *batch.schema.names])
     schema = pa.schema(

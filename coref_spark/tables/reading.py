@@ -94,7 +94,7 @@ def _expected(names: Sequence[str], settings: InputSettings) -> set[str]:
 
 
 def _with_joined_ids(table: Traced, wanted: Sequence[str], settings: InputSettings) -> Traced:
-    """For `mention_id=source+row`. The parts of a label go, since they would give it away as evidence."""
+    """Compose ids such as `mention_id=source+row`. A label's parts are dropped, lest they count as evidence."""
     for name in ("mention_id", "entity_id"):
         parts = mapped_parts(name, table.names, settings, table.provenance.origin)
         if parts and name in wanted and name not in table.names:
@@ -105,7 +105,7 @@ def _with_joined_ids(table: Traced, wanted: Sequence[str], settings: InputSettin
 
 
 def _joined_id(parts: Sequence[str], schema: pa.Schema, table: pa.Table) -> pa.Table:
-    """Empty if any part is."""
+    """An id is null if any of its parts is empty."""
     cells = [as_text(table[name]) for name in parts]
     ids = pc.binary_join_element_wise(
         *(pc.if_else(pc.equal(part, ""), None, part) for part in cells), pa.scalar("+", TEXT)

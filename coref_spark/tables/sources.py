@@ -34,7 +34,7 @@ class Surveyed(NamedTuple):
 
     @property
     def headers(self) -> list[str]:
-        """Those of the file, and then of the partition folders."""
+        """The file's own headers, and then the keys of its partition folders."""
         own = self.survey.schema.names
         return [*own, *(key for key in dict(self.file.partition) if key not in own)]
 

@@ -112,7 +112,7 @@ def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def undefused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Cells of a CSV file that was written here, as they were."""
+    """Remove the apostrophe that `_defused` puts before a cell that looks like a formula."""
     quoted = pc.starts_with(texts, "'")
     if not pc.any(quoted).as_py():
         return texts

@@ -44,7 +44,7 @@ def _records(stored: StoredRun, members: np.ndarray) -> pa.Table:
 
 
 def _details(stored: StoredRun, records: pa.Table, queries: np.ndarray) -> pa.Array:
-    """Such as `city: Leeds; born: 1984`. A value that all answers to a query have is left out, unless it has one."""
+    """Text such as `city: Leeds; born: 1984`. A value is left out if a query's several answers all share it."""
     kinds = {column.name: column.kind for column in stored.model.columns}
     headers = dict(zip(records.column_names[len(ENTITY_COLUMNS) :], input_headers(stored), strict=True))
     informative = [header for header, name in headers.items() if kinds.get(name, "ignored") not in _NO_DETAIL]

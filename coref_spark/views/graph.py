@@ -25,9 +25,9 @@ class WrittenGraph:
     parallel: int
     """The input's edges that were added to another between the same entities."""
     loops: int
-    """Those that were left out because their ends are one entity."""
+    """The edges left out because their ends are one entity."""
     loose: int
-    """Those that were left out because an end is no node."""
+    """The edges left out because an end is not a node."""
     advice: tuple[str, ...]
 
     def __str__(self) -> str:

@@ -69,7 +69,7 @@ def score_run(engine: Engine, run: RunFolder, gold: pa.Table, labels: Labelling,
 
 
 def gold_within(engine: Engine, run: RunFolder, gold: pa.Table, origin: str) -> pa.Table:
-    """The labels of the mentions that the run has. Labels of none of them are kept, for scoring to refuse."""
+    """Drop the labels of mentions that the run lacks. If it lacks them all, keep them for scoring to refuse."""
     ids = engine.read_parquet(run.table("assignments")).select("mention_id").collect()["mention_id"]
     labelled = gold.filter(gold["entity_id"].is_valid())
     present = pc.is_in(labelled["mention_id"], ids)
@@ -91,7 +91,7 @@ def gold_settings(run: RunFolder) -> Settings:
 
 
 def headed_as(settings: Mapping[str, Any], origin: str) -> Settings:
-    """Labels may be headed as the input was under these settings. How that file was saved says nothing of theirs."""
+    """Keep only the column mappings and placeholders, since labels may be saved otherwise than the input was."""
     stored = settings.get("input", {})
     kept = {name: stored[name] for name in ("columns", "placeholders") if name in stored}
     return settings_from({"input": kept}, origin=origin)

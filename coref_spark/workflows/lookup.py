@@ -94,7 +94,7 @@ def _compared(
 
 
 def _ranked(scored: pa.Table, least: float, top: int) -> pa.Table:
-    """A score is the log odds of a merge against none, and a mention joins only one entity: so they share the odds."""
+    """Scores are log odds against no merge. A mention joins only one entity, so the chances are their softmax."""
     scored = scored.sort_by([("query", "ascending"), ("score", "descending"), ("member", "ascending")])
     starts, odds = run_starts(values(scored["query"])), values(scored["score"]) - least
     totals = np.logaddexp(0, np.logaddexp.reduceat(odds, starts[:-1])) if len(odds) else odds

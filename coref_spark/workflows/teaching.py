@@ -1,4 +1,4 @@
-"""What `update --learn` makes of a review's answers, beyond keeping to them."""
+"""What `update --learn` derives from a review's answers: further constraints, and a fine-tuned model."""
 
 import logging
 from dataclasses import replace

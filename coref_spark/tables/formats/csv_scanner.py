@@ -20,15 +20,15 @@ class Records(NamedTuple):
 
     text: bytes
     cells: pa.Array
-    """Binary, without their quotes."""
+    """The bytes of each cell, without quotes."""
     firsts: np.ndarray
     starts: np.ndarray
     lines: np.ndarray
-    """As `starts`, in lines."""
+    """The line on which each record starts."""
     filled: np.ndarray
-    """Whether it holds more than delimiters and spaces."""
+    """Whether each record holds more than delimiters and spaces."""
     unclosed: np.ndarray
-    """Whether a quote in it is never closed. Such a record ends with its first line, and has no cells."""
+    """Whether each record has an unclosed quote. Such a record ends with its first line, and has no cells."""
 
     def row(self, number: int, limit: int) -> list[str]:
         cells = self.cells[self.firsts[number] : self.firsts[number + 1]][:limit]

@@ -38,7 +38,7 @@ class _Dialect(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """How well a delimiter fits, the weightiest sign first."""
+    """How well a delimiter fits. The fields are compared in order."""
 
     has_expected_header: bool
     has_several_columns: bool

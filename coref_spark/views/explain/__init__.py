@@ -25,7 +25,7 @@ from coref_spark.views.explain.verdict import notes, reason
 __all__ = ["Explanation", "explain"]
 
 MOST_MENTIONS = 4_000
-"""Of one side. A larger one is measured on a sample of this many."""
+"""A side with more mentions is scored on a sample of this many."""
 NAMES_SHOWN = 5
 _OVERRULED = abs(FORBIDDEN) / 1e6
 """A stored score beyond this comes from a hard constraint, and says nothing of the evidence."""
@@ -33,7 +33,7 @@ _OVERRULED = abs(FORBIDDEN) / 1e6
 
 class _Meeting(NamedTuple):
     sides: list[np.ndarray]
-    """The keys of each."""
+    """The mention keys of each side."""
     node_id: str | None = None
     score: float | None = None
     children: int = 2
@@ -126,7 +126,7 @@ def _side(sample: ExplainedRows, rows: np.ndarray, assigned: dict[str, Any], key
 
 
 def _with_conflict(found: Explanation) -> list[Rule]:
-    """Marks the soft constraints, or a conflict of names, as decisive if the score would fall the other way without."""
+    """Mark soft constraints, or a conflict of names, as decisive if the verdict would change without them."""
 
     def decides(share: Share) -> bool:
         joins, joins_without = found.score > found.threshold, found.score - share.share > found.threshold

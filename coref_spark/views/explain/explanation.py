@@ -84,12 +84,12 @@ class Explanation:
     node_id: str | None
     """Where the two meet, in the run's `tree`. Without one, the sides are their entities."""
     score: float
-    """Of joining the two sides: the sum of the `shares`. Hard constraints overrule it, and are no part of it."""
+    """The score of joining the two sides: the sum of the `shares`. It leaves out hard constraints."""
     shares: list[Share]
     stored_score: float | None
     threshold: float
     pair_score: float
-    """Of the two mentions on their own."""
+    """The score of the two mentions on their own."""
     rules: list[Rule]
     notes: list[str]
 

@@ -41,7 +41,7 @@ class Trees:
     nodes: np.ndarray
     placed: np.ndarray
     supers: np.ndarray
-    """For each node."""
+    """The super-entity of each node."""
 
     @classmethod
     def read(cls, table: pa.Table, cut: int) -> Self:

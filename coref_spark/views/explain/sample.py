@@ -21,7 +21,7 @@ from coref_spark.sampler.job import Job
 from coref_spark.views.explain.finding import having, in_order, positions
 
 MOST_NAMES = 256
-"""In one sum. Every name of one side is compared with every name of the other."""
+"""The most names in one sum. Every name of one side is compared with every name of the other."""
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,11 @@ class Name(NamedTuple):
     text: str
     uses: int
     row: int
-    """Of the sample: one that bears the name."""
+    """A row of the sample that has this name."""
 
 
 def shares_of(job: Job, sums: Parts, left: int, right: int) -> list[Share]:
-    """Of joining two parts: the weightiest first, and the constant last. None has evidence yet."""
+    """The shares of joining two parts, the largest first and the constant last, without their evidence."""
     scorer, features = job.scorer(), features_of(job.layout, job.settings.model)
     features = features + edge_features(job.layout, job.settings.model)
     found = features_of_merge(sums, left, right, scorer)

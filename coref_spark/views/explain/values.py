@@ -13,7 +13,7 @@ from coref_spark.views.explain.sample import ExplainedRows
 
 _LEVELS = {ch.TYPO: "one typing error apart", ch.VARIANT: "another form", ch.SIMILAR: "similar"}
 _RARE, _COMMON = 0.4, 0.1
-"""Of the specificity: at most seven rows have the value, or more than a hundred."""
+"""Bounds on the specificity: at most seven rows have the value, or more than a hundred."""
 _LONGEST = 40
 
 

@@ -44,7 +44,7 @@ class View:
         return labelled_rows(engine, run)
 
     def count(self, counts: Mapping[str, int]) -> int:
-        """Of its rows, given the counts in the run's manifest."""
+        """The number of rows, from the counts in the run's manifest."""
         if not self.links:
             return counts["entities" if self.entities else "mentions"]
         return counts["links"] + sum(counts[f"{side}_rows"] - counts[f"{side}_linked"] for side in self._unmatched())

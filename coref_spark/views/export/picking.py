@@ -39,7 +39,7 @@ class Picked(NamedTuple):
 
 
 def picked_types(kind: pa.DataType, rule: Pick, ids: pa.DataType) -> tuple[pa.DataType, pa.DataType]:
-    """Of the `cells` and `sources` that `pick` makes of a column."""
+    """The types of the `cells` and `sources` that `pick` makes of a column."""
     if rule.name != "all":
         return kind, ids
     return kind if is_list(kind) else pa.list_(kind), pa.list_(ids)
@@ -80,7 +80,7 @@ def _merit(members: Members, rule: Pick, lengths: np.ndarray, rows: np.ndarray) 
 
 
 def _filled(cells: pa.Array, entities: np.ndarray, name: str, settings: InputSettings) -> np.ndarray:
-    """A word for no value stands only where the entity has nothing else: "NA" may be Namibia."""
+    """A placeholder counts as a value only if the entity has no other: "NA" may be Namibia."""
     has_value = _has_value(cells, name, settings)
     written = values(pc.match_substring_regex(as_text(cells), r"\pL").fill_null(False)) & (not is_list(cells.type))
     return has_value | written & ~np.isin(entities, entities[has_value])

@@ -35,7 +35,7 @@ def linked_rows(engine: Engine, run: RunFolder, unmatched: Sequence[Side]) -> Da
 
 
 def _headers(linkage: Linkage) -> dict[tuple[Side, str], str]:
-    """For each side's cells in each of the run's columns. Those that were lined up come first, and are neighbours."""
+    """The output header of each side's columns. Columns that were lined up come first, side by side."""
     originals = {side: linkage.readings[side].originals() for side in SIDES}
     headers: dict[tuple[Side, str], str] = {}
     for name in (*linkage.reasons, *originals["left"], *originals["right"]):

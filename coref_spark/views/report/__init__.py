@@ -30,10 +30,10 @@ __all__ = ["Gold", "gather", "report"]
 
 log = logging.getLogger(__name__)
 MOST_BYTES = 9_500_000
-"""Of data. The page's own code is far less than what this leaves of 10 MB."""
+"""The limit on the page's data. With its scripts and styles, the page stays under 10 MB."""
 QUESTIONS = 200
 _LIST_SHARE = 1 / 20
-"""The most that the questions may take of the bytes, and likewise the lineage and the constraints. Edges get three."""
+"""The share of the bytes that the questions, the lineage and the constraints each get. Edges get three times this."""
 
 
 def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -> None:

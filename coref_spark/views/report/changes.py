@@ -54,7 +54,7 @@ def lineage(stored: StoredRun, room: int) -> list[tuple[str | None, ...]]:
 
 
 def constraints_in_force(constraints: Constraints, shown: np.ndarray, room: int) -> list[tuple[str | None, ...]]:
-    """The hard ones on the mentions shown, which a correction on the page may have to withdraw."""
+    """The hard constraints on the mentions shown, which a correction on the page may have to withdraw."""
     near = constraints.where(~constraints.is_soft & np.isin(constraints.keys, shown).any(axis=1))
     return as_many_as_fit(_as_lists(near.table.select(["left", "right", "relation"])[:MOST_ROWS]), room)
 

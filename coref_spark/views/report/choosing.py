@@ -20,7 +20,7 @@ from coref_spark.views.report.ranking import fold
 
 MOST_MENTIONS, PER_ENTITY = 20_000, 24
 LARGEST, DOUBTFUL, RANDOM = 100, 600, 600
-"""The lengths of three lists of entities. They are drawn on side by side, so that each has its share of any room."""
+"""The lengths of three lists of entities, which are interleaved so that each gets its share of the room."""
 SIBLINGS = 4
 BRANCH = np.dtype([("shown", "i8"), ("size", "i8"), ("score", "f8"), ("core", "i8")])
 """A node of an outline: the mentions shown under it, all that it stands for, its score, and its core among `keys`."""
@@ -55,14 +55,14 @@ def rows_of(outlines: list[Outline]) -> list[np.ndarray]:
 
 
 def keys_of_entities(stored: StoredRun, ids: list[str]) -> np.ndarray:
-    """The key of one mention of each."""
+    """The key of one mention of each entity."""
     assignments = stored.table("assignments").select("entity_id", "mention_id")
     rows = having(assignments, "entity_id", hash_strings(pa.array(ids, TEXT)))
     return hash_strings(fold(rows, _one_each)["mention_id"])
 
 
 def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
-    """The most important first.
+    """Outline the entities to show, the most important first.
 
     Those that hold a `wanted` key lead. Then come the largest, the most doubtful and some at random, each with a few
     from its super-entity; then more at random, as long as there is room.

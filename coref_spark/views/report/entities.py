@@ -19,7 +19,7 @@ from coref_spark.views.report.survey import RunSurvey
 
 MOST_LISTED, ALIASES, RELATED = 40_000, 40, 8
 LISTING_BYTES = 90
-"""Kept for each entity that cannot be opened, up to a quarter of the room."""
+"""The bytes reserved for each entity that cannot be opened, up to a quarter of the room."""
 HELD = 999.0
 """Stands for the score of a node that a constraint holds together, which JSON cannot spell."""
 

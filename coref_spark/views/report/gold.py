@@ -1,4 +1,4 @@
-"""A run against true entities: its scores, and its worst merges and splits. Two ids a mention are held here."""
+"""A run against true entities: its scores, and its worst merges and splits. All ids are held in memory."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -77,7 +77,7 @@ def with_reasons(findings: dict[str, Any], survey: RunSurvey, mentions: ShownMen
 
 
 def _wrong_join(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
-    """The join that best parts two sets of rows. There is none if constraints made them all."""
+    """The join that best separates two sets of rows. There is none if constraints made all the joins."""
     before = offsets(one.astype(np.int64)), offsets(other.astype(np.int64))
 
     def separation(sides: tuple[Group, Group]) -> int:
@@ -88,7 +88,7 @@ def _wrong_join(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndar
 
 
 def _worst(pieces: pa.Table, whole: str) -> list[dict[str, Any]]:
-    """The entities whose falling into pieces costs the most B³: each mention loses the share that is not its piece."""
+    """The entities whose division costs the most B³: each mention loses the share that is not in its piece."""
     pieces = pieces.sort_by([(whole, "ascending"), ("size", "descending"), ("example", "ascending")])
     owners, sizes = values(pc.dictionary_encode(pieces[whole].combine_chunks()).indices), values(pieces["size"])
     totals, counts = np.bincount(owners, sizes), np.bincount(owners)

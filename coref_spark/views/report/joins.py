@@ -81,7 +81,7 @@ def sums_of(survey: RunSurvey, groups: tuple[Group, ...]) -> Parts:
 
 
 def describe_join(survey: RunSurvey, sides: tuple[Group, Group], worded: bool = False) -> dict[str, Any]:
-    """For the page, which finds a side's mentions among those of its entity. `worded` shares say what carried them."""
+    """A join as the page shows it. With `worded`, every share lists the words behind it."""
     sums = sums_of(survey, sides)
     shares = shares_of(survey.sample.job, sums, 0, 1)
     wanted = [share for share in shares if worded or share.name in _compared_in_levels(survey)]

@@ -38,7 +38,7 @@ class KnownAnswers:
         return self._leading[one] == self._leading[other] and self._leaders[one] != self._leaders[other]
 
     def admits(self, join: Join) -> bool:
-        """Take the question on, unless `same` for it and for those before it would tie two that are different."""
+        """Record the question, unless answering `same` to all so far would contradict a `different` constraint."""
         one, other = (self._asked[self._labels[side.core]] for side in join.sides)
         if one == other or any(self._asked[label] == other for label in self._apart[one]):
             return False
@@ -48,7 +48,7 @@ class KnownAnswers:
 
 
 def _leaders(constraints: Constraints, keys: np.ndarray) -> np.ndarray:
-    """For each key: itself if a hard constraint names it, or else the mention that it is most firmly drawn to."""
+    """Each key itself if a hard constraint names it, or else the partner of its heaviest soft `same` constraint."""
     soft = constraints.where(constraints.says("same") & constraints.is_soft)
     soft = soft.where(~np.isin(soft.keys[:, 0], constraints.keys[~constraints.is_soft]))
     leaders = dict(soft.keys[np.argsort(values(soft.table["weight"]), kind="stable")].tolist())

@@ -37,7 +37,7 @@ class Mention(NamedTuple):
 
 @dataclass(frozen=True)
 class ShownMentions:
-    """In the order of the sample's rows."""
+    """The mentions, in the order of the sample's rows."""
 
     columns: list[tuple[str | None, str]]
     """The header and the kind of each of a mention's `cells`."""

@@ -18,11 +18,11 @@ TEMPERATURE = 2.0
 REPETITION = 0.25
 """A question is worth 1 / (1 + this × n), after n others about one of its entities or about the same two names."""
 RESCORED = 32
-"""The weightiest joins of an entity with soft constraints, which are scored again on the evidence alone."""
+"""How many joins of an entity with soft constraints are scored again on the evidence alone."""
 
 
 def questions(survey: RunSurvey, constraints: Constraints) -> Iterator[Join]:
-    """The best first. Whatever the answers are, they contradict neither each other nor the `constraints`."""
+    """Yield the best first. No set of answers can contradict itself or the `constraints`."""
     known = KnownAnswers(survey, constraints)
     names = [(name or "").casefold() for name in survey.sample.rows["name"].to_pylist()]
     joins = [join for join in _decisions(survey, constraints) if not known.settles(join)]

@@ -15,14 +15,14 @@ from coref_spark.views.report.choosing import Outline, rows_of
 NEAR = np.dtype([("one", "i8"), ("other", "i8"), ("score", "f8")])
 """Two outlines, by index."""
 WINDOW = 24
-"""The largest owners of a key, with whom its other owners are compared."""
+"""The owners of a key are compared with this many of its largest owners."""
 MOST_PAIRS, _PAIRS_AT_ONCE = 150_000, 4_096
 _KIND_BITS = 2
-"""The lowest of a key, which say only how its holder meets others."""
+"""The lowest bits of a name key give its kind, which is ignored here."""
 
 
 def relate(sample: ExplainedRows, outlines: list[Outline]) -> np.ndarray:
-    """The best first. Pairs that have nothing to do with each other, or that a rule forbids, are left out."""
+    """NEAR pairs, the best first. Pairs that are unrelated, or that a rule forbids, are left out."""
     sizes = [outline.size for outline in outlines]
     sums, scorer = sample.sums(rows_of(outlines), sizes), sample.job.scorer()
     each = np.arange(len(outlines) + 1)

@@ -41,7 +41,7 @@ class RunSurvey:
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
-        """Of the sample, for each outline."""
+        """The rows of the sample that each outline has."""
         return rows_of(self.outlines)
 
     @cached_property
@@ -50,5 +50,5 @@ class RunSurvey:
 
     @cached_property
     def entity_ids(self) -> list[str]:
-        """For each outline."""
+        """The entity id of each outline."""
         return list(self.assigned["entity_id"].take(pa.array([rows[0] for rows in self.rows], pa.int64())).to_pylist())

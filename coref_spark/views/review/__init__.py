@@ -22,7 +22,7 @@ from coref_spark.views.report.survey import RunSurvey
 __all__ = ["Judge", "Pairs", "ask", "check_sheet", "verdicts", "write_sheet"]
 
 Judge = Callable[[dict[str, Any], dict[str, Any]], bool | str | None]
-"""Is given two rows. Returns true or `same`, false or `different`, or None for no answer."""
+"""A function of two rows that returns True or `same`, False or `different`, or None for no answer."""
 LONGEST_CELL = 2_000
 _SIDES = ("left", "right")
 _RELATIONS: dict[object, str | None] = {
@@ -35,7 +35,7 @@ _RELATIONS: dict[object, str | None] = {
 
 
 class Pairs(NamedTuple):
-    """The best first. Each is the two cores of a join that the run made or declined."""
+    """The pairs to review, the best first. Each is the two cores of a join that the run made or declined."""
 
     survey: RunSurvey
     joins: list[Join]
@@ -92,7 +92,7 @@ def write_sheet(sheet: pa.Table, out: str, overwrite: bool) -> None:
 
 
 def _worth_showing(survey: RunSurvey) -> list[str]:
-    """The name first. A whole document is shown only for want of a context."""
+    """The columns to show, the name first. A whole document is shown only if there is no context."""
     rows, kinds = survey.sample.rows, {column.name: column.kind for column in survey.stored.model.columns}
     hidden = ("mention_id", "entity_id", "vector", "document" if "context" in kinds.values() else "")
     names = [name for name in rows.schema.names if kinds.get(name, name) not in hidden]

@@ -24,7 +24,7 @@ _KEPT = ["left", "right", "relation", "weight"]
 
 
 def ask_in_terminal(stored: StoredRun, count: int, file: str) -> int:
-    """Ask until the pairs run out or the person leaves. Returns the answers in `file`, with those that it had."""
+    """Ask until the pairs run out or the user quits. Return how many answers `file` holds, old and new."""
     check_sheet(stored, file)
     given = _earlier_answers(stored, file)
     pairs, answers = ask(stored, count, given), given.table.select(_KEPT)
