@@ -101,13 +101,12 @@ def _side(survey: RunSurvey, group: Group) -> dict[str, Any]:
 
 
 def _merged(shares: list[Share], worded: bool) -> list[tuple[str | None, float, str | None]]:
-    """A title, a share and a remark or level: for all the names, for each field, and for what is no evidence."""
+    """A title, a share and a remark or level: for all the names, for each field or kind of edge, and for the rest."""
     names = [share for share in shares if share.kind == "name"]
     spellings = "; ".join(dict.fromkeys(text for share in names for text in share.evidence))
     merged = [("name", sum(share.share for share in names), spellings)] if names else []
-    merged += [
-        (share.name, share.share, share.remark if worded else share.level) for share in shares if share.kind == "field"
-    ]
+    others = [share for share in shares if share.kind in ("field", "graph")]
+    merged += [(share.name, share.share, share.remark if worded else share.level) for share in others]
     merged.sort(key=lambda share: -share[1])
-    rest = sum(share.share for share in shares if share.kind not in ("name", "field"))
+    rest = sum(share.share for share in shares if share.kind not in ("name", "field", "graph"))
     return [(clip(title), round(share, 2), clip(remark)) for title, share, remark in [*merged, ("", rest, "")]]
