@@ -16,13 +16,12 @@ from statistics import mean
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import TABLES, TEXT, command, splits
+from benchmarks.corpora import TABLES, TEXT, command, corpora_parser, splits
 from coref_spark.metrics import evaluate_labels
 
 
 def accuracy_options(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(description)
     parser.add_argument("--only", nargs="+", default=(*TEXT, *TABLES), metavar="NAME")
     parser.add_argument("--without", type=Path, required=True, metavar="DIR", help="the --leave-out of the refit")
     return parser

@@ -7,7 +7,6 @@ under a calibration that was fitted without its corpus. --fit also writes the on
 must follow every refit of the default model.
 """
 
-import argparse
 import json
 import tempfile
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.calibration import Examples, fit
-from benchmarks.corpora import command
+from benchmarks.corpora import command, corpora_parser
 from benchmarks.generators import FAMILIES
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.buffers import values
@@ -128,8 +127,7 @@ def print_row(name: str, found: list[float]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--without", nargs="+", default=(), metavar="NAME", help="corpora to leave out altogether")
     parser.add_argument("--runs", type=Path, help="keep the runs here, and use those that are there")
     parser.add_argument("--fit", action="store_true", help=f"write coref_spark/rounds/{confidence.FILE}")

@@ -36,9 +36,14 @@ def splits(corpora: Path, name: str) -> list[Path]:
     ]
 
 
-def corpus_options(description: str | None) -> argparse.ArgumentParser:
+def corpora_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    return parser
+
+
+def corpus_options(description: str | None) -> argparse.ArgumentParser:
+    parser = corpora_parser(description)
     parser.add_argument("--only", nargs="+", default=NAMES, metavar="NAME")
     parser.add_argument("--part", choices=("train", "test"), default="test", help="tune on train; report on test")
     parser.add_argument("--trained", action="store_true", help="train on each corpus, in place of the default model")

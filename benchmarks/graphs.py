@@ -8,7 +8,6 @@ one document. Both runs have the same nodes, and only the corpus's own rows are 
 
 import argparse
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import mean
 
 import pandas as pd
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import coref_spark
+from benchmarks.corpora import corpora_parser
 from benchmarks.generators.graphs import GRAPHS
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.metrics import evaluate_labels
@@ -60,8 +60,7 @@ def cases(arguments: argparse.Namespace, name: str) -> Iterator[tuple[pa.Table, 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--only", nargs="+", default=(*GRAPHS, *CORPORA), metavar="NAME")
     parser.add_argument("--part", choices=("train", "test"), default="test", help="tune on train; report on test")
     parser.add_argument("--seeds", type=int, default=5, help="how many graphs of each family")

@@ -8,7 +8,6 @@ from train.parquet, with an entity's commonest name and all its names as aliases
 The cost is that of synthetic people: a list of --rows, and a tenth as many mentions.
 """
 
-import argparse
 import time
 from pathlib import Path
 
@@ -18,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import coref_spark as cs
+from benchmarks.corpora import corpora_parser
 from benchmarks.synthetic import joined, spelled, zipf
 
 TWO_TABLES, REFERENCES = ("dblp-acm", "abt-buy", "amazon-google"), ("aida", "ncbi-disease")
@@ -95,9 +95,8 @@ def cost(rows: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = corpora_parser(__doc__)
     parser.add_argument("measure", choices=("accuracy", "cost"))
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
     parser.add_argument("--only", nargs="+", choices=TWO_TABLES + REFERENCES, default=TWO_TABLES + REFERENCES)
     parser.add_argument("--trained", action="store_true", help="train on each corpus of two tables")
     parser.add_argument("--without", type=Path, metavar="DIR", help="the --leave-out of the refit")

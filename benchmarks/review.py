@@ -6,15 +6,14 @@ Each batch is applied by `update --learn`. Two random mentions are almost never 
 drawn from rows that share a word. A wrong answer is the opposite of the true one.
 """
 
-import argparse
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import coref_spark as cs
+from benchmarks.corpora import corpora_parser
 
 NAMES = ("arnetminer", "ncbi-disease", "aida", "reverb", "records/chicago-childcare", "records/affiliations")
 BATCHES, ANSWERS, WRONG_SHARE = 4, 50, 0.05
@@ -53,8 +52,7 @@ WAYS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--only", nargs="+", default=NAMES, metavar="NAME")
     parser.add_argument("--part", choices=("train", "test"), default="test", help="tune on train; report on test")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))

@@ -5,7 +5,6 @@
 Needs the `topics` and `embeddings` extras. Latent semantic analysis of the text stands in for the user's column.
 """
 
-import argparse
 import time
 from pathlib import Path
 from statistics import mean
@@ -17,6 +16,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import coref_spark as cs
+from benchmarks.corpora import corpora_parser
 from coref_spark.evidence.embeddings import ENGLISH, load_encoder
 
 CORPORA = ("john-smith", "ecb-plus", "weps")
@@ -54,8 +54,7 @@ def measure(folder: Path, variant: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--only", nargs="+", default=CORPORA, metavar="NAME")
     parser.add_argument("--variants", nargs="+", default=list(VARIANTS), choices=list(VARIANTS))
     arguments = parser.parse_args()

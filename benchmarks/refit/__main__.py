@@ -9,7 +9,6 @@ labels rank. The workers and the aggregator of `train` then fit a network to the
 they fit several, each from another start.
 """
 
-import argparse
 import json
 import logging
 import tempfile
@@ -22,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.corpora import corpora_parser
 from benchmarks.refit.noise import with_noise
 from benchmarks.refit.pooling import pooled_pairs
 from benchmarks.refit.tables import Draw, draws, table_of
@@ -141,8 +141,7 @@ def write_left_out(observed: Observed, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
     parser.add_argument("--warm", action="store_true", help="let the present default stand in for the first passes")
