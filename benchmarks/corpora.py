@@ -17,7 +17,6 @@ NAMES = ("arnetminer", "weps", "patentsview", "wikilinks", "slavic-news", "ecb-p
 TEXT = ("john-smith", *NAMES, "reverb", "aida", "ncbi-disease")
 TABLES = ("historical-50k", "febrl3", "chicago-childcare", "affiliations", "musicbrainz-20k")
 RECORDS = (*TABLES, "dblp-acm", "abt-buy", "amazon-google")
-ALL = ("john-smith", *NAMES)
 
 
 class Corpus(NamedTuple):

@@ -10,7 +10,6 @@ they fit several, each from another start.
 """
 
 import json
-import logging
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -41,7 +40,6 @@ from coref_spark.scoring.network import Network
 from coref_spark.scoring.weights import Feature, named
 from coref_spark.settings.method import TrainSettings
 
-log = logging.getLogger(__name__)
 SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
 SCALES = (0.1, 0.2, 0.35, 0.35, 0.5, 0.85, 0.85)
 """How many tables each pass draws, as a share of a full one."""
