@@ -13,7 +13,7 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks.accuracy import accuracy_options, b3_f1, starting_from
+from benchmarks.accuracy import accuracy_options, split_f1, starting_from
 from benchmarks.corpora import splits
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.channels import Span
@@ -72,10 +72,11 @@ def main() -> None:
     print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
     for name in arguments.only:
         folders = splits(arguments.corpora, name)
-        start = starting_from(arguments.without / f"{name}.json") * (len(folders) > 1 or not arguments.trained)
+        needs_refitted = len(folders) > 1 or not arguments.trained
+        start = starting_from(arguments.without / f"{name}.json") if needs_refitted else ""
         train, cells = folders[0] / "train.parquet", []
         for settings in (*VARIANTS.values(), *(without(family, train) for family in arguments.families)):
-            scores = (b3_f1(folder, arguments.trained, 0, f"{start}{settings}") for folder in folders)
+            scores = (split_f1(folder, arguments.trained, 0, f"{start}{settings}") for folder in folders)
             cells.append("" if settings is None else f"{mean(scores):.3f}")
         print(f"| {name} | " + " | ".join(cells) + f" | {never_meet(train):.1%} |", flush=True)
 

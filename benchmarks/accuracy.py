@@ -3,9 +3,9 @@
     python -m benchmarks.refit --out /tmp/all.json --leave-out /tmp/without
     python -m benchmarks.accuracy --without /tmp/without [--seeds 3] [--only weps ...]
 
-Text is scored by B³ and records by pairs, after training only on the rows that had no label. `--without` holds the
-default model refitted without each corpus, which is what a new user can expect. The folds of a corpus overlap, so the
-shipped default has seen their test rows: training on folds starts from the refitted one too.
+Text is scored by B³ and records by pairs. A trained model is scored only on the records that had no label in training.
+`--without` holds the default model refitted without each corpus, which is what a new user can expect. The folds of a
+corpus overlap, so the shipped default has seen their test rows: training on folds starts from the refitted one too.
 """
 
 import argparse
@@ -27,7 +27,7 @@ def accuracy_options(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def b3_f1(folder: Path, trained: bool, seed: int = 0, settings: str = "") -> float:
+def split_f1(folder: Path, trained: bool, seed: int = 0, settings: str = "") -> float:
     """Resolve a split's test part under `settings`, in TOML, after training on its other part or not."""
     with tempfile.TemporaryDirectory() as scratch:
         config, model, run = (Path(scratch, name) for name in ("settings.toml", "model.json", "run"))
@@ -58,7 +58,7 @@ def main() -> None:
     for name in arguments.only:
         folders, unseen = splits(arguments.corpora, name), starting_from(arguments.without / f"{name}.json")
         columns = [
-            [mean(b3_f1(folder, trained, seed, settings) for folder in folders) for seed in range(arguments.seeds)]
+            [mean(split_f1(folder, trained, seed, settings) for folder in folders) for seed in range(arguments.seeds)]
             for trained, settings in ((True, unseen if len(folders) > 1 else ""), (False, unseen), (False, ""))
         ]
         gap = max(max(scores) - min(scores) for scores in columns)

@@ -21,7 +21,7 @@ class Examples(NamedTuple):
 
 
 def fit(tables: list[Examples]) -> Calibrator:
-    """By cross-entropy."""
+    """Minimise the cross-entropy on at most MOST_ROWS rows of each table."""
     rng = np.random.default_rng(0)
     drawn = [rng.permutation(len(table.signals))[:MOST_ROWS] for table in tables]
     signals, targets = (
@@ -45,9 +45,8 @@ def fit(tables: list[Examples]) -> Calibrator:
         errors = weights * (expit(odds) - targets)
         back = errors @ second[width:].T * (1 - hidden**2)
         gradient = np.concatenate([(inputs.T @ back).ravel(), (inputs.T @ errors).ravel(), (hidden.T @ errors).ravel()])
-        return (
-            weights * ((1 - targets) * odds - log_expit(odds))
-        ).sum() + DECAY / 2 * flat @ flat, gradient + DECAY * flat
+        cross_entropy = (weights * ((1 - targets) * odds - log_expit(odds))).sum()
+        return cross_entropy + DECAY / 2 * flat @ flat, gradient + DECAY * flat
 
     start = rng.normal(0, 0.1, width * HIDDEN + (width + HIDDEN) * outputs)
     first, second = layers(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}).x)

@@ -89,9 +89,8 @@ def measures(rows: pd.DataFrame, calibration: Calibrator) -> list[float]:
 def resolved(table: pa.Table, run: Path) -> Path:
     """A run that is already there is used again."""
     if not (run / "manifest.json").exists():
-        pq.write_table(
-            table.drop_columns({"entity_id"} & {*table.column_names}), mentions := run.with_suffix(".parquet")
-        )
+        mentions = run.with_suffix(".parquet")
+        pq.write_table(table.drop_columns({"entity_id"} & {*table.column_names}), mentions)
         command("resolve", mentions, "--out", run)
     return run
 
@@ -108,7 +107,7 @@ def thinned(table: pa.Table) -> pa.Table:
 
 
 def corpus_placements(folder: Path, runs: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Of its training and its test part. For records those are one table with other labels, and so one run."""
+    """The placements of the training and the test part. For records both parts are one table, and so one run."""
     train, test = (pq.read_table(folder / f"{part}.parquet") for part in ("train", "test"))
     tested, train = resolved(test, runs / f"{folder.name}-test"), thinned(train)
     trained = tested if folder.parent.name == "records" else resolved(train, runs / f"{folder.name}-train")

@@ -44,7 +44,7 @@ MOST_HOLDERS = 12
 RIDGE = 0.05
 SCALES, NOISE = (0.2, 0.4, 0.7), 0.005
 """The least scale is taken whose B³ F1 is within NOISE of the best."""
-_write, _FEATURES = GRAPH.merge, len(GRAPH.shared)
+_write_features, _FEATURES = GRAPH.merge, len(GRAPH.shared)
 
 
 class Examples(NamedTuple):
@@ -76,7 +76,7 @@ def examples(graph: Generated, rng: np.random.Generator) -> Iterator[Examples]:
 def _features(room: np.ndarray, shape: Shape, sums: np.ndarray, dots: np.ndarray) -> np.ndarray:
     found = np.zeros((len(dots), _FEATURES))
     for pair in range(len(dots)):
-        for at in range(_write(room, 0, 0, shape, sums[pair, 0], sums[pair, 1], dots[pair])):
+        for at in range(_write_features(room, 0, 0, shape, sums[pair, 0], sums[pair, 1], dots[pair])):
             found[pair, room[at].index] = room[at].value
     return found
 
@@ -116,7 +116,7 @@ def fit(seen: list[Examples]) -> dict[str, float]:
 
 
 def write(weights: dict[str, float], scale: float) -> None:
-    """With the weights of shared neighbours scaled."""
+    """Replace the shipped weights. Those of shared neighbours are multiplied by `scale`."""
     scaled = {name: round(weight * scale ** name.startswith("neighbour"), 3) for name, weight in weights.items()}
     FITTED.write_text(json.dumps(scaled, indent=1) + "\n", encoding="utf-8")
 

@@ -9,7 +9,7 @@ from coref_spark.settings import Settings
 from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
 from experiments.runs import Chains, resolved, scores, train
-from experiments.study import Study, kept
+from experiments.study import Study, combined_rows
 
 SYSTEMS = {
     "SampleRank, leaf depth (thesis.toml)": (0.813, "leaf_depth", "samplerank"),
@@ -20,7 +20,7 @@ COLUMNS = {"count": "True count", "queue": "True count, queue alone", "free": "N
 
 
 def run(study: Study) -> None:
-    rows = kept(study, "accuracy", _thesis(study), _default(study))
+    rows = combined_rows(study, "accuracy", _thesis(study), _default(study))
     table = spread(rows, ["system"], COLUMNS)
     table.insert(0, "Published", published := pd.Series({name: found[0] for name, found in SYSTEMS.items()}))
     write_table(study, "accuracy", table)
@@ -36,13 +36,17 @@ def _thesis(study: Study) -> Iterator[dict]:
     for system, (_, regulariser, algorithm) in SYSTEMS.items():
         for test, model, seed in _trained(study, study.thesis(regulariser, algorithm=algorithm)):
             queue = Chains(test, model).last_state(seed)["b3_f1"]
-            yield {"system": system, "seed": seed, "queue": queue} | _both(test, model.settings, model, seed)
+            yield {"system": system, "seed": seed, "queue": queue} | _with_and_without_count(
+                test, model.settings, model, seed
+            )
 
 
 def _default(study: Study) -> Iterator[dict]:
     for test, model, seed in _trained(study, study.settings(None)):
-        yield {"system": "Default, trained", "seed": seed} | _both(test, model.settings, model, seed)
-        yield {"system": "Default, no labels", "seed": seed} | _both(test, study.settings(None), None, seed)
+        yield {"system": "Default, trained", "seed": seed} | _with_and_without_count(test, model.settings, model, seed)
+        yield {"system": "Default, no labels", "seed": seed} | _with_and_without_count(
+            test, study.settings(None), None, seed
+        )
 
 
 def _trained(study: Study, settings: Settings) -> Iterator[tuple[pd.DataFrame, Model, int]]:
@@ -53,7 +57,7 @@ def _trained(study: Study, settings: Settings) -> Iterator[tuple[pd.DataFrame, M
             yield test, model, seed
 
 
-def _both(test: pd.DataFrame, settings: Settings, model: Model | None, seed: int) -> dict[str, float]:
+def _with_and_without_count(test: pd.DataFrame, settings: Settings, model: Model | None, seed: int) -> dict[str, float]:
     return {
         column: scores(resolved(test, Request(settings, model, seed, count)).assignments, test)["b3_f1"]
         for column, count in (("count", test.entity_id.nunique()), ("free", None))

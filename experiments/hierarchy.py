@@ -12,7 +12,7 @@ from coref_spark.scoring.model import Model
 from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
 from experiments.runs import Chains, Result, resolved
-from experiments.study import Study, half_trained, kept
+from experiments.study import Study, combined_rows, half_trained
 
 THESIS = {"Thesis, leaf depth": "leaf_depth", "Thesis, node count": "node_count"}
 PUBLISHED = {("John Smith", "Thesis, leaf depth"): 89.6, ("John Smith", "Thesis, node count"): 119.5}
@@ -21,7 +21,7 @@ YARDSTICK = {f"field:{name}": {"edge": 0.5} for name in ("context", "name:words"
 
 
 def run(study: Study) -> None:
-    rows, by = kept(study, "hierarchy", _thesis(study), _default(study)), ["corpus", "system"]
+    rows, by = combined_rows(study, "hierarchy", _thesis(study), _default(study)), ["corpus", "system"]
     rows = rows.sort_values("corpus", kind="stable")
     table = spread(rows, by, {"slope": "slope", "correlation": "correlation"}, digits=2)
     table.insert(0, "Published slope", pd.Series(PUBLISHED))

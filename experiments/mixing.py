@@ -10,7 +10,7 @@ from coref_spark.settings.loading import settings_from
 from coref_spark.workflows.resolve import Request
 from experiments.page import curves, panels, spread, write_figure, write_table
 from experiments.runs import resolved, scores, train
-from experiments.study import Study, kept, wikilinks_trained
+from experiments.study import Study, combined_rows, wikilinks_trained
 
 RULE = 0
 EFFORTS = (RULE, 0.3, 1, 3, 10)
@@ -19,7 +19,7 @@ MEASURED = {"b3_f1": "B³ F1", "agreement": "Agreement between seeds"}
 
 
 def run(study: Study) -> None:
-    rows = kept(study, "mixing", _singh(study), _default(study)).sort_values("corpus", kind="stable")
+    rows = combined_rows(study, "mixing", _singh(study), _default(study)).sort_values("corpus", kind="stable")
     shown = rows[rows.effort.isin([RULE, max(EFFORTS)])]
     shown = shown.assign(stop=shown.effort.map({RULE: "by the rule", max(EFFORTS): f"{max(EFFORTS)} times the sweeps"}))
     by = ["corpus", "system", "stop"]

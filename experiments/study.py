@@ -79,8 +79,8 @@ def wikilinks_trained(study: Study, preset: str | None) -> Model:
     return train(whole_groups(study.wikilinks()[0], "doc_id", study.training), study.settings(preset))
 
 
-def kept(study: Study, name: str, others: Iterable[dict], default: Iterable[dict]) -> pd.DataFrame:
-    """The rows of both, of which `others` are stored, so that redrawing the default's need not measure them again."""
+def combined_rows(study: Study, name: str, others: Iterable[dict], default: Iterable[dict]) -> pd.DataFrame:
+    """The rows of `others`, then of `default`. The former are stored, so that a new default need not measure them."""
     file = study.out / "experiments" / "results" / f"{name}.csv"
     if not (study.default_only and file.exists()):
         file.parent.mkdir(parents=True, exist_ok=True)

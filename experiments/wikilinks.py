@@ -12,7 +12,7 @@ from coref_spark.scoring.model import Model
 from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
 from experiments.runs import resolved, scores
-from experiments.study import Study, kept, wikilinks_trained
+from experiments.study import Study, combined_rows, wikilinks_trained
 
 STRINGS, RIVAL, SINGH = "Unique strings", "Clustering baseline", "singh.toml"
 PUBLISHED = {STRINGS: "0.415 / 0.573", RIVAL: "0.430 / 0.648", SINGH: "0.514 / 0.737"}
@@ -25,7 +25,7 @@ RIVAL_STEP = Path(__file__).parent.parent / "benchmarks" / "rival_step.py"
 
 
 def run(study: Study) -> None:
-    rows = kept(study, "wikilinks", _others(study), _default(study))
+    rows = combined_rows(study, "wikilinks", _others(study), _default(study))
     table, error = spread(rows, ["system"], COLUMNS), 1 - rows.groupby("system").b3_f1.mean()
     table["B³ error cut"] = (1 - error / error[STRINGS]).map("{:.0%}".format)
     table["Published F1, pairwise / B³"] = pd.Series(PUBLISHED)

@@ -4,6 +4,7 @@
 
 Each seed draws its own columns, size, noise and entity sizes. Cells are strings or lists of strings, `entity_id` is on
 every row, and neither ids nor row order say anything. Figures measured on these tables must be marked as synthetic.
+The name of a family's or a case's function is part of its seed, so renaming one changes its tables.
 """
 
 from collections.abc import Callable

@@ -57,7 +57,7 @@ def network(rng: Chance) -> tuple[list[Entity], list[Edge]]:
 
 
 def _circles(rng: Chance, referents: list[Referent]) -> list[list[int]]:
-    """Those of the entities' own circle. Many who share a last word are one family."""
+    """For each entity, the members of its social circle. Those whose names end in one word often share a circle."""
     count, families, kin = len(referents) // rng.one(6, 12, 25), {}, rng.uniform(0.1, 0.5)
     members: dict[int, list[int]] = defaultdict(list)
     homes = []
@@ -98,11 +98,8 @@ def _wired(
 def _describe(rng: Chance, entities: list[Entity], circles: list[list[int]], edges: list[Edge]) -> None:
     """A description names some of the node's neighbours, so it repeats part of what the edges say."""
     subjects = {circle[0]: topic(rng, 40) for circle in circles}
-    named, length, personal = (
-        {id(row): other["name"] for row, other, _ in edges},
-        rng.one(8, 15, 30),
-        rng.uniform(0, 0.3),
-    )
+    named = {id(row): other["name"] for row, other, _ in edges}
+    length, personal = rng.one(8, 15, 30), rng.uniform(0, 0.3)
     for rows, circle in zip(entities, circles, strict=True):
         own = topic(rng, 8)
         for row in rows:

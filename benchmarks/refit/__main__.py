@@ -60,7 +60,7 @@ _FEATURES = b"features"
 def observe(corpora: Path, default: Default, folder: Path, draw: Draw) -> None:
     """Write one table's pairs, with the names of their features."""
     most = round(PAIRS_PER_SOURCE * draw.weight)
-    pairs, features = pooled_pairs(*table_of(draw, corpora), default, most, draw.seed, draw.eagerness)
+    pairs, features = pooled_pairs(*table_of(draw, corpora), default, most, draw.seed, draw.merge_bonus)
     # A table of namesakes has far more pairs to a mention, and must not outvote the rest.
     weights = values(pairs["weight"])
     pairs = with_columns(pairs, PAIRS, weight=weights * draw.weight / np.sqrt(max(weights.sum(), 1)))
@@ -118,7 +118,7 @@ def _renumbered(pairs: pa.Table, numbers: list[int]) -> pa.Table:
 
 
 def _untrained(seed: int) -> Network:
-    """Only the biases and the upper layers differ from 0, which is enough to set the units apart."""
+    """Only the biases and the upper layers differ from 0, which is enough to make the hidden units differ."""
     rng = np.random.default_rng(seed)
     matrix = rng.random((FIRST_INPUT + 1, WIDTH)) ** 3 * 0.4
     matrix[[BIAS, FIRST_INPUT]] = rng.normal(0, 0.5, (2, WIDTH))

@@ -24,11 +24,11 @@ EXAMPLES = 4000
 
 
 def pooled_pairs(
-    table: pa.Table, config: dict, default: Default, most: int, seed: int, eagerness: float
+    table: pa.Table, config: dict, default: Default, most: int, seed: int, merge_bonus: float
 ) -> tuple[pa.Table, list[Feature]]:
-    """About `most` PAIRS at the most, weighted by the mention so that tables count alike; and their features."""
-    price = {"model": {"node_count": -eagerness if default.members else 1.0}}  # with no weights, nothing merges
-    engine, settings, rng = LocalEngine(1), settings_from(config | price), np.random.default_rng(seed)
+    """Up to about `most` ranked pairs, weighted per mention so that tables count alike, and their features."""
+    node_cost = {"model": {"node_count": -merge_bonus if default.members else 1.0}}  # with no weights, nothing merges
+    engine, settings, rng = LocalEngine(1), settings_from(config | node_cost), np.random.default_rng(seed)
     mentions = without_noise(understand(engine.distribute(table), settings.input, labels=True), settings)
     found = prepare(engine, mentions, settings, "complete", seed)
     features, labels = features_of(found.job.layout, settings.model), found.labels
@@ -40,9 +40,8 @@ def pooled_pairs(
     repeated = 2 * (labels.mentions - labels.entities)
     weight = values(pairs["weight"]) / (share * (min(repeated, labels.mentions) + labels.mentions / 8 + 4))
     rows, inputs = _pooled(packed(pairs["features"], TOKEN), features, found.calibration)
-    return pairs.drop_columns(["weight", "features"]).append_column("weight", [weight]).append_column(
-        "features", rows
-    ), inputs
+    pairs = pairs.drop_columns(["weight", "features"]).append_column("weight", [weight])
+    return pairs.append_column("features", rows), inputs
 
 
 def _pooled(pairs: Packed, features: list[Feature], calibration: Calibration) -> tuple[pa.Array, list[Feature]]:

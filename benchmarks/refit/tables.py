@@ -35,7 +35,7 @@ LARGEST = 7000
 """Labelled rows. A larger corpus gives a part of about this size, and smaller ones."""
 _DRAWS = {"corpus": 6, "family": 22, "case": 40, "varied": 8, "unique": 30, "few": 20, "large": 3}
 _WEIGHTS = {"corpus": 1.0, "family": 0.9, "case": 1.8, "varied": 0.75, "unique": 1.2, "few": 0.6, "large": 0.9}
-_EAGERNESS = (0.0, 0.0, 3.0, 0.0, 1.5)
+_MERGE_BONUSES = (0.0, 0.0, 3.0, 0.0, 1.5)
 _UNIQUE = tuple(f"unique+{name}" for name in ("people", "firms", "citations", "products", "songs"))
 _VARIED = (
     *(f"unique+{name}" for name in ("graph_nodes", "affiliations")),
@@ -62,7 +62,7 @@ class Draw(NamedTuple):
     seed: int
     weight: float
     whole: bool = False
-    eagerness: float = 0.0
+    merge_bonus: float = 0.0
     """Added to the gain of every merge in the search. A model that has only met sound entities takes any large group
     for one, and on new data a first wrong merge then draws in more."""
 
@@ -80,7 +80,7 @@ def draws(number: int, scale: float) -> list[Draw]:
         for at in range(count):
             whole = sort == "corpus" and at == 0 and scale > 0.6
             weight = _WEIGHTS[sort] * (1 + 2 * whole) / (count + 2 * whole)
-            found.append(Draw(source, 200 * number + at, weight, whole, _EAGERNESS[at % len(_EAGERNESS)]))
+            found.append(Draw(source, 200 * number + at, weight, whole, _MERGE_BONUSES[at % len(_MERGE_BONUSES)]))
     return found
 
 
@@ -123,7 +123,8 @@ def _part(table: pa.Table, whole: bool, rng: np.random.Generator) -> pa.Table:
     kept = rng.permutation(groups.max() + 1)[groups] <= share * groups.max()
     if "doc_id" not in rows and not labelled.all():
         # A sample of the unlabelled records would break up their entities, so there are all of them or none.
-        kept = labelled | True if whole or (len(rows) < LARGEST and rng.random() < 0.5) else kept & labelled
+        keeps_all = whole or (len(rows) < LARGEST and rng.random() < 0.5)
+        kept = np.ones_like(kept) if keeps_all else kept & labelled
     others = [name for name in table.column_names if name not in _KEPT]
     dropped = [name for name in others if not whole and len(others) > 2 and rng.random() < 0.15]
     part = table.drop_columns(dropped).filter(kept)
