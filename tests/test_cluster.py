@@ -98,7 +98,7 @@ def test_spark_agrees_whatever_the_row_order_and_partitions(spark, example_run, 
     assert json.loads((tmp_path / "run" / "manifest.json").read_text())["engine"].startswith("Spark")
 
 
-@pytest.mark.parametrize("job", ["resolve", "train", "update", "extract"])
+@pytest.mark.parametrize("job", ["resolve", "link", "train", "update", "extract"])
 def test_each_job_is_its_command(job, monkeypatch):
     calls = []
     monkeypatch.setattr("coref_spark.cli.main", lambda *arguments, **options: calls.append((arguments, options)) or 2)
