@@ -1,5 +1,6 @@
 """Running commands as users do, and reading what they wrote."""
 
+import json
 import os
 import subprocess
 import sys
@@ -28,6 +29,21 @@ def python(*arguments, environment=None, **options):
 
 def coref_spark(*arguments, **options):
     return python("-m", "coref_spark", *arguments, **options)
+
+
+def rows_of(run, table):
+    return sorted(pq.read_table(run / table).to_pylist(), key=repr)
+
+
+def manifest_of(run):
+    return json.loads((run / "manifest.json").read_text())
+
+
+def entity_of(run):
+    rows = rows_of(run, "assignments")
+    found = {row["mention_id"]: row["entity_id"] for row in rows}
+    assert len(found) == len(rows)
+    return found
 
 
 def result(run):

@@ -25,11 +25,3 @@ def resolved(folder, rows, config="", constraints=(), options=()):
         options = (*options, "--constraints", folder / "constraints.jsonl")
     run_command("resolve", rows, "--out", folder / "run", "--config", folder / "config.toml", *options)
     return folder / "run"
-
-
-def rows_of(run, table):
-    return pq.read_table(run / table).to_pylist()
-
-
-def entity_of(run):
-    return {row["mention_id"]: row["entity_id"] for row in rows_of(run, "assignments")}

@@ -1,6 +1,5 @@
 """Running resolve and update on rows, and checking what must hold of every run."""
 
-import json
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
@@ -10,7 +9,7 @@ import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 from coref_spark.cli import main
-from tests.commands import EXAMPLE
+from tests.commands import EXAMPLE, entity_of, manifest_of, rows_of
 
 PEOPLE = csv.read_csv(EXAMPLE).drop_columns("entity_id").to_pylist()
 NEVER_REFRESH = "[update]\nrefresh_after = 1000\n"
@@ -53,21 +52,6 @@ class Runs:
             command += ["--config", out.with_suffix(".toml")]
         assert main([*map(str, command), "--out", str(out), "--quiet"]) == status
         return out
-
-
-def rows_of(run, table):
-    return sorted(pq.read_table(run / table).to_pylist(), key=repr)
-
-
-def manifest_of(run):
-    return json.loads((run / "manifest.json").read_text())
-
-
-def entity_of(run):
-    rows = rows_of(run, "assignments")
-    found = {row["mention_id"]: row["entity_id"] for row in rows}
-    assert len(found) == len(rows)
-    return found
 
 
 def members_of(run):

@@ -1,13 +1,13 @@
 """Resolving through the command line, for tests that only want the result."""
 
 import itertools
-import json
 from collections import defaultdict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from coref_spark.cli import main
+from tests.commands import entity_of
 
 _NUMBERS = itertools.count()
 
@@ -34,16 +34,8 @@ def run(command, rows, folder, *options, settings=""):
     return out
 
 
-def assignments(out):
-    return {row["mention_id"]: row["entity_id"] for row in pq.read_table(out / "assignments").to_pylist()}
-
-
 def resolved(rows, folder, *options, settings=""):
-    return assignments(run("resolve", rows, folder, *options, settings=settings))
-
-
-def manifest(out):
-    return json.loads((out / "manifest.json").read_text())
+    return entity_of(run("resolve", rows, folder, *options, settings=settings))
 
 
 def partition(entities):

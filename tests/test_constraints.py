@@ -10,8 +10,8 @@ from coref_spark.evidence.mentions import read_mentions
 from coref_spark.learning.pairs import prepare_pairs
 from coref_spark.learning.ranking import PairSampling, rank_pairs
 from coref_spark.settings import Settings
-from tests.commands import EXAMPLE
-from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_whole, entity_of, manifest_of, members_of, rows_of
+from tests.commands import EXAMPLE, entity_of, manifest_of, rows_of
+from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_whole, members_of
 
 CONTEXT = "the cellist played Elgar in Leeds with the Northern Sinfonia"
 TWINS = [{"mention_id": f"t{n}", "name": "Ottoline Farquhar", "context": CONTEXT} for n in range(4)]

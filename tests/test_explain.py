@@ -11,8 +11,8 @@ from coref_spark.cli import main
 from coref_spark.engines.local import LocalEngine
 from coref_spark.store import open_run
 from coref_spark.views import explain as explaining
-from tests.commands import EXAMPLE
-from tests.inspecting import entity_of, resolved, rows_of
+from tests.commands import EXAMPLE, entity_of, rows_of
+from tests.inspecting import resolved
 
 UNBOUNDED = "[features]\nbag_size = 0\n"
 

@@ -10,8 +10,8 @@ import pytest
 from coref_spark.cli import main
 from coref_spark.store import open_run
 from coref_spark.views.export import labelled_rows
-from tests.commands import EXAMPLE
-from tests.inspecting import resolved, rows_of, run_command
+from tests.commands import EXAMPLE, rows_of
+from tests.inspecting import resolved, run_command
 
 FORMULA = '=HYPERLINK("x","Ada")'
 

@@ -17,8 +17,8 @@ from coref_spark.kernels.parts import PART_COLUMNS, TOKEN, VALUE
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.store import FORMAT_VERSION, open_run
-from tests.commands import EXAMPLE
-from tests.living import PEOPLE, Runs, check_changes, check_whole, entity_of, manifest_of, rows_of
+from tests.commands import EXAMPLE, entity_of, manifest_of, rows_of
+from tests.living import PEOPLE, Runs, check_changes, check_whole
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -4,14 +4,13 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 from benchmarks.generators import FAMILIES, among_unrelated
+from tests.commands import ROOT
 
-ROOT = Path(__file__).parents[1]
 CASES = [family for family in FAMILIES if family.startswith("case:")]
 DIGEST = """
 import hashlib

@@ -9,8 +9,8 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.cli import main
-from tests.commands import result
-from tests.inspecting import rows_of, run_command
+from tests.commands import result, rows_of
+from tests.inspecting import run_command
 from tests.test_export import read
 
 GIVEN = ("Marta", "Oscar", "Ingrid", "Tobias", "Helen", "Victor", "Agnes", "Rupert", "Clara", "Dennis")

@@ -6,8 +6,8 @@ import pytest
 
 import coref_spark
 from coref_spark.cli import main
-from tests.commands import EXAMPLE
-from tests.living import PEOPLE, Runs, entity_of, members_of, rows_of
+from tests.commands import EXAMPLE, entity_of, rows_of
+from tests.living import PEOPLE, Runs, members_of
 from tests.test_link import LEFT
 
 

@@ -14,7 +14,7 @@ from coref_spark.evidence.mentions import read_mentions, understand_again
 from coref_spark.graphs.reading import read_edges
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.writing import write_table
-from tests.living import entity_of, manifest_of
+from tests.commands import entity_of, manifest_of
 from tests.test_mentions import LOCAL, kinds_of, of_table, of_text, rows_of
 
 NAMES = ["Ilse Varga", "Tomas Reyes", "Nora Hallidane", "Warren Tobin"]

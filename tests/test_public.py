@@ -3,20 +3,19 @@
 Add a line for each new public name. `python -m tests.test_public RUN` prints them all, given a run of the example.
 """
 
-import argparse
 import inspect
 import json
 import sys
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 import coref_spark as cs
 from coref_spark import ml
-from coref_spark.cli import build_parser
 from coref_spark.settings import Settings
 from tests.commands import EXAMPLE
+from tests.test_docs import COMMANDS, setting_names
 
 PROMISES = Path(__file__).with_name("public.txt")
 METHODS = ("Run.annotate", "Run.table", "Run.follow", "Model.save", "Model.load", "Model.as_json")
@@ -63,8 +62,7 @@ def usage(action):
 
 
 def commands():
-    (parsers,) = (each.choices for each in build_parser()._actions if isinstance(each, argparse._SubParsersAction))
-    for command, parser in parsers.items():
+    for command, parser in COMMANDS.items():
         needed = [each for each in parser._actions if each.required or not each.option_strings]
         positional = [each for each in needed if not each.option_strings]
         for given in calls(positional, lambda each: not each.required):
@@ -75,14 +73,6 @@ def commands():
                 option = f"command {command} {action.option_strings[0]}"
                 yield option if action.nargs == 0 else f"{option}={action.default}"
                 yield from (f"{option} {choice}" for choice in action.choices or ())
-
-
-def setting_names(settings, prefix="setting "):
-    for field in fields(settings):
-        if is_dataclass(value := getattr(settings, field.name)):
-            yield from setting_names(value, f"{prefix}{field.name}.")
-        else:
-            yield prefix + field.name
 
 
 def keys(prefix, value):
@@ -106,7 +96,8 @@ def results(path):
 
 
 def surface(run):
-    return list(dict.fromkeys([*commands(), *python_names(), *setting_names(Settings()), *results(run)]))
+    settings = (f"setting {table}.{name}" for table, name in setting_names(Settings()))
+    return list(dict.fromkeys([*commands(), *python_names(), *settings, *results(run)]))
 
 
 def test_no_promise_is_broken(example_run):

@@ -11,8 +11,8 @@ import pytest
 from benchmarks.synthetic import write_mentions
 from coref_spark.engines import local
 from coref_spark.metrics import evaluate_labels
-from tests.conftest import EXAMPLE
-from tests.resolving import assignments, manifest, partition, resolved, run, status_of
+from tests.commands import EXAMPLE, entity_of, manifest_of
+from tests.resolving import partition, resolved, run, status_of
 
 SMALL_UNITS = "[rounds]\nunit_size = 16\npanel = 8\nmost = 20\ntolerance = 0"
 
@@ -27,7 +27,7 @@ def test_example_is_resolved_well(example, example_run):
 
 
 def test_tables_agree_with_each_other(example, example_run):
-    found, entities = assignments(example_run), pq.read_table(example_run / "entities").to_pylist()
+    found, entities = entity_of(example_run), pq.read_table(example_run / "entities").to_pylist()
     assert sorted(found) == sorted(example["mention_id"].to_pylist())
     assert {entity["entity_id"]: entity["size"] for entity in entities} == Counter(found.values())
     for entity in entities:
@@ -47,7 +47,7 @@ def test_tree_has_one_root_and_each_entity_is_a_subtree(example_run):
             while nodes[node["parent_id"]]["entity_id"]:
                 node = nodes[node["parent_id"]]
             tops[mention] = node["node_id"]
-    assert partition(tops) == partition(assignments(example_run))
+    assert partition(tops) == partition(entity_of(example_run))
 
 
 def test_order_batches_threads_and_labels_change_nothing(tmp_path, monkeypatch):
@@ -80,7 +80,7 @@ def test_an_inflecting_language_is_noticed(endings, inflecting, tmp_path):
     draw = random.Random(0)
     stems = ["".join(draw.choices("bdklmnprz", k=6)).title() for _ in range(300)]
     names = [f"{stems[n]}{ending} {stems[n + 50]}{ending}" for n in range(50) for ending in endings] + stems[100:]
-    statistics = manifest(run("resolve", pa.table({"name": names}), tmp_path))["statistics"]
+    statistics = manifest_of(run("resolve", pa.table({"name": names}), tmp_path))["statistics"]
     assert (statistics["inflection"] > 0.5) == inflecting
 
 
@@ -118,8 +118,8 @@ def test_names_without_a_common_first_key_meet_in_later_rounds(tmp_path):
 def test_random_redistribution_brings_an_entity_together_too(tmp_path):
     rows = [{"mention_id": str(number), "name": ["Ilse Varga", "Tomas Reyes"][number % 2]} for number in range(200)]
     out = run("resolve", rows, tmp_path, settings=SMALL_UNITS + '\nredistribution = "random"\nparts = 2')
-    assert manifest(out)["rounds"][0]["entities"] > 20
-    assert partition(assignments(out)) == partition({row["mention_id"]: row["name"] for row in rows})
+    assert manifest_of(out)["rounds"][0]["entities"] > 20
+    assert partition(entity_of(out)) == partition({row["mention_id"]: row["name"] for row in rows})
 
 
 @pytest.mark.parametrize("entities", [1, 20, 46, 150, 293])
@@ -139,7 +139,7 @@ def test_smallest_inputs(names, tmp_path):
         {"mention_id": pa.array(map(str, range(len(names))), pa.string()), "name": pa.array(names, pa.string())}
     )
     out = run("resolve", table, tmp_path)
-    assert len(partition(assignments(out))) == len(pq.read_table(out / "entities")) == len(names)
+    assert len(partition(entity_of(out))) == len(pq.read_table(out / "entities")) == len(names)
 
 
 def test_useless_columns_change_nothing(example, example_run, tmp_path):
@@ -151,7 +151,7 @@ def test_useless_columns_change_nothing(example, example_run, tmp_path):
     table = pa.table(
         {**{name: example[name] for name in example.schema.names}, **{k: list(v) for k, v in useless.items()}}
     )
-    assert resolved(table, tmp_path) == assignments(example_run)
+    assert resolved(table, tmp_path) == entity_of(example_run)
 
 
 def test_numbers_count_by_distance(tmp_path):

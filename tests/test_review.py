@@ -12,8 +12,8 @@ from coref_spark.cli import main
 from coref_spark.constraints.followers import SHARED_WEIGHT, followers
 from coref_spark.constraints.pairs import understand_constraints
 from coref_spark.engines.local import LocalEngine
-from tests.commands import EXAMPLE
-from tests.inspecting import entity_of, resolved, rows_of, run_command
+from tests.commands import EXAMPLE, entity_of, rows_of
+from tests.inspecting import resolved, run_command
 
 TRUTH = pd.read_csv(EXAMPLE, dtype=str).set_index("mention_id").entity_id
 FORMATS = {

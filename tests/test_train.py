@@ -13,7 +13,7 @@ from coref_spark.metrics import evaluate_labels
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import open_run
 from coref_spark.views.report.weights import describe_weights
-from tests.conftest import EXAMPLE
+from tests.commands import EXAMPLE
 from tests.resolving import run, status_of
 
 QUICK = "[train]\nsearch_steps = 0\n"

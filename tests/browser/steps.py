@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.inspecting import entity_of, run_command
+from tests.commands import entity_of
+from tests.inspecting import run_command
 
 
 def tour(page):

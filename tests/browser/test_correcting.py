@@ -5,7 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.steps import applied, download, unfold
-from tests.inspecting import entity_of, resolved
+from tests.commands import entity_of
+from tests.inspecting import resolved
 
 DENY_STORAGE = "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied'); } })"
 

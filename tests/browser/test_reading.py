@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 
 from coref_spark.views.report import choosing
 from tests.browser.steps import applied, download, tour, unfold
-from tests.inspecting import entity_of, resolved, rows_of, run_command
+from tests.commands import entity_of, rows_of
+from tests.inspecting import resolved, run_command
 
 MARKUP = '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!-- $data'
 CONTRASTS = """() => {
