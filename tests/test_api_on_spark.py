@@ -74,7 +74,7 @@ def test_a_pipeline_is_fitted_saved_and_loaded(frame, tmp_path):
     assert len(list((tmp_path / "runs").iterdir())) == 1
 
 
-def test_the_manual_s_pipeline_needs_neither_labels_nor_ids(spark, frame, tmp_path, monkeypatch):
+def test_the_manual_s_pipeline_needs_neither_labels_nor_ids(frame, tmp_path, monkeypatch):
     pipeline = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)[-1]
     mentions = frame.select("name", "context").where("name LIKE '%Malley'")
     monkeypatch.chdir(tmp_path)

@@ -11,7 +11,7 @@ from coref_spark.learning.pairs import prepare_pairs
 from coref_spark.learning.ranking import PairSampling, rank_pairs
 from coref_spark.settings import Settings
 from tests.commands import EXAMPLE, entity_of, manifest_of, rows_of
-from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_whole, members_of
+from tests.updating import NEVER_REFRESH, PEOPLE, Runs, check_whole, members_of
 
 CONTEXT = "the cellist played Elgar in Leeds with the Northern Sinfonia"
 TWINS = [{"mention_id": f"t{n}", "name": "Ottoline Farquhar", "context": CONTEXT} for n in range(4)]
@@ -131,8 +131,8 @@ def test_in_training_only_the_given_pairs_are_ranked(runs):
     )
 
     def ranked(*rows):
-        course = prepare_pairs(engine, mentions, read_constraints(engine, str(runs.pairs(rows))), settings, 0)
-        return rank_pairs(engine, course.job, course.leaves, PairSampling(100.0, None)).count()
+        training = prepare_pairs(engine, mentions, read_constraints(engine, str(runs.pairs(rows))), settings, 0)
+        return rank_pairs(engine, training.job, training.leaves, PairSampling(100.0, None)).count()
 
     assert ranked(("t0", "s", "different"), ("t1", "u0", "different")) == 0
     assert ranked(("t0", "t1", "different")) > 0

@@ -18,7 +18,7 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.store import FORMAT_VERSION, open_run
 from tests.commands import EXAMPLE, entity_of, manifest_of, rows_of
-from tests.living import PEOPLE, Runs, check_changes, check_whole
+from tests.updating import PEOPLE, Runs, check_changes, check_whole
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -7,8 +7,8 @@ import pytest
 import coref_spark
 from coref_spark.cli import main
 from tests.commands import EXAMPLE, entity_of, rows_of
-from tests.living import PEOPLE, Runs, members_of
 from tests.test_link import LEFT
+from tests.updating import PEOPLE, Runs, members_of
 
 
 def looked_up(capsys, run, *arguments):

@@ -71,7 +71,7 @@ def test_taken_batches_may_be_deleted(home, night, tmp_path):
     assert planned(home) is None
 
 
-def test_hidden_files_and_empty_folders_are_no_batches(home, tmp_path):
+def test_hidden_files_and_empty_folders_are_no_batches(home):
     for path in ("_1/mentions.csv", "2/_SUCCESS", "3/mentions/_temporary/0.parquet", "4/removals/0.parquet"):
         home.write(f"inbox/{path}", {})
     assert [batch.tables for batch in pending(list_batches(home), {})] == [{"removals": "inbox/4/removals*"}]

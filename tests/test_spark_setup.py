@@ -71,7 +71,7 @@ def test_the_requirements_for_a_platform_leave_spark_out():
 
 
 @pytest.mark.parametrize(("sockets", "enabled"), [(socket, "true"), (SimpleNamespace(), "false")])
-def test_unix_sockets_are_used_only_where_python_has_them(sockets, enabled, monkeypatch, tmp_path):
+def test_unix_sockets_are_used_only_where_python_has_them(sockets, enabled, monkeypatch):
     monkeypatch.setattr(spark_session, "socket", sockets)
     monkeypatch.setattr(spark_session, "java_environment", dict)
     monkeypatch.setattr(spark_session, "SparkSession", sessions := MagicMock())

@@ -27,7 +27,7 @@ from coref_spark.store.checksums import manifest_checksum
 from coref_spark.updating.removals import understand_removals
 from coref_spark.workflows.update import Update, update
 from tests.commands import entity_of, manifest_of, rows_of
-from tests.living import NEVER_REFRESH, PEOPLE, Runs, check_changes, check_whole, members_of
+from tests.updating import NEVER_REFRESH, PEOPLE, Runs, check_changes, check_whole, members_of
 
 OLD, NEW = [row for n, row in enumerate(PEOPLE) if n % 10], PEOPLE[::10]
 PUBLIC = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "changes")

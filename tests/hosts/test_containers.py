@@ -54,7 +54,7 @@ class Image:
 
 
 @pytest.fixture
-def image(tmp_path, example_run):
+def image(tmp_path):
     """Only the build reaches this machine's network, for its packages."""
     clients = {name: value for name, value in os.environ.items() if name.startswith("PIP_") or "proxy" in name.lower()}
     host = Host("build", tmp_path / "build", {**clients, "PATH": PATH}, size="6g", is_isolated=False)

@@ -94,7 +94,7 @@ def test_two_nights_of_the_dag(cluster):
         nights.deliver(here, "2026-01-02", mentions=nights.mentions("eva5"), removals=[["fay4"]])
 
 
-def test_executors_that_no_worker_can_hold_are_waited_for_aloud(cluster):
+def test_a_wait_for_executors_that_no_worker_can_hold_is_explained(cluster):
     arguments = ["resolve", s3("people.csv"), "--out", s3("never"), "--master", MASTER, "--config", "cluster.toml"]
     waiting = cluster.client.start("python", "-m", "coref_spark", *arguments, "--quiet", PYTHONPATH=PACKAGE)
     try:
