@@ -36,17 +36,13 @@ def _thesis(study: Study) -> Iterator[dict]:
     for system, (_, regulariser, algorithm) in SYSTEMS.items():
         for test, model, seed in _trained(study, study.thesis(regulariser, algorithm=algorithm)):
             queue = Chains(test, model).last_state(seed)["b3_f1"]
-            yield {"system": system, "seed": seed, "queue": queue} | _with_and_without_count(
-                test, model.settings, model, seed
-            )
+            yield {"system": system, "seed": seed, "queue": queue} | _f1_by_count(test, model.settings, model, seed)
 
 
 def _default(study: Study) -> Iterator[dict]:
     for test, model, seed in _trained(study, study.settings(None)):
-        yield {"system": "Default, trained", "seed": seed} | _with_and_without_count(test, model.settings, model, seed)
-        yield {"system": "Default, no labels", "seed": seed} | _with_and_without_count(
-            test, study.settings(None), None, seed
-        )
+        yield {"system": "Default, trained", "seed": seed} | _f1_by_count(test, model.settings, model, seed)
+        yield {"system": "Default, no labels", "seed": seed} | _f1_by_count(test, study.settings(None), None, seed)
 
 
 def _trained(study: Study, settings: Settings) -> Iterator[tuple[pd.DataFrame, Model, int]]:
@@ -57,7 +53,7 @@ def _trained(study: Study, settings: Settings) -> Iterator[tuple[pd.DataFrame, M
             yield test, model, seed
 
 
-def _with_and_without_count(test: pd.DataFrame, settings: Settings, model: Model | None, seed: int) -> dict[str, float]:
+def _f1_by_count(test: pd.DataFrame, settings: Settings, model: Model | None, seed: int) -> dict[str, float]:
     return {
         column: scores(resolved(test, Request(settings, model, seed, count)).assignments, test)["b3_f1"]
         for column, count in (("count", test.entity_id.nunique()), ("free", None))
