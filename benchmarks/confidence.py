@@ -7,7 +7,6 @@ under a calibration that was fitted without its corpus. --fit also writes the on
 must follow every refit of the default model.
 """
 
-import argparse
 import json
 import tempfile
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.calibration import Examples, fit
-from benchmarks.corpora import command
+from benchmarks.corpora import command, corpora_parser
 from benchmarks.generators import FAMILIES
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.buffers import values
@@ -90,9 +89,8 @@ def measures(rows: pd.DataFrame, calibration: Calibrator) -> list[float]:
 def resolved(table: pa.Table, run: Path) -> Path:
     """A run that is already there is used again."""
     if not (run / "manifest.json").exists():
-        pq.write_table(
-            table.drop_columns({"entity_id"} & {*table.column_names}), mentions := run.with_suffix(".parquet")
-        )
+        mentions = run.with_suffix(".parquet")
+        pq.write_table(table.drop_columns({"entity_id"} & {*table.column_names}), mentions)
         command("resolve", mentions, "--out", run)
     return run
 
@@ -109,7 +107,7 @@ def thinned(table: pa.Table) -> pa.Table:
 
 
 def corpus_placements(folder: Path, runs: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Of its training and its test part. For records those are one table with other labels, and so one run."""
+    """The placements of the training and the test part. For records both parts are one table, and so one run."""
     train, test = (pq.read_table(folder / f"{part}.parquet") for part in ("train", "test"))
     tested, train = resolved(test, runs / f"{folder.name}-test"), thinned(train)
     trained = tested if folder.parent.name == "records" else resolved(train, runs / f"{folder.name}-train")
@@ -128,8 +126,7 @@ def print_row(name: str, found: list[float]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--without", nargs="+", default=(), metavar="NAME", help="corpora to leave out altogether")
     parser.add_argument("--runs", type=Path, help="keep the runs here, and use those that are there")
     parser.add_argument("--fit", action="store_true", help=f"write coref_spark/rounds/{confidence.FILE}")

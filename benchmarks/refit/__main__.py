@@ -9,9 +9,7 @@ labels rank. The workers and the aggregator of `train` then fit a network to the
 they fit several, each from another start.
 """
 
-import argparse
 import json
-import logging
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -22,6 +20,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.corpora import corpora_parser
 from benchmarks.refit.noise import with_noise
 from benchmarks.refit.pooling import pooled_pairs
 from benchmarks.refit.tables import Draw, draws, table_of
@@ -41,7 +40,6 @@ from coref_spark.scoring.network import Network
 from coref_spark.scoring.weights import Feature, named
 from coref_spark.settings.method import TrainSettings
 
-log = logging.getLogger(__name__)
 SHIPPED = Path(__file__).parents[2] / "coref_spark" / "default_model.json"
 SCALES = (0.1, 0.2, 0.35, 0.35, 0.5, 0.85, 0.85)
 """How many tables each pass draws, as a share of a full one."""
@@ -62,7 +60,7 @@ _FEATURES = b"features"
 def observe(corpora: Path, default: Default, folder: Path, draw: Draw) -> None:
     """Write one table's pairs, with the names of their features."""
     most = round(PAIRS_PER_SOURCE * draw.weight)
-    pairs, features = pooled_pairs(*table_of(draw, corpora), default, most, draw.seed, draw.eagerness)
+    pairs, features = pooled_pairs(*table_of(draw, corpora), default, most, draw.seed, draw.merge_bonus)
     # A table of namesakes has far more pairs to a mention, and must not outvote the rest.
     weights = values(pairs["weight"])
     pairs = with_columns(pairs, PAIRS, weight=weights * draw.weight / np.sqrt(max(weights.sum(), 1)))
@@ -120,7 +118,7 @@ def _renumbered(pairs: pa.Table, numbers: list[int]) -> pa.Table:
 
 
 def _untrained(seed: int) -> Network:
-    """Only the biases and the upper layers differ from 0, which is enough to set the units apart."""
+    """Only the biases and the upper layers differ from 0, which is enough to make the hidden units differ."""
     rng = np.random.default_rng(seed)
     matrix = rng.random((FIRST_INPUT + 1, WIDTH)) ** 3 * 0.4
     matrix[[BIAS, FIRST_INPUT]] = rng.normal(0, 0.5, (2, WIDTH))
@@ -141,8 +139,7 @@ def write_left_out(observed: Observed, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"), help="a folder for each corpus")
+    parser = corpora_parser(__doc__)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
     parser.add_argument("--warm", action="store_true", help="let the present default stand in for the first passes")
