@@ -83,9 +83,9 @@ def check_consistent(constraints: Constraints) -> None:
 def check_columns(engine: Engine, constraints: Constraints, rows: Dataset, reader: Reader) -> None:
     """Refuse `same` rows that tie together mentions which `features.distinct` or `features.agree` keeps apart."""
     settings, tied = reader.layout.settings, Components.of_hard(constraints)
-    rules = [("distinct", name) for name in settings.distinct] + [("agree", name) for name in settings.agree]
     if not len(tied.keys):
         return
+    rules = [("distinct", name) for name in settings.distinct] + [("agree", name) for name in settings.agree]
     for rule, name in rules:
         cells = rows.select(*dict.fromkeys(["mention_id", name])).map(partial(_values, reader, name), _VALUES)
         found = cells.join(engine.distribute(pa.table({"key": tied.keys})), "key", "inner").collect()

@@ -28,16 +28,16 @@ def followers(stored: StoredRun, answers: Constraints) -> Constraints:
     """A soft `same` from each follower, on the left, to its core. Pairs that are not two cores have none."""
     pairs, weights = answers.keys[:MOST_ANSWERS], dict[tuple[int, int], float]()
     forest = stored.table("forest").select(*SELECTING)
-    trees, placed = select_nodes(
-        forest.map(partial(_holding, pairs), forest.schema).collect(), stored.run.manifest["cut"]
-    )
+    entities = forest.map(partial(_holding, pairs), forest.schema).collect()
+    trees, placed = select_nodes(entities, stored.run.manifest["cut"])
     nodes, core = trees.data, cores(placed)
-    leaf = dict(
-        zip(nodes["key"][nodes["span"] == 1].tolist(), np.flatnonzero(nodes["span"] == 1).tolist(), strict=True)
-    )
+    leaves = np.flatnonzero(nodes["span"] == 1)
+    leaf = dict(zip(nodes["key"][leaves].tolist(), leaves.tolist(), strict=True))
     for ends in ([leaf[key] for key in pair] for pair in pairs.tolist() if all(key in leaf for key in pair)):
         sides = [_side(nodes, placed, *order) for order in (ends, ends[::-1])]
-        for end, side in zip(ends, sides, strict=True) if core[sides].tolist() == ends else ():
+        if core[sides].tolist() != ends:
+            continue
+        for end, side in zip(ends, sides, strict=True):
             below, leader = nodes[side : side + nodes["span"][side]], int(nodes["key"][end])
             keys = np.setdiff1d(below["key"][below["span"] == 1], [leader])[:MOST_FOLLOWERS].tolist()
             weights |= {(key, leader): max(SHARED_WEIGHT / len(keys), weights.get((key, leader), 0)) for key in keys}

@@ -15,6 +15,7 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.evidence.notation import with_notation
+from coref_spark.evidence.sides import SIDES
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
@@ -31,7 +32,6 @@ CONSTRAINTS = pa.schema(
         ("number", pa.int64()),  # what its tokens are made of, for as long as it is in force
     ]
 )
-SIDES = ("left", "right")
 RELATIONS = ("same", "different", "withdraw")
 MOST_CONSTRAINTS = 5_000_000
 MOST_WEIGHT = 10_000
@@ -134,15 +134,10 @@ def _checked(traced: Traced) -> Constraints:
     for side in SIDES:
         require(side, pc.not_equal(_trimmed(table, side), ""), "Give a mention_id")
     require("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"')
-    weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
-    require("weight", pc.or_(in_range, pc.equal(written, "")), weighing)
-    columns = [
-        *(undefused(table[side]) for side in SIDES),
-        relations,
-        weights,
-        pa.nulls(len(table), pa.int64()),
-        table["position"],
-    ]
+    weight_cure = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
+    require("weight", pc.or_(in_range, pc.equal(written, "")), weight_cure)
+    ids = [undefused(table[side]) for side in SIDES]
+    columns = [*ids, relations, weights, pa.nulls(len(table), pa.int64()), table["position"]]
     return Constraints(pa.table(columns, schema=_TRACED), traced.provenance)
 
 

@@ -31,11 +31,8 @@ def without_composed(rows: Dataset, columns: Sequence[Column], settings: InputSe
 
     def tally(table: pa.Table, own: np.ndarray) -> None:
         for number, column in enumerate(composed):
-            own[number] += (
-                pc.not_equal(table[column.name], composed_cells(table, column, settings).fill_null(""))
-                .combine_chunks()
-                .true_count
-            )
+            expected = composed_cells(table, column, settings).fill_null("")
+            own[number] += pc.not_equal(whole(table[column.name]), expected).true_count
 
     own = rows.sum(tally, len(composed)) if composed else np.zeros(0)
     dropped = {column.name for column, cells in zip(composed, own, strict=True) if not cells}

@@ -117,10 +117,8 @@ def _light(provenance: Provenance, settings: InputSettings, labels: bool, table:
     if blank >= 0:
         raise InputError(f"{where(blank)}: mention_id is empty. Give every row an id, or drop the column.")
     check_tokens([table[name] for name in table.column_names if name != "entity_id"], where, settings)
-    return pa.table(
-        [hash_strings(ids), content_hashes(without_positions(table), labels), _are_empty(table, settings)],
-        schema=_LIGHT,
-    )
+    contents = content_hashes(without_positions(table), labels)
+    return pa.table([hash_strings(ids), contents, _are_empty(table, settings)], schema=_LIGHT)
 
 
 def _are_empty(table: pa.Table, settings: InputSettings) -> np.ndarray:
@@ -184,7 +182,7 @@ def _conflict(rows: Dataset, key: int, provenance: Provenance, labels: bool) -> 
         _, firsts = np.unique(values(found["content"]), return_index=True)
         return found.take(np.sort(firsts)[:2])
 
-    first, *rest = rows.map(holders, schema).collect().sort_by([("position", "ascending")]).to_pylist()
+    first, *rest = rows.map(holders, schema).collect().sort_by("position").to_pylist()
     second = next(row for row in rest if row["content"] != first["content"])
     where = provenance.describe(first["position"], second["position"])
     if first["id"] != second["id"]:

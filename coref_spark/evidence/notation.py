@@ -89,9 +89,8 @@ def _reading(
     """A file that proves nothing follows the setting, or else the run or model, or else the other files."""
     notation = _notation(column)
     chosen = getattr(settings, notation.setting).removeprefix("auto")
-    overall = Proof(sum(p.first for p in proofs.values()), sum(p.second for p in proofs.values()), 0, None).way(
-        notation
-    )
+    total = Proof(sum(p.first for p in proofs.values()), sum(p.second for p in proofs.values()), 0, None)
+    overall = total.way(notation)
     expected, ways = chosen or column.notation, {}
     for file, proof in proofs.items():
         way = certain or proof.way(notation) or expected or overall
@@ -102,9 +101,8 @@ def _reading(
         ways[file] = way
     usual = certain or overall or expected or next(filter(None, ways.values()), "")
     by_file = {file: way or notation.ways[0] for file, way in ways.items() if proofs[file].doubtful}
-    return Reading(
-        replace(column, notation=usual), by_file, frozenset([usual, chosen, column.notation, *ways.values()])
-    )
+    in_use = frozenset([usual, chosen, column.notation, *ways.values()])
+    return Reading(replace(column, notation=usual), by_file, in_use)
 
 
 def _warn(proof: Proof, notation: Notation, way: str, expected: str, where: str) -> None:
@@ -155,8 +153,7 @@ def _respelled(readings: Sequence[Reading], table: pa.Table) -> pa.Table:
         for way in notation.ways:
             chosen = pa.array(doubtful & np.isin(files, [file for file, own in reading.by_file.items() if own == way]))
             if chosen.true_count:
-                cells = pc.replace_with_mask(
-                    cells, chosen, notation.respells(texts.filter(chosen), way, column, reading.in_use)
-                )
+                rewritten = notation.respells(texts.filter(chosen), way, column, reading.in_use)
+                cells = pc.replace_with_mask(cells, chosen, rewritten)
         table = table.set_column(table.schema.get_field_index(column.name), column.name, cells)
     return table

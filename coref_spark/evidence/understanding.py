@@ -1,6 +1,5 @@
 """Every column of a table with its kind, and those that are composed of others."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,7 +14,6 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import STANDARD, mapped_parts, plain
 from coref_spark.tables.provenance import Traced
 
-log = logging.getLogger(__name__)
 HALF_NAME = "original name"
 """What a column headed `name` is called when it holds only a part of the name."""
 YEARS_ALONE = 1.1
@@ -52,11 +50,8 @@ def find_columns(table: Traced, count: int, settings: InputSettings, known: Sequ
 
 
 def _column(name: str, kind: str, earlier: Mapping[str, Column]) -> Column:
-    return (
-        earlier[name]
-        if name in earlier and earlier[name].kind == kind and not earlier[name].parts
-        else Column(name, kind)
-    )
+    known = earlier.get(name)
+    return known if known and known.kind == kind and not known.parts else Column(name, kind)
 
 
 def _with_half_name(table: Traced) -> Traced:

@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 OPTIONAL = ("relation", "weight")
 _RELATIONS = ("relation", "predicate", "relationship", "label", "type")
 _TIDIED, _NAMED = own("tidied"), own("named")
-_FOUND = tuple(own(end) for end in ENDS)
+FOUND_ENDS = tuple(own(end) for end in ENDS)
+"""The working columns for what a look-up finds at each end of an edge."""
 
 
 def checked_edges(table: Traced) -> Dataset:
@@ -60,15 +61,15 @@ def attach(edges: Dataset, mentions: Dataset) -> tuple[Dataset, Dataset]:
     """
     names = with_column(mentions.select("mention_id", "name"), "name", TEXT, partial(_tidied, "name"))
     unique, found = grouped(names, hashed("name"), _unshared, names.schema).cache(), edges
-    for end, column in zip(ENDS, _FOUND, strict=True):
+    for end, column in zip(ENDS, FOUND_ENDS, strict=True):
         found = with_column(found, _TIDIED, TEXT, partial(_tidied, end))
         found = looked_up(found, end, mentions, "mention_id", {column: "mention_id"})
         found = looked_up(found, _TIDIED, unique, "name", {_NAMED: "mention_id"})
         found = with_column(found, column, TEXT, partial(_either, column, _NAMED))
         found = found.select(*(name for name in found.schema.names if name not in (_TIDIED, _NAMED)))
     found = found.cache()
-    loose = where(found.select(*ENDS, *_FOUND), _is_loose)
-    for end, column in zip(ENDS, _FOUND, strict=True):
+    loose = where(found.select(*ENDS, *FOUND_ENDS), _is_loose)
+    for end, column in zip(ENDS, FOUND_ENDS, strict=True):
         found = with_column(found, end, TEXT, partial(_either, column, end))
         loose = with_column(loose, end, TEXT, partial(_unless_found, end, column))
     return found.select(*edges.schema.names), loose.select(*ENDS).cache()
@@ -109,7 +110,7 @@ def _unshared(table: pa.Table) -> pa.Table:
 
 
 def _is_loose(table: pa.Table) -> pa.ChunkedArray:
-    return pc.or_(*(table[column].is_null() for column in _FOUND))
+    return pc.or_(*(table[column].is_null() for column in FOUND_ENDS))
 
 
 def _either(first: str, second: str, table: pa.Table) -> pa.ChunkedArray:

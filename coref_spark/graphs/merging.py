@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine, renamed
+from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.evidence.mention_ids import content_hashes
-from coref_spark.graphs.edges import pair_keys, relation_column
+from coref_spark.graphs.edges import FOUND_ENDS, pair_keys, relation_column
 from coref_spark.graphs.graph import ENDS, Dialect, Graph
 from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
 from coref_spark.graphs.pooling import as_lists, joined, pooled, united
@@ -17,8 +18,8 @@ from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.store import RunFolder
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, converted, is_list
 
-ENTITY, NAME, ALIASES, MEMBERS, DEGREE = map(own, ("entity", "name", "aliases", "members", "degree"))
-_FOUND = tuple(own(end) for end in ENDS)
+_ADDED = tuple(map(own, ("entity", "name", "aliases", "members", "degree")))
+ENTITY, NAME, ALIASES, MEMBERS, DEGREE = _ADDED
 _NODE_TABLES = ("mentions", "assignments", "entities")
 _DEGREES = pa.schema([(ENTITY, TEXT), (DEGREE, pa.int64())])
 
@@ -44,17 +45,7 @@ class Merged:
 
     def attributes(self) -> list[str]:
         """The columns of `nodes` that the input had, but for its id and its aliases."""
-        made = {
-            *self.graph.dialect.roles,
-            *self.composed,
-            "mention_id",
-            "aliases",
-            ENTITY,
-            NAME,
-            ALIASES,
-            MEMBERS,
-            DEGREE,
-        }
+        made = {*self.graph.dialect.roles, *self.composed, "mention_id", "aliases", *_ADDED}
         return [name for name in self.nodes.schema.names if name not in made]
 
     def with_ends(self, nodes: Dataset, column: str) -> Dataset:
@@ -81,23 +72,23 @@ def merge(engine: Engine, run: RunFolder, graph: Graph, by_relation: bool) -> Me
 
 
 def _at_ends(edges: Dataset, nodes: Dataset, on: str, column: str) -> Dataset:
-    for end, found in zip(ENDS, _FOUND, strict=True):
+    for end, found in zip(ENDS, FOUND_ENDS, strict=True):
         edges = looked_up(edges, end, nodes, on, {found: column})
     return edges
 
 
 def _redirected(edges: Dataset) -> Dataset:
     """With what was found at each end in its place."""
-    others = [name for name in edges.schema.names if name not in (*ENDS, *_FOUND)]
-    return renamed(edges.select(*_FOUND, *others), [*ENDS, *others])
+    others = [name for name in edges.schema.names if name not in (*ENDS, *FOUND_ENDS)]
+    return renamed(edges.select(*FOUND_ENDS, *others), [*ENDS, *others])
 
 
 def _has_both_ends(table: pa.Table) -> pa.ChunkedArray:
-    return pc.and_(*(table[found].is_valid() for found in _FOUND))
+    return pc.and_(*(table[found].is_valid() for found in FOUND_ENDS))
 
 
 def _is_no_new_loop(table: pa.Table) -> pa.ChunkedArray:
-    return pc.or_(pc.not_equal(*table.select(_FOUND).columns), pc.equal(*table.select(ENDS).columns))
+    return pc.or_(pc.not_equal(*table.select(FOUND_ENDS).columns), pc.equal(*table.select(ENDS).columns))
 
 
 def _pooled_edges(edges: Dataset, dialect: Dialect, relation: str | None) -> Dataset:
@@ -136,7 +127,7 @@ def _pooled_nodes(engine: Engine, run: RunFolder, dialect: Dialect) -> Dataset:
 def _all_aliases(table: pa.Table) -> pa.Array:
     """The other names of the entity's mentions, and then the aliases that they came with."""
     given = whole(table["aliases"])
-    given = converted(given, TEXTS) if is_list(given.type) else pc.split_pattern(as_text(given), "|")
+    given = converted(given, TEXTS) if is_list(given.type) else pc.split_pattern(as_text(given), ALIAS_SEPARATOR)
     both = pa.concat_arrays([whole(table[ALIASES]).cast(TEXTS), given.cast(TEXTS)])
     return united(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()), np.arange(0, len(both) + 1, 2))
 
@@ -169,7 +160,7 @@ def _degrees(table: pa.Table) -> pa.Table:
 
 def _with_combined_degrees(edges: Dataset, nodes: Dataset) -> Dataset:
     found = _at_ends(edges, nodes, ENTITY, DEGREE)
-    found = with_column(found, DEGREE, pa.int64(), lambda table: pc.add(*table.select(_FOUND).columns))
+    found = with_column(found, DEGREE, pa.int64(), lambda table: pc.add(*table.select(FOUND_ENDS).columns))
     return _recounted(found.select(*edges.schema.names, DEGREE), "combined_degree")
 
 

@@ -61,11 +61,9 @@ def _firsts(cells: pa.Array, starts: np.ndarray) -> pa.Array:
 
 def _sums(cells: pa.Array, starts: np.ndarray) -> pa.Array | None:
     """None unless all are numbers."""
-    numbers = cells if cells.type in (pa.int64(), pa.float64()) else None
-    if cells.type == TEXT:
-        numbers = parse_numbers(cells, ".")
-    if numbers is None:
+    if cells.type not in (pa.int64(), pa.float64(), TEXT):
         return None
+    numbers = parse_numbers(cells, ".") if cells.type == TEXT else cells
     sums = np.add.reduceat(values(numbers.fill_null(0)), starts[:-1])
     counted = np.add.reduceat(values(numbers.is_valid()), starts[:-1], dtype=np.int64) > 0
     return pc.if_else(counted, converted(pa.array(sums), cells.type), _firsts(cells, starts))

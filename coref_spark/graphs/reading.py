@@ -52,10 +52,10 @@ def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph
     file = _graphml_file(source) if isinstance(source, str) else None
     tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
     nodes = open_nodes(engine, engine.distribute(tables.nodes), settings, origin)
-    dialect = replace(tables.dialect, spellings=tables.dialect.spellings | _spellings(tables.nodes, nodes, settings))
-    return RawGraph(
-        nodes, Graph(read_edges(engine, engine.distribute(tables.edges), origin), dialect), tables.ids_are_names
-    )
+    spellings = tables.dialect.spellings | _spellings(tables.nodes.column_names, nodes, settings)
+    dialect = replace(tables.dialect, spellings=spellings)
+    edges = read_edges(engine, engine.distribute(tables.edges), origin)
+    return RawGraph(nodes, Graph(edges, dialect), tables.ids_are_names)
 
 
 def open_nodes(engine: Engine, table: str | Dataset, settings: InputSettings, origin: str = "the DataFrame") -> Traced:
@@ -97,8 +97,8 @@ def _graphml_file(source: str) -> File | None:
     return None
 
 
-def _spellings(given: Any, nodes: Traced, settings: InputSettings) -> dict[str, str]:
+def _spellings(given: list[str], nodes: Traced, settings: InputSettings) -> dict[str, str]:
     """The attributes that now go by the name of a standard column."""
-    gone = {plain(name): name for name in given.column_names if name not in nodes.names}
+    gone = {plain(name): name for name in given if name not in nodes.names}
     headers = {name: plain(settings.columns.get(name, name)) for name in nodes.names}
     return {name: gone[header] for name, header in headers.items() if header in gone}

@@ -27,11 +27,8 @@ def refresher(layout: Layout, edges: Dataset | None, mentions: Dataset) -> Refre
 def _refreshed(layout: Layout, arcs: Dataset, rows: Dataset, others: Dataset | None) -> Dataset:
     rows = rows.cache()
     forest = rows.select("id", "nodes").union(*([others.select("id", "nodes")] if others else []))
-    return (
-        rows.join(entries_of(arcs, members_of(forest)), "id")
-        .map(partial(_rows, layout, rows.schema), rows.schema)
-        .cache()
-    )
+    entries = entries_of(arcs, members_of(forest))
+    return rows.join(entries, "id").map(partial(_rows, layout, rows.schema), rows.schema).cache()
 
 
 def with_stored_edges(stored: StoredRun, assignments: Dataset, parts: Parts, keys: np.ndarray) -> Parts:
@@ -45,7 +42,7 @@ def with_stored_edges(stored: StoredRun, assignments: Dataset, parts: Parts, key
     entries = packed(where(found, lambda table: pc.is_in(table["id"], wanted)).collect()["entries"], ENTRY).data
     entries = entries[entries["part"] >= 0]
     entries = entries[np.argsort(entries["part"], kind="stable")]
-    return with_entries(layout, parts, np.array([0, len(keys)]), Packed(np.array([0, len(entries)]), entries))
+    return _with_entries(layout, parts, np.array([0, len(keys)]), Packed(np.array([0, len(entries)]), entries))
 
 
 def _assigned(keys: np.ndarray, table: pa.Table) -> pa.Table:
@@ -57,13 +54,13 @@ def _assigned(keys: np.ndarray, table: pa.Table) -> pa.Table:
 def _rows(layout: Layout, schema: pa.Schema, table: pa.Table) -> pa.Table:
     """An entity looks for partners again if the neighbours that it shares with others have changed."""
     old, row_starts = read_parts(table, len(layout))
-    new = with_entries(layout, old, row_starts, packed(table["entries"], ENTRY))
+    new = _with_entries(layout, old, row_starts, packed(table["entries"], ENTRY))
     changed = _digests(layout, old, row_starts) != _digests(layout, new, row_starts)
     columns = part_columns(new, row_starts) | {"terms": terms_of(layout, new, row_starts)}
     return with_columns(table, schema, **columns, pending=values(table["pending"]) | changed)
 
 
-def with_entries(layout: Layout, parts: Parts, row_starts: np.ndarray, entries: Packed) -> Parts:
+def _with_entries(layout: Layout, parts: Parts, row_starts: np.ndarray, entries: Packed) -> Parts:
     """The count of such a bag is that of its mentions' tokens, cut or not: for neighbours, their degrees."""
     first, bags = layout.find(EDGE_FIELDS[0]), parts.bags.copy()
     own = slice(first, first + len(EDGE_FIELDS))
@@ -83,9 +80,8 @@ def with_entries(layout: Layout, parts: Parts, row_starts: np.ndarray, entries: 
 
 
 def _digests(layout: Layout, parts: Parts, row_starts: np.ndarray) -> np.ndarray:
+    """For each entity, a checksum of the neighbours that it shares with another entity."""
     ids = parts.tokens["id"].astype(np.int64)
-    totals, bags = (
-        offsets(ids * (ids & 1)),
-        np.arange(len(parts.bags)) * len(layout) + layout.find(EDGE_FIELDS[BY_ENTITY]),
-    )
+    totals = offsets(ids * (ids & 1))
+    bags = np.arange(len(parts.bags)) * len(layout) + layout.find(EDGE_FIELDS[BY_ENTITY])
     return np.add.reduceat(totals[parts.token_starts[bags + 1]] - totals[parts.token_starts[bags]], row_starts[:-1])

@@ -46,7 +46,6 @@ def _moves(table: pa.Table) -> pa.Table:
     first, last = starts[:-1], starts[1:] - 1
     moved = (first == last) | (entities[first] != entities[last])
     first, last = first[moved], last[moved]
-    old, new = (
-        table["entity_id"].take(pa.array(at, mask=gone)) for at, gone in ((first, is_new[first]), (last, ~is_new[last]))
-    )
+    old = table["entity_id"].take(pa.array(first, mask=is_new[first]))
+    new = table["entity_id"].take(pa.array(last, mask=~is_new[last]))
     return pa.table([table["mention_id"].take(first), old, new], schema=MOVES)

@@ -14,7 +14,7 @@ from coref_spark.evidence.understanding import HALF_NAME
 from coref_spark.linking.alignment import Pair, align, given_pair
 from coref_spark.linking.likeness import Contents
 from coref_spark.linking.linkage import Linkage, LinkedTable, Mode
-from coref_spark.linking.reading import Source, check_filled, id_header, open_side, read_side
+from coref_spark.linking.reading import Source, id_header, open_side, read_side
 from coref_spark.linking.union import Sources, name_columns, projected
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
@@ -85,7 +85,8 @@ def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings,
         settings = replace(settings, columns=settings.columns | {"mention_id": header})
         table = open_side(engine, given.sources[side], side, settings)
     mentions, mapping = read_side(table, settings, own, (), labels)
-    check_filled(mentions)
+    if not mentions.count:
+        raise InputError(f"{mentions.origin}: has no rows, so there is nothing to link. Give a table with rows.")
     return Contents(mentions, mapping, settings)
 
 
@@ -133,6 +134,7 @@ def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettin
                 kinds[name] = "ignored"
             elif name == HALF_NAME:
                 kinds[name] = table.columns[column].kind
-            names |= {} if others else {plain(table.headers.get(column, column)): name}
+            if not others:
+                names[plain(table.headers.get(column, column))] = name
     names |= {plain(name): name for reading in linkage.readings.values() for name in reading.sources}
     return kinds | {names.get(plain(header), header): kind for header, kind in settings.kinds.items()}

@@ -40,9 +40,8 @@ def _links(table: pa.Table) -> pa.Table:
     starts, ends = (np.searchsorted(values(right["entity"]), values(left["entity"]), end) for end in ("left", "right"))
     lefts = np.repeat(np.arange(len(left)), ends - starts)
     left, right = left.take(lefts), right.take(starts[lefts] + places_in_runs(lefts))
-    return pa.table(
-        [left["id"], right["id"], pc.min_element_wise(left["confidence"], right["confidence"])], schema=LINKS
-    )
+    confidence = pc.min_element_wise(left["confidence"], right["confidence"])
+    return pa.table([left["id"], right["id"], confidence], schema=LINKS)
 
 
 def count_links(mentions: Dataset, links: Dataset) -> dict[str, int]:

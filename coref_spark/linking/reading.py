@@ -1,6 +1,5 @@
 """Each of the two tables, read by itself: its own ids, headers and notations."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,6 @@ from functools import partial
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.errors import InputError
 from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.mentions import understood
@@ -21,7 +19,6 @@ from coref_spark.tables.keyed import KEYS, distinct
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 
-log = logging.getLogger(__name__)
 Source = str | Dataset
 """A path, or the rows of a DataFrame."""
 
@@ -61,11 +58,6 @@ def id_header(table: Traced, settings: InputSettings, is_reference: bool, labels
         return None
     cells = table.rows.select(header)
     return header if distinct(cells.map(partial(_hashes, settings), KEYS)).count() == cells.count() else None
-
-
-def check_filled(table: Mentions) -> None:
-    if not table.count:
-        raise InputError(f"{table.origin}: has no rows, so there is nothing to link. Give a table with rows.")
 
 
 def _hashes(settings: InputSettings, table: pa.Table) -> pa.Table:

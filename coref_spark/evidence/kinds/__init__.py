@@ -19,7 +19,7 @@ from coref_spark.evidence.kinds import (
     text,
     title,
     vector,
-)  # fmt: skip
+)
 from coref_spark.evidence.kinds.kind import Kind
 
 KINDS: dict[str, Kind] = {

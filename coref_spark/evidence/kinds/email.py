@@ -3,12 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    folded,
-    nonempty,
-    part,
-    spelling,
-)
+from coref_spark.evidence.cleaning import folded, nonempty, part, spelling
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample

@@ -7,15 +7,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    ascii_words,
-    folded,
-    part,
-    prose,
-    replaced,
-    spelling,
-    trimmed,
-)
+from coref_spark.evidence.cleaning import ascii_words, folded, part, prose, replaced, spelling, trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample

@@ -4,11 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    spelling,
-    trimmed,
-    unspaced,
-)
+from coref_spark.evidence.cleaning import spelling, trimmed, unspaced
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.kinds.lists import URL

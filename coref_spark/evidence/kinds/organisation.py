@@ -5,10 +5,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    ascii_words,
-    unspaced,
-)
+from coref_spark.evidence.cleaning import ascii_words, unspaced
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.kinds.text import folded_cells
 from coref_spark.evidence.samples import HALF, Sample

@@ -3,10 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    ascii_words,
-    part,
-)
+from coref_spark.evidence.cleaning import ascii_words, part
 from coref_spark.evidence.kinds.given_name import is_given_name, name_parts
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample

@@ -3,11 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    part,
-    spelling,
-    trimmed,
-)
+from coref_spark.evidence.cleaning import part, spelling, trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.identifier import OF_AN_ENTITY, codes
 from coref_spark.evidence.kinds.kind import Kind

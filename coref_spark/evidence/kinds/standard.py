@@ -3,13 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    precomposed,
-    prose,
-    trimmed,
-    without,
-    without_nulls,
-)
+from coref_spark.evidence.cleaning import precomposed, prose, trimmed, without, without_nulls
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.entity_type import ENTITY_TYPE
 from coref_spark.evidence.kinds.kind import Kind

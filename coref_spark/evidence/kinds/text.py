@@ -2,9 +2,7 @@
 
 import pyarrow as pa
 
-from coref_spark.evidence.cleaning import (
-    folded,
-)
+from coref_spark.evidence.cleaning import folded
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.settings.input import InputSettings

@@ -7,9 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.errors import InputError
-from coref_spark.evidence.cleaning import (
-    trimmed,
-)
+from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.date import parse_dates
 from coref_spark.evidence.kinds.kind import Kind

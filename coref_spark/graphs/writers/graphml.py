@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from lxml import etree
 
 from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.evidence.cleaning import nonempty
+from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.graphs.graph import ENDS, Dialect
 from coref_spark.graphs.joins import own, with_column
 from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, Merged
@@ -48,8 +50,7 @@ def _nodes(merged: Merged, node_id: str) -> Dataset:
 
 
 def _aliases(table: pa.Table) -> pa.ChunkedArray:
-    joined = pc.binary_join(table[ALIASES], pa.scalar("|", TEXT))
-    return pc.if_else(pc.equal(joined, ""), None, joined)
+    return nonempty(pc.binary_join(table[ALIASES], pa.scalar(ALIAS_SEPARATOR, TEXT)))
 
 
 def _document(dialect: Dialect, nodes: Dataset, edges: Dataset, sink: pa.NativeFile) -> None:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.cleaning import nonempty
 from coref_spark.graphs.edges import pair_keys, relation_column
 from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR
 from coref_spark.graphs.joins import KEY, Computed, grouped, hashed, with_column
@@ -93,8 +94,7 @@ def _completed(rows: Dataset, **columns: tuple[pa.DataType, Computed]) -> Datase
 def _sources(name: str, table: pa.Table) -> pa.Array:
     if name in table.column_names and is_list(table[name].type):
         return converted(whole(table[name]), TEXTS)
-    cells = text_of(name, table)
-    lists = pc.split_pattern_regex(pc.if_else(pc.equal(cells, ""), None, cells), rf"{LIGHTRAG_SEPARATOR}|,\s*")
+    lists = pc.split_pattern_regex(nonempty(text_of(name, table)), rf"{LIGHTRAG_SEPARATOR}|,\s*")
     return lists.fill_null(pa.scalar([], TEXTS))
 
 
@@ -126,12 +126,9 @@ def _parquet(rows: Dataset, sink: pa.NativeFile) -> None:
 
 
 def _is_misnumbered(rows: Dataset) -> bool:
-    numbers = with_column(rows.select("human_readable_id"), "human_readable_id", TEXT, _numbers)
-    return bool(grouped(numbers, hashed("human_readable_id"), _faulty, numbers.schema).collect(1))
-
-
-def _numbers(table: pa.Table) -> pa.Array:
-    return text_of("human_readable_id", table)
+    name = "human_readable_id"
+    numbers = with_column(rows.select(name), name, TEXT, partial(text_of, name))
+    return bool(grouped(numbers, hashed(name), _faulty, numbers.schema).collect(1))
 
 
 def _faulty(table: pa.Table) -> pa.Table:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.cleaning import nonempty
 from coref_spark.graphs.edges import relation_column
 from coref_spark.graphs.graph import ENDS
 from coref_spark.graphs.joins import own, where, with_column
@@ -85,8 +86,8 @@ def _has_semicolon(table: pa.Table) -> pa.Array:
 
 def _joined(lists: pa.Array, delimiter: str) -> pa.Array:
     """An empty list is null, so that the node lacks the property."""
-    texts = pc.binary_join(relisted(lists, as_text(lists.flatten()).fill_null("")), pa.scalar(delimiter, TEXT))
-    return pc.if_else(pc.equal(texts, ""), None, texts)
+    texts = relisted(lists, as_text(lists.flatten()).fill_null(""))
+    return nonempty(pc.binary_join(texts, pa.scalar(delimiter, TEXT)))
 
 
 def _csv(rows: Dataset, headers: list[str], delimiter: str, sink: pa.NativeFile) -> None:
