@@ -69,7 +69,7 @@ def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dat
         table = adopt(source.documents, settings.input, required, ["doc_id"], "the DataFrame")
     if "doc_id" in settings.input.columns and "doc_id" not in table.names:
         origin, header = table.provenance.origin, settings.input.columns["doc_id"]
-        raise InputError(f'{origin}: no column "{header}" for doc_id. It has: {", ".join(table.names)}.')
+        raise InputError(f'{origin}: no column "{header}" for doc_id. Give one of: {", ".join(table.names)}.')
     return table.rows.map(partial(_keyed, source.spans_column), _ROWS), table.provenance
 
 

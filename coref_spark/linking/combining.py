@@ -48,7 +48,7 @@ def combine(
     left, right = tables.values()
     for name, header in settings.input.columns.items():
         if not known and name not in {*left.mapping, *right.mapping} and (labels or name != "entity_id"):
-            raise InputError(f'Neither table has the column "{header}", which --column {name}={header} names.')
+            raise InputError(f'Neither table has the column "{header}". Correct or drop --column {name}={header}.')
     pairs = align(left, right, [given_pair(left, right, *match) for match in given.matches])
     _check_overlap(left, right, pairs)
     sources = name_columns(pairs, {side: list(tables[side].columns) for side in SIDES}, (left.name, right.name))

@@ -31,7 +31,7 @@ class FeatureSettings:
     def __post_init__(self) -> None:
         require_at_least(self, "features", bag_size=0, summary_growth=1, names=1)
         if self.hash_bits and not 16 <= self.hash_bits <= 28:
-            raise InputError(f"features.hash_bits is {self.hash_bits}. Set it to 16 to 28, or to 0 to suit the input.")
+            raise InputError(f"features.hash_bits is {self.hash_bits}. Give 16 to 28, or 0 to suit the input.")
 
     def most_bits(self, mentions: int) -> int:
         """Unless it is set, the tables have a slot for each mention of a large input, up to 67 million."""
@@ -57,7 +57,7 @@ class ModelSettings:
         require_at_least(self, "model", strictness=1)
         require_at_least(self, "model", tuned_size=0, children=2, fewest_children=2, most_children=self.fewest_children)
         if not self.potentials:
-            raise InputError('model.potentials is empty. Give one at least, such as "link".')
+            raise InputError('model.potentials is empty. Give at least one, such as "link".')
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from coref_spark.errors import InputError
+from coref_spark.settings.method import require_at_least
 
 
 @dataclass(frozen=True)
@@ -15,5 +15,4 @@ class SparkSettings:
     """Spark's own properties, for a session that `--master` starts. A session from elsewhere is left as it is."""
 
     def __post_init__(self) -> None:
-        if self.partitions < 0 or self.partition_mb < 1:
-            raise InputError("[spark] partitions must be 0 or more, and partition_mb 1 or more.")
+        require_at_least(self, "spark", partitions=0, partition_mb=1)
