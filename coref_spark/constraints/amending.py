@@ -22,13 +22,13 @@ def amend(
     Withdrawals apply first, so that one file can reverse a constraint.
     """
     withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
-    if idle := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
-        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(idle), idle.cite(0))
+    if unmatched := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
+        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(unmatched), unmatched.cite(0))
     named = np.unique(np.concatenate([stored.keys, given.keys]))
     absent = np.setdiff1d(named, _among(engine, named, live))
     _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
-    reweighed = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
-    kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighed | np.isin(stored.contents, given.contents))
+    reweighted = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
+    kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighted | np.isin(stored.contents, given.contents))
     both = _joined(stored.where(kept), given, values(stored.table["number"]).max(initial=-1) + 1)
     left, right = np.isin(both.keys, absent).T
     if (lapsed := left | right).any():

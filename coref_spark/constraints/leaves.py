@@ -42,7 +42,7 @@ def constrained_leaves(
         folded = leaves.map(_bound, _TIED).map_groups("component", partial(_folded, job), ROUTED)
         leaves = leaves.map(_free, ROUTED).union(folded)
     if (constraints.says("same") & constraints.is_soft).any():
-        leaves = leaves.join(engine.distribute(_meetings(constraints)), "id").map(_rerouted, ROUTED)
+        leaves = leaves.join(engine.distribute(_shared_units(constraints)), "id").map(_rerouted, ROUTED)
     return leaves
 
 
@@ -88,13 +88,13 @@ def _folded(job: Job, table: pa.Table) -> pa.Table:
     return Subtrees(Packed(starts + each, nodes), parts, each).as_table(job.layout, ROUTED, **route)
 
 
-def _meetings(constraints: Constraints) -> pa.Table:
+def _shared_units(constraints: Constraints) -> pa.Table:
     """Mentions that are probably the same share their first unit, since their names may never bring them together."""
     same = constraints.says("same")
     linked = Components(constraints.where(same))
     wanted = np.isin(linked.labels, linked.label_of(constraints.keys[same & constraints.is_soft]))
-    return pa.table({"id": linked.keys[wanted], "meeting": hash_pairs(linked.labels[wanted], 0)})
+    return pa.table({"id": linked.keys[wanted], "shared_unit": hash_pairs(linked.labels[wanted], 0)})
 
 
 def _rerouted(table: pa.Table) -> pa.Table:
-    return with_columns(table, ROUTED, unit=pc.coalesce(table["meeting"], table["unit"]))
+    return with_columns(table, ROUTED, unit=pc.coalesce(table["shared_unit"], table["unit"]))

@@ -7,7 +7,7 @@ from coref_spark.evidence.columns import Column
 from coref_spark.evidence.samples import Sample
 from coref_spark.tables.headers import unused
 
-SOUND_SHARE = 0.85
+VALID_SHARE = 0.85
 _CELLS = (
     r"^(1\d|20)\d\d(\.0)?$",
     r"(?i)^((0?[1-9]|1[0-2])(\.0)?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)$",
@@ -20,7 +20,7 @@ _FEWEST_VALUES = (2, 12, 28)
 
 def dates_in_parts(samples: Sequence[Sample], taken: Collection[str]) -> Iterator[Column]:
     """Headers such as `birth_year`, `birth_month` and `birth_day`, or `by`, `bm` and `bd`, differ only in the unit."""
-    fitting = [[sample for sample in samples if sample.share(cell) >= SOUND_SHARE] for cell in _CELLS]
+    fitting = [[sample for sample in samples if sample.share(cell) >= VALID_SHARE] for cell in _CELLS]
     years, months, days = (
         {stem: sample.header for sample in found for stem in _stems(sample, unit)}
         for found, unit in zip(fitting, _UNITS, strict=True)

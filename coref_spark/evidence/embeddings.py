@@ -19,7 +19,7 @@ from coref_spark.settings.vectors import AUTO
 
 LONGEST = 128
 """Tokens read of each text. Most sentence encoders were trained on no more."""
-REMEMBERED = 1 << 15
+CACHED_TEXTS = 1 << 15
 """Texts whose embeddings a process keeps, so that one which recurs in another batch is not encoded again."""
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -66,7 +66,7 @@ class Encoder:
                 f"folder, of a sentence encoder with a tokenizer.json, and with {_GRAPH_FILES[0]} or the safetensors "
                 f"weights of one of: {', '.join(FAMILIES)}."
             ) from None
-        self.encode = lru_cache(REMEMBERED)(self._encode)
+        self.encode = lru_cache(CACHED_TEXTS)(self._encode)
 
     def _encode(self, text: str) -> np.ndarray:
         """One text at a time: in a padded batch, its last digits would depend on the others."""

@@ -24,7 +24,7 @@ from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
 from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
 
 log = logging.getLogger(__name__)
-_LIGHT = pa.schema([(name, pa.int64()) for name in ("key", "content", "empty")])
+_ROW_HASHES = pa.schema([(name, pa.int64()) for name in ("key", "content", "empty")])
 _CENSUS = pa.schema([(name, pa.int64()) for name in ("rows", "repeats", "empty", "low", "high", "conflict")])
 
 
@@ -107,18 +107,18 @@ def _numbered(stems: pa.Array, occurrences: np.ndarray) -> pa.Array:
 
 def _census(rows: Dataset, provenance: Provenance, settings: InputSettings, labels: bool) -> pa.Table:
     """A row of totals for each batch. Only hashes are shuffled."""
-    light = rows.map(partial(_light, provenance, settings, labels), _LIGHT)
-    return light.map_groups("key", _totals, _CENSUS).collect()
+    hashes = rows.map(partial(_row_hashes, provenance, settings, labels), _ROW_HASHES)
+    return hashes.map_groups("key", _totals, _CENSUS).collect()
 
 
-def _light(provenance: Provenance, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
+def _row_hashes(provenance: Provenance, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
     where, ids = partial(provenance.of_row, table), whole(table["mention_id"])
     blank = pc.index(pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)).fill_null(True), True).as_py()
     if blank >= 0:
         raise InputError(f"{where(blank)}: mention_id is empty. Give every row an id, or drop the column.")
     check_tokens([table[name] for name in table.column_names if name != "entity_id"], where, settings)
     contents = content_hashes(without_positions(table), labels)
-    return pa.table([hash_strings(ids), contents, _are_empty(table, settings)], schema=_LIGHT)
+    return pa.table([hash_strings(ids), contents, _are_empty(table, settings)], schema=_ROW_HASHES)
 
 
 def _are_empty(table: pa.Table, settings: InputSettings) -> np.ndarray:
@@ -131,15 +131,15 @@ def _are_empty(table: pa.Table, settings: InputSettings) -> np.ndarray:
     return empty
 
 
-def _totals(light: pa.Table) -> pa.Table:
-    order = np.argsort(keys := values(light["key"]))
-    keys, contents = keys[order], values(light["content"])[order]
+def _totals(hashes: pa.Table) -> pa.Table:
+    order = np.argsort(keys := values(hashes["key"]))
+    keys, contents = keys[order], values(hashes["content"])[order]
     repeated = keys[1:] == keys[:-1]
     conflicts = keys[1:][repeated & (contents[1:] != contents[:-1])]
     totals = {
         "rows": len(keys),
         "repeats": int(repeated.sum()),
-        "empty": pc.sum(light["empty"]).as_py(),
+        "empty": pc.sum(hashes["empty"]).as_py(),
         "low": int((contents & 0xFFFFFFFF).sum()),
         "high": int((contents >> 32).sum()),
         "conflict": int(conflicts[0]) if len(conflicts) else None,

@@ -85,7 +85,7 @@ def understood(
     settled = {(column.name, column.kind, column.parts) for column in known}
     for name in measured:
         column = found.columns[name]
-        _warn_of_strays(column, samples[name], origin)
+        _warn_of_unreadable(column, samples[name], origin)
         if (measures := KINDS[column.kind].measures) and (name, column.kind, column.parts) not in settled:
             if KINDS[column.kind].notation and rows.schema.field(name).type != TEXT:
                 column = with_notation(column, samples[name].cells, settings, origin)
@@ -108,9 +108,9 @@ def _as_stored(found: Understanding, settings: InputSettings, notations: Mapping
     return rows.cache() if rewritten else rows, rewritten
 
 
-def _warn_of_strays(column: Column, sample: Sample, origin: str) -> None:
-    if len(strays := sample.cells.filter(evidence(sample.cells, column, sample.settings).is_null())):
-        example = strays[0].as_py()[:60]
+def _warn_of_unreadable(column: Column, sample: Sample, origin: str) -> None:
+    if len(unreadable := sample.cells.filter(evidence(sample.cells, column, sample.settings).is_null())):
+        example = unreadable[0].as_py()[:60]
         log.warning(
             '%s: cells of "%s" such as "%s" are no %s, and no evidence.', origin, column.name, example, column.kind
         )

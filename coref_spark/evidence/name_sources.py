@@ -6,7 +6,7 @@ from coref_spark.evidence.kinds.lists import URL
 from coref_spark.evidence.kinds.person import ROLE
 from coref_spark.evidence.samples import HALF, Sample
 
-SOUND_SHARE, LONGEST_NAME, VARIED = 0.7, 20, 0.02
+VALID_SHARE, LONGEST_NAME, VARIED = 0.7, 20, 0.02
 _OTHER_NAME = r"maiden|birth|geburtsname|nick ?name|preferred|previous|former|old|alias|rufname"
 _NAME = r"\w*name|nom|nombre|nome|naam|label|title|titel|entity|mention|term|bezeichnung"
 
@@ -38,7 +38,7 @@ def missing_half(name: Sample, samples: Mapping[str, Sample], kinds: Mapping[str
     """The kind of `name` if it is only part of one, as it is beside `Vorname` or `surname`."""
     own = {kinds[header] for header, sample in samples.items() if not sample.hints(f"{ROLE}|{_OTHER_NAME}|middle")}
     lacking = {"given_name", "family_name"} - own
-    return lacking.pop() if len(lacking) == 1 and name.share(r"^\S+$") >= SOUND_SHARE else None
+    return lacking.pop() if len(lacking) == 1 and name.share(r"^\S+$") >= VALID_SHARE else None
 
 
 def _both_parts(given: list[Sample], family: list[Sample], others: list[Sample], roles: bool) -> list[Sample]:

@@ -17,7 +17,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import header_words
 from coref_spark.tables.portable import TEXT, as_text, is_list
 
-SAMPLE_CELLS, GLANCED_CHARACTERS = 1000, 300
+SAMPLE_CELLS, INSPECTED_CHARACTERS = 1000, 300
 MOST, HALF = 0.9, 0.5
 FEW_ROWS = 20
 """Below this, one value throughout or a run of numbers may well be chance."""
@@ -45,12 +45,12 @@ class Sample:
     @cached_property
     def words(self) -> pa.Array:
         """The start of each cell, as `ascii_words`."""
-        return ascii_words(pc.utf8_slice_codeunits(self.cells, 0, GLANCED_CHARACTERS)).fill_null("")
+        return ascii_words(pc.utf8_slice_codeunits(self.cells, 0, INSPECTED_CHARACTERS)).fill_null("")
 
     @cached_property
     def word_count(self) -> float:
         """The mean for a cell."""
-        starts = pc.utf8_slice_codeunits(self.cells, 0, GLANCED_CHARACTERS)
+        starts = pc.utf8_slice_codeunits(self.cells, 0, INSPECTED_CHARACTERS)
         return float(values(pc.count_substring_regex(starts, r"[\pL\pN\pM]+")).mean())
 
     @cached_property

@@ -18,10 +18,10 @@ _OPENING = re.compile(
     r"\s*+(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}<(?:!doctype html|html|head|body|div|p)\b[ >\r\n]",
     re.I | re.S,
 )
-_UNSEEN_TAGS = {"script", "style", "template", "noscript", "svg", "nav", "footer", "button", "select", "title"}
-_UNSEEN_ROLES = {"navigation", "search", "banner", "contentinfo"}
+_HIDDEN_TAGS = {"script", "style", "template", "noscript", "svg", "nav", "footer", "button", "select", "title"}
+_HIDDEN_ROLES = {"navigation", "search", "banner", "contentinfo"}
 # MediaWiki's own furniture. A navigation box lists hundreds of links, with no context but each other.
-_UNSEEN_CLASSES = {"mw-editsection", "mw-jump-link", "noprint", "catlinks", "printfooter", "navbox", "vector-dropdown"}
+_HIDDEN_CLASSES = {"mw-editsection", "mw-jump-link", "noprint", "catlinks", "printfooter", "navbox", "vector-dropdown"}
 _BLOCKS = re.compile(
     "p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|table|t[rdh]|caption|pre|blockquote|section|article|main|header|aside"
     "|figure|figcaption|address|form|details|summary|center|body"
@@ -42,7 +42,7 @@ def read_page(doc_id: str, html: str) -> Document:
 
 
 class _Element(NamedTuple):
-    unseen: bool = False
+    hidden: bool = False
     article: str | None = None
     """The one that it links to."""
     start: int = 0
@@ -67,8 +67,8 @@ class _Page:
         href = attributes.get("href")
         if href and (tag == "base" or (tag == "link" and attributes.get("rel") == "canonical")):
             self._url = f"https:{href}" if href.startswith("//") else href
-        unseen = self._in_unseen() or _is_unseen(tag, attributes)
-        self._open.append(_Element(unseen, article(href, self._url) if href and tag == "a" else None, self._length))
+        hidden = self._in_hidden() or _is_hidden(tag, attributes)
+        self._open.append(_Element(hidden, article(href, self._url) if href and tag == "a" else None, self._length))
         self._break_at(tag)
 
     def end(self, tag: str) -> None:
@@ -78,7 +78,7 @@ class _Page:
             self._links.append(TextSpan(element.start, self._length, entity_id=element.article))
 
     def data(self, text: str) -> None:
-        if self._in_unseen() or not text:
+        if self._in_hidden() or not text:
             return
         if text[0].isspace():
             self._gap = self._gap or " "
@@ -90,20 +90,20 @@ class _Page:
     def close(self) -> Document:
         return Document(self._doc_id, "".join(self._parts), tuple(self._links))
 
-    def _in_unseen(self) -> bool:
-        return bool(self._open) and self._open[-1].unseen
+    def _in_hidden(self) -> bool:
+        return bool(self._open) and self._open[-1].hidden
 
     def _break_at(self, tag: str) -> None:
         if _BLOCKS.fullmatch(tag):
             self._gap = "\n\n"
 
 
-def _is_unseen(tag: str, attributes: Mapping[str, str]) -> bool:
+def _is_hidden(tag: str, attributes: Mapping[str, str]) -> bool:
     return (
-        tag in _UNSEEN_TAGS
+        tag in _HIDDEN_TAGS
         or "hidden" in attributes
-        or attributes.get("role") in _UNSEEN_ROLES
+        or attributes.get("role") in _HIDDEN_ROLES
         or "display:none" in attributes.get("style", "").replace(" ", "")
         or (tag == "sup" and "reference" in attributes.get("class", ""))
-        or not _UNSEEN_CLASSES.isdisjoint(attributes.get("class", "").split())
+        or not _HIDDEN_CLASSES.isdisjoint(attributes.get("class", "").split())
     )

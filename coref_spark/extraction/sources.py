@@ -76,12 +76,12 @@ def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dat
 def _keyed(spans_column: str | None, batch: pa.Table) -> pa.Table:
     nothing, texts = pa.nulls(len(batch), TEXT), batch[DOCUMENT_TEXT].fill_null("")
     given = batch["doc_id"] if "doc_id" in batch.column_names else nothing
-    ids = [doc_id.as_py() or _name_of(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
+    ids = [doc_id.as_py() or _derived_id(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
     spans = batch[spans_column] if spans_column else nothing
     return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, positions_of(batch)], schema=_ROWS)
 
 
-def _name_of(text: str) -> str:
+def _derived_id(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:DERIVED_ID_DIGITS]
 
 

@@ -14,7 +14,7 @@ from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.evidence.notation import respelled, settle
 from coref_spark.graphs.graph import ENDS
-from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
+from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, where, with_column
 from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
@@ -27,8 +27,8 @@ from coref_spark.wording import printable
 log = logging.getLogger(__name__)
 OPTIONAL = ("relation", "weight")
 _RELATIONS = ("relation", "predicate", "relationship", "label", "type")
-_TIDIED, _NAMED = own("tidied"), own("named")
-FOUND_ENDS = tuple(own(end) for end in ENDS)
+_NORMALISED, _NAMED = internal("normalised"), internal("named")
+FOUND_ENDS = tuple(internal(end) for end in ENDS)
 """The working columns for what a look-up finds at each end of an edge."""
 
 
@@ -59,14 +59,14 @@ def attach(edges: Dataset, mentions: Dataset) -> tuple[Dataset, Dataset]:
     A loose end stays as it was written, since an update may yet bring its node. The second dataset has only `source`
     and `target`, which are null where they were found.
     """
-    names = with_column(mentions.select("mention_id", "name"), "name", TEXT, partial(_tidied, "name"))
+    names = with_column(mentions.select("mention_id", "name"), "name", TEXT, partial(_normalised, "name"))
     unique, found = grouped(names, hashed("name"), _unshared, names.schema).cache(), edges
     for end, column in zip(ENDS, FOUND_ENDS, strict=True):
-        found = with_column(found, _TIDIED, TEXT, partial(_tidied, end))
+        found = with_column(found, _NORMALISED, TEXT, partial(_normalised, end))
         found = looked_up(found, end, mentions, "mention_id", {column: "mention_id"})
-        found = looked_up(found, _TIDIED, unique, "name", {_NAMED: "mention_id"})
+        found = looked_up(found, _NORMALISED, unique, "name", {_NAMED: "mention_id"})
         found = with_column(found, column, TEXT, partial(_either, column, _NAMED))
-        found = found.select(*(name for name in found.schema.names if name not in (_TIDIED, _NAMED)))
+        found = found.select(*(name for name in found.schema.names if name not in (_NORMALISED, _NAMED)))
     found = found.cache()
     loose = where(found.select(*ENDS, *FOUND_ENDS), _is_loose)
     for end, column in zip(ENDS, FOUND_ENDS, strict=True):
@@ -98,14 +98,14 @@ def _weights(provenance: Provenance, table: pa.Table) -> pa.Array:
     return weights
 
 
-def _tidied(name: str, table: pa.Table) -> pa.Array:
+def _normalised(name: str, table: pa.Table) -> pa.Array:
     """Two files seldom agree on spaces, or on how an accent is encoded."""
     return pc.utf8_trim_whitespace(pc.utf8_normalize(text_of(name, table), "NFKD"))
 
 
 def _unshared(table: pa.Table) -> pa.Table:
-    _, firsts, bearers = np.unique(values(table[KEY]), return_index=True, return_counts=True)
-    table = table.take(firsts[bearers == 1]).drop_columns(KEY)
+    _, firsts, counts = np.unique(values(table[KEY]), return_index=True, return_counts=True)
+    table = table.take(firsts[counts == 1]).drop_columns(KEY)
     return table.filter(pc.not_equal(table["name"], ""))
 
 

@@ -13,12 +13,12 @@ from coref_spark.tables.keyed import KeyOf
 Computed = Callable[[pa.Table], pa.Array | pa.ChunkedArray | np.ndarray]
 
 
-def own(name: str) -> str:
+def internal(name: str) -> str:
     """The name of a working column, which no attribute of a user's has."""
     return f"\x1f{name}"
 
 
-KEY = own("key")
+KEY = internal("key")
 
 
 def hashed(column: str) -> KeyOf:

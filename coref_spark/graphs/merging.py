@@ -12,13 +12,13 @@ from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.graphs.edges import FOUND_ENDS, pair_keys, relation_column
 from coref_spark.graphs.graph import ENDS, Dialect, Graph
-from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
+from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, where, with_column
 from coref_spark.graphs.pooling import as_lists, joined, pooled, united
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.store import RunFolder
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, converted, is_list
 
-_ADDED = tuple(map(own, ("entity", "name", "aliases", "members", "degree")))
+_ADDED = tuple(map(internal, ("entity", "name", "aliases", "members", "degree")))
 ENTITY, NAME, ALIASES, MEMBERS, DEGREE = _ADDED
 _NODE_TABLES = ("mentions", "assignments", "entities")
 _DEGREES = pa.schema([(ENTITY, TEXT), (DEGREE, pa.int64())])

@@ -11,7 +11,7 @@ from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.evidence.fields import EDGE_FIELDS
 from coref_spark.evidence.names.parsing import parse_names
 from coref_spark.graphs.graph import ENDS
-from coref_spark.graphs.joins import looked_up, own
+from coref_spark.graphs.joins import internal, looked_up
 from coref_spark.graphs.pooling import text_of
 from coref_spark.graphs.sameness import says_same
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
@@ -26,10 +26,10 @@ SAME_AS_COPIES = 4
 _ARCS = pa.schema([("key", pa.int64()), ("other", pa.int64()), ("name", pa.int64()), ("same", pa.bool_())])
 MEMBERS = pa.schema([(name, pa.int64()) for name in ("key", "id", "part")])
 """Each mention's entity, and the number of its part there."""
-_HELD = pa.schema([(name, pa.int64()) for name in ("token", "id", "part", "key", "field")])
-_WEIGHED = pa.schema([("id", pa.int64()), ("entry", pa.large_binary())])
+_TOKENS = pa.schema([(name, pa.int64()) for name in ("token", "id", "part", "key", "field")])
+_WEIGHTED = pa.schema([("id", pa.int64()), ("entry", pa.large_binary())])
 _ENTRIES = pa.schema([("id", pa.int64()), ("entries", pa.large_binary())])
-_NAMES = tuple(own(f"{end} name") for end in ENDS)
+_NAMES = tuple(internal(f"{end} name") for end in ENDS)
 
 
 def arcs_of(edges: Dataset, mentions: Dataset) -> Dataset:
@@ -46,8 +46,8 @@ def members_of(forest: Dataset) -> Dataset:
 def entries_of(arcs: Dataset, members: Dataset) -> Dataset:
     """For the `id` of each entity that has edges, its ENTRY records. A part's bag is the sum of its mentions'."""
     others = renamed(members, ["other", "other_id", "other_part"]).cache()
-    held = arcs.join(members, "key", "inner").join(others, "other", "inner").map(_held, _HELD)
-    return held.map_groups("token", _weighed, _WEIGHED).map_groups("id", _gathered, _ENTRIES).cache()
+    tokens = arcs.join(members, "key", "inner").join(others, "other", "inner").map(_tokens, _TOKENS)
+    return tokens.map_groups("token", _weighted, _WEIGHTED).map_groups("id", _gathered, _ENTRIES).cache()
 
 
 def _arcs(table: pa.Table) -> pa.Table:
@@ -67,7 +67,7 @@ def _members(table: pa.Table) -> pa.Table:
     return pa.table([nodes["key"][leaves], values(table["id"])[rows[leaves]], parts[leaves]], schema=MEMBERS)
 
 
-def _held(table: pa.Table) -> pa.Table:
+def _tokens(table: pa.Table) -> pa.Table:
     """An entity is not its own neighbour, and nor is an alias."""
     keys, ends, same = (values(table[name]) for name in ("key", "other", "same"))
     ids, parts, others = (values(table[name]) for name in ("id", "part", "other_id"))
@@ -77,12 +77,12 @@ def _held(table: pa.Table) -> pa.Table:
     tokens.append((LINKED, link, (here != there) & ~same))
     tokens += [(SAME_AS, hash_pairs(link, copy), (here != there) & same) for copy in range(SAME_AS_COPIES)]
     return pa.concat_tables(
-        pa.table([hash_pairs(token, field), ids, parts, keys, np.full(len(ids), field)], schema=_HELD).filter(wanted)
+        pa.table([hash_pairs(token, field), ids, parts, keys, np.full(len(ids), field)], schema=_TOKENS).filter(wanted)
         for field, token, wanted in tokens
     )
 
 
-def _weighed(table: pa.Table) -> pa.Table:
+def _weighted(table: pa.Table) -> pa.Table:
     """Two entities that share a neighbour gain 1 / log2 of how many have it, as in the index of Adamic and Adar."""
     tokens, ids, parts, keys, fields = (values(column) for column in table.columns)
     order = np.lexsort((keys, parts, ids, tokens))
@@ -96,7 +96,7 @@ def _weighed(table: pa.Table) -> pa.Table:
     entries = np.empty(len(order), ENTRY)
     entries["part"], entries["field"], entries["id"] = parts[order], fields[order], tokens & ~1 | (holders > 1)
     entries["mentions"], entries["weight"] = mentions, mentions * np.log2(holders.clip(min=2)) ** -0.5
-    return pa.table([ids, binaries(Packed(np.arange(len(order) + 1), entries))], schema=_WEIGHED)
+    return pa.table([ids, binaries(Packed(np.arange(len(order) + 1), entries))], schema=_WEIGHTED)
 
 
 def _gathered(table: pa.Table) -> pa.Table:

@@ -18,7 +18,7 @@ _PHRASE = (
     r"|(?:another|other|alternat(?:iv)?e|full|former|short|pen|stage) name)(?: of| for)?)"
 )
 _RELATION = rf"^(?:owl |skos |schema )?(?:is |has )?(?:{_PHRASE}|same|same ?as|exact match|identical)$"
-_HUMPS = (r"(\p{Ll})(\p{Lu})", r"\1 \2")
+_CAMEL_CASE = (r"(\p{Ll})(\p{Lu})", r"\1 \2")
 _ARTICLE, _SAME = r"(?:the )?", r"(?:are|refer to|name) (?:one and )?the same(?: (?:person|entity|thing|character)\b|$)"
 _STATEMENT = re.compile(
     rf"^{_ARTICLE}[AB] (?:(?:who |which )?(?:is |was |are )?(?:{_PHRASE}|known as) {_ARTICLE}[AB](?! s\b)"
@@ -29,7 +29,7 @@ _STATEMENT = re.compile(
 def says_same(edges: pa.Table, source_names: pa.ChunkedArray, target_names: pa.ChunkedArray) -> np.ndarray:
     """By its relation, or by a sentence of its description that says so of the two names, and of nothing between."""
     relations = text_of(relation_column(edges.schema), edges)
-    same = values(pc.match_substring_regex(_words(pc.replace_substring_regex(relations, *_HUMPS)), _RELATION))
+    same = values(pc.match_substring_regex(_words(pc.replace_substring_regex(relations, *_CAMEL_CASE)), _RELATION))
     descriptions = text_of("description", edges)
     hinted = pc.match_substring_regex(_words(descriptions), rf"\b(?:{_PHRASE}|known as|the same)\b")
     rows = np.flatnonzero(values(hinted))

@@ -21,7 +21,7 @@ _ONWARD = pa.schema([("key", pa.int64()), ("retired", TEXT), ("onward", TEXT)])
 def extend_lineage(lineage: Dataset, changes: Dataset) -> Dataset:
     """Add the ids that `changes` retires. Rows that led to one of them now lead past it, so one step always does."""
     retired = changes.map(_retired, LINEAGE).cache()
-    return lineage.map(_keyed, _KEYED).join(retired.map(_onward, _ONWARD), "key").map(_led_on, LINEAGE).union(retired)
+    return lineage.map(_keyed, _KEYED).join(retired.map(_onward, _ONWARD), "key").map(_redirected, LINEAGE).union(retired)
 
 
 def follow_ids(stored: StoredRun, entity_ids: Sequence[str]) -> list[str | None]:
@@ -53,7 +53,7 @@ def _onward(retired: pa.Table) -> pa.Table:
     return pa.table([hash_strings(retired["entity_id"]), *retired.columns], schema=_ONWARD)
 
 
-def _led_on(table: pa.Table) -> pa.Table:
+def _redirected(table: pa.Table) -> pa.Table:
     successors = pc.if_else(table["retired"].is_valid(), table["onward"], table["successor_id"])
     return pa.table([table["entity_id"], successors], schema=LINEAGE)
 

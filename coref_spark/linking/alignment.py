@@ -11,12 +11,12 @@ from coref_spark.settings.loading import nearest
 from coref_spark.tables.headers import header_words, plain
 
 Names = tuple[str, ...]
-_ENOUGH = _HINT = 0.25
+_THRESHOLD = _HINT = 0.25
 """The likeness at which two columns are lined up. Each hint from their kinds or headers is worth as much."""
 _GROWTH = 1.1
 """How much more alike two columns must become for a further one to be read as part of either."""
 _BY_HEADER_ALONE = ("aliases", "doc_id", "entity_type", "entity_id")
-_TELLING = ("email", "phone", "postcode", "address", "given_name", "family_name", "person", "organisation")
+_DISTINCTIVE_KINDS = ("email", "phone", "postcode", "address", "given_name", "family_name", "person", "organisation")
 _NAME_PARTS = ("given_name", "family_name")
 _NEVER_PARTS = (*_BY_HEADER_ALONE, "context", "document", "list", "date", "vector", "ignored")
 _VAGUE_WORDS = {"name", "id", "no", "number", "code", "date", "of", "the"}
@@ -96,7 +96,7 @@ def _by_content(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[
     scored = [(_score(left, one, right, other), one, other) for one, other in product(lefts, rights)]
     found = []
     for (score, reason), one, other in sorted(scored, key=lambda entry: -entry[0][0]):
-        if score >= _ENOUGH and one in lefts and other in rights:
+        if score >= _THRESHOLD and one in lefts and other in rights:
             found.append(Pair((one,), (other,), reason))
             lefts.remove(one)
             rights.remove(other)
@@ -109,10 +109,10 @@ def _score(left: Contents, one: str, right: Contents, other: str) -> tuple[float
         return 0.0, ""
     both_names = (left.name, right.name) == ((one,), (other,))
     named_alike = both_names and (content > 0 or kinds <= {"name", "person", "organisation"})
-    by_kind = named_alike or (len(kinds) == 1 and kinds <= set(_TELLING))
+    by_kind = named_alike or (len(kinds) == 1 and kinds <= set(_DISTINCTIVE_KINDS))
     shared = set(header_words(one).split()) & set(header_words(other).split()) - _VAGUE_WORDS
     by_header = content > 0 and any(len(word) > 2 for word in shared)
-    reason = "content" if content >= _ENOUGH else "kind" if by_kind else "header and content"
+    reason = "content" if content >= _THRESHOLD else "kind" if by_kind else "header and content"
     return content + _HINT * (by_kind + by_header), reason
 
 
@@ -120,7 +120,7 @@ def _grown(left: Contents, right: Contents, pair: Pair, pairs: Sequence[Pair]) -
     """The pair with one more column on one side, as `street` and `town` make up an `address`, if that fits better."""
     scored = [(likeness(left, wider.left, right, wider.right), wider) for wider in _wider(left, right, pair, pairs)]
     best, wider = max(scored, default=(0.0, None))
-    return wider if best >= max(_ENOUGH, _GROWTH * likeness(left, pair.left, right, pair.right)) else None
+    return wider if best >= max(_THRESHOLD, _GROWTH * likeness(left, pair.left, right, pair.right)) else None
 
 
 def _wider(left: Contents, right: Contents, pair: Pair, pairs: Sequence[Pair]) -> Iterator[Pair]:

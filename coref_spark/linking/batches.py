@@ -58,8 +58,8 @@ def _qualified_rows(linkage: Linkage, side: Side, table: pa.Table) -> pa.Table:
 
 
 def _qualified(linkage: Linkage, side: Side, ids: Cells) -> Cells:
-    told = pc.or_(*(pc.starts_with(ids, linkage.prefix(each)) for each in SIDES))
-    return pc.if_else(told, ids, pc.utf8_replace_slice(ids, 0, 0, linkage.prefix(side)))
+    has_prefix = pc.or_(*(pc.starts_with(ids, linkage.prefix(each)) for each in SIDES))
+    return pc.if_else(has_prefix, ids, pc.utf8_replace_slice(ids, 0, 0, linkage.prefix(side)))
 
 
 def _check_ids(stored: StoredRun, batch: Mentions, side: Side) -> None:

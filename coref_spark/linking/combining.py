@@ -91,11 +91,11 @@ def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings,
 
 
 def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> None:
-    def tells(pair: Pair) -> bool:
+    def is_evidence(pair: Pair) -> bool:
         return not _is_noise(left, right, pair) and pair.left[0] not in ("entity_id", "entity_type", "doc_id")
 
     by_alias = any("aliases" in one.columns and other.name for one, other in ((left, right), (right, left)))
-    if not any(map(tells, pairs)) and not by_alias:
+    if not any(map(is_evidence, pairs)) and not by_alias:
         lefts, rights = (", ".join([*table.headers.values()][:LISTED_COLUMNS]) for table in (left, right))
         raise InputError(
             f"{left.mentions.origin} and {right.mentions.origin} have nothing in common: "

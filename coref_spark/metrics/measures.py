@@ -10,8 +10,8 @@ from coref_spark.metrics.matching import heaviest_matching
 class Overlaps(NamedTuple):
     """The non-empty cells of the contingency table, in order of true entity, and its margins.
 
-    A predicted entity's size includes its `strangers`: unlabelled mentions, known to be in no true entity of the table.
-    Whether two strangers belong together is unknown, so no measure judges a link between them.
+    A predicted entity's size includes its `unlabelled` mentions, which are known to be in no true entity of the table.
+    Whether two of those belong together is unknown, so no measure judges a link between them.
     """
 
     true: np.ndarray
@@ -19,7 +19,7 @@ class Overlaps(NamedTuple):
     shared: np.ndarray
     true_sizes: np.ndarray
     predicted_sizes: np.ndarray
-    strangers: np.ndarray
+    unlabelled: np.ndarray
 
 
 class Score(NamedTuple):
@@ -33,14 +33,14 @@ class Score(NamedTuple):
 
 
 def count_overlaps(predicted: np.ndarray, true: np.ndarray) -> Overlaps:
-    """From each mention's entities, as numbers from 0. A stranger's true one is negative; not all are strangers."""
+    """From each mention's entities, as numbers from 0. A true one is negative if unknown; one at least is known."""
     labelled = true >= 0
     sizes = np.bincount(predicted)
     cells, shared = np.unique(true[labelled].astype(np.int64) * len(sizes) + predicted[labelled], return_counts=True)
     _, rows = np.unique(cells // len(sizes), return_inverse=True)
     judged, columns = np.unique(cells % len(sizes), return_inverse=True)
-    strangers = np.bincount(predicted[~labelled], minlength=len(sizes))
-    return Overlaps(rows, columns, shared, np.bincount(rows, shared), sizes[judged], strangers[judged])
+    unlabelled = np.bincount(predicted[~labelled], minlength=len(sizes))
+    return Overlaps(rows, columns, shared, np.bincount(rows, shared), sizes[judged], unlabelled[judged])
 
 
 def b_cubed(table: Overlaps, by_entity: bool = False) -> Score:
@@ -54,14 +54,14 @@ def b_cubed(table: Overlaps, by_entity: bool = False) -> Score:
 def pairwise(table: Overlaps) -> Score:
     """Where no pair is claimed none is wrong, and where there is none to find none is missed."""
     right = _pairs(table.shared)
-    claimed, wanted = _pairs(table.predicted_sizes) - _pairs(table.strangers), _pairs(table.true_sizes)
+    claimed, wanted = _pairs(table.predicted_sizes) - _pairs(table.unlabelled), _pairs(table.true_sizes)
     return Score(right / claimed if claimed else 1.0, right / wanted if wanted else 1.0)
 
 
 def muc(table: Overlaps) -> Score:
     """Vilain and others (1995). Without links it is zero, as in other scorers."""
     right = int((table.shared - 1).sum())
-    claimed = int((table.predicted_sizes - np.maximum(table.strangers, 1)).sum())
+    claimed = int((table.predicted_sizes - np.maximum(table.unlabelled, 1)).sum())
     wanted = int((table.true_sizes - 1).sum())
     return Score(right / claimed if claimed else 0.0, right / wanted if wanted else 0.0)
 

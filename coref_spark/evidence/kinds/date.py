@@ -17,7 +17,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import header_words
 from coref_spark.tables.portable import TEXT
 
-SOUND_SHARE, HINTED_SHARE = 0.7, 0.4
+VALID_SHARE, HINTED_SHARE = 0.7, 0.4
 """How many cells must be dates, without and with a header that says so. The rest may be corrupted."""
 BIRTH = r"dob|d o b|bday|born|\w*birth\w*|geb\w*|naissance|nacimiento|nascita"
 _HEADER = rf"{BIRTH}|dod|died|death|\w*date|\w*datum|fecha"
@@ -53,9 +53,9 @@ _CLOCK = r"(?i)(?P<part>(?:t|,? +)\d{1,2}:\d\d.*)$"
 
 
 def are_dates(sample: Sample) -> bool:
-    if sample.hints(_HEADER) and sample.share(_SERIAL) >= SOUND_SHARE:
+    if sample.hints(_HEADER) and sample.share(_SERIAL) >= VALID_SHARE:
         return True
-    enough = HINTED_SHARE if sample.hints(_HEADER) else SOUND_SHARE
+    enough = HINTED_SHARE if sample.hints(_HEADER) else VALID_SHARE
     return sample.share(r"\pN") > HALF and share_of(parse_dates(sample.cells, "dmy").is_valid()) >= enough
 
 

@@ -9,12 +9,12 @@ from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample
 from coref_spark.settings.input import InputSettings
 
-SOUND_SHARE = 0.7
+VALID_SHARE = 0.7
 _CELL = r"^(mailto:)?[^\s@;]+@[^\s@;]+$|<[^\s@;]+@[^\s@;]+>$"
 
 
 def _recognises(sample: Sample) -> bool:
-    return sample.share(_CELL) >= (HALF if sample.hints(r"e? ?mail\w*") else SOUND_SHARE)
+    return sample.share(_CELL) >= (HALF if sample.hints(r"e? ?mail\w*") else VALID_SHARE)
 
 
 def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:

@@ -1,7 +1,7 @@
 """Family names. Their cells look like those of towns, so `recognition` also looks for one beside a given name."""
 
 from coref_spark.evidence.cleaning import spelling
-from coref_spark.evidence.kinds.given_name import NAME_WORDS, name_parts
+from coref_spark.evidence.kinds.given_name import NAME_WORDS, folded_names
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample
 
@@ -30,4 +30,4 @@ def likeness(sample: Sample) -> float:
     return single + sample.variety + 2 * sample.share_in_words(_ENDINGS)
 
 
-FAMILY_NAME = Kind("family_name", name_parts, _recognises, "category", spelling)
+FAMILY_NAME = Kind("family_name", folded_names, _recognises, "category", spelling)

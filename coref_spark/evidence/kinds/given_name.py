@@ -43,7 +43,7 @@ def as_written(cells: pa.Array, settings: InputSettings) -> pa.Array:
     return pc.if_else(pc.is_in(texts, _ALSO_NAMES), texts, trimmed(texts, settings))
 
 
-def name_parts(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
+def folded_names(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
     return folded(as_written(cells, settings), replace(settings, placeholders=()))
 
 
@@ -64,4 +64,4 @@ def _formal_names() -> dict[str, str]:
     return {name: best[best[formal]] for name, formal in best.items()}
 
 
-GIVEN_NAME = Kind("given_name", name_parts, _recognises, "category", spelling, _formal_name)
+GIVEN_NAME = Kind("given_name", folded_names, _recognises, "category", spelling, _formal_name)

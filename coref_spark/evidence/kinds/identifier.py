@@ -20,7 +20,7 @@ OF_AN_ENTITY = (
 )
 """Headers of codes that are given to an entity and not to a row, so that they count even if no two rows share one."""
 CODE_CELL = r"^[\w.:/+=#{}-]*\d[\w.:/+=#{}-]*$|^[\d\s()+./-]+$|^[0-9a-f]{6,}$|^([A-Z]{1,4}[ -])?[A-Z]*\d[A-Z\d ./-]*$"
-SOUND_SHARE, VARIED = 0.8, 0.3
+VALID_SHARE, VARIED = 0.8, 0.3
 SHORT, LONG = 4, 6
 """Shorter codes are classes, and shorter whole numbers are quantities, unless the header says otherwise."""
 _NO_CODE = rf"{URL}|\d \pL{{4,}}( |$)|^\d\d?:\d\d(:\d\d)?$|^[1-9]\d{{0,2}}-+\d{{1,3}}$"
@@ -31,7 +31,7 @@ _HEADER = rf"{CODE}|\w*(number|nummer)|num|ref|reference|identifier|uuid|guid|sk
 def _recognises(sample: Sample) -> bool:
     if sample.hints(OF_AN_ENTITY) and sample.share(r"^[^,]{0,60}\d[^,]{0,60}$") >= HALF:
         return sample.share(r"^\S{5}|\d \d") >= HALF and sample.share(r"^\D?\d+[.,]\d\d?$") < HALF
-    if sample.share(CODE_CELL) < SOUND_SHARE or sample.hints(QUANTITY) or sample.share(_NO_CODE) >= HALF:
+    if sample.share(CODE_CELL) < VALID_SHARE or sample.hints(QUANTITY) or sample.share(_NO_CODE) >= HALF:
         return False
     length = np.median(values(pc.binary_length(unspaced(sample.words))))
     if are_numbers(sample) and not _are_codes(sample, length):
@@ -43,11 +43,11 @@ def _recognises(sample: Sample) -> bool:
 
 def _are_codes(sample: Sample, length: float) -> bool:
     """Quantities have fractions, are round, or differ in length."""
-    if sample.share(r"^\d[\d ]*(\.0)?$") < SOUND_SHARE or sample.share(r"\.\d*[1-9]") > 1 - MOST:
+    if sample.share(r"^\d[\d ]*(\.0)?$") < VALID_SHARE or sample.share(r"\.\d*[1-9]") > 1 - MOST:
         return False
     if sample.hints(CODE) or (sample.hints(_HEADER) and length >= SHORT):
         return True
-    even = np.mean(values(pc.binary_length(unspaced(sample.words))) == length) >= SOUND_SHARE
+    even = np.mean(values(pc.binary_length(unspaced(sample.words))) == length) >= VALID_SHARE
     return bool(even and (length >= LONG or sample.share(r"^0\d") > 0) and sample.share(r"00(\.0)?$") < HALF)
 
 

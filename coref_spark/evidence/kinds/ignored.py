@@ -18,12 +18,12 @@ ROW_NUMBER_SPAN = 1.2
 """Row numbers span at most this many times the rows, since some rows may have been deleted."""
 AFTER_YEAR, BEFORE_YEAR = 1800, 2100
 _OFFSETS = {"start", "end", "begin", "startchar", "endchar", "startoffset", "endoffset", "charstart", "charend"}
-_LOADING = (
+_LOAD_TIME_HEADER = (
     r"created|updated?|modified|load(ed)?|import(ed)?|ingest\w*|insert(ed)?|export(ed)?|extract(ed)?|synced|etl"
     r"|time ?stamp|ts|zeitstempel|erstellt|geandert"
 )
 _ROW = r"^(row|line|index|idx|zeile|unnamed)( ?(id|no|nr|num|number|0))?$"
-_HAPPENING = rf"{BIRTH}|publi\w+"
+_EVENT_HEADER = rf"{BIRTH}|publi\w+"
 _EPOCH, _PAST_THE_HOUR = r"^1\d{9}(\d{3}|\.\d+)?$", r"[T ]\d\d?:(\d[1-9]|[1-9]\d|00:(\d[1-9]|[1-9]\d))"
 
 
@@ -43,9 +43,9 @@ def reason(sample: Sample) -> str:
 
 
 def _is_timestamp(sample: Sample) -> bool:
-    if sample.hints(_LOADING):
+    if sample.hints(_LOAD_TIME_HEADER):
         return sample.share(_EPOCH) >= MOST or are_dates(sample)
-    return sample.share(_PAST_THE_HOUR) > HALF and not sample.hints(_HAPPENING) and are_dates(sample)
+    return sample.share(_PAST_THE_HOUR) > HALF and not sample.hints(_EVENT_HEADER) and are_dates(sample)
 
 
 def _counts_rows(sample: Sample, found: np.ndarray) -> bool:

@@ -11,7 +11,7 @@ from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample, share_of
 from coref_spark.settings.input import InputSettings
 
-SOUND_SHARE, DIALLED_SHARE = 0.7, 0.2
+VALID_SHARE, DIALLED_SHARE = 0.7, 0.2
 _HEADER = r"\w*phone\w*|tel|tele?fon\w*|mobile?|cell|handy|fax|msisdn|rufnummer|ph"
 _DIGITS = r"^\+?[\s()./-]*(\d[\s()./-]*){7,15}$"
 _DIALLED = r"^\+\d|^\(\d{2,5}\)|^(1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}$|^0\d{1,4}[ /]\d[\d ]{5,10}$"
@@ -20,7 +20,7 @@ _DIALLED = r"^\+\d|^\(\d{2,5}\)|^(1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}$|^0\d{1,4}[ 
 
 def _recognises(sample: Sample) -> bool:
     sound = share_of(pc.match_substring_regex(_first_number(sample.cells), _DIGITS))
-    return sound >= HALF if sample.hints(_HEADER) else sound >= SOUND_SHARE and sample.share(_DIALLED) >= DIALLED_SHARE
+    return sound >= HALF if sample.hints(_HEADER) else sound >= VALID_SHARE and sample.share(_DIALLED) >= DIALLED_SHARE
 
 
 def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:

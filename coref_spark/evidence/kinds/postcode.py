@@ -11,7 +11,7 @@ from coref_spark.evidence.kinds.number import CODE, QUANTITY
 from coref_spark.evidence.samples import FEW_ROWS, HALF, Sample
 from coref_spark.settings.input import InputSettings
 
-SOUND_SHARE, EVEN_SHARE = 0.6, 0.85
+VALID_SHARE, EVEN_SHARE = 0.6, 0.85
 _HEADER = r"zip\w*|post ?code|postal\w*|p ?code|plz|postleitzahl|postnummer|cep|pin ?code|eircode"
 _ANY = r"^[a-z\d ]{0,9}\d[a-z\d ]{0,9}$"
 _TYPICAL = r"^([a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|[1-9]\d{3} [a-z]{2}|\d{5} \d{4})$"
@@ -23,7 +23,7 @@ def _recognises(sample: Sample) -> bool:
         return sample.share_in_words(_ANY) >= HALF
     if sample.hints(f"{CODE}|{OF_AN_ENTITY}|{QUANTITY}|number"):
         return False
-    return sample.share_in_words(_TYPICAL) >= SOUND_SHARE or _are_bare_digits(sample)
+    return sample.share_in_words(_TYPICAL) >= VALID_SHARE or _are_bare_digits(sample)
 
 
 def _are_bare_digits(sample: Sample) -> bool:

@@ -17,14 +17,14 @@ from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import TEXT, is_list, relisted
 
-LONG_VECTOR, GLANCED_CELLS, CENTRE_DECIMALS = 8, 50, 7
+LONG_VECTOR, INSPECTED_CELLS, CENTRE_DECIMALS = 8, 50, 7
 _SEVERAL_NUMBERS = r"^[\[({]?[-+\d.eE]*[\s,;|][-+\d.eE\s,;|]*[\])}]?$"
 
 
 def _recognises(sample: Sample) -> bool:
     """Lists of numbers of one length. A few whole numbers are more likely codes, and `1,5` is one number."""
     cells = sample.cells
-    if share_of(pc.match_substring_regex(cells[:GLANCED_CELLS], _SEVERAL_NUMBERS)) < HALF:
+    if share_of(pc.match_substring_regex(cells[:INSPECTED_CELLS], _SEVERAL_NUMBERS)) < HALF:
         return False
     lists = _vectors(cells, sample.settings)
     lengths = values(pc.list_value_length(lists).drop_null())

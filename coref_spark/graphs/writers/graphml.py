@@ -13,7 +13,7 @@ from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.evidence.cleaning import nonempty
 from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.graphs.graph import ENDS, Dialect
-from coref_spark.graphs.joins import own, with_column
+from coref_spark.graphs.joins import internal, with_column
 from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, Merged
 from coref_spark.graphs.writers import ENTITY_ATTRIBUTE
 from coref_spark.tables.portable import TEXT, Cells, as_text, spelled
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 _TYPES = {pa.int64(): "long", pa.float64(): "double", pa.bool_(): "boolean"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
-_ID, _ALIAS_TEXT = own("id"), own("alias text")
+_ID, _ALIAS_TEXT = internal("id"), internal("alias text")
 _IDENTIFIERS = {"graph": (), "node": ("id",), "edge": ENDS}
 """The XML attributes of each element, which are the first columns of its rows."""
 

@@ -12,7 +12,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.cleaning import nonempty
 from coref_spark.graphs.edges import relation_column
 from coref_spark.graphs.graph import ENDS
-from coref_spark.graphs.joins import own, where, with_column
+from coref_spark.graphs.joins import internal, where, with_column
 from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, NAME, Merged
 from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import whole
@@ -26,7 +26,7 @@ _TYPES = {pa.int64(): "long", pa.float64(): "double", pa.float32(): "float", pa.
 _DELIMITERS = {";": ";", "\x1f": "U+001F"}
 """What may part the items of an array, and how the importer is told so. It has no way to escape one."""
 _HEADER_SYNTAX = re.compile(r"[:(){}\[\]\r\n]")
-_KIND = own("kind")
+_KIND = internal("kind")
 
 
 def write(merged: Merged, out: str, overwrite: bool) -> list[str]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
-from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, with_column
+from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, with_column
 from coref_spark.graphs.pooling import as_lists, united
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.tables.portable import TEXT, TEXTS, converted
@@ -15,7 +15,7 @@ from coref_spark.tables.portable import TEXT, TEXTS, converted
 _SUCCESSORS = pa.schema([("old", TEXT), ("new", TEXT)])
 _ITEMS = pa.schema([("id", TEXT), ("place", pa.int64()), ("old", TEXT)])
 _LISTS = pa.schema([("id", TEXT), ("items", TEXTS)])
-_FOUND = own("successor")
+_FOUND = internal("successor")
 
 
 def successors(rows: Dataset, old: str, new: str) -> Dataset:
