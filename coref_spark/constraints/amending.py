@@ -17,13 +17,15 @@ log = logging.getLogger(__name__)
 def amend(
     engine: Engine, stored: Constraints, given: Constraints, live: Dataset, removed: Dataset | None = None
 ) -> Constraints:
-    """`live` holds the `key` of every mention, and `removed` of those that a given row may name to no effect.
+    """`live` holds the `key` of every mention. A given row that names a `removed` key lapses, and is no error.
 
     Withdrawals apply first, so that one file can reverse a constraint.
     """
     withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
     if unmatched := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
-        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(unmatched), unmatched.cite(0))
+        log.warning(
+            "Withdrawals with no constraint to withdraw: %d, the first in %s.", len(unmatched), unmatched.cite(0)
+        )
     named = np.unique(np.concatenate([stored.keys, given.keys]))
     absent = np.setdiff1d(named, _among(engine, named, live))
     _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
@@ -61,7 +63,7 @@ def _check_known(given: Constraints, unknown: np.ndarray) -> None:
 
 
 def _joined(kept: Constraints, given: Constraints, first_number: int) -> Constraints:
-    """Rows that say the same count once. The new are numbered by their content, which no order of rows affects."""
+    """Repeated rows count once. New rows are numbered by their content, so their order does not matter."""
     order = np.lexsort((given.keys[:, 0], given.contents))
     contents, firsts = np.unique(given.contents[order], return_index=True)
     new = given.table.take(order[firsts][~np.isin(contents, kept.contents)])

@@ -1,8 +1,8 @@
 """An answer about two groups, made to hold for all their mentions.
 
-`review` asks about a join by the cores of its two sides. On its own, the answer would move just those two mentions. So
-the others of each side follow their core by soft constraints, which share one weight: a whole side is held firmly,
-whereas a stray in it is left to the evidence, and a later answer about a part of it outweighs this one.
+`review` shows one mention, the core, for each side of a join. On its own, the answer would move just those two. So the
+other mentions of a side, its followers, are tied to its core by soft constraints that divide one weight among them. The
+side as a whole is held firmly, but the evidence or a later answer can still pull a few mentions away.
 """
 
 from functools import partial

@@ -29,7 +29,7 @@ CONSTRAINTS = pa.schema(
     [
         *[(name, TEXT) for name in ("left", "right", "relation")],
         ("weight", pa.float64()),  # null on a hard constraint
-        ("number", pa.int64()),  # what its tokens are made of, for as long as it is in force
+        ("number", pa.int64()),  # identifies its tokens, and is fixed while it is in force
     ]
 )
 RELATIONS = ("same", "different", "withdraw")
@@ -62,12 +62,12 @@ class Constraints:
 
     @cached_property
     def pairs(self) -> np.ndarray:
-        """Equal for rows about the same two mentions, in either order."""
+        """Hashes that are equal for rows about the same two mentions, in either order."""
         return hash_pairs(self.keys.min(axis=1), self.keys.max(axis=1))
 
     @cached_property
     def contents(self) -> np.ndarray:
-        """Equal for rows that say the same."""
+        """Hashes that are equal for rows with the same pair, relation and weight."""
         weights = values(self.table["weight"].fill_null(0.0)).view(np.int64)
         return hash_pairs(hash_pairs(self.pairs, hash_strings(self.table["relation"])), weights)
 
@@ -85,7 +85,7 @@ class Constraints:
         return hashlib.sha256(np.unique(self.contents).tobytes()).hexdigest()[:32] if len(self) else None
 
     def mention(self, row: int, side: int) -> str:
-        """Quoted, for a message. `side` is a column of `keys`."""
+        """A mention's id in quotes, for a message. `side` is a column of `keys`."""
         return f'"{self.table[SIDES[side]][row].as_py()[:200]}"'
 
     def cite(self, row: int) -> str:

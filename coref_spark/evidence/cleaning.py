@@ -1,4 +1,4 @@
-"""Cells without what is no evidence: placeholders, spacing, case, accents and punctuation."""
+"""Removing from cells what is not evidence: placeholders, spacing, case, accents and punctuation."""
 
 import html
 import unicodedata
@@ -67,7 +67,7 @@ def part(texts: pa.Array, pattern: str) -> pa.Array:
 
 
 def replaced(texts: pa.Array, by: dict[str, str]) -> pa.Array:
-    """Each text that is a key of `by` gives way to its value."""
+    """Each text that is a key of `by` is replaced by its value."""
     found = pc.index_in(texts, pa.array(list(by), TEXT))
     return pc.coalesce(pa.array(list(by.values()), TEXT).take(found), texts)
 
@@ -87,7 +87,7 @@ def without_nulls(lists: pa.Array, items: pa.Array) -> pa.Array:
 
 
 def without(texts: pa.Array, placeholders: Sequence[str]) -> pa.Array:
-    """Only short cells are looked at, and the text itself is not copied unless one of them is a placeholder."""
+    """The texts with null for each placeholder. Only short cells are examined, and nothing is copied needlessly."""
     words = ["", *(word.lower().strip(_FILLER) for word in placeholders)]
     longest = max(len(word.encode()) for word in words) + FILLER_BYTES
     short = values(pc.less_equal(pc.binary_length(texts), longest).fill_null(False))

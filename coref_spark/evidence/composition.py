@@ -19,7 +19,7 @@ from coref_spark.tables.portable import TEXT, as_text
 
 
 def with_composed(rows: Dataset, columns: Sequence[Column], settings: InputSettings) -> Dataset:
-    """With the cells of these columns. One that a row has already stays, and a part that the rows lack is empty."""
+    """Add the composed columns. A cell that a row has already is kept, and a missing part counts as empty."""
     fields = {field.name: field.type for field in rows.schema} | {column.name: TEXT for column in columns}
     schema = pa.schema(fields.items())
     return rows.map(partial(_with_composed, columns, settings, schema), schema) if columns else rows

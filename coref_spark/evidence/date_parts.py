@@ -15,7 +15,7 @@ _CELLS = (
 )
 _UNITS = ("year|yr|y+|jahr|j+|annee|ano", "month|mon|mo|m+|monat|mois|mes", "day|d+|tag|t+|jour|dia")
 _FEWEST_VALUES = (2, 12, 28)
-"""That cells must show, where the headers say nothing."""
+"""How many distinct years, months and days the cells must show when the headers give no hint."""
 
 
 def dates_in_parts(samples: Sequence[Sample], taken: Collection[str]) -> Iterator[Column]:
@@ -40,7 +40,7 @@ def _stems(sample: Sample, unit: str) -> list[str]:
 
 
 def _by_cells(fitting: list[list[Sample]]) -> tuple[str, ...]:
-    """Only under headers that are no words, since a paper's year, issue and volume look much the same."""
+    """Guess from cells only if headers are numbers or single letters: a paper's year, issue and volume look alike."""
     found = [
         [sample.header for sample in samples if sample.distinct >= fewest and sample.hints(r"\d+|[a-z]")]
         for samples, fewest in zip(fitting, _FEWEST_VALUES, strict=True)

@@ -98,7 +98,7 @@ def load_encoder(model: str) -> Encoder:
 
 
 def embed(model: str, texts: pa.Array) -> np.ndarray:
-    """A row for each of the texts, of which there is one at least and none is null."""
+    """One embedding for each text. There must be at least one text, and none may be null."""
     encoder, distinct = load_encoder(model), pc.utf8_slice_codeunits(texts, 0, _CHARACTERS).dictionary_encode()
     return np.stack([encoder.encode(text) for text in distinct.dictionary.to_pylist()])[values(distinct.indices)]
 

@@ -40,7 +40,7 @@ def named_as_known(table: Traced, known: Sequence[Column]) -> Traced:
 
 
 def renaming(table: Traced, names: dict[str, str]) -> Traced:
-    """Only these columns, each under its new name."""
+    """Keep only these columns, each under its new name."""
     if list(names.values()) == table.names:
         return table
     rows = table.select(*names)
@@ -83,7 +83,7 @@ def _is_label(header: str) -> bool:
 
 
 def _without_results(table: Traced) -> Traced:
-    """An export that is fed back keeps only `entity_id` of what it added. Columns that made way get their names."""
+    """Drop `entity_name` and `confidence` from an export that is read back, and restore the columns they displaced."""
     if not {"mention_id", *_EXPORTED} <= set(table.names) or not any(map(_is_label, table.names)):
         return table
     log.info("%s is an export, so its entity_name and confidence are left out.", table.provenance.origin)

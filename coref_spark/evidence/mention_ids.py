@@ -70,7 +70,7 @@ def ids_of(table: pa.Table) -> pa.Array:
 
 
 def content_hashes(table: pa.Table, labels: bool = False) -> np.ndarray:
-    """A hash of each row that holds whatever the order, spelling and types of its columns.
+    """A hash of each row that does not depend on the order, spelling or types of its columns.
 
     An empty cell adds nothing, so neither does an empty column. Derived ids depend on this: it can never change.
     """

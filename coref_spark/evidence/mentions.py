@@ -74,7 +74,7 @@ def understood(
     labels: bool,
     notations: Mapping[str, str] | None = None,
 ) -> Mentions:
-    """As `understand`, for a table that is open. The `notations` of columns, if given, are beyond doubt."""
+    """As `understand`, for an open table. Any `notations` that are given are used, and not inferred."""
     origin = table.provenance.origin
     check_mapping(table, settings, known, labels)
     table, count, digest = identify(named_as_known(table, known), settings, labels)

@@ -53,7 +53,7 @@ def _both_parts(given: list[Sample], family: list[Sample], others: list[Sample],
 
 
 def _best(samples: Sequence[Sample]) -> list[Sample]:
-    """The one that tells the most rows apart."""
+    """The column that tells the most rows apart, in a list that is empty if there is none."""
     return sorted(samples, key=lambda sample: -sample.filled * sample.variety)[:1]
 
 

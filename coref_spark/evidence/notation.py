@@ -20,7 +20,7 @@ from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positio
 
 log = logging.getLogger(__name__)
 MAJORITY = 4
-"""Cells prove a way if they outnumber those of the other so many times, which may be slips."""
+"""Cells prove a way if they outnumber those of the other way by this factor. The rest may be typing errors."""
 _COUNTS = ("first", "second", "doubtful")
 _PROOFS = pa.schema([*((name, pa.int64()) for name in ("column", "file", *_COUNTS)), ("example", TEXT)])
 
@@ -30,9 +30,9 @@ class Proof(NamedTuple):
     second: int
     """How many cells make sense only in the first way, and only in the second."""
     doubtful: int
-    """How many need respelling."""
+    """How many cells need respelling."""
     example: str | None
-    """One that has a different value in each way."""
+    """A cell that has a different value in each way."""
 
     def way(self, notation: Notation) -> str:
         if max(self.first, self.second) < MAJORITY * min(self.first, self.second) or self.first == self.second:
@@ -54,7 +54,7 @@ class Reading:
 def settle(
     table: Traced, columns: Sequence[Column], settings: InputSettings, certain: Mapping[str, str]
 ) -> list[Reading]:
-    """For the columns of text that have a notation. That of a run's own rows is `certain`, by column."""
+    """Decide how each text column of numbers or dates is written. `certain` gives the ways that are known."""
     types = table.rows.schema
     written = [column for column in columns if KINDS[column.kind].notation and types.field(column.name).type == TEXT]
     if not written:

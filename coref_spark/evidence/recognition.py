@@ -15,7 +15,7 @@ from coref_spark.settings.input import InputSettings
 class Verdict(NamedTuple):
     kind: str
     reason: str = ""
-    """Where it is not plain."""
+    """Why the column has this kind, if that is not obvious."""
 
 
 def judge(sample: Sample) -> Verdict:
@@ -24,7 +24,7 @@ def judge(sample: Sample) -> Verdict:
 
 
 def recognise(rows: Dataset, samples: Mapping[str, Sample], settings: InputSettings) -> dict[str, Verdict]:
-    """Each column by itself, and then what only the other columns or all the rows can show."""
+    """Judge each column by itself, and then correct that by what the other columns or all the rows show."""
     verdicts = {name: judge(sample) for name, sample in samples.items()}
 
     def of_kind(kind: str) -> list[Sample]:

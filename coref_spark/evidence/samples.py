@@ -28,7 +28,7 @@ _HASHED = _COLUMNS.append(pa.field("hash", pa.int64()))
 
 @dataclass(frozen=True)
 class Sample:
-    """What a kind is recognised by."""
+    """A column's header and some of its cells, from which its kind is recognised."""
 
     header: str
     cells: pa.Array
@@ -49,7 +49,7 @@ class Sample:
 
     @cached_property
     def word_count(self) -> float:
-        """The mean for a cell."""
+        """The mean number of words in a cell."""
         starts = pc.utf8_slice_codeunits(self.cells, 0, INSPECTED_CHARACTERS)
         return float(values(pc.count_substring_regex(starts, r"[\pL\pN\pM]+")).mean())
 
@@ -70,7 +70,7 @@ class Sample:
         return bool(re.search(rf"\b(?:{pattern})\b", self.header_words))
 
     def share(self, pattern: str) -> float:
-        """Of the cells, as they are written, that match."""
+        """The share of the cells that match, as they are written."""
         return share_of(pc.match_substring_regex(self.cells, pattern))
 
     def share_in_words(self, pattern: str) -> float:

@@ -93,7 +93,7 @@ def _buckets(length: int) -> np.ndarray:
 
 
 def _weights(files: list[Path]) -> Weights:
-    """Under one set of names, whichever head the encoder was saved with and however long ago."""
+    """The weights under uniform names, whichever head or release the encoder was saved with."""
     import onnx  # noqa: F401  (it teaches NumPy bfloat16)
     from safetensors.numpy import load_file
 

@@ -17,17 +17,17 @@ from coref_spark.tables.provenance import Traced
 HALF_NAME = "original name"
 """What a column headed `name` is called when it holds only a part of the name."""
 YEARS_ALONE = 1.1
-"""A year that is filled so many times as often as its day stays evidence by itself."""
+"""A year column stays evidence by itself if it is filled more than this many times as often as the day."""
 
 
 @dataclass
 class Understanding:
     table: Traced
     columns: dict[str, Column]
-    """Not yet measured, unless they were known."""
+    """The columns have no spread or centre yet, unless a run or model supplied them."""
     samples: dict[str, Sample]
     reasons: dict[str, str] = field(default_factory=dict)
-    """For the kinds that are not plain."""
+    """Why a column has its kind, where that is not obvious."""
 
 
 def find_columns(table: Traced, count: int, settings: InputSettings, known: Sequence[Column]) -> Understanding:
@@ -59,7 +59,7 @@ def _with_half_name(table: Traced) -> Traced:
 
 
 def _add_chosen_compositions(found: Understanding, settings: InputSettings, known: Sequence[Column]) -> None:
-    """As a run or model composed them, unless `--column` says otherwise."""
+    """Add the columns that a run or model composed, and then those that `--column` composes."""
     names = found.table.names
     found.columns |= {column.name: column for column in known if set(column.parts) & set(names)}
     for name in settings.columns.keys() - {*names, "entity_id"}:

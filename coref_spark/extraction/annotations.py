@@ -47,7 +47,7 @@ def _parsed(item: str) -> Any:
 
 
 def _span(item: Any, wide: list[int]) -> tuple[TextSpan, Any]:
-    """The span, and its text if the tool has noted that. `wide` holds where UTF-16 needs two units for a character."""
+    """The span, and its text if the tool recorded it. `wide` holds the UTF-16 offsets of surrogate pairs."""
     if isinstance(item, list):
         item = dict(zip(("start", "end", "label"), item, strict=False))
     if "begin" in item:  # Spark NLP counts as Java does, in UTF-16 units, and includes the end

@@ -21,7 +21,7 @@ class Listed(NamedTuple):
 
 
 def list_documents(source: str, excluded: str | None) -> list[Listed] | None:
-    """The files of a folder tree or glob in order, or None if they are a table. `excluded` is where the output goes."""
+    """The files of a folder tree or glob, sorted, or None if they form a table. `excluded` is the output file."""
     if source.startswith(CATALOG):
         return None
     try:

@@ -36,7 +36,7 @@ class NameFinder:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._is_name: dict[tuple[str, ...], bool] = {}
-        """Holds every name and every beginning of one."""
+        """Maps the tokens of each name to True, and those of any other prefix of a name to False."""
         for name in names:
             for form in _forms(name):
                 tokens = tuple(_TOKEN.findall(form))
@@ -68,7 +68,7 @@ class NameFinder:
 
 
 def _forms(name: str) -> set[str]:
-    """As listed and in capitals, with either apostrophe, and with accents composed or not."""
+    """The name as listed and in capitals, with either apostrophe, and with accents composed or not."""
     return {
         unicodedata.normalize(form, cased.replace("’", "'").replace("'", apostrophe))
         for form in ("NFC", "NFD")

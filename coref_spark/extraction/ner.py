@@ -41,7 +41,7 @@ class Tagger(Protocol):
 
 
 def recognise(tagger: Tagger, text: str) -> list[TextSpan]:
-    """Tags are joined into spans only after the windows are, so a cut never splits a name."""
+    """The tags of all windows are put together before spans are read, so a window's edge never splits a name."""
     tokens = tagger.tokenise(text)
     spans = _spans(text, _tagged_words(text, tokens, _tags(tagger, tokens.ids)))
     return [span for span in _with_initials(text, spans) if not _LONE_LETTER.fullmatch(text, span.start, span.end)]
@@ -66,7 +66,7 @@ def _tagged_words(text: str, tokens: Tokens, tags: list[str]) -> Iterator[Tagged
 def _words_of(text: str, pieces: list[Tagged]) -> list[Tagged]:
     """A word has the tag of its first piece, the only one that taggers are trained on.
 
-    SentencePiece, as in XLM-R, parts words only at spaces. So `(Paris),` is parted here, as BERT would have it.
+    SentencePiece, as in XLM-R, splits words only at spaces. So `(Paris),` is split here, as BERT would have it.
     """
     words: list[Tagged] = []
     for start, end, tag in pieces:
@@ -77,7 +77,7 @@ def _words_of(text: str, pieces: list[Tagged]) -> list[Tagged]:
     while len(words) > 1 and not _LETTER.search(text, *words[-1][:2]):
         if _ABBREVIATION.fullmatch(text, words[-2][0], words[-1][1]):
             break
-        words.pop()  # whatever its tag, which was never trained
+        words.pop()  # trailing punctuation, whose tag was never trained
     return words
 
 

@@ -40,7 +40,7 @@ def _holds(engine: Engine, uri: str, rows: Dataset) -> bool:
 
 
 def _digest(batch: pa.Table, total: np.ndarray) -> None:
-    """Blind to what a CSV file changes: an apostrophe before a formula, and white space."""
+    """Ignores what writing a CSV file changes: an apostrophe before a formula, and white space."""
     cells = [pc.utf8_trim(as_text(column).fill_null(""), "' \t\r\n") for column in batch.columns]
     hashes = hash_strings(pc.binary_join_element_wise(*cells, pa.scalar("\x1f", TEXT)))
     total += [len(batch), (hashes >> 32).sum()]

@@ -11,7 +11,7 @@ from coref_spark.extraction.spans import Document, TextSpan
 from coref_spark.extraction.wikipedia import ENGLISH, article
 
 DEEPEST = 2_000
-"""The parser searches all open elements for each stray end tag."""
+"""Nesting is limited because the parser searches all open elements for each stray end tag."""
 FEED_BYTES = 1 << 16
 
 _OPENING = re.compile(
@@ -20,7 +20,7 @@ _OPENING = re.compile(
 )
 _HIDDEN_TAGS = {"script", "style", "template", "noscript", "svg", "nav", "footer", "button", "select", "title"}
 _HIDDEN_ROLES = {"navigation", "search", "banner", "contentinfo"}
-# MediaWiki's own furniture. A navigation box lists hundreds of links, with no context but each other.
+# MediaWiki's page controls. A navigation box lists hundreds of links, with no context but each other.
 _HIDDEN_CLASSES = {"mw-editsection", "mw-jump-link", "noprint", "catlinks", "printfooter", "navbox", "vector-dropdown"}
 _BLOCKS = re.compile(
     "p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|table|t[rdh]|caption|pre|blockquote|section|article|main|header|aside"
@@ -44,9 +44,9 @@ def read_page(doc_id: str, html: str) -> Document:
 class _Element(NamedTuple):
     hidden: bool = False
     article: str | None = None
-    """The one that it links to."""
+    """The Wikipedia article that it links to."""
     start: int = 0
-    """Of its text."""
+    """The offset at which its text starts."""
 
 
 class _Page:
@@ -57,7 +57,7 @@ class _Page:
         self._parts: list[str] = []
         self._length = 0
         self._gap = ""
-        """White space that is owed, should more text follow."""
+        """The white space to write before the next text, if any follows."""
         self._open: list[_Element] = []
         self._links: list[TextSpan] = []
 

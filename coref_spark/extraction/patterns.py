@@ -39,7 +39,7 @@ def _unrolled_size(pattern: str) -> int:
 
 
 class PatternFinder:
-    """For one batch of documents, which share the budget: a pattern that is slow on each is stopped as well."""
+    """The documents of a batch share one time budget, so a pattern that is a little slow on each is stopped too."""
 
     def __init__(self, pattern: str, seconds: float) -> None:
         self._pattern = compile_pattern(pattern)

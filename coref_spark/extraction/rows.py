@@ -46,7 +46,7 @@ def mention_rows(
 
 
 def _distinct(document: Document, found: Iterable[TextSpan], most: int) -> list[TextSpan]:
-    """In order, without white space at their ends, and one for each stretch of text."""
+    """The spans in order, trimmed of white space, with one for each stretch of text."""
     spans = list(islice(found, most + 1))
     if len(spans) > most:
         raise InputError(
@@ -68,7 +68,7 @@ def _distinct(document: Document, found: Iterable[TextSpan], most: int) -> list[
 
 
 def _context(text: str, start: int, end: int, reach: int) -> str:
-    """Without the halves of words at its ends; text that has no spaces is cut anywhere."""
+    """The text around a span, without a broken word at either end. Text that has no spaces is cut anywhere."""
     first, last = max(0, start - reach), end + reach
     before, after = text[first:start], text[end:last]
     if first and not text[first - 1].isspace() and before[:1].strip():

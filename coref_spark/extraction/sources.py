@@ -1,4 +1,4 @@
-"""Files and tables alike as a dataset of work, from whose batches a worker reads documents."""
+"""Documents from files or from a table, spread over the workers in batches."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ _FILES = pa.schema([("doc_id", TEXT), ("uri", TEXT), ("label", TEXT), ("size", p
 _ROWS = pa.schema([("key", pa.int64()), ("doc_id", TEXT), ("text", TEXT), ("spans", TEXT), ("position", pa.int64())])
 
 Examine = Callable[[Iterator[Document | str]], pa.Table]
-"""Is given the documents of a batch, with only the `doc_id` of a file that is not text."""
+"""Takes the documents of a batch. A file that is not text comes as its `doc_id` alone."""
 
 
 class Source(NamedTuple):
@@ -61,7 +61,7 @@ def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]
 
 
 def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Provenance]:
-    """Keyed so that rows with one `doc_id` meet."""
+    """The rows are keyed by `doc_id`, so that repeats end up in one group."""
     required = [DOCUMENT_TEXT, *filter(None, [source.spans_column])]
     if isinstance(source.documents, str):
         table = open_table(engine, source.documents, settings.input, required, ["doc_id"])

@@ -47,7 +47,7 @@ def relation_column(schema: pa.Schema) -> str | None:
 
 
 def pair_keys(directed: bool, relation: str | None, table: pa.Table) -> np.ndarray:
-    """Equal for parallel edges; given the column of their `relation`, only for those of one kind."""
+    """Keys that are equal for parallel edges. If a `relation` column is named, it must be equal too."""
     ends = np.column_stack([hash_strings(table[end]) for end in ENDS])
     keys = hash_pairs(*(ends if directed else np.sort(ends, axis=1)).T)
     return hash_pairs(keys, hash_strings(table[relation])) if relation else keys

@@ -32,7 +32,7 @@ class Dialect:
     spellings: dict[str, str] = field(default_factory=dict)
     """The input's own names for attributes that were renamed."""
     attributes: dict[str, Any] = field(default_factory=dict)
-    """Those of the graph as a whole."""
+    """The attributes of the graph as a whole."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Graph:
         return {"edges": self.edges, **self.companions}
 
     def digest(self) -> str:
-        """Of all its rows, whatever their order."""
+        """A hash of all its rows, whatever their order."""
         sums = {name: rows.sum(_add_contents, 2).tolist() for name, rows in sorted(self.tables.items())}
         return hashlib.sha256(repr([sums, asdict(self.dialect)]).encode()).hexdigest()[:32]
 

@@ -26,7 +26,7 @@ def hashed(column: str) -> KeyOf:
 
 
 def with_column(rows: Dataset, name: str, kind: pa.DataType, cells: Computed) -> Dataset:
-    """With one more column at the end, or with other cells in the column of that name."""
+    """The rows with `cells` in the column `name`, which is added at the end if it is new."""
     names = list(dict.fromkeys([*rows.schema.names, name]))
     schema = pa.schema([(each, kind) if each == name else rows.schema.field(each) for each in names])
     return rows.map(partial(_with_cells, schema, name, cells), schema)

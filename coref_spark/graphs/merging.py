@@ -37,11 +37,11 @@ class Merged:
     Then come MEMBERS, which lists any `id` that the input's edges had, and DEGREE, the sum of those of the ends.
     """
     graph: Graph
-    """As the run keeps it."""
+    """The unmerged graph, as the run keeps it."""
     composed: frozenset[str]
     """The columns that were put together from others."""
     counts: dict[str, int]
-    """Of `nodes` and `edges`; and of the input's edges that became `loops`, were `parallel` or had a `loose` end."""
+    """Counts the `nodes` and `edges`, and the input edges that became `loops`, were `parallel` or were `loose`."""
 
     def attributes(self) -> list[str]:
         """The columns of `nodes` that the input had, but for its id and its aliases."""
@@ -78,7 +78,7 @@ def _at_ends(edges: Dataset, nodes: Dataset, on: str, column: str) -> Dataset:
 
 
 def _redirected(edges: Dataset) -> Dataset:
-    """With what was found at each end in its place."""
+    """The edges with each end replaced by what was looked up for it."""
     others = [name for name in edges.schema.names if name not in (*ENDS, *FOUND_ENDS)]
     return renamed(edges.select(*FOUND_ENDS, *others), [*ENDS, *others])
 

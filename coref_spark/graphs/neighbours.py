@@ -1,7 +1,7 @@
 """The bags that edges give to each part of the forest, with neighbours counted by the entities that there are now.
 
-A neighbour is a token twice: by its entity, and by its name, so that two pairs which each wait for the other to merge
-can start. An edge between two parts is a token that only they hold.
+A neighbour gives one token for its entity and one for its name. Without the second, two pairs could each wait for the
+other to merge. An edge between two parts is a token that only they hold.
 """
 
 import numpy as np
@@ -100,7 +100,7 @@ def _weighted(table: pa.Table) -> pa.Table:
 
 
 def _gathered(table: pa.Table) -> pa.Table:
-    """In each bag, the tokens that tell most come first."""
+    """In each bag, shared tokens come first, and then the heavier ones."""
     ids, entries = values(table["id"]), packed(table["entry"], ENTRY).data
     order = np.lexsort((entries["id"], -entries["weight"], ~entries["id"] & 1, entries["field"], entries["part"], ids))
     starts = run_starts(ids[order])

@@ -30,7 +30,7 @@ BOOKKEEPING = (
     "modularity_class", "human_readable_id", "created_at", "updated_at", "file_path", "truncate", "graph_embedding",
 )  # fmt: skip
 DRAWING = ("x", "y", "z", "r", "g", "b", "size", "color", "shape_type", "level", "rank", "cluster", "clusters")
-"""Bookkeeping too, but only in a graph's own file: in a table these headers may mean anything."""
+"""These are bookkeeping only in a graph file. In a table such headers may mean anything."""
 _BY_DOCUMENT = ("same_document", "names_around")
 
 
@@ -58,7 +58,7 @@ def with_standard_columns(nodes: Traced, dialect: Dialect, text_units: Dataset |
 
 
 def ignoring_bookkeeping(settings: InputSettings, names: Collection[str], dialect: Dialect) -> InputSettings:
-    """Nor is an attribute evidence beside the standard column that was made from it. The user's kinds prevail."""
+    """Ignore bookkeeping, and attributes that a standard column was made from, unless the user gave them a kind."""
     idle = {*map(plain, [*BOOKKEEPING, *dialect.roles.values(), *(DRAWING if dialect.format != "table" else ())])}
     idle -= {*map(plain, settings.kinds), plain("mention_id")}
     return replace(settings, kinds={name: "ignored" for name in sorted(names) if plain(name) in idle} | settings.kinds)

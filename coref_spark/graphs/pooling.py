@@ -15,7 +15,7 @@ SUMMED = ("weight", "frequency")
 JOINED = {"description": "\n", "context": "\n", "sourceid": ",", "filepath": ",", "keywords": ",", "aliases": "|"}
 """What goes between the distinct values of an attribute, by its plain name."""
 _SEPARATED = ("description", "sourceid", "filepath")
-"""Those for which an input may have a separator of its own."""
+"""The attributes for which an input may have a separator of its own."""
 
 
 def pooled(name: str, cells: pa.ChunkedArray, starts: np.ndarray, separator: str) -> pa.Array:
@@ -40,12 +40,12 @@ def united(lists: pa.Array, starts: np.ndarray) -> pa.Array:
 
 
 def as_lists(cells: pa.Array) -> pa.Array:
-    """Of one item, or of none for a null."""
+    """Each cell as a list of one item, or an empty list for a null."""
     return pa.ListArray.from_arrays(offsets(values(cells.is_valid())).astype(np.int32), cells.drop_null())
 
 
 def text_of(name: str | None, table: pa.Table) -> pa.Array:
-    """Empty where the cell is null, or the table has no such column."""
+    """A column as text, which is empty where the cell is null or the table has no such column."""
     cells = as_text(whole(table[name])) if name in table.column_names else pa.nulls(len(table), TEXT)
     return cells.fill_null("")
 
@@ -60,7 +60,7 @@ def _firsts(cells: pa.Array, starts: np.ndarray) -> pa.Array:
 
 
 def _sums(cells: pa.Array, starts: np.ndarray) -> pa.Array | None:
-    """None unless all are numbers."""
+    """The sum of each run's numbers, or None unless the cells are int64, float64 or text."""
     if cells.type not in (pa.int64(), pa.float64(), TEXT):
         return None
     numbers = parse_numbers(cells, ".") if cells.type == TEXT else cells
@@ -70,7 +70,7 @@ def _sums(cells: pa.Array, starts: np.ndarray) -> pa.Array | None:
 
 
 def joined(cells: pa.Array, starts: np.ndarray, separator: str) -> pa.Array:
-    """A description's own lines are not its parts. A cell that stands alone is left as it is."""
+    """Each run's distinct values as one text. Cells are split first, unless `separator` is a newline."""
     filled = pc.if_else(_is_filled(cells), cells, None)
     pieces = as_lists(filled) if separator == "\n" else pc.split_pattern(filled, separator)
     texts = pc.binary_join(united(pieces, starts), pa.scalar(separator, TEXT))

@@ -25,7 +25,7 @@ _LIGHTRAG_FILE = "graph_chunk_entity_relation.graphml"
 
 
 class RawGraph(NamedTuple):
-    """A graph whose nodes are yet to be understood."""
+    """A graph whose node attributes have no kinds yet."""
 
     nodes: Traced
     graph: Graph
@@ -40,7 +40,7 @@ def is_graph(source: Any) -> bool:
 
 
 def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph:
-    """Of a source that `is_graph`."""
+    """Open a source for which `is_graph` holds."""
     if isinstance(source, str) and (files := graphrag_files(source)):
         companions = {
             name: read_table(engine, files[name], InputSettings(), ["id"]) for name in COMPANIONS if name in files
@@ -73,7 +73,7 @@ def read_edges(engine: Engine, table: str | Dataset, origin: str = "the edges") 
 def understand_graph(
     opened: RawGraph, settings: InputSettings, known: tuple[Column, ...] = (), earlier: Dialect | None = None
 ) -> tuple[Mentions, Graph, InputSettings]:
-    """With the settings under which its attributes are read. A batch of an update follows the `earlier` dialect."""
+    """The mentions, the graph and the settings that applied. An update's batch follows the `earlier` dialect."""
     nodes, graph = Traced(opened.nodes.rows.cache(), opened.nodes.provenance), opened.graph
     claimed = {*settings.kinds, *(column.name for column in known if column.kind != "ignored")}
     roles = find_roles(nodes.names, claimed - {*(earlier.roles.values() if earlier else ())})

@@ -1,4 +1,4 @@
-"""At each barrier: the forest's bags of edges, made anew for the entities that the last round left."""
+"""Between rounds, the bags that come from edges are rebuilt for the entities as they now are."""
 
 from functools import partial
 
@@ -61,7 +61,7 @@ def _rows(layout: Layout, schema: pa.Schema, table: pa.Table) -> pa.Table:
 
 
 def _with_entries(layout: Layout, parts: Parts, row_starts: np.ndarray, entries: Packed) -> Parts:
-    """The count of such a bag is that of its mentions' tokens, cut or not: for neighbours, their degrees."""
+    """Replace the parts' edge bags. A bag's count includes tokens that did not fit, so it stays the degree."""
     first, bags = layout.find(EDGE_FIELDS[0]), parts.bags.copy()
     own = slice(first, first + len(EDGE_FIELDS))
     fields = first + entries.data["field"]

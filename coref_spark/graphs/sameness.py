@@ -27,7 +27,7 @@ _STATEMENT = re.compile(
 
 
 def says_same(edges: pa.Table, source_names: pa.ChunkedArray, target_names: pa.ChunkedArray) -> np.ndarray:
-    """By its relation, or by a sentence of its description that says so of the two names, and of nothing between."""
+    """Whether each edge says so, by its relation or by a sentence of its description such as "A is short for B"."""
     relations = text_of(relation_column(edges.schema), edges)
     same = values(pc.match_substring_regex(_words(pc.replace_substring_regex(relations, *_CAMEL_CASE)), _RELATION))
     descriptions = text_of("description", edges)

@@ -51,7 +51,7 @@ def amended(earlier: Graph | None, batch: Graph | None, mentions: Dataset, remov
 
 
 def without_stand_ins(batch: Mentions, graph: Graph, stored: Dataset) -> Mentions:
-    """NetworkX declares a node without attributes at each end of an edge. Such a one does not replace a stored node."""
+    """Drop nodes without attributes that are stored already. NetworkX declares one for each end of an edge."""
     attributes = [name for name in batch.rows.schema.names if name not in ("mention_id", *graph.dialect.roles)]
     bare = where(batch.rows, lambda table: content_hashes(table.select(attributes)) == 0)
     rows = picked(batch.rows, keys_of(bare).join(keys_of(stored).cache(), "key", "inner").cache(), "anti").cache()

@@ -86,7 +86,7 @@ def _heirs(table: pa.Table) -> pa.Table:
 
 
 def _verdicts(generation: int, table: pa.Table) -> pa.Table:
-    """Of the old entities that overlap a new one, the first in this order gives it its id, if it is that one's heir."""
+    """A new entity takes the id of the first old one that overlaps it, in this order, if it is that one's heir."""
     columns = [values(table[name]) for name in ("old", "new", "mentions", "old_size", "is_heir")]
     old, new, mentions, _, is_heir = columns
     order = np.lexsort((old, -mentions, old == _NONE, -is_heir, new))

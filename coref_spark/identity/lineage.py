@@ -19,9 +19,11 @@ _ONWARD = pa.schema([("key", pa.int64()), ("retired", TEXT), ("onward", TEXT)])
 
 
 def extend_lineage(lineage: Dataset, changes: Dataset) -> Dataset:
-    """Add the ids that `changes` retires. Rows that led to one of them now lead past it, so one step always does."""
+    """Add the ids that `changes` retires. Rows that led to one of them get its successor, so no chain forms."""
     retired = changes.map(_retired, LINEAGE).cache()
-    return lineage.map(_keyed, _KEYED).join(retired.map(_onward, _ONWARD), "key").map(_redirected, LINEAGE).union(retired)
+    return (
+        lineage.map(_keyed, _KEYED).join(retired.map(_onward, _ONWARD), "key").map(_redirected, LINEAGE).union(retired)
+    )
 
 
 def follow_ids(stored: StoredRun, entity_ids: Sequence[str]) -> list[str | None]:

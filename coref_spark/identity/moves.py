@@ -17,7 +17,7 @@ _SIDES = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("entity_id", TEX
 
 
 def find_moves(changes: Dataset, before: Dataset, after: Dataset) -> Dataset:
-    """From two tables of assignments. Only the mentions of entities that `changes` names are brought together."""
+    """Compare two tables of assignments. Only the mentions of entities that `changes` names are shuffled."""
     old = _named_in(changes, "old_entity_id", before.select("mention_id", "entity_id"))
     new = _named_in(changes, "new_entity_id", after.select("mention_id", "entity_id"))
     sides = old.map(partial(_side, False), _SIDES).union(new.map(partial(_side, True), _SIDES))

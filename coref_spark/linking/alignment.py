@@ -23,7 +23,7 @@ _VAGUE_WORDS = {"name", "id", "no", "number", "code", "date", "of", "the"}
 
 
 class Pair(NamedTuple):
-    """Columns of the left table, and those of the right. Several are read as one, and none leaves the others alone."""
+    """Columns of each table that hold the same thing. Several are read as one; an empty side blocks a match."""
 
     left: Names
     right: Names
@@ -31,7 +31,7 @@ class Pair(NamedTuple):
 
 
 def given_pair(left: Contents, right: Contents, one: str, other: str) -> Pair:
-    """From the two sides of `--match`."""
+    """The pair that `--match one=other` names."""
     option = f"--match {one}={other}"
     return Pair(_named(left, one, option), _named(right, other, option), "given")
 
@@ -79,7 +79,7 @@ def _unpaired(left: Contents, right: Contents, pairs: Sequence[Pair]) -> tuple[l
 
 
 def _names(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[Pair]:
-    """A whole name against its parts. The two need no word in common: a watch list may have no hit."""
+    """Pairs a whole name with its parts, even if they share no word: a watch list may have no hit."""
     lefts, rights = _unpaired(left, right, pairs)
     kinds = sorted(([table.columns[name].kind for name in table.name] for table in (left, right)), key=len)
     whole_and_parts = kinds[0] in (["name"], ["person"]) and set(kinds[1]) == set(_NAME_PARTS)
@@ -88,7 +88,7 @@ def _names(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[Pair]
 
 
 def _by_content(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[Pair]:
-    """The likeliest pairs first, so that no clear one is broken up for two doubtful ones."""
+    """The best pairs are taken first, so that no clear one is broken up for two doubtful ones."""
     lefts, rights = (
         sorted(name for name in names if table.columns[name].kind not in (*_BY_HEADER_ALONE, "ignored"))
         for table, names in zip((left, right), _unpaired(left, right, pairs), strict=True)

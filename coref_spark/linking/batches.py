@@ -1,4 +1,4 @@
-"""What later commands are given for a run of two tables: rows, ids and pairs, each in its table's own terms."""
+"""Rows, ids and constraints given later for one table of a link run, converted to the run's columns and ids."""
 
 from dataclasses import replace
 from functools import partial
@@ -24,7 +24,7 @@ _IDS = pa.schema([("mention_id", TEXT)])
 
 
 def read_batch(stored: StoredRun, linkage: Linkage, source: Source, side: Side, settings: InputSettings) -> Mentions:
-    """More rows of one table, under the run's columns."""
+    """Read more rows of one table, under the run's columns."""
     reading = linkage.readings[side]
     own = replace(settings, columns=reading.mapping | settings.columns, kinds={})
     batch, _ = read_side(open_side(stored.engine, source, side, own), own, {}, reading.columns, False)
@@ -42,7 +42,7 @@ def update_batch(stored: StoredRun, linkage: Linkage, source: Source, side: Side
 
 
 def qualified_pairs(linkage: Linkage, constraints: Constraints) -> Constraints:
-    """An id that does not say which table it is from is of the table that its column is named for."""
+    """An id without a table's prefix belongs to the left or the right table, according to its column."""
     table = constraints.table
     for side in SIDES:
         table = table.set_column(table.column_names.index(side), side, _qualified(linkage, side, table[side]))

@@ -29,7 +29,7 @@ class TwoTables:
     sources: Mapping[Side, Source]
     mode: Mode = "plain"
     matches: Sequence[tuple[str, str]] = ()
-    """Headers of the left table and of the right that hold the same. An empty one leaves the other alone."""
+    """Pairs of a left and a right header that hold the same thing. A header paired with "" stays unmatched."""
     columns: Mapping[Side, Mapping[str, str]] = field(default_factory=dict)
     """As `input.columns`, for one table."""
 
@@ -70,7 +70,7 @@ def with_mode(settings: Settings, mode: Mode) -> Settings:
 
 
 def _for_one_table(settings: InputSettings, known: tuple[Column, ...]) -> InputSettings:
-    """A model of two tables ignores the parts of what was lined up, which must be lined up again."""
+    """A link model ignores the parts of matched columns. That is undone here, so that they can be matched again."""
     ignored = {column.name for column in known if column.kind == "ignored"} if UNIQUE in settings.kinds else set()
     return replace(settings, kinds={header: kind for header, kind in settings.kinds.items() if header not in ignored})
 
@@ -105,7 +105,7 @@ def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> No
 
 
 def _is_noise(left: Contents, right: Contents, pair: Pair) -> bool:
-    """Such as a row number in each table, or the name of its source."""
+    """Whether neither column is evidence, as with each table's row numbers or the name of its source."""
     return pair.reason != "given" and left.is_noise(pair.left[0]) and right.is_noise(pair.right[0])
 
 
@@ -122,7 +122,7 @@ def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], so
 
 
 def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettings) -> dict[str, str]:
-    """What the union cannot show of its columns, and then the user's word under the run's names for them."""
+    """The kinds that cannot be inferred from the union, overruled by the user's, under the run's column names."""
     kinds = dict.fromkeys(LINK_COLUMNS, "ignored")
     names: dict[str, str] = {}
     for side, table in tables.items():

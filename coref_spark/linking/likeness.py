@@ -41,7 +41,7 @@ class Contents:
         return throughout or self.columns[name].kind == "ignored"
 
     def in_reading_order(self, names: Sequence[str]) -> tuple[str, ...]:
-        """That of the table, except that a family name comes last."""
+        """The columns in the table's order, except that a family name comes last."""
         ordered = [name for name in self.columns if name in names]
         return tuple(sorted(ordered, key=lambda name: self.columns[name].kind == "family_name"))
 
@@ -53,7 +53,7 @@ class Contents:
 
 
 def likeness(left: Contents, lefts: Sequence[str], right: Contents, rights: Sequence[str]) -> float:
-    """From 0 to 1. Words are compared by the Bhattacharyya coefficient, and quantities by Kolmogorov and Smirnov."""
+    """From 0 to 1: the Bhattacharyya coefficient for words, and a Kolmogorov-Smirnov overlap for quantities."""
     one, other = left.columns[lefts[0]], right.columns[rights[0]]
     if len(lefts) == len(rights) == 1:
         if "vector" in (one.kind, other.kind):
@@ -68,13 +68,13 @@ def likeness(left: Contents, lefts: Sequence[str], right: Contents, rights: Sequ
 
 
 def _beside_another_table(column: Column, sample: Sample) -> Column:
-    """Identifiers that no two rows of a table share are of no use to it alone, and the best evidence for a link."""
+    """A column of unique identifiers is useless within one table, but is the best evidence for a link."""
     is_code = column.kind == "ignored" and judge(sample).kind == "identifier"
     return Column(column.name, "identifier") if is_code else column
 
 
 def _word_rates(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's uses for a row of the table, so that a sparse column adds little to a full one."""
+    """How often each word occurs per row of the table, so that a sparse column adds little to a full one."""
     words = pc.utf8_split_whitespace(sample.words).flatten()
     distinct, counts = np.unique(hash_strings(words.filter(pc.not_equal(words, ""))), return_counts=True)
     return distinct, counts * sample.filled / max(1, len(sample.cells) * sample.rows)

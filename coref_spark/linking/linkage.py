@@ -17,22 +17,22 @@ Mode = Literal["plain", "one-to-one", "reference"]
 
 @dataclass(frozen=True)
 class LinkedTable:
-    """Of one table."""
+    """How one of the two tables was read, and which of the run's columns it fills."""
 
     mapping: dict[str, str]
     """The header that stands for a standard column, as in `input.columns`."""
     headers: dict[str, str]
     """The header of each of its own columns."""
     sources: dict[str, list[str]]
-    """For each of the run's columns, the own columns that fill it. Each of those also fills one alone."""
+    """For each of the run's columns, the table's columns that fill it. Each of those is also kept by itself."""
     columns: tuple[Column, ...]
-    """Its own, as they were understood."""
+    """The table's own columns, with their kinds."""
 
     def shown(self, column: str) -> str:
         return "+".join((self.mapping | self.headers)[own] for own in self.sources[column])
 
     def holders(self, column: str) -> list[str]:
-        """The run's columns that hold by themselves what fills this one."""
+        """The run's columns in which the sources of this one are kept singly."""
         return [name for own in self.sources.get(column, ()) for name in self.sources if self.sources[name] == [own]]
 
     def originals(self) -> dict[str, str]:
@@ -83,7 +83,7 @@ class Linkage:
         return f"{side}:" if self.prefixed else ""
 
     def mention_id(self, text: str, side: Side) -> str:
-        """An id that does not say which table it is from is taken for one of `side`."""
+        """The id in the run. One without a table's prefix is taken to be from `side`."""
         return text if text.startswith(tuple(map(self.prefix, SIDES))) else self.prefix(side) + text
 
 

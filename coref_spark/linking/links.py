@@ -18,7 +18,7 @@ _ASSIGNED = pa.schema([("key", pa.int64()), ("entity", pa.int64()), ("confidence
 
 
 def find_links(mentions: Dataset, nodes: Dataset) -> Dataset:
-    """A link is as sure as the less sure of its two rows is that the others in its entity are the same as it."""
+    """A link's confidence is the lower purity of its two rows: how sure each is of the rest of its entity."""
     rows = mentions.select("mention_id", SIDE, OWN_ID).map(_rows, _ROWS)
     leaves = nodes.select("key", "size", "entity", "purity")
     return rows.join(leaves.map(_assigned, _ASSIGNED), "key").map_groups("entity", _links, LINKS)

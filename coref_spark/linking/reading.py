@@ -35,7 +35,7 @@ def open_side(engine: Engine, source: Source, side: Side, settings: InputSetting
 def read_side(
     table: Traced, settings: InputSettings, own: Mapping[str, str], known: tuple[Column, ...], labels: bool
 ) -> tuple[Mentions, dict[str, str]]:
-    """The mentions and the mapping that applied. Of what `settings` say, only the table's `own` mapping must fit it."""
+    """The mentions, and the column mapping that applied. Only the `own` mapping is an error if it does not fit."""
     origin = table.provenance.origin
     mapping = {
         name: header
@@ -47,7 +47,7 @@ def read_side(
 
 
 def id_header(table: Traced, settings: InputSettings, is_reference: bool, labels: bool) -> str | None:
-    """What stands for a missing `mention_id`. As evidence, two tables' own ids would agree only by accident."""
+    """The column to use for a missing `mention_id`. As evidence, two tables' ids would agree only by accident."""
     origin = table.provenance.origin
     if "mention_id" in table.names:
         return None

@@ -1,8 +1,7 @@
 """The heaviest matching of a sparse bipartite graph, for CEAF.
 
-SciPy's `min_weight_full_bipartite_matching` spends time on every column for each path, which is quadratic: with four
-mentions to an entity and 30% of them misplaced, it took 2 s for 100,000 mentions and 38 s for 400,000, where this takes
-0.13 s. Those errors join 86% of the entities into one component, so solving each component apart would not help.
+SciPy's `min_weight_full_bipartite_matching` spends time on every column for each path, which is quadratic. Misplaced
+mentions join most entities into one component, so solving each component apart would not help.
 
 Shortest paths that cost only the edges they reach are near-linear on real output and on long chains, but not on labels
 close to random. An auction is the other way round. So the two take turns, with a growing budget.
@@ -18,7 +17,7 @@ NONE = -1
 # Weights become integers so that ties are exact: a search stops at a tie, where rounding would let it wander on.
 RESOLUTION = 1 << 40
 FIRST_BUDGET = 100
-"""Visits for each edge. An auction's are cheaper, and it gets more of them."""
+"""How many visits per edge the first attempt may make. The auction's visits are cheaper, so it gets more."""
 
 
 def heaviest_matching(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> float:

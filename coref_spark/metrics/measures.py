@@ -52,7 +52,7 @@ def b_cubed(table: Overlaps, by_entity: bool = False) -> Score:
 
 
 def pairwise(table: Overlaps) -> Score:
-    """Where no pair is claimed none is wrong, and where there is none to find none is missed."""
+    """Precision is 1 if no pair is predicted, and recall is 1 if there is no true pair."""
     right = _pairs(table.shared)
     claimed, wanted = _pairs(table.predicted_sizes) - _pairs(table.unlabelled), _pairs(table.true_sizes)
     return Score(right / claimed if claimed else 1.0, right / wanted if wanted else 1.0)

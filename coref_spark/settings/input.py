@@ -37,9 +37,9 @@ class InputSettings:
     max_columns: int = 5_000
     max_nesting: int = 32
     max_unpacked_bytes: int = 4 << 30
-    """Of a gzip file, a workbook or a Parquet row group, each of which one task holds whole."""
+    """The limit for a gzip file, a workbook or a Parquet row group, each of which one task holds whole."""
     max_expansion: int = 200
-    """How many times its own size such a thing may unpack to, once past 128 MiB."""
+    """How many times its own size one of those may unpack to, once past 128 MiB."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -131,7 +131,7 @@ def _checked(value: Any, kind: Any, name: str) -> Any:
 
 
 def _builtin(value: Any) -> Any:
-    """NumPy's numbers count, since a search over settings yields them. So do paths."""
+    """Accept paths, and NumPy's scalars, which a search over settings yields."""
     return value.item() if getattr(value, "ndim", None) == 0 else os.fspath(value)
 
 

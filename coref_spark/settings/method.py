@@ -34,7 +34,7 @@ class FeatureSettings:
             raise InputError(f"features.hash_bits is {self.hash_bits}. Give 16 to 28, or 0 to suit the input.")
 
     def most_bits(self, mentions: int) -> int:
-        """Unless it is set, the tables have a slot for each mention of a large input, up to 67 million."""
+        """The hash tables' size in bits. By default they have a slot for each mention, from 4 to 67 million."""
         return self.hash_bits or min(max(mentions.bit_length(), 22), 26)
 
 

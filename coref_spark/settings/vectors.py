@@ -6,7 +6,7 @@ from coref_spark.errors import InputError
 
 MOST_TOPICS = 256
 AUTO = "auto"
-"""In place of an encoder: an English or a multilingual one, as the texts need."""
+"""As `embedding_model`, this picks an English or a multilingual encoder to suit the texts."""
 
 
 @dataclass(frozen=True)

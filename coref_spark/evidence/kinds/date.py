@@ -46,7 +46,7 @@ _ORDERS = {
     "mdy": rf"(?P<m>\d\d?)[-/.] ?(?P<d>\d\d?)[-/.] ?{_YEAR}",
 }
 _FIRST_SHORT_YEAR, _FIRST_SHORT_BIRTH = 1950, 1930
-"""A year of two digits is the first from then on that ends in them. The clock has no say, so that results last."""
+"""A two-digit year falls in the century from these on. They are fixed, so results do not depend on the clock."""
 _SERIAL, _SERIAL_OF_1970 = r"^(?P<part>[1-5]\d{4})(?:\.\d+)?$", 25569
 """A spreadsheet's count of days, for the years 1927 to 2064."""
 _CLOCK = r"(?i)(?P<part>(?:t|,? +)\d{1,2}:\d\d.*)$"
@@ -78,7 +78,7 @@ def _spells(days: pa.Array) -> pa.Array:
 
 
 def _variant(days: pa.Array) -> pa.Array:
-    """The same when day and month have changed places."""
+    """A code that stays the same when day and month are swapped."""
     dates = days.cast(pa.int32()).cast(pa.date32())
     pair = pc.month(dates), pc.day(dates)
     lesser, greater = pc.min_element_wise(*pair), pc.max_element_wise(*pair)
@@ -91,7 +91,7 @@ def parse_dates(texts: pa.Array, order: str, first_year: int = _FIRST_SHORT_YEAR
 
 
 def read_with(texts: pa.Array, order: str) -> pa.Array:
-    """Only the texts that are dates in this order."""
+    """Days since 1970 for the texts that are dates in this order, and null for the rest."""
     return _first_match(texts, (_ORDERS[order],), _FIRST_SHORT_YEAR)
 
 
@@ -119,7 +119,7 @@ def _days(parts: pa.StructArray, first_year: int) -> pa.Array:
 
 
 def _respells(texts: pa.Array, order: str, column: Column, in_use: frozenset[str]) -> pa.Array:
-    """As `2024-03-05`, with any time of day as it was."""
+    """Rewrite dates as `2024-03-05`, keeping any time of day."""
     of_birth = re.search(rf"\b(?:{BIRTH})\b", header_words(column.name))
     dates = as_iso(parse_dates(texts, order, _FIRST_SHORT_BIRTH if of_birth else _FIRST_SHORT_YEAR))
     timed = pc.binary_join_element_wise(dates, part(texts, _CLOCK).fill_null(""), pa.scalar("", TEXT))
@@ -135,6 +135,6 @@ def _guesses(example: str, where: str) -> str:
 
 
 _DOUBTFUL = r"(^|[a-zA-Z],? )\d\d?[-/.] ?\d\d?[-/.]|[a-zA-Z]{3}[-/., ]+(\d\d?[a-z]*[-, ]+)?\d\d($|[ ,T]+\d+:)"
-"""Day and month as numbers, or a year of two digits."""
+"""Matches a date with day and month as numbers, or with a year of two digits."""
 DATE_ORDER = Notation("date_order", ("dmy", "mdy"), _DOUBTFUL, read_with, _respells, _guesses)
 DATE = Kind("date", _prepares, are_dates, "date", _spells, _variant, with_spread(_prepares), DATE_ORDER)

@@ -21,7 +21,7 @@ _HEADER = (
     r"|vornamen?|rufname|prenoms?|voornaam|fornamn|fornavn|imie|imya|nombre de pila|primer nombre"
 )
 _ALSO_NAMES = pa.array(["Na", "Nan", "Nat", "Nil", "Null"], TEXT)
-"""Placeholders, unless they are written just so."""
+"""Names that look like placeholders. They are kept if they are capitalised like this."""
 
 
 def _recognises(sample: Sample) -> bool:
@@ -53,7 +53,7 @@ def _formal_name(names: pa.Array) -> pa.Array:
 
 @cache
 def _formal_names() -> dict[str, str]:
-    """Of the names that one may stand for, that with the most nicknames, which count double if it is cut from it."""
+    """Maps a name to its formal name with the most nicknames. They count double if the name is a piece of it."""
     from nicknames import name_triplets
 
     pairs = [(formal, nickname) for formal, relation, nickname in name_triplets() if relation == "has_nickname"]

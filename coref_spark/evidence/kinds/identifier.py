@@ -24,7 +24,7 @@ VALID_SHARE, VARIED = 0.8, 0.3
 SHORT, LONG = 4, 6
 """Shorter codes are classes, and shorter whole numbers are quantities, unless the header says otherwise."""
 _NO_CODE = rf"{URL}|\d \pL{{4,}}( |$)|^\d\d?:\d\d(:\d\d)?$|^[1-9]\d{{0,2}}-+\d{{1,3}}$"
-"""A link, an address in capitals, a duration, or a range of pages."""
+"""Matches what only looks like a code: a URL, an address in capitals, a duration, or a range of pages."""
 _HEADER = rf"{CODE}|\w*(number|nummer)|num|ref|reference|identifier|uuid|guid|sku|mpn|serial|model|account|mrn"
 
 

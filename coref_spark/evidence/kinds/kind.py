@@ -1,4 +1,4 @@
-"""What a kind of column says of itself."""
+"""The functions and settings that define a kind of column."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ Measure = Callable[[Column, Sample], Column]
 
 @dataclass(frozen=True)
 class Notation:
-    """Two ways of writing values, such that some cells could be read in either."""
+    """Two ways of writing values, such as day first and month first, between which some cells are ambiguous."""
 
     setting: str
     """The field of `InputSettings` that names a way."""
@@ -25,9 +25,9 @@ class Notation:
     reads: Callable[[pa.Array, str], pa.Array]
     """The values of the texts that make sense in one way, and null for the rest."""
     respells: Callable[[pa.Array, str, Column, frozenset[str]], pa.Array]
-    """Texts that were written in one way, such that they mean the same in all the ways that are in use."""
+    """Rewrites texts of one way so that they mean the same in every way that is in use."""
     guesses: Callable[[str, str], str]
-    """The way for an example that nothing settles, given where it stands. It may warn, or refuse."""
+    """Picks a way when nothing settles it, given an example and its place. It may warn or raise an error."""
 
 
 @dataclass(frozen=True)

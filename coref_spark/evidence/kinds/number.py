@@ -63,7 +63,7 @@ def parse_numbers(texts: pa.Array, mark: str) -> pa.Array:
 
 
 def read_with(texts: pa.Array, mark: str) -> pa.Array:
-    """Only the texts that are numbers under this decimal mark."""
+    """Floats for the texts that are numbers under this decimal mark, and null for the rest."""
     texts = pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), _UNITS, ""), "−", "-")
     texts = pc.if_else(pc.match_substring_regex(texts, _FORMS[mark]), texts, None)
     digits = pc.replace_substring_regex(texts, rf"^\+|[^0-9eE+\-{mark}]", "")
@@ -75,7 +75,7 @@ def finite(numbers: pa.Array) -> pa.Array:
 
 
 def _respells(texts: pa.Array, mark: str, column: Column, in_use: frozenset[str]) -> pa.Array:
-    """With a decimal point and no mark between thousands. Where commas are in use, `1.234` is `1.2340`."""
+    """Rewrite with a decimal point and no thousands mark. Where commas are in use, `1.234` becomes `1.2340`."""
     own, other = (read_with(texts, way).is_valid() for way in (mark, "." if mark == "," else ","))
     has_comma = own if mark == "," else pc.and_not(other, own)
     pointed = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")

@@ -45,7 +45,7 @@ def _without_legal_form(names: pa.Array) -> pa.Array:
 
 @cache
 def _legal_forms(shortest: int) -> str:
-    """As a pattern, in which `S.A.` and `SA` are alike."""
+    """A pattern for legal forms of at least `shortest` letters, which matches `S.A.` and `SA` alike."""
     from cleanco.clean import get_unique_terms
 
     forms = ascii_words(pa.array(get_unique_terms(), TEXT)).drop_null().to_pylist()

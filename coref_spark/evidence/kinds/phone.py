@@ -36,7 +36,7 @@ def _first_number(texts: pa.Array) -> pa.Array:
 
 @cache
 def _country_code() -> str:
-    """No code is the start of another, so one pattern does for a column what the library's parser does for a cell."""
+    """No country code is a prefix of another, so one pattern finds them without parsing each number."""
     from phonenumbers import COUNTRY_CODE_TO_REGION_CODE
 
     return rf"^(\+|00)({'|'.join(map(str, COUNTRY_CODE_TO_REGION_CODE))})"

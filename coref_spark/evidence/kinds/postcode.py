@@ -15,7 +15,7 @@ VALID_SHARE, EVEN_SHARE = 0.6, 0.85
 _HEADER = r"zip\w*|post ?code|postal\w*|p ?code|plz|postleitzahl|postnummer|cep|pin ?code|eircode"
 _ANY = r"^[a-z\d ]{0,9}\d[a-z\d ]{0,9}$"
 _TYPICAL = r"^([a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|[1-9]\d{3} [a-z]{2}|\d{5} \d{4})$"
-"""As in Britain, Canada, the Netherlands and the United States."""
+"""The formats of Britain, Canada, the Netherlands and the United States."""
 
 
 def _recognises(sample: Sample) -> bool:

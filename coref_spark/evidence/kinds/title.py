@@ -13,7 +13,7 @@ _SENTENCE = r"[a-z][.!?]$|[;,].*[;,]"
 
 
 def _recognises(sample: Sample) -> bool:
-    """`Dr` and `Sales Manager` are titles too, but few of them serve many rows."""
+    """A `title` column with a few short values, such as `Dr` or `Sales Manager`, is not of this kind."""
     if sample.hints(_OF_OTHERS) or sample.share(URL) >= HALF or sample.share(r"\pL") < HALF:
         return False
     if sample.hints(_HEADER):

@@ -95,7 +95,7 @@ def _tables(nodes: Sequence[Item], edges: Sequence[Item], graph: nx.Graph) -> Ta
 
 
 def _table(items: Sequence[Item], identifiers: Sequence[str]) -> tuple[pa.Table, dict[str, str]]:
-    """With the input's names for the attributes that had to make way for the identifiers."""
+    """The table, and the original names of attributes that were renamed because an identifier has their name."""
     cells: dict[str, list[Any]] = defaultdict(lambda: [None] * len(items))
     for row, (_, attributes) in enumerate(items):
         for name, value in attributes.items():

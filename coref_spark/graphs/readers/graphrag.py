@@ -6,7 +6,7 @@ from coref_spark.graphs.graph import COMPANIONS
 from coref_spark.store.folder import Location
 
 _PREFIXES = ("", "create_final_")
-"""The second is that of releases before 2.0."""
+"""Releases before 2.0 start their file names with `create_final_`."""
 
 
 def graphrag_files(source: str) -> dict[str, str]:

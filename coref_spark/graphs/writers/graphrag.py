@@ -67,7 +67,7 @@ def _entities(merged: Merged) -> Dataset:
 
 
 def _with_distinct_titles(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    """Relationships know their ends only by title, so namesakes have their entity ids added to theirs."""
+    """Relationships refer to their ends by title, so a shared title gets the entity id appended."""
     _, groups, sizes = np.unique(values(table[KEY]), return_inverse=True, return_counts=True)
     marked = pc.binary_join_element_wise(table["title"], table[ENTITY], pa.scalar(" #", TEXT))
     titles = pc.if_else(sizes[groups] > 1, marked, table["title"])

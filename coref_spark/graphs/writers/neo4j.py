@@ -24,7 +24,7 @@ from coref_spark.uris import child, shown
 NODE_LABEL, RELATIONSHIP_TYPE = "Entity", "RELATED_TO"
 _TYPES = {pa.int64(): "long", pa.float64(): "double", pa.float32(): "float", pa.bool_(): "boolean", pa.date32(): "date"}
 _DELIMITERS = {";": ";", "\x1f": "U+001F"}
-"""What may part the items of an array, and how the importer is told so. It has no way to escape one."""
+"""The separators of an array's items, and how each is named to the importer, which cannot escape one."""
 _HEADER_SYNTAX = re.compile(r"[:(){}\[\]\r\n]")
 _KIND = internal("kind")
 
