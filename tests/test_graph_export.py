@@ -116,3 +116,13 @@ def test_spark_gives_the_same_graph(spark, tmp_path):
         tables = tables_in(tmp_path / name)
         found.append({name: rows.sort_values("id").to_json(orient="records") for name, rows in tables.items()})
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("written", ["Ada King | AAL", '["Ada King", "AAL"]', ["Ada King", "AAL"]])
+def test_given_aliases_are_split_as_they_are_for_evidence(written, tmp_path):
+    graph = nx.Graph([("a", "b")])
+    graph.nodes["a"].update(name="Ada Lovelace", aliases=written)
+    graph.nodes["b"].update(name="Charles Babbage")
+    file = tmp_path / "merged.graphml"
+    coref_spark.export(coref_spark.resolve(graph), file, graph="graphml")
+    assert nx.get_node_attributes(nx.read_graphml(file), "aliases") == {"a": "Ada King|AAL"}

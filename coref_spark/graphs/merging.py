@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine, renamed
+from coref_spark.evidence.cleaning import trimmed, without_nulls
+from coref_spark.evidence.kinds import lists
 from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.graphs.edges import FOUND_ENDS, pair_keys, relation_column
@@ -15,8 +17,9 @@ from coref_spark.graphs.graph import ENDS, Dialect, Graph
 from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, where, with_column
 from coref_spark.graphs.pooling import as_lists, joined, pooled, united
 from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.settings.input import InputSettings
 from coref_spark.store import RunFolder
-from coref_spark.tables.portable import TEXT, TEXTS, as_text, converted, is_list
+from coref_spark.tables.portable import TEXT, TEXTS, as_text, converted
 
 _ADDED = tuple(map(internal, ("entity", "name", "aliases", "members", "degree")))
 ENTITY, NAME, ALIASES, MEMBERS, DEGREE = _ADDED
@@ -116,6 +119,8 @@ def _edges(schema: pa.Schema, separator: str, table: pa.Table) -> pa.Table:
 def _pooled_nodes(engine: Engine, run: RunFolder, dialect: Dialect) -> Dataset:
     rows, assignments, entities = (engine.read_parquet(run.table(name)) for name in _NODE_TABLES)
     rows = rows.select(*(name for name in rows.schema.names if name != "document" or name not in dialect.roles))
+    if "aliases" in rows.schema.names:
+        rows = with_column(rows, "aliases", TEXTS, _given_aliases)
     rows = looked_up(rows, "mention_id", assignments, "mention_id", {ENTITY: "entity_id"})
     rows = looked_up(rows, ENTITY, entities, "entity_id", {NAME: "name"})
     schema = rows.schema.append(pa.field(MEMBERS, TEXTS))
@@ -124,11 +129,16 @@ def _pooled_nodes(engine: Engine, run: RunFolder, dialect: Dialect) -> Dataset:
     return with_column(nodes, ALIASES, TEXTS, _all_aliases) if "aliases" in schema.names else nodes
 
 
+def _given_aliases(table: pa.Table) -> pa.Array:
+    """Split as they are for evidence, except that no word is dropped as a placeholder."""
+    settings = InputSettings(placeholders=())
+    split = lists.as_lists(whole(table["aliases"]), ALIAS_SEPARATOR, settings)
+    return without_nulls(split, trimmed(split.flatten(), settings))
+
+
 def _all_aliases(table: pa.Table) -> pa.Array:
     """The other names of the entity's mentions, and then the aliases that they came with."""
-    given = whole(table["aliases"])
-    given = converted(given, TEXTS) if is_list(given.type) else pc.split_pattern(as_text(given), ALIAS_SEPARATOR)
-    both = pa.concat_arrays([whole(table[ALIASES]).cast(TEXTS), given.cast(TEXTS)])
+    both = pa.concat_arrays([whole(table[name]).cast(TEXTS) for name in (ALIASES, "aliases")])
     return united(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()), np.arange(0, len(both) + 1, 2))
 
 
