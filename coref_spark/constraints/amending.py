@@ -17,18 +17,20 @@ log = logging.getLogger(__name__)
 def amend(
     engine: Engine, stored: Constraints, given: Constraints, live: Dataset, removed: Dataset | None = None
 ) -> Constraints:
-    """`live` holds the `key` of every mention, and `removed` of those that a given row may name to no effect.
+    """`live` holds the `key` of every mention. A given row that names a `removed` key lapses, and is no error.
 
     Withdrawals apply first, so that one file can reverse a constraint.
     """
     withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
-    if idle := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
-        log.warning("Withdrawals with no constraint to withdraw: %d, the first in %s.", len(idle), idle.cite(0))
+    if unmatched := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
+        log.warning(
+            "Withdrawals with no constraint to withdraw: %d, the first in %s.", len(unmatched), unmatched.cite(0)
+        )
     named = np.unique(np.concatenate([stored.keys, given.keys]))
     absent = np.setdiff1d(named, _among(engine, named, live))
     _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
-    reweighed = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
-    kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighed | np.isin(stored.contents, given.contents))
+    reweighted = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
+    kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighted | np.isin(stored.contents, given.contents))
     both = _joined(stored.where(kept), given, values(stored.table["number"]).max(initial=-1) + 1)
     left, right = np.isin(both.keys, absent).T
     if (lapsed := left | right).any():
@@ -61,7 +63,7 @@ def _check_known(given: Constraints, unknown: np.ndarray) -> None:
 
 
 def _joined(kept: Constraints, given: Constraints, first_number: int) -> Constraints:
-    """Rows that say the same count once. The new are numbered by their content, which no order of rows affects."""
+    """Repeated rows count once. New rows are numbered by their content, so their order does not matter."""
     order = np.lexsort((given.keys[:, 0], given.contents))
     contents, firsts = np.unique(given.contents[order], return_index=True)
     new = given.table.take(order[firsts][~np.isin(contents, kept.contents)])

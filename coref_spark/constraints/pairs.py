@@ -15,6 +15,7 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.evidence.notation import with_notation
+from coref_spark.evidence.sides import SIDES
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
@@ -28,10 +29,9 @@ CONSTRAINTS = pa.schema(
     [
         *[(name, TEXT) for name in ("left", "right", "relation")],
         ("weight", pa.float64()),  # null on a hard constraint
-        ("number", pa.int64()),  # what its tokens are made of, for as long as it is in force
+        ("number", pa.int64()),  # identifies its tokens, and is fixed while it is in force
     ]
 )
-SIDES = ("left", "right")
 RELATIONS = ("same", "different", "withdraw")
 MOST_CONSTRAINTS = 5_000_000
 MOST_WEIGHT = 10_000
@@ -62,12 +62,12 @@ class Constraints:
 
     @cached_property
     def pairs(self) -> np.ndarray:
-        """Equal for rows about the same two mentions, in either order."""
+        """Hashes that are equal for rows about the same two mentions, in either order."""
         return hash_pairs(self.keys.min(axis=1), self.keys.max(axis=1))
 
     @cached_property
     def contents(self) -> np.ndarray:
-        """Equal for rows that say the same."""
+        """Hashes that are equal for rows with the same pair, relation and weight."""
         weights = values(self.table["weight"].fill_null(0.0)).view(np.int64)
         return hash_pairs(hash_pairs(self.pairs, hash_strings(self.table["relation"])), weights)
 
@@ -85,7 +85,7 @@ class Constraints:
         return hashlib.sha256(np.unique(self.contents).tobytes()).hexdigest()[:32] if len(self) else None
 
     def mention(self, row: int, side: int) -> str:
-        """Quoted, for a message. `side` is a column of `keys`."""
+        """A mention's id in quotes, for a message. `side` is a column of `keys`."""
         return f'"{self.table[SIDES[side]][row].as_py()[:200]}"'
 
     def cite(self, row: int) -> str:
@@ -134,15 +134,10 @@ def _checked(traced: Traced) -> Constraints:
     for side in SIDES:
         require(side, pc.not_equal(_trimmed(table, side), ""), "Give a mention_id")
     require("relation", pc.is_in(relations, pa.array(RELATIONS, TEXT)), 'Write "same", "different" or "withdraw"')
-    weighing = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
-    require("weight", pc.or_(in_range, pc.equal(written, "")), weighing)
-    columns = [
-        *(undefused(table[side]) for side in SIDES),
-        relations,
-        weights,
-        pa.nulls(len(table), pa.int64()),
-        table["position"],
-    ]
+    weight_cure = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
+    require("weight", pc.or_(in_range, pc.equal(written, "")), weight_cure)
+    ids = [undefused(table[side]) for side in SIDES]
+    columns = [*ids, relations, weights, pa.nulls(len(table), pa.int64()), table["position"]]
     return Constraints(pa.table(columns, schema=_TRACED), traced.provenance)
 
 

@@ -19,7 +19,7 @@ from coref_spark.tables.portable import TEXT, as_text
 
 
 def with_composed(rows: Dataset, columns: Sequence[Column], settings: InputSettings) -> Dataset:
-    """With the cells of these columns. One that a row has already stays, and a part that the rows lack is empty."""
+    """Add the composed columns. A cell that a row has already is kept, and a missing part counts as empty."""
     fields = {field.name: field.type for field in rows.schema} | {column.name: TEXT for column in columns}
     schema = pa.schema(fields.items())
     return rows.map(partial(_with_composed, columns, settings, schema), schema) if columns else rows
@@ -31,11 +31,8 @@ def without_composed(rows: Dataset, columns: Sequence[Column], settings: InputSe
 
     def tally(table: pa.Table, own: np.ndarray) -> None:
         for number, column in enumerate(composed):
-            own[number] += (
-                pc.not_equal(table[column.name], composed_cells(table, column, settings).fill_null(""))
-                .combine_chunks()
-                .true_count
-            )
+            expected = composed_cells(table, column, settings).fill_null("")
+            own[number] += pc.not_equal(whole(table[column.name]), expected).true_count
 
     own = rows.sum(tally, len(composed)) if composed else np.zeros(0)
     dropped = {column.name for column, cells in zip(composed, own, strict=True) if not cells}

@@ -7,7 +7,7 @@ from coref_spark.evidence.columns import Column
 from coref_spark.evidence.samples import Sample
 from coref_spark.tables.headers import unused
 
-SOUND_SHARE = 0.85
+VALID_SHARE = 0.85
 _CELLS = (
     r"^(1\d|20)\d\d(\.0)?$",
     r"(?i)^((0?[1-9]|1[0-2])(\.0)?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)$",
@@ -15,12 +15,12 @@ _CELLS = (
 )
 _UNITS = ("year|yr|y+|jahr|j+|annee|ano", "month|mon|mo|m+|monat|mois|mes", "day|d+|tag|t+|jour|dia")
 _FEWEST_VALUES = (2, 12, 28)
-"""That cells must show, where the headers say nothing."""
+"""How many distinct years, months and days the cells must show when the headers give no hint."""
 
 
 def dates_in_parts(samples: Sequence[Sample], taken: Collection[str]) -> Iterator[Column]:
     """Headers such as `birth_year`, `birth_month` and `birth_day`, or `by`, `bm` and `bd`, differ only in the unit."""
-    fitting = [[sample for sample in samples if sample.share(cell) >= SOUND_SHARE] for cell in _CELLS]
+    fitting = [[sample for sample in samples if sample.share(cell) >= VALID_SHARE] for cell in _CELLS]
     years, months, days = (
         {stem: sample.header for sample in found for stem in _stems(sample, unit)}
         for found, unit in zip(fitting, _UNITS, strict=True)
@@ -40,7 +40,7 @@ def _stems(sample: Sample, unit: str) -> list[str]:
 
 
 def _by_cells(fitting: list[list[Sample]]) -> tuple[str, ...]:
-    """Only under headers that are no words, since a paper's year, issue and volume look much the same."""
+    """Guess from cells only if headers are numbers or single letters: a paper's year, issue and volume look alike."""
     found = [
         [sample.header for sample in samples if sample.distinct >= fewest and sample.hints(r"\d+|[a-z]")]
         for samples, fewest in zip(fitting, _FEWEST_VALUES, strict=True)

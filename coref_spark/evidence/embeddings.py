@@ -19,7 +19,7 @@ from coref_spark.settings.vectors import AUTO
 
 LONGEST = 128
 """Tokens read of each text. Most sentence encoders were trained on no more."""
-REMEMBERED = 1 << 15
+CACHED_TEXTS = 1 << 15
 """Texts whose embeddings a process keeps, so that one which recurs in another batch is not encoded again."""
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -66,7 +66,7 @@ class Encoder:
                 f"folder, of a sentence encoder with a tokenizer.json, and with {_GRAPH_FILES[0]} or the safetensors "
                 f"weights of one of: {', '.join(FAMILIES)}."
             ) from None
-        self.encode = lru_cache(REMEMBERED)(self._encode)
+        self.encode = lru_cache(CACHED_TEXTS)(self._encode)
 
     def _encode(self, text: str) -> np.ndarray:
         """One text at a time: in a padded batch, its last digits would depend on the others."""
@@ -98,7 +98,7 @@ def load_encoder(model: str) -> Encoder:
 
 
 def embed(model: str, texts: pa.Array) -> np.ndarray:
-    """A row for each of the texts, of which there is one at least and none is null."""
+    """One embedding for each text. There must be at least one text, and none may be null."""
     encoder, distinct = load_encoder(model), pc.utf8_slice_codeunits(texts, 0, _CHARACTERS).dictionary_encode()
     return np.stack([encoder.encode(text) for text in distinct.dictionary.to_pylist()])[values(distinct.indices)]
 

@@ -20,7 +20,7 @@ from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positio
 
 log = logging.getLogger(__name__)
 MAJORITY = 4
-"""Cells prove a way if they outnumber those of the other so many times, which may be slips."""
+"""Cells prove a way if they outnumber those of the other way by this factor. The rest may be typing errors."""
 _COUNTS = ("first", "second", "doubtful")
 _PROOFS = pa.schema([*((name, pa.int64()) for name in ("column", "file", *_COUNTS)), ("example", TEXT)])
 
@@ -30,9 +30,9 @@ class Proof(NamedTuple):
     second: int
     """How many cells make sense only in the first way, and only in the second."""
     doubtful: int
-    """How many need respelling."""
+    """How many cells need respelling."""
     example: str | None
-    """One that has a different value in each way."""
+    """A cell that has a different value in each way."""
 
     def way(self, notation: Notation) -> str:
         if max(self.first, self.second) < MAJORITY * min(self.first, self.second) or self.first == self.second:
@@ -54,7 +54,7 @@ class Reading:
 def settle(
     table: Traced, columns: Sequence[Column], settings: InputSettings, certain: Mapping[str, str]
 ) -> list[Reading]:
-    """For the columns of text that have a notation. That of a run's own rows is `certain`, by column."""
+    """Decide how each text column of numbers or dates is written. `certain` gives the ways that are known."""
     types = table.rows.schema
     written = [column for column in columns if KINDS[column.kind].notation and types.field(column.name).type == TEXT]
     if not written:
@@ -89,9 +89,8 @@ def _reading(
     """A file that proves nothing follows the setting, or else the run or model, or else the other files."""
     notation = _notation(column)
     chosen = getattr(settings, notation.setting).removeprefix("auto")
-    overall = Proof(sum(p.first for p in proofs.values()), sum(p.second for p in proofs.values()), 0, None).way(
-        notation
-    )
+    total = Proof(sum(p.first for p in proofs.values()), sum(p.second for p in proofs.values()), 0, None)
+    overall = total.way(notation)
     expected, ways = chosen or column.notation, {}
     for file, proof in proofs.items():
         way = certain or proof.way(notation) or expected or overall
@@ -102,9 +101,8 @@ def _reading(
         ways[file] = way
     usual = certain or overall or expected or next(filter(None, ways.values()), "")
     by_file = {file: way or notation.ways[0] for file, way in ways.items() if proofs[file].doubtful}
-    return Reading(
-        replace(column, notation=usual), by_file, frozenset([usual, chosen, column.notation, *ways.values()])
-    )
+    in_use = frozenset([usual, chosen, column.notation, *ways.values()])
+    return Reading(replace(column, notation=usual), by_file, in_use)
 
 
 def _warn(proof: Proof, notation: Notation, way: str, expected: str, where: str) -> None:
@@ -155,8 +153,7 @@ def _respelled(readings: Sequence[Reading], table: pa.Table) -> pa.Table:
         for way in notation.ways:
             chosen = pa.array(doubtful & np.isin(files, [file for file, own in reading.by_file.items() if own == way]))
             if chosen.true_count:
-                cells = pc.replace_with_mask(
-                    cells, chosen, notation.respells(texts.filter(chosen), way, column, reading.in_use)
-                )
+                rewritten = notation.respells(texts.filter(chosen), way, column, reading.in_use)
+                cells = pc.replace_with_mask(cells, chosen, rewritten)
         table = table.set_column(table.schema.get_field_index(column.name), column.name, cells)
     return table

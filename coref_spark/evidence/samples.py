@@ -17,7 +17,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import header_words
 from coref_spark.tables.portable import TEXT, as_text, is_list
 
-SAMPLE_CELLS, GLANCED_CHARACTERS = 1000, 300
+SAMPLE_CELLS, INSPECTED_CHARACTERS = 1000, 300
 MOST, HALF = 0.9, 0.5
 FEW_ROWS = 20
 """Below this, one value throughout or a run of numbers may well be chance."""
@@ -28,7 +28,7 @@ _HASHED = _COLUMNS.append(pa.field("hash", pa.int64()))
 
 @dataclass(frozen=True)
 class Sample:
-    """What a kind is recognised by."""
+    """A column's header and some of its cells, from which its kind is recognised."""
 
     header: str
     cells: pa.Array
@@ -45,12 +45,12 @@ class Sample:
     @cached_property
     def words(self) -> pa.Array:
         """The start of each cell, as `ascii_words`."""
-        return ascii_words(pc.utf8_slice_codeunits(self.cells, 0, GLANCED_CHARACTERS)).fill_null("")
+        return ascii_words(pc.utf8_slice_codeunits(self.cells, 0, INSPECTED_CHARACTERS)).fill_null("")
 
     @cached_property
     def word_count(self) -> float:
-        """The mean for a cell."""
-        starts = pc.utf8_slice_codeunits(self.cells, 0, GLANCED_CHARACTERS)
+        """The mean number of words in a cell."""
+        starts = pc.utf8_slice_codeunits(self.cells, 0, INSPECTED_CHARACTERS)
         return float(values(pc.count_substring_regex(starts, r"[\pL\pN\pM]+")).mean())
 
     @cached_property
@@ -70,7 +70,7 @@ class Sample:
         return bool(re.search(rf"\b(?:{pattern})\b", self.header_words))
 
     def share(self, pattern: str) -> float:
-        """Of the cells, as they are written, that match."""
+        """The share of the cells that match, as they are written."""
         return share_of(pc.match_substring_regex(self.cells, pattern))
 
     def share_in_words(self, pattern: str) -> float:

@@ -1,6 +1,5 @@
 """Every column of a table with its kind, and those that are composed of others."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,21 +14,20 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import STANDARD, mapped_parts, plain
 from coref_spark.tables.provenance import Traced
 
-log = logging.getLogger(__name__)
 HALF_NAME = "original name"
 """What a column headed `name` is called when it holds only a part of the name."""
 YEARS_ALONE = 1.1
-"""A year that is filled so many times as often as its day stays evidence by itself."""
+"""A year column stays evidence by itself if it is filled more than this many times as often as the day."""
 
 
 @dataclass
 class Understanding:
     table: Traced
     columns: dict[str, Column]
-    """Not yet measured, unless they were known."""
+    """The columns have no spread or centre yet, unless a run or model supplied them."""
     samples: dict[str, Sample]
     reasons: dict[str, str] = field(default_factory=dict)
-    """For the kinds that are not plain."""
+    """Why a column has its kind, where that is not obvious."""
 
 
 def find_columns(table: Traced, count: int, settings: InputSettings, known: Sequence[Column]) -> Understanding:
@@ -52,11 +50,8 @@ def find_columns(table: Traced, count: int, settings: InputSettings, known: Sequ
 
 
 def _column(name: str, kind: str, earlier: Mapping[str, Column]) -> Column:
-    return (
-        earlier[name]
-        if name in earlier and earlier[name].kind == kind and not earlier[name].parts
-        else Column(name, kind)
-    )
+    known = earlier.get(name)
+    return known if known and known.kind == kind and not known.parts else Column(name, kind)
 
 
 def _with_half_name(table: Traced) -> Traced:
@@ -64,7 +59,7 @@ def _with_half_name(table: Traced) -> Traced:
 
 
 def _add_chosen_compositions(found: Understanding, settings: InputSettings, known: Sequence[Column]) -> None:
-    """As a run or model composed them, unless `--column` says otherwise."""
+    """Add the columns that a run or model composed, and then those that `--column` composes."""
     names = found.table.names
     found.columns |= {column.name: column for column in known if set(column.parts) & set(names)}
     for name in settings.columns.keys() - {*names, "entity_id"}:

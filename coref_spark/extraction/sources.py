@@ -1,4 +1,4 @@
-"""Files and tables alike as a dataset of work, from whose batches a worker reads documents."""
+"""Documents from files or from a table, spread over the workers in batches."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ _FILES = pa.schema([("doc_id", TEXT), ("uri", TEXT), ("label", TEXT), ("size", p
 _ROWS = pa.schema([("key", pa.int64()), ("doc_id", TEXT), ("text", TEXT), ("spans", TEXT), ("position", pa.int64())])
 
 Examine = Callable[[Iterator[Document | str]], pa.Table]
-"""Is given the documents of a batch, with only the `doc_id` of a file that is not text."""
+"""Takes the documents of a batch. A file that is not text comes as its `doc_id` alone."""
 
 
 class Source(NamedTuple):
@@ -61,7 +61,7 @@ def _from_files(batch: pa.Table, settings: Settings) -> Iterator[Document | str]
 
 
 def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dataset, Provenance]:
-    """Keyed so that rows with one `doc_id` meet."""
+    """The rows are keyed by `doc_id`, so that repeats end up in one group."""
     required = [DOCUMENT_TEXT, *filter(None, [source.spans_column])]
     if isinstance(source.documents, str):
         table = open_table(engine, source.documents, settings.input, required, ["doc_id"])
@@ -69,19 +69,19 @@ def _table_rows(engine: Engine, source: Source, settings: Settings) -> tuple[Dat
         table = adopt(source.documents, settings.input, required, ["doc_id"], "the DataFrame")
     if "doc_id" in settings.input.columns and "doc_id" not in table.names:
         origin, header = table.provenance.origin, settings.input.columns["doc_id"]
-        raise InputError(f'{origin}: no column "{header}" for doc_id. It has: {", ".join(table.names)}.')
+        raise InputError(f'{origin}: no column "{header}" for doc_id. Give one of: {", ".join(table.names)}.')
     return table.rows.map(partial(_keyed, source.spans_column), _ROWS), table.provenance
 
 
 def _keyed(spans_column: str | None, batch: pa.Table) -> pa.Table:
     nothing, texts = pa.nulls(len(batch), TEXT), batch[DOCUMENT_TEXT].fill_null("")
     given = batch["doc_id"] if "doc_id" in batch.column_names else nothing
-    ids = [doc_id.as_py() or _name_of(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
+    ids = [doc_id.as_py() or _derived_id(text.as_py()) for doc_id, text in zip(given, texts, strict=True)]
     spans = batch[spans_column] if spans_column else nothing
     return pa.table([hash_strings(pa.array(ids, TEXT)), ids, texts, spans, positions_of(batch)], schema=_ROWS)
 
 
-def _name_of(text: str) -> str:
+def _derived_id(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:DERIVED_ID_DIGITS]
 
 

@@ -14,7 +14,7 @@ from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
 from coref_spark.evidence.notation import respelled, settle
 from coref_spark.graphs.graph import ENDS
-from coref_spark.graphs.joins import KEY, grouped, hashed, looked_up, own, where, with_column
+from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, where, with_column
 from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
@@ -27,8 +27,9 @@ from coref_spark.wording import printable
 log = logging.getLogger(__name__)
 OPTIONAL = ("relation", "weight")
 _RELATIONS = ("relation", "predicate", "relationship", "label", "type")
-_TIDIED, _NAMED = own("tidied"), own("named")
-_FOUND = tuple(own(end) for end in ENDS)
+_NORMALISED, _NAMED = internal("normalised"), internal("named")
+FOUND_ENDS = tuple(internal(end) for end in ENDS)
+"""The working columns for what a look-up finds at each end of an edge."""
 
 
 def checked_edges(table: Traced) -> Dataset:
@@ -46,7 +47,7 @@ def relation_column(schema: pa.Schema) -> str | None:
 
 
 def pair_keys(directed: bool, relation: str | None, table: pa.Table) -> np.ndarray:
-    """Equal for parallel edges; given the column of their `relation`, only for those of one kind."""
+    """Keys that are equal for parallel edges. If a `relation` column is named, it must be equal too."""
     ends = np.column_stack([hash_strings(table[end]) for end in ENDS])
     keys = hash_pairs(*(ends if directed else np.sort(ends, axis=1)).T)
     return hash_pairs(keys, hash_strings(table[relation])) if relation else keys
@@ -58,17 +59,17 @@ def attach(edges: Dataset, mentions: Dataset) -> tuple[Dataset, Dataset]:
     A loose end stays as it was written, since an update may yet bring its node. The second dataset has only `source`
     and `target`, which are null where they were found.
     """
-    names = with_column(mentions.select("mention_id", "name"), "name", TEXT, partial(_tidied, "name"))
+    names = with_column(mentions.select("mention_id", "name"), "name", TEXT, partial(_normalised, "name"))
     unique, found = grouped(names, hashed("name"), _unshared, names.schema).cache(), edges
-    for end, column in zip(ENDS, _FOUND, strict=True):
-        found = with_column(found, _TIDIED, TEXT, partial(_tidied, end))
+    for end, column in zip(ENDS, FOUND_ENDS, strict=True):
+        found = with_column(found, _NORMALISED, TEXT, partial(_normalised, end))
         found = looked_up(found, end, mentions, "mention_id", {column: "mention_id"})
-        found = looked_up(found, _TIDIED, unique, "name", {_NAMED: "mention_id"})
+        found = looked_up(found, _NORMALISED, unique, "name", {_NAMED: "mention_id"})
         found = with_column(found, column, TEXT, partial(_either, column, _NAMED))
-        found = found.select(*(name for name in found.schema.names if name not in (_TIDIED, _NAMED)))
+        found = found.select(*(name for name in found.schema.names if name not in (_NORMALISED, _NAMED)))
     found = found.cache()
-    loose = where(found.select(*ENDS, *_FOUND), _is_loose)
-    for end, column in zip(ENDS, _FOUND, strict=True):
+    loose = where(found.select(*ENDS, *FOUND_ENDS), _is_loose)
+    for end, column in zip(ENDS, FOUND_ENDS, strict=True):
         found = with_column(found, end, TEXT, partial(_either, column, end))
         loose = with_column(loose, end, TEXT, partial(_unless_found, end, column))
     return found.select(*edges.schema.names), loose.select(*ENDS).cache()
@@ -97,19 +98,19 @@ def _weights(provenance: Provenance, table: pa.Table) -> pa.Array:
     return weights
 
 
-def _tidied(name: str, table: pa.Table) -> pa.Array:
+def _normalised(name: str, table: pa.Table) -> pa.Array:
     """Two files seldom agree on spaces, or on how an accent is encoded."""
     return pc.utf8_trim_whitespace(pc.utf8_normalize(text_of(name, table), "NFKD"))
 
 
 def _unshared(table: pa.Table) -> pa.Table:
-    _, firsts, bearers = np.unique(values(table[KEY]), return_index=True, return_counts=True)
-    table = table.take(firsts[bearers == 1]).drop_columns(KEY)
+    _, firsts, counts = np.unique(values(table[KEY]), return_index=True, return_counts=True)
+    table = table.take(firsts[counts == 1]).drop_columns(KEY)
     return table.filter(pc.not_equal(table["name"], ""))
 
 
 def _is_loose(table: pa.Table) -> pa.ChunkedArray:
-    return pc.or_(*(table[column].is_null() for column in _FOUND))
+    return pc.or_(*(table[column].is_null() for column in FOUND_ENDS))
 
 
 def _either(first: str, second: str, table: pa.Table) -> pa.ChunkedArray:

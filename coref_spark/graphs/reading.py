@@ -25,7 +25,7 @@ _LIGHTRAG_FILE = "graph_chunk_entity_relation.graphml"
 
 
 class RawGraph(NamedTuple):
-    """A graph whose nodes are yet to be understood."""
+    """A graph whose node attributes have no kinds yet."""
 
     nodes: Traced
     graph: Graph
@@ -40,7 +40,7 @@ def is_graph(source: Any) -> bool:
 
 
 def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph:
-    """Of a source that `is_graph`."""
+    """Open a source for which `is_graph` holds."""
     if isinstance(source, str) and (files := graphrag_files(source)):
         companions = {
             name: read_table(engine, files[name], InputSettings(), ["id"]) for name in COMPANIONS if name in files
@@ -52,10 +52,10 @@ def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph
     file = _graphml_file(source) if isinstance(source, str) else None
     tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
     nodes = open_nodes(engine, engine.distribute(tables.nodes), settings, origin)
-    dialect = replace(tables.dialect, spellings=tables.dialect.spellings | _spellings(tables.nodes, nodes, settings))
-    return RawGraph(
-        nodes, Graph(read_edges(engine, engine.distribute(tables.edges), origin), dialect), tables.ids_are_names
-    )
+    spellings = tables.dialect.spellings | _spellings(tables.nodes.column_names, nodes, settings)
+    dialect = replace(tables.dialect, spellings=spellings)
+    edges = read_edges(engine, engine.distribute(tables.edges), origin)
+    return RawGraph(nodes, Graph(edges, dialect), tables.ids_are_names)
 
 
 def open_nodes(engine: Engine, table: str | Dataset, settings: InputSettings, origin: str = "the DataFrame") -> Traced:
@@ -73,7 +73,7 @@ def read_edges(engine: Engine, table: str | Dataset, origin: str = "the edges") 
 def understand_graph(
     opened: RawGraph, settings: InputSettings, known: tuple[Column, ...] = (), earlier: Dialect | None = None
 ) -> tuple[Mentions, Graph, InputSettings]:
-    """With the settings under which its attributes are read. A batch of an update follows the `earlier` dialect."""
+    """The mentions, the graph and the settings that applied. An update's batch follows the `earlier` dialect."""
     nodes, graph = Traced(opened.nodes.rows.cache(), opened.nodes.provenance), opened.graph
     claimed = {*settings.kinds, *(column.name for column in known if column.kind != "ignored")}
     roles = find_roles(nodes.names, claimed - {*(earlier.roles.values() if earlier else ())})
@@ -97,8 +97,8 @@ def _graphml_file(source: str) -> File | None:
     return None
 
 
-def _spellings(given: Any, nodes: Traced, settings: InputSettings) -> dict[str, str]:
+def _spellings(given: list[str], nodes: Traced, settings: InputSettings) -> dict[str, str]:
     """The attributes that now go by the name of a standard column."""
-    gone = {plain(name): name for name in given.column_names if name not in nodes.names}
+    gone = {plain(name): name for name in given if name not in nodes.names}
     headers = {name: plain(settings.columns.get(name, name)) for name in nodes.names}
     return {name: gone[header] for name, header in headers.items() if header in gone}

@@ -17,7 +17,7 @@ _SIDES = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("entity_id", TEX
 
 
 def find_moves(changes: Dataset, before: Dataset, after: Dataset) -> Dataset:
-    """From two tables of assignments. Only the mentions of entities that `changes` names are brought together."""
+    """Compare two tables of assignments. Only the mentions of entities that `changes` names are shuffled."""
     old = _named_in(changes, "old_entity_id", before.select("mention_id", "entity_id"))
     new = _named_in(changes, "new_entity_id", after.select("mention_id", "entity_id"))
     sides = old.map(partial(_side, False), _SIDES).union(new.map(partial(_side, True), _SIDES))
@@ -46,7 +46,6 @@ def _moves(table: pa.Table) -> pa.Table:
     first, last = starts[:-1], starts[1:] - 1
     moved = (first == last) | (entities[first] != entities[last])
     first, last = first[moved], last[moved]
-    old, new = (
-        table["entity_id"].take(pa.array(at, mask=gone)) for at, gone in ((first, is_new[first]), (last, ~is_new[last]))
-    )
+    old = table["entity_id"].take(pa.array(first, mask=is_new[first]))
+    new = table["entity_id"].take(pa.array(last, mask=~is_new[last]))
     return pa.table([table["mention_id"].take(first), old, new], schema=MOVES)

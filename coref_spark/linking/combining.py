@@ -14,7 +14,7 @@ from coref_spark.evidence.understanding import HALF_NAME
 from coref_spark.linking.alignment import Pair, align, given_pair
 from coref_spark.linking.likeness import Contents
 from coref_spark.linking.linkage import Linkage, LinkedTable, Mode
-from coref_spark.linking.reading import Source, check_filled, id_header, open_side, read_side
+from coref_spark.linking.reading import Source, id_header, open_side, read_side
 from coref_spark.linking.union import Sources, name_columns, projected
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
@@ -29,7 +29,7 @@ class TwoTables:
     sources: Mapping[Side, Source]
     mode: Mode = "plain"
     matches: Sequence[tuple[str, str]] = ()
-    """Headers of the left table and of the right that hold the same. An empty one leaves the other alone."""
+    """Pairs of a left and a right header that hold the same thing. A header paired with "" stays unmatched."""
     columns: Mapping[Side, Mapping[str, str]] = field(default_factory=dict)
     """As `input.columns`, for one table."""
 
@@ -48,7 +48,7 @@ def combine(
     left, right = tables.values()
     for name, header in settings.input.columns.items():
         if not known and name not in {*left.mapping, *right.mapping} and (labels or name != "entity_id"):
-            raise InputError(f'Neither table has the column "{header}", which --column {name}={header} names.')
+            raise InputError(f'Neither table has the column "{header}". Correct or drop --column {name}={header}.')
     pairs = align(left, right, [given_pair(left, right, *match) for match in given.matches])
     _check_overlap(left, right, pairs)
     sources = name_columns(pairs, {side: list(tables[side].columns) for side in SIDES}, (left.name, right.name))
@@ -70,7 +70,7 @@ def with_mode(settings: Settings, mode: Mode) -> Settings:
 
 
 def _for_one_table(settings: InputSettings, known: tuple[Column, ...]) -> InputSettings:
-    """A model of two tables ignores the parts of what was lined up, which must be lined up again."""
+    """A link model ignores the parts of matched columns. That is undone here, so that they can be matched again."""
     ignored = {column.name for column in known if column.kind == "ignored"} if UNIQUE in settings.kinds else set()
     return replace(settings, kinds={header: kind for header, kind in settings.kinds.items() if header not in ignored})
 
@@ -85,16 +85,17 @@ def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings,
         settings = replace(settings, columns=settings.columns | {"mention_id": header})
         table = open_side(engine, given.sources[side], side, settings)
     mentions, mapping = read_side(table, settings, own, (), labels)
-    check_filled(mentions)
+    if not mentions.count:
+        raise InputError(f"{mentions.origin}: has no rows, so there is nothing to link. Give a table with rows.")
     return Contents(mentions, mapping, settings)
 
 
 def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> None:
-    def tells(pair: Pair) -> bool:
+    def is_evidence(pair: Pair) -> bool:
         return not _is_noise(left, right, pair) and pair.left[0] not in ("entity_id", "entity_type", "doc_id")
 
     by_alias = any("aliases" in one.columns and other.name for one, other in ((left, right), (right, left)))
-    if not any(map(tells, pairs)) and not by_alias:
+    if not any(map(is_evidence, pairs)) and not by_alias:
         lefts, rights = (", ".join([*table.headers.values()][:LISTED_COLUMNS]) for table in (left, right))
         raise InputError(
             f"{left.mentions.origin} and {right.mentions.origin} have nothing in common: "
@@ -104,7 +105,7 @@ def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> No
 
 
 def _is_noise(left: Contents, right: Contents, pair: Pair) -> bool:
-    """Such as a row number in each table, or the name of its source."""
+    """Whether neither column is evidence, as with each table's row numbers or the name of its source."""
     return pair.reason != "given" and left.is_noise(pair.left[0]) and right.is_noise(pair.right[0])
 
 
@@ -121,7 +122,7 @@ def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], so
 
 
 def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettings) -> dict[str, str]:
-    """What the union cannot show of its columns, and then the user's word under the run's names for them."""
+    """The kinds that cannot be inferred from the union, overruled by the user's, under the run's column names."""
     kinds = dict.fromkeys(LINK_COLUMNS, "ignored")
     names: dict[str, str] = {}
     for side, table in tables.items():
@@ -133,6 +134,7 @@ def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettin
                 kinds[name] = "ignored"
             elif name == HALF_NAME:
                 kinds[name] = table.columns[column].kind
-            names |= {} if others else {plain(table.headers.get(column, column)): name}
+            if not others:
+                names[plain(table.headers.get(column, column))] = name
     names |= {plain(name): name for reading in linkage.readings.values() for name in reading.sources}
     return kinds | {names.get(plain(header), header): kind for header, kind in settings.kinds.items()}

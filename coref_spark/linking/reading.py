@@ -1,6 +1,5 @@
 """Each of the two tables, read by itself: its own ids, headers and notations."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,6 @@ from functools import partial
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.errors import InputError
 from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.mentions import understood
@@ -21,7 +19,6 @@ from coref_spark.tables.keyed import KEYS, distinct
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 
-log = logging.getLogger(__name__)
 Source = str | Dataset
 """A path, or the rows of a DataFrame."""
 
@@ -38,7 +35,7 @@ def open_side(engine: Engine, source: Source, side: Side, settings: InputSetting
 def read_side(
     table: Traced, settings: InputSettings, own: Mapping[str, str], known: tuple[Column, ...], labels: bool
 ) -> tuple[Mentions, dict[str, str]]:
-    """The mentions and the mapping that applied. Of what `settings` say, only the table's `own` mapping must fit it."""
+    """The mentions, and the column mapping that applied. Only the `own` mapping is an error if it does not fit."""
     origin = table.provenance.origin
     mapping = {
         name: header
@@ -50,7 +47,7 @@ def read_side(
 
 
 def id_header(table: Traced, settings: InputSettings, is_reference: bool, labels: bool) -> str | None:
-    """What stands for a missing `mention_id`. As evidence, two tables' own ids would agree only by accident."""
+    """The column to use for a missing `mention_id`. As evidence, two tables' ids would agree only by accident."""
     origin = table.provenance.origin
     if "mention_id" in table.names:
         return None
@@ -61,11 +58,6 @@ def id_header(table: Traced, settings: InputSettings, is_reference: bool, labels
         return None
     cells = table.rows.select(header)
     return header if distinct(cells.map(partial(_hashes, settings), KEYS)).count() == cells.count() else None
-
-
-def check_filled(table: Mentions) -> None:
-    if not table.count:
-        raise InputError(f"{table.origin}: has no rows, so there is nothing to link. Give a table with rows.")
 
 
 def _hashes(settings: InputSettings, table: pa.Table) -> pa.Table:

@@ -7,15 +7,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    ascii_words,
-    folded,
-    part,
-    prose,
-    replaced,
-    spelling,
-    trimmed,
-)
+from coref_spark.evidence.cleaning import ascii_words, folded, part, prose, replaced, spelling, trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind
 from coref_spark.evidence.samples import HALF, Sample
@@ -29,7 +21,7 @@ _HEADER = (
     r"|vornamen?|rufname|prenoms?|voornaam|fornamn|fornavn|imie|imya|nombre de pila|primer nombre"
 )
 _ALSO_NAMES = pa.array(["Na", "Nan", "Nat", "Nil", "Null"], TEXT)
-"""Placeholders, unless they are written just so."""
+"""Names that look like placeholders. They are kept if they are capitalised like this."""
 
 
 def _recognises(sample: Sample) -> bool:
@@ -51,7 +43,7 @@ def as_written(cells: pa.Array, settings: InputSettings) -> pa.Array:
     return pc.if_else(pc.is_in(texts, _ALSO_NAMES), texts, trimmed(texts, settings))
 
 
-def name_parts(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
+def folded_names(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
     return folded(as_written(cells, settings), replace(settings, placeholders=()))
 
 
@@ -61,7 +53,7 @@ def _formal_name(names: pa.Array) -> pa.Array:
 
 @cache
 def _formal_names() -> dict[str, str]:
-    """Of the names that one may stand for, that with the most nicknames, which count double if it is cut from it."""
+    """Maps a name to its formal name with the most nicknames. They count double if the name is a piece of it."""
     from nicknames import name_triplets
 
     pairs = [(formal, nickname) for formal, relation, nickname in name_triplets() if relation == "has_nickname"]
@@ -72,4 +64,4 @@ def _formal_names() -> dict[str, str]:
     return {name: best[best[formal]] for name, formal in best.items()}
 
 
-GIVEN_NAME = Kind("given_name", name_parts, _recognises, "category", spelling, _formal_name)
+GIVEN_NAME = Kind("given_name", folded_names, _recognises, "category", spelling, _formal_name)

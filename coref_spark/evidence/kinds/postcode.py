@@ -3,11 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import (
-    part,
-    spelling,
-    trimmed,
-)
+from coref_spark.evidence.cleaning import part, spelling, trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.identifier import OF_AN_ENTITY, codes
 from coref_spark.evidence.kinds.kind import Kind
@@ -15,11 +11,11 @@ from coref_spark.evidence.kinds.number import CODE, QUANTITY
 from coref_spark.evidence.samples import FEW_ROWS, HALF, Sample
 from coref_spark.settings.input import InputSettings
 
-SOUND_SHARE, EVEN_SHARE = 0.6, 0.85
+VALID_SHARE, EVEN_SHARE = 0.6, 0.85
 _HEADER = r"zip\w*|post ?code|postal\w*|p ?code|plz|postleitzahl|postnummer|cep|pin ?code|eircode"
 _ANY = r"^[a-z\d ]{0,9}\d[a-z\d ]{0,9}$"
 _TYPICAL = r"^([a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|[1-9]\d{3} [a-z]{2}|\d{5} \d{4})$"
-"""As in Britain, Canada, the Netherlands and the United States."""
+"""The formats of Britain, Canada, the Netherlands and the United States."""
 
 
 def _recognises(sample: Sample) -> bool:
@@ -27,7 +23,7 @@ def _recognises(sample: Sample) -> bool:
         return sample.share_in_words(_ANY) >= HALF
     if sample.hints(f"{CODE}|{OF_AN_ENTITY}|{QUANTITY}|number"):
         return False
-    return sample.share_in_words(_TYPICAL) >= SOUND_SHARE or _are_bare_digits(sample)
+    return sample.share_in_words(_TYPICAL) >= VALID_SHARE or _are_bare_digits(sample)
 
 
 def _are_bare_digits(sample: Sample) -> bool:

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.cleaning import nonempty
 from coref_spark.graphs.edges import relation_column
 from coref_spark.graphs.graph import ENDS
-from coref_spark.graphs.joins import own, where, with_column
+from coref_spark.graphs.joins import internal, where, with_column
 from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, NAME, Merged
 from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import whole
@@ -23,9 +24,9 @@ from coref_spark.uris import child, shown
 NODE_LABEL, RELATIONSHIP_TYPE = "Entity", "RELATED_TO"
 _TYPES = {pa.int64(): "long", pa.float64(): "double", pa.float32(): "float", pa.bool_(): "boolean", pa.date32(): "date"}
 _DELIMITERS = {";": ";", "\x1f": "U+001F"}
-"""What may part the items of an array, and how the importer is told so. It has no way to escape one."""
+"""The separators of an array's items, and how each is named to the importer, which cannot escape one."""
 _HEADER_SYNTAX = re.compile(r"[:(){}\[\]\r\n]")
-_KIND = own("kind")
+_KIND = internal("kind")
 
 
 def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
@@ -85,8 +86,8 @@ def _has_semicolon(table: pa.Table) -> pa.Array:
 
 def _joined(lists: pa.Array, delimiter: str) -> pa.Array:
     """An empty list is null, so that the node lacks the property."""
-    texts = pc.binary_join(relisted(lists, as_text(lists.flatten()).fill_null("")), pa.scalar(delimiter, TEXT))
-    return pc.if_else(pc.equal(texts, ""), None, texts)
+    texts = relisted(lists, as_text(lists.flatten()).fill_null(""))
+    return nonempty(pc.binary_join(texts, pa.scalar(delimiter, TEXT)))
 
 
 def _csv(rows: Dataset, headers: list[str], delimiter: str, sink: pa.NativeFile) -> None:
