@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines import local, local_shuffle
+from coref_spark.engines import local_shuffle, local_spill
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from tests.commands import EXAMPLE
@@ -63,7 +63,7 @@ def test_maps_selections_and_unions_chain(engine):
 
 @pytest.mark.parametrize("held", [0, 5000])
 def test_a_shuffle_that_spills_keeps_every_row_and_every_group(monkeypatch, held):
-    monkeypatch.setattr(local_shuffle, "HELD_BYTES", held)
+    monkeypatch.setattr(local_spill, "HELD_BYTES", held)
     shuffled = LocalEngine(2).distribute(NUMBERS, 90).map_groups("key", lambda table: table, NUMBERS.schema)
     batches = list(shuffled.stream())
     assert rows(pa.concat_tables(batches)) == NUMBERS.to_pylist()
@@ -73,8 +73,7 @@ def test_a_shuffle_that_spills_keeps_every_row_and_every_group(monkeypatch, held
 
 
 def test_a_run_that_holds_nothing_in_memory_is_the_same_run(monkeypatch, tmp_path, example_run):
-    for module in (local, local_shuffle):
-        monkeypatch.setattr(module, "HELD_BYTES", 0)
+    monkeypatch.setattr(local_spill, "HELD_BYTES", 0)
     monkeypatch.setattr(local_shuffle, "PARTITIONS", 3)
     assert main(["resolve", str(EXAMPLE), "--out", str(tmp_path / "run")]) == 0
     assert tables_of(tmp_path / "run") == tables_of(example_run)

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.candidates.bloom import BloomFilter
 from coref_spark.engines.dataset import Dataset, Engine, Shared
@@ -20,11 +21,13 @@ NEAREST = 4
 WINDOW = 8
 """How many other holders of a term an entity sees."""
 SEARCHES = pa.schema([("id", pa.int64()), ("searchers", pa.large_binary())])
-"""For each entity, the ids of those that have it among their nearest, and its own if it found any."""
+"""For each entity, the ids of those that have it among their nearest, and its own if it found any.
+
+Two that found each other are compared once: only the greater id lists the lesser."""
 SEEN = np.dtype([("other", "<i8"), ("weight", "<i4")])
 _POSTINGS = pa.schema([("term", pa.int64()), ("order", pa.int32()), ("id", pa.int64()), ("pending", pa.bool_())])
 _SEEN = pa.schema([("id", pa.int64()), ("seen", pa.large_binary())])
-_PAIRS = pa.schema([("id", pa.int64()), ("searcher", pa.int64())])
+_PAIRS = pa.schema([("id", pa.int64()), ("searcher", pa.int64()), ("withdrawn", pa.bool_())])
 
 
 def find_neighbours(engine: Engine, forest: Dataset, mentions: int, filter_size: int, seed: int) -> Dataset:
@@ -93,7 +96,10 @@ def _nearest(table: pa.Table) -> pa.Table:
     _heaviest(packed(table["seen"], SEEN), order, runs, nearest)
     kept = nearest != searchers[:, None]
     kept[:, NEAREST] = True
-    return pa.table([nearest[kept], np.repeat(searchers, kept.sum(axis=1))], schema=_PAIRS)
+    found, finders = nearest[kept], np.repeat(searchers, kept.sum(axis=1))
+    greater = found > finders
+    withdrawn = np.arange(len(found) + greater.sum()) >= len(found)
+    return pa.table([np.append(found, finders[greater]), np.append(finders, found[greater]), withdrawn], schema=_PAIRS)
 
 
 @kernel
@@ -117,8 +123,9 @@ def _heaviest(seen: Packed, rows: np.ndarray, runs: np.ndarray, nearest: np.ndar
 
 
 def _searches(table: pa.Table) -> pa.Table:
-    order = np.argsort(ids := values(table["id"]))
+    ids, searchers, withdrawn = map(values, table.columns)
+    pairs = hash_pairs(ids, searchers)
+    kept = np.flatnonzero(~values(pc.is_in(pairs, pa.array(pairs[withdrawn]))))
+    order = kept[np.argsort(ids[kept])]
     starts = run_starts(ids[order])
-    return pa.table(
-        [ids[order[starts[:-1]]], binaries(Packed(starts, values(table["searcher"])[order]))], schema=SEARCHES
-    )
+    return pa.table([ids[order[starts[:-1]]], binaries(Packed(starts, searchers[order]))], schema=SEARCHES)

@@ -16,7 +16,8 @@ from pyarrow import fs
 from coref_spark.engines import parquet
 from coref_spark.engines.checksums import read_footer, verified
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
-from coref_spark.engines.local_shuffle import HELD_BYTES, Shuffle
+from coref_spark.engines.local_shuffle import Shuffle
+from coref_spark.engines.local_spill import Spill
 from coref_spark.engines.matching import How, joined_schema, joiner
 from coref_spark.errors import InputError
 
@@ -59,7 +60,7 @@ class LocalEngine:
         return Broadcast(value)
 
     def use_scratch(self, uri: str) -> None:
-        """Cached rows stay in memory."""
+        """Cached rows stay in memory, or in the temporary folder."""
 
     def holding(self, tables: Sequence[pa.Table], schema: pa.Schema) -> "LocalDataset":
         return LocalDataset(self, schema, [partial(_itself, table) for table in tables if len(table)])
@@ -96,8 +97,8 @@ class LocalDataset:
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
         shuffle = Shuffle(key, self.schema)
         sent = self.engine.run([partial(shuffle.send, batch) for batch in self.batches])
-        self.engine.shuffled_bytes += shuffle.size
-        receivers = shuffle.receivers(sent, self.engine.batch_count(shuffle.rows, shuffle.size))
+        self.engine.shuffled_bytes += shuffle.spill.size
+        receivers = shuffle.receivers(sent, self.engine.batch_count(shuffle.spill.rows, shuffle.spill.size))
         return LocalDataset(self.engine, self.schema, receivers).map(function, schema)
 
     def select(self, *columns: str) -> "LocalDataset":
@@ -138,7 +139,7 @@ class LocalDataset:
 
     def collect(self, limit: int | None = None) -> pa.Table:
         if limit is None:
-            return concatenated(self._tables(), self.schema)
+            return concatenated(self._evened(self.engine.run(self.batches)), self.schema)
         return first_rows(self.stream(), self.schema, limit)
 
     def stream(self) -> Iterator[pa.Table]:
@@ -146,29 +147,36 @@ class LocalDataset:
             yield from filter(len, self.engine.run(self.batches[start : start + self.engine.threads]))
 
     def cache(self) -> "LocalDataset":
-        return self.engine.holding(self._tables(), self.schema)
+        spill = Spill()
+
+        def keep(batch: LazyTable) -> pa.Table | LazyTable:
+            table = batch()
+            return table if spill.admits(table) else partial(spill.read, *spill.write([table]))
+
+        kept = self.engine.run([partial(keep, batch) for batch in self.batches])
+        held = self.engine.holding(self._evened([one for one in kept if not callable(one)]), self.schema)
+        return LocalDataset(self.engine, self.schema, [*held.batches, *filter(callable, kept)])
 
     def write(self, uri: str, compress: bool = True) -> "LocalDataset":
         """Rows that are too many to hold are read back from the files."""
         system, path = parquet.empty_folder(uri)
-        sizes: list[int] = []
+        spill = Spill()
 
         def write_file(number: int, batches: Sequence[LazyTable]) -> list[pa.Table]:
             tables = [table for batch in batches if len(table := batch())]
             parquet.write_file(system, f"{path}/{parquet.file_name(number)}", tables, self.schema, compress)
-            sizes.extend(table.nbytes for table in tables)
-            return tables if sum(sizes) <= HELD_BYTES else []
+            return tables if all(map(spill.admits, tables)) else []
 
         files = max(1, min(len(self.batches), 2 * self.engine.threads), len(self.batches) // FILE_BATCHES)
         written = self.engine.run([partial(write_file, n, self.batches[n::files]) for n in range(files)])
-        if sum(sizes) > HELD_BYTES:
+        if spill.is_full:
             return self.engine.read_parquet(uri)
         return self.engine.holding([table for tables in written for table in tables], self.schema)
 
-    def _tables(self) -> list[pa.Table]:
+    def _evened(self, tables: Sequence[pa.Table]) -> list[pa.Table]:
         """The rows, with small batches joined and large ones cut, so that their number is in step with their size."""
         joined: list[list[pa.Table]] = []
-        tables = [table for table in self.engine.run(self.batches) if len(table)]
+        tables = [table for table in tables if len(table)]
         sizes = [table.nbytes for table in tables]
         room, left = sum(sizes) // self.engine.batch_count(sum(map(len, tables)), sum(sizes)), 0
         pieces = [piece for table, size in zip(tables, sizes, strict=True) for piece in _cut(table, size, room)]

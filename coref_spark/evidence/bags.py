@@ -20,8 +20,6 @@ from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, VALUE, Parts, indexed, offsets
 
-CROWDED = 300
-"""A name with more mentions is no likelier to be shared: it may as well be one famous entity's."""
 Joined = Mapping[str, pa.ChunkedArray]
 """Bags that do not come from a mention's own row, by the kind of their field."""
 
@@ -57,7 +55,7 @@ def _weighed_values(values: np.ndarray, field: Field, statistics: Statistics) ->
 
 def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -> None:
     mentions = statistics.name_counts(names["block"], BLOCKS)
-    names["crowd"] = (CROWD_SCALE * np.log(mentions.clip(max=CROWDED))).round()
+    names["crowd"] = (CROWD_SCALE * np.log(mentions)).round().clip(max=255)
     names["inflects"] = (names["script"] != LATIN) | (statistics.inflection > 0)
     words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)

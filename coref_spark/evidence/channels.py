@@ -40,7 +40,7 @@ MEASURES = (
     "leftover",  # the rarity of the words that they do not share
     "recased",  # one has capitals, and the other none
     "dominance",  # how far the longer is the only name that the shorter could stand for
-    "crowd",  # the logarithm of how many mentions bear the commoner name, in units of CROWD_UNIT
+    "crowd",  # the logarithm of how many mentions bear the commoner name, in units of CROWD_UNIT, up to CROWDED
     "overlap_share",  # the rarity of the words that they share, as a share of all their words'
     "first_word",  # it is the same
     "last_word",
@@ -52,6 +52,7 @@ MEASURES = (
     "given_name",  # the longer opens with a known given name
     "common_surname",  # and has one of the commonest surnames
     "corporate",  # either has a legal form
+    "excess_crowd",  # the logarithm of how many times CROWDED mentions bear the commoner name
 )
 NAME_CHANNELS = RELATIONS + MEASURES
 (
@@ -59,9 +60,10 @@ NAME_CHANNELS = RELATIONS + MEASURES
     MISSPELT, DERIVED, INITIAL, MIDDLE, ACRONYM, ANAGRAM, TAIL, HEAD, INSIDE, PRONOUNS, ANTECEDENT, ANTECEDENT_COMMON,
     CONFLICT, RELATIVE, OVERLAP, UNRELATED,
     AKIN, RARITY, LEFTOVER, RECASED, DOMINANCE, CROWD, OVERLAP_SHARE, FIRST_WORD, LAST_WORD, NUMBERED, UNNUMBERED,
-    RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE,
+    RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE, EXCESS_CROWD,
 ) = range(len(NAME_CHANNELS))  # fmt: skip
-CROWD_UNIT = 6.0
+CROWD_UNIT, CROWDED = 6.0, 300
+"""In running text, a name with more mentions is no likelier to be shared: it may as well be one famous entity's."""
 FIELD_CHANNEL = len(NAME_CHANNELS) - 1
 """Field `f`, counting the names as field 0, is measured in channel `FIELD_CHANNEL + f`."""
 LEVELS = ("surprisal", "specificity", "typo", "variant", "similar")

@@ -20,10 +20,13 @@ DIFFERENT = -1
 SURPRISAL_UNIT = 10.0
 """A value's stored surprisal of 255 is twice this many nats."""
 _KEPT_LETTERS, _WORD_BITS = 2 * LETTERS_IN_WORD, LETTER_BITS * LETTERS_IN_WORD
+_HIGH_BITS = sum(1 << LETTER_BITS * (at + 1) - 1 for at in range(LETTERS_IN_WORD))
+_LOW_BITS = (1 << _WORD_BITS) - 1 - _HIGH_BITS
+"""The highest bit of each letter in a word, and its other bits."""
 
 
 @inner
-def add_values(parts: Parts, first: int, second: int, times: float, channels: Channels, dots: np.ndarray) -> None:
+def add_values(parts: Parts, first: int, second: int, channels: Channels, dots: np.ndarray) -> None:
     """Add what holds between each value of one part and each of another, column by column."""
     fields = parts.bags.shape[1]
     for channel in range(channels.values.start, channels.values.stop):
@@ -31,7 +34,7 @@ def add_values(parts: Parts, first: int, second: int, times: float, channels: Ch
         levels = levels_of(channels, channel)
         for left in parts.values[parts.value_starts[one] : parts.value_starts[one + 1]]:
             for right in parts.values[parts.value_starts[other] : parts.value_starts[other + 1]]:
-                pairs = times * left.mentions * right.mentions
+                pairs = np.float64(left.mentions) * right.mentions
                 if left.id == right.id:
                     dots[channel] += pairs
                     dots[levels + SURPRISAL] += pairs * min(left.surprisal, right.surprisal) / 127.5
@@ -42,6 +45,17 @@ def add_values(parts: Parts, first: int, second: int, times: float, channels: Ch
                     dots[levels + level] += pairs
 
 
+@inner
+def add_equal_values(parts: Parts, first: int, second: int, times: float, channels: Channels, dots: np.ndarray) -> None:
+    """The part of `add_values` that is needed within one group."""
+    fields = parts.bags.shape[1]
+    for channel in range(channels.values.start, channels.values.stop):
+        one, other = first * fields + channel - FIELD_CHANNEL, second * fields + channel - FIELD_CHANNEL
+        for left in parts.values[parts.value_starts[one] : parts.value_starts[one + 1]]:
+            for right in parts.values[parts.value_starts[other] : parts.value_starts[other + 1]]:
+                dots[channel] += times * left.mentions * right.mentions * (left.id == right.id)
+
+
 @inline
 def level_of(one: Record, other: Record) -> int:
     """Of two values that are not equal. Past the start of a long one, only its pairs of letters tell."""
@@ -50,7 +64,7 @@ def level_of(one: Record, other: Record) -> int:
     shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))
     shared, unshared = count_bits(one.grams & other.grams), count_bits(one.grams ^ other.grams)
     lost = max(count_bits(one.grams), count_bits(other.grams)) - shared  # an edit breaks three pairs at most
-    if longer - shorter <= 2 and lost <= 6 and longer >= 3:
+    if (longer - shorter <= 2) & (lost <= 6) & (longer >= 3) & (_strays(one, other) <= 2):
         ends = min(int64(one.length), _KEPT_LETTERS), min(int64(other.length), _KEPT_LETTERS)
         if longer - shorter <= 1 and lost <= 3 and _within_one(one, other, int64(0), int64(0), ends):
             return TYPO
@@ -60,6 +74,16 @@ def level_of(one: Record, other: Record) -> int:
     if shorter < longer and same_initial and _alike(one, other, int64(0), int64(0), (opening, opening)) == opening:
         return SIMILAR
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
+
+
+@inline
+def _strays(one: Record, other: Record) -> int:
+    """How many of the first letters of one are not within two places of the same in the other. Each takes an edit."""
+    strays, before = _HIGH_BITS, other.head << LETTER_BITS
+    for shifted in (_letters(other, 2), _letters(other, 1), other.head, before, before << LETTER_BITS):
+        differing = one.head ^ shifted
+        strays &= (differing & _LOW_BITS) + _LOW_BITS | differing
+    return count_bits(strays)
 
 
 @inline

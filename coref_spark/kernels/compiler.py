@@ -125,4 +125,4 @@ class _Cache(caching.FunctionCache):
 
 @cache
 def _announce_compilation() -> None:
-    log.info("Compiling kernels. This takes a minute or two, once; later runs reuse them.")
+    log.info("Compiling kernels. This takes up to a minute, once; later runs reuse them.")

@@ -16,7 +16,7 @@ from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import gumbel
 from coref_spark.sampler.challenges import challenge
 from coref_spark.scoring.gain import Scorer, pair_gain
-from coref_spark.scoring.gram import Gram, add_bags, clear, new_gram
+from coref_spark.scoring.gram import Gram, add_bags, add_within, clear, new_gram
 
 HUBS = 4
 LEAST_AKIN = 0.15
@@ -76,15 +76,14 @@ def fill_panel(
         for other in range(one):
             left, right, dots = candidates[rows[one]], candidates[rows[other]], gram.dots[cell(one, other)]
             if _eligible(left, right):
-                add_names(parts, rows[one], rows[other], 1.0, dots)
+                add_names(parts, rows[one], rows[other], dots)
                 if compared(left, right, dots, scorer):
                     wanted[one] = wanted[other] = True
-                    add_values(parts, rows[one], rows[other], 1.0, gram.channels, dots)
+                    add_values(parts, rows[one], rows[other], gram.channels, dots)
     for one in range(len(rows)):
         members[count], groups[count], count = rows[one], one, count + wanted[one]
         if wanted[one]:
-            add_names(parts, rows[one], rows[one], 1.0, gram.dots[cell(one, one)])
-            add_values(parts, rows[one], rows[one], 1.0, gram.channels, gram.dots[cell(one, one)])
+            add_within(parts, rows[one], rows[one], gram.channels, gram.dots[cell(one, one)])
     add_bags(gram, parts, members[:count], groups)
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.evidence.channels import FIELD_CHANNEL, Channels
-from coref_spark.evidence.levels import add_values
-from coref_spark.evidence.names.relations import add_names
+from coref_spark.evidence.levels import add_equal_values, add_values
+from coref_spark.evidence.names.relations import add_identical_names, add_names
 from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, NORM, cell
 from coref_spark.kernels.parts import Parts
@@ -19,7 +19,7 @@ class Gram(NamedTuple):
     """Room for the largest unit of a batch, filled again for each."""
 
     dots: np.ndarray
-    """Per channel, at `cell`."""
+    """Per channel, at `cell`. Of a group with itself, only identical names, equal values and the bags are measured."""
     sums: np.ndarray
     """COUNT and NORM for each group, as a forest has them for each node."""
     heads: np.ndarray
@@ -54,11 +54,21 @@ def fill(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) -> N
     clear(gram, groups[len(members) - 1] + 1)
     for at in range(len(members)):
         for other in range(at + 1):
-            times = 2.0 if other < at and groups[other] == groups[at] else 1.0
             dots = gram.dots[cell(groups[at], groups[other])]
-            add_names(parts, members[at], members[other], times, dots)
-            add_values(parts, members[at], members[other], times, gram.channels, dots)
+            if groups[other] == groups[at]:
+                add_within(parts, members[at], members[other], gram.channels, dots)
+            else:
+                add_names(parts, members[at], members[other], dots)
+                add_values(parts, members[at], members[other], gram.channels, dots)
     add_bags(gram, parts, members, groups)
+
+
+@inline
+def add_within(parts: Parts, one: int, other: int, channels: Channels, dots: np.ndarray) -> None:
+    """Add the names and values of two parts of one group. No feature asks how near its unequal ones are."""
+    times = 1.0 if one == other else 2.0
+    add_identical_names(parts, one, other, times, dots)
+    add_equal_values(parts, one, other, times, channels, dots)
 
 
 @inline

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 CHANCE, EDGES = "chance", "edges"
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
-_DIFFERENCES = ("conflict", "relative", "leftover", "unrelated")
+_DIFFERENCES = ("conflict", "relative", "leftover", "unrelated", "excess_crowd")
 _PAIRS = ("structure", "pairs")
 
 

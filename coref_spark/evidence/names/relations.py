@@ -13,8 +13,10 @@ from coref_spark.evidence.channels import (
     CORPORATE,
     CROWD,
     CROWD_UNIT,
+    CROWDED,
     DERIVED,
     DOMINANCE,
+    EXCESS_CROWD,
     FIRST_WORD,
     GIVEN_NAME,
     HEAD,
@@ -51,9 +53,11 @@ from coref_spark.kernels.compiler import Record, inline, inner
 from coref_spark.kernels.hashing import count_bits
 from coref_spark.kernels.parts import COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
 
+_CROWDED = float(round(CROWD_SCALE * np.log(CROWDED)))
+
 
 @inner
-def add_names(parts: Parts, first: int, second: int, times: float, channels: np.ndarray) -> None:
+def add_names(parts: Parts, first: int, second: int, channels: np.ndarray) -> None:
     """Add what holds between each name of one part and each of another."""
     for one in range(parts.name_starts[first], parts.name_starts[first + 1]):
         left, left_words = parts.names[one], parts.words[parts.word_starts[one] : parts.word_starts[one + 1]]
@@ -68,7 +72,7 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
                 relation, shared, leftover, dominance = relate(left, left_words, right, words)
             else:
                 relation, shared, leftover, dominance = relate(right, words, left, left_words)
-            pairs = times * left.mentions * right.mentions
+            pairs = np.float64(left.mentions) * right.mentions
             channels[relation] += pairs
             if relation != UNRELATED:
                 akin = 1.0 if relation < CONFLICT else 0.0 if relation == CONFLICT else shared / (shared + leftover) / 2
@@ -77,11 +81,22 @@ def add_names(parts: Parts, first: int, second: int, times: float, channels: np.
                 channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
                 channels[RECASED] += pairs * akin * (left.form + right.form == COMMON_FORM)
                 channels[DOMINANCE] += pairs * dominance
-                channels[CROWD] += pairs * akin * max(left.crowd, right.crowd) / (CROWD_SCALE * CROWD_UNIT)
+                crowd = max(left.crowd, right.crowd)
+                channels[CROWD] += pairs * akin * min(crowd, _CROWDED) / (CROWD_SCALE * CROWD_UNIT)
+                channels[EXCESS_CROWD] += pairs * akin * max(crowd - _CROWDED, 0.0) / CROWD_SCALE
                 channels[OVERLAP_SHARE] += pairs * shared / (shared + leftover + 1e-9)
                 channels[FIRST_WORD] += pairs * (left_words[0].text == words[0].text)
                 channels[LAST_WORD] += pairs * (left_words[-1].text == words[-1].text)
                 _add_forms(left, right, pairs, akin, channels)
+
+
+@inner
+def add_identical_names(parts: Parts, first: int, second: int, times: float, channels: np.ndarray) -> None:
+    """The part of `add_names` that is needed within one group."""
+    for left in parts.names[parts.name_starts[first] : parts.name_starts[first + 1]]:
+        for right in parts.names[parts.name_starts[second] : parts.name_starts[second + 1]]:
+            if left.surface == right.surface and left.form != PRONOUN_FORM:
+                channels[IDENTICAL_COMMON if left.form else IDENTICAL] += times * left.mentions * right.mentions
 
 
 @inline
