@@ -138,15 +138,15 @@ def gradients(bench: Bench) -> Iterator[Ratio]:
         yield Ratio("Synthetic: a pass of gradient rounds, time on one executor over two", one / two, "≥", 1.7)
 
 
-def six_million(bench: Bench) -> Iterator[Ratio]:
+def largest(bench: Bench) -> Iterator[Ratio]:
     """It has met its target if it finishes. The heaps do not bound the Python workers, hence the ratio."""
     how = f"{EXECUTORS[2]} with heaps of {SMALL_HEAP}"
     with loopback_cluster(bench) as options:
         small, large = (
             bench.resolve(bench.synthetic(mentions), *options(2, SMALL_HEAP), how=how, once=True, cores=2)
-            for mentions in (1_500_000, 6_000_000)
+            for mentions in (1_500_000, 15_000_000)
         )
-    title = "Synthetic: 6 million finished with a driver's heap of 1 GB; {} over that at 1.5 million"
+    title = "Synthetic: 15 million finished with a driver's heap of 1 GB; {} over that at 1.5 million"
     yield Ratio(title.format("time"), large.usage.wall / small.usage.wall)
     yield Ratio(title.format("memory of one executor"), large.usage.executor_bytes / small.usage.executor_bytes)
 
@@ -183,7 +183,7 @@ MEASURES: dict[str, Measure] = {
     "local-spark": local_spark,
     "executors": executors,
     "gradients": gradients,
-    "six-million": six_million,
+    "largest": largest,
     "small-file": small_file,
     "compile": compilation,
 }

@@ -35,6 +35,15 @@ def nearest_of(engine, forest, rows_per_batch=None):
     return {searcher: own - {searcher} for searcher, own in found.items()}
 
 
+def met_by(found):
+    """Each pair from both its sides. None may have been listed from both."""
+    met = defaultdict(set, {one: set(own) for one, own in found.items()})
+    for one, other in ((one, other) for one, own in found.items() for other in own):
+        assert one not in found.get(other, ())
+        met[other].add(one)
+    return met
+
+
 def drawn_holders(rng, rows, terms, most):
     return [rng.choice(rows, rng.integers(1, most + 1), replace=False) for _ in range(terms)]
 
@@ -48,9 +57,11 @@ def test_the_nearest_share_the_most_and_rarest_terms(terms):
     def shared(one, other):
         return sum(int(16 * log((len(forest) + 30) / holders[term])) for term in held[one] & held[other])
 
+    met = met_by(found)
     for one, pending in zip(held, forest["pending"].to_pylist(), strict=True):
         best = sorted(filter(None, (shared(one, other) for other in held if other != one)))[-NEAREST:]
-        assert sorted(shared(one, other) for other in found.get(one, ())) == (best if pending else [])
+        assert not Counter(shared(one, other) for other in found.get(one, ())) - Counter(best if pending else [])
+        assert not pending or sorted(shared(one, other) for other in met[one])[-NEAREST:] == best
 
 
 def test_neighbours_are_the_same_on_every_engine_and_in_any_order(engine):
@@ -73,5 +84,6 @@ def test_a_term_that_all_have_costs_a_window_each_and_hides_no_rare_one(rows, mo
     forest, _ = forest_of(np.random.default_rng(0), [range(rows), *np.arange(200).reshape(-1, 2)], rows)
     found, ids = nearest_of(LocalEngine(), forest), forest["id"].to_pylist()
     assert 0 < sum(compared) <= rows * WINDOW + 200
-    assert all(ids[row ^ 1] in found[ids[row]] for row in range(200))
-    assert [len(found.get(one, ())) for one in ids] == [NEAREST] * rows
+    met = met_by(found)
+    assert all(ids[row ^ 1] in met[ids[row]] for row in range(200))
+    assert all(len(found[one]) <= NEAREST <= len(met[one]) for one in ids)

@@ -49,7 +49,8 @@ def test_dot_products_of_groups_equal_those_of_their_summed_bags(rng):
         gram = new_gram(parts, rows, np.array([0, len(rows)]), corpus.layout.channels)
         probe_fill(gram, parts, rows, numbers)
         for one in each:
-            assert gram.sums[one] == approx(corpus.sums(sets[one]), rel=1e-4, abs=1e-4)
+            counts, norms = corpus.sums(sets[one])
+            assert gram.sums[one] == approx(np.array([counts, norms * corpus.within]), rel=1e-4, abs=1e-4)
             for other in range(one):
                 assert gram.dots[cell.py_func(one, other)] == approx(corpus.dots(sets[one], sets[other]), 1e-4, 1e-4)
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from coref_spark.calibration.applying import calibrated, with_default
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.batch import Reader
-from coref_spark.evidence.channels import FIELD_CHANNEL, LEVELS, NAME_CHANNELS
+from coref_spark.evidence.channels import FIELD_CHANNEL, IDENTICAL, IDENTICAL_COMMON, LEVELS, NAME_CHANNELS
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.statistics import count_corpus
@@ -120,6 +120,9 @@ class Corpus:
         self.chances = {name: 0.01 * number for number, name in self.bags.items()}
         pairs = np.indices((MENTIONS, MENTIONS)).reshape(2, -1)
         self.of_two = compare_parts(self.parts, *pairs, blank.scorer()).dots.reshape(MENTIONS, MENTIONS, -1)
+        self.within = np.zeros(self.of_two.shape[2], bool)
+        self.within[[IDENTICAL, IDENTICAL_COMMON, *range(FIELD_CHANNEL + 1, self.layout.channels.levels)]] = True
+        self.of_two[np.diag_indices(MENTIONS)] *= self.within  # the channels in which a part is measured with itself
         self.bag, self.dots, self.sums, self.link = map(cache, (self.bag, self.dots, self.sums, self.link))
         self.entropy = cache(self.entropy)
 

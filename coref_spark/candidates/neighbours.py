@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from coref_spark.candidates.bloom import BloomFilter
 from coref_spark.engines.dataset import Dataset, Engine, Shared
+from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.bags import add, keep_best, new_accumulator, release
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
 from coref_spark.kernels.compiler import kernel
@@ -21,21 +22,33 @@ NEAREST = 4
 WINDOW = 8
 """How many other holders of a term an entity sees."""
 SEARCHES = pa.schema([("id", pa.int64()), ("searchers", pa.large_binary())])
-"""For each entity, the ids of those that have it among their nearest, and its own if it found any.
-
-Two that found each other are compared once: only the greater id lists the lesser."""
+"""For each entity, the ids of those that have it among their nearest, and its own if it found any."""
 SEEN = np.dtype([("other", "<i8"), ("weight", "<i4")])
 _POSTINGS = pa.schema([("term", pa.int64()), ("order", pa.int32()), ("id", pa.int64()), ("pending", pa.bool_())])
 _SEEN = pa.schema([("id", pa.int64()), ("seen", pa.large_binary())])
 _PAIRS = pa.schema([("id", pa.int64()), ("searcher", pa.int64()), ("withdrawn", pa.bool_())])
 
 
-def find_neighbours(engine: Engine, forest: Dataset, mentions: int, filter_size: int, seed: int) -> Dataset:
-    """SEARCHES. Terms that no pending entity has are not shuffled."""
+def find_neighbours(
+    engine: Engine, forest: Dataset, mentions: int, most_slots: int, seed: int, both_ways: bool = False
+) -> Dataset:
+    """SEARCHES. Terms that no pending entity has are not shuffled.
+
+    Unless it is asked for `both_ways`, a pair that found each other is listed only under its greater id.
+    """
     held = forest.select("id", "terms", "pending")
-    wanted = engine.share(BloomFilter.of(held, _pending_terms, filter_size))
+    size = table_size(2 * count_pending(forest), most_slots.bit_length() - 1)
+    wanted = engine.share(BloomFilter.of(held, _pending_terms, size))
     seen = held.map(partial(_postings, wanted, seed), _POSTINGS).map_groups("term", partial(_seen, mentions), _SEEN)
-    return seen.map_groups("id", _nearest, _PAIRS).map_groups("id", _searches, SEARCHES)
+    return seen.map_groups("id", partial(_nearest, both_ways), _PAIRS).map_groups("id", _searches, SEARCHES)
+
+
+def count_pending(forest: Dataset) -> int:
+    return int(forest.select("pending").sum(_tally_pending, 1)[0])
+
+
+def _tally_pending(table: pa.Table, total: np.ndarray) -> None:
+    total += np.count_nonzero(values(table["pending"]))
 
 
 def _pending_terms(table: pa.Table) -> np.ndarray:
@@ -88,7 +101,7 @@ def _windows(
     return starts, seen
 
 
-def _nearest(table: pa.Table) -> pa.Table:
+def _nearest(both_ways: bool, table: pa.Table) -> pa.Table:
     order = np.argsort(ids := values(table["id"]))
     runs = run_starts(ids[order])
     searchers = ids[order[runs[:-1]]]
@@ -97,7 +110,7 @@ def _nearest(table: pa.Table) -> pa.Table:
     kept = nearest != searchers[:, None]
     kept[:, NEAREST] = True
     found, finders = nearest[kept], np.repeat(searchers, kept.sum(axis=1))
-    greater = found > finders
+    greater = (found > finders) & (not both_ways)
     withdrawn = np.arange(len(found) + greater.sum()) >= len(found)
     return pa.table([np.append(found, finders[greater]), np.append(finders, found[greater]), withdrawn], schema=_PAIRS)
 

@@ -32,14 +32,14 @@ CROWD = 4
 """A key with more entities than this many panels hold is crowded: each also meets those that share most with it."""
 
 
-def find_candidates(engine: Engine, job: Job, forest: Dataset, number: int) -> Dataset:
+def find_candidates(engine: Engine, job: Job, forest: Dataset, number: int, both_ways: bool = False) -> Dataset:
     """A summary of each entity, once for each key under which it has someone to meet, or is a neighbour."""
     bits = job.settings.features.most_bits(0) + 3  # a fuller filter only costs time, so only the setting enlarges it
     size = table_size(job.mentions // 32, bits)
     flags = engine.share(flag_keys(forest, size, CROWD * job.settings.rounds.panel))
     wanted = forest.select("id", "size", "pending", "keys", *(name for name, _ in PART_COLUMNS))
     seed = int(job.seeds(np.ones(1, np.int64), number)[0])
-    searches = find_neighbours(engine, forest, job.mentions, 8 * size, seed).cache()
+    searches = find_neighbours(engine, forest, job.mentions, 8 * size, seed, both_ways).cache()
     return wanted.join(searches, "id").map(partial(_candidates, job, flags), CANDIDATES)
 
 

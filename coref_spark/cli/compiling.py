@@ -1,5 +1,6 @@
 """On a first run, a second process compiles the kernels of the later stages while the first reads the input."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.parts import BAG, NAME, TOKEN, VALUE, WORD, indexed
 from coref_spark.kernels.subtrees import Units
+from coref_spark.rounds.rows import SUBTREES
+from coref_spark.rounds.selection import cut_at_threshold, select_nodes
 from coref_spark.sampler.chain import run_chains
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.supers import CANDIDATE, choose_partners, make_panels
@@ -46,7 +49,9 @@ def compile_sampler() -> None:
     name_keys(parts, starts, 0)
     make_panels(candidates := np.zeros(0, CANDIDATE), none, starts, settings.rounds.panel)
     choose_partners(parts, candidates, none, starts, job.scorer(), 0.0, 0)
+    select_nodes(SUBTREES.empty_table(), cut_at_threshold(job))
 
 
 if __name__ == "__main__":
+    gc.disable()
     compile_sampler()

@@ -181,7 +181,7 @@ class LocalDataset:
         room, left = sum(sizes) // self.engine.batch_count(sum(map(len, tables)), sum(sizes)), 0
         pieces = [piece for table, size in zip(tables, sizes, strict=True) for piece in _cut(table, size, room)]
         for table, size in pieces:
-            large = 2 * size > room  # joining copies, which only small batches repay
+            large = 4 * size > room  # joining copies, which only small batches repay
             if large or size > left:
                 joined.append([])
                 left = size if large else room

@@ -66,12 +66,12 @@ def level_of(one: Record, other: Record) -> int:
     lost = max(count_bits(one.grams), count_bits(other.grams)) - shared  # an edit breaks three pairs at most
     if (longer - shorter <= 2) & (lost <= 6) & (longer >= 3) & (_strays(one, other) <= 2):
         ends = min(int64(one.length), _KEPT_LETTERS), min(int64(other.length), _KEPT_LETTERS)
-        if longer - shorter <= 1 and lost <= 3 and _within_one(one, other, int64(0), int64(0), ends):
+        if longer - shorter <= 1 and lost <= 3 and _within_one(one, other, 0, 0, ends):
             return TYPO
         if longer >= 6 and _within_two(one, other, ends):
             return SIMILAR
-    opening, same_initial = min(shorter, _KEPT_LETTERS), _letter(one, int64(0)) == _letter(other, int64(0))
-    if shorter < longer and same_initial and _alike(one, other, int64(0), int64(0), (opening, opening)) == opening:
+    opening, same_initial = min(shorter, _KEPT_LETTERS), _letter(one, 0) == _letter(other, 0)
+    if shorter < longer and same_initial and _alike(one, other, 0, 0, (opening, opening)) == opening:
         return SIMILAR
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
 
@@ -142,7 +142,7 @@ def _is_spent(one: Record, other: Record, left: int, right: int, ends: tuple[int
 
 @inline
 def _within_two(one: Record, other: Record, ends: tuple[int, int]) -> bool:
-    run = _alike(one, other, int64(0), int64(0), ends)
+    run = _alike(one, other, 0, 0, ends)
     for number in range(4):
         left, right = _edit(one, other, run, run, number)
         if _within_one(one, other, left, right, ends):

@@ -18,7 +18,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching
+from numba.core import caching, compiler, registry, types
 from numba.core.runtime import rtsys
 
 from coref_spark.kernels.deferred import DeferredCompiler
@@ -52,8 +52,17 @@ def inline(function: F) -> F:
     return cast(F, _compiled(function, forceinline=True, **_INNER))
 
 
-def _compiled(function: Callable[..., Any], **options: object) -> Any:
-    return cast(Any, numba.njit)(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+class _Dispatcher(registry.CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile a function again for each constant that it is called with, such as a counter's 0."""
+        return super().get_call_template([types.unliteral(kind) for kind in args], kws)
+
+
+def _compiled(function: Callable[..., Any], pipeline_class: type = compiler.Compiler, **options: object) -> Any:
+    if cast(Any, numba.config).DISABLE_JIT:
+        return function
+    options |= {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return _Dispatcher(function, targetoptions=options, pipeline_class=pipeline_class)
 
 
 @cache

@@ -1,7 +1,7 @@
 """Which names are held out, and what they say of a fit: how much of it to keep, and with which constant and cut."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +47,7 @@ def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tup
         CAUTION * (1 if fit.without_fold else 2) * settings.train.shrinkage / np.sqrt(training_set.labels.entities)
     )
 
+    @cache
     def tuner(share: float) -> Tuner:
         fitted = [
             _with(own, start.towards(fit.without_fold.get(fold, fit.whole), share)) for fold, own in folds.items()

@@ -69,7 +69,9 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling
         most=min(job.settings.rounds.most, OBSERVED_ROUNDS),
         slack=max(job.settings.rounds.slack, SLACK * bool(job.network)),
     )
-    run = Rounds(engine, replace(job, settings=replace(job.settings, rounds=rounds)), watch=watch, quiet=True)
+    run = Rounds(
+        engine, replace(job, settings=replace(job.settings, rounds=rounds)), watch=watch, quiet=True, both_ways=True
+    )
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
     beside = ThreadPoolExecutor(1)
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -43,10 +43,11 @@ class Tuner:
     """Whether each true entity has the same weight, as suits labelled entities that were drawn by size."""
     caution: float
     """What a value must gain, at the end of its range, to displace the present one."""
+    _resolved: dict[float, list[Dataset]] = field(default_factory=dict)
 
     def tune(self, settings: Settings) -> tuple[Settings, float]:
         """The tuned settings and their B³ F1."""
-        train, link, forests = settings.train, "link" in settings.model.potentials, {}
+        train, link = settings.train, "link" in settings.model.potentials
         present, threshold = getattr(settings.model, train.regulariser), settings.selection.threshold
         counts = [self._true_count(fold) for fold in self.folds if train.true_count]
 
@@ -54,14 +55,13 @@ class Tuner:
             return replace(settings, model=replace(settings.model, **{train.regulariser: value}))  # type: ignore[arg-type]
 
         def with_constant(value: float) -> float:
-            with ThreadPoolExecutor(len(self.folds)) as pool:
-                forests[value] = list(pool.map(partial(self._resolve, regularised(value)), self.folds))
             if counts:
-                return self._score(forests[value], [*map(_cut_at_count, forests[value], counts)])
+                forests = self._forests(regularised(value))
+                return self._score(forests, [*map(_cut_at_count, forests, counts)])
             return at_threshold(value, threshold)
 
         def at_threshold(value: float, cut: float) -> float:
-            return self._score(forests[value], [int(threshold_order(cut))] * len(self.folds))
+            return self._score(self._forests(regularised(value)), [int(threshold_order(cut))] * len(self.folds))
 
         search = partial(best_in, steps=train.search_steps, golden=train.search == "golden", caution=self.caution)
         reach = _BIAS_REACH if train.regulariser == "pair_bias" else 1.5 if link else 0.0
@@ -72,8 +72,16 @@ class Tuner:
 
     def score(self, settings: Settings) -> float:
         """The B³ F1 of the folds under these settings."""
-        forests = [self._resolve(settings, fold) for fold in self.folds]
-        return self._score(forests, [int(threshold_order(settings.selection.threshold))] * len(forests))
+        return self._score(
+            self._forests(settings), [int(threshold_order(settings.selection.threshold))] * len(self.folds)
+        )
+
+    def _forests(self, settings: Settings) -> list[Dataset]:
+        """The folds, resolved once for each value of the regulariser."""
+        if (value := getattr(settings.model, settings.train.regulariser)) not in self._resolved:
+            with ThreadPoolExecutor(len(self.folds)) as pool:
+                self._resolved[value] = list(pool.map(partial(self._resolve, settings), self.folds))
+        return self._resolved[value]
 
     def _resolve(self, settings: Settings, fold: HeldOut) -> Dataset:
         """A fold holds whole entities, as large as those of all the rows, so it takes no size correction."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import expit
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import values
+from coref_spark.kernels.logistic import expit
 
 CHANCES = (
     "confidence",  # that its entity and its true entity are each other's largest piece

@@ -48,6 +48,8 @@ class Rounds:
     refresh: Refresh = unrefreshed
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
+    both_ways: bool = False
+    """Whether neighbours that found each other are compared twice. The learner thus weighs the likest pairs most."""
 
     def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Dataset:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
@@ -98,8 +100,8 @@ class Rounds:
             units = max(1, -(-self.history[-1]["parts"] // job.settings.rounds.unit_size))
             routed, settled = at_random(job, number, forest, units)
         else:
-            candidates = self.watch("candidates", number, find_candidates(self.engine, job, forest, number))
-            routed, settled = by_super_entity(job, number, forest, candidates)
+            candidates = find_candidates(self.engine, job, forest, number, self.both_ways)
+            routed, settled = by_super_entity(job, number, forest, self.watch("candidates", number, candidates))
         return self._sample(job, number, routed, settled, clock)
 
     def _sample(

@@ -5,10 +5,10 @@ probability `expit(score)`. Likewise an entity stays apart from its best rival w
 """
 
 import numpy as np
-from scipy.special import expit
 
 from coref_spark.kernels.buffers import Packed
 from coref_spark.kernels.compiler import kernel
+from coref_spark.kernels.logistic import expit
 
 SURE = 10.0
 """Scores are clipped to within this of zero. Constraints make infinite ones, and so does a missing rival."""

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.bloom import BloomFilter
+from coref_spark.candidates.neighbours import count_pending
 from coref_spark.candidates.shared_keys import held_keys
 from coref_spark.engines.dataset import Dataset, Engine, Shared, with_columns
 from coref_spark.evidence.names.keys import BLOCK, name_keys
@@ -71,7 +72,7 @@ def repair(
         return rounds.converge(forest, mentions), rounds.history
     while len(rounds.history) < settings.most:
         few = settings.tolerance * mentions if len(rounds.history) > OPENING_ROUNDS else 0
-        if forest.select("pending").sum(_tally_pending, 1)[0] <= few:
+        if count_pending(forest) <= few:
             break
         forest = rounds.again(forest)
     return forest, rounds.history
@@ -80,10 +81,6 @@ def repair(
 def _digests(table: pa.Table) -> np.ndarray:
     starts, nodes = packed(table["nodes"], NODE)
     return np.add.reduceat(nodes["key"], starts[:-1])
-
-
-def _tally_pending(table: pa.Table, total: np.ndarray) -> None:
-    total += np.count_nonzero(values(table["pending"]))
 
 
 def _at_rest(table: pa.Table) -> pa.Table:

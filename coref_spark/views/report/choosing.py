@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import expit
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.logistic import expit
 from coref_spark.rounds.cores import cores
 from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun

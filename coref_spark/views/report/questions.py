@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 import numpy as np
-from scipy.special import expit
 
 from coref_spark.constraints.pairs import Constraints
+from coref_spark.kernels.logistic import expit
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.views.report.joins import Join, declined, made_in, sums_of
 from coref_spark.views.report.known import KnownAnswers
