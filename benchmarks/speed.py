@@ -106,8 +106,9 @@ def loopback_cluster(bench: Bench) -> Iterator[Callable[..., list[object]]]:
     """
     from scripts.cluster import cluster, free_port, spark_environment
 
-    def options(executors: int, heap: str = "1g") -> list[object]:
+    def options(executors: int, heap: str = "1g", compress: bool = False) -> list[object]:
         conf = {"spark.cores.max": executors, "spark.driver.memory": "1g", "spark.executor.memory": heap}
+        conf["spark.shuffle.compress"] = str(compress).lower()
         lines = ["[spark.conf]", *(f'"{name}" = "{value}"' for name, value in conf.items())]
         (config := Path(folder, "settings.toml")).write_text("\n".join(lines))
         return ["--master", url, "--config", config]
@@ -143,7 +144,9 @@ def largest(bench: Bench) -> Iterator[Ratio]:
     how = f"{EXECUTORS[2]} with heaps of {SMALL_HEAP}"
     with loopback_cluster(bench) as options:
         small, large = (
-            bench.resolve(bench.synthetic(mentions), *options(2, SMALL_HEAP), how=how, once=True, cores=2)
+            bench.resolve(
+                bench.synthetic(mentions), *options(2, SMALL_HEAP, compress=True), how=how, once=True, cores=2
+            )
             for mentions in (1_500_000, 15_000_000)
         )
     title = "Synthetic: 15 million finished with a driver's heap of 1 GB; {} over that at 1.5 million"
