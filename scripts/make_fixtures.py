@@ -2,10 +2,9 @@
 
     python -m scripts.make_fixtures
 
-Later releases must open them, so once a format has been released its folder is never written again.
+Later releases must open them, so a folder that exists is refused. Delete it first only if its format is unreleased.
 """
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -34,7 +33,7 @@ def make_fixtures(folder: Path, scratch: Path) -> None:
     csv.write_csv(rows.slice(0, 60), first)
     csv.write_csv(rows.slice(60, 4), later)
     constraints.write_text(CONSTRAINTS)
-    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     run("train", EXAMPLE, "--out", folder / "model.json")
     run("resolve", first, "--model", folder / "model.json", "--out", scratch / "run")
     assigned = pq.read_table(scratch / "run" / "assignments").sort_by("mention_id")

@@ -6,7 +6,11 @@ from statistics import mean
 import pyarrow as pa
 import pytest
 
+from benchmarks.fit_crowds import b3_f1, with_weight
 from benchmarks.generators import FAMILIES
+from benchmarks.refit.__main__ import SHIPPED, write
+from benchmarks.synthetic import chunks
+from coref_spark.calibration.default import load_default
 from coref_spark.metrics import evaluate_labels
 from tests.resolving import resolved
 
@@ -59,3 +63,10 @@ def test_small_cases_of_every_kind_are_nearly_right(tmp_path):
     alone = UNSEEN + 1
     tables = [generate(alone) for family, generate in FAMILIES.items() if family.startswith("case:")]
     assert mean(model_score(table, tmp_path) for table in tables) >= 0.95
+
+
+def test_the_price_on_a_crowded_name_parts_namesakes_and_leaves_one_entity_whole(tmp_path):
+    write(with_weight(load_default(None), 0.0), unpriced := tmp_path / "unpriced.json")
+    crowd, famous = (pa.concat_tables(chunks(6_000, shape, UNSEEN)) for shape in ("one-name", "one-entity"))
+    assert b3_f1(crowd, SHIPPED) > b3_f1(crowd, unpriced) + 0.01
+    assert b3_f1(famous, SHIPPED) > 0.95

@@ -61,7 +61,7 @@ def test_a_folder_tree_on_every_engine(engine, tmp_path, caplog):
         "end": 25,
     }
     assert rows[2]["document"] == "News\n\nDr. Okafor & sons"
-    assert "Passed over 1 files that are not text or HTML, such as logo.png" in caplog.text
+    assert "not text or HTML were passed over: 1, such as logo.png" in caplog.text
 
 
 def test_a_table_on_every_engine(engine, tmp_path):

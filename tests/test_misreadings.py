@@ -128,9 +128,12 @@ def test_a_repeated_header_line_is_no_mention(tmp_path, again):
     assert sorted(cells_of(mentions, "city")) == ["Leeds", "York"]
 
 
-@pytest.mark.parametrize("option", ["--column", "--kind"])
-def test_one_name_given_twice_is_refused(option, capsys):
-    assert main(["resolve", "a.csv", "--out", "run", option, "name=a", option, "name=b"]) == 2
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [("resolve a", "--column"), ("resolve a", "--kind"), ("export a", "--pick"), ("link a b", "--left-column")],
+)
+def test_one_name_given_twice_is_refused(command, option, capsys):
+    assert main([*command.split(), "--out", "run", option, "name=a", option, "name=b"]) == 2
     assert "name is given twice" in capsys.readouterr().err
 
 

@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from coref_spark.cli.options import add_folder_argument, add_overwrite_option, parse_pair
+from coref_spark.cli.options import OncePerName, add_folder_argument, add_overwrite_option, parse_pair
 from coref_spark.wording import counted
 
 
@@ -24,7 +24,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--pick",
         type=partial(parse_pair, "COLUMN=RULE, as in phone=latest:updated", str.rpartition),
-        action="append",
+        action=OncePerName,
         default=[],
         metavar="COLUMN=RULE",
         help="with --entities: commonest (default), longest, min, max, all, latest:COLUMN or earliest:COLUMN",

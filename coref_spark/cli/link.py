@@ -6,7 +6,7 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING
 
-from coref_spark.cli.options import add_constraints_option, add_run_options, settings_from
+from coref_spark.cli.options import OncePerName, add_constraints_option, add_run_options, settings_from
 
 if TYPE_CHECKING:
     from coref_spark.linking.combining import TwoTables
@@ -34,11 +34,16 @@ def add_link_options(parser: argparse.ArgumentParser) -> None:
     mode = group.add_mutually_exclusive_group()
     mode.add_argument("--one-to-one", action="store_true", help="neither table has duplicates")
     mode.add_argument("--reference", action="store_true", help="the rows of RIGHT are distinct, known entities")
-    add_pairs = partial(group.add_argument, type=_pair, action="append", default=[])
+    add_pairs = partial(group.add_argument, type=_pair, default=[])
     explained = "columns that hold the same, as in full_name=first+last; with one side empty, leave the other alone"
-    add_pairs("--match", metavar="LEFT=RIGHT", help=explained)
+    add_pairs("--match", action="append", metavar="LEFT=RIGHT", help=explained)
     for side in ("left", "right"):
-        add_pairs(f"--{side}-column", metavar="NAME=HEADER", help=f"as --column, for the {side} table alone")
+        add_pairs(
+            f"--{side}-column",
+            action=OncePerName,
+            metavar="NAME=HEADER",
+            help=f"as --column, for the {side} table alone",
+        )
 
 
 def tables_from(arguments: argparse.Namespace, left: str, right: str) -> TwoTables:

@@ -25,7 +25,7 @@ def add_run_options(parser: argparse.ArgumentParser, reads_mentions: bool = True
         parser.add_argument(
             "--kind",
             type=partial(parse_pair, "COLUMN=KIND, as in tel=phone", str.rpartition),
-            action=_Once,
+            action=OncePerName,
             default=[],
             metavar="COLUMN=KIND",
             help="overrule the kind that is inferred for a column, as in tel=phone or notes=ignore; may be repeated",
@@ -55,7 +55,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--column",
         type=partial(parse_pair, "NAME=HEADER, as in name=full_name", str.partition),
-        action=_Once,
+        action=OncePerName,
         default=[],
         metavar="NAME=HEADER",
         help="read a standard column from another header, or from several, as in name=first+last; may be repeated",
@@ -97,7 +97,7 @@ def allow_after_options(positional: argparse.Action) -> None:
     positional.nargs = None
 
 
-class _Once(argparse.Action):
+class OncePerName(argparse.Action):
     """Collects pairs, and refuses a second value for one name."""
 
     def __call__(self, parser: Any, namespace: argparse.Namespace, pair: Any, option_string: str | None = None) -> None:

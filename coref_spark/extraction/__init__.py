@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 _FOUND = SCHEMA.append(pa.field("outcome", pa.int64()))
 WITH_MENTIONS, WITHOUT_MENTIONS, NOT_TEXT, DAMAGED = _OUTCOMES = range(4)
 _WARNINGS = {
-    NOT_TEXT: "Passed over %s files that are not text or HTML, such as %s.",
-    DAMAGED: "%s documents, such as %s, hold bytes that could not be decoded. If it matters, set input.encoding.",
+    NOT_TEXT: "Files that are not text or HTML were passed over: %s, such as %s.",
+    DAMAGED: "Documents hold bytes that could not be decoded: %s, such as %s. If it matters, set input.encoding.",
 }
 
 

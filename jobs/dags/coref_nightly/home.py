@@ -49,7 +49,7 @@ class Home:
         raise RefusedError(f"{self._full(path)} is damaged. Restore it from a copy.")
 
     def write(self, path: str, content: dict[str, Any]) -> None:
-        """Replace the file in one step. An object store does so by itself."""
+        """Replace the file in one step, as an object store does by itself. On HDFS it is absent for a moment."""
         target, renames = self._full(path), self._system.type_name in ("local", "hdfs")
         draft = f"{os.path.dirname(target)}/.{uuid.uuid4().hex}.tmp" if renames else target
         if renames:
