@@ -19,6 +19,8 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import read_parts
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.scoring.comparing import compare_parts
+from coref_spark.store import open_run
+from coref_spark.views.report import gather
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +105,8 @@ def test_neither_row_order_nor_batches_matter(graph, run, monkeypatch):
     again = coref_spark.resolve(nodes, edges=edges, config={"features": {"bag_size": 0}})
     assert isinstance(again.assignments, pa.Table)
     assert again.assignments.sort_by("mention_id") == run.assignments.sort_by("mention_id")
+
+
+def test_the_report_shows_edges_as_shares_of_their_own(run):
+    joins = gather(LocalEngine(), open_run(run.path))["review"]
+    assert "neighbours" in {title for join in joins for title, _, _ in join["shares"]}

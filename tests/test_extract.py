@@ -89,7 +89,7 @@ def test_any_encoding_gives_the_same_rows(tmp_path, encoding):
 def test_a_stray_byte_costs_no_document(tmp_path, caplog):
     source = folder(tmp_path, {"a": b"\0Okafor spoke at some length", "b": "Zoë, Éva, Okafor".encode() + b"\xff"})
     assert column(extract(source), "doc_id") == ["a", "b"]
-    assert "such as b, hold bytes that could not be decoded" in caplog.text
+    assert "could not be decoded: 1, such as b." in caplog.text
 
 
 def test_a_glob_and_a_single_file(tmp_path):

@@ -62,7 +62,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     columns = headed(dialect.headers, used)
     notes = []
     if encoding == "cp1252" and not settings.encoding:
-        notes.append("read as Windows-1252; set input.encoding if it is not")
+        notes.append("read as Windows-1252; if it is not, set input.encoding in a --config file")
     if dialect.title_lines and not settings.header_line:
         notes.append(f"took line {dialect.header_line} as the header; set input.header_line if it is not")
     splits = splits_at(marks[:-1] or marks, encoding == "utf-8" and not file.is_gzip())
