@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.panels import find_candidates
-from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.redistribution import at_random, by_super_entity, into_fixed_units
-from coref_spark.rounds.rows import SUBTREES
+from coref_spark.rounds.rows import SUBTREES, with_pending
 from coref_spark.rounds.units import sample_units
 from coref_spark.sampler.job import Job
 from coref_spark.wording import counted
@@ -90,7 +90,7 @@ class Rounds:
                 settings=replace(self.job.settings, chain=greedy),
             )
             scattered = forced >= len(_FORCING) or job.settings.rounds.redistribution == "random"
-            forest = self._next(job, forest.map(_refreshed, SUBTREES), scattered)
+            forest = self._next(job, forest.map(partial(with_pending, True), SUBTREES), scattered)
         return forest
 
     def _next(self, job: Job, forest: Dataset, scattered: bool) -> Dataset:
@@ -130,7 +130,3 @@ def _tally(number: int, table: pa.Table, totals: np.ndarray) -> None:
     this_round = values(table["round"]) == number
     work = [values(table[name])[this_round].sum() for name in ("moved", "proposed", "accepted")]
     totals += [len(table), values(table["parts"]).sum(), *work]
-
-
-def _refreshed(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, pending=np.ones(len(table), bool))

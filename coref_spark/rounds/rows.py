@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.terms import QUOTAS, search_terms
+from coref_spark.engines.dataset import with_columns
 from coref_spark.evidence.fields import MIRRORED, Layout
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.bags import sum_parts
@@ -77,6 +78,10 @@ class Subtrees:
         columns["parts"] = np.diff(self.row_starts)
         columns |= given if "keys" in given else keys_and_terms(layout, self.parts, self.row_starts) | given
         return pa.table([columns.get(name, np.zeros(len(ids), np.int64)) for name in schema.names], schema=schema)
+
+
+def with_pending(pending: bool, table: pa.Table) -> pa.Table:
+    return with_columns(table, SUBTREES, pending=np.full(len(table), pending))
 
 
 def keys_and_terms(layout: Layout, parts: Parts, row_starts: np.ndarray) -> dict[str, pa.Array]:

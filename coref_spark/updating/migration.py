@@ -7,12 +7,12 @@ import pyarrow as pa
 
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset, with_columns
+from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, part_columns, read_parts
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.rows import SUBTREES, keys_and_terms
+from coref_spark.rounds.rows import SUBTREES, keys_and_terms, with_pending
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
 
@@ -31,7 +31,7 @@ def forest_of(stored: StoredRun) -> Dataset:
     leaves = leaves.join(forest.select("id", "nodes").map(_members, _MEMBERS), "id")
     remade = leaves.map_groups("subtree", partial(_summed, job), _REMADE)
     kept = [name for name in SUBTREES.names if name not in (*_REMADE.names[1:], "pending")]
-    return forest.select(*kept).join(remade, "id").map(_at_rest, SUBTREES).cache()
+    return forest.select(*kept).join(remade, "id").map(partial(with_pending, False), SUBTREES).cache()
 
 
 def _members(table: pa.Table) -> pa.Table:
@@ -49,7 +49,3 @@ def _summed(job: Job, table: pa.Table) -> pa.Table:
     row_starts = np.searchsorted(starts, rows)
     columns = keys_and_terms(job.layout, parts, row_starts) | part_columns(parts, row_starts)
     return pa.table({"id": subtrees[order[rows[:-1]]], **columns}, schema=_REMADE)
-
-
-def _at_rest(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, pending=np.zeros(len(table), bool))

@@ -22,7 +22,7 @@ from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import offsets, read_parts
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.loop import Refresh, Round, Rounds
-from coref_spark.rounds.rows import SUBTREES
+from coref_spark.rounds.rows import SUBTREES, with_pending
 from coref_spark.rounds.units import sample_units
 from coref_spark.sampler.job import Job
 from coref_spark.tables.keyed import mention_keys
@@ -67,7 +67,7 @@ def repair(
         return (forest.map(partial(_calmed, marks), SUBTREES) if history else forest).cache()
 
     rounds = Rounds(engine, job, keep, sample=partial(_sampled, marks), refresh=refresh)
-    forest = rounds.first(leaves, settled.map(_at_rest, SUBTREES), number)
+    forest = rounds.first(leaves, settled.map(partial(with_pending, False), SUBTREES), number)
     if not searches:
         return rounds.converge(forest, mentions), rounds.history
     while len(rounds.history) < settings.most:
@@ -81,10 +81,6 @@ def repair(
 def _digests(table: pa.Table) -> np.ndarray:
     starts, nodes = packed(table["nodes"], NODE)
     return np.add.reduceat(nodes["key"], starts[:-1])
-
-
-def _at_rest(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, pending=np.zeros(len(table), bool))
 
 
 def _compared(marks: _Marks, trees: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
