@@ -105,11 +105,8 @@ def adapted(default: Default, features: list[Feature], calibration: Calibration)
 def _by_kind(default: Default, features: list[Feature], calibration: Calibration) -> np.ndarray:
     """Columns of one kind repeat each other, as city and country do, so they count for less."""
     kinds = [f._replace(group=f"kind:{f.field.kind}") if f.field else f for f in features]
-    alike, share = (
-        Counter(kind.key for kind in kinds),
-        calibration.traits["namesakes"] * (1 - calibration.traits["small"]),
-    )
-    blend = (1 - share) * as_vector(kinds, default.by_kind["open"]) + share * as_vector(
-        kinds, default.by_kind["namesakes"]
-    )
+    alike = Counter(kind.key for kind in kinds)
+    share = calibration.traits["namesakes"] * (1 - calibration.traits["small"])
+    for_open, for_namesakes = (as_vector(kinds, default.by_kind[name]) for name in ("open", "namesakes"))
+    blend = (1 - share) * for_open + share * for_namesakes
     return blend / np.sqrt([alike[kind.key] for kind in kinds])

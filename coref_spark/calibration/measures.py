@@ -68,9 +68,8 @@ def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibrati
             (1 / on_match - 1).clip(max=4) / 2 * (3 * agreement).clip(max=1),
         ]
     )
-    traits = _input_traits(job, statistics, sample, far) | _pair_traits(
-        job, near, anchors, (total / weight)[:, 0], sample
-    )
+    traits = _input_traits(job, statistics, sample, far)
+    traits |= _pair_traits(job, near, anchors, (total / weight)[:, 0], sample)
     traits |= _namesake_traits(job, near, anchors, namesakes, far)
     return Calibration(
         {name: round(float(value), 3) for name, value in traits.items()},
@@ -120,10 +119,8 @@ def _independence(similar: np.ndarray, present: np.ndarray, information: np.ndar
 def _chance(strangers: Comparisons, channel: int, kind: str) -> float:
     """The mean cosine of mentions with different names. Where all have one name, the median of all pairs stands in."""
     counts = strangers.sums[:, :, COUNT, channel].prod(axis=1) * (kind not in _UNMEASURED)
-    cosines, unlike = (
-        strangers.dots[counts > 0, channel] / counts[counts > 0],
-        strangers.dots[counts > 0, ch.AKIN] < 0.5,
-    )
+    cosines = strangers.dots[counts > 0, channel] / counts[counts > 0]
+    unlike = strangers.dots[counts > 0, ch.AKIN] < 0.5
     median = min(np.median(cosines) * 1.3, ONE_TOPIC) if len(cosines) > IMAGINED_STRANGERS else 0.0
     mean = _shrunk(cosines, unlike, USUAL_CHANCE, IMAGINED_STRANGERS)
     return float(f"{np.clip(max(mean, median), 0.001, 0.5):.2g}")

@@ -72,9 +72,7 @@ def _dependent(hashed: Dataset, width: int, count: int) -> np.ndarray:
     for number, column in enumerate(sample.T):
         found, uses = np.unique(column[column != 0], return_counts=True)
         chances[number] = (uses @ (uses - 1) + 4) / (uses.sum() * (uses.sum() - 1) + 8)
-        common.append(
-            hash_pairs(found[uses * count > 200 * len(sample)][uses[uses * count > 200 * len(sample)] > 2], number)
-        )
+        common.append(hash_pairs(found[(uses * count > 200 * len(sample)) & (uses > 2)], number))
     keyed = hashed.map(partial(_keyed, PAIRED_ROWS / max(count * width, 1), np.concatenate(common), width), _KEYED)
     pairs = keyed.map_groups("value", partial(_agreement, width), _PAIRS)
     compared, agreed = pairs.sum(partial(_tally, width), 2 * width * width).reshape(2, width, width)

@@ -11,7 +11,6 @@ from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Fit
 from coref_spark.learning.labels import folds_of
-from coref_spark.learning.parameters import Parameters
 from coref_spark.learning.passes import parameters_of, with_parameters
 from coref_spark.learning.training_set import TrainingSet
 from coref_spark.learning.tuning import HeldOut, Tuner
@@ -50,16 +49,13 @@ def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tup
     @cache
     def tuner(share: float) -> Tuner:
         fitted = [
-            _with(own, start.towards(fit.without_fold.get(fold, fit.whole), share)) for fold, own in folds.items()
+            replace(own, job=with_parameters(own.job, start.towards(fit.without_fold.get(fold, fit.whole), share)))
+            for fold, own in folds.items()
         ]
         return Tuner(engine, fitted, training_set.is_sample, caution)
 
     share = max(SHARES, key=lambda one: tuner(one).score(settings)) if fit.without_fold and job.network else 1.0
     return share, *tuner(share).tune(settings)
-
-
-def _with(fold: HeldOut, parameters: Parameters) -> HeldOut:
-    return replace(fold, job=with_parameters(fold.job, parameters))
 
 
 def _among_all(training_set: TrainingSet) -> bool:

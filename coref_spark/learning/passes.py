@@ -38,11 +38,8 @@ def fit_weights(
     features, prior = features_of(job.layout, job.settings.model), parameters_of(job)
     prior = prior if train.shrinkage or job.network else prior.with_weights(0 * prior.weights)
     strength = prior_strength(features, labels.entities, labels.names)
-    aggregator, fit, found = (
-        Aggregator(train, prior, sign_bounds(features, prior), labels.entities, strength),
-        Fit(prior, {}),
-        [],
-    )
+    aggregator = Aggregator(train, prior, sign_bounds(features, prior), labels.entities, strength)
+    fit, found = Fit(prior, {}), []
     for number in range(train.passes):
         for one in (training_set, *paired):
             tried = with_parameters(one.job, fit.whole) if number else one.job

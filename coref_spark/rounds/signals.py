@@ -36,11 +36,8 @@ def tree_signals(trees: Packed, placed: np.ndarray, supers: np.ndarray) -> np.nd
     """A row of SIGNALS for each leaf among SELECTED nodes. `supers` numbers the super-entity of each tree from 0."""
     scores, leaves = trees.data["score"].astype(np.float64).clip(-SURE, SURE), np.flatnonzero(placed["size"] == 1)
     paths = _along_paths(scores, expit(scores), placed)[leaves]
-    entity, supers, rival = (
-        placed["entity"][leaves],
-        np.repeat(supers, np.diff(trees.starts))[leaves],
-        placed["rival"][leaves],
-    )
+    entity, rival = placed["entity"][leaves], placed["rival"][leaves]
+    supers = np.repeat(supers, np.diff(trees.starts))[leaves]
     size, alone = placed["size"][entity], entity == leaves
     company, first = (1 + paths[:, _OUTSIDE]) / size, np.where(alone, 0, scores[placed["parent"][leaves]])
     columns = {
