@@ -15,7 +15,7 @@ from coref_spark.scoring.comparing import compare_parts
 from coref_spark.scoring.model import Model
 from coref_spark.scoring.weights import as_vector, features_of, inputs_of, named, warn_of_mismatch
 
-DOUBTFUL, IMAGINED_DOUBT = 2.0, 0.01
+DOUBTFUL, PRIOR_DOUBT = 2.0, 0.01
 """A pair counts e times less for each DOUBTFUL that its gain is from 0. Pairs that are all sure cause no shift."""
 
 
@@ -38,7 +38,7 @@ def _by_consensus(job: Job, calibration: Calibration, sample: PairSample) -> Cal
     gains = np.array([compare_parts(sample.parts, left, right, scorer).scores for scorer in scorers])
     mean = gains.mean(axis=0)
     doubt = np.exp(-np.abs(mean) / DOUBTFUL)
-    shifts = (mean - gains) @ doubt / (doubt.sum() + IMAGINED_DOUBT)
+    shifts = (mean - gains) @ doubt / (doubt.sum() + PRIOR_DOUBT)
     best = int(np.argmin((gains + shifts[:, None] - mean) ** 2 @ doubt))
     return replace(choices[best], shift=round(float(shifts[best]), 3))
 

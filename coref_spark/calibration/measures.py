@@ -20,7 +20,7 @@ from coref_spark.scoring.weights import USUAL_CHANCE
 
 MEASURES = ("independence", "information", "agreement", "conflict", "identification", "share", "faintness")
 """Of a field. None is negative, and each but the first is multiplied by the first."""
-IMAGINED_STRANGERS, IMAGINED_PAIRS = 300, 6
+PRIOR_STRANGERS, PRIOR_PAIRS = 300, 6
 ONE_TOPIC = 0.03
 """A median cosine above this is no chance: most of the mentions are then about one thing."""
 SMALL = 20
@@ -49,13 +49,13 @@ def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibrati
     allowed = near.dots[:, job.layout.channels.apart] < 0.5
     near, anchors = Comparisons(*(column[allowed] for column in near)), sample.near[allowed, 0]
     (similar, present), (by_chance, compared) = _similarities(job, near), _similarities(job, far)
-    information = -np.log(_shrunk(by_chance, compared, 0.02, 5 * IMAGINED_PAIRS).clip(1e-3, 1))
+    information = -np.log(_shrunk(by_chance, compared, 0.02, 5 * PRIOR_PAIRS).clip(1e-3, 1))
     independence = _independence(similar, present, information)
     votes = present * information * independence
     total, weight = (votes * similar).sum(axis=1, keepdims=True), votes.sum(axis=1, keepdims=True) + 1
     matches = _match_chance((total - votes * similar) / (weight - votes))
-    on_match = _shrunk(similar, present * matches, 0.8, IMAGINED_PAIRS).clip(0.02, 0.99)
-    on_miss = _shrunk(similar, present * (1 - matches), np.exp(-information), IMAGINED_PAIRS).clip(0.005, 0.98)
+    on_match = _shrunk(similar, present * matches, 0.8, PRIOR_PAIRS).clip(0.02, 0.99)
+    on_miss = _shrunk(similar, present * (1 - matches), np.exp(-information), PRIOR_PAIRS).clip(0.005, 0.98)
     agreement = np.log(on_match / on_miss).clip(min=0) / 3
     measures = independence * np.stack(
         [
@@ -63,7 +63,7 @@ def calibrate(job: Job, statistics: Statistics, sample: PairSample) -> Calibrati
             information / 5,
             agreement,
             np.log((1 - on_miss) / (1 - on_match)).clip(min=0) / 3,
-            _shrunk(matches, present * similar**2, 0.6, IMAGINED_PAIRS),
+            _shrunk(matches, present * similar**2, 0.6, PRIOR_PAIRS),
             np.full(len(fields), 4 / max(independence.sum(), 1)),
             (1 / on_match - 1).clip(max=4) / 2 * (3 * agreement).clip(max=1),
         ]
@@ -96,8 +96,8 @@ def _similarities(job: Job, pairs: Comparisons) -> tuple[np.ndarray, np.ndarray]
     return similar, (counts > 0) & [field.kind != "aliases" for field in job.layout.evidence]
 
 
-def _shrunk(values: np.ndarray, weights: np.ndarray, usual: np.ndarray | float, imagined: float) -> np.ndarray:
-    return ((values * weights).sum(axis=0) + usual * imagined) / (weights.sum(axis=0) + imagined)
+def _shrunk(values: np.ndarray, weights: np.ndarray, usual: np.ndarray | float, prior_weight: float) -> np.ndarray:
+    return ((values * weights).sum(axis=0) + usual * prior_weight) / (weights.sum(axis=0) + prior_weight)
 
 
 def _match_chance(similarity: np.ndarray) -> np.ndarray:
@@ -121,8 +121,8 @@ def _chance(strangers: Comparisons, channel: int, kind: str) -> float:
     counts = strangers.sums[:, :, COUNT, channel].prod(axis=1) * (kind not in _UNMEASURED)
     cosines = strangers.dots[counts > 0, channel] / counts[counts > 0]
     unlike = strangers.dots[counts > 0, ch.AKIN] < 0.5
-    median = min(np.median(cosines) * 1.3, ONE_TOPIC) if len(cosines) > IMAGINED_STRANGERS else 0.0
-    mean = _shrunk(cosines, unlike, USUAL_CHANCE, IMAGINED_STRANGERS)
+    median = min(np.median(cosines) * 1.3, ONE_TOPIC) if len(cosines) > PRIOR_STRANGERS else 0.0
+    mean = _shrunk(cosines, unlike, USUAL_CHANCE, PRIOR_STRANGERS)
     return float(f"{np.clip(max(mean, median), 0.001, 0.5):.2g}")
 
 
@@ -169,7 +169,7 @@ def _namesake_traits(
     """Where a name is one entity, any two of its mentions are nearly as alike as the nearest two are."""
     fields = job.layout.evidence
     wanted = [len(f.columns) == 1 and f.columns[0].kind not in ("name", "doc_id", "entity_type") for f in fields]
-    by_chance = _shrunk(*_similarities(job, strangers), 0.02, IMAGINED_PAIRS)
+    by_chance = _shrunk(*_similarities(job, strangers), 0.02, PRIOR_PAIRS)
 
     def excess(pairs: Comparisons) -> np.ndarray:
         similar, present = _similarities(job, pairs)

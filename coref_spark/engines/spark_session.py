@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
 _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[.*\]|yarn|(spark|k8s|sc)://.+")
 _THIS_MACHINE = re.compile(r"local|spark://(localhost|127\.0\.0\.1):")
-KEEPING_MEMORY = {
+ALLOCATOR_VARIABLES = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     "MALLOC_TOP_PAD_": str(16 << 20),
@@ -61,7 +61,7 @@ DEFAULTS = {
     "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
     # The shuffles behind rows that Spark caches are deleted only once the driver has collected its garbage.
     "spark.cleaner.periodicGC.interval": "1min",
-    **{f"spark.executorEnv.{name}": value for name, value in KEEPING_MEMORY.items()},
+    **{f"spark.executorEnv.{name}": value for name, value in ALLOCATOR_VARIABLES.items()},
 }
 LIGHT_JVM = (
     "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m -XX:+UseSerialGC -Xmn128m -XX:+UseTransparentHugePages"

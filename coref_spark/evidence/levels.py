@@ -129,13 +129,13 @@ def _within_one(one: Record, other: Record, left: int, right: int, ends: tuple[i
     for number in range(4):
         after, other_after = _edit(one, other, left + run, right + run, number)
         rest = _alike(one, other, after, other_after, ends)
-        if _is_spent(one, other, after + rest, other_after + rest, ends):
+        if _is_at_end(one, other, after + rest, other_after + rest, ends):
             return True
     return False
 
 
 @inline
-def _is_spent(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> bool:
+def _is_at_end(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> bool:
     cut = min(one.length, other.length) >= _KEPT_LETTERS and max(one.length, other.length) > _KEPT_LETTERS
     return (left >= ends[0] or right >= ends[1]) if cut else (left >= ends[0] and right >= ends[1])
 

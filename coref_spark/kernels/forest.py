@@ -89,12 +89,12 @@ def new_forest(parent: np.ndarray, counts: np.ndarray, gram: np.ndarray, edges: 
     links, sums = np.zeros(2 * parts, LINK), np.zeros((2 * parts, 5, gram.shape[1]))
     forest = Forest(parts, links, sums, gram, np.empty(parts, np.int64), state)
     state[_FREE], state[_EDGES] = NONE, edges
-    _plant(forest, parent, counts)
+    _build(forest, parent, counts)
     return forest
 
 
 @inner
-def _plant(forest: Forest, parent: np.ndarray, counts: np.ndarray) -> None:
+def _build(forest: Forest, parent: np.ndarray, counts: np.ndarray) -> None:
     for link in forest.links:
         link.parent = link.first = link.next = link.previous = NONE
     for node in range(root(forest) - 1, -1, -1):

@@ -56,10 +56,11 @@ def prepare_pairs(
     settings = replace(settings, train=replace(settings.train, objective="pairwise", states="chain"))
     bags = engine.distribute(_label_bags(pairs, settings.train.folds))
     named = picked(mentions.rows.select("mention_id", "name"), bags.select("key"), "inner")
-    labels = read_labels(named.map(_each_its_own, _NAMED), labelled_reader(mentions, settings), settings.train.folds)
+    named = named.map(_with_singleton_labels, _NAMED)
+    labels = read_labels(named, labelled_reader(mentions, settings), settings.train.folds)
     job, leaves, _ = labelled_leaves(engine, mentions, settings, seed, bags, start)
     leaves = leaves.map(partial(informative, job, engine.share(labels.blocks)), ROUTED)
-    leaves = leaves.map(partial(_uncounted, job), ROUTED).cache()
+    leaves = leaves.map(partial(_without_label_counts, job), ROUTED).cache()
     labels = replace(labels, entities=-(-len(pairs) // PAIRS_PER_ENTITY))
     return TrainingSet(replace(job, mentions=leaves.count()), leaves, labels)
 
@@ -72,12 +73,12 @@ def _label_bags(pairs: Constraints, folds: int) -> pa.Table:
     return paired_bags("label", pairs.keys, tokens, signs)
 
 
-def _each_its_own(table: pa.Table) -> pa.Table:
+def _with_singleton_labels(table: pa.Table) -> pa.Table:
     """Labels that serve only to find the blocks."""
     return table.append_column("entity_id", as_ids(mention_keys(table), "e"))
 
 
-def _uncounted(job: Job, leaves: pa.Table) -> pa.Table:
+def _without_label_counts(job: Job, leaves: pa.Table) -> pa.Table:
     """No mention counts as labelled, or every pair that it is in would be wrong unless it were known to be right."""
     starts, bags = packed(leaves["bags"], BAG)
     bags = bags.copy()

@@ -61,7 +61,7 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling
         return rows.map_groups(key, partial(function, job, sampling, number), PAIRS).cache()
 
     def watch(stage: str, number: int, rows: Dataset) -> Dataset:
-        found.append(beside.submit(observe, stage, number, rows := rows.cache()))
+        found.append(observers.submit(observe, stage, number, rows := rows.cache()))
         return rows
 
     rounds = replace(
@@ -73,12 +73,12 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling
         engine, replace(job, settings=replace(job.settings, rounds=rounds)), watch=watch, quiet=True, both_ways=True
     )
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
-    beside = ThreadPoolExecutor(1)
+    observers = ThreadPoolExecutor(1)
     try:
         run.converge(run.first(leaves), job.mentions)
         first, *others = (future.result() for future in found)
     finally:
-        beside.shutdown(cancel_futures=True)
+        observers.shutdown(cancel_futures=True)
     return first.union(*others)
 
 
@@ -87,11 +87,11 @@ def _from_units(job: Job, sampling: PairSampling, number: int, table: pa.Table) 
     scorer, schedule, step_weight, found = job.scorer(), job.schedule(), 1.0, []
     if job.settings.chain.start == "greedy":
         merges = partial(observe_greedy, subtrees.parts, units, scorer, seeds)
-        found.append(_noted(job, sampling, subtrees.parts, merges))
+        found.append(_observed_pairs(job, sampling, subtrees.parts, merges))
         subtrees, units = folded(job, subtrees, units)
         schedule, step_weight = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     steps = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds, True)
-    return pa.concat_tables([*found, _noted(job, sampling, subtrees.parts, steps, step_weight)])
+    return pa.concat_tables([*found, _observed_pairs(job, sampling, subtrees.parts, steps, step_weight)])
 
 
 def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
@@ -105,7 +105,7 @@ def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
     if not scorer.shape.binary:
         flatten(units)
     steps = partial(observe_chains, subtrees.parts, units, scorer, job.schedule(), seeds, False)
-    return _noted(job, sampling, subtrees.parts, steps)
+    return _observed_pairs(job, sampling, subtrees.parts, steps)
 
 
 def _from_panels(job: Job, sampling: PairSampling, number: int, table: pa.Table) -> pa.Table:
@@ -113,10 +113,10 @@ def _from_panels(job: Job, sampling: PairSampling, number: int, table: pa.Table)
     lasts = panels.members[panels.starts[1:] - 1]
     seeds = job.seeds(values(table["key"])[lasts] + panels.candidates["id"][lasts], number)
     merges = partial(observe_panels, *panels, job.scorer(), seeds)
-    return _noted(job, sampling, panels.parts, merges, PANEL_WEIGHT if job.network else 1.0)
+    return _observed_pairs(job, sampling, panels.parts, merges, PANEL_WEIGHT if job.network else 1.0)
 
 
-def _noted(
+def _observed_pairs(
     job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[RankedPairs], None], weight: float = 1.0
 ) -> pa.Table:
     """Run an observer, and again with more room if its pairs did not fit.

@@ -10,7 +10,7 @@ from coref_spark.scoring.function import Function, evaluate
 from coref_spark.scoring.layers import backward
 
 NOISE = 0.02
-"""The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
+"""The share of labels taken to be wrong, so that a few that defy all the evidence do not curvature_bound the weights."""
 _MOMENTUM, _MEMORY, _FLOOR = 0.9, 0.99, 1e-4
 
 
@@ -69,14 +69,14 @@ def soft_updates(function: Function, shard: Shard) -> np.ndarray:
         margin = _margin(function, shard, row, 1.0, pair, fixed)
         loss, wrong, trust = _soft_margin(margin)
         # A badly ranked pair has next to no curvature; an upper bound in its place keeps the step from overshooting.
-        bend = wrong * (1 - wrong) if margin > -1e-3 else (0.5 - wrong) / margin
+        curvature = wrong * (1 - wrong) if margin > -1e-3 else (0.5 - wrong) / margin
         sums[0] += shard.importance[row] * loss
         for column in range(size - 1, -1, -1):
             if pair[column]:
                 scale, line = shard.importance[row] * trust * pair[column], sums[1 + size + column * size :]
                 sums[1 + column] += scale * wrong
                 for other in range(column + 1):
-                    line[other] += scale * bend * pair[other]
+                    line[other] += scale * curvature * pair[other]
                 pair[column] = 0.0
     return sums
 

@@ -33,7 +33,7 @@ def sample_levels(job: Job, parts: Parts, units: Units, seeds: np.ndarray) -> tu
         summed = sum_parts(parts, units.members[order], starts, job.layout.summary_limits())
         found = sample(scorer, summed, np.arange(len(starts) - 1), order[starts[:-1]], unit_of, entities)
         entities[order] = np.repeat(found, np.diff(starts))
-    sampled, unswept = _planted(units.members, unit_of, subs, entities)[0], np.zeros(0)
+    sampled, unswept = _as_units(units.members, unit_of, subs, entities)[0], np.zeros(0)
     run_chains(parts, sampled, scorer, job.schedule()._replace(temperatures=unswept), seeds)  # scores the nodes
     return sampled, np.add.reduceat(work, units.starts[:-1])
 
@@ -50,7 +50,7 @@ def _sample_level(
     groups: np.ndarray,
 ) -> np.ndarray:
     """New groups for `members`, within their `fixed` ones. `places` says where each is found in the other arrays."""
-    units, order = _planted(members, fixed[places], groups[places])
+    units, order = _as_units(members, fixed[places], groups[places])
     firsts = places[order[units.starts[:-1]]]
     work[firsts] += run_chains(parts, units, scorer, job.schedule(), draws[firsts])
     return _levels(units)[1][np.argsort(order)]
@@ -65,7 +65,7 @@ def _levels(units: Units) -> tuple[np.ndarray, np.ndarray]:
     return below.copy(), top
 
 
-def _planted(members: np.ndarray, unit_of: np.ndarray, *levels: np.ndarray) -> tuple[Units, np.ndarray]:
+def _as_units(members: np.ndarray, unit_of: np.ndarray, *levels: np.ndarray) -> tuple[Units, np.ndarray]:
     """Units with a node for each group of several, from the lowest level up; and the order that members are put in."""
     order = np.lexsort((*levels, unit_of))
     starts = run_starts(unit_of[order])

@@ -57,8 +57,9 @@ def _deal(job: Job, table: pa.Table) -> pa.Table:
 
 def _choose(job: Job, number: int, table: pa.Table) -> pa.Table:
     panels = open_panels(job, table)
-    heat, seed = float(job.settings.chain.final_temperature), int(job.seeds(np.zeros(1, np.int64), number)[0])
-    choices = choose_partners(*panels, job.scorer(), heat, seed)
+    temperature = float(job.settings.chain.final_temperature)
+    seed = int(job.seeds(np.zeros(1, np.int64), number)[0])
+    choices = choose_partners(*panels, job.scorer(), temperature, seed)
     near = choices["score"] > -REACH
     ids = panels.candidates["id"][near]
     partners, scores, rivals = (choices[name][near] for name in ("partner", "score", "rival"))

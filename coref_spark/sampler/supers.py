@@ -105,7 +105,7 @@ def choose_partners(
     members: np.ndarray,
     starts: np.ndarray,
     scorer: Scorer,
-    heat: float,
+    temperature: float,
     seed: int,
 ) -> np.ndarray:
     """Draw each candidate's partner from its panels. A pair has the same noise wherever it is compared."""
@@ -123,7 +123,7 @@ def choose_partners(
                 if compared(left, right, gram.dots[cell(one, other)], scorer):
                     score = pair_gain(gram, scorer, one, other)
                     rng[0] = combine(seed, left.id ^ right.id)
-                    drawn = score + heat * gumbel(rng)
+                    drawn = score + temperature * gumbel(rng)
                     if gram.dots[cell(one, other), gram.channels.apart] > 0.5 and left.size + right.size > 2:
                         drawn = challenge(gram, scorer, one, other)
                     _consider(choices[rows[one]], right.id, drawn, score if right.size >= left.size else -np.inf)

@@ -63,8 +63,8 @@ def repair(
 
     def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
         if by_name and len(history) < OPENING_ROUNDS:
-            forest = forest.map(partial(_widened, job, number) if history else _narrowed, SUBTREES)
-        return (forest.map(partial(_calmed, marks), SUBTREES) if history else forest).cache()
+            forest = forest.map(partial(_with_all_keys, job, number) if history else _with_block_keys, SUBTREES)
+        return (forest.map(partial(_pending_if_changed, marks), SUBTREES) if history else forest).cache()
 
     rounds = Rounds(engine, job, keep, sample=partial(_sampled, marks), refresh=refresh)
     forest = rounds.first(leaves, settled.map(partial(with_pending, False), SUBTREES), number)
@@ -83,7 +83,7 @@ def _digests(table: pa.Table) -> np.ndarray:
     return np.add.reduceat(nodes["key"], starts[:-1])
 
 
-def _compared(marks: _Marks, trees: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+def _new_and_stored(marks: _Marks, trees: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     """For each tree, the number of its new mentions, and the sum of the keys of the others."""
     starts, nodes = packed(trees, NODE)
     is_new = nodes["span"] == 1
@@ -95,7 +95,7 @@ def _sampled(marks: _Marks, job: Job, number: int, table: pa.Table) -> pa.Table:
     if job.settings.chain.start != "greedy":
         return sample_units(job, number, table)
     units = np.unique(values(table["unit"]), return_inverse=True)[1]
-    gained, _ = _compared(marks, table["nodes"])
+    gained, _ = _new_and_stored(marks, table["nodes"])
     grown = (np.bincount(units, gained) > SAMPLED_GROWTH * np.bincount(units, values(table["size"])))[units]
     merging = replace(job, settings=replace(job.settings, chain=replace(job.settings.chain, sweeps=0)))
     return pa.concat_tables(
@@ -103,15 +103,15 @@ def _sampled(marks: _Marks, job: Job, number: int, table: pa.Table) -> pa.Table:
     )
 
 
-def _calmed(marks: _Marks, table: pa.Table) -> pa.Table:
+def _pending_if_changed(marks: _Marks, table: pa.Table) -> pa.Table:
     pending = values(table["pending"])
     if len(rows := np.flatnonzero(pending)):
-        gained, digests = _compared(marks, table["nodes"].take(rows))
+        gained, digests = _new_and_stored(marks, table["nodes"].take(rows))
         pending[rows] = ~marks.settled.value.has(digests) | (gained > SEARCHING_GROWTH * values(table["size"])[rows])
     return with_columns(table, SUBTREES, pending=pending)
 
 
-def _narrowed(table: pa.Table) -> pa.Table:
+def _with_block_keys(table: pa.Table) -> pa.Table:
     if not (pending := values(table["pending"])).any():
         return table
     (starts, keys), (rows, _, kinds) = packed(table["keys"], np.int64), held_keys(table)
@@ -119,7 +119,7 @@ def _narrowed(table: pa.Table) -> pa.Table:
     return with_columns(table, SUBTREES, keys=binaries(Packed(offsets(kept)[starts], keys[kept])))
 
 
-def _widened(job: Job, first: int, table: pa.Table) -> pa.Table:
+def _with_all_keys(job: Job, first: int, table: pa.Table) -> pa.Table:
     """Give back its keys to each subtree that the search by name passed over. All that were sampled are pending."""
     rounds = values(table["round"])
     if not len(rows := np.flatnonzero(rounds == first)):

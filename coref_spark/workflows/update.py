@@ -153,7 +153,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
-        manifest = _as_it_was(draft, stored) | write_graph(graph, delta.rows, draft.table)[0]
+        manifest = _unchanged(draft, stored) | write_graph(graph, delta.rows, draft.table)[0]
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     return manifest | made | done | {"input": stored.run.manifest.get("input", {})}
@@ -166,7 +166,7 @@ def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta, corr
             "input.date_order and input.decimal hold from this batch on: the run keeps values, not their spellings. "
             "To read its earlier input otherwise, resolve that again with --ids-from."
         )
-    old, new = (_behind_scores(side) for side in (stored.settings, settings))
+    old, new = (_scoring_settings(side) for side in (stored.settings, settings))
     if changed := [name for name in old if old[name] != new[name]]:
         return f"the settings under [{changed[0]}] have changed"
     if (entities := _entities_asked(stored)) and (delta.size or corrected):
@@ -186,7 +186,7 @@ def _notations(settings: Settings) -> tuple[str, str]:
     return settings.input.date_order, settings.input.decimal
 
 
-def _behind_scores(settings: Settings) -> dict[str, Any]:
+def _scoring_settings(settings: Settings) -> dict[str, Any]:
     cells = (settings.input.kinds, settings.input.placeholders, settings.input.list_separator, _notations(settings))
     return {"input": cells} | {name: getattr(settings, name) for name in ("features", "model", "selection")}
 
@@ -239,7 +239,7 @@ def _repaired(
     return stored.inheritance() | written | graph | {"rounds": rounds, "history": history}
 
 
-def _as_it_was(draft: Draft, stored: StoredRun) -> Manifest:
+def _unchanged(draft: Draft, stored: StoredRun) -> Manifest:
     remade = {"forest"} if stored.run.manifest["format_version"] == 1 else set()
     for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade}:
         draft.hand_on(stored.run, name)

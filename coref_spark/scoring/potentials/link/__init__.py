@@ -16,7 +16,7 @@ from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
 from coref_spark.scoring.features import NEGLIGIBLE, Potential, Shape, emit
 from coref_spark.scoring.potentials.link.bags import BAG_FEATURES, bag_features
-from coref_spark.scoring.potentials.link.sides import Sides, doublings, matched
+from coref_spark.scoring.potentials.link.sides import Sides, scaled_size, matched
 from coref_spark.scoring.potentials.link.values import VALUE_FEATURES, value_features
 
 SHARED = ("link", "smaller", "larger", "crowding", "smaller_size", "larger_size", "log_size", "name_variety")
@@ -54,7 +54,7 @@ def _sides(one: float, other: float, dots: np.ndarray) -> Sides:
     alike = max(dots[IDENTICAL] + dots[IDENTICAL_COMMON] + dots[RESPELLED] + dots[LEGAL_FORM], 0.0)
     akin = np.sqrt(dots[AKIN] / (one * other)) if dots[AKIN] > NEGLIGIBLE else 0.0
     variant = max(akin - np.sqrt(alike / (one * other)), 0.0) if alike > NEGLIGIBLE else akin
-    return Sides(smaller, larger, doublings(smaller), doublings(larger), akin, variant)
+    return Sides(smaller, larger, scaled_size(smaller), scaled_size(larger), akin, variant)
 
 
 @inline
@@ -62,14 +62,14 @@ def _size_features(
     features: np.ndarray, count: int, start: int, sides: Sides, left: np.ndarray, right: np.ndarray, dots: np.ndarray
 ) -> int:
     count = emit(features, count, start + _LINK, 1.0)
-    count = emit(features, count, start + _SMALLER_SIZE, sides.grown)
-    count = emit(features, count, start + _LARGER_SIZE, sides.established)
+    count = emit(features, count, start + _SMALLER_SIZE, sides.smaller_scaled)
+    count = emit(features, count, start + _LARGER_SIZE, sides.larger_scaled)
     count = emit(features, count, start + _LOG_SIZE, np.log(min(sides.larger, 300.0)) / 4)
     count = emit(features, count, start + _NAME_VARIETY, (_name_variety(left) + _name_variety(right)) / 2)
     if sides.akin:
         others = CROWD_UNIT * dots[CROWD] / dots[AKIN] - np.log(sides.smaller + sides.larger)
-        count = emit(features, count, start + _SMALLER, sides.akin * sides.grown)
-        count = emit(features, count, start + _LARGER, sides.akin * sides.established)
+        count = emit(features, count, start + _SMALLER, sides.akin * sides.smaller_scaled)
+        count = emit(features, count, start + _LARGER, sides.akin * sides.larger_scaled)
         count = emit(features, count, start + _CROWDING, sides.akin * max(others, 0.0) / 2)
     return count
 
@@ -88,8 +88,8 @@ def _name_features(features: np.ndarray, count: int, at: int, sides: Sides, dot:
     count = emit(features, count, at + _ROOT, root)
     count = emit(features, count, at + _BEST, matched(dot, sides.smaller))
     count = emit(features, count, at + _IN_DOCUMENT, root * together)
-    count = emit(features, count, at + _BY_SMALLER, root * sides.grown)
-    return emit(features, count, at + _BY_LARGER, root * sides.established)
+    count = emit(features, count, at + _BY_SMALLER, root * sides.smaller_scaled)
+    return emit(features, count, at + _BY_LARGER, root * sides.larger_scaled)
 
 
 LINK = Potential(

@@ -37,7 +37,7 @@ def bag_features(
     root, within = np.sqrt(mean), max(coherence(left, channel), coherence(right, channel))
     count = emit(features, count, at + _FILLED, 1.0)
     count = emit(features, count, at + _PRESENT, akin)
-    count = emit(features, count, at + _NO_OVERLAP, akin * sides.grown * chance / (chance + mean))
+    count = emit(features, count, at + _NO_OVERLAP, akin * sides.smaller_scaled * chance / (chance + mean))
     count = emit(features, count, at + _SHORTFALL, max(np.sqrt(within) - root, 0.0) if within > 1e-4 else 0.0)
     if not mean:
         return count

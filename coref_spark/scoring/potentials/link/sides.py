@@ -11,9 +11,9 @@ from coref_spark.kernels.forest import COUNT, NORM
 class Sides(NamedTuple):
     smaller: float
     larger: float
-    grown: float
-    """The `doublings` of the smaller side."""
-    established: float
+    smaller_scaled: float
+    """The `scaled_size` of the smaller side."""
+    larger_scaled: float
     """Those of the larger."""
     akin: float
     """How far their names could be one entity's."""
@@ -28,7 +28,7 @@ def matched(dot: float, smaller: float) -> float:
 
 
 @inline
-def doublings(size: float) -> float:
+def scaled_size(size: float) -> float:
     """Grows like the logarithm at first, and levels off, so that sizes never seen in training hold no surprise."""
     return 1 - 1 / np.sqrt(size)
 
