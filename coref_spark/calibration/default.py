@@ -70,7 +70,7 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
     is_doubted = sort == "value" and feature.direction < 0
     trust = _trust_in_conflict(measures) if is_doubted else 1.0
     yield (f"{sort}:{_kind_of(field)}", feature.name), trust * measures["independence"] ** 0.5
-    if is_doubted:  # a kind with one notation, such as an identifier, conflicts even where the likest rows all differ
+    if is_doubted:  # a kind with one notation, such as an identifier, conflicts even where the closest rows all differ
         yield (f"doubted:{_kind_of(field)}", feature.name), (1 - trust) * measures["independence"] ** 0.5
     for measure, value in measures.items():
         yield (f"{sort}s:{measure}", feature.name), trust * value

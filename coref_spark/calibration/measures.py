@@ -19,7 +19,7 @@ from coref_spark.scoring.comparing import Comparisons, compare_parts
 from coref_spark.scoring.weights import USUAL_CHANCE
 
 MEASURES = ("independence", "information", "agreement", "conflict", "identification", "share", "faintness")
-"""Of a field. None is negative, and each but the first is multiplied by the first."""
+"""What is measured of each field. None is negative, and each but the first is multiplied by the first."""
 PRIOR_STRANGERS, PRIOR_PAIRS = 300, 6
 ONE_TOPIC = 0.03
 """A median cosine above this is no chance: most of the mentions are then about one thing."""
@@ -33,7 +33,7 @@ _WRITTEN_ALIKE = [ch.IDENTICAL, ch.IDENTICAL_COMMON, ch.RESPELLED]
 @dataclass(frozen=True)
 class Calibration:
     traits: dict[str, float]
-    """Of the whole input."""
+    """The measures of the input as a whole."""
     fields: dict[str, dict[str, float]]
     """The MEASURES of each field."""
     chances: dict[str, float]

@@ -18,7 +18,7 @@ from coref_spark.sampler.job import Job
 
 ANCHORS, NEIGHBOURS, NAMESAKES, STRANGERS = 384, 8, 2, 5
 _LONGEST_LIST = 12
-"""Of the anchors that have a term. It is too common to search by if more do; a name leads to the first of them."""
+"""A term that more anchors have is too common to search by. A name that more have leads only to this many."""
 _FOUND = pa.schema([(name, pa.int64()) for name in ("anchor", "id", "score")])
 _WANTED = ("id", *(name for name, _ in PART_COLUMNS))
 

@@ -28,7 +28,7 @@ LEAST_EVIDENCE = 14.0
 """The log likelihood ratio of a dependence, which chance reaches in about one of a million pairs of columns."""
 _GENERAL = ("text", "list", "category", "number", "date", "identifier", "title")
 _ALWAYS_KEPT = 8
-"""Of the columns whose kind says more, such as an email address."""
+"""This many columns of a specific kind, such as email addresses, are kept whatever the test finds."""
 _ROWS = pa.schema([("key", pa.int64()), ("hashes", pa.large_binary())])
 _KEYED = pa.schema([*_ROWS, ("pivot", pa.int64()), ("value", pa.int64())])
 _PAIRS = pa.schema([("pivot", pa.int64()), ("agreement", pa.large_binary())])
@@ -95,7 +95,7 @@ def _drawn(share: float, table: pa.Table) -> pa.Table:
 
 
 def _keyed(share: float, common: np.ndarray, width: int, table: pa.Table) -> pa.Table:
-    """Each row once for each of its values that is drawn. More of the names are, which come first."""
+    """Repeat each row for each of its values that is drawn. Names, in the first column, are drawn more often."""
     rows, pivots = np.nonzero(hashes := _matrix(table, width))
     found = hash_pairs(hashes[rows, pivots], pivots)
     kept = np.flatnonzero(_is_drawn(found, share) | (pivots == 0) & _is_drawn(found, share * width / 10))

@@ -1,4 +1,4 @@
-"""Sets of hashes in bounded room, which every worker can be sent. A hash that is absent is, rarely, found in one."""
+"""Bloom filters: sets of hashes, with rare false positives, that are small enough to send to every worker."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -32,7 +32,7 @@ _PAIRS = pa.schema([("id", pa.int64()), ("searcher", pa.int64()), ("withdrawn", 
 def find_neighbours(
     engine: Engine, forest: Dataset, mentions: int, most_slots: int, seed: int, both_ways: bool = False
 ) -> Dataset:
-    """SEARCHES. Terms that no pending entity has are not shuffled.
+    """Return SEARCHES. Terms that no pending entity has are not shuffled.
 
     Unless it is asked for `both_ways`, a pair that found each other is listed only under its greater id.
     """

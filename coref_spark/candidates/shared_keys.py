@@ -20,7 +20,7 @@ _ACTIVE, _PENDING = 1, 2
 """The bits of a holder's role. Two holders meet if, between them, they have both."""
 _ROLES = 4
 _CROWDED, _ROOMY = _ROLES, _ROLES + 1
-"""Flagged like two more roles. Entities leave crowded keys, so the filter's errors must not make one seem so."""
+"""These are flagged like roles. Entities leave a crowded key, so one false positive must not make it seem crowded."""
 _HELD = pa.schema([("key", pa.int64()), ("role", pa.int8())])
 _FLAGS = pa.schema([("hash", pa.int64())])
 

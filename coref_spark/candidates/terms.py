@@ -22,7 +22,7 @@ QUOTAS = {
     "same_as": 8,
     "vector": -4,
 }
-"""The most terms from a field of each kind. A negative number is of bands of signs, for a dense vector."""
+"""The most terms from a field of each kind. For a dense vector, a negative number counts bands of signs."""
 _BAND = 10
 _LEAST_SURPRISAL = 8
 """A value that a quarter of a large table has leads nowhere."""

@@ -12,7 +12,7 @@ from coref_spark.engines.local_spill import Spill
 from coref_spark.engines.matching import Buckets, ranks
 
 PARTITIONS = 128
-"""Of a shuffle that spills. Each batch is written in as many pieces, so more would cost time."""
+"""A shuffle that spills has this many partitions. Each batch is written in as many pieces, so more would cost time."""
 Sent: TypeAlias = pa.Table | np.ndarray
 """A batch in order of rank, or else where each of its pieces starts in the spill, and where the last ends."""
 

@@ -18,7 +18,7 @@ HELD_BYTES = 768 << 20
 
 
 class Spill:
-    """Threads share one. The file goes when the last reference does."""
+    """Threads may share a spill. Its file is deleted when nothing refers to the spill."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -16,7 +16,7 @@ _RANKS = 1 << 16
 
 
 def scrambled(keys: pa.ChunkedArray, multiplier: int = 0x9E3779B97F4A7C15) -> np.ndarray:
-    """32 even bits for each key. Keys that were dealt together are dealt evenly again only by another multiplier."""
+    """A 32-bit hash of each key. Keys that one multiplier has put together spread evenly only under another."""
     return (values(keys).view(np.uint64) * np.uint64(multiplier)) >> np.uint64(32)
 
 

@@ -12,7 +12,7 @@ from coref_spark.engines.spark_waiting import NO_REMOTE_TASK, lack_of_executors,
 from coref_spark.settings.spark import SparkSettings
 
 ADDRESSES_TRIED = 32
-"""For each partition. The chance that none of them leads to it is e to the minus this."""
+"""This many are tried per partition. The chance that none leads to a given partition is exp(-ADDRESSES_TRIED)."""
 
 
 class Cluster:
@@ -53,12 +53,12 @@ class Cluster:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Around whatever starts a job."""
+        """Wrap whatever starts a job, to explain its failures and any long wait for executors."""
         with raising_failures(), saying_why(lambda: lack_of_executors(self.context) if self.context else None):
             yield
 
     def collected(self, frame: DataFrame) -> list[Row]:
-        """Its shuffle files go at once. Spark would keep them until both Python and the JVM had collected garbage."""
+        """Collect the rows and delete their shuffle files, which Spark would keep until a garbage collection."""
         before, rows = self.shuffled_bytes, frame.collect()
         if self.shuffled_bytes > before:
             frame._jdf.queryExecution().toRdd().cleanShuffleDependencies(False)

@@ -209,5 +209,5 @@ def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None,
 
 
 def _delivered(blocks: DataFrame, partitions: int) -> DataFrame:
-    """With an explicit count, which adaptive execution leaves alone: it sees bytes and not CPU time."""
+    """The count is explicit so that adaptive execution, which sees bytes and not CPU time, leaves it alone."""
     return blocks.repartition(partitions, "address")

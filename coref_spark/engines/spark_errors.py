@@ -31,7 +31,7 @@ _CURES = {
 
 @contextmanager
 def marking_failures() -> Iterator[None]:
-    """On an executor."""
+    """On an executor, encode a failure in the text of its traceback, for `raising_failures` to read."""
     try:
         yield
     except (CorefError, OSError, MemoryError) as error:
@@ -42,7 +42,7 @@ def marking_failures() -> Iterator[None]:
 
 @contextmanager
 def raising_failures() -> Iterator[None]:
-    """On the driver. A failure with no known cause keeps Spark's own account of it."""
+    """On the driver, raise the cause of a failed job. An unknown one keeps Spark's own account of it."""
     try:
         yield
     except Exception as error:
@@ -53,7 +53,7 @@ def raising_failures() -> Iterator[None]:
 
 @contextmanager
 def ignoring_lost_session() -> Iterator[None]:
-    """Around cleaning up: a JVM that has died must not hide the reason why."""
+    """Ignore Spark's errors while cleaning up, so that a dead JVM does not hide the failure that killed it."""
     try:
         yield
     except Exception as error:
@@ -62,7 +62,7 @@ def ignoring_lost_session() -> Iterator[None]:
 
 
 def is_from_spark(error: Exception) -> bool:
-    """Told by name, since Spark Connect's own client comes without Py4J."""
+    """Classes are matched by name, since Spark Connect's own client comes without Py4J."""
     return any(kind.__name__ in ("Py4JError", "PySparkException") for kind in type(error).__mro__)
 
 

@@ -25,7 +25,7 @@ _SENDING = threading.Lock()
 
 
 def send_kernels(context: Any) -> None:
-    """Once for each SparkContext, which serves the file to every executor that it has or will have."""
+    """Send the archive once for each SparkContext, which serves the file to every executor that it has or will have."""
     with _SENDING:
         if not any(file.endswith(archive_name()) for file in context.listFiles):
             context.addFile(packed_kernels(Path(tempfile.mkdtemp(dir=context._temp_dir))))
@@ -42,7 +42,7 @@ def packed_kernels(folder: Path) -> str:
 
 @cache
 def receive_kernels() -> None:
-    """In a Python worker, before its first task."""
+    """Unpack the driver's kernels in a Python worker, before its first task."""
     from pyspark import SparkFiles  # Spark Connect's own client lacks it
 
     if cached := _cache_folder():

@@ -158,7 +158,7 @@ def _zipped_package(folder: Path) -> str:
 
 @contextmanager
 def _standard_error_to(path: Path) -> Iterator[None]:
-    """A JVM started here keeps the file. It would print the stack trace of a failure that has a message of its own."""
+    """A JVM started in the block inherits the file, so its stack traces do not bury the command's own messages."""
     sys.stderr.flush()
     original = os.dup(2)
     try:
@@ -186,7 +186,7 @@ def _without_py4j_log() -> Iterator[None]:
 
 @contextmanager
 def _keeping_interrupt_handler() -> Iterator[None]:
-    """PySpark's own calls the JVM on the connection that the interrupt finds busy, and so fails with a traceback."""
+    """PySpark's handler calls the JVM on a connection that the interrupt finds busy, and fails with a traceback."""
     handler = signal.getsignal(signal.SIGINT)
     yield
     if threading.current_thread() is threading.main_thread():

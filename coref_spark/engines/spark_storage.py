@@ -24,7 +24,7 @@ class Storage:
         self._cluster = cluster
         self._own_scratch = _spark_folder() if is_on_one_machine else None
         self.scratch = self._own_scratch
-        """A folder that every worker reaches. One that is named from outside is deleted from there too."""
+        """A folder that every worker reaches. If `use_scratch` named it, the caller deletes it."""
         self._persisted: dict[str, DataFrame] = {}
         self._releases: deque[Callable[[], object]] = deque()
         self._handed_out: list[Pin] = []
@@ -70,7 +70,7 @@ class Storage:
             _delete(self._own_scratch)
 
     def _pin(self, release: Callable[[], object]) -> Pin:
-        # The garbage collector may strike in the middle of a call to the JVM, so it only takes note.
+        # The garbage collector may run in the middle of a call to the JVM, so it only queues the release.
         pin = Pin()
         weakref.finalize(pin, self._releases.append, release)
         return pin

@@ -46,7 +46,7 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
 
 
 def _weighed_values(values: np.ndarray, field: Field, statistics: Statistics) -> np.ndarray:
-    """Two rows that agree have the value both, so it takes a third to make it any commoner."""
+    """Two rows that agree both have the value, so it counts as commoner only once a third row has it."""
     others = statistics.term_counts(field, values["id"]).clip(min=2) - 1
     surprisal = np.log((statistics.rows_with(field) + PRIOR_ROWS) / others) / SURPRISAL_UNIT
     values["surprisal"], values["specificity"] = (127.5 * surprisal).clip(0, 255), 255.5 / np.sqrt(others)

@@ -49,8 +49,8 @@ MEASURES = (
     "renumbered",  # their numbers differ
     "one_word",  # the shorter is one word
     "many_words",  # how far the shorter has more than two
-    "given_name",  # the longer opens with a known given name
-    "common_surname",  # and has one of the commonest surnames
+    "given_name",  # either opens with a known given name
+    "common_surname",  # either has one of the commonest surnames
     "corporate",  # either has a legal form
     "excess_crowd",  # the logarithm of how many times CROWDED mentions bear the commoner name
 )
@@ -88,7 +88,7 @@ class Channels(NamedTuple):
     soft: int
     agree: Span
     label: int
-    """Then that of the label's share, in training."""
+    """In training, the channel of the labels. That of `label_share` follows it."""
     levels: int
     total: int
     document: int

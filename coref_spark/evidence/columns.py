@@ -34,7 +34,7 @@ class Mentions:
     columns: tuple[Column, ...]
     count: int
     digest: str
-    """A hash of the rows but their `entity_id`, whatever their order."""
+    """A hash of the rows, whatever their order. It covers `entity_id` only if they were read for their labels."""
     origin: str
     """Where they were read, for messages."""
     described: dict[str, Any] = field(default_factory=dict)

@@ -24,7 +24,7 @@ from coref_spark.tables.portable import TEXT
 
 log = logging.getLogger(__name__)
 SAMPLED = {"topics": 5000, "embedding": 256}
-"""Rows. Embeddings need only their mean and their language."""
+"""How many rows are sampled. Embeddings need only their mean and their language."""
 SAMPLED_CHARACTERS = 10_000
 Fitted = dict[str, np.ndarray]
 """By `FIELD/ARRAY`: each field's `centre`, with its Topics or `multilingual`. A field that has none is no evidence."""

@@ -16,7 +16,7 @@ from coref_spark.tables.headers import STANDARD
 
 UNBOUNDED = 1 << 40
 MOST_VALUES = 6
-"""Of one column, in a folded subtree."""
+"""A folded subtree keeps at most this many values of one column."""
 # For each standard column: the family of evidence, the field's kind, and its suffix.
 _STANDARD_FIELDS = {
     "name": [("name_words", "name_words", ":words")],

@@ -58,7 +58,7 @@ def add_equal_values(parts: Parts, first: int, second: int, times: float, channe
 
 @inline
 def level_of(one: Record, other: Record) -> int:
-    """Of two values that are not equal. Past the start of a long one, only its pairs of letters tell."""
+    """The level of two unequal values. Past the start of a long value, only its pairs of letters are compared."""
     if one.variant == other.variant and one.variant != 0:
         return VARIANT
     shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))

@@ -25,7 +25,7 @@ _STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_M
 
 
 class _Totals(NamedTuple):
-    """Of the names. They follow the counts in one tally."""
+    """Totals over the names, which follow the hashed counts in one tally."""
 
     named: int
     """Mentions that have a name."""

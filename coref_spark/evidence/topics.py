@@ -16,7 +16,7 @@ _SLOT_BITS = 22
 
 class Topics(NamedTuple):
     slots: np.ndarray
-    """Of the terms in a hash table, in order."""
+    """The slot of each term in a hash table, in ascending order."""
     rarities: np.ndarray
     loadings: np.ndarray
     """A row for each term, and a column of unit length for each topic."""

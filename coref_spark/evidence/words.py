@@ -12,7 +12,7 @@ from coref_spark.kernels.hashing import EMPTY_HASH, absorb, mix
 STEM_LETTERS = 6
 """Words are cut to this length, which stems any language well enough."""
 CAPITAL = 1
-"""The lowest bit of a word."""
+"""The lowest bit of a word's hash is set if the word opens with a capital."""
 _A, _S, _Z = b"asz"
 _NAME_WORDS = 16
 """Each word of a text is compared with this many of its mention's name at most."""

@@ -237,7 +237,7 @@ def _common_values(
 
 @inner
 def _keep_commonest(sums: Accumulator, length: int, limit: int, total: float, firsts: np.ndarray) -> int:
-    """Those kept stand in for those dropped."""
+    """Keep the `limit` commonest entries, and scale their weights up to the `total` of all."""
     release(sums, length)
     if length <= limit:
         return length

@@ -20,9 +20,9 @@ from coref_spark.settings.method import TrainSettings
 
 log = logging.getLogger(__name__)
 PULL = 0.004
-"""Towards the default weights, at a shrinkage of 1. It falls with the square root of the labelled entities."""
+"""The L2 penalty towards the prior, at a shrinkage of 1. It falls with the square root of the labelled entities."""
 NETWORK_PULL = 0.02
-"""The same under Adam."""
+"""The same penalty when the step is Adam."""
 LONGEST_STEP = 2.0
 ADAM_RATE, BATCH_SIZES, FEWEST_STEPS, OUTER_MOMENTUM = 0.008, (24, 256), 20, 0.5
 _OF_A_NAME = ("name:rarity", "name:crowd")
@@ -60,7 +60,7 @@ class Aggregator:
     def _adam(self, shards: Dataset, left_out: int) -> Parameters:
         """Each worker takes its own steps, and the mean of their moves is taken with momentum.
 
-        It always starts from the prior, so that a fold which is left out has had no say.
+        It always starts from the prior, so that a fold which is left out has no effect on the weights.
         """
         found, velocity, rounds = self.prior, np.zeros(len(self.prior.vector)), self.settings.rounds
         pull = self.settings.shrinkage * NETWORK_PULL / np.sqrt(self.entities)

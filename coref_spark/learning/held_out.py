@@ -21,11 +21,11 @@ from coref_spark.settings import Settings
 FEWEST_NAMES = 6
 """With fewer labelled names than this, none can be spared to hold out."""
 AMPLE_ENTITIES = 600
-"""With this many, one fold tells enough, where each would have to be resolved among all the mentions."""
+"""Where each fold must be resolved among all the mentions, only one is held out if this many entities are labelled."""
 CAUTION = 0.1
 """The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
 SHARES = (1.0, 0.5, 0.0)
-"""Of what was learned. They are compared before any tuning, which would flatter the one that had it."""
+"""How much of what was learned may be kept. The shares are compared before tuning, which would favour the tuned one."""
 
 
 def folds_to_hold_out(training_set: TrainingSet) -> list[int]:

@@ -29,7 +29,7 @@ _BLOCK_SLOTS = 1 << 20
 _FOLDS, _VARIANTS, _ENTITIES = _BLOCK_SLOTS, _BLOCK_SLOTS + MOST_FOLDS, _BLOCK_SLOTS + MOST_FOLDS + 1
 """Places in the tally, after the blocks."""
 _WHOLE = 1 << 32
-"""An entity in the tally. Each mention adds its share."""
+"""One entity counts this much in the tally, and each of its mentions adds an equal share."""
 _RAW = pa.schema([(name, pa.int64()) for name in ("key", "truth", "block")])
 
 
@@ -47,7 +47,7 @@ class Labels:
 
     @property
     def has_many_variants(self) -> bool:
-        """Whether names say too little of who may be taken for whom."""
+        """Whether entities go by so many names that the blocks do not show which mentions could be confused."""
         return self.variants > MANY_VARIANTS * self.mentions
 
     @property

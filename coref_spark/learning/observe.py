@@ -23,8 +23,8 @@ from coref_spark.scoring.gram import Gram, new_gram
 from coref_spark.scoring.tree import Tree, entity_gain, node_gain, path_start
 
 PAIR = np.dtype([("gap", "f8"), *((name, "i8") for name in ("part", "other", "order", "end")), ("weight", "f8")])
-"""How much better the objective finds the better state; a part from each side; where its features end; and how many
-pairs this stands for."""
+"""`gap` is how much the objective prefers the better state, and `part` and `other` are a part from each side. `order`
+is a random sort key, `end` is where the pair's features end, and `weight` is how many pairs it stands for."""
 EASY, EASY_SHARE = 4.0, 0.05
 """Of the pairs that the model ranks rightly by this margin, only this share is kept."""
 
@@ -51,7 +51,7 @@ def _weight(ranked: RankedPairs, gain: float, gap: float, mentions: float) -> fl
 
 @inner
 def _keep_node(ranked: RankedPairs, scorer: Scorer, sign: float) -> None:
-    """The features that were last scored."""
+    """Copy the features that were last scored, and close them with END and the `sign`."""
     for feature in scorer.function.features:
         ends = feature.index == END
         if ends or ranked.numbers[feature.index] >= 0:
@@ -147,7 +147,7 @@ def observe_panels(
     seeds: np.ndarray,
     ranked: RankedPairs,
 ) -> None:
-    """The merges that are weighed when super-entities are sampled."""
+    """Note the merges that are scored when super-entities are sampled."""
     gram = new_gram(parts, members, starts, scorer.shape.channels)
     scratch = np.empty((3, len(gram.sums)), np.int64)
     for panel in range(len(seeds)):
@@ -165,7 +165,7 @@ def observe_panels(
 def observe_chains(
     parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray, walks: bool, ranked: RankedPairs
 ) -> None:
-    """Each step's state against its best proposal. A chain that never `walks` starts every step from the same tree."""
+    """Rank each step's state against its best proposal. Unless the chain `walks`, every step starts from one tree."""
     gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
     zeros = np.zeros(1 << 20 if scorer.shape.spelled_out else 0)
     for unit in range(len(seeds)):
@@ -212,7 +212,7 @@ def _note_step(ranked: RankedPairs, tree: Tree, subtree: int, places: np.ndarray
 
 @inner
 def _keep_graft(ranked: RankedPairs, tree: Tree, subtree: int, target: int, beside: bool, sign: float) -> None:
-    """The nodes that `graft_gain` scores."""
+    """Keep the features of the nodes that `graft_gain` scores."""
     start = path_start(tree.forest, target, beside)
     if start != NONE:
         _keep_path(ranked, tree, start, -sign)

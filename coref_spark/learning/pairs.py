@@ -66,7 +66,7 @@ def prepare_pairs(
 
 
 def _label_bags(pairs: Constraints, folds: int) -> pa.Table:
-    """A label's token also says its fold."""
+    """Give each pair a token of its own, which also encodes its fold."""
     numbers = np.arange(len(pairs))
     tokens = np.repeat(2 * (MOST_FOLDS * numbers + numbers % folds), 2)
     signs = np.column_stack([np.ones(len(pairs)), np.where(pairs.says("same"), 1.0, -1.0)])
@@ -74,7 +74,7 @@ def _label_bags(pairs: Constraints, folds: int) -> pa.Table:
 
 
 def _with_singleton_labels(table: pa.Table) -> pa.Table:
-    """Labels that serve only to find the blocks."""
+    """These labels serve only to find the blocks of names that the pairs touch."""
     return table.append_column("entity_id", as_ids(mention_keys(table), "e"))
 
 

@@ -20,7 +20,7 @@ class Parameters(NamedTuple):
 
     vector: np.ndarray
     rows: np.ndarray
-    """As in Function."""
+    """For each feature, its row of the matrix, or -1."""
 
     @classmethod
     def of(cls, features: list[Feature], weights: Weights, network: Network | None) -> Self:
@@ -52,7 +52,7 @@ class Parameters(NamedTuple):
 
 
 def sign_bounds(features: list[Feature], like: Parameters) -> Bounds:
-    """Similarity never counts against a merge, nor a difference for one. Above the first layer, all weights rise."""
+    """Similarity never counts against a merge, nor a difference for one. Upper layers have no negative weight."""
     directions = np.array([feature.direction for feature in features])
     if len(like.matrix):
         rows = np.append(np.arange(FIRST_INPUT) != BIAS, directions[like.rows >= 0])

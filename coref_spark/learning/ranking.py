@@ -35,7 +35,7 @@ SHARDS_PER_FOLD = 4
 """Pairs are dealt into shards by their content, so that the sums of floats are the same on every engine."""
 OBSERVED_ROUNDS = 3
 STEP_WEIGHT, PANEL_WEIGHT = 0.1, 0.15
-"""Of a step of the chain and of a pair in a panel, against a merge of the greedy start, which decides the result.
+"""The weights of a chain's step and of a panel's pair, relative to a greedy merge, which decides the result.
 An entity only ever joins its best partner, which is likelier to be right than any other with the same features."""
 SLACK = 3.0
 """An entity travels to a best partner that scores this far below a merge, so that the greedy start weighs the pair."""
@@ -45,9 +45,9 @@ _ORACLE = 1e4
 @dataclass(frozen=True)
 class PairSampling:
     share: float
-    """Of the pairs that the search comes across, about this many are kept. Past 1, more of the easy ones are."""
+    """About this share of the pairs that the search meets is kept. Above 1, more of the easy pairs are kept."""
     mean_size: float | None
-    """Of the labelled entities, if each is to count the same whatever its size."""
+    """The mean size of the labelled entities, if each is to count the same whatever its size."""
 
 
 def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling) -> Dataset:

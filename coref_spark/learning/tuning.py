@@ -21,7 +21,7 @@ from coref_spark.settings import Settings
 _FIXED = 2.0**30
 _GOLDEN = (3 - 5**0.5) / 2
 _BIAS_REACH = 0.2
-"""Either way from the learned bias, for weights that sum to 1."""
+"""How far the search goes on either side of the learned bias, for weights that sum to 1."""
 _LEAVES = pa.schema([("key", pa.int64()), ("entity", pa.int64())])
 _SCORED = pa.schema([(name, pa.int64()) for name in ("precision", "recall", "weight")])
 

@@ -10,13 +10,13 @@ from coref_spark.scoring.function import Function, evaluate
 from coref_spark.scoring.layers import backward
 
 NOISE = 0.02
-"""The share of labels taken to be wrong, so that a few that defy all the evidence do not curvature_bound the weights."""
+"""The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
 _MOMENTUM, _MEMORY, _FLOOR = 0.9, 0.99, 1e-4
 
 
 class Shard(NamedTuple):
-    """A pair's features are those of each node by which its two states differ. A node's end with a TOKEN whose id is
-    END, and whose weight is 1 if the node is the better state's, or else -1."""
+    """A pair's features are those of each node in which its states differ. Each node's list ends with a TOKEN
+    whose id is END, and whose weight is 1 if the node is in the better state, or else -1."""
 
     gaps: np.ndarray
     importance: np.ndarray

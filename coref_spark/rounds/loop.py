@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 Round = dict[str, Any]
 """What a round did: its `number`, and `entities`, `parts`, `moved`, `proposed`, `accepted`, `seconds`, `bonus`."""
 Refresh = Callable[[Dataset, Dataset | None], Dataset]
-"""Gives subtrees the evidence that depends on what the entities now are: they, and any others."""
+"""Renews in the first dataset the evidence that depends on the present entities, which are those of both datasets."""
 _FORCING = (1.0, 2.0, 4.0, 8.0, 16.0, 1e4)
 _MOST_FORCED = 60
 
@@ -43,13 +43,13 @@ class Rounds:
     keep: Callable[[Dataset, Sequence[Round], Round], Dataset] = _in_memory
     """Holds a round's forest, and may store it with the history so far and the round, for `resume`."""
     watch: Callable[[str, int, Dataset], Dataset] = lambda stage, number, rows: rows
-    """Shown the `candidates` and the routed `units` of each round, which it hands back."""
+    """It is called with the `candidates` and the routed `units` of each round, and returns the rows."""
     sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
     refresh: Refresh = unrefreshed
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
     both_ways: bool = False
-    """Whether neighbours that found each other are compared twice. The learner thus weighs the likest pairs most."""
+    """Whether neighbours that found each other are compared twice. The learner thus weighs the closest pairs most."""
 
     def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Dataset:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""

@@ -14,9 +14,9 @@ NAMED = pa.schema([("entity", pa.int64()), ("name", TEXT), ("official", pa.bool_
 """A mention. An `official` name, as a reference list gives it, comes before all others."""
 ENTITIES = pa.schema([("entity_id", TEXT), ("name", TEXT), ("aliases", pa.list_(TEXT)), ("size", pa.int64())])
 _ODD_NAME = 0.4
-"""What each oddity of a spelling leaves of its claim to name the entity."""
+"""Each oddity of a spelling multiplies its merit by this."""
 _ODDITIES = (",", r"\.|(^| )\pL( |$)", r"(?i)^the ", r"[(/]|  ")
-"""Inverted; shortened; with an article; with a remark."""
+"""These match a name that is inverted, is shortened, has an article, or carries a remark."""
 
 
 def name_entities(mentions: pa.Table) -> pa.Table:

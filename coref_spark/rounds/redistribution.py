@@ -74,7 +74,7 @@ def _best(table: pa.Table) -> pa.Table:
 
 
 def _jump(table: pa.Table) -> pa.Table:
-    """Partners lead to a pair that chose each other, whose label all who lead there take."""
+    """One step of pointer jumping. A chain of partners ends in a pair that chose each other, and takes its label."""
     return with_columns(
         table, _CHOICES, **{name: pc.coalesce(table[f"{name}_ahead"], table[name]) for name in ("label", "via")}
     )

@@ -62,7 +62,7 @@ def tree_signals(trees: Packed, placed: np.ndarray, supers: np.ndarray) -> np.nd
 
 @kernel
 def _along_paths(scores: np.ndarray, chances: np.ndarray, placed: np.ndarray) -> np.ndarray:
-    """From the top of each entity down. `_OUTSIDE` is how many mentions beyond a node it can expect to stay with."""
+    """Walk each entity from its top. `_OUTSIDE` is how many mentions outside a node can be expected to stay with it."""
     paths = np.zeros((len(placed), 5))
     for node in range(len(placed)):
         own, parent = placed[node], placed[node].parent

@@ -12,7 +12,7 @@ _LEAST_GAIN, _BELOW_ANY_MERGE = -3.0, -0.2
 
 @inner
 def challenge(gram: Gram, scorer: Scorer, one: int, other: int) -> float:
-    """Stands in for their score. It rises with the gain that they would have if they were free to merge.
+    """A stand-in for the score of two entities that may not merge. It rises with the gain that they would have.
 
     It is less than any merge, so a free partner comes first, and it is enough for them to travel.
     """

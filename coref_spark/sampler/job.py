@@ -32,7 +32,7 @@ class Job:
     network: Network | None = None
 
     def scorer(self) -> Scorer:
-        """One of its own for each caller, since it holds scratch space."""
+        """Each caller gets a new scorer, since a scorer holds scratch space."""
         weights, rows, matrix = self._scorer.function[:3]
         return Scorer(self._scorer.shape, new_function(weights.copy(), rows, matrix))
 

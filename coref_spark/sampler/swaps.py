@@ -52,7 +52,7 @@ def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarr
 
 @kernel
 def _gains(gram: Gram, scorer: Scorer, rests: np.ndarray, homes: np.ndarray) -> np.ndarray:
-    """Of joining what is left of each entity with each right row, whose `homes` are the entities that they are in."""
+    """The gain of joining the rest of each entity with each right row. `homes` are the rows' present entities."""
     gains = np.zeros((len(rests), len(homes)))
     for rest in range(len(rests)):
         for right in range(len(homes)):

@@ -102,7 +102,7 @@ def graft_gain(tree: Tree, subtree: int, target: int, beside: bool) -> float:
 
 @inner
 def goodness(tree: Tree, node: int, entropy_weights: np.ndarray) -> float:
-    """What selection ranks a node by: its mean potential, or less its entropy if that has weights for the channels."""
+    """What selection ranks a node by: its mean potential, or minus its entropy if `entropy_weights` are given."""
     forest, shape, score = tree.forest, tree.scorer.shape, 0.0
     if len(entropy_weights):
         for channel in range(shape.channels.bags.start, shape.channels.bags.stop):

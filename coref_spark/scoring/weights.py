@@ -58,7 +58,7 @@ def _starts(layout: Layout, chosen: list[Potential]) -> list[int]:
 
 @lru_cache(32)
 def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
-    """The features of the chosen potentials, which are what is learned. Every batch asks, and none may change them."""
+    """The features whose weights are learned. The list is cached, so callers must not change it."""
     chosen = _chosen(layout, settings)
     placed = zip(chosen[1:], _starts(layout, chosen)[1:], strict=False)
     return [feature for one, start in placed if one is not GRAPH for feature in _features(layout, one, start)]
@@ -94,7 +94,7 @@ def inputs_of(features: list[Feature]) -> list[Input]:
 
 
 def named(features: list[Feature], vector: np.ndarray, like: Weights | None = None) -> Weights:
-    """The chances, which are measured and not learned, are those of `like`."""
+    """The vector as weights by name. The chance values, which are measured and not learned, are those of `like`."""
     weights: Weights = {CHANCE: like[CHANCE]} if like and CHANCE in like else {}
     for feature, weight in zip(features, vector.round(5).tolist(), strict=True):
         weights.setdefault(feature.group, {})[feature.name] = weight + 0.0

@@ -31,7 +31,7 @@ class Delta:
     live: Dataset
     """The keys of all mentions afterwards."""
     counts: dict[str, int]
-    """Of the mentions `added`, `replaced`, `removed` and `unchanged`: those of the batch that were stored already."""
+    """How many mentions are `added`, `replaced`, `removed`, and `unchanged` (in the batch, but stored already)."""
     rewired: Dataset | None = None
     """The keys of the mentions that gain or lose an edge, if any does."""
 
@@ -72,7 +72,7 @@ def compare(engine: Engine, stored: Dataset, batch: Mentions | None, removals: R
 
 
 def _warn_of_unknown(removals: Removals, unknown: Dataset) -> None:
-    """It is no error, since the same removals may be sent twice."""
+    """An unknown id is no error, since the same removals may be sent twice."""
     if count := (unknown := unknown.cache()).count():
         found = picked(removals.rows, unknown, "inner").collect(1)["mention_id"].to_pylist() if removals.rows else []
         example = f', such as "{found[0][:200]}"' if found else ""

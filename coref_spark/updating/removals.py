@@ -19,10 +19,10 @@ from coref_spark.tables.reading import adopt, open_table
 @dataclass(frozen=True)
 class Removals:
     keys: Dataset
-    """Distinct."""
+    """Each key appears once."""
     digest: str | None
     rows: Dataset | None = None
-    """With each `mention_id` as it was written, for messages."""
+    """The rows keep each `mention_id` as it was written, for messages."""
 
 
 def read_removals(engine: Engine, source: str | None, settings: InputSettings) -> Removals | None:
@@ -52,6 +52,6 @@ def _checked_keys(provenance: Provenance, table: pa.Table) -> np.ndarray:
 
 
 def _tally_keys(table: pa.Table, totals: np.ndarray) -> None:
-    """Their number, and the sums of their halves, which cannot overflow."""
+    """Count the keys, and sum their low and high 32 bits apart, so that the sums cannot overflow."""
     keys = values(table["key"])
     totals += [len(keys), (keys & 0xFFFFFFFF).sum(), (keys >> 32 & 0xFFFFFFFF).sum()]

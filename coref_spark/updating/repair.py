@@ -33,15 +33,15 @@ folded bags, which know less than the mentions did from which they were built.""
 SEARCHING_GROWTH = 0.5
 """A stored subtree searches again only if it lost a mention, or more than this share of it is new."""
 SLACK = 20
-"""An update ends as a run of this many times its mentions would, if the run is that large."""
+"""`rounds.tolerance` applies to this many times the mentions that start from leaves, or to the run if it is smaller."""
 OPENING_ROUNDS = 2
-"""The one in which new mentions meet each other, and the search by name."""
+"""In the first round new mentions meet each other, and in the second they search by name."""
 _MARK_BITS = 25
 
 
 @dataclass(frozen=True)
 class _Marks:
-    """A rare false member changes only whether one subtree searches again."""
+    """A rare false positive changes only whether one subtree searches again."""
 
     loose: Shared[BloomFilter]
     """The keys of the mentions that started from leaves."""

@@ -12,7 +12,7 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
 
 _SIDE_WEIGHTS = np.array([0.25, 1.0])
-"""Of an alias as a name and as an alias. Two rows that share an alias match twice, and so by a half."""
+"""An alias has these weights as a name and as an alias. Two rows that share one match twice, by 0.5 in all."""
 
 
 def alias_bags(batch: Batch, field: Field) -> Packed:

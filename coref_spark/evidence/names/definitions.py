@@ -8,7 +8,7 @@ from coref_spark.kernels.compiler import inline, inner, kernel
 
 _SPACE, _OPEN, _CLOSE, _COMMA, _SEMICOLON, _A, _Z = b" (),;AZ"
 _LONGEST, _LONGEST_SHORT_FORM, _SEARCHED = 80, 12, 4000
-"""In bytes."""
+"""These lengths are in bytes."""
 
 
 def defined_names(names: pa.Array, contexts: pa.Array) -> pa.Array:

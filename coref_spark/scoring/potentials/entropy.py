@@ -1,4 +1,4 @@
-"""The thesis's node potential: less the entropy of each bag. It alone needs a node's bags spelled out."""
+"""The thesis's node potential: minus the entropy of each bag. It alone reads the tokens of a node's bags."""
 
 import numpy as np
 

@@ -16,7 +16,7 @@ from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
 from coref_spark.scoring.features import NEGLIGIBLE, Potential, Shape, emit
 from coref_spark.scoring.potentials.link.bags import BAG_FEATURES, bag_features
-from coref_spark.scoring.potentials.link.sides import Sides, scaled_size, matched
+from coref_spark.scoring.potentials.link.sides import Sides, matched, scaled_size
 from coref_spark.scoring.potentials.link.values import VALUE_FEATURES, value_features
 
 SHARED = ("link", "smaller", "larger", "crowding", "smaller_size", "larger_size", "log_size", "name_variety")

@@ -14,7 +14,7 @@ class Sides(NamedTuple):
     smaller_scaled: float
     """The `scaled_size` of the smaller side."""
     larger_scaled: float
-    """Those of the larger."""
+    """The `scaled_size` of the larger side."""
     akin: float
     """How far their names could be one entity's."""
     variant: float
