@@ -31,7 +31,7 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 log = logging.getLogger(__name__)
 _IMPORT = re.compile(r"^from (coref_spark[\w.]*) import", re.MULTILINE)
-_INNER = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": DeferredCompiler}
+_INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": DeferredCompiler}
 
 
 def kernel(function: F) -> F:
