@@ -70,7 +70,7 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
     is_doubted = sort == "value" and feature.direction < 0
     trust = _trust_in_conflict(measures) if is_doubted else 1.0
     yield (f"{sort}:{_kind_of(field)}", feature.name), trust * measures["independence"] ** 0.5
-    if is_doubted:  # a kind with one notation, such as an identifier, conflicts even where the likest rows all differ
+    if is_doubted:  # a kind with one notation, such as an identifier, conflicts even where the closest rows all differ
         yield (f"doubted:{_kind_of(field)}", feature.name), (1 - trust) * measures["independence"] ** 0.5
     for measure, value in measures.items():
         yield (f"{sort}s:{measure}", feature.name), trust * value
@@ -105,11 +105,8 @@ def adapted(default: Default, features: list[Feature], calibration: Calibration)
 def _by_kind(default: Default, features: list[Feature], calibration: Calibration) -> np.ndarray:
     """Columns of one kind repeat each other, as city and country do, so they count for less."""
     kinds = [f._replace(group=f"kind:{f.field.kind}") if f.field else f for f in features]
-    alike, share = (
-        Counter(kind.key for kind in kinds),
-        calibration.traits["namesakes"] * (1 - calibration.traits["small"]),
-    )
-    blend = (1 - share) * as_vector(kinds, default.by_kind["open"]) + share * as_vector(
-        kinds, default.by_kind["namesakes"]
-    )
+    alike = Counter(kind.key for kind in kinds)
+    share = calibration.traits["namesakes"] * (1 - calibration.traits["small"])
+    for_open, for_namesakes = (as_vector(kinds, default.by_kind[name]) for name in ("open", "namesakes"))
+    blend = (1 - share) * for_open + share * for_namesakes
     return blend / np.sqrt([alike[kind.key] for kind in kinds])

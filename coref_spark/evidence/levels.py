@@ -58,7 +58,7 @@ def add_equal_values(parts: Parts, first: int, second: int, times: float, channe
 
 @inline
 def level_of(one: Record, other: Record) -> int:
-    """Of two values that are not equal. Past the start of a long one, only its pairs of letters tell."""
+    """The level of two unequal values. Past the start of a long value, only its pairs of letters are compared."""
     if one.variant == other.variant and one.variant != 0:
         return VARIANT
     shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))
@@ -129,13 +129,13 @@ def _within_one(one: Record, other: Record, left: int, right: int, ends: tuple[i
     for number in range(4):
         after, other_after = _edit(one, other, left + run, right + run, number)
         rest = _alike(one, other, after, other_after, ends)
-        if _is_spent(one, other, after + rest, other_after + rest, ends):
+        if _is_at_end(one, other, after + rest, other_after + rest, ends):
             return True
     return False
 
 
 @inline
-def _is_spent(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> bool:
+def _is_at_end(one: Record, other: Record, left: int, right: int, ends: tuple[int, int]) -> bool:
     cut = min(one.length, other.length) >= _KEPT_LETTERS and max(one.length, other.length) > _KEPT_LETTERS
     return (left >= ends[0] or right >= ends[1]) if cut else (left >= ends[0] and right >= ends[1])
 

@@ -11,7 +11,6 @@ from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Fit
 from coref_spark.learning.labels import folds_of
-from coref_spark.learning.parameters import Parameters
 from coref_spark.learning.passes import parameters_of, with_parameters
 from coref_spark.learning.training_set import TrainingSet
 from coref_spark.learning.tuning import HeldOut, Tuner
@@ -22,11 +21,11 @@ from coref_spark.settings import Settings
 FEWEST_NAMES = 6
 """With fewer labelled names than this, none can be spared to hold out."""
 AMPLE_ENTITIES = 600
-"""With this many, one fold tells enough, where each would have to be resolved among all the mentions."""
+"""Where each fold must be resolved among all the mentions, only one is held out if this many entities are labelled."""
 CAUTION = 0.1
 """The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
 SHARES = (1.0, 0.5, 0.0)
-"""Of what was learned. They are compared before any tuning, which would flatter the one that had it."""
+"""How much of what was learned may be kept. The shares are compared before tuning, which would favour the tuned one."""
 
 
 def folds_to_hold_out(training_set: TrainingSet) -> list[int]:
@@ -50,16 +49,13 @@ def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tup
     @cache
     def tuner(share: float) -> Tuner:
         fitted = [
-            _with(own, start.towards(fit.without_fold.get(fold, fit.whole), share)) for fold, own in folds.items()
+            replace(own, job=with_parameters(own.job, start.towards(fit.without_fold.get(fold, fit.whole), share)))
+            for fold, own in folds.items()
         ]
         return Tuner(engine, fitted, training_set.is_sample, caution)
 
     share = max(SHARES, key=lambda one: tuner(one).score(settings)) if fit.without_fold and job.network else 1.0
     return share, *tuner(share).tune(settings)
-
-
-def _with(fold: HeldOut, parameters: Parameters) -> HeldOut:
-    return replace(fold, job=with_parameters(fold.job, parameters))
 
 
 def _among_all(training_set: TrainingSet) -> bool:

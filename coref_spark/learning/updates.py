@@ -15,8 +15,8 @@ _MOMENTUM, _MEMORY, _FLOOR = 0.9, 0.99, 1e-4
 
 
 class Shard(NamedTuple):
-    """A pair's features are those of each node by which its two states differ. A node's end with a TOKEN whose id is
-    END, and whose weight is 1 if the node is the better state's, or else -1."""
+    """A pair's features are those of each node in which its states differ. Each node's list ends with a TOKEN
+    whose id is END, and whose weight is 1 if the node is in the better state, or else -1."""
 
     gaps: np.ndarray
     importance: np.ndarray
@@ -69,14 +69,14 @@ def soft_updates(function: Function, shard: Shard) -> np.ndarray:
         margin = _margin(function, shard, row, 1.0, pair, fixed)
         loss, wrong, trust = _soft_margin(margin)
         # A badly ranked pair has next to no curvature; an upper bound in its place keeps the step from overshooting.
-        bend = wrong * (1 - wrong) if margin > -1e-3 else (0.5 - wrong) / margin
+        curvature = wrong * (1 - wrong) if margin > -1e-3 else (0.5 - wrong) / margin
         sums[0] += shard.importance[row] * loss
         for column in range(size - 1, -1, -1):
             if pair[column]:
                 scale, line = shard.importance[row] * trust * pair[column], sums[1 + size + column * size :]
                 sums[1 + column] += scale * wrong
                 for other in range(column + 1):
-                    line[other] += scale * bend * pair[other]
+                    line[other] += scale * curvature * pair[other]
                 pair[column] = 0.0
     return sums
 

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.panels import find_candidates
-from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.redistribution import at_random, by_super_entity, into_fixed_units
-from coref_spark.rounds.rows import SUBTREES
+from coref_spark.rounds.rows import SUBTREES, with_pending
 from coref_spark.rounds.units import sample_units
 from coref_spark.sampler.job import Job
 from coref_spark.wording import counted
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 Round = dict[str, Any]
 """What a round did: its `number`, and `entities`, `parts`, `moved`, `proposed`, `accepted`, `seconds`, `bonus`."""
 Refresh = Callable[[Dataset, Dataset | None], Dataset]
-"""Gives subtrees the evidence that depends on what the entities now are: they, and any others."""
+"""Renews in the first dataset the evidence that depends on the present entities, which are those of both datasets."""
 _FORCING = (1.0, 2.0, 4.0, 8.0, 16.0, 1e4)
 _MOST_FORCED = 60
 
@@ -43,13 +43,13 @@ class Rounds:
     keep: Callable[[Dataset, Sequence[Round], Round], Dataset] = _in_memory
     """Holds a round's forest, and may store it with the history so far and the round, for `resume`."""
     watch: Callable[[str, int, Dataset], Dataset] = lambda stage, number, rows: rows
-    """Shown the `candidates` and the routed `units` of each round, which it hands back."""
+    """It is called with the `candidates` and the routed `units` of each round, and returns the rows."""
     sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
     refresh: Refresh = unrefreshed
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
     both_ways: bool = False
-    """Whether neighbours that found each other are compared twice. The learner thus weighs the likest pairs most."""
+    """Whether neighbours that found each other are compared twice. The learner thus weighs the closest pairs most."""
 
     def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Dataset:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
@@ -90,7 +90,7 @@ class Rounds:
                 settings=replace(self.job.settings, chain=greedy),
             )
             scattered = forced >= len(_FORCING) or job.settings.rounds.redistribution == "random"
-            forest = self._next(job, forest.map(_refreshed, SUBTREES), scattered)
+            forest = self._next(job, forest.map(partial(with_pending, True), SUBTREES), scattered)
         return forest
 
     def _next(self, job: Job, forest: Dataset, scattered: bool) -> Dataset:
@@ -130,7 +130,3 @@ def _tally(number: int, table: pa.Table, totals: np.ndarray) -> None:
     this_round = values(table["round"]) == number
     work = [values(table[name])[this_round].sum() for name in ("moved", "proposed", "accepted")]
     totals += [len(table), values(table["parts"]).sum(), *work]
-
-
-def _refreshed(table: pa.Table) -> pa.Table:
-    return with_columns(table, SUBTREES, pending=np.ones(len(table), bool))

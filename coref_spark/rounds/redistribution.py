@@ -57,8 +57,9 @@ def _deal(job: Job, table: pa.Table) -> pa.Table:
 
 def _choose(job: Job, number: int, table: pa.Table) -> pa.Table:
     panels = open_panels(job, table)
-    heat, seed = float(job.settings.chain.final_temperature), int(job.seeds(np.zeros(1, np.int64), number)[0])
-    choices = choose_partners(*panels, job.scorer(), heat, seed)
+    temperature = float(job.settings.chain.final_temperature)
+    seed = int(job.seeds(np.zeros(1, np.int64), number)[0])
+    choices = choose_partners(*panels, job.scorer(), temperature, seed)
     near = choices["score"] > -REACH
     ids = panels.candidates["id"][near]
     partners, scores, rivals = (choices[name][near] for name in ("partner", "score", "rival"))
@@ -73,7 +74,7 @@ def _best(table: pa.Table) -> pa.Table:
 
 
 def _jump(table: pa.Table) -> pa.Table:
-    """Partners lead to a pair that chose each other, whose label all who lead there take."""
+    """One step of pointer jumping. A chain of partners ends in a pair that chose each other, and takes its label."""
     return with_columns(
         table, _CHOICES, **{name: pc.coalesce(table[f"{name}_ahead"], table[name]) for name in ("label", "via")}
     )

@@ -36,11 +36,8 @@ def tree_signals(trees: Packed, placed: np.ndarray, supers: np.ndarray) -> np.nd
     """A row of SIGNALS for each leaf among SELECTED nodes. `supers` numbers the super-entity of each tree from 0."""
     scores, leaves = trees.data["score"].astype(np.float64).clip(-SURE, SURE), np.flatnonzero(placed["size"] == 1)
     paths = _along_paths(scores, expit(scores), placed)[leaves]
-    entity, supers, rival = (
-        placed["entity"][leaves],
-        np.repeat(supers, np.diff(trees.starts))[leaves],
-        placed["rival"][leaves],
-    )
+    entity, rival = placed["entity"][leaves], placed["rival"][leaves]
+    supers = np.repeat(supers, np.diff(trees.starts))[leaves]
     size, alone = placed["size"][entity], entity == leaves
     company, first = (1 + paths[:, _OUTSIDE]) / size, np.where(alone, 0, scores[placed["parent"][leaves]])
     columns = {
@@ -65,7 +62,7 @@ def tree_signals(trees: Packed, placed: np.ndarray, supers: np.ndarray) -> np.nd
 
 @kernel
 def _along_paths(scores: np.ndarray, chances: np.ndarray, placed: np.ndarray) -> np.ndarray:
-    """From the top of each entity down. `_OUTSIDE` is how many mentions beyond a node it can expect to stay with."""
+    """Walk each entity from its top. `_OUTSIDE` is how many mentions outside a node can be expected to stay with it."""
     paths = np.zeros((len(placed), 5))
     for node in range(len(placed)):
         own, parent = placed[node], placed[node].parent
