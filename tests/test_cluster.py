@@ -16,7 +16,7 @@ import pytest
 from pyarrow import fs
 
 from coref_spark.cli import main
-from coref_spark.kernels.compiler import _cache_folder
+from coref_spark.kernels.compiler import cache_folder
 from coref_spark.uris import locate
 from scripts.cluster import HOST, SPARK_HOME, cluster, daemon, free_port, spark_environment
 from tests.commands import EXAMPLE, FAULTY_JOB, ROOT, coref_spark, python, result
@@ -68,7 +68,7 @@ def submit(master, *arguments, environment, folder):
     command = map(str, [SPARK_SUBMIT, "--master", master, *options, *arguments])
     return subprocess.run(
         list(command),
-        env={**environment, "COREF_SPARK_CACHE": str(_cache_folder())},
+        env={**environment, "COREF_SPARK_CACHE": str(cache_folder())},
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -173,7 +173,7 @@ def test_spark_connect_with_everything_on_s3(example_run, s3, bare_machine, tmp_
         ran = coref_spark("resolve", s3("people.csv"), "--out", s3("run"), "--master", f"sc://{HOST}:{port}")
     assert ran.returncode == 0, ran.stderr
     assert result(s3("run")) == result(example_run)
-    assert kernel_files(Path(bare_machine["TMPDIR"], f"coref-spark-{os.getuid()}")) <= kernel_files(_cache_folder())
+    assert kernel_files(Path(bare_machine["TMPDIR"], f"coref-spark-{os.getuid()}")) <= kernel_files(cache_folder())
 
 
 def install(action, programs, *requirements):

@@ -12,7 +12,7 @@ import pytest
 from coref_spark.engines import spark_java, spark_kernels, spark_session, spark_waiting
 from coref_spark.engines.spark_install import check_spark_home
 from coref_spark.errors import InputError
-from coref_spark.kernels.compiler import _cache_folder
+from coref_spark.kernels.compiler import cache_folder
 from coref_spark.settings.spark import SparkSettings
 from scripts.cluster import SPARK_HOME
 from tests.commands import EXAMPLE, ROOT, coref_spark, python
@@ -109,7 +109,7 @@ def test_an_executor_keeps_the_modules_that_it_has_compiled_itself(sent):
     received, cached = sent
     spark_kernels.unpack_kernels(received, cached)
     own, *others = sorted(cached.iterdir())
-    assert others and all((_cache_folder() / module.name).is_dir() for module in others)
+    assert others and all((cache_folder() / module.name).is_dir() for module in others)
     for file in own.iterdir():
         file.write_bytes(b"its own")
     spark_kernels.unpack_kernels(received, cached)

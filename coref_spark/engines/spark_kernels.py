@@ -19,7 +19,7 @@ import numba
 import numpy as np
 from numba.core.registry import cpu_target
 
-from coref_spark.kernels.compiler import _cache_folder, _source_digest
+from coref_spark.kernels.compiler import cache_folder, source_digest
 
 _SENDING = threading.Lock()
 
@@ -34,7 +34,7 @@ def send_kernels(context: Any) -> None:
 def packed_kernels(folder: Path) -> str:
     """An archive of what this machine has compiled from the present source."""
     with zipfile.ZipFile(folder / archive_name(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for module in filter(_is_current, cached.glob("coref_spark.*") if (cached := _cache_folder()) else ()):
+        for module in filter(_is_current, cached.glob("coref_spark.*") if (cached := cache_folder()) else ()):
             for file in module.glob("*.nb[ic]"):
                 archive.writestr(f"{module.name}/{file.name}", file.read_bytes())
     return str(folder / archive_name())
@@ -45,7 +45,7 @@ def receive_kernels() -> None:
     """Unpack the driver's kernels in a Python worker, before its first task."""
     from pyspark import SparkFiles  # Spark Connect's own client lacks it
 
-    if cached := _cache_folder():
+    if cached := cache_folder():
         unpack_kernels(Path(SparkFiles.getRootDirectory()), cached)
 
 
@@ -72,4 +72,4 @@ def _is_current(folder: Path) -> bool:
         import_module(module)
     except ImportError:  # another release had it
         return False
-    return _source_digest(module) == digest
+    return source_digest(module) == digest

@@ -37,7 +37,7 @@ _INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_c
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and may allocate."""
     dispatcher = _compiled(function, nogil=True)
-    if not cast(Any, numba.config).DISABLE_JIT and _cache_folder():
+    if not cast(Any, numba.config).DISABLE_JIT and cache_folder():
         dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
 
@@ -66,7 +66,7 @@ def _compiled(function: Callable[..., Any], pipeline_class: type = compiler.Comp
 
 
 @cache
-def _cache_folder() -> Path | None:
+def cache_folder() -> Path | None:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     user = os.getuid() if hasattr(os, "getuid") else None
     choices = [
@@ -85,9 +85,9 @@ def _cache_folder() -> Path | None:
 
 
 @cache
-def _source_digest(module: str) -> str:
+def source_digest(module: str) -> str:
     source = cast(Any, sys.modules[module].__loader__).get_source(module) or ""
-    imported = [_source_digest(name) for name in _IMPORT.findall(source) if name != module]
+    imported = [source_digest(name) for name in _IMPORT.findall(source) if name != module]
     return hashlib.sha256("".join([numba.__version__, source, *imported]).encode()).hexdigest()[:16]
 
 
@@ -100,10 +100,10 @@ class _Locator(caching._CacheLocator):
         return cls(function, file)
 
     def get_cache_path(self) -> str:
-        return f"{_cache_folder()}/{self._module}-{self.get_source_stamp()}"
+        return f"{cache_folder()}/{self._module}-{self.get_source_stamp()}"
 
     def get_source_stamp(self) -> str:
-        return _source_digest(self._module)
+        return source_digest(self._module)
 
     def get_disambiguator(self) -> str:
         return "0"

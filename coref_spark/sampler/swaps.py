@@ -1,7 +1,8 @@
 """The move that swaps partners, for runs in which no entity may hold two rows of the right table.
 
 No regraft can give a row a partner that is taken, since the state between is forbidden. So this move takes every
-right row of a unit from its entity, and deals them all out again by the assignment of greatest gain.
+right row of a unit from its entity, and deals them all out again by the assignment of greatest gain. That is exact
+within a unit, and reaches further from round to round.
 """
 
 import numpy as np

@@ -7,7 +7,7 @@ import sys
 import uuid
 from pathlib import Path
 
-from coref_spark.kernels.compiler import _cache_folder
+from coref_spark.kernels.compiler import cache_folder
 from scripts.cluster import SPARK_HOME
 from tests.commands import EXAMPLE, FAULTY_JOB, ROOT, result
 from tests.hosts.session import Session
@@ -115,7 +115,7 @@ class HostedCluster:
         home = self.client.path("/srv")
         shutil.make_archive(home / "coref_spark", "zip", ROOT, "coref_spark")
         shutil.copytree(ROOT / "jobs", home / "jobs")
-        shutil.copytree(_cache_folder(), home / ".cache" / "coref-spark")
+        shutil.copytree(cache_folder(), home / ".cache" / "coref-spark")
         for file in (EXAMPLE, FAULTY_JOB, Path(__file__).with_name("session_job.py"), ROOT / "conf" / "cluster.toml"):
             shutil.copy(file, home)
         self.client.write("/srv/conf/spark-defaults.conf", SPARK_DEFAULTS)

@@ -10,7 +10,7 @@ import shutil
 import pytest
 import yaml
 
-from coref_spark.kernels.compiler import _cache_folder
+from coref_spark.kernels.compiler import cache_folder
 from tests.commands import ROOT, result
 from tests.hosts.cluster import QUICK_JVM
 from tests.hosts.machines import Host, Network
@@ -71,7 +71,7 @@ def test_compose_resolves_the_example(image, example_run, tmp_path):
             return network.add(name, {"PATH": PATH, "JAVA_TOOL_OPTIONS": QUICK_JVM}, image=image.host, **options)
 
         master = container("master", is_named=True)
-        shutil.copytree(_cache_folder(), master.path("/data/kernels"))
+        shutil.copytree(cache_folder(), master.path("/data/kernels"))
         master.run("sh", "-ec", f"chmod 755 /data; chown -R {image.user} /data")
         image.start(master, SERVICES["master"]["command"]).says("elected leader")
         image.start(master, SERVICES["master"]["healthcheck"]["test"][1:]).succeeded()
