@@ -39,7 +39,7 @@ def find_candidates(engine: Engine, job: Job, forest: Dataset, number: int, both
     flags = engine.share(flag_keys(forest, size, CROWD * job.settings.rounds.panel))
     wanted = forest.select("id", "size", "pending", "keys", *(name for name, _ in PART_COLUMNS))
     seed = int(job.seeds(np.ones(1, np.int64), number)[0])
-    searches = find_neighbours(engine, forest, job.mentions, 8 * size, seed, both_ways).cache()
+    searches = find_neighbours(engine, forest, job.mentions, min(8 * size, 2 << bits), seed, both_ways).cache()
     return wanted.join(searches, "id").map(partial(_candidates, job, flags), CANDIDATES)
 
 
