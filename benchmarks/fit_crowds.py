@@ -22,14 +22,15 @@ from benchmarks.synthetic import chunks
 from coref_spark.calibration.default import Default, load_default
 from coref_spark.metrics import evaluate_labels
 
-WEIGHTS = (0.0, -0.2, -0.35, -0.5, -0.65)
-GENERATED = (("one-name", 4_000), ("one-name", 40_000), ("one-entity", 40_000))
+WEIGHTS = (0.0, -0.4, -0.6, -0.8)
+GENERATED = (("one-name", 4_000), ("one-name", 40_000), ("one-entity", 100_000))
 SEED = 1
 """The benchmarks that report on these shapes use 0."""
 
 
 def with_weight(default: Default, weight: float) -> Default:
-    namesakes = default.by_kind["namesakes"] | {"name:excess_crowd": {"mean": weight}}
+    namesakes = default.by_kind["namesakes"]
+    namesakes = namesakes | {"structure": namesakes["structure"] | {"overcrowding": weight}}
     return replace(default, by_kind=default.by_kind | {"namesakes": namesakes})
 
 

@@ -58,6 +58,7 @@ def _of_merge(one, other, across, akin):
         "smaller": akin * g(a),
         "larger": akin * g(b),
         "crowding": akin / 2 * max(crowd - log(a + b), 0),
+        "overcrowding": akin * max(across["excess_crowd"] / across["akin"] - log(b), 0) if akin else 0,
         "name_variety": sum(variety) / 2,
     }
 

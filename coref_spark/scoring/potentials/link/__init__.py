@@ -6,6 +6,7 @@ from coref_spark.evidence.channels import (
     AKIN,
     CROWD,
     CROWD_UNIT,
+    EXCESS_CROWD,
     IDENTICAL,
     IDENTICAL_COMMON,
     LEGAL_FORM,
@@ -19,9 +20,21 @@ from coref_spark.scoring.potentials.link.bags import BAG_FEATURES, bag_features
 from coref_spark.scoring.potentials.link.sides import Sides, matched, scaled_size
 from coref_spark.scoring.potentials.link.values import VALUE_FEATURES, value_features
 
-SHARED = ("link", "smaller", "larger", "crowding", "smaller_size", "larger_size", "log_size", "name_variety")
+SHARED = (
+    "link",
+    "smaller",
+    "larger",
+    "crowding",
+    "smaller_size",
+    "larger_size",
+    "log_size",
+    "name_variety",
+    "overcrowding",
+)
 NAME_FEATURES = ("mean", "root", "best", "in_document", "match_by_smaller_size", "match_by_larger_size")
-_LINK, _SMALLER, _LARGER, _CROWDING, _SMALLER_SIZE, _LARGER_SIZE, _LOG_SIZE, _NAME_VARIETY = range(len(SHARED))
+_LINK, _SMALLER, _LARGER, _CROWDING, _SMALLER_SIZE, _LARGER_SIZE, _LOG_SIZE, _NAME_VARIETY, _OVERCROWDING = range(
+    len(SHARED)
+)
 _MEAN, _ROOT, _BEST, _IN_DOCUMENT, _BY_SMALLER, _BY_LARGER = range(len(NAME_FEATURES))
 _SHARED, _WIDTH = len(SHARED), max(len(NAME_FEATURES), len(BAG_FEATURES), len(VALUE_FEATURES))
 
@@ -71,6 +84,9 @@ def _size_features(
         count = emit(features, count, start + _SMALLER, sides.akin * sides.smaller_scaled)
         count = emit(features, count, start + _LARGER, sides.akin * sides.larger_scaled)
         count = emit(features, count, start + _CROWDING, sides.akin * max(others, 0.0) / 2)
+        if dots[EXCESS_CROWD] > NEGLIGIBLE:
+            excess = dots[EXCESS_CROWD] / dots[AKIN] - np.log(sides.larger)
+            count = emit(features, count, start + _OVERCROWDING, sides.akin * max(excess, 0.0))
     return count
 
 
