@@ -7,7 +7,7 @@ from coref_spark.kernels.bags import sum_parts
 from coref_spark.scoring.comparing import compare_parts, features_of_merge
 from coref_spark.scoring.weights import features_of
 from tests.trees import MENTIONS
-from tests.twins import corpus_of, output_of, weighted
+from tests.twins import Corpus, corpus_of, output_of, weighted
 
 
 def merges(corpus, count):
@@ -20,10 +20,10 @@ def merges(corpus, count):
 
 
 def test_every_feature_is_as_documented():
-    corpus, seen = corpus_of(False), set()
-    job = corpus.job({})
+    corpora, seen = (corpus_of(False), Corpus(False, crowd=1000)), set()
+    job = corpora[0].job({})
     features = features_of(job.layout, job.settings.model)
-    for groups, parts in merges(corpus, 200):
+    for corpus, (groups, parts) in ((one, merge) for one in corpora for merge in merges(one, 200)):
         vector, expected = features_of_merge(parts, 0, 1, job.scorer()), corpus.link(*groups)
         found = {feature.key: vector[feature.position] for feature in features}
         wrong = {key for key in found | expected if abs(found.get(key, 0) - expected.get(key, 0)) > 2e-4}

@@ -91,6 +91,7 @@ def test_a_ranked_pair_has_the_gap_and_the_features_of_two_real_states(search):
     features = np.array([[found[key] for key in keys] for found in (corpus.features(job, f) for f in forests)])
     f1 = np.array([f1_from_scratch(forest, truth, False) for forest in forests])
     for seed in range(6):
+        job = corpus.job(SEARCHES.get(search, entropy), seed)
         ranked, arguments = room_for_pairs(job, False), (corpus.parts, as_units([frozenset(four)]), job.scorer())
         if search == "greedy":
             observe_greedy(*arguments, np.array([seed]), ranked)

@@ -94,7 +94,7 @@ def channel_names(layout):
 class Corpus:
     """A few invented mentions with every sort of field, as the kernels take them and as dictionaries."""
 
-    def __init__(self, constrained):
+    def __init__(self, constrained, crowd=1):
         engine, self.rows = LocalEngine(1), _invented_rows(np.random.default_rng(1))
         rules = {"agree": ["passport"], "distinct": ["paper"]} if constrained else {}
         self.settings = settings_from({"features": {"evidence": EVIDENCE, **rules}})
@@ -109,6 +109,7 @@ class Corpus:
             bags = {"apart": _constraint_bags(self.apart), "soft": _constraint_bags(self.soft)}
             given.append(engine.distribute(pa.table({"key": self.keys, **bags})))
         statistics = count_corpus(mentions.rows, reader, MENTIONS)
+        statistics = replace(statistics, names=crowd * statistics.names)
         blank = Job(self.layout, self.settings, {}, MENTIONS, 0)
         found = make_leaves(blank, mentions.rows, engine.share(statistics), *given).cache()
         self.calibration, table = calibrated(engine, blank, statistics, found), found.collect()
