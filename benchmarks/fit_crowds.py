@@ -36,9 +36,8 @@ def with_weight(default: Default, weight: float) -> Default:
 
 def b3_f1(mentions: pa.Table, defaults: Path) -> float:
     run = coref_spark.resolve(mentions, config={"model": {"defaults": str(defaults)}})
-    return evaluate_labels(run.assignments, mentions.select(["mention_id", "entity_id"]).drop_null(), "complete")[
-        "b3_f1"
-    ]
+    gold = mentions.select(["mention_id", "entity_id"]).drop_null()
+    return evaluate_labels(run.assignments, gold, "complete")["b3_f1"]
 
 
 def main() -> None:

@@ -56,11 +56,8 @@ def settings_of(
     settings = settings_from({"input": {"kinds": kinds or {}}}, settings, "kinds")
     for name, header in (columns or {}).items():
         if name not in (names := (*STANDARD, *also)):
-            meant = (
-                f"{header}={name}"
-                if header in names
-                else f"{'mention_id' if name == 'id' else nearest(name, names)}={header}"
-            )
+            standard = "mention_id" if name == "id" else nearest(name, names)
+            meant = f"{header}={name}" if header in names else f"{standard}={header}"
             raise InputError(
                 f'--column {name}={header}: "{name}" is not a standard column. Did you mean {meant}? '
                 f"The standard columns are {', '.join(names)}."

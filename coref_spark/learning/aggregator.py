@@ -103,9 +103,8 @@ class Aggregator:
         root = np.linalg.cholesky(curvature)
         target = np.linalg.solve(root, curvature @ weights + update - pull @ (weights - self.prior.weights))
         lower, upper = (self._bounded(weights + side * LONGEST_STEP) for side in (-1, 1))
-        return np.asarray(
-            scipy.optimize.lsq_linear(root.T, target, (lower, np.maximum(upper, lower + 1e-9)), method="bvls").x
-        ).round(5)
+        solved = scipy.optimize.lsq_linear(root.T, target, (lower, np.maximum(upper, lower + 1e-9)), method="bvls")
+        return np.asarray(solved.x).round(5)
 
     def _perceptron(self, shards: Dataset, start: Parameters, left_out: int) -> Parameters:
         """The mean of the workers' updates, in steps that shrink as they add up, averaged over the rounds."""

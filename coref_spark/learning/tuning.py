@@ -61,7 +61,7 @@ class Tuner:
             return at_threshold(value, threshold)
 
         def at_threshold(value: float, cut: float) -> float:
-            return self._score(self._forests(regularised(value)), [int(threshold_order(cut))] * len(self.folds))
+            return self._score_at(regularised(value), cut)
 
         search = partial(best_in, steps=train.search_steps, golden=train.search == "golden", caution=self.caution)
         reach = _BIAS_REACH if train.regulariser == "pair_bias" else 1.5 if link else 0.0
@@ -72,9 +72,10 @@ class Tuner:
 
     def score(self, settings: Settings) -> float:
         """The B³ F1 of the folds under these settings."""
-        return self._score(
-            self._forests(settings), [int(threshold_order(settings.selection.threshold))] * len(self.folds)
-        )
+        return self._score_at(settings, settings.selection.threshold)
+
+    def _score_at(self, settings: Settings, threshold: float) -> float:
+        return self._score(self._forests(settings), [int(threshold_order(threshold))] * len(self.folds))
 
     def _forests(self, settings: Settings) -> list[Dataset]:
         """The folds, resolved once for each value of the regulariser."""
