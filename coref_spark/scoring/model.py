@@ -19,7 +19,7 @@ from coref_spark.store import check_outside_runs, write_atomically
 from coref_spark.store.folder import Location
 from coref_spark.wording import html_summary
 
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 Weights = dict[str, dict[str, float]]
 """By group and feature. The groups are `structure`, `name:RELATION` and `field:FIELD`. The group `chance` holds for
 each bag the cosine of unrelated mentions."""

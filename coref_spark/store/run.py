@@ -13,7 +13,7 @@ from coref_spark.store.checksums import Checksums, file_checksums, manifest_chec
 from coref_spark.store.folder import Listing, Location
 from coref_spark.uris import contains, shown, slashed
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 UNFINISHED = "_unfinished"
 """All that a writer keeps while it works. Its `tables` hold the new run until that is whole."""
