@@ -1,9 +1,13 @@
-"""What an update did, in detail: the mentions that came, went or changed entity, and the entities as they were."""
+"""What an update did, in detail: the mentions that came, went or changed entity, and the entities as they were.
+
+Neither table keeps anything of a mention that is gone: not its id, nor the name that it may have given its entity.
+"""
 
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import run_starts, values
@@ -24,8 +28,18 @@ def find_moves(changes: Dataset, before: Dataset, after: Dataset) -> Dataset:
     return sides.map_groups("key", _moves, MOVES)
 
 
-def former_entities(changes: Dataset, entities: Dataset) -> Dataset:
-    return _named_in(changes, "old_entity_id", entities.select(*FORMER.names))
+def former_entities(changes: Dataset, entities: Dataset, moves: Dataset) -> Dataset:
+    former, ids = _named_in(changes, "old_entity_id", entities.select(*FORMER.names)), partial(_ids, "entity_id")
+    reduced = distinct(keys_of(moves.map(_removals, MOVES), partial(_ids, "old_entity_id")))
+    return picked(former, reduced, "anti", ids).union(picked(former, reduced, "inner", ids).map(_unnamed, FORMER))
+
+
+def _removals(moves: pa.Table) -> pa.Table:
+    return moves.filter(pc.is_null(moves["new_entity_id"]))
+
+
+def _unnamed(former: pa.Table) -> pa.Table:
+    return pa.table([former["entity_id"], pa.nulls(len(former), TEXT), former["size"]], schema=FORMER)
 
 
 def _named_in(changes: Dataset, column: str, rows: Dataset) -> Dataset:
@@ -47,5 +61,5 @@ def _moves(table: pa.Table) -> pa.Table:
     moved = (first == last) | (entities[first] != entities[last])
     first, last = first[moved], last[moved]
     old = table["entity_id"].take(pa.array(first, mask=is_new[first]))
-    new = table["entity_id"].take(pa.array(last, mask=~is_new[last]))
-    return pa.table([table["mention_id"].take(first), old, new], schema=MOVES)
+    now = table.take(pa.array(last, mask=~is_new[last]))
+    return pa.table([now["mention_id"], old, now["entity_id"]], schema=MOVES)

@@ -59,7 +59,7 @@ def write_tables(
 
 def _write_moves(draft: Draft, engine: Engine, changes: Dataset, earlier: StoredRun) -> dict[str, int]:
     assignments = engine.read_parquet(draft.table("assignments"))
-    find_moves(changes, earlier.table("assignments"), assignments).write(draft.table("moves"))
-    former_entities(changes, earlier.table("entities")).write(draft.table("former_entities"))
+    moves = find_moves(changes, earlier.table("assignments"), assignments).write(draft.table("moves"))
+    former_entities(changes, earlier.table("entities"), moves).write(draft.table("former_entities"))
     numbers = values(earlier.table("constraints").select("number").collect()["number"])
     return {"first_new_constraint": int(numbers.max(initial=-1)) + 1}

@@ -44,7 +44,7 @@ def changes(stored: StoredRun, constraints: Constraints) -> tuple[dict[str, Any]
         "answers": _as_lists(answers.table.select(["left", "right", "relation"])[:ANSWERS_SHOWN]),
         "answer_count": len(answers),
     }
-    named = [hash_strings(moves["mention_id"])[:ANSWERS_SHOWN], answers.keys[:ANSWERS_SHOWN].ravel()]
+    named = [hash_strings(moves["mention_id"].drop_null())[:ANSWERS_SHOWN], answers.keys[:ANSWERS_SHOWN].ravel()]
     return described, touched, np.concatenate(named)
 
 
@@ -73,9 +73,9 @@ def _details(stored: StoredRun, entity_ids: pa.ChunkedArray) -> tuple[pa.Table, 
 
 
 def _few_moves(entities: np.ndarray, moves: pa.Table) -> pa.Table:
-    old, new = (hash_strings(moves[end].fill_null("")) for end in _ENDS)
+    mentions, old, new = (hash_strings(moves[name].fill_null("")) for name in MOVES.names)
     rows, ways = np.flatnonzero(np.isin(old, entities) | np.isin(new, entities)), hash_pairs(old, new)
-    rows = rows[np.lexsort((hash_strings(moves["mention_id"])[rows], ways[rows]))]
+    rows = rows[np.lexsort((mentions[rows], ways[rows]))]
     return moves.take(rows[places_in_runs(ways[rows]) < MOVES_SHOWN][: MOST_ROWS // MOVES_SHOWN])
 
 

@@ -40,7 +40,7 @@ function changeItem(change, old, now, mentions) {
 
 function moveItem(entity, id, from, to) {
   const how = !from ? "was added" : !to ? "was removed" : to === entity ? ["came from ", formerName(from)] : ["left for ", entityLink(to)];
-  return el("li", to && to === entity ? "+ " : "− ", mentionLink(id), " ", el("span.muted", how));
+  return el("li", to && to === entity ? "+ " : "− ", to ? mentionLink(id) : "A mention", " ", el("span.muted", how));
 }
 
 function appliedCard() {
