@@ -4,11 +4,12 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from coref_spark.errors import CorefError, InputError
+from coref_spark.errors import CorefError, CorefWarning, InputError, WarningHandler
 
 __version__ = "0.2.0"
 __all__ = [
     "CorefError",
+    "CorefWarning",
     "Explanation",
     "InputError",
     "Model",
@@ -29,7 +30,7 @@ __all__ = [
     "update",
 ]
 
-logging.getLogger(__name__).addHandler(logging.NullHandler())
+logging.getLogger(__name__).addHandler(WarningHandler())
 
 if TYPE_CHECKING:
     from coref_spark.api.asking import evaluate, explain

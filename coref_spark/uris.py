@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pyarrow as pa
 from pyarrow import fs
 
-from coref_spark.errors import InputError
+from coref_spark.errors import CREDENTIALS, InputError, without_secrets
 
 DBFS = "/dbfs"
 """Where Databricks mounts its file system."""
@@ -26,21 +26,23 @@ def locate(uri: str) -> tuple[fs.FileSystem, str]:
         return fs.LocalFileSystem(), absolute(uri)
     try:
         system, path = fs.FileSystem.from_uri(_for_arrow(uri))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(f"{shown(uri)}: not a path, nor a file, s3, gs, abfs or hdfs URI that can be read.") from error
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # Arrow's message quotes the password
+        raise InputError(f"{shown(uri)}: not a path, nor a file, s3, gs, abfs or hdfs URI that can be read.") from None
     return system, path.rstrip("/") or "/"
 
 
 def _for_arrow(uri: str) -> str:
     """Spark and Hadoop leave out an empty host, as in `file:/data`, and escape neither spaces nor accents."""
-    scheme, _, rest = quote(uri, string.punctuation).partition(":")
+    scheme, _, rest = quote(escaped(uri), string.punctuation).partition(":")
     scheme = re.sub("^s3[an]$", "s3", scheme.lower())
     if scheme == "dbfs":
         path = "/" + rest.lstrip("/")
         if path.startswith("/Volumes/"):
             return f"file://{path}"
         if not os.path.isdir(DBFS):
-            raise InputError(f"{uri}: DBFS is not mounted at {DBFS} here. Give a /Volumes path, or the storage's URI.")
+            raise InputError(
+                f"{shown(uri)}: DBFS is not mounted at {DBFS}. Give a /Volumes path, or the storage's URI."
+            )
         return f"file://{DBFS}{path}"
     if rest.startswith("//"):
         return f"{scheme}:{rest}"
@@ -49,9 +51,17 @@ def _for_arrow(uri: str) -> str:
     return f"{scheme}://{rest}"
 
 
+def escaped(uri: str) -> str:
+    """The URI with its password escaped. Keys of S3 and Azure often hold a `/`, which would pass for a folder's."""
+    if not (user := CREDENTIALS.match(uri)):
+        return uri
+    password = re.split("@(?=[^@/?]*(?:[/?]|$))", uri[user.end() :], maxsplit=1)[0]
+    return user[0] + quote(password, "%") + uri[user.end() + len(password) :]
+
+
 def child(uri: str, *names: str) -> str:
     """The URI of something inside a folder. Options after a `?`, such as an S3 endpoint, stay at the end."""
-    folder, mark, options = uri.partition("?") if is_uri(uri) else (uri, "", "")
+    folder, mark, options = escaped(uri).partition("?") if is_uri(uri) else (uri, "", "")
     return "/".join([folder.rstrip("/"), *names]) + mark + options
 
 
@@ -66,7 +76,7 @@ def absolute(uri: str) -> str:
 
 def shown(uri: str) -> str:
     """The URI without the credentials and options that it may carry, for messages and manifests."""
-    return re.sub(r"(://?)[^/]*:[^/]*@", r"\1", uri.partition("?")[0]) if is_uri(uri) else uri
+    return without_secrets(uri) if is_uri(uri) else uri
 
 
 def contains(folder: str, uri: str) -> bool:

@@ -9,10 +9,10 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
-from typing import Any, cast
+from typing import Any, NoReturn
 
 from coref_spark import __version__
-from coref_spark.cli.console import escape_controls, escape_what_cannot_be_encoded, run_reporting
+from coref_spark.cli.console import escape_what_cannot_be_encoded, printable, run_reporting
 from coref_spark.cli.options import not_empty
 
 COMMANDS: list[str] = [
@@ -53,18 +53,23 @@ def _parsed(argv: Sequence[str] | None) -> argparse.Namespace:
     if others:
         # The shell has most likely expanded a glob.
         cure = " To read several files, give their folder, or a glob in quotes." if os.path.isfile(others[0]) else ""
-        parser.error(f"unrecognized arguments: {escape_controls(' '.join(others[:SHOWN_ARGUMENTS]))}.{cure}")
+        parser.error(f"unrecognized arguments: {' '.join(others[:SHOWN_ARGUMENTS])}.{cure}")
     return arguments
 
 
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A script that shortened an option would break once another began with the same letters.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def build_parser() -> argparse.ArgumentParser:
-    # A script that shortened an option would break once another began with the same letters.
-    strict = partial(argparse.ArgumentParser, allow_abbrev=False)
-    parser = strict(prog="coref-spark", description="Find which mentions are the same entity.")
+    parser = _Parser(prog="coref-spark", description="Find which mentions are the same entity.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    subparsers = parser.add_subparsers(
-        title="commands", metavar="COMMAND", required=True, parser_class=cast(Any, strict)
-    )
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         import_module(f"{__name__}.{name}").register(subparsers)
     for command in subparsers.choices.values():

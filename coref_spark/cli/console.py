@@ -10,10 +10,11 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from coref_spark.errors import CorefError, InputError
+from coref_spark.errors import CorefError, CorefWarning, InputError, redacted
 
 RESUMES = "Finished output is unharmed, and the same command takes up the work again."
 
@@ -31,9 +32,9 @@ def _as_escapes(error: UnicodeError) -> tuple[str, int]:
     return json.dumps(error.object[error.start : error.end])[1:-1], error.end
 
 
-def escape_controls(message: str) -> str:
-    """Messages quote headers, ids and paths, in which a terminal would obey an escape code."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in message)
+def printable(message: str) -> str:
+    """Messages quote headers, ids and URIs, which may hold a password, or an escape code that a terminal would obey."""
+    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in redacted(message))
 
 
 def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
@@ -64,7 +65,7 @@ def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"coref-spark: error: {escape_controls(message)}", file=sys.stderr)
+    print(f"coref-spark: error: {printable(message)}", file=sys.stderr)
     return status
 
 
@@ -75,7 +76,7 @@ class _Progress(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return f"[{record.created - self._start:6.1f}s] {level}{escape_controls(record.getMessage())}"
+        return f"[{record.created - self._start:6.1f}s] {level}{printable(record.getMessage())}"
 
 
 @contextmanager
@@ -86,7 +87,8 @@ def _progress_on_stderr(quiet: bool) -> Iterator[None]:
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     logger.addHandler(handler)
     try:
-        yield
+        with warnings.catch_warnings(action="ignore", category=CorefWarning):  # the log shows them
+            yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)

@@ -20,7 +20,7 @@ from coref_spark.engines.spark_install import check_version
 from coref_spark.engines.spark_storage import Pin, Storage
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
-from coref_spark.uris import absolute
+from coref_spark.uris import absolute, shown
 
 T = TypeVar("T")
 INLINE_BYTES = 256 << 10
@@ -34,7 +34,9 @@ class SparkEngine:
         if cluster.context:  # Connect is made for clients of other versions
             check_version(session.version, "The session")
         self._storage = Storage(cluster, self.is_on_one_machine)
-        self.name = f"Spark {session.version}, {cluster.context.master if cluster.context else 'through Connect'}"
+        self.name = (
+            f"Spark {session.version}, {shown(str(cluster.context.master)) if cluster.context else 'through Connect'}"
+        )
 
     @property
     def shuffled_bytes(self) -> int:

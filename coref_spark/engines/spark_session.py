@@ -24,6 +24,7 @@ from coref_spark.engines.spark_kernels import packed_kernels
 from coref_spark.engines.spark_waiting import saying_why
 from coref_spark.errors import CorefError, InputError
 from coref_spark.settings.spark import SparkSettings
+from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
@@ -102,14 +103,14 @@ def open_session(master: str | None, settings: SparkSettings) -> Iterator[SparkS
 
 
 def _start(master: str, settings: SparkSettings, folder: Path) -> SparkSession:
-    log.info("Starting Spark at %s", master.partition(";")[0])
+    log.info("Starting Spark at %s", shown(master))
     try:
         return _connect(master, settings, folder) if master.startswith("sc://") else _launch(master, settings, folder)
     except Exception as error:
         if not is_from_spark(error):
             raise
         raise CorefError(
-            f"Spark did not start at {master.partition(';')[0]}: {first_line(error)}. Check the address, that "
+            f"Spark did not start at {shown(master)}: {first_line(error)}. Check the address, that "
             f"Spark there is of PySpark's version, {pyspark.__version__}, and the "
             'settings under [spark.conf]; "spark.log.level" = "INFO" there shows Spark\'s own log.'
         ) from error
@@ -138,7 +139,7 @@ def _connect(url: str, settings: SparkSettings, folder: Path) -> SparkSession:
         raise InputError(
             "--master sc://... needs Spark's Connect client. Run `pip install 'pyspark[connect]'`."
         ) from error
-    with saying_why(lambda: f"Waiting for the Spark Connect server at {url.partition(';')[0]}. Check that it is up."):
+    with saying_why(lambda: f"Waiting for the Spark Connect server at {shown(url)}. Check that it is up."):
         session = SparkSession.builder.remote(url).config(map=dict(settings.conf)).getOrCreate()
         session.addArtifacts(_zipped_package(folder), pyfile=True)
     session.addArtifacts(packed_kernels(folder), file=True)

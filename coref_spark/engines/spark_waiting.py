@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from coref_spark.engines.spark_errors import ignoring_lost_session
+from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 15.0
@@ -47,7 +48,7 @@ def lack_of_executors(context: Any) -> str | None:
     conf = context.getConf()
     asked = [f"{name} = {value}" for name, default in _ASKED.items() if (value := conf.get(name, default))]
     return (
-        f"Waiting for an executor from {context.master}, which needs a worker that has this much free: "
+        f"Waiting for an executor from {shown(context.master)}, which needs a worker that has this much free: "
         f"{', '.join(asked)}. If the workers are smaller, ask for less under [spark.conf], or by --conf. "
         "Otherwise check that they are up, are not taken by other jobs, and can reach the driver at "
         f"{conf.get('spark.driver.host')}."

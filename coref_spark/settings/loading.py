@@ -14,12 +14,14 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 import msgspec
 
-from coref_spark.errors import InputError
+from coref_spark.errors import InputError, without_secrets
 from coref_spark.settings import Settings
 
 S = TypeVar("S")
 DEFAULTS = Settings()
 PRESET_FOLDERS = (Path(__file__).parents[1] / "conf", Path(__file__).parents[2] / "conf")
+_LOCATIONS = ("rejects", "defaults", "scratch")
+"""The settings that may be URIs."""
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
@@ -27,16 +29,17 @@ def load_settings(path: str | None, base: Settings = DEFAULTS) -> Settings:
     """`base` with the settings of a TOML file, or of the preset of that name."""
     if path is None:
         return base
+    origin = without_secrets(path)
     try:
         data = _file(os.path.expanduser(path)).read_bytes()
         mapping = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
+        raise InputError(f"{origin}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML ({error}). Mend it, and save it as UTF-8.") from None
-    return settings_from(mapping, base, str(path))
+        raise InputError(f"{origin}: not valid TOML ({error}). Mend it, and save it as UTF-8.") from None
+    return settings_from(mapping, base, origin)
 
 
 def settings_from(mapping: Mapping[str, Any], base: Settings = DEFAULTS, origin: str = "settings") -> Settings:
@@ -48,7 +51,7 @@ def settings_from(mapping: Mapping[str, Any], base: Settings = DEFAULTS, origin:
 
 
 def as_mapping(settings: Settings) -> dict[str, Any]:
-    """Values that strict JSON can hold, and that `settings_from` reads back."""
+    """Values that strict JSON can hold, and that `settings_from` reads back. They are stored, so hold no secret."""
     return _plain(settings)
 
 
@@ -64,12 +67,14 @@ def _file(path: str) -> Path:
     presets = {file.stem: file for folder in reversed(PRESET_FOLDERS) for file in folder.glob("*.toml")}
     if preset := presets.get(path.removesuffix(".toml")):
         return preset
-    raise InputError(f"{path}: no such settings file. Give a TOML file or a preset: {', '.join(sorted(presets))}.")
+    names = ", ".join(sorted(presets))
+    raise InputError(f"{without_secrets(path)}: no such settings file. Give a local TOML file or a preset: {names}.")
 
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        table = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return table | {name: without_secrets(table[name]) for name in _LOCATIONS if table.get(name)}
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):

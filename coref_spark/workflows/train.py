@@ -22,6 +22,7 @@ from coref_spark.scoring.model import Model, tuned_constants
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
 from coref_spark.store.folder import Location
+from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def train_to_file(
             if ((earlier := Model.load(out)).training or {}).get("request") == digest:
                 return earlier
         raise InputError(
-            f"{out} exists, and is not this model. Add --overwrite to replace it, or choose another --out."
+            f"{shown(out)} exists, and is not this model. Add --overwrite to replace it, or choose another --out."
         )
     model = train_model(engine, mentions, settings, labelling, seed, constraints)
     model = replace(model, training={**(model.training or {}), "request": digest})

@@ -1,5 +1,6 @@
 """What an operator sets, in one Airflow variable."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -20,6 +21,8 @@ class Options:
         home = given.get("home") if isinstance(given, dict) else None
         if not isinstance(given, dict) or not isinstance(home, str) or not (home.startswith("/") or "://" in home):
             raise _refusal('it must give an absolute path or a URI, as in {"home": "/data/entities"}')
+        if re.match(r"(?!hdfs|viewfs)\w+://[^/]*:.*@|.*[?&]sig=", home):
+            raise _refusal("home holds a secret, which Airflow and Spark would log. Give it in the environment")
         names = [field.name for field in fields(cls)]
         if unknown := sorted(given.keys() - set(names)):
             raise _refusal(f'"{unknown[0]}" is not an option. They are: {", ".join(names)}')
