@@ -37,7 +37,9 @@ def themed(count):
 def letters(monkeypatch):
     """An encoder that counts letters stands in for the network."""
     encoder = SimpleNamespace(encode=lambda text: np.array([text.count(letter) for letter in "aeioustn"], np.float32))
-    monkeypatch.setattr(embeddings, "_loaded", lambda model: encoder)
+    encoder.revision = "first"
+    monkeypatch.setattr(embeddings, "Encoder", lambda model, revision: encoder)
+    monkeypatch.setattr(embeddings, "_loaded", {})
 
 
 def test_texts_with_no_word_in_common_share_a_topic():
@@ -82,7 +84,7 @@ def test_derived_vectors_serve_every_command(config, field, letters):
     later = cs.update(run, twin)
     before, after = (found._stored().statistics().vectors for found in (run, later))
     assert not later.manifest["update"]["refreshed"] and before.keys() == after.keys() != set()
-    assert all(np.array_equal(before[name], after[name]) and before[name].dtype.kind in "if" for name in before)
+    assert all(np.array_equal(before[name], after[name]) and before[name].dtype.kind in "ifU" for name in before)
     explanation = cs.explain(later, "m001", "twin")
     assert explanation.together and explanation.score == pytest.approx(explanation.stored_score, abs=1e-2)
     assert next(share for share in explanation.shares if share.name == field).evidence[0].startswith("cosine")

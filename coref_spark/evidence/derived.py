@@ -2,6 +2,7 @@
 
 import io
 import logging
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,7 @@ from coref_spark.evidence.weighting import bags_of
 from coref_spark.evidence.words import split_words
 from coref_spark.kernels.buffers import Packed, values
 from coref_spark.kernels.parts import offsets
+from coref_spark.settings import Settings
 from coref_spark.tables.portable import TEXT
 
 log = logging.getLogger(__name__)
@@ -27,7 +29,8 @@ SAMPLED = {"topics": 5000, "embedding": 256}
 """How many rows are sampled. Embeddings need only their mean and their language."""
 SAMPLED_CHARACTERS = 10_000
 Fitted = dict[str, np.ndarray]
-"""By `FIELD/ARRAY`: each field's `centre`, with its Topics or `multilingual`. A field that has none is no evidence."""
+"""By `FIELD/ARRAY`: each field's `centre`, with its Topics, or its encoder's `revision` and whether that is
+`multilingual`. A field that has none is no evidence."""
 _TEXTS = pa.schema([("mention_id", TEXT), ("text", TEXT)])
 
 
@@ -49,12 +52,30 @@ def derived_bags(batch: Batch, field: Field, fitted: Fitted) -> Packed:
     if field.derivation == "topics":
         found = topic_shares(Topics(*(fitted[f"{field.name}/{name}"] for name in Topics._fields)), batch.terms(field))
     else:
-        multilingual = bool(fitted.get(f"{field.name}/multilingual", False))
-        model = encoder_name(batch.reader.layout.settings.vectors.embedding_model, multilingual)
+        model, revision = _encoder_of(field.name, batch.reader.layout.settings.vectors.embedding_model, fitted)
         found = np.full((len(cells), len(centre)), np.nan, np.float32)
-        found[values(cells.is_valid())] = embed(model, cells.drop_null())
+        found[values(cells.is_valid())] = embed(model, cells.drop_null(), revision)
     vectors = pa.FixedSizeListArray.from_arrays(found.astype(np.float32).ravel(), len(centre))
     return vector_bags(vectors, Column(field.name, "vector", centre=tuple(centre.tolist())))
+
+
+def fit_embeddings(rows: Dataset, reader: Reader, mentions: int) -> Fitted:
+    """The part of `fit_vectors` that says which encoders these rows take."""
+    return {
+        f"{field.name}/{name}": array
+        for field in reader.layout.evidence
+        if field.derivation == "embedding"
+        for name, array in _fitted(field, reader.layout, _sample(rows, reader, field, mentions)).items()
+    }
+
+
+def with_revisions(settings: Settings, fitted: Fitted) -> Settings:
+    """The settings that a run or a model keeps, so that a refresh or another run takes the same encoders."""
+    vectors = settings.features.vectors
+    fields = [key.removesuffix("/revision") for key in fitted if key.endswith("/revision")]
+    used = dict(_encoder_of(field, vectors.embedding_model, fitted) for field in fields)
+    vectors = replace(vectors, embedding_revisions=vectors.embedding_revisions | used)
+    return replace(settings, features=replace(settings.features, vectors=vectors))
 
 
 def as_bytes(fitted: Fitted) -> bytes:
@@ -68,14 +89,22 @@ def from_bytes(stored: bytes) -> Fitted:
         return dict(arrays)
 
 
+def _encoder_of(field: str, setting: str, fitted: Fitted) -> tuple[str, str]:
+    """Its name and revision. Runs before format 3 kept no revision."""
+    multilingual, revision = fitted.get(f"{field}/multilingual", False), fitted.get(f"{field}/revision", "")
+    return encoder_name(setting, bool(multilingual)), str(revision)
+
+
 def _fitted(field: Field, layout: Layout, texts: pa.Array) -> dict[str, np.ndarray]:
     settings = layout.settings.vectors
     if field.derivation == "embedding":
         model = encoder_name(settings.embedding_model, multilingual := needs_multilingual(texts))
-        load_encoder(model)  # a bad model is an error even where there is no text
+        # A bad model is an error even where there is no text.
+        revision = load_encoder(model, settings.embedding_revisions.get(model, "")).revision
         if len(texts) < 3:
             return {}
-        return {"centre": embed(model, texts).mean(axis=0), "multilingual": np.array(int(multilingual))}
+        centre = embed(model, texts, revision).mean(axis=0)
+        return {"centre": centre, "multilingual": np.array(int(multilingual)), "revision": np.array(revision)}
     topics = fit_topics(words := split_words(texts), settings.topics)
     return {**topics._asdict(), "centre": np.nanmean(topic_shares(topics, words), axis=0)} if topics else {}
 

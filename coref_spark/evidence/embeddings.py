@@ -1,10 +1,11 @@
 """Sentence embeddings from a Hugging Face model, run by ONNX Runtime. Needs the `embeddings` extra."""
 
+import hashlib
 import json
 import os
 import threading
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ FOREIGN_SHARE = 0.1
 """If more of the texts than this have a letter that English lacks, they need the multilingual encoder."""
 _CHARACTERS = 16 * LONGEST
 _POOLING_FILE = "1_Pooling/config.json"
+_SMALL_FILES = ("config.json", "tokenizer.json", _POOLING_FILE)
+_WEIGHT_FILES = "model*.safetensors"
 _GRAPH_FILES = ("onnx/model.onnx", "model.onnx")
 _POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "cls": lambda states: states[0],
@@ -37,18 +40,22 @@ _POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "lasttoken": lambda states: states[-1],
 }
 _loading = threading.Lock()
+_loaded: dict[tuple[str, str], "Encoder"] = {}
 
 
 class Encoder:
-    def __init__(self, model: str) -> None:
+    """Its `revision` is a commit on the hub, by default the latest, or the hash of a folder's files."""
+
+    def __init__(self, model: str, revision: str = "") -> None:
         try:
-            folder = _fetched(model, "config.json", "tokenizer.json", _POOLING_FILE)
+            folder = _fetched(model, revision, *_SMALL_FILES)
+            self.revision = _checked_digest(folder, revision) if os.path.isdir(model) else folder.name
             config = json.loads((folder / "config.json").read_bytes())
             if config.get("is_encoder_decoder"):
                 raise ValueError("it has a decoder")
             self._tokeniser = _tokeniser(folder, min(LONGEST, config.get("max_position_embeddings", 2 * LONGEST) - 2))
             self._poolings = [_POOLINGS[mode] for mode in _pooling_modes(folder)]
-            graph, feed = _graph(model, config)
+            graph, feed = _graph(partial(_fetched, model, self.revision), config)
             self._session = _session(graph)
             self._feed = feed or self._feed_ids
             self._encode("a")
@@ -57,14 +64,15 @@ class Encoder:
                 f"features.vectors.embedding_model needs {error.name}, which is not installed. "
                 "Run pip install 'coref-spark[embeddings]' on the driver and on every executor."
             ) from None
-        except MemoryError:
+        except (InputError, MemoryError):
             raise
         except Exception as error:  # tokenizers and ONNX Runtime raise no narrower class
             cause = f"it lacks or names {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
             raise InputError(
-                f'features.vectors.embedding_model "{model}": {cause.rstrip(".")}. Give the Hugging Face name, or the '
-                f"folder, of a sentence encoder with a tokenizer.json, and with {_GRAPH_FILES[0]} or the safetensors "
-                f"weights of one of: {', '.join(FAMILIES)}."
+                f'features.vectors.embedding_model "{model}"{revision and f" at revision {revision}"}: '
+                f"{cause.rstrip('.')}. Give the Hugging Face name, or the folder, of a sentence encoder with a "
+                f"tokenizer.json, and with {_GRAPH_FILES[0]} or the safetensors weights of one of: "
+                f"{', '.join(FAMILIES)}."
             ) from None
         self.encode = lru_cache(CACHED_TEXTS)(self._encode)
 
@@ -91,37 +99,53 @@ def encoder_name(setting: str, multilingual: bool) -> str:
     return setting if setting != AUTO else MULTILINGUAL if multilingual else ENGLISH
 
 
-def load_encoder(model: str) -> Encoder:
+def load_encoder(model: str, revision: str = "") -> Encoder:
     """The one copy of a model in this process, which its threads share."""
     with _loading:
-        return _loaded(model)
+        if (model, revision) not in _loaded:
+            encoder = Encoder(model, revision)
+            _loaded[model, revision] = _loaded.setdefault((model, encoder.revision), encoder)
+        return _loaded[model, revision]
 
 
-def embed(model: str, texts: pa.Array) -> np.ndarray:
+def embed(model: str, texts: pa.Array, revision: str = "") -> np.ndarray:
     """One embedding for each text. There must be at least one text, and none may be null."""
-    encoder, distinct = load_encoder(model), pc.utf8_slice_codeunits(texts, 0, _CHARACTERS).dictionary_encode()
+    encoder = load_encoder(model, revision)
+    distinct = pc.utf8_slice_codeunits(texts, 0, _CHARACTERS).dictionary_encode()
     return np.stack([encoder.encode(text) for text in distinct.dictionary.to_pylist()])[values(distinct.indices)]
 
 
-_loaded = cache(Encoder)
-
-
-def _fetched(model: str, *patterns: str) -> Path:
-    """The model's folder, with those of these files that it has."""
+def _fetched(model: str, revision: str, *patterns: str) -> Path:
+    """The model's folder, with those of these files that it has. A download's is named after its commit."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     if os.path.isdir(model):
         return Path(model)
     disable_progress_bars()
-    return Path(snapshot_download(model, allow_patterns=list(patterns)))
+    return Path(snapshot_download(model, revision=revision or None, allow_patterns=list(patterns)))
 
 
-def _graph(model: str, config: dict[str, Any]) -> tuple[bytes | Path, Feed | None]:
+def _checked_digest(folder: Path, revision: str) -> str:
+    """A folder has no history, so one that has changed can only be refused."""
+    digest = hashlib.sha256()
+    for pattern in (*_SMALL_FILES, _WEIGHT_FILES, *(f"{name}*" for name in _GRAPH_FILES)):
+        for file in sorted(folder.glob(pattern)):
+            with file.open("rb") as content:
+                digest.update(hashlib.file_digest(content, "sha256").digest())
+    if revision not in ("", found := digest.hexdigest()[:40]):
+        raise InputError(
+            f"{folder}: the encoder has changed since the run or model was made, so their vectors cannot be compared. "
+            "Restore its files, or resolve or train again."
+        )
+    return found
+
+
+def _graph(fetched: Callable[..., Path], config: dict[str, Any]) -> tuple[bytes | Path, Feed | None]:
     """The weights come first, since a graph beside them may be older than they are."""
-    if can_build(config) and (files := sorted(_fetched(model, "model*.safetensors").glob("model*.safetensors"))):
+    if can_build(config) and (files := sorted(fetched(_WEIGHT_FILES).glob(_WEIGHT_FILES))):
         return build(config, files)
-    folder = _fetched(model, *(f"{name}*" for name in _GRAPH_FILES))
+    folder = fetched(*(f"{name}*" for name in _GRAPH_FILES))
     for name in _GRAPH_FILES:
         if (folder / name).is_file():
             return folder / name, None

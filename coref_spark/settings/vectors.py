@@ -1,6 +1,6 @@
 """Settings of the dense vectors that are derived from text: the table `[features.vectors]`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coref_spark.errors import InputError
 
@@ -17,6 +17,8 @@ class VectorSettings:
     """By default `document`, or else `context`, or else every column of text."""
     embedding_model: str = ""
     """The Hugging Face name, or the folder, of a sentence encoder, or AUTO."""
+    embedding_revisions: dict[str, str] = field(default_factory=dict, hash=False)
+    """The revision of each encoder, by its name. A run or a model adds that of the one which it used."""
     embedding_columns: tuple[str, ...] = ()
     """By default `name` under AUTO. Otherwise `context`, or else `document`, or else every column of text."""
 

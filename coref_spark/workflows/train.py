@@ -13,10 +13,11 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.derived import fit_embeddings, with_revisions
 from coref_spark.learning.held_out import folds_to_hold_out, tune_on_held_out
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.passes import fit_weights, parameters_of, with_parameters
-from coref_spark.learning.training_set import TrainingSet, check_labels, prepare
+from coref_spark.learning.training_set import TrainingSet, check_labels, labelled_reader, prepare
 from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model, tuned_constants
 from coref_spark.settings import Settings
@@ -66,6 +67,8 @@ def train_model(
 ) -> Model:
     """Fine-tune `start`, or else the default model as it applies to these mentions."""
     mentions = mentions if start else without_noise(mentions, settings)
+    fitted = fit_embeddings(mentions.rows, labelled_reader(mentions, settings), mentions.count)
+    settings = with_revisions(settings, fitted)
     known = hard_pairs(engine, mentions, constraints) if constraints else None
     paired = [prepare_pairs(engine, mentions, known, settings, seed, start)] if known else []
     if known and not has_labels(mentions, settings):
