@@ -1,11 +1,14 @@
 """One writer for each folder. A writer that died never blocks the next."""
 
+import hashlib
 import logging
 import os
+import socket
 import threading
 import time
 import uuid
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Protocol
 
 from filelock import lock_descriptor
@@ -16,6 +19,7 @@ from coref_spark.store.run import UNFINISHED
 
 log = logging.getLogger(__name__)
 WRITERS, LOCK_FILE = "writers", "system.lock"
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 BEAT_SECONDS = 2.0
 MISSED_BEATS = 8
 
@@ -44,7 +48,10 @@ def _busy(folder: Location) -> InputError:
 
 
 class _SystemLock:
-    """The operating system lets go of it when the process dies. NFS shares a lock on a file, not one on a folder."""
+    """The operating system lets go of it when the process dies. NFS shares a lock on a file, not one on a folder.
+
+    On a FUSE mount it may hold on each host alone, and nothing tells whether it does. So it comes with a lease.
+    """
 
     def __init__(self, folder: Location) -> None:
         writers = folder / UNFINISHED / WRITERS
@@ -55,15 +62,18 @@ class _SystemLock:
             failure.callback(self._file.close)
             if not lock_descriptor(self._file.fileno(), blocking=False) or not self._still_named():
                 raise _busy(folder)
+            failure.callback(self._unlock)
+            self._lease = Lease(folder, has_lock=True)
             failure.pop_all()
-        with suppress(OSError):
-            for lease in set(writers.names()) - {LOCK_FILE}:  # a holder that still lives finds that it was taken over
-                (writers / lease).delete()
 
     def check(self) -> None:
-        """It cannot be taken away."""
+        self._lease.check()
 
     def release(self) -> None:
+        self._lease.release()
+        self._unlock()
+
+    def _unlock(self) -> None:
         """POSIX must delete the file while it is locked. Windows deletes only a file that nobody has open."""
         try:
             os.unlink(self._path)
@@ -87,9 +97,9 @@ class Lease:
     Each writer announces itself before it looks for others, so of two that start together, one at least sees the other.
     """
 
-    def __init__(self, folder: Location) -> None:
-        self._folder, self._writers = folder, folder / UNFINISHED / WRITERS
-        self._name = uuid.uuid4().hex
+    def __init__(self, folder: Location, has_lock: bool = False) -> None:
+        self._folder, self._writers, self._has_lock = folder, folder / UNFINISHED / WRITERS, has_lock
+        self._name = f"{_host()}-{os.getpid()}-{uuid.uuid4().hex}"
         self._stopped = threading.Event()
         self._writers.create()
         (self._writers / self._name).write_json({"beat": 0})
@@ -110,7 +120,10 @@ class Lease:
         self._heart.join()  # in an object store, a late beat would bring back the folder
         with suppress(OSError, CorefError):
             self.check()
-            if (work := self._folder / UNFINISHED).names() == [WRITERS]:
+            if self._has_lock:  # whose holder removes the folders, once it has closed its file
+                for name in set(self._writers.names()) - {LOCK_FILE}:
+                    (self._writers / name).delete()
+            elif (work := self._folder / UNFINISHED).names() == [WRITERS]:
                 work.delete()
         self._withdraw()
 
@@ -132,13 +145,34 @@ class Lease:
     def _wait_out_others(self) -> None:
         names = self._writers.names()
         others = [name for name in names if "." not in name and name != self._name and f"{name}.dead" not in names]
-        if not others:
-            return
+        if doubtful := [name for name in others if not (self._has_lock and _has_died_here(name))]:
+            self._watch(doubtful)
+        for name in others:
+            (self._writers / f"{name}.dead").write(b"")
+
+    def _watch(self, others: list[str]) -> None:
         log.info("Checking whether the run that was writing %s is still alive.", self._folder)
         first = {name: (self._writers / name).read_json() for name in others}
         for _ in range(MISSED_BEATS):
             time.sleep(BEAT_SECONDS)
             if any((self._writers / name).read_json() not in (None, beat) for name, beat in first.items()):
                 raise _busy(self._folder)
-        for name in others:
-            (self._writers / f"{name}.dead").write(b"")
+
+
+def _host() -> str:
+    """Machines from one image may share a name, but not the id that Linux draws at each start."""
+    boot = BOOT_ID.read_text() if os.access(BOOT_ID, os.R_OK) else ""
+    return hashlib.sha256(f"{socket.gethostname()} {boot}".encode()).hexdigest()[:16]
+
+
+def _has_died_here(lease: str) -> bool:
+    """Whether the writer of a lease, who holds no lock, was a process of this host that is gone. That spares a wait."""
+    if not lease.startswith(f"{_host()}-"):
+        return False
+    if os.name == "nt":  # there a signal would end the process, and a lock can be trusted
+        return True
+    try:
+        os.kill(int(lease.split("-")[1]), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
