@@ -1,5 +1,6 @@
 """Entity resolution as a stage of a `pyspark.ml` Pipeline. All state is in Params, which Spark saves as JSON."""
 
+import atexit
 import json
 import uuid
 from collections.abc import Mapping
@@ -13,7 +14,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
 import coref_spark
-from coref_spark.api.frames import kind_of
+from coref_spark.api.folders import Folder
+from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.engines.spark_storage import delete_folder
 from coref_spark.errors import InputError
 from coref_spark.tables.headers import find_header, plain, unused
 from coref_spark.uris import child
@@ -66,7 +69,7 @@ class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
     labels = _param("labels", '"partial", or "complete" if an unlabelled row belongs to no labelled entity')
     config = _param("config", "settings, as a dict of the tables of a TOML file", _as_json)
     seed = _param("seed", "the random seed", TypeConverters.toInt)
-    workDir = _param("workDir", "a folder that every executor reaches, where each transform leaves a run")
+    workDir = _param("workDir", "a folder that every executor reaches, where transform works")
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
@@ -115,20 +118,32 @@ class EntityResolverModel(_ResolverParams, Model):
 
     model = _param("model", "a Model, or the content of its file; without it, the default model", _as_model)
 
+    @closing_engines()
     def _transform(self, dataset: DataFrame) -> DataFrame:
         added = [self.getOrDefault(param) for param in ("predictionCol", "confidenceCol")]
         if taken := [name for name in added if name.lower() in map(str.lower, dataset.columns)]:
             raise InputError(f'The DataFrame has a column "{taken[0]}". Set another predictionCol or confidenceCol.')
-        ids, stored = self._ids(dataset), _get(self, "model")
-        run: coref_spark.Run[DataFrame] = coref_spark.resolve(
-            dataset.select(ids.alias("mention_id"), *self._evidence(dataset)),
-            out=child(self.getOrDefault("workDir"), uuid.uuid4().hex) if self.isSet("workDir") else None,
-            model=None if stored is None else coref_spark.Model.from_json(stored, "the model parameter"),
-            config=self.getOrDefault("config"),
-            seed=self.getOrDefault("seed"),
-        )
+        frames, ids = Frames.like(dataset), self._ids(dataset)
+        own = child(self.getOrDefault("workDir"), uuid.uuid4().hex) if self.isSet("workDir") else None
+        folder, engine = Folder(own, frames).uri, frames.on_spark()
+        # The result reads its predictions whenever it is used, as does every DataFrame that is made from it.
+        atexit.register(delete_folder, folder)
+        try:
+            found = self._resolved(
+                dataset.select(ids.alias("mention_id"), *self._evidence(dataset)), child(folder, "run")
+            )
+            found = found.select(sql.sha2("mention_id", 256).alias("key"), "entity_id", "confidence")
+            predictions = engine.to_frame(engine.from_frame(found).write(child(folder, "predictions")))
+        finally:
+            delete_folder(child(folder, "run"))
         key = unused("coref_spark_key", [*dataset.columns, *added])
-        return dataset.withColumn(key, ids).join(run.assignments.toDF(key, *added), key, "left").drop(key)
+        return dataset.withColumn(key, sql.sha2(ids, 256)).join(predictions.toDF(key, *added), key, "left").drop(key)
+
+    def _resolved(self, mentions: DataFrame, out: str) -> DataFrame:
+        stored = _get(self, "model")
+        model = None if stored is None else coref_spark.Model.from_json(stored, "the model parameter")
+        options = {name: self.getOrDefault(name) for name in ("config", "seed")}
+        return coref_spark.resolve(mentions, out=out, model=model, **options).assignments
 
 
 class EntityResolver(_ResolverParams, Estimator):

@@ -3,10 +3,13 @@
 import gc
 import json
 import re
+from types import SimpleNamespace
 
 import pandas as pd
 import pyarrow.csv
+import pyarrow.parquet as pq
 import pytest
+from pyspark.errors import AnalysisException
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import VectorAssembler
 from pyspark.sql import DataFrame
@@ -14,6 +17,7 @@ from pyspark.sql import DataFrame
 import coref_spark as cs
 from coref_spark.engines.spark import SparkEngine
 from coref_spark.ml import EntityResolver, EntityResolverModel
+from coref_spark.settings.spark import SparkSettings
 from tests.commands import EXAMPLE, ROOT, result
 
 FEW = pyarrow.csv.read_csv(EXAMPLE).select(["mention_id", "name", "context", "entity_id"])[:24]
@@ -57,7 +61,35 @@ def test_a_call_on_a_cluster_leaves_nothing_cached_even_if_it_fails(spark, frame
     assert cache.isEmpty()
 
 
-def test_a_pipeline_is_fitted_saved_and_loaded(frame, tmp_path):
+@pytest.fixture
+def serverless(spark, monkeypatch):
+    """A session of many machines that, like Databricks serverless, refuses to keep rows."""
+
+    def refuse(*_):
+        raise AnalysisException("[NOT_SUPPORTED_WITH_SERVERLESS] PERSIST TABLE is not supported on serverless compute.")
+
+    monkeypatch.setattr(SparkEngine, "is_on_one_machine", False)
+    for method in ("persist", "cache", "checkpoint", "localCheckpoint"):
+        monkeypatch.setattr(type(spark.range(1)), method, refuse)
+
+
+def test_a_session_that_refuses_to_persist_gives_the_same_run(frame, serverless, tmp_path):
+    run = cs.resolve(frame, out=tmp_path / "run", config=QUICK)
+    assert result(run.path) == result(cs.resolve(FEW, config=QUICK).path) and run.rows.count() == len(FEW)
+
+
+def test_a_scratch_folder_serves_from_the_start_and_is_left_empty(spark, frame, serverless, tmp_path):
+    assert not SparkEngine(spark).can_cache
+    engine = SparkEngine(spark, SparkSettings(scratch=str(tmp_path)))
+    cached = engine.from_frame(frame).cache()
+    assert engine.can_cache and cached.count() == len(FEW) and list(tmp_path.glob("*/*/*"))
+    engine.close()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_pipeline_is_fitted_saved_and_loaded_and_leaves_none_of_its_input(frame, tmp_path, monkeypatch):
+    at_exit = []
+    monkeypatch.setattr("coref_spark.ml.atexit", SimpleNamespace(register=lambda *call: at_exit.append(call)))
     frame = frame.toDF("id", "full.name", "context", "truth").selectExpr("*", "length(context) AS length")
     columns = {"idCol": "id", "nameCol": "full.name", "labelCol": "truth", "inputCols": ["context", "truth"]}
     resolver = EntityResolver(**columns, config=QUICK, workDir=str(tmp_path / "runs"))
@@ -71,7 +103,12 @@ def test_a_pipeline_is_fitted_saved_and_loaded(frame, tmp_path):
     assert found.columns == [*frame.columns, "features", "prediction", "confidence"]
     expected = cs.resolve(FEW, model=model).assignments["entity_id"].to_pylist()
     assert [row.prediction for row in found.sort("id").collect()] == expected
-    assert len(list((tmp_path / "runs").iterdir())) == 1
+    (left,) = (tmp_path / "runs").glob("*/*")
+    cells = {cell for column in pq.read_table(left).to_pydict().values() for cell in column}
+    assert left.name == "predictions" and not cells & {cell for row in frame.collect() for cell in row}
+    for delete, *arguments in at_exit:
+        delete(*arguments)
+    assert not list((tmp_path / "runs").iterdir())
 
 
 def test_the_manual_s_pipeline_needs_neither_labels_nor_ids(frame, tmp_path, monkeypatch):

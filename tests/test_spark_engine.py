@@ -101,7 +101,7 @@ def test_without_scratch_spark_keeps_the_rows(spark, monkeypatch):
     persist, frames = type(spark.range(1)).persist, []
     monkeypatch.setattr(type(spark.range(1)), "persist", lambda *given: frames.append(given[0]) or persist(*given))
     cached = mapped(engine.distribute(NUMBERS)).cache()
-    (frame,) = frames
+    frame = frames[-1]
     assert frame.storageLevel.useDisk
     assert sorted(pa.concat_tables(cached.stream())["n"].to_pylist()) == list(range(1000))
     del cached

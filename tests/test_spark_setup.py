@@ -10,6 +10,7 @@ import pyspark
 import pytest
 
 from coref_spark.engines import spark_java, spark_kernels, spark_session, spark_waiting
+from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.engines.spark_install import check_spark_home
 from coref_spark.errors import InputError
 from coref_spark.kernels.compiler import cache_folder
@@ -79,6 +80,17 @@ def test_unix_sockets_are_used_only_where_python_has_them(sockets, enabled, monk
     with spark_session.open_session("local[2]", SparkSettings()):
         conf = sessions.builder.master().config.call_args.kwargs["map"]
     assert conf["spark.python.unix.domain.socket.enabled"] == enabled
+
+
+def test_a_platform_s_subclass_of_the_connect_session_is_remote():
+    from pyspark.sql.connect.session import SparkSession
+
+    class PlatformSession(SparkSession):
+        def __init__(self):
+            """It connects to nothing."""
+
+    cluster = Cluster(PlatformSession(), SparkSettings())
+    assert cluster.context is None and not cluster.is_on_one_machine
 
 
 def test_windows_is_not_given_a_java_that_needs_bash(monkeypatch, tmp_path):

@@ -30,10 +30,10 @@ WAVES_OF_UNKNOWN_SIZE = 4
 
 class SparkEngine:
     def __init__(self, session: SparkSession, settings: SparkSettings | None = None) -> None:
-        self._cluster = cluster = Cluster(session, settings or SparkSettings())
+        self._cluster = cluster = Cluster(session, settings := settings or SparkSettings())
         if cluster.context:  # Connect is made for clients of other versions
             check_version(session.version, "The session")
-        self._storage = Storage(cluster, self.is_on_one_machine)
+        self._storage = Storage(cluster, self.is_on_one_machine, settings.scratch)
         self.name = (
             f"Spark {session.version}, {shown(str(cluster.context.master)) if cluster.context else 'through Connect'}"
         )
@@ -46,6 +46,10 @@ class SparkEngine:
     @property
     def is_on_one_machine(self) -> bool:
         return self._cluster.is_on_one_machine
+
+    @property
+    def can_cache(self) -> bool:
+        return self._storage.scratch is not None or self._storage.may_persist
 
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> SparkDataset:
         if not rows_per_batch and table.nbytes > BROADCAST_BYTES and (scratch := self._storage.new_folder()):

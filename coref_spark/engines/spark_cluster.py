@@ -19,7 +19,9 @@ class Cluster:
     def __init__(self, session: SparkSession, settings: SparkSettings) -> None:
         self.session, self._fixed_partitions = session, settings.partitions
         self.partition_bytes = settings.partition_mb << 20
-        self.context = None if type(session).__module__.startswith("pyspark.sql.connect") else session.sparkContext
+        # A platform's session, such as Dataproc's, may be a subclass. Importing Connect's own class would need gRPC.
+        is_remote = any(kind.__module__.startswith("pyspark.sql.connect") for kind in type(session).__mro__)
+        self.context = None if is_remote else session.sparkContext
         self.meter = self.context.accumulator(0) if self.context else None
         """Counts shuffled bytes. Spark Connect has no accumulators."""
         self.is_on_one_machine = self.context is not None and str(self.context.master).startswith("local")

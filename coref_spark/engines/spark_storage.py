@@ -1,18 +1,22 @@
 """Where Spark's cached datasets are kept, and for how long: in scratch files, or else on the executors' disks."""
 
+import atexit
+import logging
 import uuid
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
 from coref_spark.engines.spark_cluster import Cluster
-from coref_spark.engines.spark_errors import ignoring_lost_session
-from coref_spark.uris import child, locate
+from coref_spark.engines.spark_errors import first_line, ignoring_lost_session
+from coref_spark.uris import absolute, child, locate
+
+log = logging.getLogger(__name__)
 
 
 class Pin:
@@ -20,9 +24,10 @@ class Pin:
 
 
 class Storage:
-    def __init__(self, cluster: Cluster, is_on_one_machine: bool) -> None:
+    def __init__(self, cluster: Cluster, is_on_one_machine: bool, folder: str | None) -> None:
         self._cluster = cluster
-        self._own_scratch = _spark_folder() if is_on_one_machine else None
+        folder = folder or (_spark_folder() if is_on_one_machine else None)
+        self._own_scratch = folder and child(absolute(folder), f"coref-spark-scratch-{uuid.uuid4().hex}")
         self.scratch = self._own_scratch
         """A folder that every worker reaches. If `use_scratch` named it, the caller deletes it."""
         self._persisted: dict[str, DataFrame] = {}
@@ -34,10 +39,23 @@ class Storage:
         if self.scratch is None:
             return None
         uri = child(self.scratch, uuid.uuid4().hex)
-        return uri, self._pin(partial(_delete, uri))
+        return uri, self._pin(partial(delete_folder, uri))
+
+    @cached_property
+    def may_persist(self) -> bool:
+        """Databricks serverless refuses, and a session tells that in no other way."""
+        probe = self._cluster.session.range(0).selectExpr(f"'{uuid.uuid4().hex}'")
+        try:
+            probe.persist(StorageLevel.DISK_ONLY).unpersist()
+        except Exception as error:  # its class is the platform's to choose, and any other fault will show again
+            log.info("The session caches no rows (%s). Set spark.scratch to compute them once.", first_line(error))
+            return False
+        return True
 
     def persisted(self, blocks: DataFrame, from_cache: bool) -> tuple[DataFrame, Pin]:
         """Blocks kept on the executors' disks, under a new plan: the old one would grow severalfold in each round."""
+        if not self.may_persist:
+            return blocks, Pin()
         session, is_remote = self._cluster.session, self._cluster.context is None
         if is_remote and from_cache and int(session.version.split(".")[0]) >= 4:
             # Connect can only cut the lineage too, so these rows are lost with their executor.
@@ -66,8 +84,10 @@ class Storage:
                 self._unpersist(name)
         if self._handed_out:
             self.release_unpinned()
+        if self._own_scratch and self._handed_out:
+            atexit.register(delete_folder, self._own_scratch)
         elif self._own_scratch:
-            _delete(self._own_scratch)
+            delete_folder(self._own_scratch)
 
     def _pin(self, release: Callable[[], object]) -> Pin:
         # The garbage collector may run in the middle of a call to the JVM, so it only queues the release.
@@ -80,7 +100,7 @@ class Storage:
             blocks.unpersist()
 
 
-def _delete(uri: str) -> None:
+def delete_folder(uri: str) -> None:
     system, path = locate(uri)
     with suppress(FileNotFoundError):
         system.delete_dir(path)
@@ -90,4 +110,4 @@ def _spark_folder() -> str:
     """A folder in `spark.local.dir`, which Spark deletes when it stops."""
     from pyspark import SparkFiles  # Spark Connect's own client lacks it
 
-    return child(SparkFiles.getRootDirectory(), f"coref-spark-scratch-{uuid.uuid4().hex}")
+    return SparkFiles.getRootDirectory()
