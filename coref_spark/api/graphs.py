@@ -11,6 +11,7 @@ from coref_spark.engines.dataset import Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.sides import Side
+from coref_spark.graphs.batches import following
 from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.graphs.nodes import across_chunks, with_standard_columns
 from coref_spark.graphs.reading import RawGraph, is_graph, open_graph, open_nodes, read_edges, understand_graph
@@ -65,7 +66,7 @@ def update_in(
         graph = _graph_of(engine, edges)
         return Input(batch_in(engine, table, settings, known, columns), graph, settings)
     read = _understood(_opened(engine, table, edges, settings), settings, known, earlier.dialect if earlier else None)
-    if read.graph and read.graph.dialect.format == "graphml":
+    if read.graph and read.graph.dialect.is_graphml:
         ids = engine.read_parquet(stored.run.table("assignments"))
         return read._replace(mentions=without_stand_ins(read.mentions, read.graph, ids))
     return read
@@ -83,7 +84,9 @@ def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> RawGr
     if not is_graph(table):
         return RawGraph(open_nodes(engine, source_of(engine, table, "mentions"), settings.input), Graph(given))
     opened = open_graph(engine, table, settings.input)
-    own, more = alike(opened.graph.edges, given)
+    if is_nothing(edges):
+        return opened
+    own, more = alike(opened.graph.edges, following(opened.graph, Graph(given)))
     return opened._replace(graph=replace(opened.graph, edges=own.union(more)))
 
 

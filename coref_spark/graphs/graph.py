@@ -1,7 +1,7 @@
 """What a run keeps of a graph beside its nodes, which are the mentions."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,19 +9,23 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.mention_ids import content_hashes
+from coref_spark.graphs.joins import with_column, without
 from coref_spark.store import RunFolder
 
 ENDS = ("source", "target")
+POSITION, DIRECTED, XML_ID = "coref_position", "coref_directed", "coref_xml_id"
+"""Columns of the edges that are no attributes: their order, a direction of their own, and GraphML's id."""
 LIGHTRAG_SEPARATOR = "<SEP>"
+LIGHTRAG_FILE = "graph_chunk_entity_relation.graphml"
 COMPANIONS = ("text_units", "communities", "covariates", "documents")
-"""The tables of a GraphRAG folder that travel with its graph. Each has an `id`."""
+"""The tables of a GraphRAG folder that travel with its graph. Each has an `id`, and POSITION."""
 
 
 @dataclass(frozen=True)
 class Dialect:
     """How the input spelled its graph, so that the merged one can be spelled alike."""
 
-    format: Literal["table", "graphml", "graphrag"] = "table"
+    format: Literal["table", "graphml", "lightrag", "graphrag"] = "table"
     directed: bool = True
     separator: str = ""
     """What the input puts between the descriptions, or the source ids, of one node."""
@@ -33,32 +37,55 @@ class Dialect:
     """The input's own names for attributes that were renamed."""
     attributes: dict[str, Any] = field(default_factory=dict)
     """The attributes of the graph as a whole."""
+    types: dict[str, str] = field(default_factory=dict)
+    """The type that GraphML declared for each attribute, such as `int` for `node age`."""
+    checksum: str = ""
+    """The SHA-256 of LightRAG's file, by which its working folder is recognised."""
+    working_folder: str = ""
+    """Where LightRAG's stores were, if they lay beside that file."""
+
+    @property
+    def is_graphml(self) -> bool:
+        return self.format in ("graphml", "lightrag")
+
+    @property
+    def is_extracted(self) -> bool:
+        """Whether it is the graph of a tool that has its own rules for merging nodes and edges."""
+        return self.format in ("lightrag", "graphrag")
 
 
 @dataclass(frozen=True)
 class Graph:
     edges: Dataset
-    """`source` and `target` as text, `weight` as a number if there is one, and any other attributes."""
+    """`source` and `target` as text, the attributes under their own headers, and POSITION. A weight is a number."""
     dialect: Dialect = field(default_factory=Dialect)
     companions: dict[str, Dataset] = field(default_factory=dict)
+    nodes: Dataset | None = None
+    """The mentions among which the ends were looked up. Until then, the ends are as they were written."""
 
     @classmethod
     def stored(cls, engine: Engine, run: RunFolder) -> Self | None:
         if "edges" not in run.tables:
             return None
-        companions = {name: engine.read_parquet(run.table(name)) for name in COMPANIONS if name in run.tables}
-        return cls(engine.read_parquet(run.table("edges")), Dialect(**run.manifest["graph"]["dialect"]), companions)
-
-    @property
-    def tables(self) -> dict[str, Dataset]:
-        return {"edges": self.edges, **self.companions}
+        tables = {name: engine.read_parquet(run.table(name)) for name in ("edges", *COMPANIONS) if name in run.tables}
+        dialect = Dialect(**run.manifest["graph"]["dialect"])
+        if POSITION not in tables["edges"].schema.names:  # before format 3
+            tables = {name: with_column(rows, POSITION, pa.int64(), _zeros) for name, rows in tables.items()}
+            dialect = replace(dialect, format="lightrag") if dialect.is_graphml and dialect.id_attribute else dialect
+        return cls(tables.pop("edges"), dialect, tables, engine.read_parquet(run.table("mentions")))
 
     def digest(self) -> str:
         """A hash of all its rows, whatever their order."""
-        sums = {name: rows.sum(_add_contents, 2).tolist() for name, rows in sorted(self.tables.items())}
-        return hashlib.sha256(repr([sums, asdict(self.dialect)]).encode()).hexdigest()[:32]
+        tables = sorted({"edges": self.edges, **self.companions}.items())
+        sums = {name: without(rows, POSITION).sum(_add_contents, 2).tolist() for name, rows in tables}
+        headers = sorted((column.name, str(column.type)) for column in self.edges.schema)
+        return hashlib.sha256(repr([sums, headers, asdict(self.dialect)]).encode()).hexdigest()[:32]
+
+
+def _zeros(table: pa.Table) -> np.ndarray:
+    return np.zeros(len(table), np.int64)
 
 
 def _add_contents(table: pa.Table, totals: np.ndarray) -> None:
-    contents = content_hashes(table)
+    contents = content_hashes(table, labels=True)
     totals += [(contents & 0xFFFFFFFF).sum(), (contents >> 32).sum()]

@@ -5,8 +5,11 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Transform, renamed
+from coref_spark.engines.dataset import Dataset, Transform, renamed, with_columns
+from coref_spark.evidence.mention_ids import content_hashes
+from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.keyed import KeyOf
 
@@ -18,7 +21,7 @@ def internal(name: str) -> str:
     return f"\x1f{name}"
 
 
-KEY = internal("key")
+KEY, REPEAT = internal("key"), internal("repeat")
 
 
 def hashed(column: str) -> KeyOf:
@@ -50,6 +53,26 @@ def grouped(rows: Dataset, key_of: KeyOf, function: Transform, schema: pa.Schema
 
 def where(rows: Dataset, wanted: Computed) -> Dataset:
     return rows.map(lambda table: table.filter(wanted(table)), rows.schema)
+
+
+def without(rows: Dataset, *names: str) -> Dataset:
+    return rows.select(*(name for name in rows.schema.names if name not in names))
+
+
+def first_of(*names: str) -> Computed:
+    """In each row, the first of these cells that is not null."""
+    return lambda table: pc.coalesce(*(table[name] for name in names))
+
+
+def with_repeats(rows: Dataset, key_of: KeyOf, order: str) -> Dataset:
+    """The rows with REPEAT, the number of rows of the same key that come before each in the column `order`."""
+    schema = rows.schema.append(pa.field(REPEAT, pa.int64()))
+    return grouped(rows, key_of, partial(_repeats, schema, order), schema)
+
+
+def _repeats(schema: pa.Schema, order: str, table: pa.Table) -> pa.Table:
+    table = table.take(np.lexsort((content_hashes(table), values(table[order]), values(table[KEY]))))
+    return with_columns(table, schema, **{REPEAT: places_in_runs(values(table[KEY]))})
 
 
 def _with_cells(schema: pa.Schema, name: str, cells: Computed, table: pa.Table) -> pa.Table:

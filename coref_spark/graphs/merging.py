@@ -1,4 +1,4 @@
-"""The merged graph: a node for each entity, and an edge for each pair of entities."""
+"""The merged graph: a node for each entity, and the edges between the entities."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,156 +7,135 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Engine, renamed
-from coref_spark.evidence.cleaning import trimmed, without_nulls
-from coref_spark.evidence.kinds import lists
-from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.mention_ids import content_hashes
-from coref_spark.graphs.edges import FOUND_ENDS, pair_keys, relation_column
+from coref_spark.graphs.edges import (
+    FOUND_ENDS,
+    at_ends,
+    column_like,
+    is_loose,
+    own_attributes,
+    pair_keys,
+    relation_column,
+)
 from coref_spark.graphs.graph import ENDS, Dialect, Graph
-from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, where, with_column
-from coref_spark.graphs.pooling import as_lists, joined, pooled, united
+from coref_spark.graphs.joins import KEY, first_of, grouped, hashed, internal, looked_up, where, with_column, without
+from coref_spark.graphs.merged_nodes import ENTITY, MEMBERS, merged_nodes
+from coref_spark.graphs.pooling import as_lists, is_number, pooled, text_of
 from coref_spark.kernels.buffers import run_starts, values, whole
-from coref_spark.settings.input import InputSettings
 from coref_spark.store import RunFolder
-from coref_spark.tables.portable import TEXT, TEXTS, as_text, converted
+from coref_spark.tables.headers import unused
+from coref_spark.tables.portable import TEXT, TEXTS, as_text
 
-_ADDED = tuple(map(internal, ("entity", "name", "aliases", "members", "degree")))
-ENTITY, NAME, ALIASES, MEMBERS, DEGREE = _ADDED
-_NODE_TABLES = ("mentions", "assignments", "entities")
+DEGREE = internal("degree")
 _DEGREES = pa.schema([(ENTITY, TEXT), (DEGREE, pa.int64())])
 
 
 @dataclass(frozen=True)
 class Merged:
     nodes: Dataset
-    """The columns of the mentions, pooled, and then ENTITY, NAME, ALIASES, MEMBERS (mention ids) and DEGREE.
-
-    The mention whose name the entity bears comes first, so `mention_id` is its id.
-    """
+    """As `merged_nodes` gives them."""
     edges: Dataset
-    """The attributes, pooled, with entity ids at the ends and always a `weight`.
-
-    Then come MEMBERS, which lists any `id` that the input's edges had, and DEGREE, the sum of those of the ends.
-    """
+    """The stored columns, with entity ids at the ends, and MEMBERS, which lists any `id` that the input's edges had."""
     graph: Graph
     """The unmerged graph, as the run keeps it."""
-    composed: frozenset[str]
-    """The columns that were put together from others."""
     counts: dict[str, int]
     """Counts the `nodes` and `edges`, and the input edges that became `loops`, were `parallel` or were `loose`."""
 
-    def attributes(self) -> list[str]:
-        """The columns of `nodes` that the input had, but for its id and its aliases."""
-        made = {*self.graph.dialect.roles, *self.composed, "mention_id", "aliases", *_ADDED}
-        return [name for name in self.nodes.schema.names if name not in made]
-
     def with_ends(self, nodes: Dataset, column: str) -> Dataset:
         """The edges, with that column of these nodes at their ends."""
-        return _redirected(_at_ends(self.edges, nodes, ENTITY, column))
+        return _redirected(at_ends(self.edges, nodes, ENTITY, column))
 
 
-def merge(engine: Engine, run: RunFolder, graph: Graph, by_relation: bool) -> Merged:
-    """With `by_relation`, edges of different kinds are not parallel."""
-    edges = _at_ends(graph.edges, engine.read_parquet(run.table("assignments")), "mention_id", "entity_id")
-    whole_edges = where(edges, _has_both_ends).cache()
-    kept = where(whole_edges, _is_no_new_loop).cache()
-    edges = _pooled_edges(kept, graph.dialect, relation_column(graph.edges.schema) if by_relation else None).cache()
-    nodes = _with_degrees(_pooled_nodes(engine, run, graph.dialect), edges).cache()
+def merge(engine: Engine, run: RunFolder, graph: Graph, format: str) -> Merged:
+    """Only an extractor's own graph has its edges folded, and only GraphRAG's has its degrees counted anew.
+
+    That one also keeps its loose edges in its own `format`, since GraphRAG writes such edges itself.
+    """
+    dialect, nodes = graph.dialect, merged_nodes(engine, run, graph.dialect).cache()
+    found = at_ends(graph.edges, engine.read_parquet(run.table("assignments")), "mention_id", "entity_id")
+    if dialect.format != "graphrag" or format != "graphrag":
+        found = where(found, lambda table: pc.invert(is_loose(table)))
+    found, own = found.cache(), own_attributes(graph.edges.schema.names, dialect.is_extracted)
+    facts = [] if dialect.is_extracted else [name for name in own if name != relation_column(found.schema)]
+    kept = with_column(where(found, partial(_is_kept, facts)), MEMBERS, TEXTS, _ids).cache()
+    edges = _folded(kept, dialect, own, format == "graphml") if dialect.is_extracted else kept
+    edges = _redirected(edges).cache()
+    if dialect.format == "graphrag":
+        nodes, edges = with_degrees(nodes, edges)
+        nodes, edges = _recounted(nodes, "degree"), _recounted(edges, "combined_degree")
     counts = {
         "nodes": nodes.count(),
         "edges": edges.count(),
-        "loops": whole_edges.count() - kept.count(),
+        "loops": found.count() - kept.count(),
         "parallel": kept.count() - edges.count(),
-        "loose": graph.edges.count() - whole_edges.count(),
+        "loose": graph.edges.count() - found.count(),
     }
-    composed = frozenset(column["name"] for column in run.manifest["model"]["columns"] if column.get("parts"))
-    return Merged(nodes, _with_combined_degrees(edges, nodes), graph, composed, counts)
+    return Merged(nodes, edges, graph, counts)
 
 
-def _at_ends(edges: Dataset, nodes: Dataset, on: str, column: str) -> Dataset:
-    for end, found in zip(ENDS, FOUND_ENDS, strict=True):
-        edges = looked_up(edges, end, nodes, on, {found: column})
-    return edges
+def with_degrees(nodes: Dataset, edges: Dataset) -> tuple[Dataset, Dataset]:
+    """Both with DEGREE, as GraphRAG counts it: a node's neighbours, and for an edge the sum of those of its ends."""
+    pairs = pa.schema([(ENTITY, TEXT), ("other", TEXT)])
+    degrees = grouped(edges.select(*ENDS).map(partial(_both_ways, pairs), pairs), hashed(ENTITY), _degrees, _DEGREES)
+    nodes = looked_up(nodes, ENTITY, degrees := degrees.cache(), ENTITY, {DEGREE: DEGREE})
+    edges = with_column(at_ends(edges, degrees, ENTITY, DEGREE), DEGREE, pa.int64(), _combined_degrees)
+    return with_column(nodes, DEGREE, pa.int64(), lambda table: table[DEGREE].fill_null(0)), without(edges, *FOUND_ENDS)
 
 
 def _redirected(edges: Dataset) -> Dataset:
-    """The edges with each end replaced by what was looked up for it."""
-    others = [name for name in edges.schema.names if name not in (*ENDS, *FOUND_ENDS)]
-    return renamed(edges.select(*FOUND_ENDS, *others), [*ENDS, *others])
+    """The edges with each end replaced by what was found for it."""
+    for end, found in zip(ENDS, FOUND_ENDS, strict=True):
+        edges = with_column(edges, end, TEXT, first_of(found, end))
+    return without(edges, *FOUND_ENDS)
 
 
-def _has_both_ends(table: pa.Table) -> pa.ChunkedArray:
-    return pc.and_(*(table[found].is_valid() for found in FOUND_ENDS))
+def _is_kept(facts: list[str], table: pa.Table) -> np.ndarray:
+    """An edge within one entity goes, unless it was a loop already or holds `facts`, such as an amount."""
+    is_new_loop = pc.and_(pc.equal(*table.select(FOUND_ENDS).columns), pc.not_equal(*table.select(ENDS).columns))
+    return ~values(is_new_loop.fill_null(False)) | (content_hashes(table.select(facts), labels=True) != 0)
 
 
-def _is_no_new_loop(table: pa.Table) -> pa.ChunkedArray:
-    return pc.or_(pc.not_equal(*table.select(FOUND_ENDS).columns), pc.equal(*table.select(ENDS).columns))
+def _ids(table: pa.Table) -> pa.Array:
+    return as_lists(text_of("id", table))
 
 
-def _pooled_edges(edges: Dataset, dialect: Dialect, relation: str | None) -> Dataset:
-    edges = with_column(_redirected(edges), "weight", pa.float64(), _weights)
-    schema = edges.schema.append(pa.field(MEMBERS, TEXTS))
-    keys = partial(pair_keys, dialect.directed, relation)
-    return grouped(edges, keys, partial(_edges, schema, dialect.separator), schema)
+def _folded(edges: Dataset, dialect: Dialect, own: list[str], as_graphml: bool) -> Dataset:
+    """Edges that a merge has made parallel become one, unless their `own` attributes differ.
+
+    LightRAG's file holds one edge for two nodes, so there those attributes are listed in `merged_edges` instead.
+    """
+    is_simple = as_graphml and dialect.format == "lightrag"
+    listed = own if is_simple else []
+    schema = edges.schema.append(pa.field(unused("merged_edges", own), TEXT)) if listed else edges.schema
+    keys = partial(_merged_pairs, [] if is_simple else own)
+    return grouped(edges, keys, partial(_edges, schema, dialect, is_simple, listed), schema)
 
 
-def _weights(table: pa.Table) -> pa.ChunkedArray | np.ndarray:
-    return table["weight"].fill_null(1.0) if "weight" in table.column_names else np.ones(len(table))
+def _merged_pairs(equal: list[str], table: pa.Table) -> np.ndarray:
+    for end, found in zip(ENDS, FOUND_ENDS, strict=True):
+        table = table.set_column(table.column_names.index(end), end, first_of(found, end)(table))
+    return pair_keys(False, equal, table)
 
 
-def _edges(schema: pa.Schema, separator: str, table: pa.Table) -> pa.Table:
-    """The heaviest of parallel edges comes first."""
-    table = table.take(np.lexsort((content_hashes(table), -values(table["weight"]), values(table[KEY]))))
-    starts = run_starts(values(table[KEY]))
-    ids = as_text(whole(table["id"])) if "id" in schema.names else pa.nulls(len(table), TEXT)
-    columns = {name: pooled(name, table[name], starts, separator) for name in schema.names[:-1]}
-    if relation := relation_column(schema):
-        columns[relation] = joined(whole(table[relation]), starts, "; ")
-    return pa.table([*columns.values(), united(as_lists(ids), starts)], schema=schema)
-
-
-def _pooled_nodes(engine: Engine, run: RunFolder, dialect: Dialect) -> Dataset:
-    rows, assignments, entities = (engine.read_parquet(run.table(name)) for name in _NODE_TABLES)
-    rows = rows.select(*(name for name in rows.schema.names if name != "document" or name not in dialect.roles))
-    if "aliases" in rows.schema.names:
-        rows = with_column(rows, "aliases", TEXTS, _given_aliases)
-    rows = looked_up(rows, "mention_id", assignments, "mention_id", {ENTITY: "entity_id"})
-    rows = looked_up(rows, ENTITY, entities, "entity_id", {NAME: "name"})
-    schema = rows.schema.append(pa.field(MEMBERS, TEXTS))
-    nodes = grouped(rows, hashed(ENTITY), partial(_nodes, schema, dialect.separator), schema)
-    nodes = looked_up(nodes, ENTITY, entities, "entity_id", {ALIASES: "aliases"})
-    return with_column(nodes, ALIASES, TEXTS, _all_aliases) if "aliases" in schema.names else nodes
-
-
-def _given_aliases(table: pa.Table) -> pa.Array:
-    """Split as they are for evidence, except that no word is dropped as a placeholder."""
-    settings = InputSettings(placeholders=())
-    split = lists.as_lists(whole(table["aliases"]), ALIAS_SEPARATOR, settings)
-    return without_nulls(split, trimmed(split.flatten(), settings))
-
-
-def _all_aliases(table: pa.Table) -> pa.Array:
-    """The other names of the entity's mentions, and then the aliases that they came with."""
-    both = pa.concat_arrays([whole(table[name]).cast(TEXTS) for name in (ALIASES, "aliases")])
-    return united(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()), np.arange(0, len(both) + 1, 2))
-
-
-def _nodes(schema: pa.Schema, separator: str, table: pa.Table) -> pa.Table:
-    bears = pc.equal(pc.utf8_trim_whitespace(table["name"]), table[NAME]).fill_null(False)
-    ranks = pa.table({"key": table[KEY], "other": pc.invert(bears), "id": table["mention_id"]})
-    table = table.take(pc.sort_indices(ranks, [(name, "ascending") for name in ranks.column_names]))
-    starts = run_starts(values(table[KEY]))
-    columns = [pooled(name, table[name], starts, separator) for name in schema.names[:-1]]
-    return pa.table([*columns, united(as_lists(whole(table["mention_id"])), starts)], schema=schema)
-
-
-def _with_degrees(nodes: Dataset, edges: Dataset) -> Dataset:
-    """A node's degree is the number of its neighbours. An attribute of that name is counted anew."""
-    pairs = pa.schema([(ENTITY, TEXT), ("other", TEXT)])
-    both_ways = edges.select(*ENDS).map(partial(_both_ways, pairs), pairs)
-    nodes = looked_up(nodes, ENTITY, grouped(both_ways, hashed(ENTITY), _degrees, _DEGREES), ENTITY, {DEGREE: DEGREE})
-    return _recounted(with_column(nodes, DEGREE, pa.int64(), lambda table: table[DEGREE].fill_null(0)), "degree")
+def _edges(schema: pa.Schema, dialect: Dialect, is_simple: bool, listed: list[str], table: pa.Table) -> pa.Table:
+    """The heaviest of parallel edges comes first. One without a weight counts 1."""
+    weight = column_like("weight", schema.names)
+    weights = values(table[weight].fill_null(1)) if weight else np.ones(len(table))
+    order = np.lexsort((content_hashes(table), -weights, values(table[KEY])))
+    table, weights = table.take(order), weights[order]
+    starts, given = run_starts(values(table[KEY])), pair_keys(False, [], table)
+    is_merged = np.minimum.reduceat(given, starts[:-1]) != np.maximum.reduceat(given, starts[:-1])
+    starts = np.union1d(starts, np.flatnonzero(np.repeat(~(is_merged | is_simple), np.diff(starts))))
+    several = np.diff(starts) > 1
+    columns = {name: pooled(name, table[name], starts, dialect) for name in table.column_names if name != KEY}
+    columns |= {name: table[name].take(starts[:-1]) for name in (*ENDS, *FOUND_ENDS)}
+    if weight:
+        columns[weight] = pc.if_else(several, np.add.reduceat(weights, starts[:-1]), columns[weight])
+    if listed:
+        rows = pa.ListArray.from_arrays(starts.astype(np.int32), whole(table.select(listed).to_struct_array()))
+        columns[schema.names[-1]] = as_text(rows.take(pa.array(np.arange(len(rows)), mask=~several)))
+    return pa.table(columns, schema=schema)
 
 
 def _both_ways(schema: pa.Schema, table: pa.Table) -> pa.Table:
@@ -164,18 +143,18 @@ def _both_ways(schema: pa.Schema, table: pa.Table) -> pa.Table:
 
 
 def _degrees(table: pa.Table) -> pa.Table:
-    counted = table.group_by(ENTITY, use_threads=False).aggregate([("other", "count_distinct")])
-    return pa.table([counted[ENTITY], counted["other_count_distinct"]], schema=_DEGREES)
+    """A loop counts at both its ends."""
+    pairs = table.group_by([ENTITY, "other"], use_threads=False).aggregate([])
+    ends = pc.if_else(pc.equal(pairs[ENTITY], pairs["other"]).fill_null(False), 2, 1)
+    counted = pairs.append_column("ends", ends).group_by(ENTITY, use_threads=False).aggregate([("ends", "sum")])
+    return pa.table([counted[ENTITY], counted["ends_sum"]], schema=_DEGREES)
 
 
-def _with_combined_degrees(edges: Dataset, nodes: Dataset) -> Dataset:
-    found = _at_ends(edges, nodes, ENTITY, DEGREE)
-    found = with_column(found, DEGREE, pa.int64(), lambda table: pc.add(*table.select(FOUND_ENDS).columns))
-    return _recounted(found.select(*edges.schema.names, DEGREE), "combined_degree")
+def _combined_degrees(table: pa.Table) -> pa.ChunkedArray:
+    return pc.add(*table.select(FOUND_ENDS).columns)
 
 
 def _recounted(rows: Dataset, name: str) -> Dataset:
-    if name not in rows.schema.names:
-        return rows
-    kind = rows.schema.field(name).type
-    return with_column(rows, name, kind, lambda table: converted(table[DEGREE], kind))
+    if name in rows.schema.names and is_number(kind := rows.schema.field(name).type):
+        rows = with_column(rows, name, kind, lambda table: table[DEGREE].cast(kind))
+    return without(rows, DEGREE)

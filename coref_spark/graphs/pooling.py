@@ -4,30 +4,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.kinds.number import parse_numbers
+from coref_spark.evidence.cleaning import nonempty
+from coref_spark.graphs.graph import Dialect
+from coref_spark.graphs.joins import internal
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.tables.headers import plain
-from coref_spark.tables.portable import TEXT, as_text, converted, is_list
-
-SUMMED = ("weight", "frequency")
-JOINED = {"description": "\n", "context": "\n", "sourceid": ",", "filepath": ",", "keywords": ",", "aliases": "|"}
-"""What goes between the distinct values of an attribute, by its plain name."""
-_SEPARATED = ("description", "sourceid", "filepath")
-"""The attributes for which an input may have a separator of its own."""
+from coref_spark.tables.portable import TEXT, as_text, is_list
 
 
-def pooled(name: str, cells: pa.ChunkedArray, starts: np.ndarray, separator: str) -> pa.Array:
-    """A cell for each run of `cells`. Where no rule applies, it is the run's first that is not empty."""
-    cells, header = whole(cells), plain(name)
-    if header in SUMMED and (sums := _sums(cells, starts)) is not None:
-        return sums
-    if is_list(cells.type) and not pa.types.is_floating(cells.type.value_type):
-        return united(cells, starts)
-    if header in JOINED and cells.type == TEXT:
-        return joined(cells, starts, separator if separator and header in _SEPARATED else JOINED[header])
-    return _firsts(cells, starts)
+def pooled(name: str, cells: pa.ChunkedArray, starts: np.ndarray, dialect: Dialect) -> pa.Array:
+    """A cell for each run of `cells`: its first that is not empty. Several descriptions or lists are put together."""
+    cells, separator = whole(cells), _separators(dialect).get(plain(name.removeprefix(internal(""))))
+    if is_list(cells.type) and is_text(cells.type.value_type):
+        together = united(cells, starts)
+    elif separator and is_text(cells.type):
+        texts = nonempty(cells.cast(TEXT))
+        pieces = as_lists(texts) if separator == "\n" else pc.split_pattern(texts, separator)
+        together = pc.binary_join(united(pieces, starts), pa.scalar(separator, TEXT))
+    else:
+        return _firsts(cells, starts)
+    several = np.add.reduceat(values(_is_filled(cells)), starts[:-1], dtype=np.int64) > 1
+    return pc.if_else(several, together.cast(cells.type), _firsts(cells, starts))
 
 
 def united(lists: pa.Array, starts: np.ndarray) -> pa.Array:
@@ -50,29 +49,28 @@ def text_of(name: str | None, table: pa.Table) -> pa.Array:
     return cells.fill_null("")
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (TEXT, pa.string())
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def _separators(dialect: Dialect) -> dict[str, str]:
+    """What goes between the distinct values of an attribute, by its plain name."""
+    separators = {"description": dialect.separator or "\n", "context": "\n"}
+    if dialect.separator or dialect.is_extracted:
+        separators |= dict.fromkeys(("sourceid", "filepath"), dialect.separator or ",") | {"keywords": ","}
+    return separators
+
+
 def _is_filled(cells: pa.Array) -> pa.Array:
-    return pc.not_equal(cells, "").fill_null(False) if cells.type == TEXT else cells.is_valid()
+    return (
+        pc.not_equal(cells, "").fill_null(False) if is_text(cells.type) else pc.invert(cells.is_null(nan_is_null=True))
+    )
 
 
 def _firsts(cells: pa.Array, starts: np.ndarray) -> pa.Array:
     rows = np.minimum.reduceat(np.where(values(_is_filled(cells)), np.arange(len(cells)), len(cells)), starts[:-1])
     return cells.take(np.where(rows < len(cells), rows, starts[:-1]))
-
-
-def _sums(cells: pa.Array, starts: np.ndarray) -> pa.Array | None:
-    """The sum of each run's numbers, or None unless the cells are int64, float64 or text."""
-    if cells.type not in (pa.int64(), pa.float64(), TEXT):
-        return None
-    numbers = parse_numbers(cells, ".") if cells.type == TEXT else cells
-    sums = np.add.reduceat(values(numbers.fill_null(0)), starts[:-1])
-    counted = np.add.reduceat(values(numbers.is_valid()), starts[:-1], dtype=np.int64) > 0
-    return pc.if_else(counted, converted(pa.array(sums), cells.type), _firsts(cells, starts))
-
-
-def joined(cells: pa.Array, starts: np.ndarray, separator: str) -> pa.Array:
-    """Each run's distinct values as one text. Cells are split first, unless `separator` is a newline."""
-    filled = pc.if_else(_is_filled(cells), cells, None)
-    pieces = as_lists(filled) if separator == "\n" else pc.split_pattern(filled, separator)
-    texts = pc.binary_join(united(pieces, starts), pa.scalar(separator, TEXT))
-    several = np.add.reduceat(values(filled.is_valid()), starts[:-1], dtype=np.int64) > 1
-    return pc.if_else(several, texts, _firsts(cells, starts))

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.mentions import understood
-from coref_spark.graphs.edges import OPTIONAL, checked_edges
-from coref_spark.graphs.graph import COMPANIONS, ENDS, LIGHTRAG_SEPARATOR, Dialect, Graph
+from coref_spark.graphs.edges import checked_edges, positioned
+from coref_spark.graphs.graph import COMPANIONS, ENDS, LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, Dialect, Graph
 from coref_spark.graphs.nodes import find_roles, ignoring_bookkeeping, uses_separator, with_standard_columns
 from coref_spark.graphs.readers.graphrag import graphrag_files
 from coref_spark.settings.input import InputSettings
@@ -18,10 +18,9 @@ from coref_spark.store.folder import Location
 from coref_spark.tables.files import File, list_files
 from coref_spark.tables.headers import STANDARD, plain
 from coref_spark.tables.provenance import Traced
-from coref_spark.tables.reading import adopt, open_table, read_table
+from coref_spark.tables.reading import adopt, open_table
 
 _GRAPHML = re.compile(r"\.graphml(\.gz|z)?$", re.IGNORECASE)
-_LIGHTRAG_FILE = "graph_chunk_entity_relation.graphml"
 
 
 class RawGraph(NamedTuple):
@@ -43,7 +42,9 @@ def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph
     """Open a source for which `is_graph` holds."""
     if isinstance(source, str) and (files := graphrag_files(source)):
         companions = {
-            name: read_table(engine, files[name], InputSettings(), ["id"]) for name in COMPANIONS if name in files
+            name: positioned(open_table(engine, files[name], InputSettings(), ["id"]))
+            for name in COMPANIONS
+            if name in files
         }
         graph = Graph(read_edges(engine, files["relationships"]), Dialect("graphrag", directed=False), companions)
         return RawGraph(open_nodes(engine, files["entities"], settings), graph)
@@ -66,8 +67,8 @@ def open_nodes(engine: Engine, table: str | Dataset, settings: InputSettings, or
 
 def read_edges(engine: Engine, table: str | Dataset, origin: str = "the edges") -> Dataset:
     if isinstance(table, str):
-        return checked_edges(open_table(engine, table, InputSettings(), ENDS, OPTIONAL))
-    return checked_edges(adopt(table, InputSettings(), ENDS, OPTIONAL, origin))
+        return checked_edges(open_table(engine, table, InputSettings(), ENDS))
+    return checked_edges(adopt(table, InputSettings(), ENDS, (), origin))
 
 
 def understand_graph(
@@ -92,7 +93,7 @@ def _graphml_file(source: str) -> File | None:
     if _GRAPHML.search(source.partition("?")[0]) and len(files := list_files(source)) == 1:
         return files[0]
     with suppress(OSError):  # reading it as a table says what is wrong with the path
-        if (within := Location.at(source) / _LIGHTRAG_FILE).is_file():
+        if (within := Location.at(source) / LIGHTRAG_FILE).is_file():
             return list_files(within.uri)[0]
     return None
 

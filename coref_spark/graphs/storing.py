@@ -1,18 +1,24 @@
 """A graph's tables in a run, and how an update amends them."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.mention_ids import content_hashes
-from coref_spark.graphs.edges import attach, pair_keys, relation_column, warn_of_loose
+from coref_spark.graphs.batches import placed_after, with_batch
+from coref_spark.graphs.edges import FOUND_ENDS, at_ends, attach, name_keys, names_of, warn_of_loose
 from coref_spark.graphs.graph import ENDS, Graph
-from coref_spark.graphs.joins import hashed, where
-from coref_spark.tables.keyed import KeyOf, alike, distinct, keys_of, picked
+from coref_spark.graphs.joins import hashed, where, without
+from coref_spark.graphs.references import CLAIM_ENDS, survivors, with_successors
+from coref_spark.kernels.buffers import values
+from coref_spark.tables.keyed import alike, distinct, keys_of, picked
 
 log = logging.getLogger(__name__)
 
@@ -23,31 +29,24 @@ def write_graph(
     """Write `edges` and any companions, and return entries for the manifest, and the edges as written."""
     if graph is None:
         return {}, None
-    edges, loose = attach(graph.edges, mentions)
     for name, rows in graph.companions.items():
         rows.write(table(name))
-    edges = edges.write(table("edges"))
-    counts = {"edges": edges.count(), "loose_edges": warn_of_loose(loose)}
+    edges = (graph.edges if graph.nodes else attach(graph.edges, mentions)).write(table("edges"))
+    counts = {"edges": edges.count(), "loose_edges": warn_of_loose(edges, mentions)}
     return {"graph": counts | {"dialect": asdict(graph.dialect)}}, edges
 
 
 def amended(earlier: Graph | None, batch: Graph | None, mentions: Dataset, removed: Dataset | None) -> Graph | None:
-    """The graph among these `mentions` after an update. The edges of the nodes whose keys are `removed` go with them.
-
-    A batch's edges replace the stored ones with the same ends and relation, so that sending one twice changes nothing.
-    """
-    if not (graph := earlier or batch):
+    """The graph among these `mentions` after an update. Nodes whose keys are `removed` take their edges along."""
+    given = [graph for graph in (earlier, batch) if graph]
+    if not given:
         return None
-    edges = attach(graph.edges, mentions)[0].cache()
-    if earlier and batch:
-        edges, new = alike(edges, attach(batch.edges, mentions)[0].cache())
-        edges = _replaced(edges, new, partial(pair_keys, graph.dialect.directed, relation_column(edges.schema)))
-        graph = replace(
-            graph,
-            dialect=replace(graph.dialect, roles=batch.dialect.roles | graph.dialect.roles),
-            companions=_companions(earlier.companions, batch.companions),
-        )
-    return replace(graph, edges=_without_ends(edges.cache(), removed) if removed else edges.cache())
+    gone = picked(earlier.nodes, removed, "inner").cache() if earlier and earlier.nodes and removed else None
+    kept = [_among(graph, mentions, removed, gone) for graph in given]
+    if lost := sum(before.edges.count() - after.edges.count() for before, after in zip(given, kept, strict=True)):
+        log.warning("Edges that go with the removed nodes: %s.", f"{lost:,}")
+    graph = reduce(_combined, kept)
+    return replace(graph, companions=dict(_forgetting(graph, mentions, gone))) if gone else graph
 
 
 def without_stand_ins(batch: Mentions, graph: Graph, stored: Dataset) -> Mentions:
@@ -70,20 +69,46 @@ def _lacking(edges: Dataset, others: Dataset) -> Dataset:
     return picked(edges, distinct(keys_of(others, content_hashes)), "anti", content_hashes).select(*ENDS)
 
 
-def _replaced(earlier: Dataset, later: Dataset, key_of: KeyOf) -> Dataset:
-    return picked(earlier, distinct(keys_of(later, key_of)), "anti", key_of).union(later)
-
-
-def _companions(earlier: dict[str, Dataset], later: dict[str, Dataset]) -> dict[str, Dataset]:
-    """Each index numbers its communities afresh, so those of two cannot be mixed."""
-    both = (earlier.keys() & later.keys()) - {"communities"}
-    return earlier | later | {name: _replaced(*alike(earlier[name], later[name]), hashed("id")) for name in both}
-
-
-def _without_ends(edges: Dataset, removed: Dataset) -> Dataset:
-    kept = edges
+def _among(graph: Graph, mentions: Dataset, removed: Dataset | None, gone: Dataset | None) -> Graph:
+    """An edge that may have been a removed node's, since it has its name at a loose end, goes too."""
+    edges = graph.edges
     for end in ENDS:
-        kept = picked(kept, removed, "anti", hashed(end))
-    if lost := edges.count() - (kept := kept.cache()).count():
-        log.warning("Edges that go with the removed nodes: %s.", f"{lost:,}")
-    return kept
+        edges = picked(edges, removed, "anti", hashed(end)) if removed else edges
+    edges = attach(edges, mentions, graph.nodes)
+    if gone:
+        names, found = names_of(gone), at_ends(edges, mentions, "mention_id", "mention_id")
+        for end, column in zip(ENDS, FOUND_ENDS, strict=True):
+            found = picked(found, names, "anti", partial(_loose_names, end, column))
+        edges = without(found, *FOUND_ENDS).cache()
+    return replace(graph, edges=edges, nodes=mentions)
+
+
+def _loose_names(end: str, found: str, table: pa.Table) -> np.ndarray:
+    return np.where(values(table[found].is_null()), name_keys(end, table), 0)
+
+
+def _forgetting(graph: Graph, mentions: Dataset, gone: Dataset) -> Iterator[tuple[str, Dataset]]:
+    """The companions, without references to what has left the graph, or claims about the nodes that are `gone`."""
+    lists = {"entity_ids": (mentions, "mention_id"), "relationship_ids": (graph.edges, "id")}
+    for name, rows in graph.companions.items():
+        for column, (live, ids) in lists.items():
+            if column in rows.schema.names and ids in live.schema.names:
+                rows = with_successors(rows, column, survivors(live, ids))
+        for column in {*CLAIM_ENDS} & {*rows.schema.names}:
+            rows = picked(rows, names_of(gone), "anti", partial(name_keys, column))
+        yield name, rows.cache()
+
+
+def _combined(earlier: Graph, batch: Graph) -> Graph:
+    """Each index numbers its communities afresh, so those of two cannot be mixed."""
+    old, new = earlier.dialect, batch.dialect
+    dialect = replace(old, roles=new.roles | old.roles, spellings=new.spellings | old.spellings)
+    dialect = replace(dialect, types=old.types | new.types)
+    if new.checksum:
+        dialect = replace(dialect, checksum=new.checksum, working_folder=new.working_folder)
+    companions = earlier.companions | batch.companions
+    for name in (earlier.companions.keys() & batch.companions.keys()) - {"communities"}:
+        stored = earlier.companions[name]
+        before, after = alike(stored, placed_after(stored, batch.companions[name]))
+        companions[name] = picked(before, distinct(keys_of(after, hashed("id"))), "anti", hashed("id")).union(after)
+    return Graph(with_batch(earlier, batch), dialect, companions, earlier.nodes)

@@ -1,16 +1,17 @@
 """`export --graph`: the input's graph, with the nodes of each entity merged into one."""
 
+import posixpath
 from dataclasses import dataclass
 from typing import Literal
 
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
-from coref_spark.graphs.graph import Graph
+from coref_spark.graphs.graph import LIGHTRAG_FILE, Graph
 from coref_spark.graphs.merging import merge
-from coref_spark.graphs.writers import graphml, graphrag, neo4j
+from coref_spark.graphs.writers import graphml, graphrag, lightrag, neo4j
 from coref_spark.store import RunFolder, check_outside_runs
 from coref_spark.store.folder import Location
-from coref_spark.uris import shown
+from coref_spark.uris import is_uri, shown
 from coref_spark.wording import counted
 
 GraphFormat = Literal["graphml", "graphrag", "neo4j"]
@@ -31,28 +32,45 @@ class WrittenGraph:
     advice: tuple[str, ...]
 
     def __str__(self) -> str:
+        counts = {
+            "Parallel edges added to another": self.parallel,
+            "Edges that became loops, left out": self.loops,
+            "Edges with a missing end, left out": self.loose,
+        }
         lines = [
             f"{counted(self.nodes, 'node')} and {counted(self.edges, 'edge')} are in {self.path}.",
-            f"Parallel edges added to another: {self.parallel:,}. Edges that became loops, left out: {self.loops:,}.",
-            *([f"Edges with a missing end, left out: {self.loose:,}."] if self.loose else []),
+            *filter(None, [" ".join(f"{what}: {count:,}." for what, count in counts.items() if count)]),
         ]
         return "\n".join([*lines, *self.advice])
 
 
 def export_graph(engine: Engine, run: RunFolder, format: GraphFormat, out: str, overwrite: bool) -> WrittenGraph:
-    """`out` is a file for GraphML, and a folder for the others."""
+    """`out` is a file for GraphML, and a folder for the others. For LightRAG's graph it may be a working folder."""
     if format not in _WRITERS:
         raise InputError(f'graph is {format!r}. Give "graphml", "graphrag" or "neo4j".')
     if (graph := Graph.stored(engine, run)) is None:
         raise InputError(f"{shown(run.uri)} has no edges. Resolve a graph, or give a table's edges with --edges.")
-    _check_destination(run, Location.at(out), format)
-    merged = merge(engine, run, graph, by_relation=format == "neo4j")
-    return WrittenGraph(shown(out), **merged.counts, advice=tuple(_WRITERS[format](merged, out, overwrite)))
+    folder = _working_folder(Location.at(out)) if (format, graph.dialect.format) == ("graphml", "lightrag") else None
+    _check_destination(
+        run, Location.at(folder or out), format, "file" if format == "graphml" and not folder else "folder"
+    )
+    merged = merge(engine, run, graph, format)
+    advice = lightrag.write(merged, folder, overwrite) if folder else _WRITERS[format](merged, out, overwrite)
+    if format == "graphml" and graph.dialect.checksum and graph.dialect.id_attribute and not folder:
+        advice.append("LightRAG's stores still have the old names. For LightRAG, give a folder as --out.")
+    return WrittenGraph(shown(out), **merged.counts, advice=tuple(advice))
 
 
-def _check_destination(run: RunFolder, out: Location, format: GraphFormat) -> None:
+def _working_folder(out: Location) -> str | None:
+    """`out` if it is a folder or has no extension, or the folder around it if it has the name of LightRAG's file."""
+    path, mark, options = out.absolute_uri.partition("?") if is_uri(out.uri) else (out.absolute_uri, "", "")
+    if posixpath.basename(path) == LIGHTRAG_FILE:
+        return posixpath.dirname(path) + mark + options
+    return out.uri if not out.is_file() and (out.exists() or not posixpath.splitext(path)[1]) else None
+
+
+def _check_destination(run: RunFolder, out: Location, format: GraphFormat, wanted: str) -> None:
     run.check_outside(out.uri)
     check_outside_runs(out.uri)
-    if out.exists() and out.is_file() != (format == "graphml"):
-        found, wanted = ("file", "folder") if out.is_file() else ("folder", "file")
+    if out.exists() and (found := "file" if out.is_file() else "folder") != wanted:
         raise InputError(f"{out}: is a {found}, and --graph {format} writes a {wanted}. Choose another --out.")

@@ -1,20 +1,23 @@
 """A GraphML file or a NetworkX graph as two tables. One process reads the whole of it."""
 
+import hashlib
 import logging
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring
 
 import networkx as nx
 import pyarrow as pa
 from networkx.readwrite.graphml import GraphMLReader
 
 from coref_spark.errors import InputError
-from coref_spark.graphs.graph import ENDS, LIGHTRAG_SEPARATOR, Dialect
+from coref_spark.graphs.edges import own_attributes
+from coref_spark.graphs.graph import DIRECTED, ENDS, LIGHTRAG_SEPARATOR, XML_ID, Dialect
+from coref_spark.graphs.readers.lightrag import working_folder_of
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
 from coref_spark.tables.headers import unused
@@ -25,7 +28,7 @@ Item = tuple[Sequence[Any], dict[str, Any]]
 """A node's id or an edge's ends, and its attributes."""
 _LIGHTRAG_ID = "entity_id"
 _NUMBERED = re.compile(r"n?\d+")
-_NAMESPACE = f'<graphml xmlns="{GraphMLReader.NS_GRAPHML}">'.encode()
+_SCOPES = ("graph", "node", "edge")
 
 
 class Tables(NamedTuple):
@@ -35,63 +38,106 @@ class Tables(NamedTuple):
     ids_are_names: bool
 
 
-class _Reader(GraphMLReader):
-    """Keeps the elements as they stand. A NetworkX graph would invent missing ends, and fold repeated ids into one."""
+class _Keys:
+    """A file's declarations of attributes. NetworkX decodes the cells, since it knows the labels of yEd's drawings."""
 
-    def __init__(self) -> None:
-        super().__init__(force_multigraph=True)
-        self.nodes: list[Item] = []
-        self.edges: list[Item] = []
+    def __init__(self, root: Element) -> None:
+        self.reader = GraphMLReader()
+        self.keys: dict[str | None, dict[str, Any]] = {}
+        self.types: dict[str, str] = {}
+        self.defaults: dict[str, dict[str, Any]] = {scope: {} for scope in _SCOPES}
+        for key in root.findall("{*}key"):
+            name, kind = key.get("attr.name") or key.get("yfiles.type") or key.get("id"), key.get("attr.type", "string")
+            self.keys[key.get("id")] = {"name": name, "type": self.reader.python_type[kind]}
+            for scope in (scope for scope in _SCOPES if key.get("for", "all") in (scope, "all")):
+                self.types[f"{scope} {name}"] = kind
+                self.defaults[scope] |= self._decoded((key.get("id"), each) for each in key.findall("{*}default"))
 
-    def add_node(self, graph: nx.Graph, node: Element, keys: dict[str, Any], defaults: dict[str, Any]) -> None:
-        self.nodes.append(([node.get("id")], _defaults("node", keys, defaults) | self.decode_data_elements(keys, node)))
-        for nested in node.findall(f"{{{self.NS_GRAPHML}}}graph"):
-            self.make_graph(nested, keys, defaults, graph)
+    def attributes(self, scope: str, element: Element) -> dict[str, Any]:
+        return self.defaults[scope] | self._decoded((data.get("key"), data) for data in element.findall("{*}data"))
 
-    def add_edge(self, graph: nx.Graph, edge: Element, keys: dict[str, Any]) -> None:
-        attributes = graph.graph["edge_default"] | self.decode_data_elements(keys, edge)
-        self.edges.append(([edge.get(end) for end in ENDS], attributes))
+    def _decoded(self, cells: Iterable[tuple[Any, Element]]) -> dict[str, Any]:
+        """An empty element is an empty text, but it is no number."""
+        holder, typed = Element("holder"), []
+        for key, cell in cells:
+            if key not in self.keys:
+                raise ValueError(f'no key "{key}" is declared')
+            data = SubElement(holder, f"{{{GraphMLReader.NS_GRAPHML}}}data", key=key)
+            data.extend(cell)
+            data.text = cell.text
+            if self.keys[key]["type"] is not str:
+                data.text = (cell.text or "").strip() or None
+                typed.append(self.keys[key]["name"])
+        decoded = self.reader.decode_data_elements(self.keys, holder)
+        return {name: None if cell == "" and name in typed else cell for name, cell in decoded.items()}
 
 
 def read_graphml(file: File, settings: InputSettings) -> Tables:
-    reader, content = _Reader(), b"".join(file.blocks(settings))
+    """The elements as they stand. A NetworkX graph would invent missing ends, and fold repeated ids into one."""
+    content = b"".join(file.blocks(settings))
     cure = "Write the file again, for instance with networkx.write_graphml."
     try:
-        with warnings.catch_warnings(action="ignore"):  # that a key without a type is text
-            graphs = list(reader(string=content.replace(b"<graphml>", _NAMESPACE, 1)))
+        root = fromstring(content)
+        keys, graphs = _Keys(root), root.findall("{*}graph")
+        nodes: list[Item] = [([node.get("id")], keys.attributes("node", node)) for node in _all("node", root)]
+        edges = [_edge(keys, graph, edge) for graph in _all("graph", root) for edge in graph.findall("{*}edge")]
+        attributes = keys.attributes("graph", graphs[0]) if graphs else {}
     except (ParseError, nx.NetworkXError, ValueError, LookupError) as error:
         raise InputError(f"{file.label}: not valid GraphML ({str(error)[:200]}). {cure}") from None
     if not graphs:
         raise InputError(f"{file.label}: holds no GraphML graph. {cure}")
+    if _all("hyperedge", root):
+        raise InputError(f"{file.label}: has hyperedges, which cannot be read. Give each as a node with edges.")
     if len(graphs) > 1:
         log.warning("%s holds %d graphs, which are read as one.", file.label, len(graphs))
-    return _tables(reader.nodes, reader.edges, graphs[0])
+    directed, directions = graphs[0].get("edgedefault") == "directed", {cells[DIRECTED] for _, cells in edges}
+    if len(directions) == 1:
+        (directed,) = directions
+        edges = [(ends, {name: cell for name, cell in cells.items() if name != DIRECTED}) for ends, cells in edges]
+    tables = _tables(nodes, edges, directed, attributes)
+    dialect = replace(tables.dialect, types=keys.types)
+    if dialect.format == "lightrag":
+        dialect = replace(dialect, checksum=hashlib.sha256(content).hexdigest(), working_folder=working_folder_of(file))
+    return tables._replace(dialect=dialect)
 
 
 def from_networkx(graph: nx.Graph) -> Tables:
     nodes = [([node], attributes) for node, attributes in graph.nodes(data=True)]
-    return _tables(nodes, [(ends, attributes) for *ends, attributes in graph.edges(data=True)], graph)
+    if graph.is_multigraph():
+        edges = [(ends, cells | {XML_ID: str(key)}) for *ends, key, cells in graph.edges(data=True, keys=True)]
+    else:
+        edges = [(ends, cells) for *ends, cells in graph.edges(data=True)]
+    return _tables(nodes, edges, graph.is_directed(), graph.graph)
 
 
-def _defaults(scope: str, keys: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    return {keys[key]["name"]: value for key, value in defaults.items() if keys[key]["for"] == scope}
+def _all(tag: str, root: Element) -> list[Element]:
+    """The elements in the namespace of the root, those of nested graphs included."""
+    return list(root.iter(root.tag.removesuffix("graphml") + tag))
 
 
-def _tables(nodes: Sequence[Item], edges: Sequence[Item], graph: nx.Graph) -> Tables:
-    """LightRAG repeats each node's id in `entity_id`, which must not pass for a label."""
-    repeats = {attributes[_LIGHTRAG_ID] == ids[0] for ids, attributes in nodes if _LIGHTRAG_ID in attributes}
-    is_lightrag = repeats == {True}
-    (node_table, node_spellings), (edge_table, edge_spellings) = _table(nodes, ["mention_id"]), _table(edges, ENDS)
-    dialect = Dialect(
-        "graphml",
-        graph.is_directed(),
-        separator=LIGHTRAG_SEPARATOR if is_lightrag else "",
-        id_attribute=_LIGHTRAG_ID if is_lightrag else "",
-        spellings=node_spellings | edge_spellings,
-        attributes={str(name): value for name, value in graph.graph.items() if isinstance(value, str | int | float)},
-    )
+def _edge(keys: _Keys, graph: Element, edge: Element) -> Item:
+    directed = edge.get("directed", graph.get("edgedefault")) in ("true", "1", "directed")
+    own = {DIRECTED: directed} | ({XML_ID: edge.get("id")} if "id" in edge.attrib else {})
+    return [edge.get(end) for end in ENDS], keys.attributes("edge", edge) | own
+
+
+def _tables(nodes: Sequence[Item], edges: Sequence[Item], directed: bool, attributes: dict[Any, Any]) -> Tables:
+    """LightRAG repeats each node's id in `entity_id`, which must not pass for a label. Its early releases did not."""
+    repeats = {cells[_LIGHTRAG_ID] == ids[0] for ids, cells in nodes if _LIGHTRAG_ID in cells} == {True}
+    (node_table, spellings), (edge_table, edge_spellings) = _table(nodes, ["mention_id"]), _table(edges, ENDS)
     ids_are_names = not all(_NUMBERED.fullmatch(str(ids[0])) for ids, _ in nodes)
-    return Tables(node_table.drop_columns([_LIGHTRAG_ID] * is_lightrag), edge_table, dialect, ids_are_names)
+    is_simple = len({frozenset(ends) for ends, _ in edges}) == len(edges) and DIRECTED not in edge_table.column_names
+    is_described = ids_are_names and {"entity_type", "description"} <= {*node_table.column_names}
+    is_extracted = repeats or (is_described and not own_attributes(edge_table.column_names, extracted=True))
+    dialect = Dialect(
+        "lightrag" if is_extracted and is_simple and not directed else "graphml",
+        directed,
+        separator=LIGHTRAG_SEPARATOR if repeats or (is_extracted and "source_id" in node_table.column_names) else "",
+        id_attribute=_LIGHTRAG_ID if repeats else "",
+        spellings=spellings | edge_spellings,
+        attributes={str(name): value for name, value in attributes.items() if isinstance(value, str | int | float)},
+    )
+    return Tables(node_table.drop_columns([_LIGHTRAG_ID] * repeats), edge_table, dialect, ids_are_names)
 
 
 def _table(items: Sequence[Item], identifiers: Sequence[str]) -> tuple[pa.Table, dict[str, str]]:
@@ -107,9 +153,9 @@ def _table(items: Sequence[Item], identifiers: Sequence[str]) -> tuple[pa.Table,
 
 
 def _column(cells: list[Any]) -> pa.Array:
-    """An attribute whose values have no type in common is text."""
+    """An attribute whose values have no type in common is text. Among other types than floats, NaN is pandas' null."""
     with suppress(pa.ArrowException, OverflowError):
-        return pa.array(cells, from_pandas=True)
+        return pa.array(cells, from_pandas=not all(isinstance(cell, float | None) for cell in cells))
     return _texts(cells)
 
 

@@ -9,54 +9,77 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from lxml import etree
 
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.cleaning import nonempty
 from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
-from coref_spark.graphs.graph import ENDS, Dialect
-from coref_spark.graphs.joins import internal, with_column
-from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, Merged
-from coref_spark.graphs.writers import ENTITY_ATTRIBUTE
-from coref_spark.tables.portable import TEXT, Cells, as_text, spelled
+from coref_spark.graphs.edges import pair_keys
+from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID, Dialect
+from coref_spark.graphs.joins import REPEAT, internal, with_column, with_repeats
+from coref_spark.graphs.merged_nodes import ALIASES, ENTITY, ID, MEMBERS
+from coref_spark.graphs.merging import Merged
+from coref_spark.graphs.writers import (
+    ENTITY_ATTRIBUTE,
+    edge_attributes,
+    headed,
+    in_order,
+    node_attributes,
+    number_texts,
+)
+from coref_spark.tables.portable import TEXT, Cells, as_text, is_list
 from coref_spark.tables.writing import write_file
 
 log = logging.getLogger(__name__)
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
-_TYPES = {pa.int64(): "long", pa.float64(): "double", pa.bool_(): "boolean"}
+_TYPES = {pa.int32(): "int", pa.int64(): "long", pa.float32(): "float", pa.float64(): "double", pa.bool_(): "boolean"}
+_NARROWER = {"long": "int", "double": "float"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
-_ID, _ALIAS_TEXT = internal("id"), internal("alias text")
-_IDENTIFIERS = {"graph": (), "node": ("id",), "edge": ENDS}
-"""The XML attributes of each element, which are the first columns of its rows."""
+_XML = internal("")
+"""Begins the headers of the columns that are an element's XML attributes, and not its `data`."""
 
 
 def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
-    """A graph that came as GraphML keeps its ids, since LightRAG finds a node by its name."""
+    """A graph that came as GraphML keeps its ids."""
     dialect = merged.graph.dialect
-    node_id = "mention_id" if dialect.format == "graphml" else ENTITY
-    edges = merged.with_ends(merged.nodes, node_id)
-    edges = edges.select(*(name for name in edges.schema.names if name not in (MEMBERS, DEGREE)))
-    write_file(out, partial(_document, dialect, _nodes(merged, node_id), edges), overwrite)
-    if dialect.id_attribute:
-        return ["LightRAG's vectors of entities and relationships describe the old graph, and must be rebuilt."]
+    node_id = ID if dialect.is_graphml else ENTITY
+    write_file(out, partial(_document, dialect, _nodes(merged, node_id), _edges(merged, node_id)), overwrite)
     return []
 
 
 def _nodes(merged: Merged, node_id: str) -> Dataset:
-    dialect = merged.graph.dialect
-    nodes = with_column(merged.nodes, _ID, TEXT, lambda table: table[node_id])
-    nodes = with_column(nodes, _ALIAS_TEXT, TEXT, _aliases)
-    columns = {_ID: _ID} | ({dialect.id_attribute: "mention_id"} if dialect.id_attribute else {})
-    columns |= {name: name for name in merged.attributes()} | {"aliases": _ALIAS_TEXT, ENTITY_ATTRIBUTE: ENTITY}
-    return renamed(nodes.select(*columns.values()), list(columns))
+    dialect, nodes = merged.graph.dialect, with_column(merged.nodes, ALIASES, TEXT, _aliases)
+    columns = {f"{_XML}id": node_id} | ({dialect.id_attribute: ID} if dialect.id_attribute else {})
+    columns |= {dialect.spellings.get(name, name): name for name in node_attributes(nodes)}
+    return headed(nodes, columns | {"aliases": ALIASES, ENTITY_ATTRIBUTE: ENTITY})
 
 
 def _aliases(table: pa.Table) -> pa.ChunkedArray:
-    return nonempty(pc.binary_join(table[ALIASES], pa.scalar(ALIAS_SEPARATOR, TEXT)))
+    """A node that has gained no name keeps the text that it was given."""
+    joined = nonempty(pc.binary_join(table[ALIASES], pa.scalar(ALIAS_SEPARATOR, TEXT)))
+    if "aliases" not in table.column_names or is_list(table["aliases"].type):
+        return joined
+    return pc.if_else(pc.equal(pc.list_value_length(table[MEMBERS]), 1), as_text(table["aliases"]), joined)
+
+
+def _edges(merged: Merged, node_id: str) -> Dataset:
+    dialect, edges = merged.graph.dialect, merged.with_ends(merged.nodes, node_id)
+    if XML_ID in edges.schema.names:
+        edges = with_repeats(edges, partial(pair_keys, dialect.directed, [XML_ID]), POSITION)
+        edges = with_column(edges, XML_ID, TEXT, _distinct_ids)
+    own = {"id": XML_ID, "source": "source", "target": "target", "directed": DIRECTED}
+    columns = {_XML + header: name for header, name in own.items() if name in edges.schema.names}
+    return headed(edges, columns | {dialect.spellings.get(name, name): name for name in edge_attributes(edges)})
+
+
+def _distinct_ids(table: pa.Table) -> pa.ChunkedArray:
+    """NetworkX numbers the edges of each pair from 0, and would read two of one number as one edge."""
+    marked = pc.binary_join_element_wise(table[XML_ID], as_text(table[REPEAT]), pa.scalar("#", TEXT))
+    return pc.if_else(pc.equal(table[REPEAT], 0), table[XML_ID], marked)
 
 
 def _document(dialect: Dialect, nodes: Dataset, edges: Dataset, sink: pa.NativeFile) -> None:
     whole_graph = pa.Table.from_pylist([dialect.attributes])
     schemas = {"graph": whole_graph.schema, "node": nodes.schema, "edge": edges.schema}
-    tables: dict[str, Iterable[pa.Table]] = {"graph": [whole_graph], "node": nodes.stream(), "edge": edges.stream()}
+    tables: dict[str, Iterable[pa.Table]] = {"graph": [whole_graph], "node": in_order(nodes), "edge": in_order(edges)}
     with etree.xmlfile(sink, encoding="utf-8") as file:
         file.write_declaration()
         with file.element("graphml", xmlns=_NAMESPACE):
@@ -69,26 +92,28 @@ def _document(dialect: Dialect, nodes: Dataset, edges: Dataset, sink: pa.NativeF
 
 
 def _keys(scope: str, schema: pa.Schema, dialect: Dialect) -> Iterator[Any]:
-    for number, field in enumerate(list(schema)[len(_IDENTIFIERS[scope]) :]):
-        name = _legal(pa.array([dialect.spellings.get(field.name, field.name)]))[0].as_py()
-        about = {"for": scope, "attr.name": name, "attr.type": _TYPES.get(field.type, "string")}
-        yield etree.Element("key", {"id": f"{scope[0]}{number}"} | about)
+    for number, field in enumerate(schema):
+        if not field.name.startswith(_XML) and field.name != POSITION:
+            kind, declared = _TYPES.get(field.type, "string"), dialect.types.get(f"{scope} {field.name}")
+            kind = declared if declared and declared == _NARROWER.get(kind) else kind
+            about = {"for": scope, "attr.name": _legal(pa.array([field.name]))[0].as_py(), "attr.type": kind}
+            yield etree.Element("key", {"id": f"{scope[0]}{number}"} | about)
 
 
 def _elements(scope: str, table: pa.Table) -> Iterator[Any]:
-    columns = [column if column.type in _TYPES else _legal(as_text(column)) for column in table.columns]
+    columns = [number_texts(cells) if cells.type in _TYPES else _legal(as_text(cells)) for cells in table.columns]
     for row in zip(*(column.to_pylist() for column in columns), strict=True):
-        element = _element(scope, row)
+        element = _element(scope, table.column_names, row)
         yield from list(element) if scope == "graph" else [element]
 
 
-def _element(scope: str, row: Sequence[Any]) -> Any:
-    identifiers = _IDENTIFIERS[scope]
-    element = etree.Element(scope, dict(zip(identifiers, row, strict=False)))
-    for number, cell in enumerate(row[len(identifiers) :]):
-        if cell is not None:
-            text = repr(cell) if isinstance(cell, float) else spelled(cell)
-            etree.SubElement(element, "data", key=f"{scope[0]}{number}").text = text
+def _element(scope: str, headers: Sequence[str], row: Sequence[str | None]) -> Any:
+    element = etree.Element(scope)
+    for number, (header, cell) in enumerate(zip(headers, row, strict=True)):
+        if cell is not None and header.startswith(_XML):
+            element.set(header.removeprefix(_XML), cell)
+        elif cell is not None:
+            etree.SubElement(element, "data", key=f"{scope[0]}{number}").text = cell
     return element
 
 

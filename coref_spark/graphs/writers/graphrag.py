@@ -1,6 +1,8 @@
 """The tables of a GraphRAG output folder, with every reference to an entity or a relationship brought up to date."""
 
+import html
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,25 +10,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.evidence.cleaning import nonempty
-from coref_spark.graphs.edges import pair_keys, relation_column
-from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR
-from coref_spark.graphs.joins import KEY, Computed, grouped, hashed, with_column
-from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, NAME, Merged
-from coref_spark.graphs.pooling import text_of
-from coref_spark.graphs.writers import ENTITY_ATTRIBUTE
-from coref_spark.graphs.writers.references import successors, with_successor, with_successors
+from coref_spark.graphs.edges import column_like, pair_keys, relation_column
+from coref_spark.graphs.graph import DIRECTED, LIGHTRAG_SEPARATOR, POSITION, XML_ID
+from coref_spark.graphs.joins import (
+    KEY,
+    REPEAT,
+    Computed,
+    first_of,
+    grouped,
+    hashed,
+    internal,
+    where,
+    with_column,
+    with_repeats,
+    without,
+)
+from coref_spark.graphs.merged_nodes import ALIASES, CONTEXT, ENTITY, ID, MEMBERS, NAME, OTHER_NAMES, TYPE, chained
+from coref_spark.graphs.merging import DEGREE, Merged, with_degrees
+from coref_spark.graphs.pooling import as_lists, is_text, text_of
+from coref_spark.graphs.references import CLAIM_ENDS, successors, with_successor, with_successors
+from coref_spark.graphs.writers import ENTITY_ATTRIBUTE, beside, edge_attributes, headed, in_order, node_attributes
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.digits import as_ids
-from coref_spark.tables.portable import TEXT, TEXTS, converted, is_list
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.tables.portable import TEXT, TEXTS, Cells, converted, is_list
 from coref_spark.tables.writing import write_file
 from coref_spark.uris import child
 
-_ENTITIES = ("id", "human_readable_id", "title", "type", "description", "text_unit_ids", "frequency", "degree")
-_RELATIONSHIPS = (
-    "id", "human_readable_id", "source", "target", "description", "weight", "combined_degree", "text_unit_ids",
-)  # fmt: skip
+Columns = dict[str, tuple[pa.DataType, Computed]]
+_NUMBER = "human_readable_id"
+_UNNUMBERED = (pa.int64(), lambda table: pa.nulls(len(table), pa.int64()))
+_TITLE, _NAMES = internal("title"), internal("names")
 _TO_REBUILD = (
     "The communities, the community reports and the vectors must be rebuilt for the merged graph. Run GraphRAG's",
     "workflows create_communities, create_community_reports and generate_text_embeddings on this folder.",
@@ -34,101 +50,148 @@ _TO_REBUILD = (
 
 
 def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
-    entities = _entities(merged).cache()
-    relationships = _relationships(merged, entities).cache()
-    others = [name for name in merged.attributes() if name != "name"]
-    tables = {
-        "entities": entities.select(*dict.fromkeys([*_ENTITIES, *others, "aliases", ENTITY_ATTRIBUTE])),
-        "relationships": relationships.select(*dict.fromkeys([*_RELATIONSHIPS, *merged.graph.edges.schema.names])),
-        **dict(_companions(merged, entities, relationships)),
-    }
+    nodes, edges = with_degrees(merged.nodes, merged.edges)
+    nodes = with_column(nodes, _TITLE, TEXT, _titles)
+    nodes = grouped(nodes, hashed(_TITLE), partial(_with_distinct_titles, nodes.schema), nodes.schema).cache()
+    merged = replace(merged, nodes=nodes, edges=edges)
+    tables = {"entities": _entities(merged), "relationships": _relationships(merged), **dict(_companions(merged))}
     for name, rows in tables.items():
-        write_file(child(out, f"{name}.parquet"), partial(_parquet, rows), overwrite)
+        write_file(child(out, f"{name}.parquet"), partial(_parquet, rows.cache()), overwrite)
     return list(_TO_REBUILD)
 
 
+def _titles(table: pa.Table) -> pa.Array:
+    names = zip(text_of(NAME, table).to_pylist(), table[ENTITY].to_pylist(), strict=True)
+    return pa.array([_as_clustered(name) or entity.upper() for name, entity in names], TEXT)
+
+
+def _as_clustered(name: str) -> str:
+    """GraphRAG clusters names in this form, and then finds an entity only if its title is in it already."""
+    clustered = html.unescape(name).upper().strip()
+    return name if clustered == name else _as_clustered(clustered)
+
+
 def _entities(merged: Merged) -> Dataset:
-    """What a graph from elsewhere lacks of GraphRAG's columns is made from what it has."""
-    dialect = merged.graph.dialect
-    node_id, title = ("mention_id", "name") if dialect.format == "graphrag" else (ENTITY, NAME)
-    nodes = with_column(merged.nodes, "id", TEXT, lambda table: table[node_id])
-    nodes = with_column(nodes, "title", TEXT, lambda table: pc.coalesce(table[title], table[ENTITY]))
-    nodes = with_column(nodes, "aliases", TEXTS, lambda table: table[ALIASES])
-    nodes = with_column(nodes, ENTITY_ATTRIBUTE, TEXT, lambda table: table[ENTITY])
-    nodes = with_column(nodes, "degree", pa.int64(), lambda table: table[DEGREE])
-    nodes = with_column(nodes, "text_unit_ids", TEXTS, partial(_sources, dialect.roles.get("doc_id", "doc_id")))
-    nodes = _completed(
-        nodes,
-        type=(TEXT, partial(text_of, "entity_type")),
-        description=(TEXT, partial(text_of, "context")),
-        frequency=(pa.int64(), partial(_lengths, "text_unit_ids")),
-    )
-    return grouped(nodes, hashed("title"), partial(_with_distinct_titles, nodes.schema), nodes.schema)
+    """A given title that GraphRAG could not find is kept beside the new one."""
+    nodes, dialect = merged.nodes, merged.graph.dialect
+    sources = dialect.roles.get("doc_id") or column_like("doc_id", nodes.schema.names)
+    made: Columns = {
+        "id": (TEXT, first_of(ENTITY)),
+        _NUMBER: _UNNUMBERED,
+        "title": (TEXT, first_of(_TITLE)),
+        "type": (TEXT, partial(text_of, TYPE)),
+        "description": (TEXT, partial(text_of, CONTEXT)),
+        "text_unit_ids": (TEXTS, partial(_sources, sources)),
+        "frequency": (pa.int64(), lambda table: _lengths(_sources(sources, table))),
+        "degree": (pa.int64(), first_of(DEGREE)),
+        "aliases": (TEXTS, first_of(ALIASES)),
+        ENTITY_ATTRIBUTE: (TEXT, first_of(ENTITY)),
+    }
+    given = node_attributes(nodes)
+    if "aliases" in given and is_list(nodes.schema.field("aliases").type):
+        given.remove("aliases")
+    if dialect.format != "graphrag":
+        return _completed(nodes, made, given, _fitting(nodes, made))
+    is_retitled = where(nodes, lambda table: pc.not_equal(text_of("title", table), table[_TITLE])).collect(1)
+    return _completed(nodes, made, given, {*given} - {"aliases", *(["title"] if is_retitled else [])})
+
+
+def _relationships(merged: Merged) -> Dataset:
+    edges = with_repeats(merged.with_ends(merged.nodes, _TITLE), partial(pair_keys, True, []), POSITION)
+    names = edges.schema.names
+    made: Columns = {
+        "id": (TEXT, lambda table: as_ids(hash_pairs(pair_keys(True, [], table), values(table[REPEAT])), "r")),
+        _NUMBER: _UNNUMBERED,
+        "source": (TEXT, first_of("source")),
+        "target": (TEXT, first_of("target")),
+        "description": (TEXT, partial(text_of, column_like("description", names) or relation_column(edges.schema))),
+        "weight": (pa.float64(), partial(_weights, column_like("weight", names))),
+        "combined_degree": (pa.int64(), first_of(DEGREE)),
+        "text_unit_ids": (TEXTS, partial(_sources, column_like("source_id", names))),
+    }
+    if merged.graph.dialect.format == "graphrag":
+        given = [name for name in merged.graph.edges.schema.names if name != POSITION]
+        fitting = {*given} - {"weight"}
+    else:
+        given = [*edge_attributes(edges), *(name for name in (DIRECTED, XML_ID) if name in names)]
+        fitting = _fitting(edges, made)
+    is_weighted = "weight" in names and not where(
+        edges, lambda table: table["weight"].is_null(nan_is_null=True)
+    ).collect(1)
+    return _completed(edges, made, given, fitting | ({"weight"} if is_weighted else set()))
+
+
+def _fitting(rows: Dataset, made: Columns) -> set[str]:
+    """The attributes of a graph from elsewhere that mean what GraphRAG's columns of their names do."""
+    fits = {"type": is_text, "description": is_text, "text_unit_ids": is_list}
+    return {
+        field.name
+        for field in rows.schema
+        if field.name in made and field.name in fits and fits[field.name](field.type)
+    }
+
+
+def _completed(rows: Dataset, made: Columns, given: list[str], fitting: set[str]) -> Dataset:
+    """The `given` columns, and those of GraphRAG's that no `fitting` one stands for."""
+    made = {name: column for name, column in made.items() if name not in fitting}
+    for name, (kind, cells) in made.items():
+        rows = with_column(rows, internal(f"made {name}"), kind, cells)
+    columns = {name: name for name in given} | {name: internal(f"made {name}") for name in made}
+    return headed(rows, columns | beside(made, given))
+
+
+def _weights(name: str | None, table: pa.Table) -> np.ndarray:
+    """GraphRAG cannot cluster an edge without a weight."""
+    return np.nan_to_num(values(table[name]).astype(float), nan=1.0) if name else np.ones(len(table))
 
 
 def _with_distinct_titles(schema: pa.Schema, table: pa.Table) -> pa.Table:
     """Relationships refer to their ends by title, so a shared title gets the entity id appended."""
     _, groups, sizes = np.unique(values(table[KEY]), return_inverse=True, return_counts=True)
-    marked = pc.binary_join_element_wise(table["title"], table[ENTITY], pa.scalar(" #", TEXT))
-    titles = pc.if_else(sizes[groups] > 1, marked, table["title"])
-    return table.select(schema.names).set_column(schema.get_field_index("title"), "title", titles)
+    marked = pc.binary_join_element_wise(table[_TITLE], pc.utf8_upper(table[ENTITY]), pa.scalar(" #", TEXT))
+    return with_columns(table, schema, **{_TITLE: pc.if_else(sizes[groups] > 1, marked, table[_TITLE])})
 
 
-def _relationships(merged: Merged, entities: Dataset) -> Dataset:
-    edges = with_column(merged.with_ends(entities, "title"), "combined_degree", pa.int64(), lambda table: table[DEGREE])
-    sources = "text_unit_ids" if "text_unit_ids" in edges.schema.names else "source_id"
-    return _completed(
-        with_column(edges, "text_unit_ids", TEXTS, partial(_sources, sources)),
-        id=(TEXT, lambda table: as_ids(pair_keys(True, None, table), "r")),
-        description=(TEXT, partial(text_of, relation_column(edges.schema))),
-    )
-
-
-def _completed(rows: Dataset, **columns: tuple[pa.DataType, Computed]) -> Dataset:
-    columns["human_readable_id"] = (pa.int64(), lambda table: pa.nulls(len(table), pa.int64()))
-    for name, (kind, cells) in columns.items():
-        rows = rows if name in rows.schema.names else with_column(rows, name, kind, cells)
-    return rows
-
-
-def _sources(name: str, table: pa.Table) -> pa.Array:
+def _sources(name: str | None, table: pa.Table) -> pa.Array:
     if name in table.column_names and is_list(table[name].type):
         return converted(whole(table[name]), TEXTS)
     lists = pc.split_pattern_regex(nonempty(text_of(name, table)), rf"{LIGHTRAG_SEPARATOR}|,\s*")
     return lists.fill_null(pa.scalar([], TEXTS))
 
 
-def _companions(merged: Merged, entities: Dataset, relationships: Dataset) -> Iterator[tuple[str, Dataset]]:
-    ids = {"entity_ids": entities, "relationship_ids": relationships}
+def _companions(merged: Merged) -> Iterator[tuple[str, Dataset]]:
+    nodes = with_column(merged.nodes, _NAMES, TEXTS, lambda table: as_lists(whole(table[NAME])))
+    nodes = with_column(nodes, _NAMES, TEXTS, partial(chained, _NAMES, OTHER_NAMES))
+    lists = {"entity_ids": (nodes, ID), "relationship_ids": (merged.edges, "id")}
     for name, rows in merged.graph.companions.items():
-        for column in ids.keys() & set(rows.schema.names):
-            rows = with_successors(rows, column, successors(ids[column], MEMBERS, "id"))
-        for column in {"subject_id", "object_id"} & set(rows.schema.names):
-            rows = with_successor(rows, column, successors(entities, ALIASES, "title"))
+        for column, (members, ids) in lists.items():
+            if column in rows.schema.names and ids in members.schema.names:
+                rows = with_successors(rows, column, successors(members, MEMBERS, ids))
+        for column in {*CLAIM_ENDS} & {*rows.schema.names}:
+            rows = with_successor(rows, column, successors(nodes, _NAMES, _TITLE))
         if name == "communities" and "entity_ids" in rows.schema.names:
-            rows = with_column(rows, "size", pa.int64(), partial(_lengths, "entity_ids"))
+            rows = with_column(rows, "size", pa.int64(), lambda table: _lengths(table["entity_ids"]))
         yield name, rows
 
 
-def _lengths(name: str, table: pa.Table) -> pa.ChunkedArray:
-    return pc.list_value_length(table[name]).fill_null(0).cast(pa.int64())
+def _lengths(lists: Cells) -> Cells:
+    return pc.list_value_length(lists).fill_null(0).cast(pa.int64())
 
 
 def _parquet(rows: Dataset, sink: pa.NativeFile) -> None:
     """Answers cite a row by its `human_readable_id`, so where rows lack one or share one, all are numbered anew."""
-    schema, written = rows.schema, 0
-    at = schema.get_field_index("human_readable_id")
+    schema, written = without(rows, POSITION).schema, 0
+    at = schema.get_field_index(_NUMBER)
     renumbered = at >= 0 and _is_misnumbered(rows)
     with pq.ParquetWriter(sink, schema) as writer:
-        for table in rows.stream():
+        for table in in_order(rows):
             numbers, written = pa.array(np.arange(written, written + len(table))), written + len(table)
             writer.write_table(table.set_column(at, schema[at], numbers.cast(schema[at].type)) if renumbered else table)
 
 
 def _is_misnumbered(rows: Dataset) -> bool:
-    name = "human_readable_id"
-    numbers = with_column(rows.select(name), name, TEXT, partial(text_of, name))
-    return bool(grouped(numbers, hashed(name), _faulty, numbers.schema).collect(1))
+    numbers = with_column(rows.select(_NUMBER), _NUMBER, TEXT, partial(text_of, _NUMBER))
+    return bool(grouped(numbers, hashed(_NUMBER), _faulty, numbers.schema).collect(1))
 
 
 def _faulty(table: pa.Table) -> pa.Table:

@@ -4,25 +4,33 @@ import re
 import shlex
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.cleaning import nonempty
-from coref_spark.graphs.edges import relation_column
-from coref_spark.graphs.graph import ENDS
+from coref_spark.graphs.edges import column_like, relation_column
+from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID
 from coref_spark.graphs.joins import internal, where, with_column
-from coref_spark.graphs.merging import ALIASES, DEGREE, ENTITY, MEMBERS, NAME, Merged
-from coref_spark.graphs.pooling import text_of
-from coref_spark.kernels.buffers import whole
+from coref_spark.graphs.merged_nodes import ALIASES, ENTITY, MEMBERS, NAME, TYPE
+from coref_spark.graphs.merging import Merged
+from coref_spark.graphs.pooling import is_number, is_text, text_of
+from coref_spark.graphs.writers import beside, edge_attributes, headed, in_order, node_attributes, number_texts
+from coref_spark.kernels.buffers import values, whole
 from coref_spark.tables.headers import unused
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
 from coref_spark.tables.writing import write_file
 from coref_spark.uris import child, shown
 
 NODE_LABEL, RELATIONSHIP_TYPE = "Entity", "RELATED_TO"
-_TYPES = {pa.int64(): "long", pa.float64(): "double", pa.float32(): "float", pa.bool_(): "boolean", pa.date32(): "date"}
+READ_BUFFER = 4 << 20
+"""The bytes that the importer reads at a time, unless it is told more. A row must fit."""
+_TYPES = {
+    pa.int32(): "int", pa.int64(): "long", pa.float32(): "float", pa.float64(): "double",
+    pa.bool_(): "boolean", pa.date32(): "date",
+}  # fmt: skip
 _DELIMITERS = {";": ";", "\x1f": "U+001F"}
 """The separators of an array's items, and how each is named to the importer, which cannot escape one."""
 _HEADER_SYNTAX = re.compile(r"[:(){}\[\]\r\n]")
@@ -31,42 +39,67 @@ _KIND = internal("kind")
 
 def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
     files = {"nodes": _nodes(merged), "relationships": _relationships(merged)}
-    clash = any(where(rows.select(*headers), _has_semicolon).collect(1) for rows, headers in files.values())
+    clash = any(where(rows, _has_semicolon).collect(1) for rows in files.values())
     delimiter, options = "\x1f" if clash else ";", []
-    for name, (rows, headers) in files.items():
+    widths: list[int] = []
+    for name, rows in files.items():
         uri = child(out, f"{name}.csv")
-        write_file(uri, partial(_csv, rows.select(*headers), list(headers.values()), delimiter), overwrite)
+        write_file(uri, partial(_csv, rows, delimiter, widths), overwrite)
         options.append(f"--{name}={shown(uri)}")
     options += [f"--array-delimiter={_DELIMITERS[delimiter]}", "--multiline-fields=true"]
+    if (needed := 2 * max(widths, default=0)) > READ_BUFFER:  # each quote is written twice
+        options.append(f"--read-buffer-size={needed}")
     return ["Load it with:", f"  neo4j-admin database import full neo4j {shlex.join(options)}"]
 
 
-def _nodes(merged: Merged) -> tuple[Dataset, dict[str, str]]:
-    """The rows, and the header of each column that is written."""
+def _nodes(merged: Merged) -> Dataset:
+    """A given `name` is that of the entity as it was written, and a given list of `aliases` is within the new one."""
     nodes = with_column(merged.nodes, _KIND, TEXTS, _labels)
-    headers = {ENTITY: "entity_id:ID", NAME: "name", ALIASES: "aliases:string[]", MEMBERS: "mention_ids:string[]"}
-    attributes = [name for name in merged.attributes() if name != "name"]
-    return nodes, _with_properties(headers, nodes.schema, attributes) | {_KIND: ":LABEL"}
+    made = {"entity_id:ID": ENTITY, "name": NAME, "aliases:string[]": ALIASES, "mention_ids:string[]": MEMBERS}
+    given = {name: nodes.schema.field(name).type for name in node_attributes(nodes)}
+    if "name" in given and is_text(given["name"]):
+        made["name"] = "name"
+    attributes = [
+        name for name in given if name not in made.values() and (name != "aliases" or not is_list(given[name]))
+    ]
+    return headed(nodes, _with_properties(made, nodes, attributes) | {":LABEL": _KIND})
 
 
-def _relationships(merged: Merged) -> tuple[Dataset, dict[str, str]]:
-    edges = with_column(merged.edges, _KIND, TEXT, partial(_types, relation_column(merged.edges.schema)))
-    attributes = [name for name in merged.edges.schema.names if name not in (*ENDS, MEMBERS, DEGREE)]
-    headers = {"source": ":START_ID", "target": ":END_ID", _KIND: ":TYPE"}
-    return edges, _with_properties(headers, edges.schema, attributes)
+def _relationships(merged: Merged) -> Dataset:
+    edges, schema = merged.edges, merged.edges.schema
+    edges = with_column(
+        edges, _KIND, TEXT, partial(_types, column_like("relation", schema.names) or relation_column(schema))
+    )
+    attributes = [*edge_attributes(edges), *(name for name in (DIRECTED, XML_ID) if name in schema.names)]
+    return headed(
+        edges, _with_properties({":START_ID": "source", ":END_ID": "target", ":TYPE": _KIND}, edges, attributes)
+    )
 
 
-def _with_properties(headers: dict[str, str], schema: pa.Schema, attributes: list[str]) -> dict[str, str]:
-    for name in attributes:
-        kind, taken = schema.field(name).type, {header.partition(":")[0] for header in headers.values()}
-        suffix = f"{_TYPES.get(kind.value_type, 'string')}[]" if is_list(kind) else _TYPES.get(kind)
-        header = unused(_HEADER_SYNTAX.sub("_", name), taken)
-        headers = headers | {name: f"{header}:{suffix}" if suffix else header}
-    return headers
+def _with_properties(made: dict[str, str], rows: Dataset, attributes: list[str]) -> dict[str, str]:
+    """The column under each header."""
+    columns, taken = dict(made), {header.partition(":")[0] for header in made}
+    for header, name in beside(taken, attributes).items():
+        taken.add(header := unused(_HEADER_SYNTAX.sub("_", header), taken))
+        columns[header + _suffix(rows, name)] = name
+    return columns
+
+
+def _suffix(rows: Dataset, name: str) -> str:
+    """An array cannot hold a null. Among floats it is NaN, but whole numbers with a gap must be text."""
+    if not is_list(kind := rows.schema.field(name).type):
+        return f":{_TYPES[kind]}" if kind in _TYPES else ""
+    has_gaps = not pa.types.is_floating(kind.value_type) and where(rows.select(name), _has_null_item).collect(1)
+    return f":{'string' if has_gaps else _TYPES.get(kind.value_type, 'string')}[]"
+
+
+def _has_null_item(table: pa.Table) -> np.ndarray:
+    """For every row, whether the batch has one."""
+    return np.full(len(table), whole(table[0]).flatten().null_count > 0)
 
 
 def _labels(table: pa.Table) -> pa.Array:
-    types = pc.utf8_trim_whitespace(text_of("entity_type", table))
+    types = pc.utf8_trim_whitespace(text_of(TYPE, table))
     both = pc.utf8_replace_slice(types, 0, 0, f"{NODE_LABEL}\x1f")
     return pc.split_pattern(pc.utf8_rtrim(both, "\x1f"), "\x1f")
 
@@ -80,20 +113,23 @@ def _has_semicolon(table: pa.Table) -> pa.Array:
     found = pa.repeat(False, len(table))
     for column in table.columns:
         if is_list(column.type):
-            found = pc.or_(found, pc.match_substring(_joined(whole(column), ""), ";").fill_null(False))
+            found = pc.or_(found, pc.match_substring(_texts(whole(column), ""), ";").fill_null(False))
     return found
 
 
-def _joined(lists: pa.Array, delimiter: str) -> pa.Array:
+def _texts(cells: pa.Array, delimiter: str) -> pa.Array:
     """An empty list is null, so that the node lacks the property."""
-    texts = relisted(lists, as_text(lists.flatten()).fill_null(""))
-    return nonempty(pc.binary_join(texts, pa.scalar(delimiter, TEXT)))
+    if not is_list(cells.type):
+        return number_texts(cells) if is_number(cells.type) else as_text(cells)
+    items = _texts(cells.flatten(), delimiter).fill_null("NaN" if pa.types.is_floating(cells.type.value_type) else "")
+    return nonempty(pc.binary_join(relisted(cells, items), pa.scalar(delimiter, TEXT)))
 
 
-def _csv(rows: Dataset, headers: list[str], delimiter: str, sink: pa.NativeFile) -> None:
-    """Unlike a table for people, it has no apostrophe before a formula: the database is to get names as they are."""
-    schema = pa.schema(zip(headers, [TEXT if is_list(kind) else kind for kind in rows.schema.types], strict=True))
+def _csv(rows: Dataset, delimiter: str, widths: list[int], sink: pa.NativeFile) -> None:
+    """Add each batch's widest row to `widths`. No apostrophe guards a formula: a database gets names as they are."""
+    schema = pa.schema([(name, TEXT) for name in rows.schema.names if name != POSITION])
     with csv.CSVWriter(sink, schema) as writer:
-        for table in rows.stream():
-            columns = [_joined(whole(cells), delimiter) if is_list(cells.type) else cells for cells in table.columns]
+        for table in in_order(rows):
+            columns = [_texts(whole(cells), delimiter) for cells in table.columns]
+            widths.append(int(np.sum([values(pc.binary_length(cells).fill_null(0)) + 3 for cells in columns], 0).max()))
             writer.write_table(pa.table(columns, schema=schema))

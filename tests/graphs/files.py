@@ -67,7 +67,14 @@ def write_graphrag(folder):
 
 
 def resolved(graph, identify=str, **options):
-    same = [(*names, "same") for names in ENTITIES if len(names) > 1]
-    different = [(one[0], other[0], "different") for one, other in combinations(ENTITIES, 2)]
-    pairs = [(identify(left), identify(right), relation) for left, right, relation in same + different]
+    return resolved_as(graph, [list(map(identify, names)) for names in ENTITIES], **options)
+
+
+def resolved_as(graph, entities, **options):
+    pairs = [(ids[0], other, "same") for ids in entities for other in ids[1:]]
+    pairs += [(one[0], other[0], "different") for one, other in combinations(entities, 2)]
     return coref_spark.resolve(graph, constraints=pd.DataFrame(pairs, columns=["left", "right", "relation"]), **options)
+
+
+def tables_in(folder):
+    return {file.stem: pd.read_parquet(file) for file in folder.glob("*.parquet")}

@@ -1,4 +1,4 @@
-"""References to nodes and edges that have been merged into others."""
+"""References in GraphRAG's other tables to nodes and edges that have been merged into others, or removed."""
 
 from functools import partial
 
@@ -8,10 +8,12 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, with_column
-from coref_spark.graphs.pooling import as_lists, united
+from coref_spark.graphs.pooling import as_lists, text_of, united
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.tables.portable import TEXT, TEXTS, converted
 
+CLAIM_ENDS = ("subject_id", "object_id")
+"""The columns of `covariates` that hold titles."""
 _SUCCESSORS = pa.schema([("old", TEXT), ("new", TEXT)])
 _ITEMS = pa.schema([("id", TEXT), ("place", pa.int64()), ("old", TEXT)])
 _LISTS = pa.schema([("id", TEXT), ("items", TEXTS)])
@@ -22,6 +24,12 @@ def successors(rows: Dataset, old: str, new: str) -> Dataset:
     """For each item of the lists in the column `old`, the `new` of its row; the least, if it is in several."""
     pairs = rows.select(old, new).map(_pairs, _SUCCESSORS)
     return grouped(pairs, hashed("old"), _least, _SUCCESSORS).cache()
+
+
+def survivors(rows: Dataset, column: str) -> Dataset:
+    """As `successors`, where each id succeeds itself."""
+    rows = with_column(rows.select(column), column, TEXT, partial(text_of, column))
+    return successors(with_column(rows, _FOUND, TEXTS, lambda table: as_lists(whole(table[0]))), _FOUND, column)
 
 
 def with_successor(rows: Dataset, column: str, known: Dataset) -> Dataset:

@@ -9,7 +9,7 @@ import pytest
 import coref_spark
 from coref_spark.cli import main
 from coref_spark.errors import InputError
-from tests.graph_files import EDGES, NODES, lightrag, node_id, write_graphrag
+from tests.graphs.files import EDGES, NODES, lightrag, node_id, write_graphrag
 
 PEOPLE = pd.DataFrame({"id": ["1", "2", "3", "4"], "label": ["Ada Quill", "Bo Marsh", "Bo Marsh", "Cy Thorne"]})
 

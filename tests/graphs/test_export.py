@@ -1,4 +1,4 @@
-"""`export --graph`. tests/graph_consumers.py loads the same files with the tools that they are for."""
+"""`export --graph`. consumers.py loads the same files with the tools that they are for."""
 
 import networkx as nx
 import pandas as pd
@@ -7,7 +7,7 @@ import pytest
 import coref_spark
 from coref_spark.cli import main
 from coref_spark.errors import InputError
-from tests.graph_files import ENTITIES, ODD, lightrag, node_id, resolved, write_graphrag
+from tests.graphs.files import ENTITIES, ODD, lightrag, node_id, resolved, resolved_as, tables_in, write_graphrag
 
 
 @pytest.fixture(scope="module")
@@ -18,10 +18,6 @@ def run():
 def one_of(names, found):
     (name,) = set(names) & set(found)
     return name
-
-
-def tables_in(folder):
-    return {file.stem: pd.read_parquet(file) for file in folder.glob("*.parquet")}
 
 
 def test_graphml_keeps_lightrags_conventions(run, tmp_path, capsys):
@@ -49,7 +45,8 @@ def test_graphrag_has_no_reference_to_what_was_merged(tmp_path):
         list(after[name])[: rows.shape[1]] == list(rows) for name, rows in before.items() if name != "covariates"
     )
     entities, relationships = after["entities"].set_index("title"), after["relationships"]
-    ada = entities.loc[one_of(ENTITIES[0], entities.index)]
+    ada = entities.loc["ADA QUILL"]
+    assert ada["original_title"] in ENTITIES[0]
     assert (sorted(ada["text_unit_ids"]), ada["frequency"], ada["degree"]) == (["c1", "c2", "c3"], 4, 2)
     assert {*relationships["source"], *relationships["target"]} == set(entities.index)
     assert (sorted(relationships["weight"]), list(relationships["combined_degree"])) == ([4.0, 5.5], [3, 3])
@@ -87,13 +84,14 @@ def test_direction_relations_and_given_loops_survive(tmp_path):
     edges = pd.DataFrame([(*nodes["name"][[one, other]], kind) for one, other, kind in rows])
     run = coref_spark.resolve(nodes, edges=edges.set_axis(["Source", "Target", "Relation"], axis=1))
     coref_spark.export(run, tmp_path / "neo4j", graph="neo4j")
-    found = pd.read_csv(tmp_path / "neo4j" / "relationships.csv").set_index(":TYPE")["weight:double"]
-    assert found.to_dict() == {"keeps": 2, "owns": 1, "houses": 1, "lights": 1}
+    found = pd.read_csv(tmp_path / "neo4j" / "relationships.csv")
+    assert list(found) == [":START_ID", ":END_ID", ":TYPE", "Relation"]
+    assert sorted(found[":TYPE"]) == sorted(kind for *_, kind in rows)
     assert "note_ x" in pd.read_csv(tmp_path / "neo4j" / "nodes.csv")
     coref_spark.export(run, tmp_path / "merged.graphml", graph="graphml")
     graph = nx.read_graphml(tmp_path / "merged.graphml")
-    found = {edge["weight"]: sorted(edge["relation"].split("; ")) for *_, edge in graph.edges(data=True)}
-    assert (type(graph), graph.number_of_edges(), found[3]) == (nx.DiGraph, 3, ["keeps", "owns"])
+    number = {node: list(nodes["name"]).index(name) for node, name in graph.nodes(data="name")}
+    assert sorted((number[one], number[other], kind) for one, other, kind in graph.edges(data="Relation")) == rows
 
 
 def test_nothing_is_written_over_or_into_a_run(run, example_run, tmp_path):
@@ -122,7 +120,8 @@ def test_spark_gives_the_same_graph(spark, tmp_path):
 def test_given_aliases_are_split_as_they_are_for_evidence(written, tmp_path):
     graph = nx.Graph([("a", "b")])
     graph.nodes["a"].update(name="Ada Lovelace", aliases=written)
-    graph.nodes["b"].update(name="Charles Babbage")
-    file = tmp_path / "merged.graphml"
-    coref_spark.export(coref_spark.resolve(graph), file, graph="graphml")
-    assert nx.get_node_attributes(nx.read_graphml(file), "aliases") == {"a": "Ada King|AAL"}
+    graph.nodes["b"].update(name="Charles Babbage", aliases=written)
+    graph.add_node("c", name="A. Lovelace")
+    coref_spark.export(resolved_as(graph, ["ac", "b"]), file := tmp_path / "merged.graphml", graph="graphml")
+    alone = written if isinstance(written, str) else "Ada King|AAL"
+    assert nx.get_node_attributes(nx.read_graphml(file), "aliases") == {"a": "A. Lovelace|Ada King|AAL", "b": alone}
