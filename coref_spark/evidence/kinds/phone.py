@@ -50,8 +50,10 @@ def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Ar
 
 
 def _first_number(texts: pa.Array) -> pa.Array:
+    """Few cells have an ending, and finding those costs far less than capturing a group in every cell."""
     for pattern in _ENDINGS:
-        texts = pc.replace_substring_regex(texts, pattern, r"\1")
+        ended = pc.match_substring_regex(texts, pattern).fill_null(False)
+        texts = pc.replace_with_mask(texts, ended, pc.replace_substring_regex(texts.filter(ended), pattern, r"\1"))
     return texts
 
 
