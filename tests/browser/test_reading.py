@@ -122,9 +122,10 @@ def test_what_an_update_changed_and_where_old_ids_lead(visit, tmp_path):
     options = ("--remove", tmp_path / "gone.csv", "--constraints", tmp_path / "pairs.csv", "--out", tmp_path / "new")
     run_command("update", run, tmp_path / "more.csv", *options)
     page, old = visit(tmp_path / "new", "changes"), entity_of(run)
-    said = ("from 2 to 3 mentions", "Bo Zyx went into", "Bo Zyx c came from Bo Zyx", "Cy Warp", "new was added")
-    for text in (*said, "1 constraint is new", "Ada Quill a = Bo Zyx c"):
+    said = ("from 2 to 3 mentions", "Bo Zyx went into", "Bo Zyx c came from Bo Zyx", "new was added")
+    for text in (*said, "A mention was removed", "1 constraint is new", "Ada Quill a = Bo Zyx c"):
         expect(page.locator("main")).to_contain_text(text)
+    assert "Cy Warp" not in page.content()
     for id_, fate, shown in ((old["c"], "merged into", [old["a"]]), (old["d"], "removed", []), ("e1", "is not", [])):
         page.evaluate("(id) => (location.hash = `entities/${id}`)", id_)
         expect(page.get_by_role("alert")).to_contain_text(fate)

@@ -7,6 +7,7 @@ import pytest
 
 import coref_spark as cs
 from tests.commands import rows_of
+from tests.graphs.files import node_id, resolved, write_graphrag
 from tests.updating import PEOPLE
 
 ERASED = {
@@ -99,6 +100,13 @@ def test_nor_among_the_edges(tmp_path):
     first = cs.resolve(table(*OTHERS, ERASED), edges=pd.DataFrame(ends, columns=["source", "target", "relation"]))
     cs.update(first, remove=["gone-7731"], config=REPAIR, out=tmp_path / "run")
     assert traces_in(tmp_path) == set()
+
+
+def test_nor_in_the_other_tables_of_graphrag(tmp_path):
+    gone = [node_id("Ada Quill"), node_id("ADA QUILL")]
+    first = resolved(write_graphrag(tmp_path / "index"), node_id)
+    cs.update(first, remove=gone, config=REPAIR, out=tmp_path / "new/run")
+    assert traces_in(tmp_path / "new", [*gone, "ada quill", "mainland"]) == set()
 
 
 def test_the_history_says_which_entity_lost_a_mention_and_still_names_the_others(tmp_path):
