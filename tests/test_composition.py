@@ -134,7 +134,7 @@ def test_batches_and_refreshes_compose_alike(engine):
     assert rows_of(of_table(rows, first.columns)) == rows_of(first)
     assert rows_of(of_table({"vorname": ["Eva"]}, first.columns))[0]["name"] == "Eva"
     for known in ((), first.columns):
-        again = understand_again(first.rows, InputSettings(), first.columns, known, "the run")
+        again = understand_again(first.given[""], first.rows, InputSettings(), first.columns, known)
         assert (again.columns, rows_of(again)) == (first.columns, rows_of(first))
 
 

@@ -128,7 +128,7 @@ def test_an_update_takes_each_table_in_its_own_terms(folder, refresh_after):
     config = {"update": {"refresh_after": refresh_after}}
     new = cs.update(folder / "run", pd.DataFrame([row]), side="right", remove=["18"], constraints=pairs, config=config)
     assert links_of(new) == TRUE - {("4", "19"), ("5", "18")} | {("0", "new"), ("1", "0")}
-    assert len(cs.export(cs.update(new, remove=["2"]), links=True, unmatched="both")) == 23
+    assert len(cs.export(cs.update(new, remove=["2"], side="left"), links=True, unmatched="both")) == 23
 
 
 def test_ids_that_do_not_overlap_stay_as_they_are():

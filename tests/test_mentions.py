@@ -212,7 +212,7 @@ def test_notation_is_settled_by_the_column_or_a_setting():
     assert column_of(["1.234", "2,5"]).notation == ","
     assert column_of(["01/02/2024"], date_order="dmy").notation == "dmy"
     with pytest.raises(InputError, match=r'column "x": "01/02/2024".*input\.date_order'):
-        column_of(["01/02/2024"])
+        column_of(["01/02/2024", "2024-02-01"])
 
 
 def test_spread_and_centre():

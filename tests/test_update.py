@@ -116,12 +116,12 @@ def test_rows_without_ids_are_known_again_by_their_content(runs):
 
 
 def test_a_known_id_with_new_content_replaces_the_mention(runs, first):
-    edited = {"mention_id": OLD[0]["mention_id"], "name": "Xqzvy Wwkpt"}
+    edited = {"mention_id": OLD[0]["mention_id"], "name": "Xqzvy Wwkpt", "context": "", "doc_id": None}
     second = runs.update(first, [edited])
     check_whole(second, ids(OLD))
     check_changes(first, second)
     assert {edited["mention_id"]} in members_of(second).values()
-    assert edited | dict.fromkeys(["context", "doc_id", "entity_type"]) in rows_of(second, "mentions")
+    assert OLD[0] | edited in rows_of(second, "mentions")
 
 
 def tokens_of(run):
@@ -212,9 +212,11 @@ def test_out_must_lie_apart_from_the_run(first, inside, capsys):
 def test_the_same_update_again_finds_its_run_and_another_is_refused(runs, first, capsys):
     second = runs.update(first, NEW)
     before = contents(second)
-    assert main(["update", str(first), str(runs.file(NEW[::-1])), "--out", str(second)]) == 0
+    assert main(["update", str(first), str(runs.file(NEW)), "--out", str(second)]) == 0
+    assert main(["update", str(first), str(runs.file(NEW[::-1])), "--out", str(second)]) == 2
+    assert "differs in headers, order or labels" in capsys.readouterr().err
     assert main(["update", str(first), str(runs.file(NEW[1:])), "--out", str(second)]) == 2
-    assert "differs in input" in capsys.readouterr().err and contents(second) == before
+    assert "labels (table), input" in capsys.readouterr().err and contents(second) == before
 
 
 def _rewritten(change):
@@ -260,12 +262,15 @@ def test_either_engine_refuses_a_damaged_page(engine, first, tmp_path):
         engine.read_parquet(str(copy / "forest")).cache()
 
 
-def test_the_number_of_entities_holds_through_chained_updates(runs, capsys):
-    run = runs.resolve(OLD, "--entities", "2")
-    for batch in (NEW[:1], None, NEW[1:]):
-        run = runs.update(run, batch or OLD[:1])
-        assert len(members_of(run)) == 2
-    assert capsys.readouterr().err.count("keeps to --entities 2") == 2
+@pytest.mark.parametrize("entities", [2, 20, 100])
+def test_a_given_number_of_entities_does_not_bind_strangers(runs, entities):
+    run = runs.resolve(OLD, "--entities", entities)
+    strangers = [{"mention_id": name, "name": name} for name in ("Xqzvy Wwkpt", "Olufemi Abernathy", "Yuki Drummond")]
+    later = runs.update(runs.update(run, strangers[:1]), strangers[1:])
+    assert members_of(later).items() >= members_of(run).items()
+    assert len(members_of(later)) == len(members_of(run)) + len(strangers)
+    refreshed = members_of(runs.update(later, NEW, config="update.refresh_after = 0"))
+    assert all({row["mention_id"]} in refreshed.values() for row in strangers)
 
 
 def test_a_header_that_is_named_must_be_in_the_batch(runs, first, capsys):

@@ -13,9 +13,9 @@ from coref_spark.api.tables import table_of
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.store import RunFolder
-from coref_spark.tables.headers import unused
+from coref_spark.tables.headers import ADDED, unused, without_clashes
 from coref_spark.tables.portable import TEXT
-from coref_spark.views.export.rows import ADDED, named_assignments, without_clashes
+from coref_spark.views.export.rows import named_assignments
 
 log = logging.getLogger(__name__)
 IdsOf = Callable[[pa.Table], pa.Array]

@@ -15,6 +15,7 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
+from coref_spark.tables.recasting import unmixed
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -63,6 +64,7 @@ class Frames:
         return self.on_spark() if self.kind == "spark" else LocalEngine()
 
     def from_dataset(self, rows: Dataset) -> Any:
+        rows = unmixed(rows)
         return self.on_spark().to_frame(rows) if self.kind == "spark" else self.from_table(rows.collect())
 
     def from_table(self, table: pa.Table) -> Any:
@@ -73,7 +75,7 @@ class Frames:
                 import polars
 
                 return polars.from_arrow(table)
-        return table.to_pandas() if self.kind == "pandas" else table
+        return _to_pandas(table) if self.kind == "pandas" else table
 
     def on_spark(self, settings: SparkSettings | None = None) -> SparkEngine:
         from coref_spark.engines.spark import SparkEngine
@@ -83,6 +85,13 @@ class Frames:
         if call := _CALL.get():
             call.callback(engine.close)
         return engine
+
+
+def _to_pandas(table: pa.Table) -> Any:
+    """Whole numbers with gaps get a nullable type, since floats would round the long ones."""
+    frame = table.to_pandas(integer_object_nulls=True)
+    gapped = [field for field in table.schema if pa.types.is_integer(field.type) and table[field.name].null_count]
+    return frame.astype({field.name: str(field.type).replace("int", "Int").replace("uI", "UI") for field in gapped})
 
 
 def kind_of(table: Any) -> Kind | None:

@@ -61,7 +61,7 @@ def update_in(
     if (linkage := Linkage.of(stored.run.manifest)) and not has_no_rows:
         graph = _graph_of(engine, edges)
         source, stored = source_of(engine, table, "mentions"), replace(stored, engine=engine)
-        return Input(update_batch(stored, linkage, source, side or "left", settings.input), graph, settings)
+        return Input(update_batch(stored, linkage, source, side, settings.input), graph, settings)
     if has_no_rows or not (earlier or is_graph(table)):
         graph = _graph_of(engine, edges)
         return Input(batch_in(engine, table, settings, known, columns), graph, settings)

@@ -10,7 +10,7 @@ from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, pat
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.own_ids import IdReader
 from coref_spark.api.run import Run, run_of
-from coref_spark.api.tables import as_dataset, paths_among, table_of
+from coref_spark.api.tables import paths_among, table_of
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.writing import check_destination, write_table
@@ -40,7 +40,7 @@ def lookup(
     asked = {"name": mention} if isinstance(mention, str) else mention
     asked = asked if isinstance(asked, Mapping) else _table(asked)
     if kind_of(asked) == "spark":
-        asked = as_dataset(frames.engine(), asked).collect()
+        asked = frames.on_spark().from_frame(mention).collect()
     return frames.from_table(ask(found._stored(), asked, whole_number(top, "top"), out, columns, config, overwrite))
 
 

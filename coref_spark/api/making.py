@@ -144,7 +144,7 @@ def update(
     with timings.of("read"):
         table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
         gone = table_of(_as_table(remove), "remove")
-        rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings)
+        rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings, stored)
         read, graph, settings = update_in(engine, table, links, settings, stored, columns, side)
     model_file = None if save_model is None else arguments.path_of(save_model, "save_model")
     request = updating.Update(settings, read, removals, rules, seed, graph, bool(learn), model_file, side)

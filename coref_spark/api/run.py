@@ -19,6 +19,7 @@ from coref_spark.api.own_ids import IdReader
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
+from coref_spark.evidence.given_tables import has_given
 from coref_spark.evidence.sides import Side
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.linking.linkage import Linkage, side_of
@@ -63,7 +64,17 @@ class Run(Generic[Frame]):
     @property
     def rows(self) -> Frame:
         """The input's rows with `entity_id`, `entity_name` and `confidence`, as `export` writes them."""
-        return self._by_mention(labelled_rows(self._frames.reader(), self._stored().run))
+        run = self._stored().run
+        rows = labelled_rows(self._frames.reader(), run)
+        if not has_given(run):
+            return self._by_mention(rows)
+        frame, labels = self._frames.from_dataset(rows), self._order and self._order.labels
+        if self._order is None or labels is None:
+            return frame
+        firsts = pc.index_in(
+            self._order.ids.unique(), self._order.ids
+        )  # a row that is repeated, id and all, comes once
+        return frame.set_axis(labels.take(firsts.to_numpy()))
 
     @property
     def entities(self) -> Frame:

@@ -15,11 +15,15 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.mentions import read_mentions, understand
+from coref_spark.linking.ids import id_headers
+from coref_spark.linking.linkage import Linkage
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import nearest
 from coref_spark.store import check_outside_runs
 from coref_spark.store.folder import Location
-from coref_spark.updating.removals import Removals, read_removals, understand_removals
+from coref_spark.tables.provenance import UNSTEADY_ORDER, numbered
+from coref_spark.updating.removals import Removals, read_removals
 from coref_spark.uris import contains, shown
 
 log = logging.getLogger(__name__)
@@ -46,7 +50,12 @@ def table_of(table: Any, argument: str) -> Any:
 
 
 def as_dataset(engine: Any, table: Any) -> Dataset:
-    return engine.distribute(table) if isinstance(table, pa.Table) else engine.from_frame(table)
+    """With the order of its rows written down."""
+    if isinstance(table, pa.Table):
+        return engine.distribute(numbered(table))
+    from pyspark.sql.functions import monotonically_increasing_id
+
+    return engine.from_frame(table.select("*", monotonically_increasing_id().alias(UNSTEADY_ORDER)))
 
 
 def source_of(engine: Engine, table: Any, argument: str) -> str | Dataset:
@@ -112,10 +121,10 @@ def constraints_in(engine: Engine, table: Any) -> Constraints:
     return Constraints() if is_nothing(table) else understand_constraints(as_dataset(engine, table))
 
 
-def removals_in(engine: Engine, table: Any, settings: Settings) -> Removals | None:
-    if isinstance(table, str):
-        return read_removals(engine, table, settings.input)
-    return None if is_nothing(table) else understand_removals(as_dataset(engine, table), settings.input)
+def removals_in(engine: Engine, table: Any, settings: Settings, stored: StoredRun) -> Removals | None:
+    linkage = Linkage.of(stored.run.manifest)
+    source = None if is_nothing(table) else source_of(engine, table, "remove")
+    return read_removals(engine, source, settings.input, [*id_headers(linkage).values()] if linkage else ())
 
 
 def is_nothing(table: Any) -> bool:

@@ -27,7 +27,9 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     add_constraints_option(parser)
     add_edges_option(parser)
     parser.add_argument(
-        "--side", choices=("left", "right"), help="after link: the table of INPUT and of --remove (default: left)"
+        "--side",
+        choices=("left", "right"),
+        help="after link: the table of INPUT and of --remove, unless their headers show it",
     )
     parser.add_argument("--learn", action="store_true", help="fine-tune the model on all answers, and resolve anew")
     parser.add_argument("--save-model", metavar="MODEL", help="write the new run's model to this file too")
@@ -39,13 +41,12 @@ def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
     from coref_spark.api.graphs import update_in
-    from coref_spark.api.tables import paths_among
+    from coref_spark.api.tables import paths_among, removals_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
     from coref_spark.engines.local import LocalEngine
     from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
-    from coref_spark.updating.removals import read_removals
     from coref_spark.views.summary import headlines
     from coref_spark.workflows.finishing import Timings
     from coref_spark.workflows.update import Update, update
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
     with open_engine(arguments.master, settings) as engine:
         with timings.of("read"):
             constraints = read_constraints(engine, arguments.constraints)
-            removals = read_removals(engine, arguments.remove, settings.input)
+            removals = removals_in(engine, arguments.remove, settings, stored)
             mentions, graph, settings = update_in(
                 engine, arguments.input, arguments.edges, settings, stored, dict(arguments.column), arguments.side
             )

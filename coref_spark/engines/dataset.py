@@ -46,6 +46,9 @@ class Dataset(Protocol):
         Rows without a match get nulls (left), are dropped (inner), or are the only ones kept, unchanged (anti).
         """
 
+    def sort(self, *keys: str) -> Self:
+        """Rows in order of int64 `keys`, which `map`, `select`, `collect` and `stream` keep. Few share the first."""
+
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
         """Let `add` tally each batch into an array of zeros. Integers add up the same in any order."""
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from coref_spark.engines import parquet
+from coref_spark.engines import parquet, ranges
 from coref_spark.engines.checksums import read_footer, verified
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines.local_shuffle import Shuffle
@@ -115,6 +115,13 @@ class LocalDataset:
 
     def join(self, other: "LocalDataset", on: str, how: How = "left") -> "LocalDataset":
         return self.map(joiner(other.collect(), on, how), joined_schema(self.schema, other.schema, on, how))
+
+    def sort(self, *keys: str) -> "LocalDataset":
+        rows, spill = self.cache(), Spill()
+        bounds = ranges.range_bounds(rows, keys[0], 1 + len(rows.batches) // FILE_BATCHES)
+        cut = self.engine.run([partial(ranges.held_in_ranges, keys[0], bounds, spill, one) for one in rows.batches])
+        merged = [partial(ranges.merged, pieces, self.schema, keys) for pieces in zip(*cut, strict=True)]
+        return LocalDataset(self.engine, self.schema, merged)
 
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
         totals: dict[int, np.ndarray] = {}

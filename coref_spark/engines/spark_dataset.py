@@ -19,6 +19,7 @@ from coref_spark.engines import spark_shuffle as shuffle
 from coref_spark.engines import spark_tasks as tasks
 from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
 from coref_spark.engines.matching import How, joined_schema
+from coref_spark.engines.ranges import range_bounds
 from coref_spark.engines.serialising import deserialised
 from coref_spark.engines.spark_cluster import Cluster
 from coref_spark.engines.spark_frames import spark_schema
@@ -69,6 +70,8 @@ class SparkDataset:
     branches: tuple[Branch, ...]
     """One for each dataset of a union."""
     pins: tuple[Pin, ...] = ()
+    is_sorted: bool = False
+    """Whether the order of the partitions matters, which writing them to scratch would lose."""
 
     def map(self, function: Transform, schema: pa.Schema) -> SparkDataset:
         return self._then(partial(tasks.apply, function, schema), schema)
@@ -98,6 +101,13 @@ class SparkDataset:
         joined = Branch(blocks, (partial(shuffle.receive_joined, on, how, other.schema),), size)
         return replace(both, schema=schema, branches=(joined,))
 
+    def sort(self, *keys: str) -> SparkDataset:
+        """The rows are computed twice and not cached, so that a DataFrame of them holds nothing in the session."""
+        count = self.cluster.partitions(self._size)
+        send = partial(shuffle.send_ranges, keys[0], range_bounds(self, keys[0], count), self.cluster.addresses(count))
+        ranges = Branch(_delivered(self.frame(send), count), (partial(shuffle.receive_range, keys),), self._size)
+        return replace(self, branches=(ranges,), is_sorted=True)
+
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
         fewer = tuple(branch._replace(size=branch.size // PARTITIONS_IN_A_TALLY) for branch in self.branches)
         chunks = replace(self, branches=fewer)._then(partial(tasks.tally, add, size, dtype), tasks.CHUNKS)
@@ -121,7 +131,7 @@ class SparkDataset:
         return first_rows(rows._fetch(at_once=limit <= ROWS_FROM_EVERY_TASK), self.schema, limit)
 
     def stream(self) -> Iterator[pa.Table]:
-        if not self._is_stored and (scratch := self.storage.new_folder()):
+        if not self._is_stored and not self.is_sorted and (scratch := self.storage.new_folder()):
             return self._kept(*scratch).stream()
         return self._fetch(at_once=False)
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import concatenated
 from coref_spark.engines.matching import Buckets, How, joiner, ranks, scrambled
+from coref_spark.engines.ranges import in_ranges
 from coref_spark.engines.serialising import deserialised, serialised
 from coref_spark.engines.spark_tasks import Tables, batched, task_number
 
@@ -50,6 +51,18 @@ def send(key: str, addresses: Sequence[int], is_right: bool, meter: Any, tables:
         if meter is not None:
             meter.add(size)
         yield _blocks(addressed, origins, is_right, size / len(table))
+
+
+def send_ranges(key: str, bounds: np.ndarray, addresses: Sequence[int], tables: Tables) -> Tables:
+    origins = count(task_number() << 32)
+    for table in batched(tables, SEND_BYTES):
+        addressed = list(zip(addresses, in_ranges(table, key, bounds), strict=True))
+        yield _blocks(addressed, origins, False, table.nbytes / len(table))
+
+
+def receive_range(keys: Sequence[str], blocks: Tables) -> Tables:
+    if tables := list(unpack(blocks)):
+        yield pa.concat_tables(tables).sort_by([(key, "ascending") for key in keys])
 
 
 def receive_groups(key: str, blocks: Tables) -> Tables:

@@ -1,9 +1,15 @@
 """How the columns of a table of mentions are understood."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coref_spark.engines.dataset import Dataset
+
+if TYPE_CHECKING:
+    from coref_spark.evidence.given import Given
+
+
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -18,7 +24,10 @@ class Column:
     centre: tuple[float, ...] = ()
     """For vectors: their mean."""
     notation: str = ""
-    """How a cell that could be read two ways is: "." or "," is the decimal mark, "dmy" or "mdy" the order of a date."""
+    """How a cell that could be read two ways is: "." or "," is the decimal mark, "dmy" or "mdy" the order of a date.
+
+    It is empty if no cell has shown it, and UNKNOWN for dates that are kept as they were written.
+    """
     parts: tuple[str, ...] = ()
     """The columns that it is composed of, if the input has no such column. Its cells are in the rows all the same."""
 
@@ -39,3 +48,8 @@ class Mentions:
     """Where they were read, for messages."""
     described: dict[str, Any] = field(default_factory=dict)
     """What a run keeps of how they were given: the `headers` of their columns, or the `link` of two tables."""
+    given: dict[str, "Given"] = field(default_factory=dict)
+    """The table as it was given, under "", or each of two linked tables under its side."""
+
+    def given_digests(self) -> dict[str, str]:
+        return {side or "table": given.digest(self.rows) for side, given in self.given.items()}

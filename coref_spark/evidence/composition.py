@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,20 +22,6 @@ def with_composed(rows: Dataset, columns: Sequence[Column], settings: InputSetti
     fields = {field.name: field.type for field in rows.schema} | {column.name: TEXT for column in columns}
     schema = pa.schema(fields.items())
     return rows.map(partial(_with_composed, columns, settings, schema), schema) if columns else rows
-
-
-def without_composed(rows: Dataset, columns: Sequence[Column], settings: InputSettings) -> Dataset:
-    """A run's rows as they were read. A composed column stays if some batch brought cells of its own for it."""
-    composed = [column for column in columns if column.parts and column.name in rows.schema.names]
-
-    def tally(table: pa.Table, own: np.ndarray) -> None:
-        for number, column in enumerate(composed):
-            expected = composed_cells(table, column, settings).fill_null("")
-            own[number] += pc.not_equal(whole(table[column.name]), expected).true_count
-
-    own = rows.sum(tally, len(composed)) if composed else np.zeros(0)
-    dropped = {column.name for column, cells in zip(composed, own, strict=True) if not cells}
-    return rows.select(*(name for name in rows.schema.names if name not in dropped))
 
 
 def _with_composed(columns: Sequence[Column], settings: InputSettings, schema: pa.Schema, table: pa.Table) -> pa.Table:

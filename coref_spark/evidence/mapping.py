@@ -4,18 +4,16 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from coref_spark.engines.dataset import renamed
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
-from coref_spark.tables.headers import STANDARD, find_header, mapped_parts, missing_column, plain
-from coref_spark.tables.provenance import Traced
+from coref_spark.tables.headers import RESULT, STANDARD, find_header, mapped_parts, missing_column, plain
+from coref_spark.tables.provenance import OURS, Traced, given_copy
 
 log = logging.getLogger(__name__)
 _ESSENTIAL = ("mention_id", "name", "entity_id")
-_EXPORTED = ("entity_name", "confidence")
 
 
 def check_mapping(table: Traced, settings: InputSettings, known: Sequence[Column], labels: bool) -> None:
@@ -32,20 +30,26 @@ def check_mapping(table: Traced, settings: InputSettings, known: Sequence[Column
 
 
 def named_as_known(table: Traced, known: Sequence[Column]) -> Traced:
-    """A column headed `entity_id` holds labels even where another was mapped to that name, so it is left out."""
-    table = _without_results(table)
+    """Leaves out what an export added, and a column headed `entity_id` where another was mapped to that name."""
     spellings = {plain(column.name): column.name for column in known if column.name not in table.rows.schema.names}
-    kept = [name for name in table.names if name == "entity_id" or not _is_label(name)]
+    results = [name for name in table.names if name.startswith(RESULT) and name != table.provenance.headers.get(name)]
+    if results:
+        log.info("%s is an export, so the columns that it added are no evidence.", table.provenance.origin)
+    kept = [name for name in table.names if name not in results and (name == "entity_id" or not _is_label(name))]
     return renaming(table, {name: spellings.pop(plain(name), name) for name in kept})
 
 
 def renaming(table: Traced, names: dict[str, str]) -> Traced:
-    """Keep only these columns, each under its new name."""
+    """Keep only these columns, each under its new name. The given cells of the others stay with the rows."""
     if list(names.values()) == table.names:
         return table
-    rows = table.select(*names)
-    headers = {new: table.provenance.headers[old] for old, new in names.items() if old in table.provenance.headers}
-    return Traced(renamed(rows, [*names.values(), rows.schema.names[-1]]), replace(table.provenance, headers=headers))
+    table, was = table.keeping(name for name in table.names if name not in names), table.provenance
+    copies = {given_copy(old): given_copy(new) for old, new in names.items()}
+    ours = {copies.get(name, name): name for name in table.rows.schema.names if name.startswith(OURS)}
+    headers = {names.get(name, name): header for name, header in was.headers.items()}
+    types = {names.get(name, name): kind for name, kind in was.types.items()}
+    rows = table.arranged({new: old for old, new in names.items()} | ours).rows
+    return Traced(rows, replace(was, headers=headers, types=types))
 
 
 def chosen_kinds(names: Sequence[str], settings: InputSettings, known: Sequence[Column], origin: str) -> dict[str, str]:
@@ -80,15 +84,3 @@ def _kind_named(header: str, kind: str) -> str:
 
 def _is_label(header: str) -> bool:
     return plain(header) in ("entityid", "originalentityid")
-
-
-def _without_results(table: Traced) -> Traced:
-    """Drop `entity_name` and `confidence` from an export that is read back, and restore the columns they displaced."""
-    if not {"mention_id", *_EXPORTED} <= set(table.names) or not any(map(_is_label, table.names)):
-        return table
-    log.info("%s is an export, so its entity_name and confidence are left out.", table.provenance.origin)
-    displaced = {f"original{plain(name)}" for name in _EXPORTED}
-    kept = [name for name in table.names if name not in _EXPORTED]
-    return renaming(
-        table, {name: name.removeprefix("original_") if plain(name) in displaced else name for name in kept}
-    )

@@ -21,7 +21,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.limits import check_tokens
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
-from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
+from coref_spark.tables.provenance import ORDER, UNSTEADY_ORDER, Provenance, Traced, positions_of, without_positions
 
 log = logging.getLogger(__name__)
 _ROW_HASHES = pa.schema([(name, pa.int64()) for name in ("key", "content", "empty")])
@@ -116,16 +116,16 @@ def _row_hashes(provenance: Provenance, settings: InputSettings, labels: bool, t
     blank = pc.index(pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)).fill_null(True), True).as_py()
     if blank >= 0:
         raise InputError(f"{where(blank)}: mention_id is empty. Give every row an id, or drop the column.")
-    check_tokens([table[name] for name in table.column_names if name != "entity_id"], where, settings)
-    contents = content_hashes(without_positions(table), labels)
-    return pa.table([hash_strings(ids), contents, _are_empty(table, settings)], schema=_ROW_HASHES)
+    own = without_positions(table)
+    check_tokens([table[name] for name in own.column_names if name != "entity_id"], where, settings)
+    return pa.table([hash_strings(ids), content_hashes(own, labels), _are_empty(own, settings)], schema=_ROW_HASHES)
 
 
 def _are_empty(table: pa.Table, settings: InputSettings) -> np.ndarray:
     empty = np.ones(len(table), np.int64)
     if "name" in table.column_names:
         empty[values(evidence(table["name"], Column("name", "name"), settings).is_valid())] = 0
-    for name in set(table.column_names[:-1]) - {"mention_id", "name", "entity_id"}:
+    for name in set(table.column_names) - {"mention_id", "name", "entity_id"}:
         if len(rows := np.flatnonzero(empty)):
             empty[rows[is_filled(whole(table[name].take(rows)), settings)]] = 0
     return empty
@@ -154,6 +154,7 @@ def _total(census: pa.Table, name: str) -> int:
 def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
     """Rows that share a given id count once, and those that share a derived one are numbered."""
     schema, key = rows.schema, unused("key", rows.schema.names)
+    order = next(name for name in (ORDER, UNSTEADY_ORDER, schema.names[-1]) if name in schema.names)
 
     def keyed(table: pa.Table) -> pa.Table:
         return table.append_column(key, pa.array(hash_strings(table["mention_id"])))
@@ -161,8 +162,10 @@ def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
     def settled(table: pa.Table) -> pa.Table:
         # Repeats may differ in their labels, so these order them: labelled rows first.
         labels = table["entity_id"] if "entity_id" in schema.names else table[key]
-        ranks = pa.table({"key": table[key], "label": labels})
-        table = table.take(pc.sort_indices(ranks, [("key", "ascending"), ("label", "descending")]))
+        ranks = pa.table({"key": table[key], "label": labels, "order": table[order]})
+        table = table.take(
+            pc.sort_indices(ranks, [("key", "ascending"), ("label", "descending"), ("order", "ascending")])
+        )
         keys, table = values(table[key]), table.drop_columns(key)
         if not derived:
             return table.take(run_starts(keys)[:-1])

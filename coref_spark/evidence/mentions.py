@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.composition import with_composed, without_composed
+from coref_spark.evidence.columns import UNKNOWN, Column, Mentions
+from coref_spark.evidence.composition import with_composed
+from coref_spark.evidence.given import Given
 from coref_spark.evidence.kinds import KINDS
-from coref_spark.evidence.mapping import check_mapping, named_as_known
+from coref_spark.evidence.mapping import check_mapping, named_as_known, renaming
 from coref_spark.evidence.mention_ids import identify, ids_of
 from coref_spark.evidence.notation import respelled, settle, with_notation
 from coref_spark.evidence.samples import Sample, draw
@@ -20,8 +21,8 @@ from coref_spark.evidence.understanding import Understanding, find_columns
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
 from coref_spark.tables.portable import TEXT
-from coref_spark.tables.provenance import Traced
-from coref_spark.tables.reading import adopt, open_table
+from coref_spark.tables.provenance import Provenance, Traced
+from coref_spark.tables.reading import adopt, open_table, traced
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def read_mentions(
     Columns that are `known`, from a run or a model, are understood as they were there. `labels` says that `entity_id`
     will be read: only then does it count in the digest, and in whether two rows are the same.
     """
-    return understood(open_table(engine, source, settings, (), STANDARD), settings, known, labels)
+    return understood(open_table(engine, source, settings, (), STANDARD, labels), settings, known, labels)
 
 
 def understand(
@@ -46,20 +47,29 @@ def understand(
     labels: bool = False,
 ) -> Mentions:
     """As `read_mentions`, for rows of any Arrow types."""
-    return understood(adopt(rows, settings, (), STANDARD, origin), settings, known, labels)
+    return understood(adopt(rows, settings, (), STANDARD, origin, labels), settings, known, labels)
 
 
 def understand_again(
-    rows: Dataset, settings: InputSettings, before: tuple[Column, ...], known: tuple[Column, ...], origin: str
+    given: Given, rows: Dataset, settings: InputSettings, before: tuple[Column, ...], known: tuple[Column, ...]
 ) -> Mentions:
-    """As `understand`, for the rows of a run whose columns were as `before`. They have their standard names already."""
-    mapped = [column for column in before if column.parts and column.name in settings.columns]
-    joined = {column.name: "+".join(column.parts) for column in mapped}
-    table = adopt(without_composed(rows, before, settings), replace(settings, columns={}), (), STANDARD, origin)
+    """As `understand`, for the given cells of a run's `rows`. Its columns were as `before`."""
+    cells = given.cells(rows)
+    headers = {name: column.header for name, column in given.columns.items()}
+    table = traced(
+        cells.select(*cells.schema.names[1:]), Provenance("the updated run", (), headers), settings, STANDARD
+    )
+    table = renaming(table, {name: name for name in table.names if given.columns[name].holder})
+    if both := [column for column in given.composed if column.name in table.names]:
+        table = table.keeping(column.name for column in both)
+        table = Traced(with_composed(table.rows, both, settings), table.provenance)
+    mapped = settings.columns.keys() - table.names
+    joined = {one.name: "+".join(one.parts) for one in (*before, *given.composed) if one.parts and one.name in mapped}
     notations = {column.name: column.notation for column in before}
-    if settings.date_order != "auto":  # for runs of format 1, which keep dates as they were spelled
-        notations |= {column.name: settings.date_order for column in before if column.kind == "date"}
-    return understood(table, replace(settings, columns=joined), known, False, notations)
+    mentions = understood(table, replace(settings, columns=joined), known, False, notations)
+    again = mentions.given[""]
+    composed = tuple(dict.fromkeys([*both, *again.composed]))
+    return replace(mentions, given={"": replace(again, composed=composed, has_ids=given.has_ids)})
 
 
 def ids_in_order(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> pa.Array:
@@ -74,12 +84,14 @@ def understood(
     labels: bool,
     notations: Mapping[str, str] | None = None,
 ) -> Mentions:
-    """As `understand`, for an open table. Any `notations` that are given are used, and not inferred."""
+    """As `understand`, for an open table. A file whose cells prove nothing may follow earlier `notations`."""
     origin = table.provenance.origin
+    known = tuple(replace(column, notation="") if column.notation == UNKNOWN else column for column in known)
     check_mapping(table, settings, known, labels)
+    has_ids = "mention_id" in table.names
     table, count, digest = identify(named_as_known(table, known), settings, labels)
     found = find_columns(table, count, settings, known)
-    rows, rewritten = _as_stored(found, settings, notations or {})
+    rows, rewritten, given = _as_stored(found, settings, notations or {}, has_ids)
     measured = [name for name, column in found.columns.items() if KINDS[column.kind].measures]
     samples = found.samples | draw(rows, [name for name in measured if name in rewritten], count, settings)
     settled = {(column.name, column.kind, column.parts) for column in known}
@@ -92,20 +104,28 @@ def understood(
             found.columns[name] = measures(column, samples[name])
     columns = tuple(sorted(found.columns.values(), key=_order))
     log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
-    if count and "name" not in table.names and not found.columns["name"].parts:
+    if count and not known and "name" not in table.names and not found.columns["name"].parts:
         log.warning("%s has no column of names. If one holds them, give it as --column name=HEADER.", origin)
-    return Mentions(rows, columns, count, digest, origin, {"headers": dict(found.table.provenance.headers)})
+    headers = {name: header for name, header in found.table.provenance.headers.items() if name in found.table.names}
+    return Mentions(rows, columns, count, digest, origin, {"headers": headers}, {"": given})
 
 
-def _as_stored(found: Understanding, settings: InputSettings, notations: Mapping[str, str]) -> tuple[Dataset, set[str]]:
-    """The rows with numbers and dates respelled and with composed columns, and the names of both."""
+def _as_stored(
+    found: Understanding, settings: InputSettings, notations: Mapping[str, str], has_ids: bool
+) -> tuple[Dataset, set[str], Given]:
+    """The rows with numbers and dates respelled and with composed columns, the names of both, and what was given."""
     composed = [column for column in found.columns.values() if column.parts or column.name not in found.table.names]
     readings = settle(found.table, [found.columns[name] for name in found.table.names], settings, notations)
     found.columns |= {reading.column.name: reading.column for reading in readings}
     readings = [reading for reading in readings if reading.by_file]
     rows = with_composed(respelled(found.table, readings).rows.select(*found.table.names), composed, settings)
     rewritten = {column.name for column in (*composed, *(reading.column for reading in readings))}
-    return rows.cache() if rewritten else rows, rewritten
+    parts = [Column(column.name, column.kind, parts=column.parts) for column in composed if column.parts]
+    return (
+        rows.cache() if rewritten else rows,
+        rewritten,
+        Given.of(found.table.keeping(sorted(rewritten)), parts, has_ids),
+    )
 
 
 def _warn_of_unreadable(column: Column, sample: Sample, origin: str) -> None:

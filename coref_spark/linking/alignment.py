@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, product
+from operator import itemgetter
 from typing import NamedTuple
 
 from coref_spark.errors import InputError
@@ -90,7 +91,7 @@ def _names(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[Pair]
 def _by_content(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[Pair]:
     """The best pairs are taken first, so that no clear one is broken up for two doubtful ones."""
     lefts, rights = (
-        sorted(name for name in names if table.columns[name].kind not in (*_BY_HEADER_ALONE, "ignored"))
+        sorted((name for name in names if table.columns[name].kind not in (*_BY_HEADER_ALONE, "ignored")), key=plain)
         for table, names in zip((left, right), _unpaired(left, right, pairs), strict=True)
     )
     scored = [(_score(left, one, right, other), one, other) for one, other in product(lefts, rights)]
@@ -119,7 +120,7 @@ def _score(left: Contents, one: str, right: Contents, other: str) -> tuple[float
 def _grown(left: Contents, right: Contents, pair: Pair, pairs: Sequence[Pair]) -> Pair | None:
     """The pair with one more column on one side, as `street` and `town` make up an `address`, if that fits better."""
     scored = [(likeness(left, wider.left, right, wider.right), wider) for wider in _wider(left, right, pair, pairs)]
-    best, wider = max(scored, default=(0.0, None))
+    best, wider = max(scored, key=itemgetter(0), default=(0.0, None))
     return wider if best >= max(_THRESHOLD, _GROWTH * likeness(left, pair.left, right, pair.right)) else None
 
 

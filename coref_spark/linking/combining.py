@@ -8,18 +8,17 @@ from typing import NamedTuple
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.sides import LINK_COLUMNS, SIDES, UNIQUE, Side
 from coref_spark.evidence.understanding import HALF_NAME
 from coref_spark.linking.alignment import Pair, align, given_pair
 from coref_spark.linking.likeness import Contents
 from coref_spark.linking.linkage import Linkage, LinkedTable, Mode
 from coref_spark.linking.reading import Source, id_header, open_side, read_side
-from coref_spark.linking.union import Sources, name_columns, projected
+from coref_spark.linking.union import Sources, name_columns, united
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
-from coref_spark.tables.keyed import alike, keys_of
+from coref_spark.tables.keyed import keys_of
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +54,8 @@ def combine(
     linkage = _linkage(given.mode, tables, pairs, sources)
     log.info("Lined up: %s.", "; ".join(" = ".join(row[:2]) for row in linkage.lined_up()))
     reading = replace(settings.input, columns={}, kinds=_kinds(tables, linkage, settings.input), rejects=None)
-    one, other = alike(*(projected(tables[side].mentions.rows, linkage, side, reading) for side in SIDES))
     origin = f"{left.mentions.origin} and {right.mentions.origin}"
-    mentions = understand(one.union(other), reading, known, origin, labels)
+    mentions = united({side: table.mentions for side, table in tables.items()}, linkage, reading, known, origin, labels)
     settings = with_mode(replace(settings, input=reading), given.mode)
     headers = linkage.readings["right"].originals() | linkage.readings["left"].originals()
     return Combined(replace(mentions, described={"headers": headers, "link": linkage.as_json()}), settings, linkage)
@@ -78,12 +76,12 @@ def _for_one_table(settings: InputSettings, known: tuple[Column, ...]) -> InputS
 def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings, labels: bool) -> Contents:
     own = dict(given.columns.get(side, {}))
     settings = replace(settings, columns=settings.columns | own)
-    table = open_side(engine, given.sources[side], side, settings)
+    table = open_side(engine, given.sources[side], side, settings, labels)
     is_reference = (given.mode, side) == ("reference", "right")
     if "mention_id" not in own and (header := id_header(table, settings, is_reference, labels)):
         log.info('%s has no mention_id, so "%s" is taken for it.', table.provenance.origin, header)
         settings = replace(settings, columns=settings.columns | {"mention_id": header})
-        table = open_side(engine, given.sources[side], side, settings)
+        table = open_side(engine, given.sources[side], side, settings, labels)
     mentions, mapping = read_side(table, settings, own, (), labels)
     if not mentions.count:
         raise InputError(f"{mentions.origin}: has no rows, so there is nothing to link. Give a table with rows.")
@@ -130,6 +128,11 @@ def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettin
         parts = {column for own in sources.values() if len(own) > 1 for column in own}
         for name, (column, *others) in sources.items():
             noise = linkage.reasons[name] == "no evidence" if name in linkage.reasons else table.is_noise(column)
+            noise &= any(
+                each.samples[own].filled
+                for by, each in tables.items()
+                for own in linkage.readings[by].sources.get(name, ())
+            )
             if name not in STANDARD and not others and (noise or column in parts):
                 kinds[name] = "ignored"
             elif name == HALF_NAME:

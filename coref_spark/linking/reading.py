@@ -23,13 +23,15 @@ Source = str | Dataset
 """A path, or the rows of a DataFrame."""
 
 
-def open_side(engine: Engine, source: Source, side: Side, settings: InputSettings) -> Traced:
+def open_side(
+    engine: Engine, source: Source, side: Side, settings: InputSettings, labels: bool = False, origin: str = ""
+) -> Traced:
     if side == "right" and settings.rejects:
         stem, dot, extension = settings.rejects.rpartition(".")
         settings = replace(settings, rejects=f"{stem}-right{dot}{extension}")
     if isinstance(source, str):
-        return open_table(engine, source, settings, (), STANDARD)
-    return adopt(source, settings, (), STANDARD, f"the {side} DataFrame")
+        return open_table(engine, source, settings, (), STANDARD, labels)
+    return adopt(source, settings, (), STANDARD, origin or f"the {side} DataFrame", labels)
 
 
 def read_side(

@@ -1,20 +1,24 @@
 """The rows of one table under the run's columns, with the columns that say which table they are from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.columns import Column
+from coref_spark.evidence.columns import UNKNOWN, Column, Mentions
 from coref_spark.evidence.composition import composed_cells
-from coref_spark.evidence.sides import LINK_COLUMNS, SIDES, Side
+from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.notation import undecided
+from coref_spark.evidence.sides import LINK_COLUMNS, OWN_ID, SIDES, Side
 from coref_spark.linking.alignment import Pair
 from coref_spark.linking.linkage import Linkage
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import STANDARD, plain
 from coref_spark.tables.portable import TEXT
+from coref_spark.tables.recasting import alike
 
 Sources = dict[Side, dict[str, list[str]]]
 """For each table and each of the run's columns, the table's own columns that fill it."""
@@ -51,13 +55,51 @@ def _unique(name: str, side: Side, taken: set[str]) -> str:
     return name
 
 
-def projected(
-    rows: Dataset, linkage: Linkage, side: Side, settings: InputSettings, more: Iterable[str] = ()
+def united(
+    sides: Mapping[Side, Mentions],
+    linkage: Linkage,
+    settings: InputSettings,
+    known: tuple[Column, ...],
+    origin: str,
+    labels: bool = False,
+) -> Mentions:
+    """The rows of either table or both as mentions of the run, with each table as it was given."""
+    sources = {side: _sources(table, linkage, side) for side, table in sides.items()}
+    for side, table in sides.items():
+        paired = [
+            own for name, why in linkage.reasons.items() if why != "no evidence" for own in sources[side].get(name, ())
+        ]
+        for column in (column for column in table.columns if column.notation == UNKNOWN and column.name in paired):
+            raise undecided(table.rows, column, table.origin, "is compared with the dates of the other table")
+    first, *others = alike(
+        *(_projected_rows(sides[side].rows, sources[side], linkage, side, settings) for side in sides)
+    )
+    mentions = understand(first.union(*others), settings, known, origin, labels)
+    columns, given = mentions.given[""].columns.values(), {}
+    renamed = {column.header: column.holder for column in columns}
+    rewritten = [column.holder for column in columns if column.is_apart]
+    for side, table in sides.items():
+        holders = {own[0]: renamed[name] for name, own in sources[side].items() if len(own) == 1} | {
+            "mention_id": OWN_ID
+        }
+        given[str(side)] = table.given[""].held_in(table.rows, holders, rewritten, linkage.prefix(side))
+    return replace(mentions, given=given)
+
+
+def _sources(table: Mentions, linkage: Linkage, side: Side) -> dict[str, list[str]]:
+    """The run's columns that a table can fill. A new one keeps its name, unless another of its own has that."""
+    known, present = linkage.readings[side].sources, set(table.rows.schema.names)
+    used = {"", "mention_id", *(name for own in known.values() for name in own)}
+    taken = {plain(name) for name in (*known, *LINK_COLUMNS)}
+    new = [column.holder for column in table.given[""].columns.values() if column.holder not in used]
+    return {name: own for name, own in known.items() if present & set(own)} | {
+        _unique(name, side, taken): [name] for name in new
+    }
+
+
+def _projected_rows(
+    rows: Dataset, sources: dict[str, list[str]], linkage: Linkage, side: Side, settings: InputSettings
 ) -> Dataset:
-    """The columns that `rows` can fill, and `more` of their own as they are."""
-    present = set(rows.schema.names)
-    sources = {name: own for name, own in linkage.readings[side].sources.items() if present & set(own)}
-    sources = {name: [name] for name in more} | sources
     types = [rows.schema.field(own[0]).type if len(own) == 1 else TEXT for own in sources.values()]
     schema = pa.schema([("mention_id", TEXT), *zip(sources, types, strict=True), *((n, TEXT) for n in LINK_COLUMNS)])
     return rows.map(partial(_projected, sources, linkage, side, settings, schema), schema)

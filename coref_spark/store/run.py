@@ -21,6 +21,7 @@ STAGED = f"{UNFINISHED}/tables"
 TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
 CHANGE_TABLES = ("changes", "moves", "former_entities")
 """Only a run that took its ids from another has these tables."""
+_OTHER_TABLES = ("links", "edges", "given", "given_left", "given_right")
 
 
 class _Contents(msgspec.Struct):
@@ -88,7 +89,7 @@ def check_outside_runs(uri: str) -> None:
     target = Location.at(uri)
     names = (slashed(os.path.realpath(target.path)) if target.is_local else target.path).split("/")
     for depth, name in enumerate(names):
-        if depth and name in (*TABLES, *CHANGE_TABLES, "links", "edges", MANIFEST, UNFINISHED):
+        if depth and name in (*TABLES, *CHANGE_TABLES, *_OTHER_TABLES, MANIFEST, UNFINISHED):
             folder = Location(path := "/".join(names[:depth]), target.system, path)
             if is_run(folder):
                 raise InputError(f"{target} lies inside the run {folder}, and would damage it. Write it elsewhere.")

@@ -16,6 +16,10 @@ STANDARD = ("mention_id", "name", "aliases", "context", "document", "doc_id", "e
 DOCUMENT_TEXT = "text"
 """The column of a table of documents. Like the standard ones, it can be read from another header."""
 LISTED_COLUMNS = 40
+ADDED = ("entity_id", "entity_name", "confidence")
+"""The columns that an export adds to the input's."""
+RESULT = "exported "
+"""Starts the name of such a column when an export is read back."""
 
 
 def plain(header: str) -> str:
@@ -44,7 +48,6 @@ def standard_names(
     headers: Sequence[str], required: Sequence[str], optional: Sequence[str], settings: InputSettings, origin: str
 ) -> list[str]:
     """The headers, with those that stand for a required or optional column under that column's name."""
-    check_distinct(headers, origin)
     names: dict[str, str] = {}
     composed: list[str] = []
     for name in sorted(dict.fromkeys([*required, *optional]), key=lambda name: name not in settings.columns):
@@ -64,6 +67,34 @@ def standard_names(
         names.get(header) or (unused(f"original {header}", taken) if header in names.values() else header)
         for header in headers
     ]
+
+
+def before_export(headers: Sequence[str], settings: InputSettings, labels: bool) -> list[str]:
+    """The headers, trimmed. In an export, the ADDED ones are marked as results and those that they displaced return.
+
+    With `labels`, an export's `entity_id` stays, since it may have been corrected for training.
+    """
+    names = [header if header.strip() in headers else header.strip() for header in headers]
+    names = names if len(set(names)) == len(names) else list(headers)
+    is_appended = any(tuple(names[at : at + len(ADDED)]) == ADDED for at in range(1, len(names)))
+    is_export = is_appended or {"mention_id", *ADDED} <= set(names)
+    changed: dict[str, str] = {}
+    for added in ADDED[labels:]:
+        displaced = [name for name in names if name.startswith("original_") and plain(name[9:]) == plain(added)]
+        if added in names and is_export and (displaced or added not in settings.columns.values()):
+            changed |= {added: RESULT + added} | {name: name[9:] for name in displaced[:1]}
+    if is_export and names[0] == "mention_id" and "+" in settings.columns.get("mention_id", ""):
+        changed["mention_id"] = RESULT + "mention_id"
+    return [changed.get(name, name) for name in names]
+
+
+def without_clashes(added: Sequence[str], headers: Sequence[str]) -> list[str]:
+    """The headers, with `original_` before each that an added column takes."""
+    taken, cleared = set(map(plain, added)), list(headers)
+    for at, header in enumerate(headers):
+        if plain(header) in taken:
+            cleared[at] = unused(f"original_{header}", cleared)
+    return cleared
 
 
 def mapped_parts(name: str, headers: Sequence[str], settings: InputSettings, origin: str) -> tuple[str, ...]:

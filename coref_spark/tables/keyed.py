@@ -11,7 +11,7 @@ from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.headers import unused
-from coref_spark.tables.portable import common_type, conformed
+from coref_spark.tables.recasting import alike as alike
 
 KEYS = pa.schema([("key", pa.int64())])
 KeyOf = Callable[[pa.Table], np.ndarray]
@@ -38,17 +38,18 @@ def picked(rows: Dataset, keys: Dataset, how: Literal["inner", "anti"], key_of: 
     return keyed.join(keys, name, how).select(*rows.schema.names)
 
 
-def alike(stored: Dataset, batch: Dataset) -> tuple[Dataset, Dataset]:
-    """Give both datasets every column of either, in a type that holds the values of both."""
-    sides = (stored.schema, batch.schema)
-    names = dict.fromkeys([*stored.schema.names, *batch.schema.names])
-    schema = pa.schema(
-        [(name, common_type(side.field(name).type for side in sides if name in side.names)) for name in names]
+def joined(rows: Dataset, other: Dataset, on: str, how: Literal["left", "inner"] = "left") -> Dataset:
+    """As `Dataset.join`, on a column of ids that both have."""
+    key, others = unused("key", [*rows.schema.names, *other.schema.names]), [n for n in other.schema.names if n != on]
+    left, right = (
+        one.map(partial(_with_key, partial(_hashes, on), key), one.schema.append(pa.field(key, pa.int64())))
+        for one in (rows, other)
     )
-    first, second = (
-        rows if rows.schema == schema else rows.map(partial(conformed, schema), schema) for rows in (stored, batch)
-    )
-    return first, second
+    return left.join(right.select(key, *others), key, how).select(*rows.schema.names, *others)
+
+
+def _hashes(name: str, table: pa.Table) -> np.ndarray:
+    return hash_strings(table[name])
 
 
 def _keys(key_of: KeyOf, table: pa.Table) -> pa.Table:

@@ -1,8 +1,10 @@
 """Columns of any Arrow type as the few types that survive Parquet and Spark."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import date, datetime, time
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -14,6 +16,15 @@ from coref_spark.kernels.buffers import whole
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 TEXT = pa.large_string()
 TEXTS = pa.list_(TEXT)
+MIXED = pa.struct([("mixed_text", TEXT), ("mixed_type", TEXT)])
+"""A column whose cells differ in type, as in JSON or a sheet: each as text, with its key in `_PARSERS`."""
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "str": str,
+    "json": json.loads,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+    "time": time.fromisoformat,
+}
 EXACT_FLOATS = 2.0**53
 """Below this, a float holds every whole number."""
 
@@ -47,10 +58,12 @@ def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
         return pa.list_(common_type(kind.value_type for kind in seen))
     if len(seen) <= 1:
         return seen.pop() if seen else pa.null()
+    if seen == {pa.string(), TEXT}:
+        return TEXT
     found = {portable_type(kind) for kind in seen}
     if found == {pa.int64(), pa.float64()}:
         return pa.float64()
-    return found.pop() if len(found) == 1 else TEXT
+    return found.pop() if len(found) == 1 and TEXT not in found else MIXED
 
 
 def conformed(schema: pa.Schema, table: pa.Table) -> pa.Table:
@@ -94,6 +107,8 @@ def as_text(cells: Cells) -> Cells:
         if isinstance(cells, pa.ChunkedArray):
             return pa.chunked_array(map(as_text, cells.chunks), TEXT)
         return as_text(cells.dictionary).take(cells.indices)
+    if kind == MIXED:
+        return pc.struct_field(cells, 0)
     if types.is_floating(kind):
         return _decimals(cells if kind == pa.float32() else cells.cast(pa.float64()))
     if types.is_timestamp(kind):
@@ -103,7 +118,49 @@ def as_text(cells: Cells) -> Cells:
     if not types.is_nested(kind) and not isinstance(kind, pa.BaseExtensionType):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return cells.cast(TEXT)
-    return pa.array([spelled(value) for value in cells.to_pylist()], TEXT)
+    return pa.array([spelled(value) for value in as_values(cells)], TEXT)
+
+
+def of_values(cells: list[Any]) -> pa.Array:
+    """Python values of one plain type keep it, as do lists of them. Objects and mixtures are MIXED."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {list}:
+        ends = pa.array([0, *accumulate(len(cell or ()) for cell in cells)], pa.int32())
+        items = [item for cell in cells for item in cell or ()]
+        found = mixed(items) if list in map(type, items) else of_values(items)
+        return pa.ListArray.from_arrays(ends, found, mask=pa.array([cell is None for cell in cells]))
+    if kinds <= {int, float} or (len(kinds) == 1 and kinds <= {bool, str, date, datetime, time}):
+        with suppress(OverflowError, pa.ArrowInvalid):
+            return pa.array(cells, TEXT if kinds == {str} else None)
+    return mixed(cells)
+
+
+def as_mixed(cells: pa.Array) -> pa.Array:
+    return mixed(as_values(cells), as_text(cells))
+
+
+def mixed(cells: list[Any], texts: pa.Array | None = None) -> pa.Array:
+    """Python values of any types as a MIXED column."""
+    texts = pa.array(map(spelled, cells), TEXT) if texts is None else texts
+    names = ["json" if isinstance(cell, int | float | list | dict) else type(cell).__name__ for cell in cells]
+    parsers = pa.array([name if name in _PARSERS else "str" for name in names], TEXT)
+    return pa.StructArray.from_arrays([texts, parsers], fields=list(MIXED), mask=texts.is_null())
+
+
+def as_values(cells: Cells) -> list[Any]:
+    """Python values, each of the type that it was given in."""
+    found = cells.to_pylist()
+    if cells.type == MIXED:
+        return [*map(_unmixed, found)]
+    if cells.type == pa.list_(MIXED):
+        return [items and [*map(_unmixed, items)] for items in found]
+    return list(found)
+
+
+def _unmixed(cell: dict[str, str] | None) -> Any:
+    with suppress(ValueError):  # JSON has no infinity
+        return cell and _PARSERS[cell["mixed_type"]](cell["mixed_text"])
+    return cell and cell["mixed_text"]
 
 
 def spelled(value: Any) -> str | None:

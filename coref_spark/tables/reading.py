@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,17 +10,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Engine, concatenated
+from coref_spark.engines.dataset import Dataset, Engine, concatenated, renamed
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.formats import Part
-from coref_spark.tables.headers import mapped_parts, plain, standard_names, unused
+from coref_spark.tables.headers import before_export, check_distinct, mapped_parts, plain, standard_names, unused
 from coref_spark.tables.limits import check_cells, check_nesting, check_width
-from coref_spark.tables.portable import TEXT, as_text, conformed, is_list, portable_type
-from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positions_of, without_positions
+from coref_spark.tables.portable import MIXED, TEXT, as_text, conformed, is_list, portable_type
+from coref_spark.tables.provenance import (
+    LINE_BITS,
+    ORDER,
+    OURS,
+    SOURCE,
+    UNSTEADY_ORDER,
+    Provenance,
+    Traced,
+    given_copy,
+    positions_of,
+    without_positions,
+)
+from coref_spark.tables.recasting import TypeChoice, is_restorable, recast, retyped, storable_type
 from coref_spark.tables.sources import Surveyed, joint_columns, reader, survey_files
-from coref_spark.tables.tasks import task_table, tasks_in
+from coref_spark.tables.tasks import Task, task_table, tasks_in
 from coref_spark.tables.writing import check_destination, undefused, write_table
 from coref_spark.uris import shown
 
@@ -39,52 +51,97 @@ def read_table(
 
 
 def open_table(
-    engine: Engine, source: str, settings: InputSettings, required: Sequence[str] = (), optional: Sequence[str] = ()
+    engine: Engine,
+    source: str,
+    settings: InputSettings,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    labels: bool = False,
 ) -> Traced:
     """The rows of a file, folder, glob or `table:NAME`, read lazily.
 
     Columns that are `required` or `optional` are found by `settings.columns` or under any spelling, and come as text
-    under those names.
+    under those names. `labels` says that `entity_id` will be read.
     """
     source = str(source)
     if source.startswith(CATALOG):
-        return adopt(engine.read_catalog(source.removeprefix(CATALOG)), settings, required, optional, source)
+        return adopt(engine.read_catalog(source.removeprefix(CATALOG)), settings, required, optional, source, labels)
     files = survey_files(engine, source, _expected(required or ("mention_id", "name"), settings), settings)
     names = [
-        standard_names(entry.headers, required if entry.survey.schema else (), optional, settings, entry.file.label)
+        _names(entry.headers, required if entry.survey.schema else (), optional, settings, entry.file.label, labels)
         for entry in files
     ]
-    columns, names = joint_columns(files, names)
-    check_width(shown(source), len(columns), settings)
-    schema = _traced_schema(columns or pa.schema([(name, TEXT) for name in required]), [*required, *optional])
-    headers = dict(
-        pair for entry, own in zip(files, names, strict=True) for pair in zip(own, entry.headers, strict=True)
-    )
-    provenance = Provenance(shown(source), [(entry.file.label, reader(entry.format).UNIT) for entry in files], headers)
-    tasks = engine.distribute(task_table(files, names), 1)
+    kinds, names = joint_columns(files, names)
+    check_width(shown(source), len(kinds), settings)
+    tasks, choice = engine.distribute(task_table(files, names), 1), TypeChoice(kinds, MIXED)
+    types = choice.chosen(tasks.sum(partial(_try_types, choice, settings), len(choice.trials)) if choice.trials else ())
+    headers: dict[str, str] = {}
+    for entry, own in zip(files, names, strict=True):
+        headers = dict(zip(own, entry.headers, strict=True)) | headers
+    places = [(entry.file.label, reader(entry.format).UNIT) for entry in files]
+    provenance = Provenance(shown(source), places, {name: headers[name] for name in types}, types)
+    schema = _traced_schema(types or dict.fromkeys(required, TEXT), [*required, *optional])
     if settings.rejects:
         _set_aside(tasks, files, settings.rejects, settings)
-    table = Traced(tasks.map(partial(_read, schema, settings), schema), provenance)
+    table = Traced(tasks.map(partial(_read, types, schema, settings), schema), provenance)
     return _with_joined_ids(table, [*required, *optional], settings)
 
 
 def adopt(
-    rows: Dataset, settings: InputSettings, required: Sequence[str], optional: Sequence[str], origin: str
+    rows: Dataset,
+    settings: InputSettings,
+    required: Sequence[str],
+    optional: Sequence[str],
+    origin: str,
+    labels: bool = False,
 ) -> Traced:
-    """As `open_table`, for rows of any types that are already in a dataset."""
-    check_width(origin, len(rows.schema), settings)
+    """As `open_table`, for rows of any types that are already in a dataset. They may be `numbered`."""
+    headers = [name for name in rows.schema.names if not name.startswith(OURS)]
+    check_width(origin, len(headers), settings)
     check_nesting(origin, rows.schema, settings)
-    names = standard_names(rows.schema.names, required, optional, settings, origin)
-    columns = pa.schema(zip(names, map(portable_type, rows.schema.types), strict=True))
-    schema = _traced_schema(columns, [*required, *optional])
+    names = dict(zip(headers, _names(headers, required, optional, settings, origin, labels), strict=True))
+    provenance = Provenance(origin, headers={name: header for header, name in names.items()})
+    table = traced(
+        renamed(rows, [names.get(name, name) for name in rows.schema.names]),
+        provenance,
+        settings,
+        [*required, *optional],
+    )
+    return _with_joined_ids(table, [*required, *optional], settings)
+
+
+def traced(rows: Dataset, provenance: Provenance, settings: InputSettings, texts: Sequence[str]) -> Traced:
+    """Rows of any types that have their names already. A column SOURCE has the number of each one's file."""
+    types = {field.name: storable_type(field.type) for field in rows.schema if not field.name.startswith(OURS)}
+    schema = _traced_schema(types, texts, [name for name in rows.schema.names if name in (ORDER, UNSTEADY_ORDER)])
 
     def conform(table: pa.Table) -> pa.Table:
-        return _conformed(
-            table.rename_columns(names), np.zeros(len(table), np.int64), schema, Provenance(origin), settings
-        )
+        files = values(table[SOURCE]) if SOURCE in table.column_names else np.zeros(len(table), np.int64)
+        return _conformed(table, files << LINE_BITS, types, schema, provenance, settings)
 
-    provenance = Provenance(origin, headers=dict(zip(names, rows.schema.names, strict=True)))
-    return _with_joined_ids(Traced(rows.map(conform, schema), provenance), [*required, *optional], settings)
+    return Traced(rows.map(conform, schema), replace(provenance, types=types))
+
+
+def as_given(table: Traced) -> Dataset:
+    """The cells of an open table in their own types and under their own headers, with their order, for `adopt`."""
+    was, names = table.provenance, table.rows.schema.names
+    sources = {header: given_copy(name) if given_copy(name) in names else name for name, header in was.headers.items()}
+    orders = {name: name for name in (ORDER, UNSTEADY_ORDER) if name in names} or {ORDER: names[-1]}
+    types = {header: was.types[name] for name, header in was.headers.items()} | dict.fromkeys(orders, pa.int64())
+    return retyped(table.arranged(sources | orders).rows, pa.schema(types))
+
+
+def _names(
+    headers: Sequence[str],
+    required: Sequence[str],
+    optional: Sequence[str],
+    settings: InputSettings,
+    origin: str,
+    labels: bool,
+) -> list[str]:
+    check_distinct(headers, origin)
+    headers = before_export(headers, settings, labels or "entity_id" in required)
+    return standard_names(headers, required, optional, settings, origin)
 
 
 def _expected(names: Sequence[str], settings: InputSettings) -> set[str]:
@@ -98,6 +155,7 @@ def _with_joined_ids(table: Traced, wanted: Sequence[str], settings: InputSettin
     for name in ("mention_id", "entity_id"):
         parts = mapped_parts(name, table.names, settings, table.provenance.origin)
         if parts and name in wanted and name not in table.names:
+            table = table.keeping(parts * (name == "entity_id"))
             kept = [field for field in table.rows.schema if name == "mention_id" or field.name not in parts]
             schema = pa.schema([(name, TEXT), *kept])
             table = Traced(table.rows.map(partial(_joined_id, parts, schema), schema), table.provenance)
@@ -113,32 +171,47 @@ def _joined_id(parts: Sequence[str], schema: pa.Schema, table: pa.Table) -> pa.T
     return pa.table([ids, *table.select(schema.names[1:]).columns], schema=schema)
 
 
-def _traced_schema(columns: pa.Schema, texts: Sequence[str]) -> pa.Schema:
-    lists = [field.name for field in columns if field.name == "aliases" and is_list(field.type)]
-    fields = [
-        (field.name, TEXT if field.name in texts and field.name not in lists else field.type) for field in columns
-    ]
-    return pa.schema([*fields, (unused("position", columns.names), pa.int64())])
+def _traced_schema(types: Mapping[str, pa.DataType], texts: Sequence[str], orders: Sequence[str] = ()) -> pa.Schema:
+    """The portable columns, a copy of each that its portable type would change, and the positions."""
+    columns, copies = {}, {}
+    for name, kind in types.items():
+        columns[name] = TEXT if name in texts and not (name == "aliases" and is_list(kind)) else portable_type(kind)
+        if not is_restorable(kind) or columns[name] != portable_type(kind):
+            copies[given_copy(name)] = kind
+    return pa.schema(columns | copies | dict.fromkeys([*orders, unused("position", types)], pa.int64()))
 
 
-def _read(schema: pa.Schema, settings: InputSettings, tasks: pa.Table) -> pa.Table:
+def _parts(task: Task, settings: InputSettings) -> Iterator[Part]:
+    """The rows that are data, under their columns' names."""
+    provenance = Provenance(task.file.label, [(task.file.label, reader(task.format).UNIT)])
+    for part in task.parts(settings):
+        if part.malformed and not settings.rejects:
+            first = part.malformed[0]
+            raise InputError(
+                f"{provenance.describe(first.line)}: {first.cause}. {first.cure}. "
+                "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
+            )
+        if task.format in ("delimited", "workbook"):
+            part = _without_header_lines(part, provenance)
+        if task.format == "delimited":
+            part = part._replace(table=pa.table([*map(undefused, part.table.columns)], part.table.column_names))
+        yield part._replace(table=task.named(part))
+
+
+def _try_types(choice: TypeChoice, settings: InputSettings, tasks: pa.Table, misfits: np.ndarray) -> None:
+    for task in tasks_in(tasks):
+        for part in _parts(task, settings):
+            choice.tally(part.table, misfits)
+
+
+def _read(types: Mapping[str, pa.DataType], schema: pa.Schema, settings: InputSettings, tasks: pa.Table) -> pa.Table:
     tables = []
     for task in tasks_in(tasks):
         provenance = Provenance(task.file.label, [(task.file.label, reader(task.format).UNIT)])
-        for part in task.parts(settings):
-            if part.malformed and not settings.rejects:
-                first = part.malformed[0]
-                raise InputError(
-                    f"{provenance.describe(first.line)}: {first.cause}. {first.cure}. "
-                    "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
-                )
-            if task.format in ("delimited", "workbook"):
-                part = _without_header_lines(part, provenance)
-            if task.format == "delimited":
-                part = part._replace(table=pa.table([*map(undefused, part.table.columns)], part.table.column_names))
-            table = _conformed(task.named(part), part.lines, schema, provenance, settings)
+        for part in _parts(task, settings):
+            table = _conformed(part.table, part.lines, types, schema, provenance, settings)
             in_source = pc.add(positions_of(table), task.file_number << LINE_BITS)
-            tables.append(without_positions(table).append_column(schema[-1], in_source))
+            tables.append(table.set_column(len(schema) - 1, schema[-1], in_source))
     return concatenated(tables, schema)
 
 
@@ -157,10 +230,18 @@ def _without_header_lines(part: Part, provenance: Provenance) -> Part:
 
 
 def _conformed(
-    table: pa.Table, lines: np.ndarray, schema: pa.Schema, provenance: Provenance, settings: InputSettings
+    table: pa.Table,
+    lines: np.ndarray,
+    types: Mapping[str, pa.DataType],
+    schema: pa.Schema,
+    provenance: Provenance,
+    settings: InputSettings,
 ) -> pa.Table:
-    table = conformed(schema, pa.table([*table.columns, lines], [*table.column_names, schema[-1].name]))
-    check_cells(table, lambda row: provenance.describe(int(lines[row])), settings)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    for name in columns.keys() & types.keys():
+        columns[name] = columns[given_copy(name)] = recast(columns[name], types[name])
+    table = conformed(schema, pa.table(columns | {schema[-1].name: lines}))
+    check_cells(without_positions(table), lambda row: provenance.describe(int(lines[row])), settings)
     return table
 
 

@@ -17,7 +17,8 @@ from coref_spark.tables.files import FORMATS, File, list_files
 from coref_spark.tables.formats import SPLIT_BYTES, Format, Survey
 from coref_spark.tables.headers import check_distinct, plain
 from coref_spark.tables.limits import check_width
-from coref_spark.tables.portable import TEXT, common_type, portable_type
+from coref_spark.tables.portable import TEXT
+from coref_spark.tables.recasting import storable_type
 from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
@@ -62,8 +63,10 @@ def survey_files(engine: Engine, source: str, expected: Collection[str], setting
     return found
 
 
-def joint_columns(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> tuple[pa.Schema, list[list[str]]]:
-    """One schema for all files, and each file's `names` as that schema spells them."""
+def joint_columns(
+    files: Sequence[Surveyed], names: Sequence[Sequence[str]]
+) -> tuple[dict[str, list[pa.DataType]], list[list[str]]]:
+    """The types that each column has in the files, and each file's `names` as the columns are spelled."""
     spellings: dict[str, str] = {}
     types: dict[str, list[pa.DataType]] = {}
     renamed = []
@@ -72,8 +75,8 @@ def joint_columns(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> 
         renamed.append([name if alike[plain(name)] > 1 else spellings.setdefault(plain(name), name) for name in own])
         kinds = [*entry.survey.schema.types, *[TEXT] * len(entry.file.partition)]
         for name, kind in zip(renamed[-1], kinds, strict=False):
-            types.setdefault(name, []).append(kind)
-    return pa.schema([(name, portable_type(common_type(kinds))) for name, kinds in types.items()]), renamed
+            types.setdefault(name, []).append(storable_type(kind))
+    return types, renamed
 
 
 def _survey(file: File, expected: Collection[str], settings: InputSettings) -> Surveyed:

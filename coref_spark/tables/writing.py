@@ -6,7 +6,8 @@ import json
 import math
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time
+from decimal import Decimal
 from itertools import chain
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
@@ -20,12 +21,14 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store import check_outside_runs
 from coref_spark.store.replacing import replacing
-from coref_spark.tables.portable import TEXT, as_text, spelled
+from coref_spark.tables.portable import TEXT, as_text, as_values, spelled
+from coref_spark.tables.recasting import unmixed
 from coref_spark.uris import locate, shown
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1 << 20, 1 << 14, 32_767
 SHEET_DIGITS, SHEET_FIRST_YEAR = 15, 1900
 BATCH_ROWS = 4096
+_SHEET_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
 _FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 """A cell that has an apostrophe there already gets one more, so that reading takes off exactly what writing put on."""
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
@@ -85,6 +88,7 @@ def _extension(path: str) -> str:
 
 
 def _write_parquet(rows: Dataset, sink: IO[bytes], uri: str) -> None:
+    rows = unmixed(rows)
     with pq.ParquetWriter(sink, rows.schema) as writer:
         for table in rows.stream():
             writer.write_table(table)
@@ -125,22 +129,24 @@ def _is_risky(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _write_json_lines(rows: Dataset, sink: IO[bytes], uri: str) -> None:
-    names, encode = rows.schema.names, json.JSONEncoder(ensure_ascii=False, default=str).encode
+    names, encode = rows.schema.names, json.JSONEncoder(ensure_ascii=False, default=spelled).encode
     for batch in _row_batches(rows):
         lines = [encode(dict(zip(names, map(_finite, row), strict=True))) + "\n" for row in batch]
         sink.write("".join(lines).encode())
 
 
 def _finite(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _row_batches(rows: Dataset) -> Iterator[Iterator[tuple[Any, ...]]]:
     for table in rows.stream():
         for batch in table.to_batches(BATCH_ROWS):
-            yield zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            yield zip(*map(as_values, batch.columns), strict=True)
 
 
 def _write_workbook(rows: Dataset, sink: IO[bytes], uri: str) -> None:
@@ -155,15 +161,18 @@ def _write_workbook(rows: Dataset, sink: IO[bytes], uri: str) -> None:
         )
     packed = io.BytesIO()
     with TemporaryDirectory(prefix="coref-spark-", ignore_cleanup_errors=True) as folder:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "default_date_format": "yyyy-mm-dd"}
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         book = Workbook(packed, options)
         book.set_properties({"created": _SAVED})
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
+        formats = {kind: book.add_format({"num_format": code}) for kind, code in _SHEET_FORMATS.items()}
         for number, row in enumerate(chain([names], chain.from_iterable(_row_batches(rows)))):
             for at, value in enumerate(map(_cell, row)):
-                if not isinstance(value, str):
-                    sheet.write(number, at, value)
+                if isinstance(value, float):
+                    sheet.write_number(number, at, _ExactFloat(value))
+                elif not isinstance(value, str):
+                    sheet.write(number, at, value, formats.get(type(value)))
                 elif len(value.encode("utf-16-le")) <= 2 * SHEET_CELL:
                     sheet.write_string(number, at, value)  # `write` would make a formula or a link of it
                 else:
@@ -180,12 +189,25 @@ def _write_workbook(rows: Dataset, sink: IO[bytes], uri: str) -> None:
     sink.write(packed.getvalue())
 
 
+class _ExactFloat(float):
+    """XlsxWriter formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).removesuffix(".0").upper()
+
+
 def _cell(value: Any) -> Any:
-    """A number or date that a sheet holds exactly, or else text."""
+    """A number, date or time that a sheet holds exactly, or else text."""
     value = _finite(value)
+    if isinstance(value, Decimal) and len(value.as_tuple().digits) <= SHEET_DIGITS:
+        return float(value)
     if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**SHEET_DIGITS):
         return value
-    return value if type(value) is date and value.year >= SHEET_FIRST_YEAR else spelled(value)
+    is_exact = not getattr(value, "tzinfo", None) and getattr(value, "microsecond", 0) % 1000 == 0
+    if isinstance(value, datetime) and is_exact and not getattr(value, "nanosecond", 0):
+        value = datetime.combine(value.date(), value.time())  # pandas has a class of its own
+    is_held = type(value) in _SHEET_FORMATS and is_exact and getattr(value, "year", 2000) > SHEET_FIRST_YEAR
+    return value if is_held else spelled(value)
 
 
 _WRITERS: dict[str, Callable[[Dataset, IO[bytes], str], None]] = {

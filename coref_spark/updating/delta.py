@@ -1,21 +1,29 @@
 """What a batch and a list of removals change in the stored mentions."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.given import Given
 from coref_spark.evidence.mention_ids import content_hashes
-from coref_spark.tables.keyed import KEYS, alike, keys_of, mention_keys, picked
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.keyed import KEYS, keys_of, mention_keys, picked
 from coref_spark.tables.portable import TEXT
+from coref_spark.tables.recasting import alike
+from coref_spark.updating.patching import patched, without_rows
 from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)
+Compositions = Mapping[str, Sequence[Column]]
+"""For each given table, the columns of its mentions that are made of others."""
 _CONTENTS = pa.schema([("key", pa.int64()), ("content", pa.int64()), ("mention_id", TEXT)])
 _STORED = pa.schema([("key", pa.int64()), ("stored_content", pa.int64()), ("stored_id", TEXT)])
 
@@ -32,6 +40,12 @@ class Delta:
     """The keys of all mentions afterwards."""
     counts: dict[str, int]
     """How many mentions are `added`, `replaced`, `removed`, and `unchanged` (in the batch, but stored already)."""
+    given: dict[str, Given]
+    """The tables as they are given afterwards."""
+    rows: Dataset
+    """All mentions afterwards."""
+    relabelled: bool
+    """Whether a row is given otherwise and understood as before, as when only its `entity_id` differs."""
     rewired: Dataset | None = None
     """The keys of the mentions that gain or lose an edge, if any does."""
 
@@ -46,29 +60,52 @@ class Delta:
     def only_adds(self) -> bool:
         return self.size == self.counts["added"]
 
-    @property
-    def rows(self) -> Dataset:
-        return (self.stored if self.only_adds else picked(self.stored, self.leaving, "anti")).union(self.arriving)
 
-
-def compare(engine: Engine, stored: Dataset, batch: Mentions | None, removals: Removals | None) -> Delta:
+def compare(
+    stored: StoredRun,
+    given: dict[str, Given],
+    batch: Mentions | None,
+    removals: Removals | None,
+    composed: Compositions,
+    settings: InputSettings,
+) -> Delta:
     """A mention that is both in the batch and among the removals is removed."""
-    known, nothing = keys_of(stored.select("mention_id")).cache(), engine.distribute(KEYS.empty_table())
-    arriving = batch.rows if batch and batch.count else engine.distribute(stored.schema.empty_table())
-    stored, arriving = alike(stored, arriving)
-    removed = nothing
+    rows = stored.table("mentions")
+    known, nothing = keys_of(rows.select("mention_id")).cache(), stored.engine.distribute(KEYS.empty_table())
+    removed = known.join(removals.keys, "key", "inner").cache() if removals else nothing
     if removals:
-        removed = known.join(removals.keys, "key", "inner").cache()
-        _warn_of_unknown(removals, removals.keys.join(removed, "key", "anti").join(keys_of(arriving), "key", "anti"))
-        arriving = picked(arriving, removals.keys, "anti").cache()
-        if batch and (left_out := batch.count - arriving.count()):
-            log.warning("Mentions of the batch that are to be removed, and are left out: %d.", left_out)
-    again = known.join(keys_of(arriving).cache(), "key", "inner").cache()
-    counts = {"added": arriving.count() - again.count(), "removed": removed.count()}
-    same = _unchanged(picked(stored, again, "inner"), arriving) if again.count() else nothing
-    arriving, leaving = picked(arriving, same, "anti").cache(), again.join(same, "key", "anti").union(removed).cache()
-    counts |= {"replaced": again.count() - same.count(), "unchanged": same.count()}
-    return Delta(stored, arriving, leaving, known.join(leaving, "key", "anti").union(keys_of(arriving)), counts)
+        unknown = removals.keys.join(removed, "key", "anti")
+        _warn_of_unknown(removals, unknown.join(keys_of(batch.rows), "key", "anti") if batch else unknown)
+        batch = batch and _without(batch, removals)
+    patches = {
+        side: patched(given[side], rows, later, batch, composed[side], settings)
+        for side, later in (batch.given if batch and batch.count else {}).items()
+        if batch
+    }
+    given = given | {side: patch.given for side, patch in patches.items() if patch}
+    rows, *edits = alike(rows, *(patch.rows for patch in patches.values() if patch))
+    edited = stored.engine.distribute(rows.schema.empty_table()).union(*edits).cache()
+    again = known.join(keys_of(edited).cache(), "key", "inner").cache()
+    same = _unchanged(picked(rows, again, "inner"), edited) if again.count() else nothing
+    counts = {
+        "added": edited.count() - again.count(),
+        "removed": removed.count(),
+        "replaced": again.count() - same.count(),
+    }
+    counts["unchanged"] = (batch.count if batch else 0) - counts["added"] - counts["replaced"]
+    arriving, leaving = picked(edited, same, "anti").cache(), again.join(same, "key", "anti").union(removed).cache()
+    if counts["removed"]:
+        given = {side: without_rows(table, removed) for side, table in given.items()}
+    kept = picked(rows, again.union(removed).cache(), "anti") if again.count() or counts["removed"] else rows
+    live = known.join(leaving, "key", "anti").union(keys_of(arriving))
+    return Delta(rows, arriving, leaving, live, counts, given, kept.union(edited), same.count() > 0)
+
+
+def _without(batch: Mentions, removals: Removals) -> Mentions:
+    rows = picked(batch.rows, removals.keys, "anti").cache()
+    if left_out := batch.count - rows.count():
+        log.warning("Mentions of the batch that are to be removed, and are left out: %d.", left_out)
+    return replace(batch, rows=rows, count=batch.count - left_out)
 
 
 def _warn_of_unknown(removals: Removals, unknown: Dataset) -> None:

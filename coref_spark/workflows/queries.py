@@ -12,6 +12,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.mentions import read_mentions, understand
+from coref_spark.evidence.notation import check_comparable
 from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.linking.batches import read_batch
 from coref_spark.linking.linkage import Linkage
@@ -33,6 +34,7 @@ def read_queries(stored: StoredRun, source: str | Dataset, settings: InputSettin
         read = read_mentions(stored.engine, source, settings, stored.model.columns)
     else:
         read = understand(source, settings, stored.model.columns, "the query")
+    check_comparable(read, stored.model.columns)
     evidence = _evidence(stored)
     if read.count and not any(name in evidence and _is_filled(read.rows, name) for name in read.rows.schema.names):
         raise InputError(

@@ -19,6 +19,7 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.given_tables import write_given
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.refreshing import refresher
@@ -59,6 +60,7 @@ class Request:
     def fingerprint(self, mentions: Mentions) -> dict[str, Any]:
         return {
             "input": mentions.digest,
+            "headers, order or labels": mentions.given_digests(),
             "settings": deciding_settings(self.settings),
             "model": self.model.digest() if self.model else load_default(self.settings.model.defaults).digest,
             "version": __version__,
@@ -94,8 +96,9 @@ def resolve(
             engine.use_scratch(draft.scratch)
             stored = Constraints.stored(earlier.table("constraints")) if earlier else Constraints()
             constraints = amend(engine, stored, request.constraints, keys_of(mentions.rows.select("mention_id")))
+            described = mentions.described | write_given(mentions.given, draft.table)
             manifest = build(draft, engine, mentions, request, constraints, timings or Timings())
-            draft.finish(manifest | {"input": mentions.described}, engine)
+            draft.finish(manifest | {"input": described}, engine)
     return open_run(out)
 
 

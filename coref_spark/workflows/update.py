@@ -18,8 +18,10 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import Layout
+from coref_spark.evidence.given_tables import read_given, table_name, write_given
 from coref_spark.evidence.mentions import understand_again
-from coref_spark.evidence.sides import Side
+from coref_spark.evidence.notation import check_comparable
+from coref_spark.evidence.sides import SIDES, Side
 from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.refreshing import refresher
@@ -27,7 +29,8 @@ from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
 from coref_spark.graphs.weights import with_edges
 from coref_spark.identity.ids import CHANGES, count_changes
 from coref_spark.identity.moves import FORMER, MOVES
-from coref_spark.linking.batches import qualified_ids, qualified_pairs
+from coref_spark.linking.batches import compositions, understand_tables_again
+from coref_spark.linking.ids import ids_to_remove, qualified_pairs
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
@@ -37,6 +40,7 @@ from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
+from coref_spark.updating.columns import check_columns_of, misjudged
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.migration import forest_of
 from coref_spark.updating.removals import Removals, understand_removals
@@ -68,20 +72,21 @@ class Update:
     model_file: str | None = None
     """Where to write the new run's model too. It decides nothing."""
     side: Side | None = None
-    """After `link`: the table that the mentions and the removals are of. The default is the left."""
+    """After `link`: the table that the mentions and the removals are of."""
 
     def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
         return {
             "run": stored.digest,
             "version": __version__,
             "input": self.mentions and self.mentions.digest,
+            "headers, order or labels": self.mentions and self.mentions.given_digests(),
             "remove": self.removals and self.removals.digest,
             "constraints": self.constraints.digest(),
             "settings": deciding_settings(self.settings),
             "seed": self.seed,
             **({"graph": self.graph.digest()} if self.graph else {}),
             **({"learn": True} if self.learn else {}),
-        } | ({"entities": entities} if (entities := _entities_asked(stored)) else {})
+        }
 
 
 def update(
@@ -96,6 +101,7 @@ def update(
     stored.check_apart_from(out)
     has_edges = request.graph is not None or "edges" in stored.run.tables
     settings = with_edges(stored.model.tuned(request.settings), has_edges)
+    settings = replace(settings, input=replace(settings.input, columns=_mapping(stored, settings.input)))
     request = replace(_with_full_ids(stored, request), settings=settings)
     if request.model_file:
         check_outside_runs(request.model_file)
@@ -108,13 +114,18 @@ def update(
     return open_run(out)
 
 
+def _mapping(stored: StoredRun, settings: InputSettings) -> dict[str, str]:
+    """The run's own headers hold for later batches, as they do for its exports, whatever this batch has."""
+    return {} if Linkage.of(stored.run.manifest) else settings.columns | stored.settings.input.columns
+
+
 def _with_full_ids(stored: StoredRun, request: Update) -> Update:
     """Where two linked tables share ids, those of the run start with their side."""
     linkage = Linkage.needed(stored.run, "--side") if request.side else Linkage.of(stored.run.manifest)
-    if not linkage or not linkage.prefixed:
+    if not linkage:
         return request
-    if request.removals and request.removals.rows:
-        ids = qualified_ids(linkage, request.removals.rows, request.side or "left")
+    if (removals := request.removals) and removals.rows:
+        ids = ids_to_remove(stored, linkage, removals.rows, removals.header, request.side)
         request = replace(request, removals=understand_removals(ids, InputSettings()))
     return replace(request, constraints=qualified_pairs(linkage, request.constraints))
 
@@ -133,7 +144,7 @@ def _save(model: Model, file: str, overwrite: bool) -> None:
 
 def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings) -> Manifest:
     with timings.of("compare"):
-        delta = compare(stored.engine, stored.table("mentions"), request.mentions, request.removals)
+        delta = _compared(stored, request)
         before = Constraints.stored(stored.table("constraints"))
         removed = request.removals.keys if request.removals else None
         given = with_followers(stored, before, request.constraints) if request.learn else request.constraints
@@ -143,43 +154,49 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
             delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
     corrected = len(affected_keys(before, constraints)) > 0 or delta.rewired is not None
-    reason = _reason_to_refresh(stored, request.settings, delta, corrected)
+    reason = _reason_to_refresh(stored, request, delta)
     if reason := "the model learns from the answers" if request.learn else reason:
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         if stored.run.manifest["default_model"] and not stored.model.network:  # it began in format 1
             features = replace(request.settings.features, spelling=True)
             request = replace(request, settings=replace(request.settings, features=features))
-        manifest = _refreshed(draft, stored, request, delta, constraints, timings)
+        with timings.of("read"):
+            mentions = _understood_again(stored, request, delta)
+        delta = replace(delta, given=mentions.given)
+        manifest = _refreshed(draft, stored, request, mentions, constraints, timings)
     elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
-        manifest = _unchanged(draft, stored) | write_graph(graph, delta.rows, draft.table)[0]
+        manifest = _unchanged(draft, stored, delta) | write_graph(graph, delta.rows, draft.table)[0]
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
-    return manifest | made | done | {"input": stored.run.manifest.get("input", {})}
+    described = stored.run.manifest.get("input", {}) | write_given(delta.given, draft.table)
+    return manifest | made | done | {"input": described}
 
 
-def _reason_to_refresh(stored: StoredRun, settings: Settings, delta: Delta, corrected: bool) -> str | None:
-    """Stored bags and scores hold only under the settings and the counts that they were made with."""
-    if _notations(stored.settings) != _notations(settings):
-        log.warning(
-            "input.date_order and input.decimal hold from this batch on: the run keeps values, not their spellings. "
-            "To read its earlier input otherwise, resolve that again with --ids-from."
-        )
+def _compared(stored: StoredRun, request: Update) -> Delta:
+    given, linkage, batch = read_given(stored.engine, stored.run), Linkage.of(stored.run.manifest), request.mentions
+    composed = [column for column in stored.model.columns if column.parts]
+    if batch and batch.count:
+        check_columns_of(batch, given)
+        check_comparable(batch, stored.model.columns)
+        composed += [
+            column for column in batch.columns if column.parts and column.name in request.settings.input.columns
+        ]
+    by_table = {str(side): [*compositions(linkage, side), *composed] for side in SIDES} if linkage else {"": composed}
+    return compare(stored, given, batch, request.removals, by_table, request.settings.input)
+
+
+def _reason_to_refresh(stored: StoredRun, request: Update, delta: Delta) -> str | None:
+    """Stored bags and scores hold only under the settings, the counts and the kinds that they were made with."""
+    settings = request.settings
     old, new = (_scoring_settings(side) for side in (stored.settings, settings))
     if changed := [name for name in old if old[name] != new[name]]:
         return f"the settings under [{changed[0]}] have changed"
-    if (entities := _entities_asked(stored)) and (delta.size or corrected):
-        log.warning("The update keeps to --entities %d. For another number or none, resolve with --ids-from.", entities)
-        return "the number of entities is given"
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
     if drift and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
-    return None
-
-
-def _entities_asked(stored: StoredRun) -> int | None:
-    return stored.run.manifest.get("fingerprint", {}).get("entities")
+    return misjudged(stored, request.mentions, delta, settings.input) if request.mentions and delta.size else None
 
 
 def _notations(settings: Settings) -> tuple[str, str]:
@@ -191,19 +208,23 @@ def _scoring_settings(settings: Settings) -> dict[str, Any]:
     return {"input": cells} | {name: getattr(settings, name) for name in ("features", "model", "selection")}
 
 
-def _refreshed(
-    draft: Draft, stored: StoredRun, request: Update, delta: Delta, constraints: Constraints, timings: Timings
-) -> Manifest:
+def _understood_again(stored: StoredRun, request: Update, delta: Delta) -> Mentions:
     """The default model adapts to all the rows, as it would in a first run; a trained one keeps its columns."""
+    before, settings = stored.model.columns, request.settings.input
+    known = before if request.learn or not stored.run.manifest["default_model"] else ()
+    if linkage := Linkage.of(stored.run.manifest):
+        return understand_tables_again(linkage, delta.given, delta.rows, settings, known)
+    return understand_again(delta.given[""], delta.rows, settings, before, known)
+
+
+def _refreshed(
+    draft: Draft, stored: StoredRun, request: Update, mentions: Mentions, constraints: Constraints, timings: Timings
+) -> Manifest:
     model = None if stored.run.manifest["default_model"] else stored.model
-    with timings.of("read"):
-        before, known = stored.model.columns, stored.model.columns if model or request.learn else ()
-        mentions = understand_again(delta.rows, request.settings.input, before, known, "the updated run")
     if request.learn:
         with timings.of("learn"):
             model = taught_model(stored, mentions, request.settings, constraints, request.seed) or model
-    entities = min(_entities_asked(stored) or 0, mentions.count) or None
-    whole = Request(request.settings, model, request.seed, entities, ids_from=stored, graph=request.graph)
+    whole = Request(request.settings, model, request.seed, ids_from=stored, graph=request.graph)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
 
 
@@ -217,7 +238,6 @@ def _repaired(
 ) -> Manifest:
     engine, job = stored.engine, replace(stored.job(), settings=request.settings, seed=request.seed)
     reader, (before, after) = Reader(job.layout, request.settings.input), constraints
-    _warn_of_new_columns(stored, delta)
     with timings.of("count"):
         rows = _write_mentions(draft, stored, delta)
         graph, edges = write_graph(request.graph, rows, draft.table)
@@ -239,9 +259,11 @@ def _repaired(
     return stored.inheritance() | written | graph | {"rounds": rounds, "history": history}
 
 
-def _unchanged(draft: Draft, stored: StoredRun) -> Manifest:
+def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
     remade = {"forest"} if stored.run.manifest["format_version"] == 1 else set()
-    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade}:
+    own = ["mentions", *map(table_name, delta.given)]
+    _write_mentions(draft, stored, delta)
+    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade, *own}:
         draft.hand_on(stored.run, name)
     for name, schema in (("moves", MOVES), ("former_entities", FORMER)):
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))
@@ -253,8 +275,9 @@ def _unchanged(draft: Draft, stored: StoredRun) -> Manifest:
 
 
 def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:
-    if delta.only_adds and delta.stored.schema == stored.table("mentions").schema:
-        delta.arriving.write(draft.table("mentions"))
+    if delta.only_adds and not delta.relabelled and delta.stored.schema == stored.table("mentions").schema:
+        if delta.size:
+            delta.arriving.write(draft.table("mentions"))
         draft.hand_on(stored.run, "mentions")
     else:
         delta.rows.write(draft.table("mentions"))
@@ -270,10 +293,3 @@ def _with_names_of(rows: Dataset, reader: Reader, frozen: Statistics) -> Statist
     names_alone = Reader(Layout(reader.layout.fields[:1], plain), reader.settings)
     found = count_corpus(rows.select("name"), names_alone, frozen.mentions)
     return replace(frozen, names=np.maximum(frozen.names, found.names))
-
-
-def _warn_of_new_columns(stored: StoredRun, delta: Delta) -> None:
-    if new := set(delta.arriving.schema.names) - {*stored.table("mentions").schema.names, "entity_id"}:
-        log.warning(
-            "Columns that the run lacked are kept, but are no evidence before a refresh: %s.", ", ".join(sorted(new))
-        )

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.errors import InputError
 from coref_spark.evidence.cleaning import part, trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.kind import Kind, Notation
@@ -21,6 +20,8 @@ VALID_SHARE, HINTED_SHARE = 0.7, 0.4
 """How many cells must be dates, without and with a header that says so. The rest may be corrupted."""
 BIRTH = r"dob|d o b|bday|born|\w*birth\w*|geb\w*|naissance|nacimiento|nascita"
 _HEADER = rf"{BIRTH}|dod|died|death|\w*date|\w*datum|fecha"
+_NO_DATE = r"\w*version|ver|release|build|revision|firmware|sort ?code|\w*code|section|clause"
+"""Headers under which `1.2.10` and `07-11-33` are no dates."""
 _MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
@@ -45,7 +46,7 @@ _ORDERS = {
     "dmy": rf"(?P<d>\d\d?)[-/.] ?(?P<m>\d\d?)[-/.] ?{_YEAR}",
     "mdy": rf"(?P<m>\d\d?)[-/.] ?(?P<d>\d\d?)[-/.] ?{_YEAR}",
 }
-_FIRST_SHORT_YEAR, _FIRST_SHORT_BIRTH = 1950, 1930
+_FIRST_SHORT_YEAR, _FIRST_SHORT_BIRTH = 1950, 1927
 """A two-digit year falls in the century from these on. They are fixed, so results do not depend on the clock."""
 _SERIAL, _SERIAL_OF_1970 = r"^(?P<part>[1-5]\d{4})(?:\.\d+)?$", 25569
 """A spreadsheet's count of days, for the years 1927 to 2064."""
@@ -55,6 +56,8 @@ _CLOCK = r"(?i)(?P<part>(?:t|,? +)\d{1,2}:\d\d.*)$"
 def are_dates(sample: Sample) -> bool:
     if sample.hints(_HEADER) and sample.share(_SERIAL) >= VALID_SHARE:
         return True
+    if sample.hints(_NO_DATE) and not sample.hints(_HEADER) and sample.share(r"\d{4}|\pL") < HALF:
+        return False
     enough = HINTED_SHARE if sample.hints(_HEADER) else VALID_SHARE
     return sample.share(r"\pN") > HALF and share_of(parse_dates(sample.cells, "dmy").is_valid()) >= enough
 
@@ -127,14 +130,10 @@ def _respells(texts: pa.Array, order: str, column: Column, in_use: frozenset[str
 
 
 def _guesses(example: str, where: str) -> str:
-    if "." in example:  # dates with dots put the day first wherever they are in use
-        return "dmy"
-    raise InputError(
-        f'{where}: "{example}" could have the day or the month first. Set input.date_order to "dmy" or "mdy".'
-    )
+    return "dmy" if "." in example else ""  # dates with dots put the day first wherever they are in use
 
 
 _DOUBTFUL = r"(^|[a-zA-Z],? )\d\d?[-/.] ?\d\d?[-/.]|[a-zA-Z]{3}[-/., ]+(\d\d?[a-z]*[-, ]+)?\d\d($|[ ,T]+\d+:)"
 """Matches a date with day and month as numbers, or with a year of two digits."""
-DATE_ORDER = Notation("date_order", ("dmy", "mdy"), _DOUBTFUL, read_with, _respells, _guesses)
+DATE_ORDER = Notation("date_order", ("dmy", "mdy"), _DOUBTFUL, read_with, _respells, _guesses, odd_among=4)
 DATE = Kind("date", _prepares, are_dates, "date", _spells, _variant, with_spread(_prepares), DATE_ORDER)

@@ -27,7 +27,9 @@ class Notation:
     respells: Callable[[pa.Array, str, Column, frozenset[str]], pa.Array]
     """Rewrites texts of one way so that they mean the same in every way that is in use."""
     guesses: Callable[[str, str], str]
-    """Picks a way when nothing settles it, given an example and its place. It may warn or raise an error."""
+    """Picks a way, or none, when nothing settles it, given an example and its place. It may warn."""
+    odd_among: int
+    """A single cell that fits only one way proves nothing beside this many that fit both: it may be a slip."""
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def _guesses(example: str, where: str) -> str:
     return "."
 
 
-DECIMAL_MARK = Notation("decimal", (".", ","), r",|\.\d{3}(\D|$)", read_with, _respells, _guesses)
+DECIMAL_MARK = Notation("decimal", (".", ","), r",|\.\d{3}(\D|$)", read_with, _respells, _guesses, odd_among=2)
 NUMBER = Kind(
     "number", _prepares, _recognises, "number", _spells, measures=with_spread(_prepares), notation=DECIMAL_MARK
 )

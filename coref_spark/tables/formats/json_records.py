@@ -4,11 +4,11 @@ import codecs
 import json
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
@@ -17,7 +17,7 @@ from coref_spark.tables.files import File
 from coref_spark.tables.formats import Malformed, Part, Split, Survey, splits_at
 from coref_spark.tables.formats.json_fast import read_flat_lines
 from coref_spark.tables.limits import check_unfinished_row, check_width
-from coref_spark.tables.portable import TEXT, TEXTS, common_type, spelled
+from coref_spark.tables.portable import EXACT_FLOATS, MIXED, common_type, of_values
 
 UNIT = "line"
 FAST_KEYS = 500
@@ -43,12 +43,15 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
         opening = None
     layout = {"encoding": encoding, "opening": opening[0].decode(errors="replace") if opening else None}
     types: dict[str, pa.DataType] = {}
-    marks = [(0, 1)]
+    marks, long = [(0, 1)], set()
     for part, size, line in _parts(file, Split(), layout, settings):
-        for column in part.table.schema:
-            types[column.name] = common_type([column.type, types.get(column.name, pa.null())])
+        for name, cells in zip(part.table.column_names, part.table.columns, strict=True):
+            types[name] = common_type([cells.type, types.get(name, pa.null())])
+            if cells.type == pa.int64() and pc.any(pc.greater(pc.abs(cells), int(EXACT_FLOATS))).as_py():
+                long.add(name)
         check_width(file.label, len(types), settings)
         marks.append((marks[-1][0] + size, line))
+    types |= {name: MIXED for name in long if types[name] == pa.float64()}
     seekable = encoding == "utf-8" and not opening and not file.is_gzip()
     return Survey(pa.schema(types), splits_at(marks[:-1] or marks, seekable), layout)
 
@@ -170,20 +173,5 @@ def _too_deep(value: Any, limit: int) -> bool:
 
 
 def _column(cells: list[Any]) -> pa.Array:
-    """Values of one type keep it. Objects and mixtures become text."""
-    kinds = set(map(type, cells)) - {type(None)}
-    if kinds == {list}:
-        if _uniform({type(item) for cell in cells if cell for item in cell} - {type(None)}):
-            with suppress(OverflowError, pa.ArrowInvalid):
-                return pa.array(cells)
-        return pa.array([cell and [spelled(item) for item in cell] for cell in cells], TEXTS)
-    if kinds == {str}:
-        return pa.array(cells, TEXT)
-    if _uniform(kinds):
-        with suppress(OverflowError, pa.ArrowInvalid):
-            return pa.array(cells)
-    return pa.array([spelled(cell) for cell in cells], TEXT)
-
-
-def _uniform(kinds: set[type]) -> bool:
-    return kinds <= {int, float} or kinds in ({bool}, {str})
+    """NaN is what Python writes for an empty cell."""
+    return of_values([None if cell != cell else cell for cell in cells])

@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 from coref_spark.evidence.cells import evidence
 from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
+from coref_spark.evidence.given import MENTION
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import as_text, is_list
+from coref_spark.views.export.cells import as_understood
 from coref_spark.views.export.rules import Pick, ranks
 
 
@@ -29,6 +31,10 @@ class Members(NamedTuple):
     def entity_count(self) -> int:
         return int(self.entities.max()) + 1
 
+    def understood(self, name: str) -> pa.Array:
+        """A column's values, which for numbers and dates do not depend on how each file wrote them."""
+        return whole(self.table[as_understood(name) if as_understood(name) in self.table.column_names else name])
+
 
 class Picked(NamedTuple):
     """For each entity: its value, the mention that gave it, and whether its mentions had several values."""
@@ -42,7 +48,7 @@ def picked_types(kind: pa.DataType, rule: Pick, ids: pa.DataType) -> tuple[pa.Da
     """The types of the `cells` and `sources` that `pick` makes of a column."""
     if rule.name != "all":
         return kind, ids
-    return kind if is_list(kind) else pa.list_(kind), pa.list_(ids)
+    return pa.list_(kind.value_type if is_list(kind) else kind), pa.list_(ids)
 
 
 def pick(members: Members, name: str, rule: Pick) -> Picked:
@@ -52,7 +58,8 @@ def pick(members: Members, name: str, rule: Pick) -> Picked:
         cells, rows = cells.flatten(), values(pc.list_parent_indices(cells))
     kept = _filled(cells, members.entities[rows], name, members.settings)
     cells, rows = cells.filter(kept), rows[kept]
-    texts, entities = pc.utf8_trim_whitespace(as_text(cells)), members.entities[rows]
+    meant = cells if is_list(members.table[name].type) else members.understood(name).take(rows)
+    texts, entities = pc.utf8_trim_whitespace(as_text(meant).fill_null("")), members.entities[rows]
     _, which, uses = np.unique(hash_pairs(hash_strings(texts), entities), return_inverse=True, return_counts=True)
     is_name = values(pc.equal(texts, members.names.take(rows)).fill_null(False))
     alphabet, lengths = values(pc.rank(texts, tiebreaker="dense")), values(pc.utf8_length(texts))
@@ -60,7 +67,7 @@ def pick(members: Members, name: str, rule: Pick) -> Picked:
     order = np.lexsort((alphabet, -lengths, ~is_name, -uses[which], -merit, entities))
     distinct = order[np.sort(np.unique(which[order], return_index=True)[1])]
     counts = np.bincount(entities[distinct], minlength=members.entity_count)
-    found = (cells.take(distinct), whole(members.table["mention_id"]).take(rows[distinct]))
+    found = (cells.take(distinct), whole(members.table[MENTION]).take(rows[distinct]))
     starts = pa.array(offsets(counts), pa.int32())
     if rule.name == "all":
         lists = (pa.ListArray.from_arrays(starts, items, mask=pa.array(counts == 0)) for items in found)
@@ -73,7 +80,7 @@ def _merit(members: Members, rule: Pick, lengths: np.ndarray, rows: np.ndarray) 
     """A row that lacks what the rule compares comes last."""
     if rule.by is None:
         return lengths * (rule.name == "longest")
-    compared = whole(members.table[rule.by.name])
+    compared = members.understood(rule.by.name)
     order = ranks(compared, rule.by) * (1 if rule.name in ("max", "latest") else -1)
     known = _has_value(compared, rule.by.name, members.settings) & ~np.isnan(order)
     return np.where(known, order, -np.inf)[rows]

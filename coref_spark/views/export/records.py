@@ -7,18 +7,22 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, renamed
-from coref_spark.evidence.sides import LINK_COLUMNS
+from coref_spark.evidence.given import MENTION
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import unused
+from coref_spark.tables.headers import unused, without_clashes
+from coref_spark.tables.keyed import joined
 from coref_spark.tables.portable import TEXT, TEXTS
+from coref_spark.tables.provenance import ORDER, OURS
+from coref_spark.views.export.cells import OWN_IDS, given_cells
 from coref_spark.views.export.picking import Members, pick, picked_types
-from coref_spark.views.export.rows import keyed, named_assignments, without_clashes
+from coref_spark.views.export.rows import keyed, named_assignments
 from coref_spark.views.export.rules import Pick, parse_rules
 
 ENTITY_COLUMNS = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
+_ENTITY, _ID, _NAME = (OURS + name for name in ("entity", "entity_id", "entity_name"))
 
 
 def best_records(
@@ -26,25 +30,28 @@ def best_records(
 ) -> Dataset:
     """Each entity's id, name and size, then every input column under its input header.
 
+    Entities are in the order of their first rows.
     With `provenance`, the mention that gave each value follows, and then the headers whose values conflicted.
     `among` has the keys of the only entity ids that are wanted.
     """
-    rows, headers = stored.table("mentions"), input_headers(stored)
-    rules = dict.fromkeys(headers, Pick()) | parse_rules(stored, picks, headers)
-    headers = dict(zip(headers, without_clashes(ENTITY_COLUMNS.names, [*headers.values()]), strict=True))
-    schema = _schema(rows.schema, headers, rules, provenance)
-    key, entity, *added = (unused(name, rows.schema.names) for name in ("key", "entity", "entity_id", "entity_name"))
-    assigned = keyed(named_assignments(stored.engine, stored.run), "mention_id", key)
-    assigned = keyed(assigned, "entity_id", entity).select(key, entity, "entity_id", "entity_name")
+    cells = given_cells(stored, stored.table("mentions"))
+    rules = dict.fromkeys(cells.headers, Pick()) | parse_rules(stored, picks, cells)
+    headers = dict(zip(cells.headers, without_clashes(ENTITY_COLUMNS.names, [*cells.headers.values()]), strict=True))
+    schema = _schema(cells.rows.schema, headers, rules, provenance)
+    assigned = keyed(named_assignments(stored.engine, stored.run), "entity_id", _ENTITY)
+    assigned = renamed(
+        assigned.select("mention_id", _ENTITY, "entity_id", "entity_name"), [MENTION, _ENTITY, _ID, _NAME]
+    )
     if among is not None:
-        assigned = assigned.join(renamed(among, [entity]), entity, "inner")
-    members = keyed(rows, "mention_id", key).join(renamed(assigned, [key, entity, *added]), key, "inner")
-    return members.map_groups(entity, partial(_records, headers, rules, stored.settings.input, schema), schema)
+        assigned = assigned.join(renamed(among, [_ENTITY]), _ENTITY, "inner")
+    members, ordered = joined(cells.rows, assigned, MENTION, "inner"), schema.append(pa.field(ORDER, pa.int64()))
+    records = members.map_groups(_ENTITY, partial(_records, headers, rules, stored.settings.input, ordered), ordered)
+    return (records.sort(ORDER) if among is None else records).select(*schema.names)
 
 
 def input_headers(stored: StoredRun) -> dict[str, str]:
-    """The columns of a record. Those that `link` added are no part of it."""
-    return {name: header for name, header in stored.headers().items() if name not in LINK_COLUMNS}
+    """The columns of a record."""
+    return given_cells(stored, stored.engine.distribute(stored.table("mentions").schema.empty_table())).headers
 
 
 def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Pick], provenance: bool) -> pa.Schema:
@@ -61,16 +68,20 @@ def _schema(columns: pa.Schema, headers: dict[str, str], rules: dict[str, Pick],
 def _records(
     headers: dict[str, str], rules: dict[str, Pick], settings: InputSettings, schema: pa.Schema, table: pa.Table
 ) -> pa.Table:
-    table = table.sort_by("mention_id")
-    keys, ids, names = table.columns[-3:]
+    table = table.sort_by(MENTION)
+    keys, ids, names = table.select([_ENTITY, _ID, _NAME]).columns
     _, firsts, entities, sizes = np.unique(values(keys), return_index=True, return_inverse=True, return_counts=True)
     members = Members(table, entities, whole(names), settings)
     picked = [pick(members, name, rules[name]) for name in headers]
     columns = [ids.take(firsts), names.take(firsts), sizes, *(found.cells for found in picked)]
-    if len(schema) > len(columns):
-        expected = np.array([name == "mention_id" or rules[name].name == "all" for name in headers])
+    if len(schema) > len(columns) + 1:
+        expected = np.array(
+            [name == "mention_id" or name.startswith(OWN_IDS) or rules[name].name == "all" for name in headers]
+        )
         conflicts = np.column_stack([found.conflicts for found in picked]) & ~expected
         listed = pa.array(headers.values(), TEXT).take(np.nonzero(conflicts)[1])
         starts = offsets(conflicts.sum(axis=1)).astype(np.int32)
         columns += [*(found.sources for found in picked), pa.ListArray.from_arrays(starts, listed)]
-    return pa.table(columns, schema=schema)
+    order = np.full(len(firsts), np.iinfo(np.int64).max)
+    np.minimum.at(order, entities, values(table[ORDER]))
+    return pa.table([*columns, order], schema=schema)

@@ -1,27 +1,48 @@
 """The input's rows, each with its entity."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine, renamed
+from coref_spark.evidence.given import MENTION, Given, with_names
+from coref_spark.evidence.given_tables import has_given, read_given, under_headers
+from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.store import RunFolder
-from coref_spark.tables.headers import plain, unused
-
-ADDED = ("entity_id", "entity_name", "confidence")
+from coref_spark.tables.headers import ADDED, without_clashes
+from coref_spark.tables.keyed import joined
+from coref_spark.tables.provenance import ORDER, OURS
+from coref_spark.views.export.cells import one_after_another
 
 
 def labelled_rows(engine: Engine, run: RunFolder) -> Dataset:
-    """The mentions, then the ADDED columns."""
-    rows = engine.read_parquet(run.table("mentions"))
-    composed = {column["name"] for column in run.manifest["model"]["columns"] if column.get("parts")}
-    rows = rows.select(*(name for name in rows.schema.names if name not in composed))
-    headers = without_clashes(ADDED, rows.schema.names)
-    key = unused("key", [*headers, *ADDED])
-    added = keyed(named_assignments(engine, run), "mention_id", key).select(key, *ADDED)
-    return keyed(renamed(rows, headers), "mention_id", key).join(added, key).select(*headers, *ADDED)
+    """The rows as they were given, in their order, and then the ADDED columns."""
+    mentions = engine.read_parquet(run.table("mentions"))
+    if has_given(run):
+        rows = one_after_another([_headed(given, mentions, side) for side, given in read_given(engine, run).items()])
+    else:
+        composed = {column["name"] for column in run.manifest["model"]["columns"] if column.get("parts")}
+        rows = with_names(
+            mentions, {MENTION: "mention_id"} | {name: name for name in mentions.schema.names if name not in composed}
+        )
+    headers = sorted(
+        (name for name in rows.schema.names if not name.startswith(OURS)),
+        key=lambda name: has_given(run) and name == SIDE,
+    )
+    cleared = dict(zip(without_clashes(ADDED, headers), headers, strict=True))
+    rows = with_names(rows, {name: name for name in rows.schema.names if name.startswith(OURS)} | cleared)
+    rows = joined(rows, renamed(named_assignments(engine, run), [MENTION, *ADDED]), MENTION)
+    return (rows.sort(ORDER) if has_given(run) else rows).select(*cleared, *ADDED)
+
+
+def _headed(given: Given, mentions: Dataset, side: str) -> Dataset:
+    """One of two tables also says which it is, and has the run's id unless it has a `mention_id` of its own."""
+    headers, side_column = under_headers(given), f"{OURS}side"
+    rows = given.cells(mentions, list(headers.values()), {side_column: SIDE} if side else None)
+    if side:
+        headers = ({} if "mention_id" in headers else {"mention_id": MENTION}) | headers | {SIDE: side_column}
+    return with_names(rows, {MENTION: MENTION, ORDER: ORDER} | headers)
 
 
 def named_assignments(engine: Engine, run: RunFolder) -> Dataset:
@@ -30,15 +51,6 @@ def named_assignments(engine: Engine, run: RunFolder) -> Dataset:
     names = keyed(renamed(entities, ["entity_id", "entity_name"]), "entity_id", "entity")
     assignments = keyed(engine.read_parquet(run.table("assignments")), "entity_id", "entity")
     return assignments.join(names.select("entity", "entity_name"), "entity").select("mention_id", *ADDED)
-
-
-def without_clashes(added: Sequence[str], headers: Sequence[str]) -> list[str]:
-    """The headers, with `original_` before each that an added column takes."""
-    taken, cleared = set(map(plain, added)), list(headers)
-    for at, header in enumerate(headers):
-        if plain(header) in taken:
-            cleared[at] = unused(f"original_{header}", cleared)
-    return cleared
 
 
 def keyed(rows: Dataset, source: str, key: str) -> Dataset:

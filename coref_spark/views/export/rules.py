@@ -1,6 +1,7 @@
 """The rules of `--pick`, and the order of the columns that they compare by."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
+from coref_spark.evidence.columns import UNKNOWN, Column
+from coref_spark.evidence.given import MENTION, with_names
 from coref_spark.evidence.kinds.date import parse_dates
 from coref_spark.evidence.kinds.number import parse_numbers
-from coref_spark.evidence.notation import with_notation
+from coref_spark.evidence.notation import undecided, with_notation
 from coref_spark.evidence.samples import draw
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.loading import nearest
-from coref_spark.tables.headers import find_header
+from coref_spark.tables.headers import plain
 from coref_spark.tables.portable import as_text
+from coref_spark.tables.provenance import OURS
 from coref_spark.uris import shown
+from coref_spark.views.export.cells import Cells
 
 SIMPLE_RULES, DATED_RULES = ("commonest", "longest", "min", "max", "all"), ("latest", "earliest")
 _TIME = r"(?i)[t ](?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
@@ -31,17 +35,17 @@ class Pick(NamedTuple):
     """The column whose order decides, as a date, a number or text."""
 
 
-def parse_rules(stored: StoredRun, picks: Mapping[str, str], headers: Mapping[str, str]) -> dict[str, Pick]:
-    """The rule of each column that has one. `headers` has the header of each of the run's columns."""
+def parse_rules(stored: StoredRun, picks: Mapping[str, str], cells: Cells) -> dict[str, Pick]:
+    """The rule of each column that has one."""
     rules = {}
     for header, text in picks.items():
         place, (name, colon, by) = f"--pick {header}={text}", str(text).partition(":")
         if not (name in DATED_RULES and by) and not (name in SIMPLE_RULES and not colon):
             known = ", ".join([*SIMPLE_RULES, *(f"{rule}:COLUMN" for rule in DATED_RULES)])
             raise InputError(f'{place}: "{text}" is no rule. Give one of {known}.')
-        column = _column_of(str(header), headers, place)
-        compared = _column_of(by, headers, place) if by else column if name in ("min", "max") else None
-        rules[column] = Pick(name, None if compared is None else _ordered(stored, compared))
+        column = _column_of(str(header), cells, place)
+        compared = _column_of(by, cells, place) if by else column if name in ("min", "max") else None
+        rules[column] = Pick(name, None if compared is None else _ordered(stored, cells, compared, place))
     return rules
 
 
@@ -55,25 +59,34 @@ def ranks(cells: pa.Array, column: Column) -> np.ndarray:
     return values(pc.rank(pc.utf8_lower(texts), tiebreaker="dense")).astype(float)
 
 
-def _column_of(header: str, headers: Mapping[str, str], place: str) -> str:
-    columns = {**{name: name for name in headers}, **{written: name for name, written in headers.items()}}
-    found = find_header(header, list(headers.values()), place) or find_header(header, list(headers), place)
-    if found is None:
-        raise InputError(f'{place}: the run has no column "{header}". The nearest is "{nearest(header, [*columns])}".')
-    return columns[found]
+def _column_of(header: str, cells: Cells, place: str) -> str:
+    names = {name: name for name in cells.headers if not name.startswith(OURS)}
+    for columns in (cells.spellings, names):
+        found = [name for written, name in columns.items() if plain(written) == plain(header)]
+        if header in columns or len(set(found)) == 1:
+            return columns.get(header) or found[0]
+    known = [*(names | cells.spellings)]
+    raise InputError(f'{place}: the run has no column "{header}". The nearest is "{nearest(header, known)}".')
 
 
-def _ordered(stored: StoredRun, name: str) -> Column:
+def _ordered(stored: StoredRun, cells: Cells, name: str, place: str) -> Column:
     """A column that was no evidence, such as the time of the last edit, may hold dates or numbers all the same."""
-    for column in stored.model.columns:
-        if column.name == name and column.kind in ("date", "number"):
-            return column
-    rows, settings = stored.table("mentions"), stored.settings.input
-    cells = draw(rows.select(*{"mention_id", name}), [name], rows.count(), settings)[name].cells
-    for column in (Column(name, "number"), Column(name, "date")):
-        if 2 * np.isfinite(ranks(cells, column)).sum() > len(cells):
-            return with_notation(column, cells, settings, shown(stored.run.uri))
-    return Column(name, "text")
+    rows, settings = with_names(cells.rows, {"mention_id": MENTION, "cells": name}), stored.settings.input
+    column = next((one for one in stored.model.columns if one.name == name and one.kind in ("date", "number")), None)
+    if column is None:
+        sample = draw(rows, ["cells"], stored.run.manifest["counts"]["mentions"], settings)["cells"].cells
+        kinds = [
+            kind
+            for kind in ("number", "date")
+            if 2 * np.isfinite(ranks(sample, Column(name, kind))).sum() > len(sample)
+        ]
+        if not kinds:
+            return Column(name, "text")
+        column = replace(with_notation(Column(cells.headers[name], kinds[0]), sample, settings, place), name=name)
+    if column.notation == UNKNOWN:
+        written = with_names(rows, {cells.headers[name]: "cells"})
+        raise undecided(written, Column(cells.headers[name], "date"), shown(stored.run.uri), f"{place} orders by it")
+    return column
 
 
 def _seconds(texts: pa.Array) -> np.ndarray:

@@ -6,47 +6,61 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Engine, renamed
-from coref_spark.evidence.sides import OWN_ID, SIDE, SIDES, Side
+from coref_spark.engines.dataset import Dataset, Engine, renamed, with_columns
+from coref_spark.evidence.given import Given, with_names
+from coref_spark.evidence.given_tables import has_given, read_given
+from coref_spark.evidence.sides import OWN_ID, SIDES, Side
 from coref_spark.linking.linkage import Linkage
 from coref_spark.linking.links import LINKS, linked_keys
 from coref_spark.store import RunFolder
-from coref_spark.tables.headers import unused
-from coref_spark.tables.portable import conformed
+from coref_spark.tables.headers import plain, unused
+from coref_spark.tables.provenance import ORDER, OURS
+from coref_spark.tables.recasting import retyped
 from coref_spark.views.export.rows import keyed
+
+_ORDERS = {side: f"{OURS}{side} order" for side in SIDES}
+_ID = f"{OURS}own id"
 
 
 def linked_rows(engine: Engine, run: RunFolder, unmatched: Sequence[Side]) -> Dataset:
-    """The ids and the confidence, then each table's cells. Rows of the `unmatched` sides that have no link follow."""
-    linkage = Linkage.needed(run, "--links")
-    headers, mentions = _headers(linkage), engine.read_parquet(run.table("mentions"))
+    """The ids and the confidence, then each table's cells, in the order of the left table and then of the right.
+
+    Rows of the `unmatched` sides that have no link are among them.
+    """
+    linkage, tables = Linkage.needed(run, "--links"), read_given(engine, run)
+    headers, mentions = _headers(linkage, tables, has_given(run)), engine.read_parquet(run.table("mentions"))
     links = joined = engine.read_parquet(run.table("links"))
     alone = []
     for side in SIDES:
-        own = {OWN_ID: f"{side}_id"} | {name: header for (each, name), header in headers.items() if each == side}
-        rows = mentions.select(SIDE, *own)
-        rows = renamed(rows.map(partial(_of_side, side), rows.schema).select(*own), [*own.values()])
-        rows, key = keyed(rows, f"{side}_id", f"key_{side}"), f"key_{side}"
+        own = {header: name for (each, name), header in headers.items() if each == side}
+        rows = tables[side].cells(mentions, list(own.values()), {_ID: OWN_ID})
+        rows, key = with_names(rows, {f"{side}_id": _ID, _ORDERS[side]: ORDER} | own), f"{OURS}{side} key"
+        rows = keyed(rows, f"{side}_id", key)
         joined = keyed(joined, f"{side}_id", key).join(rows.select(*rows.schema.names[1:]), key)
         if side in unmatched:
             alone.append(rows.join(renamed(linked_keys(links, side), [key]), key, "anti"))
-    joined = joined.select(*LINKS.names, *headers.values())
-    return joined.union(*(rows.map(partial(conformed, joined.schema), joined.schema) for rows in alone))
+    joined = joined.select(*_ORDERS.values(), *LINKS.names, *headers.values())
+    joined = joined.union(*(retyped(rows, joined.schema) for rows in alone))
+    ordered = joined.map(partial(_ordered, joined.schema), joined.schema).sort(*_ORDERS.values())
+    return ordered.select(*LINKS.names, *headers.values())
 
 
-def _headers(linkage: Linkage) -> dict[tuple[Side, str], str]:
+def _ordered(schema: pa.Schema, table: pa.Table) -> pa.Table:
+    """A right row without a link comes after all left rows."""
+    left, right = (table[name] for name in _ORDERS.values())
+    orders = pc.coalesce(left, pc.add(right, 1 << 62)), right.fill_null(0)
+    return with_columns(table, schema, **dict(zip(_ORDERS.values(), orders, strict=True)))
+
+
+def _headers(linkage: Linkage, tables: dict[str, Given], with_ids: bool) -> dict[tuple[Side, str], str]:
     """The output header of each side's columns. Columns that were lined up come first, side by side."""
-    originals = {side: linkage.readings[side].originals() for side in SIDES}
+    paired = [(side, own) for name in linkage.reasons for side in SIDES for own in linkage.readings[side].sources[name]]
+    rest = [(side, name) for side in SIDES for name in tables[side].headers if name != "mention_id"]
+    ids = [
+        (side, "mention_id") for side in SIDES if plain(tables[side].headers["mention_id"]) not in ("id", "mentionid")
+    ]
     headers: dict[tuple[Side, str], str] = {}
-    for name in (*linkage.reasons, *originals["left"], *originals["right"]):
-        for side in SIDES:
-            for column in linkage.readings[side].holders(name):
-                if column in originals[side] and (side, column) not in headers:
-                    headers[side, column] = unused(
-                        f"{side}_{originals[side][column]}", [*LINKS.names, *headers.values()]
-                    )
+    for side, name in dict.fromkeys([*paired, *rest, *ids * with_ids]):
+        if header := tables[side].headers.get(name):
+            headers[side, name] = unused(f"{side}_{header}", [*LINKS.names, *headers.values()])
     return headers
-
-
-def _of_side(side: Side, table: pa.Table) -> pa.Table:
-    return table.filter(pc.equal(table[SIDE], side))

@@ -10,6 +10,7 @@ from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.buffers import whole
+from coref_spark.views.export.cells import shown_rows
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.passages import passages
 from coref_spark.views.report.survey import RunSurvey
@@ -48,10 +49,11 @@ class ShownMentions:
 
 def describe_mentions(survey: RunSurvey, truth: pa.Array | pa.ChunkedArray | None = None) -> ShownMentions:
     table, settings = survey.sample.rows, survey.sample.job.settings.input
+    given, headers = shown_rows(survey.stored, table)
     present = [column for column in survey.stored.model.columns if column.name in table.schema.names]
 
     def cells(column: Column) -> pa.Array:
-        return trimmed(whole(table[column.name]), settings)
+        return trimmed(whole(given[column.name]), settings)
 
     others = [column for column in present if column.kind not in _NO_CELLS and not column.parts][:MOST_COLUMNS]
     prose = [cells(column) for kind in _PROSE for column in present if column.kind == kind]
@@ -64,4 +66,5 @@ def describe_mentions(survey: RunSurvey, truth: pa.Array | pa.ChunkedArray | Non
         Mention(id_, clip(name), passage, round(sure, 2), [*map(clip, rest)], clip(true), side)
         for passage, id_, name, sure, true, side, *rest in zip(around, *lists, strict=True)
     ]
-    return ShownMentions([(clip(column.name), column.kind) for column in others], rows, bool(others and not prose))
+    headed = [(clip(headers.get(column.name, column.name)), column.kind) for column in others]
+    return ShownMentions(headed, rows, bool(others and not prose))

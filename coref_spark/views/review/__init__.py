@@ -12,9 +12,12 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.headers import unused
 from coref_spark.tables.keyed import keys_of
 from coref_spark.tables.portable import TEXT
+from coref_spark.tables.recasting import is_text
 from coref_spark.tables.writing import check_destination, write_table
+from coref_spark.views.export.cells import shown_rows
 from coref_spark.views.report.joins import Join
 from coref_spark.views.report.questions import questions
 from coref_spark.views.report.survey import RunSurvey
@@ -39,10 +42,13 @@ class Pairs(NamedTuple):
 
     survey: RunSurvey
     joins: list[Join]
+    given: pa.Table
+    """The rows of the survey's sample, with their cells as they were given."""
+    headers: dict[str, str]
 
     def rows(self, side: int) -> pa.Table:
         """The input's rows, without true entities."""
-        rows = self.survey.sample.rows.take(pa.array([join.sides[side].core for join in self.joins], pa.int64()))
+        rows = self.given.take(pa.array([join.sides[side].core for join in self.joins], pa.int64()))
         return rows.select([name for name in rows.schema.names if name != "entity_id"])
 
     def sheet(self, relations: list[str | None]) -> pa.Table:
@@ -51,7 +57,8 @@ class Pairs(NamedTuple):
         columns = {side: own["mention_id"] for side, own in zip(_SIDES, rows, strict=True)}
         columns["relation"] = pa.array(relations + unanswered, TEXT)
         for name in _worth_showing(self.survey):
-            columns |= {f"{side}_{name}": _abridged(own[name]) for side, own in zip(_SIDES, rows, strict=True)}
+            for side, own in zip(_SIDES, rows, strict=True):
+                columns[unused(f"{side}_{self.headers.get(name, name)}", columns)] = _abridged(own[name])
         for at, side in enumerate(_SIDES):
             columns[f"mentions_like_{side}"] = pa.array([join.sides[at].size for join in self.joins], pa.int64())
         return pa.table(columns)
@@ -67,7 +74,7 @@ def ask(stored: StoredRun, count: int, given: Constraints | None = None) -> Pair
             stored.engine, constraints, given, keys_of(stored.table("assignments").select("mention_id"))
         )
     survey = RunSurvey.of(stored)
-    return Pairs(survey, list(islice(questions(survey, constraints), count)))
+    return Pairs(survey, list(islice(questions(survey, constraints), count)), *shown_rows(stored, survey.sample.rows))
 
 
 def verdicts(pairs: Pairs, judge: Judge) -> Iterator[str | None]:
@@ -100,4 +107,4 @@ def _worth_showing(survey: RunSurvey) -> list[str]:
 
 
 def _abridged(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_slice_codeunits(cells, 0, LONGEST_CELL) if cells.type == TEXT else cells
+    return pc.utf8_slice_codeunits(cells, 0, LONGEST_CELL) if is_text(cells.type) else cells

@@ -1,0 +1,75 @@
+"""What a batch shows of the columns: that the run lacks one, or has misjudged one."""
+
+import logging
+from collections.abc import Sequence
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.errors import InputError
+from coref_spark.evidence.columns import UNKNOWN, Mentions
+from coref_spark.evidence.given import Given
+from coref_spark.evidence.recognition import recognise
+from coref_spark.evidence.samples import draw
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import RESULT, STANDARD, plain
+from coref_spark.updating.delta import Delta
+
+log = logging.getLogger(__name__)
+
+
+def check_columns_of(batch: Mentions, given: dict[str, Given]) -> None:
+    """Warn of columns that the run lacks, and refuse a batch whose ids seem to be under one of them."""
+    for side, later in batch.given.items():
+        stored = given[side].columns
+        known = {plain(text) for name, column in stored.items() for text in (name, column.header)}
+        new = [
+            header for name, header in later.headers.items() if plain(name) not in known and not name.startswith(RESULT)
+        ]
+        header = stored["mention_id"].header
+        if not later.has_ids and given[side].has_ids:
+            for other in (one for one in new if plain(header) in plain(one) or plain(one) in plain(header)):
+                raise InputError(
+                    f'{batch.origin} lacks the run\'s id column "{header}", so its rows would replace none. '
+                    f'If "{other}" holds the ids, add --column mention_id="{other}". If not, rename it.'
+                )
+            log.warning(
+                '%s lacks the run\'s id column "%s", so its rows are added and replace none.', batch.origin, header
+            )
+        if new := [one for one in new if plain(one) != plain("entity_id")]:
+            log.warning(
+                "Columns that the run lacked are kept, but are no evidence before a refresh: %s.", ", ".join(new)
+            )
+
+
+def misjudged(stored: StoredRun, batch: Mentions, delta: Delta, settings: InputSettings) -> str | None:
+    """Why the run's columns must be understood anew, if the batch shows that they must."""
+    chosen, brought = {*map(plain, settings.kinds)}, delta.arriving.schema.names
+    notations = {column.name: column.notation for column in batch.columns}
+    doubted = [
+        column
+        for column in stored.model.columns
+        if column.name in notations.keys() & brought
+        and (
+            column.notation == UNKNOWN != notations[column.name]
+            or (column.kind == "ignored" and plain(column.name) not in chosen and stored.run.manifest["default_model"])
+        )
+    ]
+    samples = draw(delta.arriving, [column.name for column in doubted], batch.count, settings)
+    doubted = [column for column in doubted if samples[column.name].filled and column.name not in STANDARD]
+    for column in (column for column in doubted if column.kind != "ignored"):
+        return f'the batch shows how the dates of "{column.name}" are written'
+    before = stored.run.manifest["counts"]["mentions"]
+    after = before + delta.counts["added"] - delta.counts["removed"]
+    names = _evidence([column.name for column in doubted], delta.rows, after, settings)
+    for name in sorted({*names} - {*_evidence(names, delta.stored, before, settings)}):
+        return f'"{name}" was ignored, and is evidence now'
+    return None
+
+
+def _evidence(names: Sequence[str], rows: Dataset, count: int, settings: InputSettings) -> list[str]:
+    """Those of the columns that a first run of these rows would not ignore."""
+    if not names:
+        return []
+    rows = rows.select("mention_id", *names).cache()
+    verdicts = recognise(rows, draw(rows, names, count, settings), settings)
+    return [name for name in names if verdicts[name].kind != "ignored"]

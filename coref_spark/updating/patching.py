@@ -1,0 +1,180 @@
+"""A batch laid over a stored table. A column that the batch lacks keeps its stored cells; an empty cell clears one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset, with_columns
+from coref_spark.evidence.columns import Column, Mentions
+from coref_spark.evidence.composition import with_composed
+from coref_spark.evidence.given import MENTION, PLACE, Given, row_hashes, with_names
+from coref_spark.evidence.given_tables import under_headers
+from coref_spark.evidence.kinds import KINDS
+from coref_spark.evidence.sides import LINK_COLUMNS
+from coref_spark.kernels.buffers import values
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import ADDED, RESULT, plain, without_clashes
+from coref_spark.tables.keyed import joined, keys_of, picked
+from coref_spark.tables.portable import MIXED
+from coref_spark.tables.provenance import ORDER, OURS, SOURCE
+from coref_spark.tables.recasting import alike, is_restorable, retyped
+
+_END = pa.schema(list(PLACE)[1:])
+
+
+class Patch(NamedTuple):
+    given: Given
+    """The whole table afterwards."""
+    rows: Dataset
+    """The mentions that are new, or have a cell that differs, with all their columns."""
+
+
+def patched(
+    stored: Given, mentions: Dataset, later: Given, batch: Mentions, composed: Sequence[Column], settings: InputSettings
+) -> Patch | None:
+    """None if the batch changes no cell. `composed` are the columns of the `mentions` that are made of others."""
+    names = _aligned(stored, later)
+    cells = with_names(
+        later.cells(batch.rows, list(names.values())), {name: name for name in PLACE.names} | names
+    ).cache()
+    keys = keys_of(cells, _keys).cache()
+    has_met = picked(mentions.select("mention_id"), keys, "inner").count() > 0
+    met = picked(mentions, keys, "inner").cache() if has_met else None
+    brought = {later.columns[own].holder for name, own in names.items() if _is_held_alike(stored, name, later, own)}
+    has_notation = any(KINDS[column.kind].notation for column in batch.columns if column.name in brought)
+    edited = _edited(_placed_after(stored, cells), stored.cells(met) if met else None, has_notation).cache()
+    if not edited.count():
+        return None
+    rows = picked(batch.rows, keys := keys_of(edited, _keys).cache(), "inner")
+    unwanted = {column.holder for column in later.columns.values()} - brought - {"mention_id", *LINK_COLUMNS}
+    rows = rows.select(*(name for name in rows.schema.names if name not in unwanted))
+    if met:
+        rows = _filled(rows, met, brought | {"mention_id", *LINK_COLUMNS}, composed, settings)
+    return Patch(_overlaid(stored, mentions, later, names, edited, keys), rows)
+
+
+def without_rows(given: Given, keys: Dataset) -> Given:
+    return replace(given, apart=picked(given.apart, keys, "anti", _keys))
+
+
+def _aligned(stored: Given, later: Given) -> dict[str, str]:
+    """The batch's column for each of the table's, old or new. What an export added to the table is left out."""
+    headers = under_headers(stored)
+    exported = dict(zip(without_clashes(ADDED, list(headers)), headers.values(), strict=True))
+    displaced = {header: name for header, name in exported.items() if header not in headers}
+    spellings = {plain(name): name for name in stored.columns if name not in later.columns}
+    names = {displaced[header]: own for own, header in later.headers.items() if header in displaced}
+    for own in later.columns:
+        name = own if own in stored.columns else spellings.get(plain(own), own)
+        if own not in names.values() and (name in stored.columns or not own.startswith(RESULT)):
+            names.setdefault(name, own)
+    return names
+
+
+def _is_held_alike(stored: Given, name: str, later: Given, own: str) -> bool:
+    return name not in stored.columns or stored.columns[name].holder == later.columns[own].holder
+
+
+def _placed_after(stored: Given, cells: Dataset) -> Dataset:
+    ends = stored.apart.select(*_END.names).map(_greatest, _END).collect()
+    starts = {name: 1 + int(values(ends[name]).max(initial=0)) for name in _END.names}
+
+    def shifted(table: pa.Table) -> pa.Table:
+        return with_columns(table, table.schema, **{name: pc.add(table[name], starts[name]) for name in starts})
+
+    return cells.map(shifted, cells.schema)
+
+
+def _greatest(table: pa.Table) -> pa.Table:
+    return pa.table([[pc.max(cells).as_py()] for cells in table.columns], schema=_END)
+
+
+def _edited(cells: Dataset, before: Dataset | None, has_notation: bool) -> Dataset:
+    """The rows that are new or differ. A stored one keeps its place, and its file unless numbers or dates come."""
+    if before is None:
+        return cells
+    own, lacking = (
+        cells.schema.names[len(PLACE) :],
+        [field for field in before.schema if field.name not in cells.schema.names],
+    )
+    schema, kept = pa.schema([*cells.schema, *lacking]), [ORDER] if has_notation else [ORDER, SOURCE]
+
+    def edited(table: pa.Table) -> pa.Table:
+        nothing = pa.nulls(len(table))
+        old = [table[_stored(name)] if _stored(name) in table.column_names else nothing for name in own]
+        differs = row_hashes(table.select(own)) != row_hashes(pa.table(old, own))
+        table = table.filter(differs | values(table[_stored(ORDER)].is_null()))
+        columns = {name: pc.coalesce(table[_stored(name)], table[name]) for name in kept}
+        columns |= {field.name: table[_stored(field.name)] for field in lacking}
+        return pa.table([columns[name] if name in columns else table[name] for name in schema.names], schema=schema)
+
+    return joined(cells, _marked(before, MENTION), MENTION).map(edited, schema)
+
+
+def _filled(
+    rows: Dataset, met: Dataset, brought: set[str], composed: Sequence[Column], settings: InputSettings
+) -> Dataset:
+    """Understood cells are taken as they are stored, since they were read in the notation of their own file."""
+    lacking = [name for name in met.schema.names if name not in brought]
+    rows, before = alike(rows, met.select("mention_id", *lacking))
+
+    def filled(table: pa.Table) -> pa.Table:
+        cells = {name: table[_stored(name)] for name in lacking}
+        cells |= {
+            name: pc.coalesce(cells[name], table[name]) for name in lacking if table[name].null_count < len(table)
+        }
+        return pa.table(
+            [cells[name] if name in cells else table[name] for name in rows.schema.names], schema=rows.schema
+        )
+
+    whole = joined(rows, _marked(before.select("mention_id", *lacking), "mention_id"), "mention_id").map(
+        filled, rows.schema
+    )
+    changed = set(brought)
+    for column in composed:
+        if column.name in lacking and changed & set(column.parts):
+            whole = with_composed(
+                whole.select(*(n for n in whole.schema.names if n != column.name)), [column], settings
+            )
+            changed.add(column.name)
+    return whole
+
+
+def _overlaid(
+    stored: Given, mentions: Dataset, later: Given, names: dict[str, str], edited: Dataset, keys: Dataset
+) -> Given:
+    composed = {column.name: column for column in (*later.composed, *stored.composed)}
+    columns, types = dict(stored.columns), {name: column.type for name, column in stored.columns.items()}
+    if unlike := [name for name in names if name in types and types[name] != edited.schema.field(name).type]:
+        old = picked(stored.cells(mentions, unlike), keys, "anti", _keys).select(*unlike)
+        joint = alike(old, edited.select(*unlike), mixed=MIXED)[0].schema
+        types |= zip(joint.names, joint.types, strict=True)
+    for name, own in names.items():
+        new = later.columns[own]
+        old_column = columns.get(name, new)
+        kind = types.get(name, new.type)
+        is_apart = old_column.is_apart or new.is_apart or old_column.holder != new.holder or not is_restorable(kind)
+        columns[name] = old_column._replace(header=old_column.header or new.header, type=kind, is_apart=is_apart)
+    columns |= {name: columns[name]._replace(is_apart=True) for name in columns.keys() & composed.keys()}
+    schema = pa.schema([*PLACE, *((name, column.type) for name, column in columns.items() if column.is_apart)])
+    earlier = [name for name in schema.names if name in stored.columns]
+    rows = stored.apart if set(earlier) <= set(stored.apart.schema.names) else stored.cells(mentions, earlier)
+    apart = retyped(picked(rows, keys, "anti", _keys), schema).union(retyped(edited, schema))
+    return replace(stored, columns=columns, apart=apart, composed=tuple(composed.values()))
+
+
+def _keys(table: pa.Table) -> np.ndarray:
+    return hash_strings(table[MENTION])
+
+
+def _stored(name: str) -> str:
+    return f"{OURS}stored {name}"
+
+
+def _marked(rows: Dataset, on: str) -> Dataset:
+    return with_names(rows, {name if name == on else _stored(name): name for name in rows.schema.names})
