@@ -21,7 +21,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.limits import check_tokens
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
-from coref_spark.tables.provenance import ORDER, UNSTEADY_ORDER, Provenance, Traced, positions_of, without_positions
+from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
 
 log = logging.getLogger(__name__)
 _ROW_HASHES = pa.schema([(name, pa.int64()) for name in ("key", "content", "empty")])
@@ -47,7 +47,7 @@ def identify(table: Traced, settings: InputSettings, labels: bool) -> Identified
             log.warning(
                 "%s: rows that repeat another, id and all, and count once: %d.", table.provenance.origin, repeats
             )
-        rows = _without_repeats(rows, derived).cache()
+        rows = _without_repeats(rows, table.order, derived).cache()
         census = _census(rows, table.provenance, settings, labels)
     if _total(census, "repeats"):
         raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
@@ -151,10 +151,9 @@ def _total(census: pa.Table, name: str) -> int:
     return sum(census[name].to_pylist())
 
 
-def _without_repeats(rows: Dataset, derived: bool) -> Dataset:
+def _without_repeats(rows: Dataset, order: str, derived: bool) -> Dataset:
     """Rows that share a given id count once, and those that share a derived one are numbered."""
     schema, key = rows.schema, unused("key", rows.schema.names)
-    order = next(name for name in (ORDER, UNSTEADY_ORDER, schema.names[-1]) if name in schema.names)
 
     def keyed(table: pa.Table) -> pa.Table:
         return table.append_column(key, pa.array(hash_strings(table["mention_id"])))

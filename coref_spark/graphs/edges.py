@@ -54,7 +54,7 @@ def checked_edges(table: Traced) -> Dataset:
 
 
 def positioned(table: Traced) -> Dataset:
-    return renamed(table.rows, [*table.names, POSITION]).cache()
+    return renamed(table.rows.select(*table.names, table.order), [*table.names, POSITION]).cache()
 
 
 def column_like(name: str, headers: Sequence[str]) -> str | None:

@@ -17,7 +17,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.store.folder import Location
 from coref_spark.tables.files import File, list_files
 from coref_spark.tables.headers import STANDARD, plain
-from coref_spark.tables.provenance import Traced
+from coref_spark.tables.provenance import Traced, numbered
 from coref_spark.tables.reading import adopt, open_table
 
 _GRAPHML = re.compile(r"\.graphml(\.gz|z)?$", re.IGNORECASE)
@@ -52,7 +52,7 @@ def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph
 
     file = _graphml_file(source) if isinstance(source, str) else None
     tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
-    nodes = open_nodes(engine, engine.distribute(tables.nodes), settings, origin)
+    nodes = open_nodes(engine, engine.distribute(numbered(tables.nodes)), settings, origin)
     spellings = tables.dialect.spellings | _spellings(tables.nodes.column_names, nodes, settings)
     dialect = replace(tables.dialect, spellings=spellings)
     edges = read_edges(engine, engine.distribute(tables.edges), origin)

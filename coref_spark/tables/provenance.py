@@ -65,6 +65,12 @@ class Traced:
     def names(self) -> list[str]:
         return [name for name in self.rows.schema.names[:-1] if not name.startswith(OURS)]
 
+    @property
+    def order(self) -> str:
+        """The column whose numbers rise down the table. They are all 0 in a dataset that was not `numbered`."""
+        names = self.rows.schema.names
+        return next(name for name in (ORDER, UNSTEADY_ORDER, names[-1]) if name in names)
+
     def select(self, *names: str) -> Dataset:
         """These columns, and the positions."""
         return self.rows.select(*names, self.rows.schema.names[-1])

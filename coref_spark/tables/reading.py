@@ -126,7 +126,7 @@ def as_given(table: Traced) -> Dataset:
     """The cells of an open table in their own types and under their own headers, with their order, for `adopt`."""
     was, names = table.provenance, table.rows.schema.names
     sources = {header: given_copy(name) if given_copy(name) in names else name for name, header in was.headers.items()}
-    orders = {name: name for name in (ORDER, UNSTEADY_ORDER) if name in names} or {ORDER: names[-1]}
+    orders = {UNSTEADY_ORDER if table.order == UNSTEADY_ORDER else ORDER: table.order}
     types = {header: was.types[name] for name, header in was.headers.items()} | dict.fromkeys(orders, pa.int64())
     return retyped(table.arranged(sources | orders).rows, pa.schema(types))
 
