@@ -214,9 +214,9 @@ def test_the_same_update_again_finds_its_run_and_another_is_refused(runs, first,
     before = contents(second)
     assert main(["update", str(first), str(runs.file(NEW)), "--out", str(second)]) == 0
     assert main(["update", str(first), str(runs.file(NEW[::-1])), "--out", str(second)]) == 2
-    assert "differs in headers, order or labels" in capsys.readouterr().err
+    assert "differs in labels, headers or order" in capsys.readouterr().err
     assert main(["update", str(first), str(runs.file(NEW[1:])), "--out", str(second)]) == 2
-    assert "labels (table), input" in capsys.readouterr().err and contents(second) == before
+    assert "differs in input" in capsys.readouterr().err and contents(second) == before
 
 
 def _rewritten(change):

@@ -122,19 +122,8 @@ def _filled(
     """Understood cells are taken as they are stored, since they were read in the notation of their own file."""
     lacking = [name for name in met.schema.names if name not in brought]
     rows, before = alike(rows, met.select("mention_id", *lacking))
-
-    def filled(table: pa.Table) -> pa.Table:
-        cells = {name: table[_stored(name)] for name in lacking}
-        cells |= {
-            name: pc.coalesce(cells[name], table[name]) for name in lacking if table[name].null_count < len(table)
-        }
-        return pa.table(
-            [cells[name] if name in cells else table[name] for name in rows.schema.names], schema=rows.schema
-        )
-
-    whole = joined(rows, _marked(before.select("mention_id", *lacking), "mention_id"), "mention_id").map(
-        filled, rows.schema
-    )
+    both = joined(rows, _marked(before.select("mention_id", *lacking), "mention_id"), "mention_id")
+    whole = both.map(partial(_with_stored, lacking, rows.schema), rows.schema)
     changed = set(brought)
     for column in composed:
         if column.name in lacking and changed & set(column.parts):
@@ -143,6 +132,13 @@ def _filled(
             )
             changed.add(column.name)
     return whole
+
+
+def _with_stored(lacking: Sequence[str], schema: pa.Schema, table: pa.Table) -> pa.Table:
+    """A batch has cells in a column that it lacks only where it has composed them, and those yield to stored ones."""
+    cells = {name: table[_stored(name)] for name in lacking}
+    cells |= {name: pc.coalesce(cells[name], table[name]) for name in lacking if table[name].null_count < len(table)}
+    return pa.table([cells[name] if name in cells else table[name] for name in schema.names], schema=schema)
 
 
 def _overlaid(

@@ -60,7 +60,7 @@ class Request:
     def fingerprint(self, mentions: Mentions) -> dict[str, Any]:
         return {
             "input": mentions.digest,
-            "headers, order or labels": mentions.given_digests(),
+            "labels, headers or order": mentions.given_digests(),
             "settings": deciding_settings(self.settings),
             "model": self.model.digest() if self.model else load_default(self.settings.model.defaults).digest,
             "version": __version__,

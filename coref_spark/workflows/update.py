@@ -29,6 +29,7 @@ from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
 from coref_spark.graphs.weights import with_edges
 from coref_spark.identity.ids import CHANGES, count_changes
 from coref_spark.identity.moves import FORMER, MOVES
+from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.batches import compositions, understand_tables_again
 from coref_spark.linking.ids import ids_to_remove, qualified_pairs
 from coref_spark.linking.linkage import Linkage
@@ -40,6 +41,7 @@ from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
+from coref_spark.tables.keyed import distinct, keys_of, picked
 from coref_spark.updating.columns import check_columns_of, misjudged
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.migration import forest_of
@@ -79,7 +81,7 @@ class Update:
             "run": stored.digest,
             "version": __version__,
             "input": self.mentions and self.mentions.digest,
-            "headers, order or labels": self.mentions and self.mentions.given_digests(),
+            "labels, headers or order": self.mentions and self.mentions.given_digests(),
             "remove": self.removals and self.removals.digest,
             "constraints": self.constraints.digest(),
             "settings": deciding_settings(self.settings),
@@ -154,7 +156,10 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
             delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
     corrected = len(affected_keys(before, constraints)) > 0 or delta.rewired is not None
-    reason = _reason_to_refresh(stored, request, delta)
+    entities, reason = _entities_left(stored, delta), _reason_to_refresh(stored, request, delta)
+    if entities and (delta.size or corrected):
+        log.warning("The update keeps to --entities %d, until an update brings new rows.", entities)
+        reason = "the number of entities is given"
     if reason := "the model learns from the answers" if request.learn else reason:
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         if stored.run.manifest["default_model"] and not stored.model.network:  # it began in format 1
@@ -163,7 +168,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         with timings.of("read"):
             mentions = _understood_again(stored, request, delta)
         delta = replace(delta, given=mentions.given)
-        manifest = _refreshed(draft, stored, request, mentions, constraints, timings)
+        manifest = _refreshed(draft, stored, request, mentions, constraints, entities, timings)
     elif delta.size or corrected:
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
@@ -171,7 +176,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     described = stored.run.manifest.get("input", {}) | write_given(delta.given, draft.table)
-    return manifest | made | done | {"input": described}
+    return manifest | made | done | {"input": described, "entities": entities}
 
 
 def _compared(stored: StoredRun, request: Update) -> Delta:
@@ -199,6 +204,19 @@ def _reason_to_refresh(stored: StoredRun, request: Update, delta: Delta) -> str 
     return misjudged(stored, request.mentions, delta, settings.input) if request.mentions and delta.size else None
 
 
+def _entities_left(stored: StoredRun, delta: Delta) -> int | None:
+    """`--entities` was said of the rows that it came with. It holds, less the entities that go, until others come."""
+    manifest = stored.run.manifest
+    if not (asked := manifest.get("entities", manifest.get("fingerprint", {}).get("entities"))):
+        return None
+    if delta.size > delta.counts["removed"]:
+        log.warning("--entities %d was for the earlier rows. From now on, the evidence decides the number.", asked)
+        return None
+    staying = picked(stored.table("assignments"), delta.leaving, "anti").select("entity_id")
+    gone = manifest["counts"]["entities"] - distinct(keys_of(staying, lambda table: hash_strings(table[0]))).count()
+    return int(max(asked - gone, 0)) or None
+
+
 def _notations(settings: Settings) -> tuple[str, str]:
     return settings.input.date_order, settings.input.decimal
 
@@ -218,13 +236,19 @@ def _understood_again(stored: StoredRun, request: Update, delta: Delta) -> Menti
 
 
 def _refreshed(
-    draft: Draft, stored: StoredRun, request: Update, mentions: Mentions, constraints: Constraints, timings: Timings
+    draft: Draft,
+    stored: StoredRun,
+    request: Update,
+    mentions: Mentions,
+    constraints: Constraints,
+    entities: int | None,
+    timings: Timings,
 ) -> Manifest:
     model = None if stored.run.manifest["default_model"] else stored.model
     if request.learn:
         with timings.of("learn"):
             model = taught_model(stored, mentions, request.settings, constraints, request.seed) or model
-    whole = Request(request.settings, model, request.seed, ids_from=stored, graph=request.graph)
+    whole = Request(request.settings, model, request.seed, entities, ids_from=stored, graph=request.graph)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
 
 
