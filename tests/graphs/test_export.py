@@ -87,7 +87,7 @@ def test_direction_relations_and_given_loops_survive(tmp_path):
     found = pd.read_csv(tmp_path / "neo4j" / "relationships.csv")
     assert list(found) == [":START_ID", ":END_ID", ":TYPE", "Relation"]
     assert sorted(found[":TYPE"]) == sorted(kind for *_, kind in rows)
-    assert "note_ x" in pd.read_csv(tmp_path / "neo4j" / "nodes.csv")
+    assert "note: x:string" in pd.read_csv(tmp_path / "neo4j" / "nodes.csv")
     coref_spark.export(run, tmp_path / "merged.graphml", graph="graphml")
     graph = nx.read_graphml(tmp_path / "merged.graphml")
     number = {node: list(nodes["name"]).index(name) for node, name in graph.nodes(data="name")}

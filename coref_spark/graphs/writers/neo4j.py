@@ -33,7 +33,8 @@ _TYPES = {
 }  # fmt: skip
 _DELIMITERS = {";": ";", "\x1f": "U+001F"}
 """The separators of an array's items, and how each is named to the importer, which cannot escape one."""
-_HEADER_SYNTAX = re.compile(r"[:(){}\[\]\r\n]")
+_HEADER_SYNTAX = re.compile(r"[(){}\r\n]")
+"""In a header these enclose an id space or options, and cannot be escaped. A colon is safe before that of a type."""
 _KIND = internal("kind")
 
 
@@ -88,7 +89,7 @@ def _with_properties(made: dict[str, str], rows: Dataset, attributes: list[str])
 def _suffix(rows: Dataset, name: str) -> str:
     """An array cannot hold a null. Among floats it is NaN, but whole numbers with a gap must be text."""
     if not is_list(kind := rows.schema.field(name).type):
-        return f":{_TYPES[kind]}" if kind in _TYPES else ""
+        return f":{_TYPES[kind]}" if kind in _TYPES else ":string" * (":" in name)
     has_gaps = not pa.types.is_floating(kind.value_type) and where(rows.select(name), _has_null_item).collect(1)
     return f":{'string' if has_gaps else _TYPES.get(kind.value_type, 'string')}[]"
 
