@@ -21,7 +21,7 @@ from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.keyed import alike
+from coref_spark.tables.recasting import alike
 
 NO_EDGES = pa.table({"source": [], "target": []})
 

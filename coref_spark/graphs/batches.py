@@ -15,7 +15,7 @@ from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.tables.headers import plain
-from coref_spark.tables.keyed import alike
+from coref_spark.tables.recasting import alike
 
 
 def following(earlier: Graph, later: Graph) -> Dataset:

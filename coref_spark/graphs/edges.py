@@ -14,10 +14,21 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.cleaning import trimmed
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds.number import parse_numbers
-from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.evidence.notation import respelled, settle
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID
-from coref_spark.graphs.joins import KEY, first_of, grouped, hashed, internal, looked_up, where, with_column
+from coref_spark.graphs.joins import (
+    KEY,
+    cell_hashes,
+    decoded,
+    first_of,
+    grouped,
+    hashed,
+    internal,
+    looked_up,
+    where,
+    with_column,
+    without,
+)
 from coref_spark.graphs.pooling import is_number, text_of
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
@@ -25,7 +36,9 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain
 from coref_spark.tables.keyed import distinct, keys_of, picked
 from coref_spark.tables.portable import TEXT
-from coref_spark.tables.provenance import Provenance, Traced
+from coref_spark.tables.provenance import Provenance, Traced, given_copy
+from coref_spark.tables.reading import as_given
+from coref_spark.tables.recasting import is_text
 from coref_spark.wording import printable
 
 log = logging.getLogger(__name__)
@@ -44,17 +57,21 @@ FOUND_ENDS = tuple(internal(end) for end in ENDS)
 def checked_edges(table: Traced) -> Dataset:
     """Weights that were given as text are read as numbers."""
     weight = column_like("weight", table.names)
-    if weight and not is_number(table.rows.schema.field(weight).type):
-        table = replace(table, rows=with_column(table.rows, weight, TEXT, partial(text_of, weight)))
-        rows = respelled(table, settle(table, [Column(weight, "number")], InputSettings(), {})).rows
-        table = replace(
-            table, rows=with_column(rows, weight, pa.float64(), partial(_weights, weight, table.provenance))
-        )
-    return positioned(table)
+    if not weight or is_number(table.rows.schema.field(weight).type):
+        return positioned(table, ENDS)
+    table = replace(table, rows=with_column(table.rows, weight, TEXT, partial(text_of, weight)))
+    rows = respelled(table, settle(table, [Column(weight, "number")], InputSettings(), {})).rows
+    rows = with_column(rows, weight, pa.float64(), partial(_weights, weight, table.provenance))
+    return positioned(replace(table, rows=rows), [*ENDS, weight])
 
 
-def positioned(table: Traced) -> Dataset:
-    return renamed(table.rows.select(*table.names, table.order), [*table.names, POSITION]).cache()
+def positioned(table: Traced, understood: Sequence[str]) -> Dataset:
+    """The cells as they were given, except in the `understood` columns, and then POSITION."""
+    was, rows = table.provenance, without(table.rows, *map(given_copy, understood))
+    headers = {**was.headers, **{name: name for name in understood}}
+    types = {**was.types, **{name: rows.schema.field(name).type for name in understood}}
+    given = decoded(as_given(Traced(rows, replace(was, headers=headers, types=types))))
+    return renamed(given, [*given.schema.names[:-1], POSITION]).cache()
 
 
 def column_like(name: str, headers: Sequence[str]) -> str | None:
@@ -63,7 +80,7 @@ def column_like(name: str, headers: Sequence[str]) -> str | None:
 
 def relation_column(schema: pa.Schema) -> str | None:
     """The attribute that says what kind of edge each is."""
-    texts = {plain(field.name): field.name for field in schema if field.type == TEXT}
+    texts = {plain(field.name): field.name for field in schema if is_text(field.type)}
     return next((texts[name] for name in _RELATIONS if name in texts), None)
 
 
@@ -78,7 +95,7 @@ def pair_keys(directed: bool, equal: Sequence[str], table: pa.Table) -> np.ndarr
     own = table[DIRECTED] if DIRECTED in table.column_names else pa.nulls(len(table), pa.bool_())
     is_directed, pairs = values(own.fill_null(directed)), np.column_stack([hash_strings(table[end]) for end in ENDS])
     keys = hash_pairs(*np.where(is_directed[:, None], pairs, np.sort(pairs, axis=1)).T)
-    return hash_pairs(keys, content_hashes(table.select(equal), labels=True) + is_directed)
+    return hash_pairs(keys, cell_hashes(table.select(equal)) + is_directed)
 
 
 def attach(edges: Dataset, mentions: Dataset, earlier: Dataset | None = None) -> Dataset:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.mention_ids import content_hashes
-from coref_spark.graphs.joins import with_column, without
+from coref_spark.graphs.joins import cell_hashes, with_column, without
 from coref_spark.store import RunFolder
+from coref_spark.tables.provenance import LINE_BITS
 
 ENDS = ("source", "target")
 POSITION, DIRECTED, XML_ID = "coref_position", "coref_directed", "coref_xml_id"
@@ -38,7 +38,7 @@ class Dialect:
     attributes: dict[str, Any] = field(default_factory=dict)
     """The attributes of the graph as a whole."""
     types: dict[str, str] = field(default_factory=dict)
-    """The type that GraphML declared for each attribute, such as `int` for `node age`."""
+    """The type that GraphML or GraphRAG declared for each attribute, such as `int` for `node age`."""
     checksum: str = ""
     """The SHA-256 of LightRAG's file, by which its working folder is recognised."""
     working_folder: str = ""
@@ -70,7 +70,7 @@ class Graph:
         tables = {name: engine.read_parquet(run.table(name)) for name in ("edges", *COMPANIONS) if name in run.tables}
         dialect = Dialect(**run.manifest["graph"]["dialect"])
         if POSITION not in tables["edges"].schema.names:  # before format 3
-            tables = {name: with_column(rows, POSITION, pa.int64(), _zeros) for name, rows in tables.items()}
+            tables = {name: with_column(rows, POSITION, pa.int64(), _any_order) for name, rows in tables.items()}
             dialect = replace(dialect, format="lightrag") if dialect.is_graphml and dialect.id_attribute else dialect
         return cls(tables.pop("edges"), dialect, tables, engine.read_parquet(run.table("mentions")))
 
@@ -82,10 +82,10 @@ class Graph:
         return hashlib.sha256(repr([sums, headers, asdict(self.dialect)]).encode()).hexdigest()[:32]
 
 
-def _zeros(table: pa.Table) -> np.ndarray:
-    return np.zeros(len(table), np.int64)
+def _any_order(table: pa.Table) -> np.ndarray:
+    return cell_hashes(table) % (1 << LINE_BITS)
 
 
 def _add_contents(table: pa.Table, totals: np.ndarray) -> None:
-    contents = content_hashes(table, labels=True)
+    contents = cell_hashes(table)
     totals += [(contents & 0xFFFFFFFF).sum(), (contents >> 32).sum()]

@@ -12,6 +12,8 @@ from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.keyed import KeyOf
+from coref_spark.tables.portable import as_text
+from coref_spark.tables.recasting import retyped
 
 Computed = Callable[[pa.Table], pa.Array | pa.ChunkedArray | np.ndarray]
 
@@ -59,9 +61,21 @@ def without(rows: Dataset, *names: str) -> Dataset:
     return rows.select(*(name for name in rows.schema.names if name not in names))
 
 
+def decoded(rows: Dataset) -> Dataset:
+    """With the values of categorical columns, since no format of graphs has those."""
+    kinds = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in rows.schema.types]
+    return retyped(rows, pa.schema(zip(rows.schema.names, kinds, strict=True)))
+
+
 def first_of(*names: str) -> Computed:
     """In each row, the first of these cells that is not null."""
     return lambda table: pc.coalesce(*(table[name] for name in names))
+
+
+def cell_hashes(table: pa.Table) -> np.ndarray:
+    """As `content_hashes`, for cells of any type. It is 0 for a row of empty cells."""
+    texts = pa.table([as_text(cells) for cells in table.columns], table.column_names) if table.columns else table
+    return content_hashes(texts, labels=True)
 
 
 def with_repeats(rows: Dataset, key_of: KeyOf, order: str) -> Dataset:
@@ -71,7 +85,7 @@ def with_repeats(rows: Dataset, key_of: KeyOf, order: str) -> Dataset:
 
 
 def _repeats(schema: pa.Schema, order: str, table: pa.Table) -> pa.Table:
-    table = table.take(np.lexsort((content_hashes(table), values(table[order]), values(table[KEY]))))
+    table = table.take(np.lexsort((cell_hashes(table), values(table[order]), values(table[KEY]))))
     return with_columns(table, schema, **{REPEAT: places_in_runs(values(table[KEY]))})
 
 

@@ -6,17 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine, renamed
 from coref_spark.evidence.cleaning import trimmed, without_nulls
+from coref_spark.evidence.given_tables import has_given
 from coref_spark.evidence.kinds import lists
 from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.graphs.graph import POSITION, Dialect
-from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, with_column
+from coref_spark.graphs.joins import KEY, decoded, grouped, hashed, internal, looked_up, with_column, without
 from coref_spark.graphs.pooling import as_lists, is_number, pooled, united
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.store import RunFolder
-from coref_spark.tables.portable import TEXT, TEXTS
+from coref_spark.tables.portable import TEXTS
 
 ID, ENTITY, NAME, MEMBERS = map(internal, ("id", "entity", "entity name", "members"))
 """The id of the mention whose name the entity bears, the entity's id and name, and the ids of all its mentions."""
@@ -27,13 +28,13 @@ _OWN_NAME, _, TYPE, CONTEXT = map(internal, _UNDERSTOOD)
 """TYPE and CONTEXT are there if the mentions have those standard columns."""
 
 
-def merged_nodes(engine: Engine, run: RunFolder, dialect: Dialect) -> Dataset:
-    """The given columns, pooled, then POSITION and the columns above. The mention with the id ID comes first."""
+def merged_nodes(engine: Engine, run: RunFolder, given: Dataset, dialect: Dialect) -> Dataset:
+    """The columns of `given_rows`, pooled, with POSITION and the columns above. The mention with the id ID comes first."""
     mentions, assignments, entities = (
         engine.read_parquet(run.table(name)) for name in ("mentions", "assignments", "entities")
     )
     understood = {internal(name): name for name in _UNDERSTOOD if name in mentions.schema.names}
-    rows = looked_up(_given(engine, run, dialect), ID, mentions, "mention_id", understood)
+    rows = looked_up(_own_columns(given, run, dialect), ID, mentions, "mention_id", understood)
     rows = with_column(rows, ALIASES, TEXTS, _given_aliases)
     rows = with_column(rows, MEMBERS, TEXTS, lambda table: as_lists(whole(table[ID])))
     rows = looked_up(rows, ID, assignments, "mention_id", {ENTITY: "entity_id"})
@@ -49,13 +50,11 @@ def chained(first: str, second: str, table: pa.Table) -> pa.Array:
     return united(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()), np.arange(0, len(both) + 1, 2))
 
 
-def _given(engine: Engine, run: RunFolder, dialect: Dialect) -> Dataset:
-    rows = engine.read_parquet(run.table("mentions"))
-    made = {*dialect.roles, *(column["name"] for column in run.manifest["model"]["columns"] if column.get("parts"))}
-    made |= {"mention_id"} if dialect.is_graphml else set()
-    rows = with_column(rows, ID, TEXT, lambda table: table["mention_id"])
-    rows = with_column(rows, POSITION, pa.int64(), lambda table: np.zeros(len(table), np.int64))
-    return rows.select(*(name for name in rows.schema.names if name not in made))
+def _own_columns(given: Dataset, run: RunFolder, dialect: Dialect) -> Dataset:
+    """Runs before format 3 do not tell the columns that were made for the nodes from those that were given."""
+    made = {role for role in dialect.roles if role == "mention_id" or not has_given(run)}
+    rows = without(decoded(given), *made, *(["mention_id"] if dialect.is_graphml else []))
+    return renamed(rows, [ID, POSITION, *rows.schema.names[2:]])
 
 
 def _given_aliases(table: pa.Table) -> pa.Array:

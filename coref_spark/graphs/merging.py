@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.graphs.edges import (
     FOUND_ENDS,
     at_ends,
@@ -19,7 +18,18 @@ from coref_spark.graphs.edges import (
     relation_column,
 )
 from coref_spark.graphs.graph import ENDS, Dialect, Graph
-from coref_spark.graphs.joins import KEY, first_of, grouped, hashed, internal, looked_up, where, with_column, without
+from coref_spark.graphs.joins import (
+    KEY,
+    cell_hashes,
+    first_of,
+    grouped,
+    hashed,
+    internal,
+    looked_up,
+    where,
+    with_column,
+    without,
+)
 from coref_spark.graphs.merged_nodes import ENTITY, MEMBERS, merged_nodes
 from coref_spark.graphs.pooling import as_lists, is_number, pooled, text_of
 from coref_spark.kernels.buffers import run_starts, values, whole
@@ -47,12 +57,12 @@ class Merged:
         return _redirected(at_ends(self.edges, nodes, ENTITY, column))
 
 
-def merge(engine: Engine, run: RunFolder, graph: Graph, format: str) -> Merged:
+def merge(engine: Engine, run: RunFolder, given: Dataset, graph: Graph, format: str) -> Merged:
     """Only an extractor's own graph has its edges folded, and only GraphRAG's has its degrees counted anew.
 
     That one also keeps its loose edges in its own `format`, since GraphRAG writes such edges itself.
     """
-    dialect, nodes = graph.dialect, merged_nodes(engine, run, graph.dialect).cache()
+    dialect, nodes = graph.dialect, merged_nodes(engine, run, given, graph.dialect).cache()
     found = at_ends(graph.edges, engine.read_parquet(run.table("assignments")), "mention_id", "entity_id")
     if dialect.format != "graphrag" or format != "graphrag":
         found = where(found, lambda table: pc.invert(is_loose(table)))
@@ -93,7 +103,7 @@ def _redirected(edges: Dataset) -> Dataset:
 def _is_kept(facts: list[str], table: pa.Table) -> np.ndarray:
     """An edge within one entity goes, unless it was a loop already or holds `facts`, such as an amount."""
     is_new_loop = pc.and_(pc.equal(*table.select(FOUND_ENDS).columns), pc.not_equal(*table.select(ENDS).columns))
-    return ~values(is_new_loop.fill_null(False)) | (content_hashes(table.select(facts), labels=True) != 0)
+    return ~values(is_new_loop.fill_null(False)) | (cell_hashes(table.select(facts)) != 0)
 
 
 def _ids(table: pa.Table) -> pa.Array:
@@ -122,7 +132,7 @@ def _edges(schema: pa.Schema, dialect: Dialect, is_simple: bool, listed: list[st
     """The heaviest of parallel edges comes first. One without a weight counts 1."""
     weight = column_like("weight", schema.names)
     weights = values(table[weight].fill_null(1)) if weight else np.ones(len(table))
-    order = np.lexsort((content_hashes(table), -weights, values(table[KEY])))
+    order = np.lexsort((cell_hashes(table), -weights, values(table[KEY])))
     table, weights = table.take(order), weights[order]
     starts, given = run_starts(values(table[KEY])), pair_keys(False, [], table)
     is_merged = np.minimum.reduceat(given, starts[:-1]) != np.maximum.reduceat(given, starts[:-1])

@@ -11,13 +11,14 @@ from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.tables.headers import plain
-from coref_spark.tables.portable import TEXT, as_text, is_list
+from coref_spark.tables.portable import TEXT, as_text
+from coref_spark.tables.recasting import is_text
 
 
 def pooled(name: str, cells: pa.ChunkedArray, starts: np.ndarray, dialect: Dialect) -> pa.Array:
     """A cell for each run of `cells`: its first that is not empty. Several descriptions or lists are put together."""
     cells, separator = whole(cells), _separators(dialect).get(plain(name.removeprefix(internal(""))))
-    if is_list(cells.type) and is_text(cells.type.value_type):
+    if isinstance(cells.type, pa.ListType | pa.LargeListType) and is_text(cells.type.value_type):
         together = united(cells, starts)
     elif separator and is_text(cells.type):
         texts = nonempty(cells.cast(TEXT))
@@ -47,10 +48,6 @@ def text_of(name: str | None, table: pa.Table) -> pa.Array:
     """A column as text, which is empty where the cell is null or the table has no such column."""
     cells = as_text(whole(table[name])) if name in table.column_names else pa.nulls(len(table), TEXT)
     return cells.fill_null("")
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return kind in (TEXT, pa.string())
 
 
 def is_number(kind: pa.DataType) -> bool:

@@ -16,7 +16,7 @@ from coref_spark.graphs.readers.graphrag import graphrag_files
 from coref_spark.settings.input import InputSettings
 from coref_spark.store.folder import Location
 from coref_spark.tables.files import File, list_files
-from coref_spark.tables.headers import STANDARD, plain
+from coref_spark.tables.headers import STANDARD
 from coref_spark.tables.provenance import Traced, numbered
 from coref_spark.tables.reading import adopt, open_table
 
@@ -41,22 +41,14 @@ def is_graph(source: Any) -> bool:
 def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph:
     """Open a source for which `is_graph` holds."""
     if isinstance(source, str) and (files := graphrag_files(source)):
-        companions = {
-            name: positioned(open_table(engine, files[name], InputSettings(), ["id"]))
-            for name in COMPANIONS
-            if name in files
-        }
-        graph = Graph(read_edges(engine, files["relationships"]), Dialect("graphrag", directed=False), companions)
-        return RawGraph(open_nodes(engine, files["entities"], settings), graph)
+        return _open_graphrag(engine, files, settings)
     from coref_spark.graphs.readers.graphml import from_networkx, read_graphml  # NetworkX is slow to import
 
     file = _graphml_file(source) if isinstance(source, str) else None
     tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
     nodes = open_nodes(engine, engine.distribute(numbered(tables.nodes)), settings, origin)
-    spellings = tables.dialect.spellings | _spellings(tables.nodes.column_names, nodes, settings)
-    dialect = replace(tables.dialect, spellings=spellings)
-    edges = read_edges(engine, engine.distribute(tables.edges), origin)
-    return RawGraph(nodes, Graph(edges, dialect), tables.ids_are_names)
+    edges = read_edges(engine, engine.distribute(numbered(tables.edges)), origin)
+    return RawGraph(nodes, Graph(edges, tables.dialect), tables.ids_are_names)
 
 
 def open_nodes(engine: Engine, table: str | Dataset, settings: InputSettings, origin: str = "the DataFrame") -> Traced:
@@ -89,6 +81,19 @@ def understand_graph(
     return understood(nodes, settings, known, labels=False), graph, settings
 
 
+def _open_graphrag(engine: Engine, files: dict[str, str], settings: InputSettings) -> RawGraph:
+    nodes = open_nodes(engine, files["entities"], settings)
+    edges = open_table(engine, files["relationships"], InputSettings(), ENDS)
+    others = {name: open_table(engine, files[name], InputSettings(), ["id"]) for name in COMPANIONS if name in files}
+    types = {
+        f"{name} {column}": str(kind)
+        for name, table in {"entities": nodes, "relationships": edges, **others}.items()
+        for column, kind in table.provenance.types.items()
+    }
+    companions = {name: positioned(table, ["id"]) for name, table in others.items()}
+    return RawGraph(nodes, Graph(checked_edges(edges), Dialect("graphrag", directed=False, types=types), companions))
+
+
 def _graphml_file(source: str) -> File | None:
     if _GRAPHML.search(source.partition("?")[0]) and len(files := list_files(source)) == 1:
         return files[0]
@@ -96,10 +101,3 @@ def _graphml_file(source: str) -> File | None:
         if (within := Location.at(source) / LIGHTRAG_FILE).is_file():
             return list_files(within.uri)[0]
     return None
-
-
-def _spellings(given: list[str], nodes: Traced, settings: InputSettings) -> dict[str, str]:
-    """The attributes that now go by the name of a standard column."""
-    gone = {plain(name): name for name in given if name not in nodes.names}
-    headers = {name: plain(settings.columns.get(name, name)) for name in nodes.names}
-    return {name: gone[header] for name, header in headers.items() if header in gone}

@@ -15,10 +15,11 @@ from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.graphs.batches import placed_after, with_batch
 from coref_spark.graphs.edges import FOUND_ENDS, at_ends, attach, name_keys, names_of, warn_of_loose
 from coref_spark.graphs.graph import ENDS, Graph
-from coref_spark.graphs.joins import hashed, where, without
+from coref_spark.graphs.joins import cell_hashes, hashed, where, without
 from coref_spark.graphs.references import CLAIM_ENDS, survivors, with_successors
 from coref_spark.kernels.buffers import values
-from coref_spark.tables.keyed import alike, distinct, keys_of, picked
+from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.recasting import alike
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ def ends_of_changes(before: Graph | None, after: Graph) -> Dataset:
 
 
 def _lacking(edges: Dataset, others: Dataset) -> Dataset:
-    return picked(edges, distinct(keys_of(others, content_hashes)), "anti", content_hashes).select(*ENDS)
+    return picked(edges, distinct(keys_of(others, cell_hashes)), "anti", cell_hashes).select(*ENDS)
 
 
 def _among(graph: Graph, mentions: Dataset, removed: Dataset | None, gone: Dataset | None) -> Graph:

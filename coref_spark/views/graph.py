@@ -4,14 +4,20 @@ import posixpath
 from dataclasses import dataclass
 from typing import Literal
 
-from coref_spark.engines.dataset import Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
+from coref_spark.evidence.given import MENTION, with_names
+from coref_spark.evidence.given_tables import given_rows
 from coref_spark.graphs.graph import LIGHTRAG_FILE, Graph
 from coref_spark.graphs.merging import merge
 from coref_spark.graphs.writers import graphml, graphrag, lightrag, neo4j
+from coref_spark.linking.linkage import Linkage
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder, check_outside_runs
 from coref_spark.store.folder import Location
+from coref_spark.tables.provenance import ORDER
 from coref_spark.uris import is_uri, shown
+from coref_spark.views.export.cells import given_cells
 from coref_spark.wording import counted
 
 GraphFormat = Literal["graphml", "graphrag", "neo4j"]
@@ -54,11 +60,22 @@ def export_graph(engine: Engine, run: RunFolder, format: GraphFormat, out: str, 
     _check_destination(
         run, Location.at(folder or out), format, "file" if format == "graphml" and not folder else "folder"
     )
-    merged = merge(engine, run, graph, format)
+    merged = merge(engine, run, _given_nodes(engine, run), graph, format)
     advice = lightrag.write(merged, folder, overwrite) if folder else _WRITERS[format](merged, out, overwrite)
     if format == "graphml" and graph.dialect.checksum and graph.dialect.id_attribute and not folder:
         advice.append("LightRAG's stores still have the old names. For LightRAG, give a folder as --out.")
     return WrittenGraph(shown(out), **merged.counts, advice=tuple(advice))
+
+
+def _given_nodes(engine: Engine, run: RunFolder) -> Dataset:
+    """As `given_rows`, also where an update brought edges to two linked tables."""
+    if not Linkage.of(run.manifest):
+        return given_rows(engine, run)
+    stored = StoredRun.open(engine, run)
+    cells = given_cells(stored, stored.table("mentions"))
+    return with_names(
+        cells.rows, {MENTION: MENTION, ORDER: ORDER} | {header: name for name, header in cells.headers.items()}
+    )
 
 
 def _working_folder(out: Location) -> str | None:

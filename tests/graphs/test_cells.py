@@ -3,6 +3,8 @@
 import html
 import json
 import math
+from datetime import datetime
+from decimal import Decimal
 
 import networkx as nx
 import pandas as pd
@@ -66,6 +68,57 @@ def test_nodes_keep_their_own_cells_and_parallel_edges_their_amounts_and_years(r
     facts = ["Amount", "year", "Weight"]
     assert rows_of(edges, facts) == rows_of(PAYMENTS, facts)
     assert {*edges[facts].dtypes, nodes["weight"].dtype} == {PEOPLE["weight"].dtype}
+
+
+@pytest.mark.parametrize("format", ["graphml", "graphrag", "neo4j"])
+def test_headers_types_and_order_come_back_also_after_an_update(format, tmp_path):
+    cells = {
+        "Version": pa.array(["1.2.10", "07-11-33", "1,15"]),
+        "Account No": pa.array([1234567890123456789, None, 7]),
+        "Share": pa.array([0.1, 0.5, 2], pa.float32()),
+        "Rank": pa.array([3, 1, 2], pa.int16()),
+        "Price": pa.array([Decimal("1.50"), Decimal("2.00"), None]),
+        "Seen": pa.array([datetime(2020, 1, 2, 3, 4, 5)] * 3, pa.timestamp("ms")),
+        "Tags": pa.array([["b", "a", "b"], [], None]),
+    }
+    nodes = pa.table({"Mention ID": [3, 1, 2], "Name": ["Cy Thorne", "Ada Quill", "Bo Marsh"], **cells})
+    kinds = pa.array(["owns", "pays", "owns"]).dictionary_encode()
+    edges = pa.table({"Source": [3, 1, 3], "Target": [1, 3, 1], "Relation": kinds, **cells})
+    run = coref_spark.update(coref_spark.resolve(nodes[:2], edges=edges[:2]), nodes[2:], edges=edges[2:])
+    coref_spark.export(run, out := tmp_path / "out", graph=format)
+    if format == "graphrag":
+        assert pq.read_table(out / "entities.parquet", columns=nodes.column_names) == nodes
+        assert pq.read_table(out / "relationships.parquet", columns=list(cells)) == pa.table(cells)
+    elif format == "neo4j":
+        first = ["1.2.10", "1234567890123456789", "0.1", "3", "1.50", "2020-01-02T03:04:05.000", "b;a;b"]
+        types = ["", ":long", ":float", ":int", "", ":localdatetime", ":string[]"]
+        for name in ("nodes", "relationships"):
+            found = pd.read_csv(out / f"{name}.csv", dtype=str)[list(map(str.__add__, cells, types))]
+            assert (found.iloc[0].tolist(), found["Version"].tolist()) == (first, cells["Version"].to_pylist())
+    else:
+        graph, plain = nx.read_graphml(out), ["Mention ID", "Name", "Version", "Account No", "Rank"]
+        found = [{name: node.get(name) for name in plain} for node in graph.nodes.values()]
+        assert found == nodes.select(plain).to_pylist()
+        assert [relation for *_, relation in graph.edges(data="Relation")] == ["owns", "owns", "pays"]
+
+
+def test_graphrags_tables_come_back_equal_where_nothing_merges(tmp_path):
+    entities = pq.read_table(file := write_graphrag(tmp_path / "in") / "entities.parquet")
+    titles = pa.array([f"{title} {at}".upper() for at, title in enumerate(NODES)], entities["title"].type)
+    pq.write_table(entities.set_column(2, "title", titles), file)
+    coref_spark.export(resolved_as(file.parent, [[node_id(name)] for name in NODES]), tmp_path, graph="graphrag")
+    for name in ("entities", "text_units", "communities"):
+        given = pq.read_table(file.with_stem(name))
+        kept = [column for column in given.column_names if column != "degree"]
+        assert pq.read_table(tmp_path / f"{name}.parquet", columns=kept) == given.select(kept)
+
+
+def test_an_attribute_of_several_types_keeps_each(tmp_path):
+    graph = nx.Graph([("Ada", "Bo", {"year": 2019}), ("Bo", "Cy", {"year": "unknown"})])
+    nx.set_node_attributes(graph, ages := {"Ada": 41, "Bo": "41", "Cy": True}, "age")
+    coref_spark.export(coref_spark.resolve(graph), file := tmp_path / "out.graphml", graph="graphml")
+    found = nx.read_graphml(file)
+    assert (nx.get_node_attributes(found, "age"), list(found.edges(data=True))) == (ages, list(graph.edges(data=True)))
 
 
 def test_edges_that_networkx_numbered_alike_stay_apart(tmp_path):

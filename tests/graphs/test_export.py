@@ -112,7 +112,7 @@ def test_spark_gives_the_same_graph(spark, tmp_path):
     for name, options in {"local": {}, "spark": {"spark": spark}}.items():
         coref_spark.export(resolved(folder, node_id, **options), tmp_path / name, graph="graphrag")
         tables = tables_in(tmp_path / name)
-        found.append({name: rows.sort_values("id").to_json(orient="records") for name, rows in tables.items()})
+        found.append({name: rows.to_json(orient="records") for name, rows in tables.items()})
     assert found[0] == found[1]
 
 

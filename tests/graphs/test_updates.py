@@ -58,3 +58,11 @@ def test_an_edge_with_an_id_can_be_corrected():
     first = coref_spark.resolve(PEOPLE, edges=edges(*[("1", "4")] * 2, id=["p", "q"], amount=[10, 20]))
     run = coref_spark.update(first, edges=edges(("1", "4"), id="q", amount=25))
     assert run.table("edges").set_index("id")["amount"].to_dict() == {"p": 10, "q": 25}
+
+
+def test_two_linked_tables_that_were_given_edges_are_exported_as_a_graph(tmp_path):
+    left = pd.DataFrame({"mention_id": ["a", "b"], "Name": ["Ada Quill", "Bo Marsh"]})
+    run = coref_spark.update(coref_spark.link(left, left.assign(mention_id=["x", "y"])), edges=edges(("a", "y")))
+    coref_spark.export(run, file := tmp_path / "out.graphml", graph="graphml")
+    graph = nx.read_graphml(file)
+    assert [[graph.nodes[end]["Name"] for end in edge] for edge in graph.edges] == [["Ada Quill", "Bo Marsh"]]

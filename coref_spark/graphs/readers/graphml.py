@@ -21,7 +21,7 @@ from coref_spark.graphs.readers.lightrag import working_folder_of
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
 from coref_spark.tables.headers import unused
-from coref_spark.tables.portable import TEXT, spelled
+from coref_spark.tables.portable import TEXT, mixed, spelled
 
 log = logging.getLogger(__name__)
 Item = tuple[Sequence[Any], dict[str, Any]]
@@ -147,17 +147,13 @@ def _table(items: Sequence[Item], identifiers: Sequence[str]) -> tuple[pa.Table,
         for name, value in attributes.items():
             cells[str(name)][row] = value
     names = {name: unused(f"original {name}", cells) if name in identifiers else name for name in cells}
-    columns = {name: _texts(ids[at] for ids, _ in items) for at, name in enumerate(identifiers)}
+    columns = {name: pa.array([spelled(ids[at]) for ids, _ in items], TEXT) for at, name in enumerate(identifiers)}
     columns |= {names[name]: _column(column) for name, column in cells.items()}
     return pa.table(columns), {new: old for old, new in names.items() if new != old}
 
 
 def _column(cells: list[Any]) -> pa.Array:
-    """An attribute whose values have no type in common is text. Among other types than floats, NaN is pandas' null."""
+    """Among other values than floats, NaN is pandas' null."""
     with suppress(pa.ArrowException, OverflowError):
         return pa.array(cells, from_pandas=not all(isinstance(cell, float | None) for cell in cells))
-    return _texts(cells)
-
-
-def _texts(cells: Iterable[Any]) -> pa.Array:
-    return pa.array(map(spelled, cells), TEXT)
+    return mixed(cells)

@@ -6,10 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.given import with_names
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID
 from coref_spark.graphs.joins import internal, without
 from coref_spark.tables.headers import unused
-from coref_spark.tables.portable import TEXT, Cells
+from coref_spark.tables.portable import TEXT, Cells, as_text
 
 ENTITY_ATTRIBUTE = "coref_entity_id"
 """Holds the entity's id where a node keeps the input's. `entity_id` is taken: by labels, and by LightRAG."""
@@ -32,16 +33,24 @@ def beside(made: Collection[str], attributes: list[str]) -> dict[str, str]:
 
 def headed(rows: Dataset, columns: dict[str, str]) -> Dataset:
     """These columns under the headers that are their keys, and POSITION."""
-    columns = columns | {POSITION: POSITION}
-    schema = pa.schema([(header, rows.schema.field(name).type) for header, name in columns.items()])
-    return rows.map(lambda table: pa.table([table[name] for name in columns.values()], schema=schema), schema)
+    return with_names(rows, columns | {POSITION: POSITION})
 
 
-def number_texts(cells: Cells) -> Cells:
-    """Numbers as Java reads them, which is how GraphML and Neo4j define theirs."""
+def java_type(kind: pa.DataType) -> str:
+    """The name by which GraphML and Neo4j know a type. What Java has no primitive for is text."""
+    if pa.types.is_floating(kind):
+        return "double" if kind == pa.float64() else "float"
+    if pa.types.is_integer(kind) and kind != pa.uint64():
+        return "long" if kind in (pa.int64(), pa.uint32()) else "int"
+    return "boolean" if kind == pa.bool_() else "string"
+
+
+def java_texts(cells: Cells) -> Cells:
+    if not pa.types.is_floating(cells.type):
+        return as_text(cells)
     return pc.replace_substring(pc.replace_substring(cells.cast(TEXT), "nan", "NaN"), "inf", "Infinity")
 
 
 def in_order(rows: Dataset) -> Iterator[pa.Table]:
     """The rows in the order of their POSITION, without it."""
-    return without(rows, POSITION).stream()
+    return without(rows.sort(POSITION), POSITION).stream()

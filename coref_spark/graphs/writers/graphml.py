@@ -1,7 +1,8 @@
 """GraphML, as NetworkX and LightRAG read it, written a batch at a time."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,15 +23,18 @@ from coref_spark.graphs.writers import (
     edge_attributes,
     headed,
     in_order,
+    java_texts,
+    java_type,
     node_attributes,
-    number_texts,
 )
-from coref_spark.tables.portable import TEXT, Cells, as_text, is_list
+from coref_spark.tables.portable import MIXED, TEXT, Cells, as_text, as_values, is_list
+from coref_spark.tables.recasting import unmixed
 from coref_spark.tables.writing import write_file
 
 log = logging.getLogger(__name__)
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
-_TYPES = {pa.int32(): "int", pa.int64(): "long", pa.float32(): "float", pa.float64(): "double", pa.bool_(): "boolean"}
+_MIXED_TYPES = {str: "string", int: "long", float: "double", bool: "boolean"}
+"""An attribute whose cells differ in type has a key for each, as NetworkX writes it."""
 _NARROWER = {"long": "int", "double": "float"}
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 _XML = internal("")
@@ -41,6 +45,8 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
     """A graph that came as GraphML keeps its ids."""
     dialect = merged.graph.dialect
     node_id = ID if dialect.is_graphml else ENTITY
+    if not dialect.is_graphml:
+        merged = replace(merged, nodes=unmixed(merged.nodes), edges=unmixed(merged.edges))
     write_file(out, partial(_document, dialect, _nodes(merged, node_id), _edges(merged, node_id)), overwrite)
     return []
 
@@ -93,28 +99,31 @@ def _document(dialect: Dialect, nodes: Dataset, edges: Dataset, sink: pa.NativeF
 
 def _keys(scope: str, schema: pa.Schema, dialect: Dialect) -> Iterator[Any]:
     for number, field in enumerate(schema):
-        if not field.name.startswith(_XML) and field.name != POSITION:
-            kind, declared = _TYPES.get(field.type, "string"), dialect.types.get(f"{scope} {field.name}")
-            kind = declared if declared and declared == _NARROWER.get(kind) else kind
+        if field.name.startswith(_XML) or field.name == POSITION:
+            continue
+        kinds, declared = {"": java_type(field.type)}, dialect.types.get(f"{scope} {field.name}")
+        if field.type == MIXED:
+            kinds = {kind: kind for kind in _MIXED_TYPES.values()}
+        elif declared and declared == _NARROWER.get(kinds[""]):
+            kinds = {"": declared}
+        for suffix, kind in kinds.items():
             about = {"for": scope, "attr.name": _legal(pa.array([field.name]))[0].as_py(), "attr.type": kind}
-            yield etree.Element("key", {"id": f"{scope[0]}{number}"} | about)
+            yield etree.Element("key", {"id": f"{scope[0]}{number}{suffix}"} | about)
 
 
-def _elements(scope: str, table: pa.Table) -> Iterator[Any]:
-    columns = [number_texts(cells) if cells.type in _TYPES else _legal(as_text(cells)) for cells in table.columns]
-    for row in zip(*(column.to_pylist() for column in columns), strict=True):
-        element = _element(scope, table.column_names, row)
-        yield from list(element) if scope == "graph" else [element]
-
-
-def _element(scope: str, headers: Sequence[str], row: Sequence[str | None]) -> Any:
-    element = etree.Element(scope)
-    for number, (header, cell) in enumerate(zip(headers, row, strict=True)):
-        if cell is not None and header.startswith(_XML):
-            element.set(header.removeprefix(_XML), cell)
-        elif cell is not None:
-            etree.SubElement(element, "data", key=f"{scope[0]}{number}").text = cell
-    return element
+def _elements(scope: str, table: pa.Table) -> list[Any]:
+    elements = [etree.Element(scope) for _ in range(len(table))]
+    for number, (header, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        is_mixed = cells.type == MIXED
+        suffixes = (
+            [_MIXED_TYPES.get(type(one), "string") for one in as_values(cells)] if is_mixed else [""] * len(cells)
+        )
+        for element, text, suffix in zip(elements, _legal(java_texts(cells)).to_pylist(), suffixes, strict=True):
+            if text is not None and header.startswith(_XML):
+                element.set(header.removeprefix(_XML), text)
+            elif text is not None:
+                etree.SubElement(element, "data", key=f"{scope[0]}{number}{suffix}").text = text
+    return [data for element in elements for data in element] if scope == "graph" else elements
 
 
 def _legal(texts: Cells) -> Cells:

@@ -29,13 +29,14 @@ from coref_spark.graphs.joins import (
 )
 from coref_spark.graphs.merged_nodes import ALIASES, CONTEXT, ENTITY, ID, MEMBERS, NAME, OTHER_NAMES, TYPE, chained
 from coref_spark.graphs.merging import DEGREE, Merged, with_degrees
-from coref_spark.graphs.pooling import as_lists, is_text, text_of
+from coref_spark.graphs.pooling import as_lists, text_of
 from coref_spark.graphs.references import CLAIM_ENDS, successors, with_successor, with_successors
 from coref_spark.graphs.writers import ENTITY_ATTRIBUTE, beside, edge_attributes, headed, in_order, node_attributes
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.tables.portable import TEXT, TEXTS, Cells, converted, is_list
+from coref_spark.tables.recasting import is_text, retyped, unmixed
 from coref_spark.tables.writing import write_file
 from coref_spark.uris import child
 
@@ -56,8 +57,21 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
     merged = replace(merged, nodes=nodes, edges=edges)
     tables = {"entities": _entities(merged), "relationships": _relationships(merged), **dict(_companions(merged))}
     for name, rows in tables.items():
+        rows = _with_small_texts(name, unmixed(rows), merged.graph.dialect.types)
         write_file(child(out, f"{name}.parquet"), partial(_parquet, rows.cache()), overwrite)
     return list(_TO_REBUILD)
+
+
+def _with_small_texts(table: str, rows: Dataset, declared: dict[str, str]) -> Dataset:
+    """A run keeps Arrow's large strings. They stay so only where GraphRAG wrote such."""
+    small = {TEXT: pa.string(), TEXTS: pa.list_(pa.string())}
+    fields = [
+        field
+        if "large" in declared.get(f"{table} {field.name}", "")
+        else field.with_type(small.get(field.type, field.type))
+        for field in rows.schema
+    ]
+    return retyped(rows, pa.schema(fields))
 
 
 def _titles(table: pa.Table) -> pa.Array:

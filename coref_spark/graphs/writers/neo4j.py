@@ -16,21 +16,18 @@ from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID
 from coref_spark.graphs.joins import internal, where, with_column
 from coref_spark.graphs.merged_nodes import ALIASES, ENTITY, MEMBERS, NAME, TYPE
 from coref_spark.graphs.merging import Merged
-from coref_spark.graphs.pooling import is_number, is_text, text_of
-from coref_spark.graphs.writers import beside, edge_attributes, headed, in_order, node_attributes, number_texts
+from coref_spark.graphs.pooling import text_of
+from coref_spark.graphs.writers import beside, edge_attributes, headed, in_order, java_texts, java_type, node_attributes
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.tables.headers import unused
-from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
+from coref_spark.tables.portable import TEXT, TEXTS, is_list, relisted
+from coref_spark.tables.recasting import is_text
 from coref_spark.tables.writing import write_file
 from coref_spark.uris import child, shown
 
 NODE_LABEL, RELATIONSHIP_TYPE = "Entity", "RELATED_TO"
 READ_BUFFER = 4 << 20
 """The bytes that the importer reads at a time, unless it is told more. A row must fit."""
-_TYPES = {
-    pa.int32(): "int", pa.int64(): "long", pa.float32(): "float", pa.float64(): "double",
-    pa.bool_(): "boolean", pa.date32(): "date",
-}  # fmt: skip
 _DELIMITERS = {";": ";", "\x1f": "U+001F"}
 """The separators of an array's items, and how each is named to the importer, which cannot escape one."""
 _HEADER_SYNTAX = re.compile(r"[(){}\r\n]")
@@ -89,9 +86,15 @@ def _with_properties(made: dict[str, str], rows: Dataset, attributes: list[str])
 def _suffix(rows: Dataset, name: str) -> str:
     """An array cannot hold a null. Among floats it is NaN, but whole numbers with a gap must be text."""
     if not is_list(kind := rows.schema.field(name).type):
-        return f":{_TYPES[kind]}" if kind in _TYPES else ":string" * (":" in name)
+        return f":{_type(kind)}" if _type(kind) != "string" or ":" in name else ""
     has_gaps = not pa.types.is_floating(kind.value_type) and where(rows.select(name), _has_null_item).collect(1)
-    return f":{'string' if has_gaps else _TYPES.get(kind.value_type, 'string')}[]"
+    return f":{'string' if has_gaps else _type(kind.value_type)}[]"
+
+
+def _type(kind: pa.DataType) -> str:
+    if pa.types.is_timestamp(kind):
+        return "datetime" if kind.tz else "localdatetime"
+    return "date" if pa.types.is_date(kind) else java_type(kind)
 
 
 def _has_null_item(table: pa.Table) -> np.ndarray:
@@ -121,9 +124,13 @@ def _has_semicolon(table: pa.Table) -> pa.Array:
 def _texts(cells: pa.Array, delimiter: str) -> pa.Array:
     """An empty list is null, so that the node lacks the property."""
     if not is_list(cells.type):
-        return number_texts(cells) if is_number(cells.type) else as_text(cells)
-    items = _texts(cells.flatten(), delimiter).fill_null("NaN" if pa.types.is_floating(cells.type.value_type) else "")
+        return _scalars(cells)
+    items = _scalars(cells.flatten()).fill_null("NaN" if pa.types.is_floating(cells.type.value_type) else "")
     return nonempty(pc.binary_join(relisted(cells, items), pa.scalar(delimiter, TEXT)))
+
+
+def _scalars(cells: pa.Array) -> pa.Array:
+    return pc.replace_substring(cells.cast(TEXT), " ", "T") if pa.types.is_timestamp(cells.type) else java_texts(cells)
 
 
 def _csv(rows: Dataset, delimiter: str, widths: list[int], sink: pa.NativeFile) -> None:
