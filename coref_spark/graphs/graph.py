@@ -39,6 +39,8 @@ class Dialect:
     """The attributes of the graph as a whole."""
     types: dict[str, str] = field(default_factory=dict)
     """The type that GraphML or GraphRAG declared for each attribute, such as `int` for `node age`."""
+    hidden: tuple[str, ...] = ()
+    """Columns that were made for the nodes before format 3, and have since passed for given ones."""
     checksum: str = ""
     """The SHA-256 of LightRAG's file, by which its working folder is recognised."""
     working_folder: str = ""
@@ -71,7 +73,8 @@ class Graph:
         dialect = Dialect(**run.manifest["graph"]["dialect"])
         if POSITION not in tables["edges"].schema.names:  # before format 3
             tables = {name: with_column(rows, POSITION, pa.int64(), _any_order) for name, rows in tables.items()}
-            dialect = replace(dialect, format="lightrag") if dialect.is_graphml and dialect.id_attribute else dialect
+            format = "lightrag" if dialect.id_attribute else dialect.format
+            dialect = replace(dialect, format=format, hidden=tuple(dialect.roles))
         return cls(tables.pop("edges"), dialect, tables, engine.read_parquet(run.table("mentions")))
 
     def digest(self) -> str:

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine, renamed
 from coref_spark.evidence.cleaning import trimmed, without_nulls
-from coref_spark.evidence.given_tables import has_given
 from coref_spark.evidence.kinds import lists
 from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.graphs.graph import POSITION, Dialect
@@ -29,12 +28,12 @@ _OWN_NAME, _, TYPE, CONTEXT = map(internal, _UNDERSTOOD)
 
 
 def merged_nodes(engine: Engine, run: RunFolder, given: Dataset, dialect: Dialect) -> Dataset:
-    """The columns of `given_rows`, pooled, with POSITION and the columns above. The mention with the id ID comes first."""
+    """The columns of `given_rows`, pooled, with POSITION and the columns above."""
     mentions, assignments, entities = (
         engine.read_parquet(run.table(name)) for name in ("mentions", "assignments", "entities")
     )
     understood = {internal(name): name for name in _UNDERSTOOD if name in mentions.schema.names}
-    rows = looked_up(_own_columns(given, run, dialect), ID, mentions, "mention_id", understood)
+    rows = looked_up(_own_columns(given, dialect), ID, mentions, "mention_id", understood)
     rows = with_column(rows, ALIASES, TEXTS, _given_aliases)
     rows = with_column(rows, MEMBERS, TEXTS, lambda table: as_lists(whole(table[ID])))
     rows = looked_up(rows, ID, assignments, "mention_id", {ENTITY: "entity_id"})
@@ -50,10 +49,10 @@ def chained(first: str, second: str, table: pa.Table) -> pa.Array:
     return united(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()), np.arange(0, len(both) + 1, 2))
 
 
-def _own_columns(given: Dataset, run: RunFolder, dialect: Dialect) -> Dataset:
-    """Runs before format 3 do not tell the columns that were made for the nodes from those that were given."""
-    made = {role for role in dialect.roles if role == "mention_id" or not has_given(run)}
-    rows = without(decoded(given), *made, *(["mention_id"] if dialect.is_graphml else []))
+def _own_columns(given: Dataset, dialect: Dialect) -> Dataset:
+    """`mention_id` is no attribute if it is GraphML's id, or a copy of another column."""
+    is_made = dialect.is_graphml or "mention_id" in dialect.roles
+    rows = without(decoded(given), *dialect.hidden, *["mention_id"] * is_made)
     return renamed(rows, [ID, POSITION, *rows.schema.names[2:]])
 
 
@@ -67,7 +66,7 @@ def _given_aliases(table: pa.Table) -> pa.Array:
 
 
 def _nodes(schema: pa.Schema, dialect: Dialect, table: pa.Table) -> pa.Table:
-    """GraphRAG's `frequency` counts the times that a node was extracted, so it adds up."""
+    """The mention that names the entity comes first. GraphRAG's `frequency` counts extractions, so it adds up."""
     bears = pc.equal(pc.utf8_trim_whitespace(table[_OWN_NAME]), table[NAME]).fill_null(False)
     ranks = pa.table({"key": table[KEY], "other": pc.invert(bears), "id": table[ID]})
     table = table.take(pc.sort_indices(ranks, [(name, "ascending") for name in ranks.column_names]))

@@ -146,11 +146,12 @@ def _fitting(rows: Dataset, made: Columns) -> set[str]:
 
 
 def _completed(rows: Dataset, made: Columns, given: list[str], fitting: set[str]) -> Dataset:
-    """The `given` columns, and those of GraphRAG's that no `fitting` one stands for."""
+    """GraphRAG's columns, each `made` unless a given one is `fitting`, and the other `given` ones."""
+    order = [*given, *made] if "id" in fitting else [*made, *given]
     made = {name: column for name, column in made.items() if name not in fitting}
     for name, (kind, cells) in made.items():
         rows = with_column(rows, internal(f"made {name}"), kind, cells)
-    columns = {name: name for name in given} | {name: internal(f"made {name}") for name in made}
+    columns = {name: internal(f"made {name}") if name in made else name for name in order}
     return headed(rows, columns | beside(made, given))
 
 
