@@ -178,14 +178,14 @@ def test_json_values_are_not_reinterpreted(tmp_path):
 def test_workbook_cells_read_as_they_are_shown(tmp_path):
     sheet = [["name", "n", "day"], ["A", 7.0, datetime(2024, 1, 2)]]
     path = saved(tmp_path, "a.xlsx", as_workbook(first=sheet, second=sheet[:1]))
-    assert read(path, sheet="first") == [{"name": "A", "n": "7", "day": "2024-01-02"}]
+    assert read(path, sheet="first") == [{"name": "A", "n": 7, "day": datetime(2024, 1, 2).date()}]
     with pytest.raises(InputError, match=r'"first", "second".*input\.sheet'):
         read(path)
 
 
 def test_a_formula_that_was_never_calculated_is_named(tmp_path, caplog):
     path = saved(tmp_path, "a.xlsx", as_workbook(other=[["=1"]], data=[["name", "n"], ["A", 0], ["B", "=B2+1"]]))
-    assert read(path) == [{"name": "A", "n": "0"}, {"name": "B", "n": None}]
+    assert read(path) == [{"name": "A", "n": 0}, {"name": "B", "n": None}]
     assert "no saved result, which read as empty or 0: 1, the first in B3" in caplog.text
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
+from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
@@ -25,8 +25,19 @@ def check_mapping(table: Traced, settings: InputSettings, known: Sequence[Column
                 f'The nearest is "{nearest(name, STANDARD)}".'
             )
         found = name in table.names or mapped_parts(name, table.names, settings, origin)
-        if not found and (name == "name" or not known) and (labels or name != "entity_id"):
+        is_needed = not known or (name == "name" and "mention_id" not in table.names)
+        if not found and is_needed and (labels or name != "entity_id"):
             raise missing_column(name, table.names, settings, origin)
+
+
+def check_names(mentions: Mentions, settings: InputSettings) -> None:
+    """Only a batch may leave the names out without a word, since it may be meant to change other cells."""
+    if not mentions.count or any(column.name == "name" and column.parts for column in mentions.columns):
+        return
+    if not any(column.holder == "name" for given in mentions.given.values() for column in given.columns.values()):
+        if "name" in settings.columns:
+            raise missing_column("name", [*mentions.described["headers"].values()], settings, mentions.origin)
+        log.warning("%s has no column of names. If one holds them, give it as --column name=HEADER.", mentions.origin)
 
 
 def named_as_known(table: Traced, known: Sequence[Column]) -> Traced:

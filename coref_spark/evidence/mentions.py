@@ -13,7 +13,7 @@ from coref_spark.evidence.columns import UNKNOWN, Column, Mentions
 from coref_spark.evidence.composition import with_composed
 from coref_spark.evidence.given import Given
 from coref_spark.evidence.kinds import KINDS
-from coref_spark.evidence.mapping import check_mapping, named_as_known, renaming
+from coref_spark.evidence.mapping import check_mapping, check_names, named_as_known, renaming
 from coref_spark.evidence.mention_ids import identify, ids_of
 from coref_spark.evidence.notation import respelled, settle, with_notation
 from coref_spark.evidence.samples import Sample, draw
@@ -104,10 +104,11 @@ def understood(
             found.columns[name] = measures(column, samples[name])
     columns = tuple(sorted(found.columns.values(), key=_order))
     log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
-    if count and not known and "name" not in table.names and not found.columns["name"].parts:
-        log.warning("%s has no column of names. If one holds them, give it as --column name=HEADER.", origin)
     headers = {name: header for name, header in found.table.provenance.headers.items() if name in found.table.names}
-    return Mentions(rows, columns, count, digest, origin, {"headers": headers}, {"": given})
+    mentions = Mentions(rows, columns, count, digest, origin, {"headers": headers}, {"": given})
+    if not known:
+        check_names(mentions, settings)
+    return mentions
 
 
 def _as_stored(

@@ -27,7 +27,7 @@ class InputSettings:
     encoding: str | None = None
     delimiter: str | None = None
     header_line: int | None = None
-    """The line of a CSV file or the row of a sheet that holds the headers, counted from 1."""
+    """The line of a CSV file or the row of a sheet that holds the headers, counted from 1. 0 if there is none."""
     sheet: str | None = None
     rejects: str | None = None
     """A file for malformed rows, which otherwise stop the run."""
@@ -43,8 +43,8 @@ class InputSettings:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, int) and value < 1:
-                raise InputError(f"input.{name} is {value}. It must be at least 1.")
+            if isinstance(value, int) and value < (least := int(name != "header_line")):
+                raise InputError(f"input.{name} is {value}. It must be at least {least}.")
         if not self.list_separator:
             raise InputError('input.list_separator is empty. Give the text between the items of a list, such as ";".')
         if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n'):

@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import median_high
 
@@ -16,6 +17,10 @@ STANDARD = ("mention_id", "name", "aliases", "context", "document", "doc_id", "e
 DOCUMENT_TEXT = "text"
 """The column of a table of documents. Like the standard ones, it can be read from another header."""
 LISTED_COLUMNS = 40
+NO_HEADER = (
+    '{} looks like data, so the table is read as one without a header, and its columns are "column 1" and so on; '
+    "if it is the header, set input.header_line = {}"
+)
 ADDED = ("entity_id", "entity_name", "confidence")
 """The columns that an export adds to the input's."""
 RESULT = "exported "
@@ -145,8 +150,38 @@ def header_row(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tupl
     return next(number for number, count in enumerate(filled) if 2 * count > usual), False
 
 
+def is_data(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Whether a table's first row is one like the rest, and so no header.
+
+    It is if it has a code, a number or an address where the others have one, or a value that others have too, and
+    nowhere a word where they have numbers. Headers such as `c1, c2` or `2019, 2020` count up, which data seldom do.
+    """
+    body = [row for row in body if len(row) >= len(first) and list(row[: len(first)]) != list(first)]
+    numbers = [int(found[1]) for cell in first if (found := re.fullmatch(r"\D*(\d{1,4})", cell.strip()))]
+    if len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers))):
+        return False
+    fits = False
+    for at, cell in enumerate(cell.strip() for cell in first):
+        cells = [text for row in body if (text := row[at].strip())]
+        if cell and cells:
+            shapes = Counter(map(_shape, cells))
+            if _shape(cell) == "word" and 10 * shapes["word"] < len(cells):
+                return False
+            fits |= cell in cells if _shape(cell) == "word" else 2 * shapes[_shape(cell)] > len(cells)
+    return fits
+
+
+def _shape(cell: str) -> str:
+    """`word` for any text without a digit. Others are alike if their letters and digits come in the same order."""
+    if re.fullmatch(r"\S+@\S+\.\w+", cell := cell[:200]):
+        return "email"
+    return (
+        re.sub(r"[^\d\W]+", "a", re.sub(r"\d+", "0", re.sub(r"\W", "", cell)))[:4] if re.search(r"\d", cell) else "word"
+    )
+
+
 def headed(cells: Sequence[str], used: Collection[int]) -> dict[int, str]:
     """The header of each column that has one or is `used`."""
-    headers = dict(enumerate(cell.strip().strip("\ufeff") for cell in cells))
+    headers = dict(enumerate(cell.strip("\ufeff") if cell.strip() else "" for cell in cells))
     kept = sorted({*used, *(number for number, header in headers.items() if header)})
     return {number: headers.get(number) or unused(f"column {number + 1}", headers.values()) for number in kept}

@@ -221,7 +221,7 @@ def _without_header_lines(part: Part, provenance: Provenance) -> Part:
     for header, cells in zip(part.table.column_names, part.table.columns, strict=True):
         if len(rows) and not _UNHEADED.fullmatch(header):
             texts = pc.utf8_trim(as_text(cells if len(rows) == len(cells) else cells.take(rows)), ' "\ufeff')
-            rows = rows[values(pc.equal(texts, header).fill_null(False))]
+            rows = rows[values(pc.equal(texts, header.strip()).fill_null(False))]
     if not len(rows) or all(map(_UNHEADED.fullmatch, part.table.column_names)):
         return part
     log.warning("%s repeats the headers, and is no row.", provenance.describe(int(part.lines[rows[0]])))

@@ -19,10 +19,13 @@ from coref_spark.tables.headers import check_distinct, plain
 from coref_spark.tables.limits import check_width
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.recasting import storable_type
+from coref_spark.tables.totals import is_labelled_as_totals, line_of_totals, may_be_totals
 from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 FILES_FOR_THE_DRIVER = 32
+TOTALS = "totals"
+"""In the layout of a file, the line of its totals."""
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "workbook"}
 _MARKS_AND_SPACES = b"\0\xff\xfe\xef\xbb\xbf \t\r\n"
 _SURVEYS = pa.schema([("number", pa.int64()), ("format", TEXT), ("schema", pa.large_binary()), ("rest", TEXT)])
@@ -84,7 +87,23 @@ def _survey(file: File, expected: Collection[str], settings: InputSettings) -> S
     survey = reader(format).survey(file, expected, settings)
     check_width(file.label, len(survey.schema), settings)
     check_distinct(survey.schema.names, file.label)
-    return Surveyed(file, format, survey)
+    return Surveyed(file, format, _without_totals(file, format, survey, settings))
+
+
+def _without_totals(file: File, format: str, survey: Survey, settings: InputSettings) -> Survey:
+    """The file is read for this only if its last row looks like totals."""
+    row, survey = survey.last_row, survey._replace(last_row=())
+    if not may_be_totals(row):
+        return survey
+    parts = (part for split in survey.splits for part in reader(format).read(file, split, survey.layout, settings))
+    is_labelled = is_labelled_as_totals(row)
+    line = line_of_totals(parts, may_count=is_labelled and not all(cell.strip() for cell in row))
+    if line and is_labelled:
+        note = f"{reader(format).UNIT} {line} holds the totals of those above, and is left out"
+        return survey._replace(layout=survey.layout | {TOTALS: line}, notes=[*survey.notes, note])
+    doubt = "adds up no column" if is_labelled else 'has no label such as "Total"'
+    note = f"the last row may be one of totals, but {doubt} and is read as a mention; if it is none, delete it"
+    return survey._replace(notes=[*survey.notes, note]) if line or is_labelled else survey
 
 
 def _format(file: File, settings: InputSettings) -> str:

@@ -10,7 +10,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
 from coref_spark.tables.formats import Part, Split
 from coref_spark.tables.portable import TEXT
-from coref_spark.tables.sources import Surveyed, reader
+from coref_spark.tables.sources import TOTALS, Surveyed, reader
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -26,7 +26,9 @@ class Task(NamedTuple):
     """The column that each of the file's headers becomes."""
 
     def parts(self, settings: InputSettings) -> Iterator[Part]:
-        return reader(self.format).read(self.file, self.split, self.layout, settings)
+        for part in reader(self.format).read(self.file, self.split, self.layout, settings):
+            ends_with_totals = len(part.lines) and part.lines[-1] == self.layout.get(TOTALS)
+            yield part._replace(table=part.table[:-1], lines=part.lines[:-1]) if ends_with_totals else part
 
     def named(self, part: Part) -> pa.Table:
         """The rows under their columns' names, with the columns of the partition folders."""

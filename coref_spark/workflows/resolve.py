@@ -20,6 +20,7 @@ from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.given_tables import write_given
+from coref_spark.evidence.mapping import check_names
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.refreshing import refresher
@@ -89,6 +90,8 @@ def resolve(
         raise InputError(
             f"--entities is {request.entities}. Give a number from 1 to {mentions.count:,}, the number of mentions."
         )
+    if request.model and "link" not in mentions.described:
+        check_names(mentions, request.settings.input)
     if earlier := request.ids_from:
         earlier.check_apart_from(out)
     with open_draft(out, request.fingerprint(mentions), overwrite, inputs) as draft:

@@ -37,6 +37,8 @@ class Survey(NamedTuple):
     """Guesses that the user should know of."""
     may_be_malformed: bool = True
     """If not, the file is spared the pass that sets malformed rows aside."""
+    last_row: Sequence[str] = ()
+    """Its cells, in a format whose tables may end with their totals."""
 
 
 class Malformed(NamedTuple):

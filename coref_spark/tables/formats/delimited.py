@@ -17,7 +17,7 @@ from coref_spark.tables.decoding import find_encoding, text_blocks, whole_lines
 from coref_spark.tables.files import File
 from coref_spark.tables.formats import HEAD_ROWS, Malformed, Part, Split, Survey, splits_at
 from coref_spark.tables.formats.csv_scanner import NO_DELIMITER, Records, scan
-from coref_spark.tables.headers import headed, header_row
+from coref_spark.tables.headers import NO_HEADER, headed, header_row, is_data
 from coref_spark.tables.limits import check_unfinished_row, check_width
 from coref_spark.tables.portable import TEXT
 
@@ -35,6 +35,8 @@ class _Dialect(NamedTuple):
     widths: list[int]
     """The least and the most cells in a row, which differ where rows or the header end in spare delimiters."""
     title_lines: int
+    has_header: bool
+    """If not, the `headers` are empty, and `header_line` is the one before the first row."""
 
 
 class _Fit(NamedTuple):
@@ -54,25 +56,30 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
         return Survey(pa.schema([]), [], {})
     check_width(file.label, max(len(headed(dialect.headers, ())), len(dialect.headers) - SPARE_COLUMNS), settings)
     layout: dict[str, Any] = {"encoding": encoding, **dialect._asdict()}
-    marks, used, offset = [(0, 1)], set(), 0
+    marks, used, offset, last = [(0, 1)], set(), 0, []
     for records, rows in _rows(file, Split(), layout, settings):
         used |= _unnamed_in_use(records, rows, dialect)
+        last = records.row(rows[-1], dialect.widths[1]) if len(rows) else last
         offset += int(records.starts[-1])
         marks.append((offset, int(records.lines[-1])))
-    columns = headed(dialect.headers, used)
+    is_spaced = len(dialect.headers) > 1 and all(header.startswith(" ") for header in dialect.headers[1:])
+    columns = headed([header.lstrip(" ") if is_spaced else header for header in dialect.headers], used)
     notes = []
     if encoding == "cp1252" and not settings.encoding:
         notes.append("read as Windows-1252; if it is not, set input.encoding in a --config file")
-    if dialect.title_lines and not settings.header_line:
+    if not dialect.has_header and settings.header_line is None:
+        notes.append(NO_HEADER.format(f"line {dialect.header_line + 1}", dialect.header_line + 1))
+    elif dialect.title_lines and not settings.header_line:
         notes.append(f"took line {dialect.header_line} as the header; set input.header_line if it is not")
     splits = splits_at(marks[:-1] or marks, encoding == "utf-8" and not file.is_gzip())
     schema = pa.schema([(name, TEXT) for name in columns.values()])
-    return Survey(schema, splits, layout | {"columns": list(columns.items())}, notes)
+    return Survey(
+        schema, splits, layout | {"columns": list(columns.items()), "is_spaced": is_spaced}, notes, last_row=last
+    )
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
     least, most = layout["widths"]
-    spaced = len(layout["headers"]) > 1 and all(header.startswith(" ") for header in layout["headers"][1:])
     for records, rows in _rows(file, split, layout, settings):
         widths = np.diff(records.firsts)[rows]
         sound = ((widths == least) | (widths == most)) & _decodable(records, rows)
@@ -82,7 +89,7 @@ def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettin
             places = records.firsts[rows] + np.minimum(number, widths - 1)
             empty = (number >= widths) | (values(pc.binary_length(records.cells.take(places))) == 0)
             cells = records.cells.take(pa.array(places, mask=empty)).view(TEXT)
-            columns[name] = pc.utf8_ltrim(cells, " ") if spaced else cells
+            columns[name] = pc.utf8_ltrim(cells, " ") if layout["is_spaced"] else cells
         yield Part(pa.table(columns), records.lines[rows], malformed)
 
 
@@ -133,7 +140,7 @@ def _reading(
     rows = [records.row(number, settings.max_columns + SPARE_COLUMNS + 1) for number in numbers]
     if not any(cell.strip() for row in rows for cell in row):
         return None
-    at, recognised = (0, True) if settings.header_line else header_row(rows, expected)
+    at, recognised = (0, True) if settings.header_line is not None else header_row(rows, expected)
     headers, body = rows[at], rows[at + 1 :]
     width = len(headers)
     named = max(headed(headers, ()), default=0) + 1
@@ -142,7 +149,10 @@ def _reading(
     # One row with a cell too many is more likely a slip than a habit.
     other = usual if spare and (usual < width or len(body) > 1) else width
     fit = _Fit(recognised, width > 1, sum(len(row) in (width, other) for row in body), width)
-    return fit, _Dialect(delimiter, int(records.lines[numbers[at]]), headers, sorted([width, other]), at)
+    line, widths = int(records.lines[numbers[at]]), sorted([width, other])
+    if settings.header_line == 0 or (not recognised and is_data(headers, body)):
+        return fit, _Dialect(delimiter, line - 1, [""] * width, widths, at, has_header=False)
+    return fit, _Dialect(delimiter, line, headers, widths, at, has_header=True)
 
 
 def _unnamed_in_use(records: Records, rows: np.ndarray, dialect: _Dialect) -> set[int]:

@@ -1,31 +1,30 @@
-"""One sheet of an xlsx workbook. Cells are read as text, as from a CSV file."""
+"""One sheet of an xlsx workbook. Cells are read as its user sees them, each in its own type."""
 
 import io
-import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date, datetime, time
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from lxml import etree
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
 from coref_spark.tables.formats import HEAD_ROWS, Part, Split, Survey
-from coref_spark.tables.headers import headed, header_row
+from coref_spark.tables.formats.sheet_parts import SheetParts
+from coref_spark.tables.headers import NO_HEADER, headed, header_row, is_data
 from coref_spark.tables.limits import check_unpacked
-from coref_spark.tables.portable import TEXT, spelled
+from coref_spark.tables.portable import EXACT_FLOATS, TEXT, of_values, spelled
 
 UNIT = "row"
-PART_ROWS = 10_000
-_FORMULA = re.compile(rb"<c ([^<>]*)>\s*<f\b[^<>]*(?:/>|>[^<]*</f>)\s*(?:(<v\b)[^<>]*>([^<]*))?")
-"""A cell's attributes, whether it has a value, and that value."""
+Row = tuple[int, list[Any]]
+"""The number of a row, and its cells. An empty one is None."""
 
 
 def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
@@ -33,31 +32,50 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
         sheet = _sheet(book, file, expected, settings)
         if sheet is None:
             return Survey(pa.schema([]), [], {})
-        rows = _rows(sheet, settings.header_line or 1)
-        head = list(islice(rows, HEAD_ROWS))
-        at = 0 if settings.header_line else header_row([cells for _, cells in head], expected)[0]
-        line, headers = head[at]
-        used = {number for _, cells in chain(head[at + 1 :], rows) for number, cell in enumerate(cells) if cell.strip()}
-        notes = [f"took row {line} as the header; set input.header_line if it is not"] * (at > 0)
-        if len(book.sheet_names) > 1 and not settings.sheet:
-            notes.append(f'read only the sheet "{sheet.name}"; set input.sheet for another')
-        if cells := _uncalculated(archive, sheet.name):
-            notes.append(
-                f"formulas with no saved result, which read as empty or 0: {len(cells):,}, the first in {cells[0]}; "
-                "open the workbook in a spreadsheet program, recalculate it and save it"
-            )
-    columns = headed(headers, used)
-    schema = pa.schema([(name, TEXT) for name in columns.values()])
-    layout = {"sheet": sheet.name, "columns": list(columns.items())}
-    return Survey(schema, [Split(line=line + 1)], layout, notes, may_be_malformed=False)
+        parts, head = SheetParts(archive, sheet.name), _head(sheet, settings)
+        texts = [cells for _, cells in head]
+        at, is_recognised = (0, True) if settings.header_line is not None else header_row(texts, expected)
+        has_header = settings.header_line != 0 and (is_recognised or not is_data(texts[at], texts[at + 1 :]))
+        line = head[at][0] + has_header
+        rows, cells = _body(sheet, parts, line), parts.uncalculated()
+    notes = [f"took row {line - 1} as the header; set input.header_line if it is not"] * (at > 0 and has_header)
+    notes += [NO_HEADER.format(f"row {line}", line)] * (not has_header and settings.header_line is None)
+    if len(book.sheet_names) > 1 and not settings.sheet:
+        notes.append(f'read only the sheet "{sheet.name}"; set input.sheet for another')
+    if cells:
+        notes.append(
+            f"formulas with no saved result, which read as empty or 0: {len(cells):,}, the first in {cells[0]}; "
+            "open the workbook in a spreadsheet program, recalculate it and save it"
+        )
+    used = {number for _, row in rows for number, cell in enumerate(row) if _is_filled(cell)}
+    columns = list(headed(texts[at] * has_header, used).items())
+    last = [spelled(cell) or "" for _, row in rows[-1:] for cell in row]
+    layout = {"sheet": sheet.name, "columns": columns}
+    return Survey(_part(rows, columns).table.schema, [Split(line=line)], layout, notes, False, last)
 
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
-    with _opened(file, settings) as (book, _):
-        rows = _rows(book.get_sheet_by_name(layout["sheet"]), split.line)
-    while part := list(islice(rows, PART_ROWS)):
-        columns = {name: pa.array([cells[at] or None for _, cells in part], TEXT) for at, name in layout["columns"]}
-        yield Part(pa.table(columns), np.array([line for line, _ in part]))
+    with _opened(file, settings) as (book, archive):
+        rows = _body(book.get_sheet_by_name(layout["sheet"]), SheetParts(archive, layout["sheet"]), split.line)
+    yield _part(rows, layout["columns"])
+
+
+def _part(rows: list[Row], columns: Sequence[tuple[int, str]]) -> Part:
+    cells = {name: _column([row[at] for _, row in rows]) for at, name in columns}
+    return Part(pa.table(cells), np.array([line for line, _ in rows], np.int64))
+
+
+def _column(cells: list[Any]) -> pa.Array:
+    """A sheet has one type for all numbers, and one for dates with and without a time."""
+    kinds = set(map(type, cells))
+    if float in kinds:
+        cells = [
+            int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < EXACT_FLOATS else cell
+            for cell in cells
+        ]
+    if kinds - {type(None)} == {date, datetime}:
+        cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
+    return of_values(cells) if kinds - {type(None)} else pa.nulls(len(cells), TEXT)
 
 
 @contextmanager
@@ -81,8 +99,7 @@ def _sheet(
     """The sheet that was asked for, or else the only one that looks like the table."""
     shown = {sheet.name: sheet.visible for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet}
     names, load = [name for name in shown if settings.sheet in (None, name)], cache(book.get_sheet_by_name)
-    first = settings.header_line or 1
-    heads = {name: [cells for _, cells in islice(_rows(load(name), first), HEAD_ROWS)] for name in names}
+    heads = {name: [cells for _, cells in _head(load(name), settings)] for name in names}
     filled = [name for name in names if heads[name]]
     likely = [name for name in filled if header_row(heads[name], expected)[1]] or filled
     likely = [name for name in likely if shown[name] == SheetVisibleEnum.Visible] or likely
@@ -92,31 +109,33 @@ def _sheet(
     return load(likely[0]) if likely else None
 
 
-def _rows(sheet: CalamineSheet, first: int) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, with their numbers."""
-    for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
-        if number >= first and row.count("") < len(row):
-            cells = [spelled(value) or "" for value in row]
-            if any(cell.strip() for cell in cells):
-                yield number, cells
+def _head(sheet: CalamineSheet, settings: InputSettings) -> list[tuple[int, list[str]]]:
+    """The first rows that are not blank, as text."""
+    rows = _filled(enumerate(sheet.iter_rows() if sheet.start else (), 1), settings.header_line or 1)
+    margin = [""] * (sheet.start[1] if sheet.start else 0)
+    return [(line, [*margin, *(spelled(cell) or "" for cell in cells)]) for line, cells in islice(rows, HEAD_ROWS)]
 
 
-def _uncalculated(archive: zipfile.ZipFile, sheet: str) -> list[str]:
-    """The cells of formulas that a script wrote: with no value, or with a 0 that stands in until the book is opened.
-
-    calamine does not tell them from other cells.
-    """
-    if "xl/workbook.xml" not in archive.namelist():
-        return []
-    parser = etree.XMLParser(resolve_entities=False)
-    book, links = (
-        etree.XML(archive.read(f"xl/{part}"), parser) for part in ("workbook.xml", "_rels/workbook.xml.rels")
-    )
-    link = book.xpath("string(//*[@name=$name]/@*[local-name()='id'])", name=sheet)
-    part = links.xpath("string(*[@Id=$link]/@Target)", link=link).removeprefix("/").removeprefix("xl/")
-    stand_in = b"0" if book.xpath("//@fullCalcOnLoad[.='1' or .='true']") else None
-    return [
-        b"".join(re.findall(rb'\br="(\w+)"', cell[1])).decode()
-        for cell in _FORMULA.finditer(archive.read(f"xl/{part}"))
-        if not cell[2] or cell[3] == stand_in or (not cell[3] and b't="str"' not in cell[1])
+def _body(sheet: CalamineSheet, parts: SheetParts, first: int) -> list[Row]:
+    """A merged cell stands in every row and column that it covers, unless it is a banner across the table."""
+    grid: list[list[Any]] = [
+        [None if cell == "" else cell for cell in row] for row in sheet.to_python(skip_empty_area=False)
     ]
+    for (row, column), text in parts.shown_as_text():
+        if row < len(grid) and column < len(grid[row]):
+            grid[row][column] = text
+    rows = list(_filled(enumerate(grid, 1), first))
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if first <= top + 1 <= len(grid) and left < len(grid[top]):
+            width = 1 if right - left + 1 >= sheet.width else len(grid[top][left : right + 1])
+            for cells in grid[top : bottom + 1]:
+                cells[left : left + width] = [grid[top][left]] * width
+    return rows
+
+
+def _filled(rows: Iterable[Row], first: int) -> Iterator[Row]:
+    return ((line, cells) for line, cells in rows if line >= first and any(map(_is_filled, cells)))
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
