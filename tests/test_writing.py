@@ -14,6 +14,7 @@ from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables import writing
+from coref_spark.tables.portable import spelled
 from coref_spark.tables.reading import read_table
 from tests.commands import python
 
@@ -38,7 +39,8 @@ def write(table, path):
 def test_spreadsheets_read_back(tmp_path, extension):
     path = write(TABLE, tmp_path / "new" / f"a.{extension}")
     assert [
-        list(row.values()) for row in read_table(LocalEngine(), str(path), InputSettings()).collect().to_pylist()
+        [*map(spelled, row.values())]
+        for row in read_table(LocalEngine(), str(path), InputSettings()).collect().to_pylist()
     ] == [
         ["007", "-3", "0.5", '["a", "b\\""]', "2024-01-02"],
         [TABLE["name"][1].as_py(), str(2**60), None, None, None],

@@ -56,7 +56,8 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
         return Survey(pa.schema([]), [], {})
     check_width(file.label, max(len(headed(dialect.headers, ())), len(dialect.headers) - SPARE_COLUMNS), settings)
     layout: dict[str, Any] = {"encoding": encoding, **dialect._asdict()}
-    marks, used, offset, last = [(0, 1)], set(), 0, []
+    marks, used, offset = [(0, 1)], set(), 0
+    last: list[str] = []
     for records, rows in _rows(file, Split(), layout, settings):
         used |= _unnamed_in_use(records, rows, dialect)
         last = records.row(rows[-1], dialect.widths[1]) if len(rows) else last
