@@ -57,9 +57,8 @@ def export_graph(engine: Engine, run: RunFolder, format: GraphFormat, out: str, 
     if (graph := Graph.stored(engine, run)) is None:
         raise InputError(f"{shown(run.uri)} has no edges. Resolve a graph, or give a table's edges with --edges.")
     folder = _working_folder(Location.at(out)) if (format, graph.dialect.format) == ("graphml", "lightrag") else None
-    _check_destination(
-        run, Location.at(folder or out), format, "file" if format == "graphml" and not folder else "folder"
-    )
+    wanted = "file" if format == "graphml" and not folder else "folder"
+    _check_destination(run, Location.at(folder or out), format, wanted)
     merged = merge(engine, run, _given_nodes(engine, run), graph, format)
     advice = lightrag.write(merged, folder, overwrite) if folder else _WRITERS[format](merged, out, overwrite)
     if format == "graphml" and graph.dialect.checksum and graph.dialect.id_attribute and not folder:
@@ -73,9 +72,8 @@ def _given_nodes(engine: Engine, run: RunFolder) -> Dataset:
         return given_rows(engine, run)
     stored = StoredRun.open(engine, run)
     cells = given_cells(stored, stored.table("mentions"))
-    return with_names(
-        cells.rows, {MENTION: MENTION, ORDER: ORDER} | {header: name for name, header in cells.headers.items()}
-    )
+    columns = {header: name for name, header in cells.headers.items()}
+    return with_names(cells.rows, {MENTION: MENTION, ORDER: ORDER} | columns)
 
 
 def _working_folder(out: Location) -> str | None:

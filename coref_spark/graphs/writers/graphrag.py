@@ -65,13 +65,9 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
 def _with_small_texts(table: str, rows: Dataset, declared: dict[str, str]) -> Dataset:
     """A run keeps Arrow's large strings. They stay so only where GraphRAG wrote such."""
     small = {TEXT: pa.string(), TEXTS: pa.list_(pa.string())}
-    fields = [
-        field
-        if "large" in declared.get(f"{table} {field.name}", "")
-        else field.with_type(small.get(field.type, field.type))
-        for field in rows.schema
-    ]
-    return retyped(rows, pa.schema(fields))
+    types = {field.name: small.get(field.type, field.type) for field in rows.schema}
+    types |= {field.name: field.type for field in rows.schema if "large" in declared.get(f"{table} {field.name}", "")}
+    return retyped(rows, pa.schema(types))
 
 
 def _titles(table: pa.Table) -> pa.Array:
@@ -105,7 +101,7 @@ def _entities(merged: Merged) -> Dataset:
     if "aliases" in given and is_list(nodes.schema.field("aliases").type):
         given.remove("aliases")
     if dialect.format != "graphrag":
-        return _completed(nodes, made, given, _fitting(nodes, made))
+        return _completed(nodes, made, given, _fitting(nodes))
     is_retitled = where(nodes, lambda table: pc.not_equal(text_of("title", table), table[_TITLE])).collect(1)
     return _completed(nodes, made, given, {*given} - {"aliases", *(["title"] if is_retitled else [])})
 
@@ -128,21 +124,16 @@ def _relationships(merged: Merged) -> Dataset:
         fitting = {*given} - {"weight"}
     else:
         given = [*edge_attributes(edges), *(name for name in (DIRECTED, XML_ID) if name in names)]
-        fitting = _fitting(edges, made)
-    is_weighted = "weight" in names and not where(
-        edges, lambda table: table["weight"].is_null(nan_is_null=True)
-    ).collect(1)
-    return _completed(edges, made, given, fitting | ({"weight"} if is_weighted else set()))
+        fitting = _fitting(edges)
+    if "weight" in names and not where(edges, lambda table: table["weight"].is_null(nan_is_null=True)).collect(1):
+        fitting.add("weight")
+    return _completed(edges, made, given, fitting)
 
 
-def _fitting(rows: Dataset, made: Columns) -> set[str]:
+def _fitting(rows: Dataset) -> set[str]:
     """The attributes of a graph from elsewhere that mean what GraphRAG's columns of their names do."""
     fits = {"type": is_text, "description": is_text, "text_unit_ids": is_list}
-    return {
-        field.name
-        for field in rows.schema
-        if field.name in made and field.name in fits and fits[field.name](field.type)
-    }
+    return {field.name for field in rows.schema if field.name in fits and fits[field.name](field.type)}
 
 
 def _completed(rows: Dataset, made: Columns, given: list[str], fitting: set[str]) -> Dataset:

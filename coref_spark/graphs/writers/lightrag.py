@@ -68,18 +68,14 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
             write_file((folder / name).uri, partial(_store, source / name, _RENAMED.get(name), names), overwrite)
     graphml.write(merged, (folder / LIGHTRAG_FILE).uri, overwrite)
     if not source:
-        return [
-            "It has no stores. To get them, copy LightRAG's working folder, and export to the copy with --overwrite."
-        ]
+        return ["It has only the graph. For the stores too, export with --overwrite to a copy of the working folder."]
     return ["A merged node or edge has the vector of one of its parts. To embed them anew, run lightrag-rebuild-vdb."]
 
 
 def _source(dialect: Dialect, out: Location) -> Location | None:
     """The folder whose stores go with the graph that was resolved: `out` itself, or the one that it was read from."""
-    folders = [
-        *([out] if stores_in(out) else []),
-        *([Location.at(dialect.working_folder)] if dialect.working_folder else []),
-    ]
+    folders = [out] if stores_in(out) else []
+    folders += [Location.at(dialect.working_folder)] if dialect.working_folder else []
     for folder in folders:
         if (file := folder / LIGHTRAG_FILE).is_file() and hashlib.sha256(_read(file)).hexdigest() == dialect.checksum:
             return folder
@@ -121,10 +117,8 @@ def _chunks(names: _Names, store: Store) -> Store:
     merged: Store = {}
     for old, row in store.items():
         if key := names.key(old.split(LIGHTRAG_SEPARATOR)):
-            new, cited = (
-                LIGHTRAG_SEPARATOR.join(key),
-                (names.cells[key].get("source_id") or "").split(LIGHTRAG_SEPARATOR),
-            )
+            new = LIGHTRAG_SEPARATOR.join(key)
+            cited = (names.cells[key].get("source_id") or "").split(LIGHTRAG_SEPARATOR)
             known = merged[new]["chunk_ids"] if new in merged else []
             chunks = list(filter(None, dict.fromkeys([*known, *row["chunk_ids"], *cited])))
             merged[new] = row | {"chunk_ids": chunks, "count": len(chunks)} | ({"_id": new} if "_id" in row else {})
