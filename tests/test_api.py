@@ -53,11 +53,11 @@ def test_an_untidy_pandas_frame():
         index=pd.Index([7, "007", 8.0], name="mention_id"),
     )
     rows = cs.resolve(frame, columns={"name": "who"}).rows
-    assert list(rows["mention_id"]) == ["7", "007", "8"] and list(rows["5"].fillna("")) == ["1", "x", ""]
+    assert list(rows["mention_id"]) == [7, "007", 8] and list(rows["5"].fillna("")) == [1, "x", ""]
     assert len(cs.resolve(pd.DataFrame({"name": []})).assignments) == 0
 
 
-def test_columns_that_arrow_would_misread_are_text():
+def test_columns_that_arrow_would_misread_are_kept():
     columns = {
         "month": pd.period_range("2024-01", periods=2, freq="M"),
         "band": pd.cut([1, 9], [0, 5, 10]),
@@ -65,8 +65,8 @@ def test_columns_that_arrow_would_misread_are_text():
         "file": pd.Series(["a\udcff", None], dtype=object),
     }
     rows = cs.resolve(pd.DataFrame({"name": ["Li", "Wu"], **columns})).rows
-    assert rows.loc[0, list(columns)].tolist() == ["2024-01", "(0, 5]", "2020-01-01", "a\\udcff"]
-    assert rows.loc[1, "born"] == "1990"
+    assert rows.loc[0, list(columns)].tolist() == ["2024-01", "(0, 5]", date(2020, 1, 1), "a\\udcff"]
+    assert rows.loc[1, "born"] == 1990
 
     objects, wide = pl.Series([Path("a")], dtype=pl.Object), pl.Series([2**70], dtype=pl.Int128)
     rows = cs.resolve(pl.DataFrame({"name": ["Li"], "file": objects, "key": wide})).rows

@@ -1,4 +1,4 @@
-"""DataFrames in this process as Arrow tables. A column that Arrow would misread becomes the text of a CSV file."""
+"""DataFrames in this process as Arrow tables. A column that Arrow would misread is kept cell by cell."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from coref_spark.tables.portable import TEXT, converted, portable_type, spelled
+from coref_spark.tables.portable import TEXT, converted, mixed, portable_type, spelled
 
 _POLARS_ONLY = ("Object", "Int128", "UInt128")
 
@@ -40,7 +40,8 @@ def _from_series(cells: Any) -> pa.Array | pa.ChunkedArray:
     if infer_dtype(getattr(cells.dtype, "categories", cells)) not in ("period", "interval", "mixed-integer"):
         with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError):
             return pa.array(cells, from_pandas=True)
-    return _spelled(None if missing else cell for cell, missing in zip(cells, cells.isna(), strict=True))
+    found = [None if missing else cell for cell, missing in zip(cells, cells.isna(), strict=True)]
+    return mixed(found, _spelled(found))
 
 
 def _spelled(cells: Iterable[Any]) -> pa.Array:

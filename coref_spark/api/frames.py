@@ -9,12 +9,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
+from coref_spark.tables.portable import MIXED, as_values
 from coref_spark.tables.recasting import unmixed
 
 if TYPE_CHECKING:
@@ -64,7 +66,7 @@ class Frames:
         return self.on_spark() if self.kind == "spark" else LocalEngine()
 
     def from_dataset(self, rows: Dataset) -> Any:
-        rows = unmixed(rows)
+        rows = rows if self.kind == "pandas" else unmixed(rows)
         return self.on_spark().to_frame(rows) if self.kind == "spark" else self.from_table(rows.collect())
 
     def from_table(self, table: pa.Table) -> Any:
@@ -90,6 +92,8 @@ class Frames:
 def _to_pandas(table: pa.Table) -> Any:
     """Whole numbers with gaps get a nullable type, since floats would round the long ones."""
     frame = table.to_pandas(integer_object_nulls=True)
+    for name in (field.name for field in table.schema if field.type in (MIXED, pa.list_(MIXED))):
+        frame[name] = np.fromiter(as_values(table[name]), object, len(table))
     gapped = [field for field in table.schema if pa.types.is_integer(field.type) and table[field.name].null_count]
     return frame.astype({field.name: str(field.type).replace("int", "Int").replace("uI", "UI") for field in gapped})
 

@@ -3,42 +3,52 @@
 import logging
 from collections.abc import Sequence
 
+import numpy as np
+import pyarrow as pa
+
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import UNKNOWN, Mentions
 from coref_spark.evidence.given import Given
 from coref_spark.evidence.recognition import recognise
 from coref_spark.evidence.samples import draw
+from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import RESULT, STANDARD, plain
+from coref_spark.tables.headers import STANDARD, header_words, plain
+from coref_spark.tables.keyed import distinct, keys_of
+from coref_spark.tables.portable import as_text
 from coref_spark.updating.delta import Delta
 
 log = logging.getLogger(__name__)
 
 
-def check_columns_of(batch: Mentions, given: dict[str, Given]) -> None:
+def check_columns_of(batch: Mentions, given: dict[str, Given], mentions: Dataset) -> None:
     """Warn of columns that the run lacks, and refuse a batch whose ids seem to be under one of them."""
     for side, later in batch.given.items():
-        stored = given[side].columns
-        known = {plain(text) for name, column in stored.items() for text in (name, column.header)}
-        new = [
-            header for name, header in later.headers.items() if plain(name) not in known and not name.startswith(RESULT)
-        ]
-        header = stored["mention_id"].header
-        if not later.has_ids and given[side].has_ids:
-            for other in (one for one in new if plain(header) in plain(one) or plain(one) in plain(header)):
-                raise InputError(
-                    f'{batch.origin} lacks the run\'s id column "{header}", so its rows would replace none. '
-                    f'If "{other}" holds the ids, add --column mention_id="{other}". If not, rename it.'
-                )
+        known = {plain(text) for name, column in given[side].columns.items() for text in (name, column.header)}
+        new = [name for name in later.headers if plain(name) not in known and later.columns[name].holder]
+        if given[side].has_ids and not later.has_ids:
+            header = given[side].headers["mention_id"]
+            lacks = f'{batch.origin} lacks the run\'s id column "{header}", so its rows would replace none'
+            ids = distinct(keys_of(given[side].cells(mentions, ["mention_id"]), _last_hashes))
+            for name in new:
+                other, cells = later.headers[name], keys_of(later.cells(batch.rows, [name]), _last_hashes)
+                is_named_so = f" {header_words(header)} " in f" {header_words(other)} "
+                if is_named_so or 2 * cells.join(ids, "key", "inner").count() >= batch.count:
+                    raise InputError(
+                        f'{lacks}. If "{other}" holds the ids, add --column mention_id="{other}". '
+                        f'If not, add "{header}".'
+                    )
+            log.warning("%s. They are added.", lacks)
+        if headers := [later.headers[name] for name in new if name != "entity_id"]:
             log.warning(
-                '%s lacks the run\'s id column "%s", so its rows are added and replace none.', batch.origin, header
+                "Columns that the run lacked are kept, but are no evidence before a refresh: %s.", ", ".join(headers)
             )
-        if new := [one for one in new if plain(one) != plain("entity_id")]:
-            log.warning(
-                "Columns that the run lacked are kept, but are no evidence before a refresh: %s.", ", ".join(new)
-            )
+
+
+def _last_hashes(table: pa.Table) -> np.ndarray:
+    return hash_strings(as_text(table[-1]))
 
 
 def misjudged(stored: StoredRun, batch: Mentions, delta: Delta, settings: InputSettings) -> str | None:

@@ -16,12 +16,12 @@ from coref_spark.evidence.given import MENTION, PLACE, Given, row_hashes, with_n
 from coref_spark.evidence.given_tables import under_headers
 from coref_spark.evidence.kinds import KINDS
 from coref_spark.evidence.sides import LINK_COLUMNS
-from coref_spark.kernels.buffers import values
+from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import ADDED, RESULT, plain, without_clashes
 from coref_spark.tables.keyed import joined, keys_of, picked
-from coref_spark.tables.portable import MIXED
+from coref_spark.tables.portable import MIXED, as_text
 from coref_spark.tables.provenance import ORDER, OURS, SOURCE
 from coref_spark.tables.recasting import alike, is_restorable, retyped
 
@@ -40,6 +40,8 @@ def patched(
 ) -> Patch | None:
     """None if the batch changes no cell. `composed` are the columns of the `mentions` that are made of others."""
     names = _aligned(stored, later)
+    if _has_our_ids(later, batch.rows) and not _has_our_ids(stored, mentions):
+        names = {name: own for name, own in names.items() if later.columns[own].header not in ADDED}
     cells = with_names(
         later.cells(batch.rows, list(names.values())), {name: name for name in PLACE.names} | names
     ).cache()
@@ -75,6 +77,19 @@ def _aligned(stored: Given, later: Given) -> dict[str, str]:
         if own not in names.values() and (name in stored.columns or not own.startswith(RESULT)):
             names.setdefault(name, own)
     return names
+
+
+def _has_our_ids(given: Given, rows: Dataset) -> bool:
+    """An export that has lost some of its columns is still known by the ids under `entity_id`."""
+    if not any(column.header == column.holder == "entity_id" for column in given.columns.values()):
+        return False
+    filled, ours = rows.select("entity_id").sum(_tally_ids, 2)
+    return bool(2 * ours > filled)
+
+
+def _tally_ids(table: pa.Table, counts: np.ndarray) -> None:
+    ids = whole(as_text(table[0]))
+    counts += [pc.not_equal(ids, "").true_count, pc.match_substring_regex(ids, "^e[0-9a-f]{16}$").true_count]
 
 
 def _is_held_alike(stored: Given, name: str, later: Given, own: str) -> bool:
@@ -124,15 +139,15 @@ def _filled(
     lacking = [name for name in met.schema.names if name not in brought]
     rows, before = alike(rows, met.select("mention_id", *lacking))
     both = joined(rows, _marked(before.select("mention_id", *lacking), "mention_id"), "mention_id")
-    whole = both.map(partial(_with_stored, lacking, rows.schema), rows.schema)
+    filled = both.map(partial(_with_stored, lacking, rows.schema), rows.schema)
     changed = set(brought)
     for column in composed:
         if column.name in lacking and changed & set(column.parts):
-            whole = with_composed(
-                whole.select(*(n for n in whole.schema.names if n != column.name)), [column], settings
+            filled = with_composed(
+                filled.select(*(n for n in filled.schema.names if n != column.name)), [column], settings
             )
             changed.add(column.name)
-    return whole
+    return filled
 
 
 def _with_stored(lacking: Sequence[str], schema: pa.Schema, table: pa.Table) -> pa.Table:

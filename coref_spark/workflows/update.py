@@ -183,7 +183,7 @@ def _compared(stored: StoredRun, request: Update) -> Delta:
     given, linkage, batch = read_given(stored.engine, stored.run), Linkage.of(stored.run.manifest), request.mentions
     composed = [column for column in stored.model.columns if column.parts]
     if batch and batch.count:
-        check_columns_of(batch, given)
+        check_columns_of(batch, given, stored.table("mentions"))
         check_comparable(batch, stored.model.columns)
         composed += [
             column for column in batch.columns if column.parts and column.name in request.settings.input.columns

@@ -222,7 +222,7 @@ def test_a_long_number_outlasts_an_empty_cell_in_a_batch_or_another_file(tmp_pat
     full.to_parquet(tmp_path / "2.parquet")
     (tmp_path / "1.parquet").unlink()
     (tmp_path / "3.jsonl").write_text('{"mention_id": "c", "name": "C", "account": 1.5}')
-    assert cs.resolve(tmp_path).rows["account"].tolist() == [*map(str, LONG), "1.5"]
+    assert cs.resolve(tmp_path).rows["account"].tolist() == [*LONG, 1.5]
 
 
 def test_two_long_numbers_stay_two_in_a_link(tmp_path):

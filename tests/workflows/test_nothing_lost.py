@@ -119,6 +119,8 @@ def test_a_misspelt_header_is_named_whether_or_not_the_batch_refreshes(members, 
     batch = MEMBERS[:2].rename(columns={"Account": "Account No"})
     with pytest.raises(cs.InputError, match=r'"Account".*--column mention_id="Account No"'):
         cs.update(members, batch, config=config)
+    with pytest.raises(cs.InputError, match='--column mention_id="Member"'):
+        cs.update(members, MEMBERS[:2].rename(columns={"Account": "Member"}), config=config)
     new = cs.update(members, batch.assign(Fax="1"), columns={"mention_id": "Account No"}, config=config)
     assert "that the run lacked" in caplog.text and "Fax" in caplog.text
     assert cs.update(new, MEMBERS).manifest["update"]["unchanged"] == len(new.rows) == len(MEMBERS)
@@ -133,6 +135,10 @@ def test_an_edited_export_changes_only_the_edited_cells(members, tmp_path, exten
     new = cs.update(members, path)
     assert given(new).equals(expected) and new.manifest["update"]["replaced"] == 1
     assert understood(new)["entity_id"][["A3", "A4"]].tolist() == ["own3", "own3"]
+
+
+def test_an_export_that_was_cut_down_leaves_the_labels_alone(members):
+    assert given(cs.update(members, members.rows[["Account", "Phone", "entity_id", "confidence"]])).equals(MEMBERS)
 
 
 def test_a_table_that_looks_like_an_export_comes_back_whole(members):

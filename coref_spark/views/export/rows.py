@@ -15,6 +15,8 @@ from coref_spark.tables.keyed import joined
 from coref_spark.tables.provenance import ORDER, OURS
 from coref_spark.views.export.cells import one_after_another
 
+_SIDE = f"{OURS}side"
+
 
 def labelled_rows(engine: Engine, run: RunFolder) -> Dataset:
     """The rows as they were given, in their order, and then the ADDED columns."""
@@ -26,11 +28,9 @@ def labelled_rows(engine: Engine, run: RunFolder) -> Dataset:
         rows = with_names(
             mentions, {MENTION: "mention_id"} | {name: name for name in mentions.schema.names if name not in composed}
         )
-    headers = sorted(
-        (name for name in rows.schema.names if not name.startswith(OURS)),
-        key=lambda name: has_given(run) and name == SIDE,
-    )
-    cleared = dict(zip(without_clashes(ADDED, headers), headers, strict=True))
+    headers = [name for name in rows.schema.names if not name.startswith(OURS)]
+    side = {SIDE: _SIDE} if _SIDE in rows.schema.names else {}
+    cleared = dict(zip(without_clashes([*side, *ADDED], headers), headers, strict=True)) | side
     rows = with_names(rows, {name: name for name in rows.schema.names if name.startswith(OURS)} | cleared)
     rows = joined(rows, renamed(named_assignments(engine, run), [MENTION, *ADDED]), MENTION)
     return (rows.sort(ORDER) if has_given(run) else rows).select(*cleared, *ADDED)
@@ -38,11 +38,10 @@ def labelled_rows(engine: Engine, run: RunFolder) -> Dataset:
 
 def _headed(given: Given, mentions: Dataset, side: str) -> Dataset:
     """One of two tables also says which it is, and has the run's id unless it has a `mention_id` of its own."""
-    headers, side_column = under_headers(given), f"{OURS}side"
-    rows = given.cells(mentions, list(headers.values()), {side_column: SIDE} if side else None)
-    if side:
-        headers = ({} if "mention_id" in headers else {"mention_id": MENTION}) | headers | {SIDE: side_column}
-    return with_names(rows, {MENTION: MENTION, ORDER: ORDER} | headers)
+    headers, sides = under_headers(given), {_SIDE: SIDE} if side else {}
+    ids = {"mention_id": MENTION} if side and "mention_id" not in headers else {}
+    rows = given.cells(mentions, list(headers.values()), sides)
+    return with_names(rows, {name: name for name in (MENTION, ORDER, *sides)} | ids | headers)
 
 
 def named_assignments(engine: Engine, run: RunFolder) -> Dataset:
