@@ -8,9 +8,14 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.bench import Bench, Run
+from coref_spark.engines.dataset import TRAFFIC
 from coref_spark.engines.local import LocalEngine
 
 RELATIONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
+_COUNTS = dict.fromkeys(("candidates", "screened", "rejected", "scored", "shuffled_rows"), 1e3)
+_COUNTS |= dict.fromkeys(("shuffled_bytes", "stored_bytes"), 1e6)
+_COUNT_TITLES = [f"{name} by round, in {unit:,.0f}s" for name, unit in _COUNTS.items()]
+_TRAFFIC_TITLES = [f"{name} by stage" for name in TRAFFIC]
 
 
 class Ratio(NamedTuple):
@@ -39,7 +44,7 @@ def section(name: str, ratios: Sequence[Ratio], runs: Sequence[Run], judged: boo
     """One measure, with the runs that no earlier one had made."""
     verdicts = [_verdict(ratio, judged) for ratio in ratios] + [[name, "failed", "", "no"]] * (not finished)
     usage = ["Run", "Wall, s", "Self-reported, s", "CPU, s", "Peak memory, MB", "B³ F1"]
-    work = ["Run", "Seconds by stage", "Proposals a second on each core", "MB shuffled in each round"]
+    work = ["Run", "Seconds by stage", "Proposals a second on each core", *_COUNT_TITLES, *_TRAFFIC_TITLES]
     room = ["Run", "Peak of one executor, MB", "Peak disk over the input: --out", "spark.local.dir", "Both"]
     tables = [
         (["Measure", "Found", "Target", "Met"], verdicts),
@@ -79,11 +84,12 @@ def _room(run: Run) -> list[str]:
 
 def _work(run: Run) -> list[str]:
     """Proposals are counted against the whole time of the rounds, shuffles included."""
-    rounds = run.manifest["rounds"]
+    rounds, stages = run.manifest["rounds"], run.manifest["traffic"].items()
     core_seconds = sum(done["seconds"] for done in rounds) * (run.cores or LocalEngine().threads)
     return [
         run.title,
         ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in run.manifest["timings"].items()),
         f"{sum(done['proposed'] for done in rounds) / core_seconds:,.0f}" if core_seconds else "",
-        ", ".join(f"{done['shuffled_bytes'] / 1e6:,.1f}" for done in rounds),
+        *(", ".join(f"{done[name] / unit:,.1f}" for done in rounds) for name, unit in _COUNTS.items()),
+        *(", ".join(f"{stage} {own[name] / _COUNTS[name]:,.1f}" for stage, own in stages) for name in TRAFFIC),
     ]

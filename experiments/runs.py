@@ -18,6 +18,7 @@ from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.metrics import evaluate_labels
@@ -65,8 +66,9 @@ class Chains:
     def __init__(self, rows: pd.DataFrame, model: Model) -> None:
         mentions = _mentions(rows.drop(columns="entity_id"), model.settings)
         layout = lay_out(mentions.columns, model.settings.features)
-        statistics = count_corpus(mentions.rows, Reader(layout, model.settings.input), mentions.count)
-        self._rows, self._statistics = mentions.rows, ENGINE.share(statistics)
+        rows_prepared = prepare(mentions.rows, reader := Reader(layout, model.settings.input)).cache()
+        statistics = count_corpus(rows_prepared, reader, mentions.count)
+        self._rows, self._statistics = rows_prepared, ENGINE.share(statistics)
         self.job = Job(layout, model.settings, model.weights, mentions.count, 0, network=model.network)
         self.keys = pd.Index(hash_strings(pa.array(rows.mention_id)))
         self.gold = pd.DataFrame({"mention_id": self.keys, "entity_id": rows.entity_id.to_numpy()})
@@ -76,7 +78,7 @@ class Chains:
         rounds = Rounds(ENGINE, job := replace(self.job, settings=settings_from(tables, self.job.settings), seed=seed))
         forest = rounds.first(make_leaves(job, self._rows, self._statistics))
         while True:
-            yield forest, rounds.history[-1]
+            yield forest.rows(), rounds.history[-1]
             forest = rounds.again(forest)
 
     def nodes(self, forest: Dataset, true_count: bool = True) -> pd.DataFrame:

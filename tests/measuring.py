@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.names.parsing import parse_names
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.spellings import parse_values
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.kernels.hashing import hash_strings
@@ -42,8 +42,8 @@ def prepared(table, kinds, engine=None, rows_per_batch=None):
     engine, settings = engine or LocalEngine(), settings_from({"input": {"kinds": kinds}})
     mentions = understand(LocalEngine().distribute(table), settings.input)
     job = Job(lay_out(mentions.columns, settings.features), settings, {}, mentions.count, 0)
-    rows = engine.distribute(mentions.rows.collect(), rows_per_batch)
-    statistics = count_corpus(rows, Reader(job.layout, settings.input), mentions.count)
+    rows = prepare(engine.distribute(mentions.rows.collect(), rows_per_batch), job.reader)
+    statistics = count_corpus(rows, job.reader, mentions.count)
     return job, statistics, make_leaves(job, rows, engine.share(statistics)).cache()
 
 

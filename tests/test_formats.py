@@ -12,6 +12,7 @@ from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.local import LocalEngine
+from coref_spark.evidence.prepared import prepare
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.kernels.parts import PART_COLUMNS, TOKEN, VALUE
 from coref_spark.rounds.stored import StoredRun
@@ -85,7 +86,8 @@ def test_a_mention_s_bags_are_what_the_run_stored():
     """
     stored = opened(FIXTURES / f"format-{FORMAT_VERSION}" / "run")
     constraints, parts = Constraints.stored(stored.table("constraints")), ["id", *(name for name, _ in PART_COLUMNS)]
-    leaves = constrained_leaves(stored.engine, stored.job(), stored.table("mentions"), stored.statistics(), constraints)
+    prepared = prepare(stored.table("mentions"), stored.job().reader)
+    leaves = constrained_leaves(stored.engine, stored.job(), prepared, stored.statistics(), constraints)
     leaves, forest = leaves.collect(), stored.table("forest").collect()
     alone = forest.filter(np.array(forest["size"]) == 1).select(parts).to_pylist()
     made = {row["id"]: row for row in leaves.select(parts).to_pylist()}

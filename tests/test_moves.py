@@ -9,6 +9,7 @@ from pytest import approx
 from coref_spark.kernels.forest import NONE, NORM, WITH_PARENT, WITH_ROOT
 from coref_spark.sampler.chain import new_proposer, open_tree, run_chains
 from coref_spark.scoring.gram import new_gram
+from coref_spark.scoring.screen import new_screen
 from tests.probes import probe_step
 from tests.trees import as_forest, as_units, branches, leaves, pairs_across, random_forest, subtree_at
 from tests.twins import corpus_of, weighted
@@ -30,7 +31,7 @@ def walk(corpus, job, forest, rng, steps):
     units, scorer = as_units([forest]), job.scorer()
     gram = new_gram(corpus.parts, units.members, units.starts, corpus.layout.channels)
     tree = open_tree(corpus.parts, units.members, units.parent, gram, scorer, np.zeros(1 << 20))
-    proposer = new_proposer(tree, gram, job.schedule(), job.seed)
+    proposer = new_proposer(tree, gram, new_screen(job.scorer(), len(gram.sums)), job.schedule(), job.seed)
     parents = np.zeros((len(proposer.places), len(units.parent)), np.int64)
     check_invariants(corpus, tree, units.members, forest)
     for _ in range(steps):
@@ -111,7 +112,7 @@ def test_a_local_move_reaches_what_the_thesis_describes(move):
     gram, reached = new_gram(corpus.parts, units.members, units.starts, corpus.layout.channels), set()
     parents = np.zeros((2, len(units.parent)), np.int64)
     tree = open_tree(corpus.parts, units.members, units.parent, gram, job.scorer(), np.zeros(0))
-    proposer = new_proposer(tree, gram, job.schedule(), 0)
+    proposer = new_proposer(tree, gram, new_screen(job.scorer(), len(gram.sums)), job.schedule(), 0)
     for node in rng.integers(len(units.parent) - 1, size=chains).tolist():
         if probe_step(tree, proposer, node, 0, parents):
             reached.add(as_forest(parents[1], units.members))

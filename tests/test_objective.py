@@ -67,8 +67,10 @@ def test_the_running_objective_equals_f1_from_scratch(search, b_cubed):
         units = as_units([start := start if len(start) > 1 else next(iter(start))])
         ranked = room_for_pairs(job, b_cubed)
         if search == "greedy":
-            observe_greedy(corpus.parts, observed := as_units([start]), scorer, seeds, ranked)
-            merge_greedily(corpus.parts, units, scorer)
+            observe_greedy(
+                corpus.parts, observed := as_units([start]), scorer, 2, seeds, np.zeros(2 * MENTIONS), ranked
+            )
+            merge_greedily(corpus.parts, units, scorer, 2)
             assert all(map(np.array_equal, observed, units))
         else:
             observe_chains(corpus.parts, units, scorer, job.schedule(), seeds, True, ranked)
@@ -94,7 +96,7 @@ def test_a_ranked_pair_has_the_gap_and_the_features_of_two_real_states(search):
         job = corpus.job(SEARCHES.get(search, entropy), seed)
         ranked, arguments = room_for_pairs(job, False), (corpus.parts, as_units([frozenset(four)]), job.scorer())
         if search == "greedy":
-            observe_greedy(*arguments, np.array([seed]), ranked)
+            observe_greedy(*arguments, 2, np.array([seed]), np.zeros(8), ranked)
         else:
             observe_chains(*arguments, job.schedule(), np.array([seed]), True, ranked)
         for gap, difference in differences(ranked, len(keys)):

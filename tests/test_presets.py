@@ -92,11 +92,11 @@ def test_the_number_of_units_can_be_fixed(redistribution):
     engine, settings, seen = LocalEngine(), settings_from({"rounds": rounds}, model_of("singh").settings), []
     training = prepare(engine, read_mentions(engine, str(EXAMPLE), settings.input, labels=True), settings, "partial", 0)
 
-    def watch(stage, number, rows):
-        seen.extend([set(rows.collect()["unit"].to_pylist())] if stage == "units" else [])
+    def watch(number, rows):
+        seen.append(set(rows.collect()["unit"].to_pylist()))
         return rows
 
-    run = Rounds(engine, replace(training.job, weights=model_of("singh").weights), watch=watch)
+    run = Rounds(engine, replace(training.job, weights=model_of("singh").weights), watch_units=watch)
     run.converge(run.first(training.leaves), training.job.mentions)
     assert len(seen) > 1 and seen[0] == {0, 1, 2} == set().union(*seen)
 

@@ -5,9 +5,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from coref_spark.sampler.chain import PROPOSED, run_chains
-from coref_spark.sampler.greedy import merge_greedily
-from tests.trees import MENTIONS, as_units, forests_of, leaves, random_forest
+from coref_spark.kernels.subtrees import TOP
+from coref_spark.rounds.units import close_entities
+from coref_spark.sampler.chain import run_chains
+from coref_spark.sampler.greedy import SCORED, SCREENED, merge_greedily
+from tests.trees import MENTIONS, as_units, branches, forests_of, random_forest
 from tests.twins import corpus_of
 
 each_model = pytest.mark.parametrize("model", ["default_job", "job"], ids=["shipped", "random"])
@@ -15,11 +17,11 @@ each_model = pytest.mark.parametrize("model", ["default_job", "job"], ids=["ship
 
 @each_model
 @pytest.mark.parametrize("constrained", [False, True])
-def test_the_greedy_start_leaves_no_merge_that_would_gain(model, constrained):
+def test_the_greedy_start_leaves_no_merge_that_would_gain_if_its_shortlist_has_room_for_all(model, constrained):
     corpus, merged, left = corpus_of(constrained), 0, 0
     for seed, price in enumerate((-8.0, -3.0, 0.0, 3.0)):
         job = getattr(corpus, model)({"model": {"node_count": price}}, seed)
-        merge_greedily(corpus.parts, units := as_units([frozenset(range(MENTIONS))]), job.scorer())
+        merge_greedily(corpus.parts, units := as_units([frozenset(range(MENTIONS))]), job.scorer(), MENTIONS)
         [forest] = forests_of(units)
         for pair in map(frozenset, combinations(forest, 2)):
             assert corpus.score(job, frozenset([pair])) - corpus.score(job, pair) < 2e-3
@@ -41,13 +43,22 @@ def test_the_score_never_falls_when_the_chain_is_cold(model, temperature, falls)
     assert max(changes) > 0.1 and (min(changes) < -2e-3) == falls
 
 
+@pytest.mark.parametrize("constrained", [False, True])
+def test_a_short_list_scores_few_pairs_and_makes_only_merges_that_gain(constrained):
+    corpus = corpus_of(constrained)
+    job, units = corpus.default_job({"model": {"node_count": -3.0}}), as_units([frozenset(range(MENTIONS))])
+    _, counts = merge_greedily(corpus.parts, units, job.scorer(), 2)
+    joins = branches(forests_of(units)[0])
+    assert all(corpus.score(job, frozenset([tree])) > corpus.score(job, tree) for tree in joins) and len(joins) > 2
+    assert counts[SCORED] < counts[SCREENED] / 2
+
+
 @pytest.mark.parametrize(
-    ("weakest", "hastings", "is_left"), [(1.1, False, True), (0.9, False, False), (9, True, False)]
+    ("weakest", "rival", "hastings", "is_sampled"),
+    [(0.6, -0.6, False, False), (0.4, -9, False, True), (9, -0.4, False, True), (9, -9, True, True)],
 )
-def test_one_entity_with_no_link_under_one_is_left_as_it_is(weakest, hastings, is_left):
-    corpus, forest = corpus_of(False), frozenset([frozenset([0, frozenset([1, frozenset([2, 3])])])])
-    job, units = corpus.default_job({"chain": {"hastings": hastings}}), as_units([forest])
+def test_the_chain_samples_an_entity_only_if_a_decision_about_it_is_close(weakest, rival, hastings, is_sampled):
+    job = corpus_of(False).default_job({"chain": {"hastings": hastings}})
+    units = as_units([frozenset([frozenset([0, frozenset([1, frozenset([2, 3])])])])])
     units.score[4:7] = 9, weakest, 9
-    counts = run_chains(corpus.parts, units, job.scorer(), job.schedule(), np.zeros(1, np.int64))
-    assert (counts[0, PROPOSED] == 0) == is_left
-    assert leaves(forests_of(units)[0]) == leaves(forest) and (forests_of(units) == [forest] or not is_left)
+    assert close_entities(job, units, np.full(8, rival))[units.parent == TOP].tolist() == [is_sampled]

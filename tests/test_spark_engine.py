@@ -66,7 +66,7 @@ def test_a_chain_is_one_pass_and_a_shuffle_has_the_partitions_asked_for(spark):
     assert "Exchange" not in plan(chain.join(engine.distribute(NUMBERS), "n"))
     lengths = chain.map_groups("n", lambda table: pa.table({"n": [len(table)]}), NUMBERS.schema)
     assert len(lengths.collect()) == 5
-    assert engine.shuffled_bytes >= NUMBERS.nbytes or engine.name.endswith("Connect")
+    assert engine.traffic["shuffled_bytes"] >= NUMBERS.nbytes or engine.name.endswith("Connect")
 
 
 def test_scratch_holds_only_what_is_still_referenced(spark, tmp_path):

@@ -52,10 +52,15 @@ def snapshot(folder):
     return {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]}
 
 
+def save(draft, dataset, state):
+    draft.hold("round", dataset)
+    draft.checkpoint(["round"], state)
+
+
 def interrupt_after_checkpoints(out, fingerprint, overwrite=False):
     with pytest.raises(KeyboardInterrupt), store.open_draft(str(out), fingerprint, overwrite) as draft:
-        draft.checkpoint("round", rows(1), {"round": 1})
-        draft.checkpoint("round", rows(2), {"round": 2})
+        save(draft, rows(1), {"round": 1})
+        save(draft, rows(2), {"round": 2})
         raise KeyboardInterrupt
 
 
@@ -69,7 +74,7 @@ def test_a_finished_run_holds_its_tables_and_manifest_and_nothing_else(out):
         rows(1, 2).write(draft.table("assignments"))
         rows().write(draft.table("changes"))
         rows(3).write(f"{draft.scratch}/cached")
-        draft.checkpoint("round", rows(4), {})
+        save(draft, rows(4), {})
         assert not (out / "manifest.json").exists()
         draft.finish({"counts": 2})
     assert sorted(path.name for path in out.iterdir()) == ["assignments", "changes", "manifest.json"]
@@ -100,8 +105,8 @@ def test_resuming_gives_the_last_checkpoint_and_only_that_is_kept(out):
     with pytest.raises(InputError, match="unfinished run that differs in input"):
         write_run(out, SECOND, 2)
     with store.open_draft(str(out), FIRST, False) as draft:
-        dataset, state = draft.resume(ENGINE)
-        assert (dataset.collect()["n"].to_pylist(), state) == ([2], {"round": 2})
+        held, state = draft.resume(ENGINE)
+        assert (held["round"].collect()["n"].to_pylist(), state) == ([2], {"round": 2})
     with store.open_draft(str(out), SECOND, True) as draft:
         assert draft.resume(ENGINE) is None
 

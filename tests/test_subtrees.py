@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from coref_spark.candidates.crowds import NEAREST, find_nearest
 from coref_spark.engines.local import LocalEngine
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import binaries, run_starts
@@ -53,24 +52,6 @@ def test_dot_products_of_groups_equal_those_of_their_summed_bags(rng):
             assert gram.sums[one] == approx(np.array([counts, norms * corpus.within]), rel=1e-4, abs=1e-4)
             for other in range(one):
                 assert gram.dots[cell.py_func(one, other)] == approx(corpus.dots(sets[one], sets[other]), 1e-4, 1e-4)
-
-
-@seeded
-@given(generators)
-def test_the_nearest_are_those_with_the_highest_sum_of_cosines(rng):
-    corpus, rows = corpus_of(False), rng.permutation(MENTIONS)[: rng.integers(2, MENTIONS)]
-    fields = np.array([field for field, name in corpus.bags.items() if name != "name:aliases"])
-
-    def similarity(one, other):
-        total = 0.0
-        for left, right in ([bag_of(corpus.parts, part, field) for part in (one, other)] for field in fields):
-            lengths = np.linalg.norm(list(left.values())) * np.linalg.norm(list(right.values()))
-            total += sum(max(left[token] * right[token], 0) / lengths for token in left.keys() & right.keys())
-        return total
-
-    for row, nearest in zip(rows, find_nearest(corpus.parts, rows, fields), strict=True):
-        best = sorted(filter(None, (similarity(row, other) for other in rows if other != row)), reverse=True)[:NEAREST]
-        assert [similarity(row, other) for other in rows[nearest[nearest >= 0]]] == approx(best, rel=1e-4)
 
 
 @seeded
@@ -118,7 +99,11 @@ def packed_forest(corpus, rng, most_parts, tied=False):
     units.score[:] = rng.integers(-1, 2, len(units.score)) if tied else rng.normal(size=len(units.score))
     above = np.unique(units.parent[units.parent >= 0])
     scores = {subtree_at(units.parent, units.members, node): units.score[node] for node in above}
-    return forest, scores, corpus.subtrees.regrouped(units, most_parts, unbounded(corpus))[0]
+    return (
+        forest,
+        scores,
+        corpus.subtrees.regrouped(units, np.ones(len(units.parent), bool), most_parts, unbounded(corpus))[0],
+    )
 
 
 def read_preorder(corpus, subtrees):
@@ -160,7 +145,7 @@ def test_folding_keeps_the_tree_and_leaves_its_weakest_nodes_open(rng, most_part
             assert bag_of(subtrees.parts, number, field) == approx(dict(corpus.bag(leaves(part), field)), abs=1e-5)
         unit_starts = np.unique([0, len(forest) // 2, len(forest)])
         units = unpack(subtrees.nodes, subtrees.row_starts, rng.permutation(len(forest)), unit_starts)
-        subtrees, unit_of = subtrees.regrouped(units, most_parts, unbounded(corpus))
+        subtrees, unit_of = subtrees.regrouped(units, np.ones(len(units.parent), bool), most_parts, unbounded(corpus))
         assert run_starts(unit_of).tolist() == unit_starts.tolist()
 
 
@@ -172,7 +157,7 @@ def test_the_greedy_start_makes_the_best_merge_until_none_gains(potential, rng, 
     model = {"potentials": [potential], "node_count": -1.0, "leaf_depth": 0.2}
     job = corpus.job({"model": model}, int(rng.integers(1000)))
     starts = [random_forest(rng, count, binary=True) for count in (7, 1, 4)]
-    merge_greedily(corpus.parts, units := as_units(starts), job.scorer())
+    merge_greedily(corpus.parts, units := as_units(starts), job.scorer(), MENTIONS)
 
     def outcomes(forest):
         """One for each way of breaking ties."""

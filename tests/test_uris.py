@@ -117,7 +117,8 @@ def test_runs_and_files_are_replaced_without_a_posix_rename(kind, tmp_path, monk
     write_run(tmp_path / "run", FIRST, 1)
     with store.open_draft(str(tmp_path / "run"), SECOND, True) as draft:
         for number in (1, 2):
-            draft.checkpoint("round", rows(number), {"round": number})
+            draft.hold("round", rows(number))
+            draft.checkpoint(["round"], {"round": number})
         assert draft.resume(LocalEngine())[1] == {"round": 2}
         rows(2).write(draft.table("entities"))
         draft.finish({})

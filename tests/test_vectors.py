@@ -14,6 +14,7 @@ from coref_spark.evidence import embeddings
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.evidence.topics import fit_topics, topic_shares
 from coref_spark.evidence.words import split_words
@@ -62,7 +63,8 @@ def leaves_with_topics(engine, table, rows_per_batch):
         lay_out(mentions.columns, settings.features),
         engine.distribute(mentions.rows.collect(), rows_per_batch),
     )
-    statistics = count_corpus(rows, Reader(layout, settings.input), mentions.count)
+    rows = prepare(rows, reader := Reader(layout, settings.input))
+    statistics = count_corpus(rows, reader, mentions.count)
     assert statistics.vectors["context:topics/loadings"].shape[1] == 8
     leaves = make_leaves(Job(layout, settings, {}, mentions.count, 0), rows, engine.share(statistics))
     return leaves.collect().sort_by("id").to_pylist()

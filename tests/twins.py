@@ -17,6 +17,7 @@ from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.channels import FIELD_CHANNEL, IDENTICAL, IDENTICAL_COMMON, LEVELS, NAME_CHANNELS
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.buffers import binaries
@@ -108,10 +109,10 @@ class Corpus:
         if constrained:
             bags = {"apart": _constraint_bags(self.apart), "soft": _constraint_bags(self.soft)}
             given.append(engine.distribute(pa.table({"key": self.keys, **bags})))
-        statistics = count_corpus(mentions.rows, reader, MENTIONS)
+        statistics = count_corpus(prepared := prepare(mentions.rows, reader), reader, MENTIONS)
         statistics = replace(statistics, names=crowd * statistics.names)
         blank = Job(self.layout, self.settings, {}, MENTIONS, 0)
-        found = make_leaves(blank, mentions.rows, engine.share(statistics), *given).cache()
+        found = make_leaves(blank, prepared, engine.share(statistics), *given).cache()
         self.calibration, table = calibrated(engine, blank, statistics, found), found.collect()
         ids = table["id"].to_pylist()
         self.subtrees = Subtrees.read(table.take([ids.index(key) for key in self.keys]), len(self.layout))

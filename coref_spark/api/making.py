@@ -60,7 +60,7 @@ def resolve(
     frames = Frames.like(mentions, constraints, edges, spark=spark)
     folder, engine, timings = Folder(out, frames), frames.engine(settings.spark), Timings()
     earlier = None if ids_from is None else run_of(ids_from)._stored(engine)
-    with timings.of("read"):
+    with timings.of("read", engine):
         table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
         rules = tables.constraints_in(engine, pairs)
         read, graph, settings = input_in(engine, table, links, settings, known, columns)
@@ -141,7 +141,7 @@ def update(
     settings = arguments.settings_of(config, columns, earlier._stored().settings, kinds=kinds)
     engine = frames.engine(settings.spark)
     stored = earlier._stored(engine)
-    with timings.of("read"):
+    with timings.of("read", engine):
         table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
         gone = table_of(_as_table(remove), "remove")
         rules, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings, stored)

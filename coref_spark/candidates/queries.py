@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import scipy
 
-from coref_spark.candidates.shared_keys import held_keys
+from coref_spark.candidates.postings import held_keys
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.names.keys import PASSIVE
 from coref_spark.kernels.buffers import packed, places_in_runs, values

@@ -39,7 +39,7 @@ def search_terms(
         tokens = parts.token_starts[end] - parts.token_starts[first]
         longest = max(longest, tokens + 2 * (parts.value_starts[end] - parts.value_starts[first]))
     starts, sums = np.zeros(rows + 1, np.int64), new_accumulator(longest)
-    terms, count = np.empty(rows * np.abs(quotas).sum(), np.int64), 0
+    terms, count = np.empty(rows * sum([abs(quota) for quota in quotas]), np.int64), 0
     for row in range(rows):
         for field in range(fields):
             if quotas[field] > 0:
@@ -54,7 +54,11 @@ def search_terms(
 
 @inner
 def _gather(parts: Parts, first: int, end: int, field: int, mirrored: bool, sums: Accumulator) -> int:
-    length = 0
+    length, bag = 0, first * parts.bags.shape[1] + field
+    if end == first + 1 and not mirrored and not parts.bags[first, field].values:  # no token comes twice
+        for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]:
+            sums.ids[length], sums.weights[length], length = token.id, token.weight, length + (token.id & 1)
+        return length
     for part in range(first, end):
         bag = part * parts.bags.shape[1] + field
         for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]:

@@ -15,6 +15,7 @@ _HEAVY = ("resolve", "update", "train", "lookup", "explain", "evaluate", "export
 def tuned_process(argv: Sequence[str]) -> Iterator[None]:
     gc.set_threshold(200_000)  # importing numba makes that many objects, and none is garbage
     _keep_freed_memory()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the engine has a thread for each core, and idle ones here spin
     if argv and argv[0] in _HEAVY and not any(word.startswith(("--master", "-h", "--help")) for word in argv):
         _start_arrow_without_pandas()
     yield

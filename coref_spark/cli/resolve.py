@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments, model.settings if model else None)
     earlier = open_run(arguments.ids_from) if arguments.ids_from else None
     with compiling_ahead(), open_engine(arguments.master, settings) as engine:
-        with timings.of("read"):
+        with timings.of("read", engine):
             constraints = read_constraints(engine, arguments.constraints)
             known = model.columns if model else ()
             mentions, graph, settings = input_in(

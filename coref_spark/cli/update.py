@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments, stored.settings)
     inputs = paths_among(arguments.input, arguments.remove, arguments.constraints, arguments.edges)
     with open_engine(arguments.master, settings) as engine:
-        with timings.of("read"):
+        with timings.of("read", engine):
             constraints = read_constraints(engine, arguments.constraints)
             removals = removals_in(engine, arguments.remove, settings, stored)
             mentions, graph, settings = update_in(

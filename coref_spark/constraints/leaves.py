@@ -29,14 +29,14 @@ _TIED = ROUTED.append(pa.field("component", pa.int64()))
 def constrained_leaves(
     engine: Engine,
     job: Job,
-    rows: Dataset,
+    prepared: Dataset,
     statistics: Statistics,
     constraints: Constraints,
     around: Dataset | None = None,
 ) -> Dataset:
-    """As `make_leaves`. Mentions that must be the same are all among `rows`, or none of them is."""
+    """As `make_leaves`. Mentions that must be the same are all among the `prepared`, or none of them is."""
     bags = [engine.distribute(table) for table in _token_bags(constraints) if len(table)]
-    leaves = make_leaves(job, rows, engine.share(statistics), *bags, around=around)
+    leaves = make_leaves(job, prepared, engine.share(statistics), *bags, around=around)
     if len((tied := Components.of_hard(constraints)).keys):
         leaves = leaves.join(engine.distribute(pa.table({"id": tied.keys, "component": tied.labels})), "id").cache()
         folded = leaves.map(_bound, _TIED).map_groups("component", partial(_folded, job), ROUTED)

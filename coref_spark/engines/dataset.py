@@ -5,6 +5,8 @@ no result may depend on how they are cut into batches. Functions are pickled on 
 table, and are given tables with exactly the dataset's schema. Any text is a legal column name.
 """
 
+import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Literal, Protocol, Self, TypeVar
@@ -15,7 +17,9 @@ import pyarrow as pa
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
 Transform = Callable[[pa.Table], pa.Table]
+Paired = Callable[[T, pa.Table], pa.Table]
 Tally = Callable[[pa.Table, np.ndarray], None]
+TRAFFIC = ("shuffled_rows", "shuffled_bytes", "stored_bytes")
 
 
 class Shared(Protocol[T_co]):
@@ -34,6 +38,21 @@ class Dataset(Protocol):
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> Self:
         """As `map`, but rows that share the int64 `key` share a batch. A batch holds many groups, in no order."""
+
+    def map_groups_with(
+        self,
+        key: str,
+        partner: str,
+        other: Self,
+        prepare: Callable[[pa.Table], T],
+        function: Paired[T],
+        schema: pa.Schema,
+    ) -> Self:
+        """As `map_groups`, for rows whose `key` and `partner` each name a row of `other` by its unique int64 `id`.
+
+        The function also takes what `prepare` made of a table that has those rows once each, and perhaps more. A row of
+        `other` goes to a task once, however many name it there.
+        """
 
     def select(self, *columns: str) -> Self: ...
 
@@ -73,8 +92,8 @@ class Engine(Protocol):
         """Where the work runs, for people to read."""
 
     @property
-    def shuffled_bytes(self) -> int:
-        """The size, as Arrow, of all the rows that have moved between tasks so far."""
+    def traffic(self) -> Counter[str]:
+        """So far: the `shuffled_rows` that moved between tasks, their `shuffled_bytes` as Arrow, and `stored_bytes`."""
 
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> Dataset:
         """A dataset of a table on the driver. Small batches spread rows that each stand for much work."""
@@ -89,6 +108,17 @@ class Engine(Protocol):
 
     def use_scratch(self, uri: str) -> None:
         """Name a folder, reachable by every worker, where cached datasets may be kept."""
+
+
+class Meter:
+    """The time and an engine's traffic since it was made."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._started, self._before = engine, time.perf_counter(), Counter(engine.traffic)
+
+    def read(self) -> dict[str, float]:
+        traffic = {name: self._engine.traffic[name] - self._before[name] for name in TRAFFIC}
+        return {**traffic, "seconds": round(time.perf_counter() - self._started, 3)}
 
 
 def renamed(rows: Dataset, names: Sequence[str]) -> Dataset:

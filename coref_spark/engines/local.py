@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,11 +16,12 @@ from pyarrow import fs
 
 from coref_spark.engines import parquet, ranges
 from coref_spark.engines.checksums import read_footer, verified
-from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
+from coref_spark.engines.dataset import Paired, Tally, Transform, concatenated, first_rows
 from coref_spark.engines.local_shuffle import Shuffle
 from coref_spark.engines.local_spill import Spill
 from coref_spark.engines.matching import How, joined_schema, joiner
 from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import whole
 
 T = TypeVar("T")
 LazyTable = Callable[[], pa.Table]
@@ -37,7 +39,7 @@ class LocalEngine:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = threads or cores or 1
         self.name = f"this process, {self.threads} threads"
-        self.shuffled_bytes = 0
+        self.traffic = Counter[str]()
 
     def distribute(self, table: pa.Table, rows_per_batch: int | None = None) -> "LocalDataset":
         step = rows_per_batch or max(1, -(-len(table) // self.batch_count(len(table), table.nbytes)))
@@ -97,9 +99,23 @@ class LocalDataset:
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
         shuffle = Shuffle(key, self.schema)
         sent = self.engine.run([partial(shuffle.send, batch) for batch in self.batches])
-        self.engine.shuffled_bytes += shuffle.spill.size
+        self.engine.traffic.update(shuffled_rows=shuffle.spill.rows, shuffled_bytes=shuffle.spill.size)
         receivers = shuffle.receivers(sent, self.engine.batch_count(shuffle.spill.rows, shuffle.spill.size))
         return LocalDataset(self.engine, self.schema, receivers).map(function, schema)
+
+    def map_groups_with(
+        self,
+        key: str,
+        partner: str,
+        other: "LocalDataset",
+        prepare: Callable[[pa.Table], T],
+        function: Paired[T],
+        schema: pa.Schema,
+    ) -> "LocalDataset":
+        """The threads share one table of all the other rows, so none is copied for each that names it."""
+        table = concatenated(self.engine.run(other.batches), other.schema)
+        columns = self.engine.run([partial(whole, column) for column in table.columns])
+        return self.map_groups(key, partial(function, prepare(pa.table(columns, schema=other.schema))), schema)
 
     def select(self, *columns: str) -> "LocalDataset":
         def narrowed(batch: LazyTable) -> LazyTable:
@@ -176,6 +192,7 @@ class LocalDataset:
 
         files = max(1, min(len(self.batches), 2 * self.engine.threads), len(self.batches) // FILE_BATCHES)
         written = self.engine.run([partial(write_file, n, self.batches[n::files]) for n in range(files)])
+        self.engine.traffic.update(stored_bytes=sum(parquet.sizes_in(system, path).values()))
         if spill.is_full:
             return self.engine.read_parquet(uri)
         return self.engine.holding([table for tables in written for table in tables], self.schema)

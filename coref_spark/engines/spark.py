@@ -1,6 +1,7 @@
 """The Spark engine: classic or Connect, 3.5 or later, on a session that it neither reconfigures nor stops."""
 
 import pickle
+from collections import Counter
 from functools import partial
 from typing import Any, TypeVar
 
@@ -39,9 +40,9 @@ class SparkEngine:
         )
 
     @property
-    def shuffled_bytes(self) -> int:
-        """Through Spark Connect it stays 0."""
-        return self._cluster.shuffled_bytes
+    def traffic(self) -> Counter[str]:
+        """Through Spark Connect, shuffles are not counted."""
+        return self._cluster.traffic
 
     @property
     def is_on_one_machine(self) -> bool:

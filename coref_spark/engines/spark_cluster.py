@@ -1,5 +1,6 @@
 """The executors behind a session, classic or Connect: how work is cut up for them, and running it there."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -22,16 +23,18 @@ class Cluster:
         # A platform's session, such as Dataproc's, may be a subclass. Importing Connect's own class would need gRPC.
         is_remote = any(kind.__module__.startswith("pyspark.sql.connect") for kind in type(session).__mro__)
         self.context = None if is_remote else session.sparkContext
-        self.meter = self.context.accumulator(0) if self.context else None
-        """Counts shuffled bytes. Spark Connect has no accumulators."""
+        self.meters = [self.context.accumulator(0) for _ in range(2)] if self.context else []
+        """They count shuffled rows and bytes. Spark Connect has no accumulators."""
+        self.stored_bytes = 0
         self.is_on_one_machine = self.context is not None and str(self.context.master).startswith("local")
         self._addresses: dict[int, list[int]] = {}
         if self.context and not self.is_on_one_machine:
             send_kernels(self.context)
 
     @property
-    def shuffled_bytes(self) -> int:
-        return self.meter.value if self.meter else 0
+    def traffic(self) -> Counter[str]:
+        rows, size = [meter.value for meter in self.meters] or (0, 0)
+        return Counter(shuffled_rows=rows, shuffled_bytes=size, stored_bytes=self.stored_bytes)
 
     @property
     def cores(self) -> int:
@@ -61,8 +64,8 @@ class Cluster:
 
     def collected(self, frame: DataFrame) -> list[Row]:
         """Collect the rows and delete their shuffle files, which Spark would keep until a garbage collection."""
-        before, rows = self.shuffled_bytes, frame.collect()
-        if self.shuffled_bytes > before:
+        before, rows = self.traffic["shuffled_bytes"], frame.collect()
+        if self.traffic["shuffled_bytes"] > before:
             frame._jdf.queryExecution().toRdd().cleanShuffleDependencies(False)
         return rows
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from pyspark.sql.types import StructType
 from coref_spark.engines import parquet
 from coref_spark.engines import spark_shuffle as shuffle
 from coref_spark.engines import spark_tasks as tasks
-from coref_spark.engines.dataset import Tally, Transform, concatenated, first_rows
+from coref_spark.engines.dataset import Paired, Tally, Transform, concatenated, first_rows
 from coref_spark.engines.matching import How, joined_schema
 from coref_spark.engines.ranges import range_bounds
 from coref_spark.engines.serialising import deserialised
@@ -27,10 +27,13 @@ from coref_spark.engines.spark_storage import Pin, Storage
 from coref_spark.errors import CorefError
 from coref_spark.uris import absolute, locate, shown
 
+T = TypeVar("T")
 BLOCKS = spark_schema(shuffle.BLOCKS)
 CHUNKS_SUMMED_ON_DRIVER = 4
 ROWS_FROM_EVERY_TASK = 100
 SMALL_BYTES = 16 << 20
+COPIES = 3
+"""A guess at how many tasks need a row that others name."""
 PARTITIONS_IN_A_TALLY = 8
 """A tally holds no rows, and each task's array must be sent and added up, so its tasks are fewer and longer."""
 
@@ -81,6 +84,25 @@ class SparkDataset:
         blocks = _delivered(self._sent(key, count, False), count)
         groups = Branch(blocks, (partial(shuffle.receive_groups, key),), self._size)
         return replace(self, branches=(groups,)).map(function, schema)
+
+    def map_groups_with(
+        self,
+        key: str,
+        partner: str,
+        other: SparkDataset,
+        prepare: Callable[[pa.Table], T],
+        function: Paired[T],
+        schema: pa.Schema,
+    ) -> SparkDataset:
+        """The rows are computed twice, and should be cached."""
+        other = other.cache()
+        count = self.cluster.partitions(size := self._size + COPIES * other._size)
+        requests = self.map(partial(shuffle.requests, key, partner, count), shuffle.REQUESTS)
+        wanted = requests.map_groups("id", partial(shuffle.destinations, count), shuffle.DESTINATIONS).cache()
+        copies = other.join(wanted, "id", "inner").map(shuffle.copies, other.schema.append(self.schema.field(key)))
+        blocks = _delivered(self._sent(key, count, False).union(copies._sent(key, count, True)), count)
+        received = Branch(blocks, (partial(shuffle.receive_with, key, prepare, function, schema),), size // COPIES)
+        return replace(self, schema=schema, branches=(received,), pins=self.pins + copies.pins)
 
     def select(self, *columns: str) -> SparkDataset:
         schema = pa.schema([self.schema.field(name) for name in columns])
@@ -176,7 +198,7 @@ class SparkDataset:
         return replace(self, schema=schema, branches=tuple(branch.then(step) for branch in self.branches))
 
     def _sent(self, key: str, partitions: int, is_right: bool) -> DataFrame:
-        return self.frame(partial(shuffle.send, key, self.cluster.addresses(partitions), is_right, self.cluster.meter))
+        return self.frame(partial(shuffle.send, key, self.cluster.addresses(partitions), is_right, self.cluster.meters))
 
     def _fetch(self, at_once: bool) -> Iterator[pa.Table]:
         """The rows on the driver. Unless all are wanted at once, only one partition is held at a time."""
@@ -207,6 +229,7 @@ class SparkDataset:
             del found[abandoned]
         if not names:
             parquet.write_file(system, f"{path}/{parquet.file_name(0)}", [], self.schema, format == "snappy")
+        self.cluster.stored_bytes += sum(found.values())
         rows = sum(files["rows"].to_pylist())
         return replace(self, branches=(stored(uri, found, self.schema, rows, format == "mapped"),), pins=pins)
 

@@ -10,7 +10,6 @@ from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.columns import Column
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.levels import SURPRISAL_UNIT
-from coref_spark.evidence.names.aliases import alias_bags
 from coref_spark.evidence.names.parsing import LATIN
 from coref_spark.evidence.names_around import neighbour_bags
 from coref_spark.evidence.quantities import number_bags, vector_bags
@@ -21,7 +20,7 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, VALUE, Parts, indexed, offsets
 
 Joined = Mapping[str, pa.ChunkedArray]
-"""Bags that do not come from a mention's own row, by the kind of their field."""
+"""Bags that were made beforehand, by the kind of their field."""
 
 
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
@@ -67,13 +66,11 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
         counts, limit = (statistics.terms, statistics.rows_with(field)), batch.reader.layout.limit(field)
         return Packed(*weigh_terms(batch.terms(field), salt(field), *counts, limit, field.kind != "category"))
     given = joined.get(field.kind, pa.nulls(len(batch.table), pa.large_binary()))
-    if field.column is None:
+    if field.column is None or field.kind == "aliases":
         return _with_distinct(batch, packed(given, TOKEN)) if field.kind == "apart" else packed(given, TOKEN)
     match field.kind:
         case "neighbours":
             return neighbour_bags(batch, given)
-        case "aliases":
-            return alias_bags(batch, field)
         case "number" | "date":
             return number_bags(batch.cells(field.column), field.column)
         case "vector" if field.derivation:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from coref_spark.evidence.kinds import KINDS
 from coref_spark.evidence.names.parsing import Names, parse_names
 from coref_spark.evidence.spellings import parse_values, split_codes, split_grams
 from coref_spark.evidence.words import choose_words, hash_values, split_words
-from coref_spark.kernels.buffers import Packed, values
+from coref_spark.kernels.buffers import Packed, frozen, taken, values, whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.settings.input import InputSettings
@@ -25,6 +26,8 @@ _WINDOWS = {"context_near": 4, "document_near": 25}
 _PROSE = (*_WINDOWS, "context", "document", "capitals", "text", "vector")
 _CELL_LETTERS = {"grams": 120, "name_grams": 120, "row_grams": 80, "row_words": 400, "row_codes": 400}
 """How much of a cell is read, so that a long description does not drown the rest of a row."""
+_PROBED, _FEW = 2048, 0.9
+"""A column is taken to repeat itself if, of this many cells, less than this share are distinct."""
 
 
 @dataclass(frozen=True)
@@ -33,30 +36,47 @@ class Reader:
     settings: InputSettings
 
 
+class _Repeats(NamedTuple):
+    distinct: "Batch"
+    rows: np.ndarray
+    """For each row, its row in `distinct`."""
+
+
 class Batch:
-    def __init__(self, reader: Reader, table: pa.Table) -> None:
-        self.reader, self.table = reader, table
+    """Where a column's cells repeat, each distinct one is prepared once."""
+
+    def __init__(self, reader: Reader, table: pa.Table, is_distinct: bool = False) -> None:
+        self.reader, self.table, self._is_distinct = reader, table, is_distinct
         self._words: dict[str, Packed] = {}
         self._cells: dict[Column, pa.Array] = {}
         self._values: dict[Field, np.ndarray] = {}
+        self._texts: dict[tuple[tuple[Column, ...], int], pa.Array] = {}
+        self._repeats: dict[str, _Repeats | None] = {}
 
     def cells(self, column: Column | None) -> pa.Array:
         """A column that the table lacks is empty."""
         assert column is not None
         if column not in self._cells:
-            known = column.name in self.table.schema.names
-            cells = self.table[column.name] if known else pa.nulls(len(self.table), TEXT)
-            self._cells[column] = evidence(cells, column, self.reader.settings)
+            if repeats := self._repeats_in(column):
+                self._cells[column] = repeats.distinct.cells(column).take(repeats.rows)
+            else:
+                known = column.name in self.table.schema.names
+                cells = self.table[column.name] if known else pa.nulls(len(self.table), TEXT)
+                self._cells[column] = evidence(cells, column, self.reader.settings)
         return self._cells[column]
 
     @cached_property
     def names(self) -> Names:
-        return parse_names(self.cells(self.reader.layout.fields[0].column))
+        (column,) = self.reader.layout.fields[0].columns
+        if not (repeats := self._repeats_in(column)):
+            return parse_names(self.cells(column))
+        names, words = repeats.distinct.names
+        return Names(names.take(repeats.rows), taken(Packed(offsets(names["words"]), words), repeats.rows).data.copy())
 
     def all_terms(self, field: Field) -> Packed:
         """Every term of the field's column."""
         if field.vocabulary not in self._words:
-            self._words[field.vocabulary] = self._split(field)
+            self._words[field.vocabulary] = frozen(self._split(field))
         return self._words[field.vocabulary]
 
     def terms(self, field: Field) -> Packed:
@@ -75,32 +95,63 @@ class Batch:
     def values(self, field: Field) -> np.ndarray:
         """A VALUE for each row, of length 0 where there is none. It does not yet say how rare it is."""
         if field not in self._values:
-            cells, kind = self.cells(field.column), KINDS[field.columns[0].kind]
-            self._values[field] = found = parse_values(kind.spells(cells) if kind.spells else cells)
-            if kind.name == "name":  # as it was parsed: turned round, and without titles
-                names = self.names.names
-                found["id"], found["variant"] = names["letters"] & ~1, names["block"]
-            elif kind.variant:
-                coarse = parse_values(kind.variant(cells))
-                found["variant"] = coarse["id"] * (coarse["length"] > 0)
+            repeats = self._repeats_in(*field.columns)
+            self._values[field] = repeats.distinct.values(field).take(repeats.rows) if repeats else self._parse(field)
         return self._values[field]
+
+    def _repeats_in(self, column: Column, *others: Column) -> "_Repeats | None":
+        """The distinct cells of a lone column, if they are few enough to be worth the detour."""
+        if others or self._is_distinct or column.name not in self.table.schema.names:
+            return None
+        if column.name not in self._repeats:
+            cells, self._repeats[column.name] = whole(self.table[column.name]), None
+            if not pa.types.is_nested(cells.type) and len(cells[:_PROBED].unique()) < min(len(cells), _PROBED) * _FEW:
+                encoded = cells.dictionary_encode(null_encoding="encode")
+                distinct = Batch(self.reader, pa.table({column.name: encoded.dictionary}), is_distinct=True)
+                self._repeats[column.name] = _Repeats(distinct, values(encoded.indices))
+        return self._repeats[column.name]
+
+    def _parse(self, field: Field) -> np.ndarray:
+        kind = KINDS[field.columns[0].kind]
+        found = parse_values(self._spelled(field.columns[0]))
+        if kind.name == "name":  # as it was parsed: turned round, and without titles
+            names = self.names.names
+            found["id"], found["variant"] = names["letters"] & ~1, names["block"]
+        elif kind.variant:
+            coarse = parse_values(kind.variant(self.cells(field.column)))
+            found["variant"] = coarse["id"] * (coarse["length"] > 0)
+        return found
+
+    def _spelled(self, column: Column) -> pa.Array:
+        spells = KINDS[column.kind].spells
+        return spells(self.cells(column)) if spells else self.cells(column)
 
     def text(self, field: Field) -> pa.Array:
         """The start of each of the field's cells, with spaces between them."""
-        texts = [
-            pc.utf8_slice_codeunits(self._written(column), 0, _CELL_LETTERS[field.kind]) for column in field.columns
-        ]
-        return pc.binary_join_element_wise(*(text.fill_null("") for text in texts), pa.scalar(" ", TEXT))
+        if (key := (field.columns, letters := _CELL_LETTERS[field.kind])) not in self._texts:
+            texts = [self._opening(column, letters) for column in field.columns]
+            self._texts[key] = pc.binary_join_element_wise(*texts, pa.scalar(" ", TEXT))
+        return self._texts[key]
 
-    def _written(self, column: Column) -> pa.Array:
-        cells, spells = self.cells(column), KINDS[column.kind].spells
-        return (spells(cells) if spells and cells.type != TEXT else cells).cast(TEXT)
+    def _opening(self, column: Column, letters: int) -> pa.Array:
+        if repeats := self._repeats_in(column):
+            return repeats.distinct._opening(column, letters).take(repeats.rows)
+        texts = (
+            (self.cells(column) if self.cells(column).type == TEXT else self._spelled(column)).cast(TEXT).fill_null("")
+        )
+        return (
+            pc.utf8_slice_codeunits(texts, 0, letters)
+            if (pc.max(pc.binary_length(texts)).as_py() or 0) > letters
+            else texts
+        )
 
     def _split(self, field: Field) -> Packed:
+        if field.kind != "value" and (repeats := self._repeats_in(*field.columns)):
+            return taken(repeats.distinct.all_terms(field), repeats.rows)
         match field.kind:
             case "value":
-                filled = self.values(field)["length"] > 0
-                return Packed(offsets(filled), self.values(field)["id"][filled])
+                found = self.values(field)
+                return Packed(offsets(found["length"] > 0), found["id"][found["length"] > 0])
             case "grams" | "name_grams" | "row_grams":
                 return split_grams(self.text(field), 4 if field.kind == "row_grams" else 3)
             case "row_words":

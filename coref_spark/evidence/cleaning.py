@@ -20,6 +20,9 @@ HTML_ENTITY = r"&#?\w+;"
 _FILLER = " \t\r\n\u00a0\u200b\u3000-–—_.?*"
 _DECOMPOSED = r"[\x{300}-\x{36f}\x{653}-\x{655}\x{1100}-\x{11ff}\x{3099}\x{309a}]"
 """The combining accents of Latin, Greek, Cyrillic, Arabic and kana, and the parts of Korean syllables."""
+_DECOMPOSED_LEADS = b"\xcc\xcd\xd9\xe1\xe3"
+"""The bytes that those begin with in UTF-8."""
+_BLANK = ord(" ")
 
 
 def trimmed(cells: pa.Array, settings: InputSettings) -> pa.Array:
@@ -30,15 +33,28 @@ def trimmed(cells: pa.Array, settings: InputSettings) -> pa.Array:
 def folded(cells: pa.Array, settings: InputSettings) -> pa.Array:
     """As `trimmed`, in lower case and one Unicode form, with one plain space between words."""
     texts = prose(cells)
-    texts = _where(texts, pc.match_substring_regex(texts, HTML_ENTITY), html.unescape)
+    texts = _where(texts, _matching(texts, b"&", HTML_ENTITY), html.unescape)
     # Arrow's ascii_lower garbles an array whose first offset is not 0.
     texts = pc.utf8_lower(_where(texts, pc.invert(pc.string_is_ascii(texts)), _fold))
-    return trimmed(pc.replace_substring_regex(texts, r"\s\s+|[\t\n\r\f]", " "), settings)
+    data = packed(texts).data
+    if ((data[1:] <= _BLANK) & (data[:-1] <= _BLANK)).any() or (data < _BLANK).any():
+        texts = pc.replace_substring_regex(texts, r"\s\s+|[\t\n\r\f]", " ")
+    return trimmed(texts, settings)
 
 
 def precomposed(texts: pa.Array) -> pa.Array:
     """Accented letters as single characters, for text whose case must stay. Arrow's own NFC does not compose."""
-    return _where(texts, pc.match_substring_regex(texts, _DECOMPOSED), partial(unicodedata.normalize, "NFC"))
+    return _where(texts, _matching(texts, _DECOMPOSED_LEADS, _DECOMPOSED), partial(unicodedata.normalize, "NFC"))
+
+
+def _matching(texts: pa.Array, marks: bytes, pattern: str) -> pa.Array:
+    """Which texts match. Only those that hold one of the `marks` can, and those are far quicker to find."""
+    starts, data = packed(texts)
+    places = np.flatnonzero(data >= min(marks) if len(marks) > 1 else data == marks[0])
+    rows = np.unique(np.searchsorted(starts, places[np.isin(data[places], list(marks))], "right") - 1)
+    found = np.zeros(len(texts), bool)
+    found[rows] = values(pc.match_substring_regex(texts.take(rows), pattern))
+    return pa.array(found)
 
 
 def ascii_words(texts: pa.Array) -> pa.Array:

@@ -7,29 +7,21 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.fields import Field
 from coref_spark.evidence.statistics import USES, Statistics
 from coref_spark.evidence.weighting import PRIOR_ROWS, bags_of, without_terms
 from coref_spark.kernels.buffers import Packed, binaries, packed, places_in_runs, run_starts, values
-from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.kernels.parts import TOKEN, offsets
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.parts import TOKEN, WORD, offsets
 
 _WORDS = pa.schema([("document", pa.int64()), ("stem", pa.int64()), ("opens", pa.bool_())])
 _BAGS = pa.schema([("document", pa.int64()), ("neighbours", pa.large_binary())])
 
 
-def document_keys(batch: Batch, field: Field) -> np.ndarray:
-    """A mention with no document is alone in one."""
-    cells = batch.cells(field.column)
-    keys, missing = hash_strings(cells), cells.is_null()
-    keys[values(missing)] = hash_pairs(hash_strings(batch.table["mention_id"].filter(missing)), 0)
-    return keys
-
-
-def document_bags(rows: Dataset, reader: Reader, field: Field, statistics: Shared[Statistics]) -> Dataset:
+def document_bags(prepared: Dataset, reader: Reader, statistics: Shared[Statistics]) -> Dataset:
     """For each document with several mentions, the most telling words of their names."""
-    words = rows.select("mention_id", "name", "doc_id").map(partial(_words, reader, field), _WORDS)
-    return words.map_groups("document", partial(_bags, reader.layout.limit(field), statistics), _BAGS)
+    limit = reader.layout.limit(reader.layout.fields[reader.layout.find("neighbours")])
+    words = prepared.select("document", "words").map(_words, _WORDS)
+    return words.map_groups("document", partial(_bags, limit, statistics), _BAGS)
 
 
 def neighbour_bags(batch: Batch, joined: pa.ChunkedArray) -> Packed:
@@ -38,12 +30,11 @@ def neighbour_bags(batch: Batch, joined: pa.ChunkedArray) -> Packed:
     return Packed(*without_terms(packed(joined, TOKEN), own))
 
 
-def _words(reader: Reader, field: Field, table: pa.Table) -> pa.Table:
-    batch = Batch(reader, table)
-    names, words = batch.names
+def _words(table: pa.Table) -> pa.Table:
+    starts, words = packed(table["words"], WORD)
     opens = np.zeros(len(words) + 1, bool)
-    opens[offsets(names["words"])] = True
-    documents = np.repeat(document_keys(batch, field), names["words"])
+    opens[starts] = True
+    documents = np.repeat(values(table["document"]), np.diff(starts))
     return pa.table([documents, words["stem"].copy(), opens[:-1]], schema=_WORDS)
 
 

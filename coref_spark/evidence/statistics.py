@@ -10,12 +10,14 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence import derived
-from coref_spark.evidence.batch import Batch, Reader
+from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.names.parsing import Names, parse_names
+from coref_spark.evidence.prepared import Prepared, carried_cells
 from coref_spark.evidence.weighting import count_terms, table_size
-from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.buffers import packed, run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.parts import NAME, WORD
 
 ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED = range(5)
 """What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block; a word's
@@ -74,14 +76,24 @@ def salt(field: Field) -> int:
     return zlib.crc32(field.vocabulary.encode())
 
 
-def count_corpus(rows: Dataset, reader: Reader, mentions: int) -> Statistics:
+def count_corpus(prepared: Dataset, reader: Reader, mentions: int) -> Statistics:
     size = table_size(mentions, reader.layout.settings.most_bits(mentions))
-    terms = rows.sum(partial(_tally_terms, reader), size, np.int32)
-    lists = [field.name for field in reader.layout.evidence if field.kind == "list"]
-    stems = rows.select("name", *lists).map(partial(_stems, reader), _STEMS).map_groups("pair", _merge_stems, _STEMS)
-    names = stems.sum(_tally_names, size + _TOTALS, np.int32)
-    totals, vectors = _Totals(*names[size:].tolist()), derived.fit_vectors(rows, reader, mentions)
-    return Statistics(terms, names[:size], mentions, _namesakes(totals), _inflection(totals), _unseen(totals), vectors)
+    terms, (names, totals) = tally_terms(prepared, reader, size), tally_names(prepared, size)
+    vectors = derived.fit_vectors(carried_cells(prepared), reader, mentions)
+    return Statistics(terms, names, mentions, _namesakes(totals), _inflection(totals), _unseen(totals), vectors)
+
+
+def tally_terms(prepared: Dataset, reader: Reader, size: int) -> np.ndarray:
+    """These counts add up over the rows, so those of a row can be taken out again."""
+    return prepared.sum(partial(_tally_terms, reader), size, np.int32)
+
+
+def tally_names(prepared: Dataset, size: int) -> tuple[np.ndarray, _Totals]:
+    named = prepared.select("names", "words", *(name for name in prepared.schema.names if name.startswith("items:")))
+    names = (
+        named.map(_stems, _STEMS).map_groups("pair", _merge_stems, _STEMS).sum(_tally_names, size + _TOTALS, np.int32)
+    )
+    return names[:size], _Totals(*names[size:].tolist())
 
 
 def _unseen(totals: _Totals) -> float:
@@ -109,19 +121,19 @@ def _slots(table: np.ndarray, keys: np.ndarray, what: int) -> np.ndarray:
 
 
 def _tally_terms(reader: Reader, table: pa.Table, counts: np.ndarray) -> None:
-    batch = Batch(reader, table)
+    batch = Prepared(reader, table)
     for field in {salt(field): field for field in reader.layout.evidence if field.is_counted}.values():
         terms = batch.all_terms(field)
         count_terms(terms, salt(field), counts)
         counts[_slots(counts, np.array([salt(field)]), ROWS)] += np.count_nonzero(np.diff(terms.starts))
 
 
-def _stems(reader: Reader, table: pa.Table) -> pa.Table:
+def _stems(table: pa.Table) -> pa.Table:
     """The items of lists, such as co-authors, count as bearers: a file of few names says little of how rare each is."""
-    batch = Batch(reader, table)
-    lists = [batch.cells(field.column) for field in reader.layout.evidence if field.kind == "list"]
-    listed = [_stems_of(parse_names(cells.flatten().unique()), 0) for cells in lists]
-    return _merge_stems(pa.concat_tables([_stems_of(batch.names, 1), *listed]))
+    names, words, *lists = table.columns
+    listed = [_stems_of(parse_names(whole(cells).flatten().unique()), 0) for cells in lists]
+    own = _stems_of(Names(packed(names, NAME).data, packed(words, WORD).data), 1)
+    return _merge_stems(pa.concat_tables([own, *listed]))
 
 
 def _stems_of(parsed: Names, mentions: int) -> pa.Table:

@@ -13,14 +13,14 @@ from coref_spark.graphs.neighbours import BY_ENTITY, ENTRY, MEMBERS, arcs_of, en
 from coref_spark.kernels.buffers import Packed, packed, places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import TOKEN, Parts, indexed, offsets, part_columns, read_parts
-from coref_spark.rounds.loop import Refresh, unrefreshed
+from coref_spark.rounds.loop import Refresh
 from coref_spark.rounds.rows import terms_of
 from coref_spark.rounds.stored import StoredRun
 
 
-def refresher(layout: Layout, edges: Dataset | None, mentions: Dataset) -> Refresh:
+def refresher(layout: Layout, edges: Dataset | None, mentions: Dataset) -> Refresh | None:
     if edges is None or not layout.settings.edges:
-        return unrefreshed
+        return None
     return partial(_refreshed, layout, arcs_of(edges, mentions))
 
 

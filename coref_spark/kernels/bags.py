@@ -60,7 +60,7 @@ def release(sums: Accumulator, length: int) -> None:
 
 @inline
 def rank(token: int, weight: float) -> float:
-    return abs(weight) * (1.0 if token & 1 else UNSHARED)
+    return abs(weight) * max(token & 1, UNSHARED)
 
 
 @inline
@@ -77,24 +77,23 @@ def keep_best(items: np.ndarray, scores: np.ndarray, item: int, score: float) ->
 @inner
 def largest(values: np.ndarray, length: int, wanted: int) -> float:
     """The least of the `wanted` largest among the first `length` values, which are reordered."""
-    low, high, target = 0, length - 1, wanted - 1
-    while low < high:
-        pivot, left, right = values[(low + high) // 2], low, high
-        while left <= right:
-            while values[left] > pivot:
-                left += 1
-            while values[right] < pivot:
-                right -= 1
-            if left <= right:
-                values[left], values[right] = values[right], values[left]
-                left, right = left + 1, right - 1
-        if target <= right:
-            high = right
-        elif target >= left:
-            low = left
-        else:
-            break
-    return values[target]
+    low, high = 0, length
+    while True:
+        pivot, above = values[(low + high) // 2], low
+        for at in range(low, high):  # without a branch, which would be mispredicted half the time
+            value, place = values[np.uint64(at)], np.uint64(above)
+            values[np.uint64(at)] = values[place]
+            values[place] = value
+            above += value > pivot
+        if wanted <= above:
+            high = above
+            continue
+        low = above
+        for at in range(above, high):
+            if not values[at] < pivot:
+                values[at], values[low], low = values[low], pivot, low + 1
+        if wanted <= low:
+            return pivot
 
 
 @inner
@@ -105,14 +104,13 @@ def keep_heaviest(sums: Accumulator, length: int, limit: int) -> int:
     for index in range(length):
         sums.ranks[index] = _untied_rank(sums, index)
     least, kept, ties = largest(sums.ranks, length, limit), 0, limit
-    for index in range(limit):
+    for index in range(length):
         ties -= sums.ranks[index] > least
     for index in range(length):
         own = _untied_rank(sums, index)
         ties -= own == least
-        if own > least or (own == least and ties >= 0):
-            sums.ids[kept], sums.weights[kept] = sums.ids[index], sums.weights[index]
-            kept += 1
+        sums.ids[kept], sums.weights[kept] = sums.ids[index], sums.weights[index]
+        kept += (own > least) | ((own == least) & (ties >= 0))
     return kept
 
 

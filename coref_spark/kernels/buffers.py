@@ -39,6 +39,10 @@ def binaries(rows: Packed) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), len(rows.starts) - 1, buffers)
 
 
+def taken(rows: Packed, chosen: np.ndarray) -> Packed:
+    return packed(binaries(rows).take(chosen), rows.data.dtype)
+
+
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(column, pa.Array):
         return column

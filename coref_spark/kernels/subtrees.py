@@ -83,9 +83,29 @@ def unpack(nodes: Packed, row_starts: np.ndarray, rows: np.ndarray, unit_starts:
     return units
 
 
+@inline
+def top_above(parent: np.ndarray, node: int) -> int:
+    while parent[node] != TOP:
+        node = parent[node]
+    return node
+
+
 @kernel
-def repack(units: Units, nodes: np.ndarray, most_parts: int) -> Regrouping:
-    """One subtree for each top node, folded to `most_parts` parts. The weakest nodes are the ones left open."""
+def weakest_joins(units: Units) -> np.ndarray:
+    """For each top node, the least score among the nodes from its parts up. It is infinite for any other node."""
+    weakest = np.full(len(units.parent), np.inf)
+    for unit in range(len(units.starts) - 1):
+        first, end = 2 * units.starts[unit], 2 * units.starts[unit + 1]
+        for node in range((end - first) // 2, end - first):
+            if units.parent[first + node] != UNUSED:
+                top = first + top_above(units.parent[first:end], node)
+                weakest[top] = min(weakest[top], units.score[first + node])
+    return weakest
+
+
+@kernel
+def repack(units: Units, nodes: np.ndarray, most_parts: int, wanted: np.ndarray) -> Regrouping:
+    """One subtree for each top node that is `wanted`, folded to `most_parts` parts. The weakest nodes stay open."""
     total, places = len(units.members), np.empty(len(nodes), np.int64)
     found = 0
     for at in range(len(nodes)):
@@ -104,7 +124,7 @@ def repack(units: Units, nodes: np.ndarray, most_parts: int) -> Regrouping:
         parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
         _list_children(parent, scratch)
         for top in range(len(parent)):
-            if parent[top] == TOP:
+            if parent[top] == TOP and wanted[2 * first + top]:
                 _open_weakest(top, score, scratch, most_parts)
                 _write(top, parent, score, units.members[first:end], places, nodes, scratch, out, rows)
                 out.units[rows], rows = unit, rows + 1

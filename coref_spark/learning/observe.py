@@ -16,10 +16,11 @@ from coref_spark.learning.objective import Objective, count_entity, f1_after, me
 from coref_spark.sampler.chain import Schedule, choose_node, choose_place, new_proposer, offer, open_tree
 from coref_spark.sampler.greedy import Search, best_entity, join, new_search, open_search
 from coref_spark.sampler.moves import Proposer
-from coref_spark.sampler.supers import compared, fill_panel
+from coref_spark.sampler.stars import RAYS, Stars, fill_star
 from coref_spark.scoring.features import END
 from coref_spark.scoring.gain import Scorer, pair_gain
-from coref_spark.scoring.gram import Gram, new_gram
+from coref_spark.scoring.gram import Gram, clear, new_gram
+from coref_spark.scoring.screen import new_screen
 from coref_spark.scoring.tree import Tree, entity_gain, node_gain, path_start
 
 PAIR = np.dtype([("gap", "f8"), *((name, "i8") for name in ("part", "other", "order", "end")), ("weight", "f8")])
@@ -70,15 +71,13 @@ def _keep_pair(ranked: RankedPairs, gap: float, weight: float, part: int, other:
 
 
 @inner
-def _note_merge(
-    ranked: RankedPairs, gram: Gram, scorer: Scorer, one: int, other: int, parts: tuple[int, int], gain: float
-) -> None:
+def _note_merge(ranked: RankedPairs, gram: Gram, scorer: Scorer, one: int, other: int, parts: tuple[int, int]) -> None:
     left, right = gram.sums[one], gram.sums[other]
     change = merge_change(ranked.objective, left, right, gram.dots[cell(one, other)])
     gap = f1_after(ranked.objective, change) - f1_after(ranked.objective, (0.0, 0.0))
+    gain = pair_gain(gram, scorer, one, other) if gap else 0.0
     weight = _weight(ranked, gain, gap, min(left[COUNT, 0], right[COUNT, 0]))
     if weight:
-        pair_gain(gram, scorer, one, other)
         _keep_node(ranked, scorer, np.sign(gap))
         _keep_pair(ranked, gap, weight * _discount(ranked, left, right), parts[0], parts[1])
 
@@ -100,9 +99,17 @@ def _open(ranked: RankedPairs, gram: Gram, groups: int, seed: int) -> None:
 
 
 @kernel
-def observe_greedy(parts: Parts, units: Units, scorer: Scorer, seeds: np.ndarray, ranked: RankedPairs) -> None:
-    """Make the greedy start. Note each merge, one that it passes over, and the best that it leaves for each entity."""
-    search = new_search(parts, units.members, units.starts, scorer)
+def observe_greedy(
+    parts: Parts,
+    units: Units,
+    scorer: Scorer,
+    shortlist: int,
+    seeds: np.ndarray,
+    rivals: np.ndarray,
+    ranked: RankedPairs,
+) -> None:
+    """As `merge_greedily`. Note each merge, one that it passes over, and the best that it leaves for each entity."""
+    search = new_search(parts, units.members, units.starts, scorer, shortlist)
     firsts = np.empty(len(search.entities), np.int64)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
@@ -111,12 +118,18 @@ def observe_greedy(parts: Parts, units: Units, scorer: Scorer, seeds: np.ndarray
         for part in range(len(members)):
             firsts[search.groups[part]] = members[part]
         _open(ranked, search.gram, count, seeds[unit])
-        _follow_search(ranked, search, count, firsts, parent, units.score[2 * first : 2 * end])
+        _follow_search(ranked, search, count, firsts, parent, units.score[2 * first : 2 * end], rivals[2 * first :])
 
 
 @inner
 def _follow_search(
-    ranked: RankedPairs, search: Search, count: int, firsts: np.ndarray, parent: np.ndarray, score: np.ndarray
+    ranked: RankedPairs,
+    search: Search,
+    count: int,
+    firsts: np.ndarray,
+    parent: np.ndarray,
+    score: np.ndarray,
+    rivals: np.ndarray,
 ) -> None:
     gram, merging = search.gram, True
     for _ in range(count):
@@ -127,38 +140,29 @@ def _follow_search(
         merging = merging and search.entities[one].bound > 0
         for other in (partner, drawn if drawn != partner else one):
             if other != one and search.entities[other].node != NONE:
-                gain = search.scores[cell(one, other)]
-                _note_merge(ranked, gram, search.scorer, one, other, (firsts[one], firsts[other]), gain)
+                _note_merge(ranked, gram, search.scorer, one, other, (firsts[one], firsts[other]))
         if merging:
             change = merge_change(ranked.objective, gram.sums[one], gram.sums[partner], gram.dots[cell(one, partner)])
             shift(ranked.objective, change, 1.0)
             join(search, count, one, parent, score)
         else:
-            search.entities[one].bound = -np.inf
+            rivals[search.entities[one].node], search.entities[one].bound = search.entities[one].bound, -np.inf
 
 
 @kernel
-def observe_panels(
-    parts: Parts,
-    candidates: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
-    scorer: Scorer,
-    seeds: np.ndarray,
-    ranked: RankedPairs,
-) -> None:
+def observe_stars(parts: Parts, stars: Stars, scorer: Scorer, seeds: np.ndarray, ranked: RankedPairs) -> None:
     """Note the merges that are scored when super-entities are sampled."""
-    gram = new_gram(parts, members, starts, scorer.shape.channels)
-    scratch = np.empty((3, len(gram.sums)), np.int64)
-    for panel in range(len(seeds)):
-        rows = members[starts[panel] : starts[panel + 1]]
-        fill_panel(gram, parts, candidates, rows, scorer, scratch)
-        _open(ranked, gram, len(rows), seeds[panel])
-        for one in range(len(rows)):
-            for other in range(one):
-                if compared(candidates[rows[one]], candidates[rows[other]], gram.dots[cell(one, other)], scorer):
-                    gain = pair_gain(gram, scorer, one, other)
-                    _note_merge(ranked, gram, scorer, one, other, (rows[one], rows[other]), gain)
+    gram, scratch = (
+        new_gram(parts, stars.members, stars.starts, scorer.shape.channels),
+        np.empty((2, RAYS + 1), np.int64),
+    )
+    for star in range(len(seeds)):
+        members = stars.members[stars.starts[star] : stars.starts[star + 1]]
+        clear(gram, len(members))
+        places = scratch[1, 1 : 1 + fill_star(gram, parts, stars, star, scratch)]
+        _open(ranked, gram, len(members), seeds[star])
+        for place in places:
+            _note_merge(ranked, gram, scorer, place, 0, (members[place], members[0]))
 
 
 @kernel
@@ -167,14 +171,14 @@ def observe_chains(
 ) -> None:
     """Rank each step's state against its best proposal. Unless the chain `walks`, every step starts from one tree."""
     gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
-    zeros = np.zeros(1 << 20 if scorer.shape.spelled_out else 0)
+    screen, zeros = new_screen(scorer, len(gram.sums)), np.zeros(1 << 20 if scorer.shape.spelled_out else 0)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
         if end - first > 1:
             tree = open_tree(parts, units.members[first:end], units.parent[2 * first : 2 * end], gram, scorer, zeros)
             ranked.rng[0] = seeds[unit] + 1
             open_objective(ranked.objective, gram, end - first)
-            _follow_chain(ranked, tree, new_proposer(tree, gram, schedule, seeds[unit]), schedule, walks)
+            _follow_chain(ranked, tree, new_proposer(tree, gram, screen, schedule, seeds[unit]), schedule, walks)
 
 
 @inner

@@ -8,16 +8,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.candidates.panels import open_panels
+from coref_spark.candidates.pairs import distinct_pairs
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.channels import Span
-from coref_spark.kernels.buffers import Packed, binaries, values
+from coref_spark.kernels.buffers import Packed, binaries
 from coref_spark.kernels.parts import TOKEN, Parts
 from coref_spark.learning.labels import folds_of, inverse_sizes
 from coref_spark.learning.objective import Objective
-from coref_spark.learning.observe import PAIR, RankedPairs, flatten, observe_chains, observe_greedy, observe_panels
+from coref_spark.learning.observe import PAIR, RankedPairs, flatten, observe_chains, observe_greedy, observe_stars
+from coref_spark.rounds.choices import Summaries, open_stars, open_summaries
 from coref_spark.rounds.loop import Rounds
-from coref_spark.rounds.units import folded, open_units
+from coref_spark.rounds.units import close_entities, folded, open_units
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.weights import features_of
@@ -34,8 +35,8 @@ PAIRS = pa.schema(
 SHARDS_PER_FOLD = 4
 """Pairs are dealt into shards by their content, so that the sums of floats are the same on every engine."""
 OBSERVED_ROUNDS = 3
-STEP_WEIGHT, PANEL_WEIGHT = 0.1, 0.15
-"""The weights of a chain's step and of a panel's pair, relative to a greedy merge, which decides the result.
+STEP_WEIGHT, CANDIDATE_WEIGHT = 0.1, 0.15
+"""The weights of a chain's step and of a candidate pair, relative to a greedy merge, which decides the result.
 An entity only ever joins its best partner, which is likelier to be right than any other with the same features."""
 SLACK = 3.0
 """An entity travels to a best partner that scores this far below a merge, so that the greedy start weighs the pair."""
@@ -56,22 +57,26 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling
         return leaves.map_groups("unit", partial(_from_truth, job, sampling), PAIRS).cache()
     found: list[Future[Dataset]] = []
 
-    def observe(stage: str, number: int, rows: Dataset) -> Dataset:
-        key, function = ("unit", _from_units) if stage == "units" else ("key", _from_panels)
-        return rows.map_groups(key, partial(function, job, sampling, number), PAIRS).cache()
+    def watch_units(number: int, routed: Dataset) -> Dataset:
+        observed = partial(
+            (routed := routed.cache()).map_groups, "unit", partial(_from_units, job, sampling, number), PAIRS
+        )
+        found.append(observers.submit(lambda: observed().cache()))
+        return routed
 
-    def watch(stage: str, number: int, rows: Dataset) -> Dataset:
-        found.append(observers.submit(observe, stage, number, rows := rows.cache()))
-        return rows
+    def watch_pairs(number: int, pairs: Dataset, summaries: Dataset) -> None:
+        observe = partial(open_summaries, job), partial(_from_pairs, job, sampling, number)
+        found.append(
+            observers.submit(lambda: pairs.map_groups_with("left", "right", summaries, *observe, PAIRS).cache())
+        )
 
     rounds = replace(
         job.settings.rounds,
         most=min(job.settings.rounds.most, OBSERVED_ROUNDS),
         slack=max(job.settings.rounds.slack, SLACK * bool(job.network)),
     )
-    run = Rounds(
-        engine, replace(job, settings=replace(job.settings, rounds=rounds)), watch=watch, quiet=True, both_ways=True
-    )
+    searching = replace(job, settings=replace(job.settings, rounds=rounds))
+    run = Rounds(engine, searching, watch_units=watch_units, watch_pairs=watch_pairs, quiet=True)
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
     observers = ThreadPoolExecutor(1)
     try:
@@ -86,12 +91,23 @@ def _from_units(job: Job, sampling: PairSampling, number: int, table: pa.Table) 
     subtrees, units, _, _, seeds = open_units(job, number, table)
     scorer, schedule, step_weight, found = job.scorer(), job.schedule(), 1.0, []
     if job.settings.chain.start == "greedy":
-        merges = partial(observe_greedy, subtrees.parts, units, scorer, seeds)
-        found.append(_observed_pairs(job, sampling, subtrees.parts, merges))
-        subtrees, units = folded(job, subtrees, units)
+        merges = partial(
+            observe_greedy,
+            subtrees.parts,
+            units,
+            scorer,
+            job.settings.chain.shortlist,
+            seeds,
+            rivals := np.full(len(units.parent), -np.inf),
+        )
+        found.append(_observed_pairs(job, sampling, subtrees.parts, len(units.members), merges))
+        subtrees, units, sampled = folded(job, subtrees, units, close_entities(job, units, rivals))
+        seeds = seeds[sampled]
         schedule, step_weight = schedule._replace(temperatures=schedule.temperatures[:1]), STEP_WEIGHT
     steps = partial(observe_chains, subtrees.parts, units, scorer, schedule, seeds, True)
-    return pa.concat_tables([*found, _observed_pairs(job, sampling, subtrees.parts, steps, step_weight)])
+    return pa.concat_tables(
+        [*found, _observed_pairs(job, sampling, subtrees.parts, len(units.members), steps, step_weight)]
+    )
 
 
 def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
@@ -101,25 +117,32 @@ def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
         agree=Span(scorer.shape.channels.agree.start, scorer.shape.channels.label + 1)
     )
     oracle = scorer._replace(shape=scorer.shape._replace(channels=channels, bonus=_ORACLE))
-    merge_greedily(subtrees.parts, units, oracle)
+    merge_greedily(subtrees.parts, units, oracle, job.settings.rounds.unit_size)
     if not scorer.shape.binary:
         flatten(units)
     steps = partial(observe_chains, subtrees.parts, units, scorer, job.schedule(), seeds, False)
-    return _observed_pairs(job, sampling, subtrees.parts, steps)
+    return _observed_pairs(job, sampling, subtrees.parts, len(units.members), steps)
 
 
-def _from_panels(job: Job, sampling: PairSampling, number: int, table: pa.Table) -> pa.Table:
-    panels = open_panels(job, table)
-    lasts = panels.members[panels.starts[1:] - 1]
-    seeds = job.seeds(values(table["key"])[lasts] + panels.candidates["id"][lasts], number)
-    merges = partial(observe_panels, *panels, job.scorer(), seeds)
-    return _observed_pairs(job, sampling, panels.parts, merges, PANEL_WEIGHT if job.network else 1.0)
+def _from_pairs(job: Job, sampling: PairSampling, number: int, summaries: Summaries, table: pa.Table) -> pa.Table:
+    left, right, by_terms = distinct_pairs(table)
+    stars = open_stars(job, summaries, left, right, by_terms)
+    firsts = stars.starts[:-1] - np.arange(len(stars.starts) - 1)
+    merges = partial(
+        observe_stars, summaries.parts, stars, job.scorer(), job.seeds(left[firsts] ^ right[firsts], number)
+    )
+    return _observed_pairs(job, sampling, summaries.parts, len(left), merges, CANDIDATE_WEIGHT if job.network else 1.0)
 
 
 def _observed_pairs(
-    job: Job, sampling: PairSampling, parts: Parts, observe: Callable[[RankedPairs], None], weight: float = 1.0
+    job: Job,
+    sampling: PairSampling,
+    parts: Parts,
+    size: int,
+    observe: Callable[[RankedPairs], None],
+    weight: float = 1.0,
 ) -> pa.Table:
-    """Run an observer, and again with more room if its pairs did not fit.
+    """Run an observer over `size` parts or pairs, and again with more room if its pairs did not fit.
 
     The greedy start changes its units and so cannot be run again, but it notes at most two merges for each part.
     """
@@ -127,7 +150,7 @@ def _observed_pairs(
     numbers = np.full(len(job.scorer().function.weights), -1)
     numbers[positions] = np.arange(len(positions))
     objective = Objective(job.settings.train.objective == "b3", job.layout.channels.label, np.zeros(3))
-    room, used = np.full(2, -1), np.array([8, 2 * len(positions) + 2]) * len(parts.bags)
+    room, used = np.full(2, -1), np.array([8, 2 * len(positions) + 2]) * size
     while (used > room).any():
         room, used = used, np.zeros(2, np.int64)
         noted, features = np.empty(room[0] + 1, PAIR), np.empty(room[1] + 1, TOKEN)

@@ -11,6 +11,7 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
+from coref_spark.evidence.prepared import prepare as prepare_mentions
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.learning.labels import Labels, informative, read_labels
 from coref_spark.learning.ranking import PairSampling
@@ -68,9 +69,10 @@ def labelled_leaves(
 ) -> tuple[Job, Dataset, Calibration | None]:
     """A leaf for every mention, with the `bags` of those that have labels."""
     reader = labelled_reader(mentions, settings)
-    statistics = count_corpus(mentions.rows, reader, mentions.count)
+    prepared = prepare_mentions(mentions.rows, reader).cache()
+    statistics = count_corpus(prepared, reader, mentions.count)
     job = Job(reader.layout, settings, {}, mentions.count, seed)
-    leaves = make_leaves(job, mentions.rows, engine.share(statistics), bags)
+    leaves = make_leaves(job, prepared, engine.share(statistics), bags)
     if start:
         return with_model(job, start), leaves, None
     calibration = calibrated(engine, job, statistics, leaves := leaves.cache())

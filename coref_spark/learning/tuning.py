@@ -7,13 +7,12 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.rounds.loop import Rounds
-from coref_spark.rounds.selection import cut_at_count, select_entities
+from coref_spark.rounds.selection import cut_at_count, select_nodes
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import threshold_order
 from coref_spark.settings import Settings
@@ -89,7 +88,7 @@ class Tuner:
         uncorrected = replace(settings, model=replace(settings.model, tuned_size=0))
         rounds = Rounds(self.engine, replace(fold.job, settings=uncorrected), quiet=True)
         forest = rounds.converge(rounds.first(fold.leaves), fold.job.mentions)
-        return forest.select("id", "super", "rival", "nodes").cache()
+        return forest.select("nodes").cache()
 
     def _true_count(self, fold: HeldOut) -> int:
         return round(int(fold.labels.select("true_size").sum(_add_shares, 1)[0]) / _FIXED)
@@ -142,14 +141,15 @@ def _add_shares(table: pa.Table, totals: np.ndarray) -> None:
 
 
 def _labelled_leaves(number: int, fold: HeldOut, forest: Dataset, cut: int) -> Dataset:
-    leaves = select_entities(forest, cut).select("key", "size", "entity").map(partial(_leaves, number), _LEAVES)
+    leaves = forest.map(partial(_leaves, number, cut), _LEAVES)
     return leaves.join(fold.labels.select("key", "truth", "true_size"), "key")
 
 
-def _leaves(fold: int, table: pa.Table) -> pa.Table:
+def _leaves(fold: int, cut: int, table: pa.Table) -> pa.Table:
     """Folds may hold the same mentions, so each has its own ids for entities."""
-    table = table.filter(pc.equal(table["size"], 1))
-    return pa.table([table["key"], hash_pairs(values(table["entity"]), fold)], schema=_LEAVES)
+    _, placed = select_nodes(table.append_column("rival", pa.array(np.zeros(len(table)))), cut)
+    leaves = placed[placed["size"] == 1]
+    return pa.table([leaves["id"].copy(), hash_pairs(placed["least"][leaves["entity"]], fold)], schema=_LEAVES)
 
 
 def _b_cubed(by_entity: bool, table: pa.Table) -> pa.Table:

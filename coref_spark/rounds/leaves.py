@@ -1,5 +1,6 @@
 """The flat start: each mention as a subtree of its own, on its way to the first round."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,51 +8,37 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.bags import mention_parts
-from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.evidence.names.keys import telling_tokens
-from coref_spark.evidence.names_around import document_bags, document_keys
+from coref_spark.evidence.names_around import document_bags
+from coref_spark.evidence.prepared import Prepared, prepare
 from coref_spark.evidence.statistics import BLOCKS, Statistics
 from coref_spark.kernels.buffers import Packed, binaries, values
-from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.rows import ROUTED, Subtrees
 from coref_spark.sampler.job import Job
 
 UNITS_PER_SHARD = 16
-_CELL = "cell:"
 
 
 def make_leaves(
-    job: Job, rows: Dataset, statistics: Shared[Statistics], *given: Dataset, around: Dataset | None = None
+    job: Job, prepared: Dataset, statistics: Shared[Statistics], *given: Dataset, around: Dataset | None = None
 ) -> Dataset:
     """Each of `given` has a mention's `key`, and bags in columns named for their fields: `apart`, `soft` or labels.
 
-    Where `rows` are only part of their documents, `around` holds all the mentions of those documents.
+    Where the `prepared` rows are only part of their documents, `around` holds all the mentions of those documents.
     """
-    reader, fields = Reader(job.layout, job.settings.input), job.layout.fields
-    used = {"mention_id", *job.layout.settings.distinct, *(column.name for field in fields for column in field.columns)}
-    rows = rows.select(*(name for name in rows.schema.names if name in used))
-    cells = [(_CELL + field.name, field.type) for field in rows.schema]
-    schema = pa.schema([*cells, ("key", pa.int64()), ("document", pa.int64())])
-    keyed = rows.map(partial(_keyed, reader, schema), schema)
-    if (neighbours := job.layout.find("neighbours")) > 0 and "doc_id" in rows.schema.names:
+    if job.layout.find("neighbours") > 0:
+        names = prepare(around, replace(job.reader, layout=job.layout.only("neighbours"))) if around else prepared
         # Once their size is known, Spark can bring the bags to the text, and need not shuffle it.
-        keyed = keyed.join(document_bags(around or rows, reader, fields[neighbours], statistics).cache(), "document")
+        prepared = prepared.join(document_bags(names, job.reader, statistics).cache(), "document")
     for bags in given:
-        keyed = keyed.join(bags, "key")
-    return keyed.map(partial(_leaves, job, statistics), ROUTED)
-
-
-def _keyed(reader: Reader, schema: pa.Schema, table: pa.Table) -> pa.Table:
-    keys, neighbours = hash_strings(table["mention_id"]), reader.layout.find("neighbours")
-    documents = document_keys(Batch(reader, table), reader.layout.fields[neighbours]) if neighbours > 0 else keys
-    return pa.table([*table.columns, keys, documents], schema=schema)
+        prepared = prepared.join(bags, "key")
+    return prepared.map(partial(_leaves, job, statistics), ROUTED)
 
 
 def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Table:
-    cells = {name.removeprefix(_CELL): table[name] for name in table.schema.names if name.startswith(_CELL)}
-    batch = Batch(Reader(job.layout, job.settings.input), pa.table(cells))
-    joined = {name: table[name] for name in table.schema.names}
+    batch, joined = Prepared(job.reader, table), {name: table[name] for name in table.schema.names}
     parts, keys, each = mention_parts(batch, statistics.value, joined), values(table["key"]), np.arange(len(table) + 1)
     nodes = np.zeros(len(table), NODE)
     nodes["key"], nodes["span"], nodes["is_part"] = keys, 1, True

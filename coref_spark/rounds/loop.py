@@ -1,8 +1,7 @@
 """Rounds of sampling, with a redistribution before each, until few mentions move."""
 
 import logging
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -10,58 +9,57 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.candidates.panels import find_candidates
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.candidates.pairs import find_pairs
+from coref_spark.candidates.postings import POSTED, wanted_terms
+from coref_spark.engines.dataset import Dataset, Engine, Meter
 from coref_spark.kernels.buffers import values
+from coref_spark.rounds.choices import choose_partners, summaries_of
+from coref_spark.rounds.forest import CHOSEN, SAMPLED, Forest
 from coref_spark.rounds.redistribution import at_random, by_super_entity, into_fixed_units
-from coref_spark.rounds.rows import SUBTREES, with_pending
+from coref_spark.rounds.rows import OUTCOMES, SUBTREES, WORK, with_pending
 from coref_spark.rounds.units import sample_units
 from coref_spark.sampler.job import Job
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 Round = dict[str, Any]
-"""What a round did: its `number`, and `entities`, `parts`, `moved`, `proposed`, `accepted`, `seconds`, `bonus`."""
+"""What a round did: its `number` and `bonus`, the `entities` and `parts` that it left, and counts of its work."""
 Refresh = Callable[[Dataset, Dataset | None], Dataset]
 """Renews in the first dataset the evidence that depends on the present entities, which are those of both datasets."""
 _FORCING = (1.0, 2.0, 4.0, 8.0, 16.0, 1e4)
 _MOST_FORCED = 60
-
-
-def _in_memory(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
-    return forest.cache()
-
-
-def unrefreshed(rows: Dataset, others: Dataset | None) -> Dataset:
-    return rows
+_MOST_HELD = 3
+"""Once the pieces hold this many subtrees for each that lives, the live ones are written out together."""
+_PAIR_WORK = ("candidates", "compared")
 
 
 @dataclass
 class Rounds:
     engine: Engine
     job: Job
-    keep: Callable[[Dataset, Sequence[Round], Round], Dataset] = _in_memory
-    """Holds a round's forest, and may store it with the history so far and the round, for `resume`."""
-    watch: Callable[[str, int, Dataset], Dataset] = lambda stage, number, rows: rows
-    """It is called with the `candidates` and the routed `units` of each round, and returns the rows."""
+    hold: Callable[[str, Dataset], Dataset] = lambda name, piece: piece.cache()
+    """Computes a new piece of the forest, and keeps it under a name."""
+    checkpoint: Callable[[Sequence[str], Sequence[Round]], None] = lambda names, history: None
+    """It is told after each round which pieces, with what history, `resume` would need."""
+    watch_units: Callable[[int, Dataset], Dataset] = lambda number, routed: routed
+    watch_pairs: Callable[[int, Dataset, Dataset], None] = lambda number, pairs, summaries: None
+    """The learner's views of each round: the subtrees in their units, and the candidate pairs with their sides."""
     sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
-    refresh: Refresh = unrefreshed
+    refresh: Refresh | None = None
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
-    both_ways: bool = False
-    """Whether neighbours that found each other are compared twice. The learner thus weighs the closest pairs most."""
 
-    def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Dataset:
+    def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Forest:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
-        clock = self._clock()
-        return self._sample(self.job, number, self.refresh(leaves, settled), settled, clock)
+        meter, forest = Meter(self.engine), Forest.of(settled) if settled else Forest({})
+        return self._sample(self.job, number, forest, self.refresh(leaves, settled) if self.refresh else leaves, meter)
 
-    def resume(self, forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
-        self.history = [*history, started | self._summary(forest, started["number"])]
+    def resume(self, pieces: Mapping[str, Dataset], history: Sequence[Round]) -> Forest:
+        self.history = list(history)
         log.info("Resuming after round %d.", len(self.history))
-        return forest
+        return Forest(pieces)
 
-    def converge(self, forest: Dataset, mentions: int) -> Dataset:
+    def converge(self, forest: Forest, mentions: int) -> Forest:
         """Go on until a round moves at most a small share of this many mentions."""
         settings = self.job.settings.rounds
         while len(self.history) < settings.most and not self.history[-1]["bonus"]:
@@ -73,11 +71,11 @@ class Rounds:
             forest = self.again(forest)
         return forest
 
-    def again(self, forest: Dataset) -> Dataset:
+    def again(self, forest: Forest) -> Forest:
         """One more round, whatever the last one did."""
         return self._next(self.job, forest, self.job.settings.rounds.redistribution == "random")
 
-    def force_down_to(self, forest: Dataset, entities: int) -> Dataset:
+    def force_down_to(self, forest: Forest, entities: int) -> Forest:
         """Reward merges more each round until few enough subtrees are left; at last even without a shared key."""
         while (last := self.history[-1])["entities"] > entities:
             forced = sum(1 for earlier in self.history if earlier["bonus"])
@@ -90,43 +88,56 @@ class Rounds:
                 settings=replace(self.job.settings, chain=greedy),
             )
             scattered = forced >= len(_FORCING) or job.settings.rounds.redistribution == "random"
-            forest = self._next(job, forest.map(partial(with_pending, True), SUBTREES), scattered)
+            forest = self._whole("forced", forest.rows().map(partial(with_pending, True), SUBTREES))
+            forest = self._next(job, forest, scattered)
         return forest
 
-    def _next(self, job: Job, forest: Dataset, scattered: bool) -> Dataset:
-        clock, number = self._clock(), self.history[-1]["number"] + 1
-        forest = self.refresh(forest, None)
+    def _next(self, job: Job, forest: Forest, scattered: bool) -> Forest:
+        meter, last = Meter(self.engine), self.history[-1]
+        number = last["number"] + 1
+        if self.refresh:
+            forest = self._whole("refreshed", self.refresh(forest.rows(), None))
+        elif forest.held() > _MOST_HELD * last["entities"]:
+            forest = self._whole("gathered", forest.rows())
         if scattered:
-            units = max(1, -(-self.history[-1]["parts"] // job.settings.rounds.unit_size))
-            routed, settled = at_random(job, number, forest, units)
-        else:
-            candidates = find_candidates(self.engine, job, forest, number, self.both_ways)
-            routed, settled = by_super_entity(job, number, forest, self.watch("candidates", number, candidates))
-        return self._sample(job, number, routed, settled, clock)
+            units = max(1, -(-last["parts"] // job.settings.rounds.unit_size))
+            return self._sample(job, number, forest, at_random(job, number, forest, units), meter)
+        wanted = wanted_terms(self.engine, job.settings.features, forest.newest, last["entities"])
+        pairs = find_pairs(job, number, forest.select(*POSTED), wanted).cache()
+        self.watch_pairs(number, pairs, summaries := summaries_of(job, forest, pairs))
+        choices = self.hold(name := f"{CHOSEN}-{number}", choose_partners(job, number, pairs, summaries))
+        return self._sample(job, number, forest.adding(name, choices), by_super_entity(job, forest, choices), meter)
 
-    def _sample(
-        self, job: Job, number: int, routed: Dataset, settled: Dataset | None, clock: tuple[float, int]
-    ) -> Dataset:
+    def _whole(self, why: str, subtrees: Dataset) -> Forest:
+        name = f"{SAMPLED}-{self.history[-1]['number']}-{why}"
+        return Forest({name: self.hold(name, subtrees)})
+
+    def _sample(self, job: Job, number: int, forest: Forest, routed: Dataset, meter: Meter) -> Forest:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
-        sampled = self.watch("units", number, routed).map_groups("unit", partial(self.sample, job, number), SUBTREES)
-        done: Round = {"number": number, "bonus": job.bonus}
-        forest = self.keep(sampled if settled is None else sampled.union(settled), self.history, done)
-        seconds, shuffled = (now - then for now, then in zip(self._clock(), clock, strict=True))
-        done = done | self._summary(forest, number) | {"seconds": round(seconds, 3), "shuffled_bytes": shuffled}
-        self.history.append(done)
+        sampled = self.watch_units(number, routed).map_groups("unit", partial(self.sample, job, number), OUTCOMES)
+        forest = forest.adding(name := f"{SAMPLED}-{number}", self.hold(name, sampled))
+        done = {"number": number, "bonus": job.bonus} | _work(forest, number)
+        self.history.append(done | meter.read())
+        self.checkpoint(list(forest.pieces), self.history)
         entities, moved = counted(done["entities"], "entity", "entities"), counted(done["moved"], "mention")
         (log.debug if self.quiet else log.info)("Round %d: %s; %s moved.", len(self.history), entities, moved)
         return forest
 
-    def _clock(self) -> tuple[float, int]:
-        return time.perf_counter(), self.engine.shuffled_bytes
 
-    def _summary(self, forest: Dataset, number: int) -> Round:
-        totals = forest.select("round", "moved", "proposed", "accepted", "parts").sum(partial(_tally, number), 5)
-        return dict(zip(("entities", "parts", "moved", "proposed", "accepted"), totals.tolist(), strict=True))
+def _work(forest: Forest, number: int) -> Round:
+    """Pairs are `candidates` between units or `screened` within one. Each is either `rejected` cheaply or `scored`."""
+    choices = forest.pieces.get(f"{CHOSEN}-{number}")
+    entities, parts = _totals(forest.select("parts"))
+    work = dict(zip(WORK, _totals(forest.newest.select(*WORK))[1:], strict=True))
+    candidates, compared = _totals(choices.select(*_PAIR_WORK))[1:] if choices else (0, 0)
+    work |= {"candidates": candidates, "scored": work["scored"] + compared}
+    return {"entities": entities, "parts": parts, **work, "rejected": candidates + work["screened"] - work["scored"]}
 
 
-def _tally(number: int, table: pa.Table, totals: np.ndarray) -> None:
-    this_round = values(table["round"]) == number
-    work = [values(table[name])[this_round].sum() for name in ("moved", "proposed", "accepted")]
-    totals += [len(table), values(table["parts"]).sum(), *work]
+def _totals(rows: Dataset) -> list[int]:
+    """The number of rows, then the sum of each column."""
+    return rows.sum(_tally, 1 + len(rows.schema)).tolist()
+
+
+def _tally(table: pa.Table, totals: np.ndarray) -> None:
+    totals += [len(table), *(values(column).sum() for column in table.columns)]

@@ -11,7 +11,8 @@ from coref_spark.engines.dataset import with_columns
 from coref_spark.evidence.fields import MIRRORED, Layout
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.bags import sum_parts
-from coref_spark.kernels.buffers import Packed, binaries, frozen, packed
+from coref_spark.kernels.buffers import Packed, binaries, frozen, packed, values
+from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, part_columns, read_parts
 from coref_spark.kernels.subtrees import NODE, Units, repack
 
@@ -23,17 +24,20 @@ SUBTREES = pa.schema(
         ("super", pa.int64()),  # its super-entity
         ("rival", pa.float64()),  # its best score with an entity at least as large
         ("pending", pa.bool_()),  # whether it has yet to look for partners
+        ("round", pa.int64()),  # that last sampled it, or 0
+        ("clash", pa.int32()),  # unless it is 0, a rule keeps this mention apart from any other with the same
         ("keys", pa.large_binary()),
         ("terms", pa.large_binary()),
         ("nodes", pa.large_binary()),
         *PART_COLUMNS,
-        # What the round numbered `round` did, in shares that add up over the rows.
-        *[(name, pa.int64()) for name in ("round", "moved", "proposed", "accepted")],
     ]
 )
 ROUTED = pa.schema([*SUBTREES, ("unit", pa.int64()), ("order", pa.int64()), ("wanted", pa.int64())])
 """Subtrees on their way. Those with one `unit` meet, cut by `order` if they are too many. `wanted` is the id of a
 subtree that this one should merge with, or its own."""
+WORK = ("moved", "screened", "scored", "proposed", "accepted")
+OUTCOMES = pa.schema([*SUBTREES, ("replaces", pa.large_binary()), *[(name, pa.int64()) for name in WORK]])
+"""Subtrees as a round leaves them. Between them, the rows list the `row_keys` that they replace, and count its WORK."""
 NO_RIVAL = -np.inf
 
 
@@ -49,9 +53,11 @@ class Subtrees:
     def read(cls, table: pa.Table, fields: int) -> Self:
         return cls(packed(table["nodes"], NODE), *read_parts(table, fields))
 
-    def regrouped(self, units: Units, most_parts: int, limits: np.ndarray) -> tuple["Subtrees", np.ndarray]:
-        """The subtrees that the units now hold, and the unit of each."""
-        new = repack(units, self.nodes.data, most_parts or len(units.members))
+    def regrouped(
+        self, units: Units, wanted: np.ndarray, most_parts: int, limits: np.ndarray
+    ) -> tuple["Subtrees", np.ndarray]:
+        """The subtrees that the units now hold under their `wanted` nodes, and the unit of each."""
+        new = repack(units, self.nodes.data, most_parts or len(units.members), wanted)
         parts = sum_parts(self.parts, new.members, new.part_starts, limits)
         nodes = frozen(Packed(new.node_starts, new.nodes[: new.node_starts[-1]]))
         return Subtrees(nodes, parts, new.row_starts), new.units
@@ -76,17 +82,28 @@ class Subtrees:
             **part_columns(self.parts, self.row_starts),
         }
         columns["parts"] = np.diff(self.row_starts)
-        columns |= given if "keys" in given else keys_and_terms(layout, self.parts, self.row_starts) | given
+        columns |= given if "keys" in given else search_columns(layout, self.parts, self.row_starts) | given
         return pa.table([columns.get(name, np.zeros(len(ids), np.int64)) for name in schema.names], schema=schema)
+
+
+def row_keys(table: pa.Table) -> np.ndarray:
+    """No two subtrees have the same, even if one has replaced the other."""
+    return hash_pairs(values(table["id"]), values(table["round"]))
 
 
 def with_pending(pending: bool, table: pa.Table) -> pa.Table:
     return with_columns(table, SUBTREES, pending=np.full(len(table), pending))
 
 
-def keys_and_terms(layout: Layout, parts: Parts, row_starts: np.ndarray) -> dict[str, pa.Array]:
+def search_columns(layout: Layout, parts: Parts, row_starts: np.ndarray) -> dict[str, pa.Array]:
+    """The columns by which partners find each other. A value of a `features.distinct` column is a `clash`."""
+    firsts, clashes = row_starts[:-1], np.zeros(len(row_starts) - 1, np.int32)
+    bags = firsts * len(layout) + layout.find("apart")
+    alone = (np.diff(row_starts) == 1) & (parts.bags["count"][firsts, 0] == 1)
+    ruled = alone & (parts.token_starts[bags + 1] > parts.token_starts[bags])
+    clashes[ruled] = parts.tokens["id"][parts.token_starts[bags[ruled] + 1] - 1]
     keys = binaries(Packed(*name_keys(parts, row_starts, layout.find("doc_id"))))
-    return {"keys": keys, "terms": terms_of(layout, parts, row_starts)}
+    return {"clash": pa.array(clashes), "keys": keys, "terms": terms_of(layout, parts, row_starts)}
 
 
 def terms_of(layout: Layout, parts: Parts, row_starts: np.ndarray) -> pa.Array:

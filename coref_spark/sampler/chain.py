@@ -6,14 +6,15 @@ import numpy as np
 
 from coref_spark.kernels.bags import keep_best
 from coref_spark.kernels.compiler import inline, inner, kernel
-from coref_spark.kernels.forest import COUNT, Forest, graft, in_tree, new_forest, root, store, top_of
+from coref_spark.kernels.forest import COUNT, Forest, cell, graft, in_tree, new_forest, root, store, top_of
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import below, gumbel, uniform
-from coref_spark.kernels.subtrees import TOP, UNUSED, Units
+from coref_spark.kernels.subtrees import Units
 from coref_spark.sampler.moves import PLACE, REGRAFT, Proposer, propose
 from coref_spark.scoring.features import Bags
-from coref_spark.scoring.gain import Scorer, pair_gain
+from coref_spark.scoring.gain import Scorer
 from coref_spark.scoring.gram import Gram, fill, new_gram
+from coref_spark.scoring.screen import Screen, describe, likeness, new_screen
 from coref_spark.scoring.tree import Tree, goodness, graft_gain
 
 PARTNERS = 4
@@ -33,37 +34,25 @@ class Schedule(NamedTuple):
     hastings: bool
     entropy_weights: np.ndarray
     """Empty, unless selection is by entropy."""
-    settled: float = np.inf
 
 
 @kernel
 def run_chains(parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray) -> np.ndarray:
     """Sample each unit in place, and return its counts of PROPOSED and ACCEPTED places and of SWEEPS."""
     gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
-    counts = np.zeros((len(seeds), 3), np.int64)
+    screen, counts = new_screen(scorer, len(gram.sums)), np.zeros((len(seeds), 3), np.int64)
     zeros = np.zeros(1 << 20 if scorer.shape.spelled_out or len(schedule.entropy_weights) else 0)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
         parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
-        if not _is_settled(parent, score, schedule.settled):
+        if end - first > 1:
             tree = open_tree(parts, units.members[first:end], parent, gram, scorer, zeros)
-            anneal(tree, new_proposer(tree, gram, schedule, seeds[unit]), schedule, counts[unit])
+            anneal(tree, new_proposer(tree, gram, screen, schedule, seeds[unit]), schedule, counts[unit])
             store(tree.forest, parent)
             for node in range(end - first, root(tree.forest)):
                 if in_tree(tree.forest, node):
                     score[node] = goodness(tree, node, schedule.entropy_weights)
     return counts
-
-
-@inline
-def _is_settled(parent: np.ndarray, score: np.ndarray, least: float) -> bool:
-    """Whether a unit is one entity whose every link scores more than `least`."""
-    entities, weakest = 0, np.inf
-    for node in range(len(parent)):
-        entities += parent[node] == TOP
-        if node >= len(parent) // 2 and parent[node] != UNUSED:
-            weakest = min(weakest, score[node])
-    return len(parent) == 2 or (entities == 1 and weakest > least)
 
 
 @inner
@@ -137,11 +126,11 @@ def open_tree(
 
 
 @kernel
-def new_proposer(tree: Tree, gram: Gram, schedule: Schedule, seed: int) -> Proposer:
+def new_proposer(tree: Tree, gram: Gram, screen: Screen, schedule: Schedule, seed: int) -> Proposer:
     count = tree.forest.parts
     partners = np.empty((count, PARTNERS * schedule.informed), np.int32)
     if schedule.informed:
-        _index_partners(tree, gram, partners, np.full((count, PARTNERS), -np.inf), np.empty(count, np.int64))
+        _index_partners(tree, gram, screen, partners, np.full((count, PARTNERS), -np.inf), np.empty(count, np.int64))
     places, rng = np.empty(2 * schedule.candidates + 2, PLACE), np.full(1, seed)
     return Proposer(
         schedule.moves, partners, places, rng, schedule.candidates, tree.scorer.shape.binary, schedule.hastings
@@ -149,15 +138,17 @@ def new_proposer(tree: Tree, gram: Gram, schedule: Schedule, seed: int) -> Propo
 
 
 @inner
-def _index_partners(tree: Tree, gram: Gram, partners: np.ndarray, scores: np.ndarray, tops: np.ndarray) -> None:
-    """Each part's best partner in its own entity, then its best in the others. Where it has none, it lists itself."""
+def _index_partners(
+    tree: Tree, gram: Gram, screen: Screen, partners: np.ndarray, scores: np.ndarray, tops: np.ndarray
+) -> None:
+    """Each part's likeliest partner in its own entity, then those in the others. Where it has none, it lists itself."""
     for part in range(len(tops)):
+        describe(screen, tree.scorer, part, gram.sums[part])
         tops[part] = top_of(tree.forest, part)
         for place in range(PARTNERS):
             partners[part, place] = part
         for other in range(part):
-            score, first, end = pair_gain(gram, tree.scorer, part, other), 1, PARTNERS
-            if tops[part] == tops[other]:
-                first, end = 0, 1
+            score = likeness(screen, tree.scorer, gram.sums, part, other, gram.dots[cell(part, other)])
+            first, end = (0, 1) if tops[part] == tops[other] else (1, PARTNERS)
             keep_best(partners[part, first:end], scores[part, first:end], other, score)
             keep_best(partners[other, first:end], scores[other, first:end], part, score)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.fields import Layout
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.sampler.chain import Schedule
@@ -16,8 +17,8 @@ from coref_spark.scoring.network import Network
 from coref_spark.scoring.weights import entropy_weights, make_scorer
 from coref_spark.settings import Settings
 
-_SETTLED = 1.0
-"""A unit that is one entity, with no link weaker than this, is not sampled."""
+CLOSE = 0.5
+"""After the greedy start, an entity is sampled if a join that it made or declined scores within this of zero."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Job:
     """Added to every merge, when fewer entities were asked for than the model finds."""
     network: Network | None = None
 
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.layout, self.settings.input)
+
     def scorer(self) -> Scorer:
         """Each caller gets a new scorer, since a scorer holds scratch space."""
         weights, rows, matrix = self._scorer.function[:3]
@@ -42,7 +47,6 @@ class Job:
 
     def schedule(self) -> Schedule:
         chain, by_entropy = self.settings.chain, self.settings.selection.goodness == "entropy"
-        searching = "link" in self.settings.model.potentials and not chain.hastings and not by_entropy
         return Schedule(
             moves=np.array([MOVES.index(move) for move in chain.moves]),
             temperatures=np.geomspace(chain.temperature, chain.final_temperature, chain.sweeps),
@@ -52,14 +56,21 @@ class Job:
             informed=chain.proposals == "informed",
             hastings=chain.hastings,
             entropy_weights=entropy_weights(self.layout, self.weights) if by_entropy else np.zeros(0),
-            settled=_SETTLED if searching else np.inf,
         )
+
+    @property
+    def closeness(self) -> float:
+        """Only a chain that searches for the best tree can pass over the firm entities. Any other samples them all."""
+        chain, by_entropy = self.settings.chain, self.settings.selection.goodness == "entropy"
+        if "link" not in self.settings.model.potentials or chain.hastings or chain.alternations or by_entropy:
+            return np.inf
+        return CLOSE if chain.sweeps else -np.inf
 
     def seeds(self, keys: np.ndarray, number: int) -> np.ndarray:
         """A random number for each key in one round."""
         return hash_pairs(hash_pairs(keys, self.seed), number)
 
-    def telling_fields(self, *others: str) -> np.ndarray:
-        """The fields whose tokens tell apart the many bearers of one name, and any of the `others` kinds."""
-        kinds = ("context", "document", "text", "list", "neighbours", "row_words", *others)
+    def telling_fields(self) -> np.ndarray:
+        """The fields whose tokens tell apart the many bearers of one name."""
+        kinds = ("context", "document", "text", "list", "neighbours", "row_words")
         return np.array([number for number, field in enumerate(self.layout.fields) if field.kind in kinds], np.int64)

@@ -8,10 +8,10 @@ within a unit, and reaches further from round to round.
 import numpy as np
 
 from coref_spark.kernels.assignment import best_assignment
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import inner, kernel
 from coref_spark.kernels.forest import NONE
 from coref_spark.kernels.parts import Parts
-from coref_spark.kernels.subtrees import TOP, UNUSED, Units
+from coref_spark.kernels.subtrees import TOP, UNUSED, Units, top_above
 from coref_spark.scoring.gain import Scorer, pair_gain
 from coref_spark.scoring.gram import Gram, fill, new_gram
 
@@ -36,7 +36,7 @@ def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarr
     for unit in range(len(units.starts) - 1):
         first, end = units.starts[unit], units.starts[unit + 1]
         members, parent = units.members[first:end], units.parent[2 * first : 2 * end]
-        tops = np.array([_top_of(parent, part) for part in range(len(members))])
+        tops = np.array([top_above(parent, part) for part in range(len(members))])
         rights, others = np.flatnonzero(is_right[members]), np.flatnonzero(~is_right[members])
         others = others[np.argsort(tops[others], kind="mergesort")]
         rests = np.unique(tops[others])
@@ -68,7 +68,7 @@ def _rewire(
 ) -> None:
     for rest in range(len(rests)):
         for right in range(len(rights)):
-            if right != chosen[rest] and _top_of(parent, rights[right]) == rests[rest]:
+            if right != chosen[rest] and top_above(parent, rights[right]) == rests[rest]:
                 rests[rest] = _detach(parent, rights[right])
     node = len(parent) // 2
     for rest in range(len(rests)):
@@ -86,11 +86,4 @@ def _detach(parent: np.ndarray, part: int) -> int:
     while parent[sibling] != above or sibling == part:
         sibling += 1
     parent[sibling], parent[above], parent[part] = parent[above], UNUSED, TOP
-    return _top_of(parent, sibling)
-
-
-@inline
-def _top_of(parent: np.ndarray, node: int) -> int:
-    while parent[node] != TOP:
-        node = parent[node]
-    return node
+    return top_above(parent, sibling)

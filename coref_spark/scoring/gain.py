@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
-from coref_spark.kernels.forest import COUNT, cell
+from coref_spark.kernels.forest import cell
 from coref_spark.scoring.features import Shape
 from coref_spark.scoring.function import Function, evaluate
 from coref_spark.scoring.gram import Gram
 from coref_spark.scoring.potentials import merge_features
-from coref_spark.scoring.rules import agreement_terms, rule_terms
+from coref_spark.scoring.rules import rule_gain
 
 
 class Scorer(NamedTuple):
@@ -19,14 +19,15 @@ class Scorer(NamedTuple):
 
 
 @inner
+def model_gain(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray) -> float:
+    """What the model makes of a new node over two groups, from their sums and their dot products."""
+    count = merge_features(scorer.function.features, 0, scorer.shape, (left, right, dots))
+    return evaluate(scorer.function, count) + scorer.shape.bonus
+
+
+@inline
 def merge_gain(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray) -> float:
-    """The score of a new node over two groups, from their sums and their dot products."""
-    shape = scorer.shape
-    count = merge_features(scorer.function.features, 0, shape, (left, right, dots))
-    gain = evaluate(scorer.function, count) + rule_terms(shape.channels, dots) + shape.bonus
-    for channel in range(shape.channels.agree.start, shape.channels.agree.stop):
-        gain += agreement_terms(left[COUNT, channel] * right[COUNT, channel], dots[channel])
-    return gain
+    return model_gain(scorer, left, right, dots) + rule_gain(scorer.shape.channels, left, right, dots)
 
 
 @inline

@@ -25,6 +25,8 @@ class Gram(NamedTuple):
     heads: np.ndarray
     """By the hash of a token, the last posting that has it. All are -1 between two fields."""
     postings: np.ndarray
+    products: np.ndarray
+    """One bag's dot product with each group, gathered side by side. All are 0 between two bags."""
     channels: Channels
 
 
@@ -37,7 +39,8 @@ def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray, channels: Ch
             length += parts.token_starts[(part + 1) * fields] - parts.token_starts[part * fields]
         most, longest = max(most, starts[unit + 1] - starts[unit]), max(longest, length + 1)
     dots, sums = np.empty((cell(most, 0), channels.total), np.float32), np.empty((most, 2, channels.total))
-    return Gram(dots, sums, np.full(_slots(longest), -1, np.int32), np.empty(longest, _POSTING), channels)
+    heads, postings = np.full(_slots(longest), -1, np.int32), np.empty(longest, _POSTING)
+    return Gram(dots, sums, heads, postings, np.zeros(most, np.float32), channels)
 
 
 @inline
@@ -60,7 +63,7 @@ def fill(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) -> N
             else:
                 add_names(parts, members[at], members[other], dots)
                 add_values(parts, members[at], members[other], gram.channels, dots)
-    add_bags(gram, parts, members, groups)
+    add_bags(gram, parts, members, groups, len(members))
 
 
 @inline
@@ -82,18 +85,18 @@ def clear(gram: Gram, groups: int) -> None:
 
 
 @inner
-def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) -> None:
-    """The rest of `fill`, after the names and values. Here groups may skip numbers."""
+def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, indexed: int) -> None:
+    """The rest of `fill`, after the names and values. Members are matched only against the first `indexed` of them."""
     fields = parts.bags.shape[1]
     for at in range(len(members)):
         gram.sums[groups[at], COUNT, 0] += parts.bags[members[at], 0].count
     for field in range(1, fields):
-        tokens = 0
+        mirrored, tokens = gram.channels.mirrored.start <= FIELD_CHANNEL + field < gram.channels.mirrored.stop, 0
         for at in range(len(members)):
             gram.sums[groups[at], COUNT, FIELD_CHANNEL + field] += parts.bags[members[at], field].count
             tokens += parts.bags[members[at], field].length
         if tokens:
-            _match_field(gram, parts, members, groups, field, gram.heads[: _slots(tokens)])
+            _match_field(gram, parts, members, groups, field, len(members) if mirrored else indexed, tokens)
     for group in groups[: len(members)]:
         for channel in range(gram.dots.shape[1]):
             gram.sums[group, NORM, channel] = gram.dots[cell(group, group), channel]
@@ -101,27 +104,35 @@ def add_bags(gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray) 
 
 @inline
 def _match_field(
-    gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, field: int, heads: np.ndarray
+    gram: Gram, parts: Parts, members: np.ndarray, groups: np.ndarray, field: int, indexed: int, tokens: int
 ) -> None:
     """Match each member's bag against those before it. One field at a time keeps the index in the fastest cache.
 
     In a mirrored field, such as that of constraints, a token matches the one that differs from it in the lowest bit.
+    In any other, that bit is ignored.
     """
-    channel, posted = FIELD_CHANNEL + field, 0
+    channel, heads, products, posted = FIELD_CHANNEL + field, gram.heads[: _slots(tokens)], gram.products, 0
     mirrored = gram.channels.mirrored.start <= channel < gram.channels.mirrored.stop
     for at in range(len(members)):
         group, bag, norm = groups[at], members[at] * parts.bags.shape[1] + field, np.float32(0.0)
-        row = gram.dots[cell(group, 0) : cell(group + 1, 0), channel]
         for token in parts.tokens[parts.token_starts[bag] : parts.token_starts[bag + 1]]:
-            own, slot = gram.postings[np.uint64(posted)], _slot(token.id, heads)
-            own.id, own.group, own.weight, own.next = token.id, group, token.weight, heads[slot]
-            earlier, heads[slot], posted, norm = own.next, posted, posted + 1, norm + token.weight * token.weight
+            slot, norm = _slot(token.id, heads), norm + token.weight * token.weight
+            earlier = heads[slot]
+            if at < indexed:
+                own = gram.postings[np.uint64(posted)]
+                own.id, own.group, own.weight, own.next = token.id, group, token.weight, earlier
+                heads[slot], posted = posted, posted + 1
             while earlier >= 0:
                 other = gram.postings[np.uint32(earlier)]
-                times = np.float32((other.id ^ token.id == mirrored) * (1 + (other.group == group)))
-                row[np.uint32(other.group)] += token.weight * other.weight * times
+                product = token.weight * other.weight * np.float32(other.id ^ token.id | (not mirrored) == 1)
+                products[np.uint32(other.group)] += product
                 earlier = other.next
-        row[group] += np.float32(0.0) if mirrored else norm
+        products[group] += products[group] + (np.float32(0.0) if mirrored else norm)
+        for other_group in range(groups[min(at, indexed - 1)] + 1):
+            gram.dots[cell(group, 0) + other_group, channel] += products[other_group]
+            products[other_group] = 0.0
+        gram.dots[cell(group, group), channel] += products[group]
+        products[group] = 0.0
     for own in gram.postings[:posted]:
         heads[_slot(own.id, heads)] = -1
 

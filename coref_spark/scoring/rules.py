@@ -4,6 +4,7 @@ import numpy as np
 
 from coref_spark.evidence.channels import Channels
 from coref_spark.kernels.compiler import inline
+from coref_spark.kernels.forest import COUNT
 
 FORBIDDEN = -1e12
 
@@ -18,3 +19,12 @@ def rule_terms(channels: Channels, dots: np.ndarray) -> float:
 def agreement_terms(pairs: float, agreeing: float) -> float:
     """Of the pairs across a node's children that have a value in a column that must agree, all must."""
     return FORBIDDEN if agreeing < pairs - 0.5 - 1e-6 * pairs else 0.0
+
+
+@inline
+def rule_gain(channels: Channels, left: np.ndarray, right: np.ndarray, dots: np.ndarray) -> float:
+    """All that the rules say of merging two groups."""
+    gain = rule_terms(channels, dots)
+    for channel in range(channels.agree.start, channels.agree.stop):
+        gain += agreement_terms(left[COUNT, channel] * right[COUNT, channel], dots[channel])
+    return gain

@@ -63,6 +63,7 @@ class ModelSettings:
 @dataclass(frozen=True)
 class ChainSettings:
     start: Literal["greedy", "flat"] = "greedy"
+    shortlist: int = 2
     moves: tuple[Move, ...] = ("regraft",)
     proposals: Literal["informed", "uniform"] = "informed"
     candidates: int = 3
@@ -75,7 +76,7 @@ class ChainSettings:
     alternations: int = 0
 
     def __post_init__(self) -> None:
-        require_at_least(self, "chain", candidates=2, sweeps=0, tolerance=0, patience=0, alternations=0)
+        require_at_least(self, "chain", shortlist=1, candidates=2, sweeps=0, tolerance=0, patience=0, alternations=0)
         require_at_least(self, "chain", temperature=1e-9, final_temperature=1e-9)
         if not self.moves:
             raise InputError(f"chain.moves is empty. Choose from {', '.join(get_args(Move))}.")

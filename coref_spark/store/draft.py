@@ -30,7 +30,7 @@ from coref_spark.uris import contains, shown
 
 log = logging.getLogger(__name__)
 FINGERPRINT = "fingerprint.json"
-MARKER = "checkpoint.json"
+MARKER, CHECKPOINTS = "checkpoint.json", "checkpoints"
 SHOWN_CHANGES = 5
 
 
@@ -43,6 +43,7 @@ class Draft:
         """Whether the run is whole. If it is from the start, there is nothing to do."""
         self.scratch = (self._work / "scratch").absolute_uri
         self._inherited: dict[str, Checksums] = {}
+        self._held: dict[str, dict[str, Any]] = {}
 
     def table(self, name: str) -> str:
         """Where to write a table. If there is a checkpoint to resume from, tables written before it are kept too."""
@@ -61,28 +62,34 @@ class Draft:
             if file in checksums:
                 self._inherited.setdefault(name, {})[kept] = checksums[file]
 
-    def checkpoint(self, name: str, dataset: Dataset, state: dict[str, Any]) -> Dataset:
-        """Save rows and JSON state to resume from. This deletes the previous checkpoint, and so its datasets."""
+    def hold(self, name: str, dataset: Dataset) -> Dataset:
+        """Write rows that a checkpoint can then name."""
         self._check()
-        checkpoints, name = self._work / "checkpoints", f"{name}-{uuid.uuid4().hex[:8]}"
-        written = dataset.write((checkpoints / name).absolute_uri, compress=False)
-        self._check()
-        (self._work / MARKER).write_json({"name": name, "state": state, "files": (checkpoints / name).listing()})
-        for other in checkpoints.names():
-            if other != name:
-                (checkpoints / other).delete()
+        folder = f"{name}-{uuid.uuid4().hex[:8]}"
+        written = dataset.write((self._work / CHECKPOINTS / folder).absolute_uri, compress=False)
+        self._held[name] = {"folder": folder, "files": (self._work / CHECKPOINTS / folder).listing()}
         return written
 
-    def resume(self, engine: Engine) -> tuple[Dataset, dict[str, Any]] | None:
-        """The rows and state of the last checkpoint."""
+    def checkpoint(self, names: Sequence[str], state: dict[str, Any]) -> None:
+        """Save what to resume from: held rows, and JSON. Any other held rows are deleted, and so are their datasets."""
+        self._check()
+        self._held = {name: self._held[name] for name in names}
+        (self._work / MARKER).write_json({"held": list(self._held.items()), "state": state})
+        for other in set((self._work / CHECKPOINTS).names()) - {held["folder"] for held in self._held.values()}:
+            (self._work / CHECKPOINTS / other).delete()
+
+    def resume(self, engine: Engine) -> tuple[dict[str, Dataset], dict[str, Any]] | None:
+        """The rows that the last checkpoint names, in its order, and its state."""
         marker = (self._work / MARKER).read_json()
         if not marker:
             return None
-        rows = self._work / "checkpoints" / marker["name"]
-        if fault := damage(rows, marker["files"]):
-            log.warning("The checkpoint in %s is damaged (%s), so the run starts again.", self._folder, fault)
-            return None
-        return engine.read_parquet(rows.absolute_uri), marker["state"]
+        folders = {name: self._work / CHECKPOINTS / held["folder"] for name, held in marker["held"]}
+        for name, held in marker["held"]:
+            if fault := damage(folders[name], held["files"]):
+                log.warning("The checkpoint in %s is damaged (%s), so the run starts again.", self._folder, fault)
+                return None
+        self._held = dict(marker["held"])
+        return {name: engine.read_parquet(folder.absolute_uri) for name, folder in folders.items()}, marker["state"]
 
     def finish(self, manifest: dict[str, Any], engine: Engine | None = None) -> None:
         """Make the written tables the run."""

@@ -1,4 +1,4 @@
-"""The forest of a run of format 1, whose trees are kept and whose parts are made again from its mentions."""
+"""The forest of a run of an earlier format, whose trees are kept and whose parts are made again from its mentions."""
 
 from functools import partial
 
@@ -8,25 +8,32 @@ import pyarrow as pa
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.prepared import prepare
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, part_columns, read_parts
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.rows import SUBTREES, keys_and_terms, with_pending
+from coref_spark.rounds.rows import SUBTREES, search_columns, with_pending
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
+from coref_spark.store.run import FORMAT_VERSION
 
 _MEMBERS = pa.schema([(name, pa.int64()) for name in ("id", "subtree", "part")])
-_REMADE = pa.schema([("id", pa.int64()), ("keys", pa.large_binary()), ("terms", pa.large_binary()), *PART_COLUMNS])
+_REMADE = pa.schema([SUBTREES.field(name) for name in ("id", "clash", "keys", "terms", *dict(PART_COLUMNS))])
+
+
+def is_migrated(stored: StoredRun) -> bool:
+    return bool(stored.run.manifest["format_version"] < FORMAT_VERSION)
 
 
 def forest_of(stored: StoredRun) -> Dataset:
     """The run's forest as SUBTREES, whatever its format."""
     forest = stored.table("forest")
-    if stored.run.manifest["format_version"] > 1:
+    if not is_migrated(stored):
         return forest
     job, constraints = stored.job(), Constraints.stored(stored.table("constraints"))
-    leaves = constrained_leaves(stored.engine, job, stored.table("mentions"), stored.statistics(), constraints)
+    prepared = prepare(stored.table("mentions"), job.reader)
+    leaves = constrained_leaves(stored.engine, job, prepared, stored.statistics(), constraints)
     leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
     leaves = leaves.join(forest.select("id", "nodes").map(_members, _MEMBERS), "id")
     remade = leaves.map_groups("subtree", partial(_summed, job), _REMADE)
@@ -47,5 +54,5 @@ def _summed(job: Job, table: pa.Table) -> pa.Table:
     starts = np.union1d(rows := run_starts(subtrees[order]), run_starts(numbers[order]))
     parts = sum_parts(read_parts(table, len(job.layout))[0], order, starts, job.layout.summary_limits())
     row_starts = np.searchsorted(starts, rows)
-    columns = keys_and_terms(job.layout, parts, row_starts) | part_columns(parts, row_starts)
+    columns = search_columns(job.layout, parts, row_starts) | part_columns(parts, row_starts)
     return pa.table({"id": subtrees[order[rows[:-1]]], **columns}, schema=_REMADE)

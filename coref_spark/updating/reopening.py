@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.names_around import document_keys
+from coref_spark.evidence.prepared import document_keys
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.tables.keyed import KEYS, distinct, keys_of, picked

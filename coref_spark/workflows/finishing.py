@@ -1,13 +1,12 @@
 """The last stage of `resolve` and of `update`: from the forest to the tables of a run."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine, Meter
 from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.identity.ids import carry_ids, count_changes
 from coref_spark.identity.lineage import LINEAGE, extend_lineage
@@ -24,18 +23,24 @@ from coref_spark.store import Draft
 @dataclass
 class Timings:
     seconds: dict[str, float] = field(default_factory=dict)
+    traffic: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @contextmanager
-    def of(self, stage: str) -> Iterator[None]:
-        started = time.perf_counter()
+    def of(self, stage: str, engine: Engine) -> Iterator[None]:
+        meter = Meter(engine)
         yield
-        self.seconds[stage] = round(self.seconds.get(stage, 0.0) + time.perf_counter() - started, 3)
+        self.traffic[stage] = meter.read()
+        self.seconds[stage] = self.traffic[stage].pop("seconds")
+
+    def described(self) -> dict[str, Any]:
+        return {"timings": self.seconds, "traffic": self.traffic}
 
 
 def write_tables(
     draft: Draft, engine: Engine, forest: Dataset, cut: int, constraints: Constraints, earlier: StoredRun | None
 ) -> dict[str, Any]:
     """Write all but `mentions` and `statistics`, with the ids of any earlier run. Returns entries for the manifest."""
+    forest = forest.write(draft.table("forest"), compress=False)
     nodes, lineage = select_entities(forest, cut), engine.distribute(LINEAGE.empty_table())
     written: dict[str, Any] = {}
     if earlier:
@@ -47,7 +52,6 @@ def write_tables(
     written["estimates"] = estimates(nodes)
     if earlier:
         written |= _write_moves(draft, engine, changes, earlier)
-    forest.write(draft.table("forest"), compress=False)
     lineage.write(draft.table("lineage"))
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
     counts = {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}

@@ -21,7 +21,7 @@ def link(
 ) -> RunFolder:
     """Write the run to `out`, or resume or return the same one that is there. `inputs` must lie outside it."""
     timings, known = Timings(), request.model.columns if request.model else ()
-    with timings.of("read"):
+    with timings.of("read", engine):
         mentions, settings, linkage = combine(engine, tables, request.settings, known)
     request = replace(request, settings=settings, constraints=qualified_pairs(linkage, request.constraints))
     return resolve(engine, mentions, request, out, overwrite, inputs, timings)

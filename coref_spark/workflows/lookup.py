@@ -10,11 +10,12 @@ from coref_spark.candidates.queries import FEWEST_COMPARED, nearest_subtrees
 from coref_spark.engines.dataset import Dataset, concatenated
 from coref_spark.errors import InputError
 from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.prepared import prepare
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, read_parts
+from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.leaves import make_leaves
-from coref_spark.rounds.redistribution import REACH
 from coref_spark.rounds.rows import SUBTREES, Subtrees
 from coref_spark.rounds.selection import SELECTING, select_nodes
 from coref_spark.rounds.stored import StoredRun
@@ -45,8 +46,8 @@ def look_up(stored: StoredRun, queries: Dataset, top: int) -> pa.Table:
     if top < 1:
         raise InputError(f"--top is {top}. Give 1 or more.")
     job, forest = stored.job(), forest_of(stored)
-    leaves = make_leaves(job, queries, stored.engine.share(stored.statistics())).map(partial(_with_keys, job), SUBTREES)
-    leaves = leaves.collect()
+    leaves = make_leaves(job, prepare(queries, job.reader), stored.engine.share(stored.statistics()))
+    leaves = leaves.map(partial(_with_keys, job), SUBTREES).collect()
     pairs = nearest_subtrees(forest, leaves, max(FEWEST_COMPARED, 2 * top)).sort_by("id")
     wanted = stored.engine.distribute(pa.table([pairs["id"].unique()], schema=KEYS))
     subtrees = picked(forest.select("id", *SELECTING, *_PARTS), wanted, "inner", lambda table: values(table["id"]))

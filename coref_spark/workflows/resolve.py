@@ -16,19 +16,20 @@ from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.given_tables import write_given
 from coref_spark.evidence.mapping import check_names
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import write_graph
 from coref_spark.graphs.weights import with_edge_weights, with_edges
+from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
-from coref_spark.rounds.stored import StoredRun, read_statistics, write_statistics
+from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
@@ -110,39 +111,25 @@ def build(
 ) -> dict[str, Any]:
     """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest."""
     mentions = mentions if request.model else without_noise(mentions, request.settings)
-    layout, resumed = lay_out(mentions.columns, request.settings.features), draft.resume(engine)
-    with timings.of("count"):
-        if resumed:
-            rows, described = engine.read_parquet(draft.table("mentions")), resumed[1]["statistics"]
-            statistics = read_statistics(engine.read_parquet(draft.table("statistics")), described)
-        else:
-            rows, reader = mentions.rows.write(draft.table("mentions")), Reader(layout, request.settings.input)
-            check_columns(engine, constraints, rows, reader)
-            statistics = count_corpus(rows, reader, mentions.count)
-            described = write_statistics(engine, statistics, draft.table("statistics"))
+    job = Job(lay_out(mentions.columns, request.settings.features), request.settings, {}, mentions.count, request.seed)
+    if resumed := draft.resume(engine):
+        rows, state = engine.read_parquet(draft.table("mentions")), resumed[1]
+    else:
+        rows = mentions.rows.write(draft.table("mentions"))
+        leaves, state = _start(draft, engine, job, rows, constraints, request.model is None, timings)
     graph, edges = write_graph(request.graph, rows, draft.table)
-    job = Job(layout, request.settings, {}, mentions.count, request.seed)
-    with timings.of("calibrate"):
-        start = resumed[0] if resumed else constrained_leaves(engine, job, rows, statistics, constraints)
-        if request.model:
-            job, measured = with_model(job, request.model), None
-        else:
-            start = start if resumed else start.cache()
-            measured = resumed[1]["calibration"] if resumed else asdict(calibrated(engine, job, statistics, start))
-            job = with_default(job, Calibration(**measured))
+    job = with_model(job, request.model) if request.model else with_default(job, Calibration(**state["calibration"]))
     job = with_edge_weights(job)
 
-    def keep(forest: Dataset, history: Sequence[Round], started: Round) -> Dataset:
-        state = {"statistics": described, "calibration": measured, "history": history, "started": started}
-        return draft.checkpoint(f"round-{started['number']}", forest, state)
+    def checkpoint(names: Sequence[str], history: Sequence[Round]) -> None:
+        draft.checkpoint(names, state | {"history": history})
 
-    with timings.of("rounds"):
-        rounds = Rounds(engine, job, keep, refresh=refresher(layout, edges, rows))
-        forest = rounds.resume(start, resumed[1]["history"], resumed[1]["started"]) if resumed else rounds.first(start)
-        del start  # in one process the leaves are held in memory
+    with timings.of("rounds", engine):
+        rounds = Rounds(engine, job, draft.hold, checkpoint, refresh=refresher(job.layout, edges, rows))
+        forest = rounds.resume(resumed[0], state["history"]) if resumed else rounds.first(leaves.pop())
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
-    with timings.of("write"):
-        written = write_tables(draft, engine, forest, cut, constraints, request.ids_from)
+    with timings.of("write", engine):
+        written = write_tables(draft, engine, forest.rows(), cut, constraints, request.ids_from)
     if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
         log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
     training = request.model.training if request.model else None
@@ -155,17 +142,33 @@ def build(
         "settings": deciding_settings(request.settings),
         "model": Model(job.weights, request.settings, mentions.columns, training, job.network).as_json(),
         "default_model": request.model is None,
-        "statistics": described,
-        "calibration": measured,
+        "statistics": state["statistics"],
+        "calibration": state["calibration"],
         "cut": cut,
         "history": {"generation": generation, "last_round": rounds.history[-1]["number"], "drift": 0},
         "rounds": rounds.history,
-        "timings": timings.seconds,
+        **timings.described(),
     }
 
 
-def _cut(rounds: Rounds, forest: Dataset, entities: int | None) -> tuple[Dataset, int]:
+def _start(
+    draft: Draft, engine: Engine, job: Job, rows: Dataset, constraints: Constraints, calibrating: bool, timings: Timings
+) -> tuple[list[Dataset], dict[str, Any]]:
+    """The leaves, and what was measured of them. They are in a list so that the first round can take and free them."""
+    with timings.of("count", engine):
+        check_columns(engine, constraints, rows, job.reader)
+        prepared = prepare(rows, job.reader).cache()
+        statistics = count_corpus(prepared, job.reader, job.mentions)
+        described = write_statistics(engine, statistics, draft.table("statistics"))
+    with timings.of("calibrate", engine):
+        leaves, measured = constrained_leaves(engine, job, prepared, statistics, constraints), None
+        if calibrating:
+            measured = asdict(calibrated(engine, job, statistics, leaves := leaves.cache()))
+    return [leaves], {"statistics": described, "calibration": measured}
+
+
+def _cut(rounds: Rounds, forest: Forest, entities: int | None) -> tuple[Forest, int]:
     if entities is None:
         return forest, cut_at_threshold(rounds.job)
     forest = rounds.force_down_to(forest, entities)
-    return forest, cut_at_count(forest, rounds.history[-1]["entities"], entities)
+    return forest, cut_at_count(forest.select("nodes"), rounds.history[-1]["entities"], entities)

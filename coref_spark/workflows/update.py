@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from coref_spark import __version__
 from coref_spark.constraints.amending import affected_keys, amend
 from coref_spark.constraints.components import check_columns
@@ -15,14 +13,12 @@ from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.fields import Layout
 from coref_spark.evidence.given_tables import read_given, table_name, write_given
 from coref_spark.evidence.mentions import understand_again
 from coref_spark.evidence.notation import check_comparable
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.sides import SIDES, Side
-from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
@@ -37,14 +33,14 @@ from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
-from coref_spark.settings.method import FeatureSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
 from coref_spark.tables.keyed import distinct, keys_of, picked
 from coref_spark.updating.columns import check_columns_of, misjudged
 from coref_spark.updating.delta import Delta, compare
-from coref_spark.updating.migration import forest_of
+from coref_spark.updating.migration import forest_of, is_migrated
+from coref_spark.updating.recounting import recounted
 from coref_spark.updating.removals import Removals, understand_removals
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
@@ -145,7 +141,7 @@ def _save(model: Model, file: str, overwrite: bool) -> None:
 
 
 def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings) -> Manifest:
-    with timings.of("compare"):
+    with timings.of("compare", stored.engine):
         delta = _compared(stored, request)
         before = Constraints.stored(stored.table("constraints"))
         removed = request.removals.keys if request.removals else None
@@ -165,7 +161,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         if stored.run.manifest["default_model"] and not stored.model.network:  # it began in format 1
             features = replace(request.settings.features, spelling=True)
             request = replace(request, settings=replace(request.settings, features=features))
-        with timings.of("read"):
+        with timings.of("read", stored.engine):
             mentions = _understood_again(stored, request, delta)
         delta = replace(delta, given=mentions.given)
         manifest = _refreshed(draft, stored, request, mentions, constraints, entities, timings)
@@ -173,7 +169,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
     else:
         manifest = _unchanged(draft, stored, delta) | write_graph(graph, delta.rows, draft.table)[0]
-    made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, "timings": timings.seconds}
+    made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, **timings.described()}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     described = stored.run.manifest.get("input", {}) | write_given(delta.given, draft.table)
     return manifest | made | done | {"input": described, "entities": entities}
@@ -246,7 +242,7 @@ def _refreshed(
 ) -> Manifest:
     model = None if stored.run.manifest["default_model"] else stored.model
     if request.learn:
-        with timings.of("learn"):
+        with timings.of("learn", stored.engine):
             model = taught_model(stored, mentions, request.settings, constraints, request.seed) or model
     whole = Request(request.settings, model, request.seed, entities, ids_from=stored, graph=request.graph)
     return build(draft, stored.engine, mentions, whole, constraints, timings)
@@ -262,18 +258,19 @@ def _repaired(
 ) -> Manifest:
     engine, job = stored.engine, replace(stored.job(), settings=request.settings, seed=request.seed)
     reader, (before, after) = Reader(job.layout, request.settings.input), constraints
-    with timings.of("count"):
+    with timings.of("count", stored.engine):
         rows = _write_mentions(draft, stored, delta)
         graph, edges = write_graph(request.graph, rows, draft.table)
         check_columns(engine, after, rows, reader)
-        statistics = _with_names_of(delta.arriving, reader, stored.statistics())
+        statistics = recounted(stored, reader, delta, rows)
         write_statistics(engine, statistics, draft.table("statistics"))
-    with timings.of("rounds"):
+    with timings.of("rounds", stored.engine):
         settled, loose = reopen(engine, reader, forest_of(stored), delta, affected_keys(before, after))
-        leaves = constrained_leaves(engine, job, loose, statistics, after, rows_around(reader, rows, loose))
+        around = rows_around(reader, rows, loose)
+        leaves = constrained_leaves(engine, job, prepare(loose, reader), statistics, after, around)
         number, refresh = stored.history["last_round"] + 1, refresher(job.layout, edges, rows)
         forest, rounds = repair(engine, job, leaves, loose, settled, number, refresh)
-    with timings.of("write"):
+    with timings.of("write", stored.engine):
         written = write_tables(draft, engine, forest, stored.run.manifest["cut"], after, stored)
     history = {
         "generation": stored.history["generation"] + 1,
@@ -284,7 +281,7 @@ def _repaired(
 
 
 def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
-    remade = {"forest"} if stored.run.manifest["format_version"] == 1 else set()
+    remade = {"forest", "statistics"} if is_migrated(stored) else set()
     own = ["mentions", *map(table_name, delta.given)]
     _write_mentions(draft, stored, delta)
     for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade, *own}:
@@ -293,6 +290,8 @@ def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))
     if remade:
         forest_of(stored).write(draft.table("forest"), compress=False)
+        statistics = recounted(stored, stored.job().reader, delta, stored.table("mentions"))
+        write_statistics(stored.engine, statistics, draft.table("statistics"))
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
     estimates = stored.run.manifest.get("estimates")
     return stored.inheritance() | {"rounds": [], "estimates": estimates, "changes": count_changes(changes)}
@@ -306,14 +305,3 @@ def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:
     else:
         delta.rows.write(draft.table("mentions"))
     return stored.engine.read_parquet(draft.table("mentions"))
-
-
-def _with_names_of(rows: Dataset, reader: Reader, frozen: Statistics) -> Statistics:
-    """No name is rarer than it is among these rows, or a new one that hundreds bear would pass for unique.
-
-    Terms stay as they are: a token's id says whether its term was counted twice, and stored tokens must go on matching.
-    """
-    plain = FeatureSettings(hash_bits=reader.layout.settings.hash_bits)
-    names_alone = Reader(Layout(reader.layout.fields[:1], plain), reader.settings)
-    found = count_corpus(rows.select("name"), names_alone, frozen.mentions)
-    return replace(frozen, names=np.maximum(frozen.names, found.names))

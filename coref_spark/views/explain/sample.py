@@ -10,7 +10,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.evidence.fields import UNBOUNDED
-from coref_spark.evidence.names_around import document_keys
+from coref_spark.evidence.prepared import document_keys, prepare
 from coref_spark.graphs.refreshing import with_stored_edges
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import values
@@ -43,7 +43,7 @@ class ExplainedRows:
             around = mentions.select("mention_id", "name", "doc_id")
             around = around.map(partial(_in_documents, job, np.unique(_documents(job, rows))), around.schema)
         statistics = stored.engine.share(stored.statistics())
-        leaves = make_leaves(job, stored.engine.distribute(rows), statistics, around=around)
+        leaves = make_leaves(job, prepare(stored.engine.distribute(rows), job.reader), statistics, around=around)
         leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
         found = leaves.map(partial(_wanted, keys), leaves.schema).collect()
         parts = read_parts(found.take(positions(values(found["id"]), keys)), len(job.layout))[0]
@@ -51,7 +51,7 @@ class ExplainedRows:
 
     @property
     def reader(self) -> Reader:
-        return Reader(self.job.layout, self.job.settings.input)
+        return self.job.reader
 
     def sums(self, groups: list[np.ndarray], sizes: list[int] | None = None, whole: bool = False) -> Parts:
         """A part for each group of rows, scaled up if the group stands for a larger size.
@@ -78,7 +78,7 @@ def _scaled(parts: Parts, factors: np.ndarray) -> Parts:
 
 
 def _documents(job: Job, table: pa.Table) -> np.ndarray:
-    batch = Batch(Reader(job.layout, job.settings.input), table)
+    batch = Batch(job.reader, table)
     return document_keys(batch, job.layout.fields[job.layout.find("neighbours")])
 
 

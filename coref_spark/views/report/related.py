@@ -5,7 +5,7 @@ import numpy as np
 from coref_spark.evidence.channels import AKIN, CONFLICT
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.buffers import Packed, packed
-from coref_spark.rounds.redistribution import REACH
+from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.rows import terms_of
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.scoring.rules import FORBIDDEN

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.evidence.bags import mention_parts
-from coref_spark.evidence.batch import Batch, Reader
+from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.channels import RELATIONS
 from coref_spark.evidence.names.parsing import parse_names
 from coref_spark.evidence.spellings import parse_values
@@ -50,7 +50,7 @@ def _worth_of_names(job: Job, constant: float) -> list[tuple[str, float]]:
     """What each relation adds for two mentions that have nothing but rare names."""
     table, counts = pa.table({"name": [name for pair in _EXAMPLES for name in pair]}), np.ones(1, np.int32)
     unseen = Statistics(counts, counts, 1, namesakes=0.0, inflection=0.0, unseen=1.0, vectors={})
-    parts = mention_parts(Batch(Reader(job.layout, job.settings.input), table), unseen, {})
+    parts = mention_parts(Batch(job.reader, table), unseen, {})
     found = compare_parts(parts, np.arange(0, len(table), 2), np.arange(1, len(table), 2), job.scorer())
     relations = found.dots[:, : len(RELATIONS)].argmax(axis=1)
     worth = dict(sorted(zip(relations.tolist(), (found.scores - constant).tolist(), strict=True)))
