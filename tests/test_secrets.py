@@ -11,6 +11,7 @@ from coref_nightly.options import Options
 from coref_spark import uris
 from coref_spark.cli import main
 from coref_spark.errors import redacted
+from coref_spark.tables.files import list_files
 from tests.test_cluster import s3  # noqa: F401
 
 PASSWORDS = ["hunter2", "hun/ter2", "hun?ter2", "hun?a=ter2", "12/hunter2", "hun@ter2", "hun#t:e*r2", "hun%2Fter2"]
@@ -54,7 +55,7 @@ def test_an_at_sign_in_the_path_is_no_part_of_the_password():
     assert uris.escaped("s3://key:a/b@bucket/c@d.csv") == "s3://key:a%2Fb@bucket/c@d.csv"
 
 
-@pytest.mark.parametrize("password", ["hunter2", "hun/ter2", "hun?ter2"])
+@pytest.mark.parametrize("password", ["hunter2", "hun/ter2", "hun?ter2", "hun/t?er2"])
 @pytest.mark.parametrize(
     "command",
     [
@@ -105,6 +106,11 @@ def test_such_a_password_works_and_is_neither_shown_nor_stored(s3, tmp_path, cap
     assert main(["train", str(source), "--config", str(config), "--out", at("people.csv")]) == 2
     printed = "".join(capsys.readouterr())
     assert "s3://bucket/people.csv exists" in printed and not holds_password(printed)
+    cs.export(at("run"), at("folder/a.csv"))
+    assert [file.label for file in list_files(at("folder"))] == ["s3://bucket/folder/a.csv"]
+    cs.report(at("run"), at("report.html"))
+    with pytest.warns(cs.CorefWarning, match="written to s3://bucket/rejects-right.csv"):
+        cs.link(at("folder/*.csv"), source, config=config)
 
 
 @pytest.mark.parametrize("home", ["s3://key:hun/ter2@bucket/home", "abfs://files@account/home?sv=1&sig=hunter2"])

@@ -18,6 +18,7 @@ from coref_spark.tables.headers import STANDARD, find_header, mapped_parts
 from coref_spark.tables.keyed import KEYS, distinct
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
+from coref_spark.uris import escaped
 
 Source = str | Dataset
 """A path, or the rows of a DataFrame."""
@@ -27,8 +28,9 @@ def open_side(
     engine: Engine, source: Source, side: Side, settings: InputSettings, labels: bool = False, origin: str = ""
 ) -> Traced:
     if side == "right" and settings.rejects:
-        stem, dot, extension = settings.rejects.rpartition(".")
-        settings = replace(settings, rejects=f"{stem}-right{dot}{extension}")
+        place, mark, options = escaped(settings.rejects).partition("?")
+        stem, dot, extension = place.rpartition(".")
+        settings = replace(settings, rejects=f"{stem}-right{dot}{extension}{mark}{options}")
     if isinstance(source, str):
         return open_table(engine, source, settings, (), STANDARD, labels)
     return adopt(source, settings, (), STANDARD, origin or f"the {side} DataFrame", labels)

@@ -17,7 +17,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.store.folder import Location
 from coref_spark.store.run import MANIFEST, TABLES, UNFINISHED, is_run
 from coref_spark.tables.limits import check_unpacked
-from coref_spark.uris import is_uri, locate, shown, slashed
+from coref_spark.uris import escaped, is_uri, locate, shown, slashed
 
 log = logging.getLogger(__name__)
 BLOCK_BYTES = 4 << 20
@@ -98,7 +98,7 @@ def list_files(source: str) -> list[File]:
 
 def find_files(source: str, hidden: tuple[str, ...] = NOT_DATA) -> dict[str, File]:
     """The files by path from the folder or the first wildcard. Names with a `hidden` prefix are left out."""
-    remote = is_uri(source)
+    source, remote = escaped(source), is_uri(source)
     location, mark, query = source.partition("?") if remote and re.search(r"\?\w+=", source) else (source, "", "")
     location = location if remote else slashed(location)
     wild = _WILD.search(location)

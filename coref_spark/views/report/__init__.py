@@ -38,7 +38,7 @@ _LIST_SHARE = 1 / 20
 
 def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -> None:
     """Write the page to `out`, replacing what is there only when it is whole."""
-    if not out.partition("?")[0].lower().endswith((".html", ".htm")):
+    if not shown(out).lower().endswith((".html", ".htm")):
         raise InputError(f"{shown(out)}: a report is a web page. End the name with .html.")
     run.check_outside(out)
     write_atomically(out, render(gather(engine, run, gold)))
