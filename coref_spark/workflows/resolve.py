@@ -17,6 +17,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Mentions
+from coref_spark.evidence.derived import with_revisions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.given_tables import write_given
 from coref_spark.evidence.mapping import check_names
@@ -132,6 +133,7 @@ def build(
         written = write_tables(draft, engine, forest.rows(), cut, constraints, request.ids_from)
     if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
         log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
+    pinned = with_revisions(request.settings, statistics.vectors)
     training = request.model.training if request.model else None
     generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
     return written | {
@@ -140,7 +142,7 @@ def build(
         "engine": engine.name,
         "seed": request.seed,
         "settings": deciding_settings(request.settings),
-        "model": Model(job.weights, request.settings, mentions.columns, training, job.network).as_json(),
+        "model": Model(job.weights, pinned, mentions.columns, training, job.network).as_json(),
         "default_model": request.model is None,
         "statistics": state["statistics"],
         "calibration": state["calibration"],

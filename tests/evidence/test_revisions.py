@@ -48,7 +48,11 @@ def hub(tmp_path, monkeypatch):
 def test_later_commands_take_the_run_s_commit_after_main_has_moved(hub):
     run = cs.resolve(ROWS, config=config("auto"))
     hub.move()
-    cs.lookup(cs.update(run, BATCH, config=REPAIR), "ada")
+    for how in (REPAIR, REFRESH, REFRESH):
+        run = cs.update(run, pa.table({"name": [f"ada {len(run.assignments)}"]}), config=how)
+        assert revisions(run.manifest["model"]) == {embeddings.ENGLISH: "first"}
+        assert run.manifest["update"]["refreshed"] == (how is REFRESH)
+        cs.lookup(run, "ada")
     assert hub.fetched == {"first"}
     cs.resolve(ROWS, config=config("auto"))
     assert hub.fetched == {"first", "second"}
