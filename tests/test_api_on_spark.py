@@ -79,7 +79,8 @@ def test_a_session_that_refuses_to_persist_gives_the_same_run(frame, serverless,
 
 
 def test_a_scratch_folder_serves_from_the_start_and_is_left_empty(spark, frame, serverless, tmp_path):
-    assert not SparkEngine(spark).can_cache
+    with pytest.raises(cs.InputError, match=r"Set spark\.scratch"):
+        cs.train(frame)
     engine = SparkEngine(spark, SparkSettings(scratch=str(tmp_path)))
     cached = engine.from_frame(frame).cache()
     assert engine.can_cache and cached.count() == len(FEW) and list(tmp_path.glob("*/*/*"))

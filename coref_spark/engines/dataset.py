@@ -106,6 +106,10 @@ class Engine(Protocol):
 
     def share(self, value: T) -> Shared[T]: ...
 
+    @property
+    def can_cache(self) -> bool:
+        """If not, cached rows are computed again at each use until `use_scratch` is called."""
+
     def use_scratch(self, uri: str) -> None:
         """Name a folder, reachable by every worker, where cached datasets may be kept."""
 

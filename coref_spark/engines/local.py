@@ -35,6 +35,8 @@ class Broadcast(Generic[T]):
 
 
 class LocalEngine:
+    can_cache = True
+
     def __init__(self, threads: int | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = threads or cores or 1

@@ -66,6 +66,11 @@ def train_model(
     start: Model | None = None,
 ) -> Model:
     """Fine-tune `start`, or else the default model as it applies to these mentions."""
+    if not engine.can_cache:
+        raise InputError(
+            "Training passes over the rows many times, and this Spark session refuses to cache them. "
+            "Set spark.scratch to a folder that every executor reaches, such as one under /Volumes."
+        )
     mentions = mentions if start else without_noise(mentions, settings)
     fitted = fit_embeddings(mentions.rows, labelled_reader(mentions, settings), mentions.count)
     settings = with_revisions(settings, fitted)
