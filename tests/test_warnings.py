@@ -49,3 +49,18 @@ def test_the_command_shows_it_once_and_python_s_come_back_afterwards(tmp_path, c
     assert capsys.readouterr().err.count("count once: 1") == 1 and not recwarn
     log.warning("Odd rows.")
     assert recwarn.pop(cs.CorefWarning)
+
+
+@pytest.mark.spark
+def test_a_warning_on_an_executor_reaches_the_driver_once(spark_engine):
+    def warn(table):
+        logging.getLogger("coref_spark.tables").warning("Odd rows.")
+        return table
+
+    if spark_engine.name.endswith("Connect"):
+        pytest.skip("Spark Connect has no accumulators")
+    rows = spark_engine.distribute(REPEATED, 1)
+    with pytest.warns(cs.CorefWarning, match="Odd rows") as caught:
+        rows.map(warn, rows.schema).cache()
+        rows.map(warn, rows.schema).collect()
+    assert [each.category for each in caught].count(cs.CorefWarning) == 1

@@ -1,10 +1,13 @@
 """The executors behind a session, classic or Connect: how work is cut up for them, and running it there."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Any
 
+from pyspark.accumulators import AddingAccumulatorParam
 from pyspark.sql import DataFrame, Row, SparkSession
 
 from coref_spark.engines.spark_errors import raising_failures
@@ -12,6 +15,7 @@ from coref_spark.engines.spark_kernels import send_kernels
 from coref_spark.engines.spark_waiting import NO_REMOTE_TASK, lack_of_executors, saying_why
 from coref_spark.settings.spark import SparkSettings
 
+log = logging.getLogger(__name__)
 ADDRESSES_TRIED = 32
 """This many are tried per partition. The chance that none leads to a given partition is exp(-ADDRESSES_TRIED)."""
 
@@ -26,6 +30,9 @@ class Cluster:
         self.meters = [self.context.accumulator(0) for _ in range(2)] if self.context else []
         """They count shuffled rows and bytes. Spark Connect has no accumulators."""
         self.stored_bytes = 0
+        self.warned: Any = self.context.accumulator((), AddingAccumulatorParam(())) if self.context else None  # type: ignore[type-var]
+        """Gathers the warnings of tasks. Each is told once, though lazy rows are computed many times."""
+        self._told: set[str] = set()
         self.is_on_one_machine = self.context is not None and str(self.context.master).startswith("local")
         self._addresses: dict[int, list[int]] = {}
         if self.context and not self.is_on_one_machine:
@@ -61,6 +68,9 @@ class Cluster:
         """Wrap whatever starts a job, to explain its failures and any long wait for executors."""
         with raising_failures(), saying_why(lambda: lack_of_executors(self.context) if self.context else None):
             yield
+        for message in sorted(set(self.warned.value if self.warned else ()) - self._told):
+            self._told.add(message)
+            log.warning("%s", message)
 
     def collected(self, frame: DataFrame) -> list[Row]:
         """Collect the rows and delete their shuffle files, which Spark would keep until a garbage collection."""

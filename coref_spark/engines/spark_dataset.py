@@ -179,7 +179,7 @@ class SparkDataset:
                 count = max(1, min(len(source.loads), self.cluster.partitions(size)))
                 steps = (partial(tasks.load, source.loads, source.schema, count), *steps)
                 source = self.cluster.session.range(0, count, 1, count)
-            frames.append(source.mapInArrow(partial(tasks.run, (*steps, last)), schema))
+            frames.append(source.mapInArrow(partial(tasks.run, (*steps, last), self.cluster.warned), schema))
         return reduce(lambda first, second: first.union(second), frames)
 
     @property

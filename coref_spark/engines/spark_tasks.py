@@ -4,10 +4,12 @@ import gc
 import os
 import sys
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +22,7 @@ from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.serialising import deserialised
 from coref_spark.engines.spark_errors import marking_failures
 from coref_spark.engines.spark_kernels import receive_kernels
-from coref_spark.errors import CorefError
+from coref_spark.errors import CorefError, CorefWarning
 from coref_spark.uris import locate, move_file, shown
 
 Tables = Iterator[pa.Table]
@@ -38,17 +40,29 @@ WRITTEN = pa.schema([("name", pa.large_string()), ("rows", pa.int64())])
 UNSHARED = "Spark's executors cannot reach {}. Put it on a shared file system, or at a URI such as s3:// or hdfs://."
 
 
-def run(steps: Sequence[Step], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def run(steps: Sequence[Step], warned: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The function that `mapInArrow` is given."""
     receive_kernels()
     _freeze_imports(len(sys.modules))
-    with marking_failures():
+    with marking_failures(), _sending_warnings(warned) if warned else nullcontext():
         tables: Tables = (pa.Table.from_batches([batch]) for batch in batches)
         for step in steps:
             tables = step(filter(len, tables))
         for table in filter(len, tables):
             # The JVM holds each batch outside its heap, where a small container has little room.
             yield from table.to_batches(max(1, len(table) * TRANSIT_BYTES // (table.nbytes + 1)))
+
+
+@contextmanager
+def _sending_warnings(accumulator: Any) -> Iterator[None]:
+    """Ours go to the driver, since nobody reads an executor's log while all goes well."""
+    with warnings.catch_warnings(record=True, action="always", category=CorefWarning) as caught:
+        yield
+    for each in caught:
+        if each.category is CorefWarning:
+            accumulator.add((str(each.message),))
+        else:
+            warnings.showwarning(each.message, each.category, each.filename, each.lineno)
 
 
 @cache
