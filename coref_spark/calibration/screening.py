@@ -36,7 +36,8 @@ _PAIRS = pa.schema([("pivot", pa.int64()), ("agreement", pa.large_binary())])
 
 def without_noise(mentions: Mentions, settings: Settings) -> Mentions:
     """A column whose kind the user gave is never dropped."""
-    used = [c for c in mentions.columns if c.kind in ("name", "context") or KINDS[c.kind].bag not in (None, "vector")]
+    ranked = sorted(mentions.columns, key=lambda column: column.rank)
+    used = [c for c in ranked if c.kind in ("name", "context") or KINDS[c.kind].bag not in (None, "vector")]
     given = {find_header(header, [column.name for column in used], mentions.origin) for header in settings.input.kinds}
     doubted = [column for column in used if column.name not in (*STANDARD, *given)]
     if len(doubted) <= WIDE or not settings.features.spelling:

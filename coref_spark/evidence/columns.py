@@ -30,6 +30,8 @@ class Column:
     """
     parts: tuple[str, ...] = ()
     """The columns that it is composed of, if the input has no such column. Its cells are in the rows all the same."""
+    rank: int = 0
+    """Orders the columns, and tells their counts apart, by their cells and not their headers. Standard ones have 0."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "parts", tuple(self.parts))  # JSON gives a list

@@ -69,12 +69,17 @@ def fit_embeddings(rows: Dataset, reader: Reader, mentions: int) -> Fitted:
     }
 
 
-def with_revisions(settings: Settings, fitted: Fitted) -> Settings:
-    """The settings that a run or a model keeps, so that a refresh or another run takes the same encoders."""
-    vectors = settings.features.vectors
+def revisions(settings: Settings, fitted: Fitted) -> dict[str, str]:
+    """The revision of each encoder that was used."""
     fields = [key.removesuffix("/revision") for key in fitted if key.endswith("/revision")]
-    used = dict(_encoder_of(field, vectors.embedding_model, fitted) for field in fields)
-    vectors = replace(vectors, embedding_revisions=vectors.embedding_revisions | used)
+    return dict(_encoder_of(field, settings.features.vectors.embedding_model, fitted) for field in fields)
+
+
+def with_revisions(settings: Settings, used: dict[str, str]) -> Settings:
+    """The settings that a run or a model keeps, so that a refresh or another run takes the same encoders."""
+    vectors = replace(
+        settings.features.vectors, embedding_revisions=settings.features.vectors.embedding_revisions | used
+    )
     return replace(settings, features=replace(settings.features, vectors=vectors))
 
 

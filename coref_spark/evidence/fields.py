@@ -124,7 +124,7 @@ class Layout:
 
 
 def lay_out(columns: tuple[Column, ...], settings: FeatureSettings, labelled: bool = False) -> Layout:
-    by_name = {column.name: column for column in sorted(columns, key=lambda column: column.name)}
+    by_name = {column.name: column for column in sorted(columns, key=lambda column: (column.rank, column.name))}
     if missing := [name for name in (*settings.distinct, *settings.agree) if name not in by_name]:
         raise InputError(
             f"features.distinct or features.agree names the column {missing[0]!r}, which the input lacks. "

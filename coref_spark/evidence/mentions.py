@@ -18,6 +18,7 @@ from coref_spark.evidence.mention_ids import identify, ids_of
 from coref_spark.evidence.notation import respelled, settle, with_notation
 from coref_spark.evidence.samples import Sample, draw
 from coref_spark.evidence.understanding import Understanding, find_columns
+from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
 from coref_spark.tables.portable import TEXT
@@ -102,7 +103,7 @@ def understood(
             if KINDS[column.kind].notation and rows.schema.field(name).type != TEXT:
                 column = with_notation(column, samples[name].cells, settings, origin)
             found.columns[name] = measures(column, samples[name])
-    columns = tuple(sorted(found.columns.values(), key=_order))
+    columns = tuple(sorted(_ranked(found.columns, samples, known), key=_order))
     log.info("Read %s from %s. Columns: %s.", counted(count, "mention"), origin, _described(columns, found.reasons))
     headers = {name: header for name, header in found.table.provenance.headers.items() if name in found.table.names}
     mentions = Mentions(rows, columns, count, digest, origin, {"headers": headers}, {"": given})
@@ -135,6 +136,19 @@ def _warn_of_unreadable(column: Column, sample: Sample, origin: str) -> None:
         log.warning(
             '%s: cells of "%s" such as "%s" are no %s, and no evidence.', origin, column.name, example, column.kind
         )
+
+
+def _ranked(columns: Mapping[str, Column], samples: Mapping[str, Sample], known: Sequence[Column]) -> list[Column]:
+    """A known column keeps its rank. New ones follow, in the order of their kinds and a hash of their samples."""
+
+    def content(name: str) -> tuple[str, int]:
+        drawn = [samples[part].cells for part in columns[name].parts or (name,) if part in samples]
+        return columns[name].kind, sum(int(hash_strings(cells).sum()) for cells in drawn)
+
+    ranks = {column.name: column.rank for column in known}
+    new = sorted((name for name in columns if name not in (*STANDARD, *ranks)), key=content)
+    ranks |= {name: rank for rank, name in enumerate(new, max(ranks.values(), default=0) + 1)}
+    return [replace(column, rank=ranks.get(name, 0)) for name, column in columns.items()]
 
 
 def _order(column: Column) -> tuple[int, str, str]:

@@ -73,6 +73,9 @@ class Statistics:
 
 
 def salt(field: Field) -> int:
+    """What moves a field's terms to slots of their own. It knows a column by its rank, if it has one."""
+    if field.column and field.column.rank and not field.kind.startswith("row_"):
+        return zlib.crc32(f"{field.column.rank}{field.vocabulary.removeprefix(field.column.name)}".encode())
     return zlib.crc32(field.vocabulary.encode())
 
 

@@ -48,7 +48,7 @@ class Summaries(NamedTuple):
     """Entities, each summed into one part, with an index of their ids."""
 
     parts: Parts
-    index: np.ndarray
+    slots: np.ndarray
 
 
 def summaries_of(job: Job, forest: Forest, pairs: Dataset) -> Dataset:
@@ -64,7 +64,7 @@ def open_summaries(job: Job, table: pa.Table) -> Summaries:
 def open_stars(job: Job, summaries: Summaries, left: np.ndarray, right: np.ndarray, by_terms: np.ndarray) -> Stars:
     """Two entities that only a key brought together must have akin names, unless the model knows nothing of names."""
     any_name = by_terms | (job.bonus > 0 or not job.scorer().shape.binary)
-    return stars_of(find_rows(summaries.index, left), find_rows(summaries.index, right), any_name)
+    return stars_of(find_rows(summaries.slots, left), find_rows(summaries.slots, right), any_name)
 
 
 def choose_partners(job: Job, number: int, pairs: Dataset, summaries: Dataset) -> Dataset:
@@ -98,7 +98,7 @@ def _offers(job: Job, number: int, summaries: Summaries, table: pa.Table) -> pa.
     left, right, by_terms = distinct_pairs(table)
     found = score_stars(summaries.parts, open_stars(job, summaries, left, right, by_terms), job.scorer())
     ids, partners = np.append(left, right), np.append(right, left)
-    sizes = summaries.parts.bags["count"][find_rows(summaries.index, ids), 0].reshape(2, -1)
+    sizes = summaries.parts.bags["count"][find_rows(summaries.slots, ids), 0].reshape(2, -1)
     scores = found["model"] + found["rules"]
     uniform = ((job.seeds(left ^ right, number) & (1 << 52) - 1) + 0.5) / (1 << 52)
     drawn = scores - job.settings.chain.final_temperature * np.log(-np.log(uniform))

@@ -116,7 +116,7 @@ class Rounds:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
         sampled = self.watch_units(number, routed).map_groups("unit", partial(self.sample, job, number), OUTCOMES)
         forest = forest.adding(name := f"{SAMPLED}-{number}", self.hold(name, sampled))
-        done = {"number": number, "bonus": job.bonus} | _work(forest, number)
+        done: Round = {"number": number, "bonus": job.bonus} | _work(forest, number)
         self.history.append(done | meter.read())
         self.checkpoint(list(forest.pieces), self.history)
         entities, moved = counted(done["entities"], "entity", "entities"), counted(done["moved"], "mention")

@@ -70,8 +70,8 @@ def score_stars(parts: Parts, stars: Stars, scorer: Scorer) -> np.ndarray:
     """A SCORE for each pair."""
     gram = new_gram(parts, stars.members, stars.starts, scorer.shape.channels)
     scores, scratch = np.zeros(len(stars.members) - len(stars.starts) + 1, SCORE), np.empty((2, RAYS + 1), np.int64)
-    for score in scores:
-        score.model = -np.inf
+    for pair in range(len(scores)):
+        scores[pair].model = -np.inf
     for star in range(len(stars.starts) - 1):
         for place in scratch[1, 1 : 1 + fill_star(gram, parts, stars, star, scratch)]:
             score, dots = scores[stars.starts[star] - star + place - 1], gram.dots[cell(place, 0)]

@@ -17,7 +17,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.derived import with_revisions
+from coref_spark.evidence.derived import revisions, with_revisions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.given_tables import write_given
 from coref_spark.evidence.mapping import check_names
@@ -116,7 +116,8 @@ def build(
     if resumed := draft.resume(engine):
         rows, state = engine.read_parquet(draft.table("mentions")), resumed[1]
     else:
-        rows = mentions.rows.write(draft.table("mentions"))
+        with timings.of("store", engine):
+            rows = mentions.rows.write(draft.table("mentions"))
         leaves, state = _start(draft, engine, job, rows, constraints, request.model is None, timings)
     graph, edges = write_graph(request.graph, rows, draft.table)
     job = with_model(job, request.model) if request.model else with_default(job, Calibration(**state["calibration"]))
@@ -133,7 +134,7 @@ def build(
         written = write_tables(draft, engine, forest.rows(), cut, constraints, request.ids_from)
     if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
         log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
-    pinned = with_revisions(request.settings, statistics.vectors)
+    pinned = with_revisions(request.settings, state["revisions"])
     training = request.model.training if request.model else None
     generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
     return written | {
@@ -166,7 +167,11 @@ def _start(
         leaves, measured = constrained_leaves(engine, job, prepared, statistics, constraints), None
         if calibrating:
             measured = asdict(calibrated(engine, job, statistics, leaves := leaves.cache()))
-    return [leaves], {"statistics": described, "calibration": measured}
+    return [leaves], {
+        "statistics": described,
+        "calibration": measured,
+        "revisions": revisions(job.settings, statistics.vectors),
+    }
 
 
 def _cut(rounds: Rounds, forest: Forest, entities: int | None) -> tuple[Forest, int]:

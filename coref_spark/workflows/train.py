@@ -13,7 +13,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.derived import fit_embeddings, with_revisions
+from coref_spark.evidence.derived import fit_embeddings, revisions, with_revisions
 from coref_spark.learning.held_out import folds_to_hold_out, tune_on_held_out
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.passes import fit_weights, parameters_of, with_parameters
@@ -73,7 +73,7 @@ def train_model(
         )
     mentions = mentions if start else without_noise(mentions, settings)
     fitted = fit_embeddings(mentions.rows, labelled_reader(mentions, settings), mentions.count)
-    settings = with_revisions(settings, fitted)
+    settings = with_revisions(settings, revisions(settings, fitted))
     known = hard_pairs(engine, mentions, constraints) if constraints else None
     paired = [prepare_pairs(engine, mentions, known, settings, seed, start)] if known else []
     if known and not has_labels(mentions, settings):

@@ -257,7 +257,7 @@ def _repaired(
     timings: Timings,
 ) -> Manifest:
     engine, job = stored.engine, replace(stored.job(), settings=request.settings, seed=request.seed)
-    reader, (before, after) = Reader(job.layout, request.settings.input), constraints
+    reader, (before, after) = job.reader, constraints
     with timings.of("count", stored.engine):
         rows = _write_mentions(draft, stored, delta)
         graph, edges = write_graph(request.graph, rows, draft.table)
