@@ -120,7 +120,7 @@ def _find_hubs(run: np.ndarray, hubs: np.ndarray, standings: np.ndarray) -> int:
         standings[place] = -np.inf
     for at in range(len(run)):
         keep_best(hubs, standings, at, run[at].standing - 256.0 * (run[at].role & IS_PASSIVE))
-    return len(hubs)
+    return min(len(hubs), len(run))
 
 
 @inner
