@@ -38,7 +38,10 @@ def make_fixtures(folder: Path, scratch: Path) -> None:
     run("resolve", first, "--model", folder / "model.json", "--out", scratch / "run")
     assigned = pq.read_table(scratch / "run" / "assignments").sort_by("mention_id")
     csv.write_csv(assigned.filter(pc.equal(assigned["entity_id"], assigned["entity_id"][-1])), removals)
-    run("update", scratch / "run", later, "--constraints", constraints, "--remove", removals, "--out", folder / "run")
+    (refresh := scratch / "refresh.toml").write_text("update.refresh_after = 0")
+    run("update", scratch / "run", "--remove", removals, "--config", refresh, "--out", scratch / "fewer")
+    refresh.write_text("update.refresh_after = 0.25")
+    run("update", scratch / "fewer", later, "--constraints", constraints, "--config", refresh, "--out", folder / "run")
 
 
 if __name__ == "__main__":

@@ -105,9 +105,9 @@ class Layout:
         """The first field of a kind, or -1."""
         return next((index for index, field in enumerate(self.fields) if field.kind == kind), -1)
 
-    def only(self, kind: str) -> "Layout":
-        """For reading no more than the names and the fields of one kind."""
-        kept = tuple(field for field in self.fields if field.kind in ("names", kind, "apart"))
+    def only(self, *kinds: str) -> "Layout":
+        """For reading no more than the names and the fields of these kinds."""
+        kept = tuple(field for field in self.fields if field.kind in ("names", *kinds, "apart"))
         return Layout(kept, FeatureSettings(hash_bits=self.settings.hash_bits))
 
     def limit(self, field: Field) -> int:

@@ -87,7 +87,6 @@ def count_corpus(prepared: Dataset, reader: Reader, mentions: int) -> Statistics
 
 
 def tally_terms(prepared: Dataset, reader: Reader, size: int) -> np.ndarray:
-    """These counts add up over the rows, so those of a row can be taken out again."""
     return prepared.sum(partial(_tally_terms, reader), size, np.int32)
 
 

@@ -40,7 +40,7 @@ from coref_spark.tables.keyed import distinct, keys_of, picked
 from coref_spark.updating.columns import check_columns_of, misjudged
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.migration import forest_of, is_migrated
-from coref_spark.updating.recounting import recounted
+from coref_spark.updating.recounting import bounded_by, with_names_of
 from coref_spark.updating.removals import Removals, understand_removals
 from coref_spark.updating.reopening import reopen, rows_around
 from coref_spark.updating.repair import repair
@@ -262,7 +262,8 @@ def _repaired(
         rows = _write_mentions(draft, stored, delta)
         graph, edges = write_graph(request.graph, rows, draft.table)
         check_columns(engine, after, rows, reader)
-        statistics = recounted(stored, reader, delta, rows)
+        statistics = with_names_of(delta.arriving, reader, stored.statistics())
+        statistics = bounded_by(rows, reader, statistics) if delta.counts["removed"] else statistics
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds", stored.engine):
         settled, loose = reopen(engine, reader, forest_of(stored), delta, affected_keys(before, after))
@@ -281,7 +282,7 @@ def _repaired(
 
 
 def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
-    remade = {"forest", "statistics"} if is_migrated(stored) else set()
+    remade = {"forest"} if is_migrated(stored) else set()
     own = ["mentions", *map(table_name, delta.given)]
     _write_mentions(draft, stored, delta)
     for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade, *own}:
@@ -290,8 +291,6 @@ def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))
     if remade:
         forest_of(stored).write(draft.table("forest"), compress=False)
-        statistics = recounted(stored, stored.job().reader, delta, stored.table("mentions"))
-        write_statistics(stored.engine, statistics, draft.table("statistics"))
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
     estimates = stored.run.manifest.get("estimates")
     return stored.inheritance() | {"rounds": [], "estimates": estimates, "changes": count_changes(changes)}
