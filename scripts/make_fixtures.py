@@ -27,11 +27,11 @@ def run(*arguments: object) -> None:
 
 
 def make_fixtures(folder: Path, scratch: Path) -> None:
-    """The run has been updated, so that none of its tables is empty."""
+    """The run has been updated, so that none of its tables is empty. No document is split between the batches."""
     rows = csv.read_csv(EXAMPLE)
     first, later, constraints, removals = (scratch / f"{name}.csv" for name in ("first", "later", "pairs", "remove"))
-    csv.write_csv(rows.slice(0, 60), first)
-    csv.write_csv(rows.slice(60, 4), later)
+    csv.write_csv(rows.slice(0, 61), first)
+    csv.write_csv(rows.slice(61, 3), later)
     constraints.write_text(CONSTRAINTS)
     folder.mkdir()
     run("train", EXAMPLE, "--out", folder / "model.json")

@@ -71,7 +71,7 @@ def _terms(job: Job, table: pa.Table) -> tuple[Packed, Packed]:
     parts, starts = read_parts(table, len(job.layout))
     named = np.diff(names := parts.name_starts[starts]) > 0
     blocks = Packed(offsets(named), parts.names["block"][names[:-1][named]])
-    return packed(terms_of(job.layout, parts, starts), np.int64), blocks
+    return packed(terms_of(job.layout, parts, starts, in_crowds=False), np.int64), blocks
 
 
 def _index(terms: Packed, anchors: pa.Table, by_name: int) -> _Index:

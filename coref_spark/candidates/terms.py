@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from coref_spark.evidence.channels import CROWDED
 from coref_spark.kernels.bags import Accumulator, add, keep_heaviest, new_accumulator, release
 from coref_spark.kernels.compiler import inline, inner, int64, kernel
 from coref_spark.kernels.hashing import combine
-from coref_spark.kernels.parts import Parts
+from coref_spark.kernels.parts import CROWD_SCALE, Parts
 
 QUOTAS = {
     "value": 3,
@@ -23,6 +24,9 @@ QUOTAS = {
     "vector": -4,
 }
 """The most terms from a field of each kind. For a dense vector, a negative number counts bands of signs."""
+CROWD_QUOTAS = dict.fromkeys(("context", "document", "text", "list", "neighbours", "row_words", "doc_id"), 32)
+"""The bearer of a crowded name has this many more, which only its namesakes can share."""
+_CROWDED = CROWD_SCALE * np.log(CROWDED)
 _BAND = 10
 _LEAST_SURPRISAL = 8
 """A value that a quarter of a large table has leads nowhere."""
@@ -30,26 +34,44 @@ _LEAST_SURPRISAL = 8
 
 @kernel
 def search_terms(
-    parts: Parts, row_starts: np.ndarray, quotas: np.ndarray, mirrored: np.ndarray
+    parts: Parts, row_starts: np.ndarray, quotas: np.ndarray, crowd_quotas: np.ndarray, mirrored: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each run of parts, its terms as int64. The `mirrored` fields do not say which tokens are shared."""
-    fields, longest, rows = len(quotas), 0, len(row_starts) - 1
+    fields, longest, rows, room = len(quotas), 0, len(row_starts) - 1, 0
     for row in range(rows):
         first, end = row_starts[row] * fields, row_starts[row + 1] * fields
         tokens = parts.token_starts[end] - parts.token_starts[first]
-        longest = max(longest, tokens + 2 * (parts.value_starts[end] - parts.value_starts[first]))
-    starts, sums = np.zeros(rows + 1, np.int64), new_accumulator(longest)
-    terms, count = np.empty(rows * sum([abs(quota) for quota in quotas]), np.int64), 0
-    for row in range(rows):
+        length = tokens + 2 * (parts.value_starts[end] - parts.value_starts[first])
+        longest, is_crowded, most = max(longest, length), _crowd_of(parts, row_starts[row], row_starts[row + 1]) != 0, 0
         for field in range(fields):
-            if quotas[field] > 0:
+            most += abs(quotas[field]) + crowd_quotas[field] * is_crowded
+        room += min(most, 2 * length)
+    starts, sums, terms, count = np.zeros(rows + 1, np.int64), new_accumulator(longest), np.empty(room, np.int64), 0
+    for row in range(rows):
+        crowd = _crowd_of(parts, row_starts[row], row_starts[row + 1])
+        for field in range(fields):
+            more = crowd_quotas[field] if crowd else 0
+            if quotas[field] > 0 or more:
                 length = _gather(parts, row_starts[row], row_starts[row + 1], field, mirrored[field], sums)
-                for index in range(keep_heaviest(sums, length, quotas[field])):
+                length = keep_heaviest(sums, length, max(more, quotas[field]))
+                for index in range(length if more else 0):
+                    terms[count], count = combine(sums.ids[index] + crowd, field), count + 1
+                for index in range(keep_heaviest(sums, length, quotas[field]) if quotas[field] else 0):
                     terms[count], count = combine(sums.ids[index], field), count + 1
             elif quotas[field] < 0:
                 count = _bands(parts, row_starts[row] * fields + field, -quotas[field], terms, count)
         starts[row + 1] = count
     return starts, terms
+
+
+@inline
+def _crowd_of(parts: Parts, first: int, end: int) -> int:
+    """The block of the commonest name of these parts if it is crowded, or else 0."""
+    block, most = 0, 0.0
+    for name in parts.names[parts.name_starts[first] : parts.name_starts[end]]:
+        if name.mentions > most:
+            block, most = name.block if name.crowd > _CROWDED else 0, name.mentions
+    return block
 
 
 @inner

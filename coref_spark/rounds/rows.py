@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.candidates.terms import QUOTAS, search_terms
+from coref_spark.candidates.terms import CROWD_QUOTAS, QUOTAS, search_terms
 from coref_spark.engines.dataset import with_columns
 from coref_spark.evidence.fields import MIRRORED, Layout
 from coref_spark.evidence.names.keys import name_keys
@@ -106,8 +106,9 @@ def search_columns(layout: Layout, parts: Parts, row_starts: np.ndarray) -> dict
     return {"clash": pa.array(clashes), "keys": keys, "terms": terms_of(layout, parts, row_starts)}
 
 
-def terms_of(layout: Layout, parts: Parts, row_starts: np.ndarray) -> pa.Array:
+def terms_of(layout: Layout, parts: Parts, row_starts: np.ndarray, in_crowds: bool = True) -> pa.Array:
     """Without `features.spelling`, as under the papers' presets, only names bring entities together."""
     quotas = np.array([QUOTAS.get(field.kind, 0) * layout.settings.spelling for field in layout.fields])
+    crowd_quotas = np.array([CROWD_QUOTAS.get(field.kind, 0) * in_crowds for field in layout.fields])
     mirrored = np.array([field.kind in MIRRORED for field in layout.fields])
-    return binaries(Packed(*search_terms(parts, row_starts, quotas, mirrored)))
+    return binaries(Packed(*search_terms(parts, row_starts, quotas, crowd_quotas, mirrored)))
