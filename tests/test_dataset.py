@@ -49,7 +49,7 @@ def rows(table, by="n"):
 
 def test_groups_are_given_each_row_that_they_name_once(engine):
     rng, schema = np.random.default_rng(0), pa.schema([("n", pa.int64()), ("sum", pa.int64())])
-    pairs = NUMBERS.append_column("partner", [rng.integers(-3, 200, len(NUMBERS))])
+    pairs = NUMBERS.rename_columns(["n", "own"]).append_column("partner", [rng.integers(-3, 200, len(NUMBERS))])
     others = pa.table({"id": np.arange(-3, 300), "square": np.arange(-3, 300) ** 2})
 
     def indexed(table):
@@ -57,15 +57,15 @@ def test_groups_are_given_each_row_that_they_name_once(engine):
         return dict(zip(*table.to_pydict().values(), strict=True))
 
     def added(squares, table):
-        assert all(count > 140 for count in table["key"].value_counts().field("counts").to_pylist())
+        assert all(count > 140 for count in table["own"].value_counts().field("counts").to_pylist())
         return pa.table(
-            [table["n"], [squares[row["key"]] + squares[row["partner"]] for row in table.to_pylist()]], schema=schema
+            [table["n"], [squares[row["own"]] + squares[row["partner"]] for row in table.to_pylist()]], schema=schema
         )
 
     found = engine.distribute(pairs, 90).map_groups_with(
-        "key", "partner", engine.distribute(others, 50), indexed, added, schema
+        "own", "partner", engine.distribute(others, 50), indexed, added, schema
     )
-    assert rows(found) == [{"n": row["n"], "sum": row["key"] ** 2 + row["partner"] ** 2} for row in pairs.to_pylist()]
+    assert rows(found) == [{"n": row["n"], "sum": row["own"] ** 2 + row["partner"] ** 2} for row in pairs.to_pylist()]
 
 
 def test_maps_selections_and_unions_chain(engine):

@@ -103,11 +103,11 @@ def destinations(partitions: int, table: pa.Table) -> pa.Table:
     return pa.table([ids[starts[:-1]], binaries(Packed(starts, values(table["key"])))], schema=DESTINATIONS)
 
 
-def copies(table: pa.Table) -> pa.Table:
+def copies(key: str, table: pa.Table) -> pa.Table:
     """Each row once for each of its DESTINATIONS, whose key takes their place."""
     starts, keys = packed(table[-1], np.int64)
     rows = table.remove_column(table.num_columns - 1).take(np.repeat(np.arange(len(table)), np.diff(starts)))
-    return rows.append_column("key", pa.array(keys))
+    return rows.append_column(key, pa.array(keys))
 
 
 def _once_a_partition(partitions: int, table: pa.Table) -> pa.Table:
