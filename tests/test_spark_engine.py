@@ -39,7 +39,7 @@ def test_a_partition_larger_than_planned_spills_and_still_comes_in_small_whole_g
     monkeypatch.setattr(spark_shuffle, "HELD_BYTES", 2 << 20)
     numbers = np.arange(1_500_000)
     left, right = pa.table({"key": numbers % 1000, "n": numbers}), pa.table({"key": [7, 8], "label": ["a", "b"]})
-    blocks = list(spark_shuffle.send("key", [0, 1, 2], False, None, iter([left])))
+    blocks = list(spark_shuffle.send("key", [0, 1, 2], False, [], iter([left])))
     before = pa.total_allocated_bytes()
     groups = spark_shuffle.receive_groups("key", iter(blocks))
     first = next(groups)
@@ -47,7 +47,7 @@ def test_a_partition_larger_than_planned_spills_and_still_comes_in_small_whole_g
     keys = [np.unique(table["key"], return_counts=True) for table in [first, *groups]]
     assert sum(len(key) for key, _ in keys) == 1000
     assert all(set(counts) == {1500} and counts.sum() * 16 < 2 << 20 for _, counts in keys)
-    blocks += spark_shuffle.send("key", [0, 1, 2], True, None, iter([right]))
+    blocks += spark_shuffle.send("key", [0, 1, 2], True, [], iter([right]))
     joined = pa.concat_tables(spark_shuffle.receive_joined("key", "inner", right.schema, iter(blocks)))
     assert sorted(joined["label"].to_pylist()) == ["a"] * 1500 + ["b"] * 1500
 

@@ -138,7 +138,7 @@ def test_no_text_or_bag_of_a_removed_mention_is_left(runs):
     for table in (*PUBLIC, "forest"):
         assert "Xqzvy" not in repr(rows_of(erased, table)) and "secret" not in repr(rows_of(erased, table))
     recounted = runs.update(erased, config="[update]\nrefresh_after = 0")
-    assert rows_of(recounted, "statistics") == rows_of(never, "statistics") != rows_of(erased, "statistics")
+    assert rows_of(recounted, "statistics") == rows_of(never, "statistics") == rows_of(erased, "statistics")
 
 
 def test_a_removal_outranks_the_batch_and_its_constraints(runs, first, capsys):
