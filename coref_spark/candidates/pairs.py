@@ -13,7 +13,7 @@ from coref_spark.candidates.bloom import BloomFilter
 from coref_spark.candidates.postings import IS_KEY, IS_PASSIVE, IS_PENDING, POSTINGS, postings_of
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.weighting import PRIOR_ROWS
-from coref_spark.kernels.bags import entry, keep_best, new_accumulator, release
+from coref_spark.kernels.bags import Accumulator, entry, keep_best, new_accumulator, release
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
 from coref_spark.kernels.compiler import Record, inline, inner, int64, kernel
 from coref_spark.kernels.hashing import hash_pairs
@@ -27,13 +27,17 @@ WINDOW = 6
 """How many other holders of a term an entity sees. Under a key it sees half of `rounds.panel`, and the HUBS."""
 HUBS = 8
 """Every holder of a key sees this many of its largest holders, among which a namesake most likely belongs."""
+MOST_SETTLED = 32
+"""Settled entities do not search, though one that has grown may now suit many of them. So it takes as many more of
+those as its standing, up to this."""
 NAT = 16
 """Weights are whole numbers, with this many to a nat of rarity."""
 TELLING_HOLDERS = 8
 """Terms alone bring two entities together only if they weigh as much as one term that this many entities hold."""
-SEEN = np.dtype([("other", "<i8"), ("weight", "<i2"), ("standing", "i1"), ("is_key", "?")])
+SEEN = np.dtype([("other", "<i8"), ("weight", "<i2"), ("standing", "i1"), ("role", "i1")])
 _SEEN = pa.schema([("id", pa.int64()), ("standing", pa.int8()), ("seen", pa.large_binary())])
 _HOLDER = np.dtype([("id", "i8"), ("clash", "i4"), ("role", "i1"), ("standing", "i1")], align=True)
+_SHARED = np.dtype([("by_keys", "i4"), ("by_terms", "i4"), ("standing", "i4"), ("role", "i4")])
 _FOUND = np.dtype([("left", "i8"), ("right", "i8"), ("by_terms", "?")])
 _SCANNED = 4
 """An entity passes over at most this many windows of holders that it cannot meet."""
@@ -108,7 +112,7 @@ def _windows(
             if run[at].role & IS_PENDING:
                 end = _look_around(run, at, window, chosen, seen, starts[row])
                 for one in seen[starts[row] : end]:
-                    one.weight, one.is_key = weights[term], is_key
+                    one.weight = weights[term]
                 starts[row + 1], row = end, row + 1
     return starts[: row + 1], seen
 
@@ -145,7 +149,7 @@ def _look_around(run: np.ndarray, at: int, window: int, hubs: np.ndarray, seen: 
 def _see(holder: Record, other: Record, seen: np.ndarray, end: int) -> int:
     if holder.role & other.role & IS_PASSIVE or holder.id == other.id or (holder.clash and holder.clash == other.clash):
         return end
-    seen[end].other, seen[end].standing = other.id, other.standing
+    seen[end].other, seen[end].standing, seen[end].role = other.id, other.standing, other.role
     return end + 1
 
 
@@ -164,45 +168,60 @@ def _heaviest(
     seen: Packed, rows: np.ndarray, runs: np.ndarray, ids: np.ndarray, standings: np.ndarray, by_keys: int, least: int
 ) -> np.ndarray:
     """Weights are whole numbers, and ties go by a hash of the pair, so the order of the rows does not matter."""
-    longest = 0
+    longest = room = 0
     for run in range(len(ids)):
         length = 0
         for row in rows[runs[run] : runs[run + 1]]:
             length += seen.starts[row + 1] - seen.starts[row]
-        longest = max(longest, length)
-    sums, found, count = new_accumulator(longest), np.empty(len(ids) * (by_keys + BY_TERMS), _FOUND), 0
-    keyed, sizes = np.zeros(longest + 1, np.int64), np.empty(longest + 1, np.int64)
-    chosen, best = np.empty(by_keys + BY_TERMS, np.int64), np.empty(by_keys + BY_TERMS)
+        longest, room = max(longest, length), room + BY_TERMS + by_keys + min(standings[run], MOST_SETTLED)
+    others, shared = new_accumulator(longest), np.zeros(longest + 1, _SHARED)
+    places, best = np.empty(BY_TERMS + by_keys + MOST_SETTLED, np.int64), np.empty(BY_TERMS + by_keys + MOST_SETTLED)
+    found, count = np.empty(room, _FOUND), 0
     for run in range(len(ids)):
-        length = 0
-        for row in rows[runs[run] : runs[run + 1]]:
-            for one in seen.data[seen.starts[row] : seen.starts[row + 1]]:
-                index = entry(sums, length, one.other)
-                sums.weights[index] += one.weight * (not one.is_key)
-                keyed[index] += one.weight * one.is_key
-                sizes[index], length = one.standing, length + (index == length)
-        release(sums, length)
-        for place in range(len(chosen)):
-            chosen[place], best[place] = -1, 0.0
-        for index in range(length):
-            tie = ((sums.ids[index] ^ ids[run]) & 0xFFFFFFFF) * 2.0**-33
-            if sums.weights[index] >= least:
-                keep_best(chosen[:BY_TERMS], best[:BY_TERMS], index, sums.weights[index] + tie)
-            if keyed[index]:
-                keep_best(
-                    chosen[BY_TERMS:],
-                    best[BY_TERMS:],
-                    index,
-                    keyed[index] + sums.weights[index] + NAT * sizes[index] + tie,
-                )
-            keyed[index] = 0
-        for place in range(len(chosen)):
-            if chosen[place] >= 0:
-                own, other = (int64(standings[run]), ids[run]), (sizes[chosen[place]], sums.ids[chosen[place]])
+        length = _add_up(seen, rows[runs[run] : runs[run + 1]], others, shared)
+        chosen = places[: BY_TERMS + by_keys + min(standings[run], MOST_SETTLED)]
+        _choose(ids[run], others.ids[:length], shared, by_keys, least, chosen, best[: len(chosen)])
+        for place, index in enumerate(chosen):
+            if index >= 0:
+                own, other = (int64(standings[run]), ids[run]), (int64(shared[index].standing), others.ids[index])
                 pair, count = found[count], count + 1
                 pair.left, pair.right = (own[1], other[1]) if own > other else (other[1], own[1])
                 pair.by_terms = place < BY_TERMS
     return found[:count]
+
+
+@inner
+def _add_up(seen: Packed, rows: np.ndarray, others: Accumulator, shared: np.ndarray) -> int:
+    """List the others that one entity has seen, with what it shares with each, and return how many there are."""
+    length = 0
+    for row in rows:
+        for one in seen.data[seen.starts[row] : seen.starts[row + 1]]:
+            index = entry(others, length, one.other)
+            sums, is_key, is_known = shared[index], one.role & IS_KEY > 0, index < length
+            sums.by_keys = sums.by_keys * is_known + one.weight * is_key
+            sums.by_terms = sums.by_terms * is_known + one.weight * (not is_key)
+            sums.standing, sums.role, length = one.standing, one.role, length + (not is_known)
+    release(others, length)
+    return length
+
+
+@inner
+def _choose(
+    own: int, others: np.ndarray, shared: np.ndarray, by_keys: int, least: int, chosen: np.ndarray, best: np.ndarray
+) -> None:
+    """Three lists end to end, padded with -1: the best by terms, those that share a key, and the settled."""
+    end = BY_TERMS + by_keys
+    for place in range(len(chosen)):
+        chosen[place], best[place] = -1, 0.0
+    for index in range(len(others)):
+        sums, tie = shared[index], ((others[index] ^ own) & 0xFFFFFFFF) * 2.0**-33
+        total = sums.by_keys + sums.by_terms + tie
+        if sums.by_terms >= least:
+            keep_best(chosen[:BY_TERMS], best[:BY_TERMS], index, sums.by_terms + tie)
+        if sums.by_keys:
+            keep_best(chosen[BY_TERMS:end], best[BY_TERMS:end], index, total + NAT * sums.standing)
+        if not sums.role & IS_PENDING and (sums.by_keys or sums.by_terms >= least):
+            keep_best(chosen[end:], best[end:], index, total)
 
 
 def distinct_pairs(table: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
