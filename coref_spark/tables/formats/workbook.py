@@ -2,11 +2,12 @@
 
 import io
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -111,30 +112,33 @@ def _sheet(
 
 def _head(sheet: CalamineSheet, settings: InputSettings) -> list[tuple[int, list[str]]]:
     """The first rows that are not blank, as text."""
-    rows = _filled(enumerate(sheet.iter_rows() if sheet.start else (), 1), settings.header_line or 1)
-    margin = [""] * (sheet.start[1] if sheet.start else 0)
-    return [(line, [*margin, *(spelled(cell) or "" for cell in cells)]) for line, cells in islice(rows, HEAD_ROWS)]
+    rows = islice(_rows(sheet, settings.header_line or 1), HEAD_ROWS)
+    return [(line, [spelled(cell) or "" for cell in cells]) for line, cells in rows]
 
 
 def _body(sheet: CalamineSheet, parts: SheetParts, first: int) -> list[Row]:
-    """A merged cell stands in every row and column that it covers, unless it is a banner across the table."""
-    grid: list[list[Any]] = [
-        [None if cell == "" else cell for cell in row] for row in sheet.to_python(skip_empty_area=False)
-    ]
+    """A merged cell stands in every row and column that it covers, but a banner across the table only in the first."""
+    rows, margin = dict(_rows(sheet, first)), sheet.start[1] if sheet.start else 0
     for (row, column), text in parts.shown_as_text():
-        if row < len(grid) and column < len(grid[row]):
-            grid[row][column] = text
-    rows = list(_filled(enumerate(grid, 1), first))
+        if row + 1 >= first and 0 <= column - margin < sheet.width:
+            rows.setdefault(row + 1, [None] * sheet.width)[column - margin] = text
+    lines = sorted(rows)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if first <= top + 1 <= len(grid) and left < len(grid[top]):
-            width = 1 if right - left + 1 >= sheet.width else len(grid[top][left : right + 1])
-            for cells in grid[top : bottom + 1]:
-                cells[left : left + width] = [grid[top][left]] * width
-    return rows
+        columns = range(left - margin, min(right + 1 - margin, sheet.width))
+        if top + 1 in rows and columns and columns[0] >= 0:
+            covered = lines[bisect_left(lines, top + 1) : bisect_left(lines, bottom + 2)]
+            for line, column in product(covered, columns[:1] if len(columns) == sheet.width else columns):
+                rows[line][column] = rows[top + 1][columns[0]]
+    return [(line, rows[line]) for line in lines]
 
 
-def _filled(rows: Iterable[Row], first: int) -> Iterator[Row]:
-    return ((line, cells) for line, cells in rows if line >= first and any(map(_is_filled, cells)))
+def _rows(sheet: CalamineSheet, first: int) -> Iterator[Row]:
+    """The rows that are not blank. They start at the first column that is in use."""
+    for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        if number >= first and row.count("") < len(row):
+            cells = [None if cell == "" else cell for cell in row]
+            if any(map(_is_filled, cells)):
+                yield number, cells
 
 
 def _is_filled(cell: Any) -> bool:
