@@ -66,16 +66,6 @@ def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
     return found.pop() if len(found) == 1 and TEXT not in found else MIXED
 
 
-def conformed(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    """The columns of `schema`, of its portable types. One that the table lacks is empty."""
-    present = set(table.column_names)
-    columns = [
-        converted(table[field.name], field.type) if field.name in present else pa.nulls(len(table), field.type)
-        for field in schema
-    ]
-    return pa.table(columns, schema=schema)
-
-
 def converted(cells: Cells, kind: pa.DataType) -> Cells:
     """`cells` as the portable type `kind`."""
     if cells.type == kind:

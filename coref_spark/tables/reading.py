@@ -17,7 +17,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.tables.formats import Part
 from coref_spark.tables.headers import before_export, check_distinct, mapped_parts, plain, standard_names, unused
 from coref_spark.tables.limits import check_cells, check_nesting, check_width
-from coref_spark.tables.portable import MIXED, TEXT, as_text, conformed, is_list, portable_type
+from coref_spark.tables.portable import MIXED, TEXT, as_text, is_list, portable_type
 from coref_spark.tables.provenance import (
     LINE_BITS,
     ORDER,
@@ -30,7 +30,7 @@ from coref_spark.tables.provenance import (
     positions_of,
     without_positions,
 )
-from coref_spark.tables.recasting import TypeChoice, is_restorable, recast, retyped, storable_type
+from coref_spark.tables.recasting import TypeChoice, is_restorable, recast, recast_table, retyped, storable_type
 from coref_spark.tables.sources import Surveyed, joint_columns, reader, survey_files
 from coref_spark.tables.tasks import Task, task_table, tasks_in
 from coref_spark.tables.writing import check_destination, undefused, write_table
@@ -240,7 +240,7 @@ def _conformed(
     columns = dict(zip(table.column_names, table.columns, strict=True))
     for name in columns.keys() & types.keys():
         columns[name] = columns[given_copy(name)] = recast(columns[name], types[name])
-    table = conformed(schema, pa.table(columns | {schema[-1].name: lines}))
+    table = recast_table(schema, pa.table(columns | {schema[-1].name: lines}))
     check_cells(without_positions(table), lambda row: provenance.describe(int(lines[row])), settings)
     return table
 

@@ -76,7 +76,7 @@ def recast(cells: Cells, kind: pa.DataType) -> Cells:
         if types.is_nested(kind):
             return pa.array([text and json.loads(text) for text in texts.to_pylist()], kind)
         return pa.nulls(len(cells), kind) if texts.null_count == len(texts) else texts.cast(kind)
-    return cells.cast(kind)
+    return cells.cast(kind, safe=False)
 
 
 def recast_table(schema: pa.Schema, table: pa.Table) -> pa.Table:
