@@ -11,7 +11,7 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.comparing import compare_parts
+from coref_spark.scoring.comparing import measure_parts, merge_gains
 from coref_spark.scoring.model import Model
 from coref_spark.scoring.weights import as_vector, features_of, inputs_of, named, warn_of_mismatch
 
@@ -34,8 +34,8 @@ def _by_consensus(job: Job, calibration: Calibration, sample: PairSample) -> Cal
     left, right = np.concatenate([sample.near, sample.namesakes]).T
     if len(choices) < 2 or not len(left):
         return calibration
-    scorers = (with_default(job, one).scorer() for one in choices)
-    gains = np.array([compare_parts(sample.parts, left, right, scorer).scores for scorer in scorers])
+    measured = measure_parts(sample.parts, left, right, job.layout.channels)
+    gains = np.array([merge_gains(with_default(job, one).scorer(), *measured) for one in choices])
     mean = gains.mean(axis=0)
     doubt = np.exp(-np.abs(mean) / DOUBTFUL)
     shifts = (mean - gains) @ doubt / (doubt.sum() + PRIOR_DOUBT)

@@ -6,7 +6,6 @@ same kind that does not. No weight in that sum is negative for a feature with a 
 """
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from coref_spark.calibration.measures import Calibration
@@ -51,11 +51,11 @@ class Default:
 def load_default(path: str | None) -> Default:
     try:
         file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
-        stored = json.loads(content := file.read_bytes())
+        stored = msgspec.json.decode(content := file.read_bytes())
         by_kind = {name: renamed_weights(stored["weights"][name]) for name in ("open", "namesakes")}
         members = tuple(Member(one["pooled"], Network.from_json(one["network"])) for one in stored.get("members", ()))
         return Default(members, by_kind, hashlib.sha256(content).hexdigest()[:32])
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, msgspec.DecodeError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"model.defaults: {path} holds no default weights ({error!r}). Remove the setting.") from None
 
 

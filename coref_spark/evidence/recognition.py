@@ -1,6 +1,7 @@
 """What kind of evidence each column holds, judged from a sample of its cells."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from coref_spark.evidence.columns import Column
 from coref_spark.evidence.kinds import KINDS, family_name, identifier, ignored
 from coref_spark.evidence.samples import Sample, unshared
 from coref_spark.settings.input import InputSettings
+
+_JUDGES = 2
+"""Threads. About half of their work is in Arrow, which does not hold Python's lock."""
 
 
 class Verdict(NamedTuple):
@@ -25,7 +29,8 @@ def judge(sample: Sample) -> Verdict:
 
 def recognise(rows: Dataset, samples: Mapping[str, Sample], settings: InputSettings) -> dict[str, Verdict]:
     """Judge each column by itself, and then correct that by what the other columns or all the rows show."""
-    verdicts = {name: judge(sample) for name, sample in samples.items()}
+    with ThreadPoolExecutor(_JUDGES) as judges:
+        verdicts = dict(zip(samples, judges.map(judge, samples.values()), strict=True))
 
     def of_kind(kind: str) -> list[Sample]:
         return [samples[name] for name, verdict in verdicts.items() if verdict.kind == kind]
