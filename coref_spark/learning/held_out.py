@@ -25,7 +25,8 @@ AMPLE_ENTITIES = 600
 CAUTION = 0.1
 """The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
 SHARES = (1.0, 0.5, 0.0)
-"""How much of what was learned may be kept. The shares are compared before tuning, which would favour the tuned one."""
+"""How much of what was learned may be kept. The next is tried only while less has been better. They are compared
+before tuning, which would favour the tuned one."""
 
 
 def folds_to_hold_out(training_set: TrainingSet) -> list[int]:
@@ -54,7 +55,11 @@ def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tup
         ]
         return Tuner(engine, fitted, training_set.is_sample, caution)
 
-    share = max(SHARES, key=lambda one: tuner(one).score(settings)) if fit.without_fold and job.network else 1.0
+    share = SHARES[0]
+    for less in SHARES[1:] if fit.without_fold and job.network else ():
+        if tuner(less).score(settings) <= tuner(share).score(settings):
+            break
+        share = less
     return share, *tuner(share).tune(settings)
 
 

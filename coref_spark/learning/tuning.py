@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Rounds
 from coref_spark.rounds.selection import cut_at_count, select_nodes
 from coref_spark.sampler.job import Job
@@ -21,6 +22,8 @@ _FIXED = 2.0**30
 _GOLDEN = (3 - 5**0.5) / 2
 _BIAS_REACH = 0.2
 """How far the search goes on either side of the learned bias, for weights that sum to 1."""
+_PRICE_REACH = 1.5
+"""Likewise for a regulariser of `link`, in log odds."""
 _LEAVES = pa.schema([("key", pa.int64()), ("entity", pa.int64())])
 _SCORED = pa.schema([(name, pa.int64()) for name in ("precision", "recall", "weight")])
 
@@ -42,7 +45,7 @@ class Tuner:
     """Whether each true entity has the same weight, as suits labelled entities that were drawn by size."""
     caution: float
     """What a value must gain, at the end of its range, to displace the present one."""
-    _resolved: dict[float, list[Dataset]] = field(default_factory=dict)
+    _resolved: dict[float, list[tuple[Rounds, Forest]]] = field(default_factory=dict)
 
     def tune(self, settings: Settings) -> tuple[Settings, float]:
         """The tuned settings and their B³ F1."""
@@ -54,41 +57,64 @@ class Tuner:
             return replace(settings, model=replace(settings.model, **{train.regulariser: value}))  # type: ignore[arg-type]
 
         def with_constant(value: float) -> float:
-            if counts:
-                forests = self._forests(regularised(value))
-                return self._score(forests, [*map(_cut_at_count, forests, counts)])
-            return at_threshold(value, threshold)
-
-        def at_threshold(value: float, cut: float) -> float:
-            return self._score_at(regularised(value), cut)
+            forests = self._forests(regularised(value))
+            return (
+                self._score(forests, [*map(_cut_at_count, forests, counts)])
+                if counts
+                else self._score_at(forests, threshold)
+            )
 
         search = partial(best_in, steps=train.search_steps, golden=train.search == "golden", caution=self.caution)
-        reach = _BIAS_REACH if train.regulariser == "pair_bias" else 1.5 if link else 0.0
-        constant, _ = search(with_constant, present, (present - reach, present + reach) if reach else (0.0, 1.0))
+        reach = _BIAS_REACH if train.regulariser == "pair_bias" else _PRICE_REACH if link else 0.0
+        bounds = (present - reach, present + reach) if reach else (0.0, 1.0)
+        if link and train.regulariser == "node_count" and settings.selection.goodness == "potential" and not counts:
+            # Cuts through kept scores only approximate a price, so the one that they propose must prove itself.
+            price, _ = search(
+                partial(self._with_price, settings, cache(partial(self._eager, settings))), present, bounds
+            )
+            worth = {
+                value: with_constant(value) - self.caution * abs(value - present) / reach for value in (present, price)
+            }
+            constant = max(worth, key=worth.__getitem__)
+        else:
+            constant, _ = search(with_constant, present, bounds)
         cuts = (threshold, threshold + 1.0) if settings.selection.goodness == "potential" else (-10.0, 0.0)
-        cut, score = search(partial(at_threshold, constant), threshold, cuts)
+        cut, score = search(partial(self._score_at, self._forests(regularised(constant))), threshold, cuts)
         return replace(regularised(constant), selection=replace(settings.selection, threshold=cut)), score
 
     def score(self, settings: Settings) -> float:
         """The B³ F1 of the folds under these settings."""
-        return self._score_at(settings, settings.selection.threshold)
+        return self._score_at(self._forests(settings), settings.selection.threshold)
 
-    def _score_at(self, settings: Settings, threshold: float) -> float:
-        return self._score(self._forests(settings), [int(threshold_order(threshold))] * len(self.folds))
+    def _with_price(self, settings: Settings, eager: Callable[[], list[Dataset]], price: float) -> float:
+        """A price on every merge only moves the cut through the scores that the trees keep, so nothing is resolved again."""
+        change = price - settings.model.node_count
+        return self._score_at(eager() if change < 0 else self._forests(settings), settings.selection.threshold + change)
+
+    def _eager(self, settings: Settings) -> list[Dataset]:
+        """The folds, with the further merges that the lowest price would allow."""
+        with ThreadPoolExecutor(len(self.folds)) as pool:
+            grown = pool.map(lambda own: own[0].forced(own[1], _PRICE_REACH), self._resolutions(settings))
+            return [forest.select("nodes").cache() for forest in grown]
+
+    def _score_at(self, forests: Sequence[Dataset], threshold: float) -> float:
+        return self._score(forests, [int(threshold_order(threshold))] * len(self.folds))
 
     def _forests(self, settings: Settings) -> list[Dataset]:
+        return [forest.select("nodes") for _, forest in self._resolutions(settings)]
+
+    def _resolutions(self, settings: Settings) -> list[tuple[Rounds, Forest]]:
         """The folds, resolved once for each value of the regulariser."""
         if (value := getattr(settings.model, settings.train.regulariser)) not in self._resolved:
             with ThreadPoolExecutor(len(self.folds)) as pool:
                 self._resolved[value] = list(pool.map(partial(self._resolve, settings), self.folds))
         return self._resolved[value]
 
-    def _resolve(self, settings: Settings, fold: HeldOut) -> Dataset:
+    def _resolve(self, settings: Settings, fold: HeldOut) -> tuple[Rounds, Forest]:
         """A fold holds whole entities, as large as those of all the rows, so it takes no size correction."""
         uncorrected = replace(settings, model=replace(settings.model, tuned_size=0))
         rounds = Rounds(self.engine, replace(fold.job, settings=uncorrected), quiet=True)
-        forest = rounds.converge(rounds.first(fold.leaves), fold.job.mentions)
-        return forest.select("nodes").cache()
+        return rounds, rounds.converge(rounds.first(fold.leaves), fold.job.mentions)
 
     def _true_count(self, fold: HeldOut) -> int:
         return round(int(fold.labels.select("true_size").sum(_add_shares, 1)[0]) / _FIXED)

@@ -81,16 +81,17 @@ class Rounds:
             forced = sum(1 for earlier in self.history if earlier["bonus"])
             if forced >= _MOST_FORCED or (forced > len(_FORCING) and not last["moved"]):
                 break
-            greedy = replace(self.job.settings.chain, start="greedy", sweeps=0)
-            job = replace(
-                self.job,
-                bonus=_FORCING[min(forced, len(_FORCING) - 1)],
-                settings=replace(self.job.settings, chain=greedy),
-            )
-            scattered = forced >= len(_FORCING) or job.settings.rounds.redistribution == "random"
-            forest = self._whole("forced", forest.rows().map(partial(with_pending, True), SUBTREES))
-            forest = self._next(job, forest, scattered)
+            scattered = forced >= len(_FORCING) or self.job.settings.rounds.redistribution == "random"
+            forest = self.forced(forest, _FORCING[min(forced, len(_FORCING) - 1)], scattered)
         return forest
+
+    def forced(self, forest: Forest, bonus: float, scattered: bool = False) -> Forest:
+        """A greedy round in which every entity searches, and a merge earns a bonus that its stored score leaves out."""
+        greedy = replace(self.job.settings.chain, start="greedy", sweeps=0)
+        job = replace(self.job, bonus=bonus, settings=replace(self.job.settings, chain=greedy))
+        return self._next(
+            job, self._whole("forced", forest.rows().map(partial(with_pending, True), SUBTREES)), scattered
+        )
 
     def _next(self, job: Job, forest: Forest, scattered: bool) -> Forest:
         meter, last = Meter(self.engine), self.history[-1]
