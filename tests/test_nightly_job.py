@@ -59,6 +59,16 @@ def test_the_later_batch_has_the_last_word(home, first_run):
     }
 
 
+def test_each_batch_of_a_backlog_changes_only_its_own_columns(home):
+    for batch, text in (("a", "mention_id,name\nada1,Ada King\n"), ("b", "mention_id,context\nben1,retired\n")):
+        (home / "inbox" / batch).mkdir()
+        (home / "inbox" / batch / "mentions.csv").write_text(text)
+    night(home)
+    names, contexts = (published(home, "mentions", column) for column in ("name", "context"))
+    assert (names["ada1"], names["ben1"], contexts["ben1"]) == ("Ada King", "Benjamin Okoro", "retired")
+    assert "analytical engine" in contexts["ada1"]
+
+
 def test_a_withdrawal_of_a_stored_constraint_outlasts_later_batches(home):
     deliver(home, "a", constraints=[("ada1", "ada2", "withdraw")])
     deliver(home, "b", constraints=[("ada1", "ada2", "different", 1)])

@@ -11,7 +11,6 @@ from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.headers import unused
-from coref_spark.tables.recasting import alike as alike
 
 KEYS = pa.schema([("key", pa.int64())])
 KeyOf = Callable[[pa.Table], np.ndarray]

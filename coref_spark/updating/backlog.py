@@ -6,7 +6,7 @@ A mistake that a later batch takes back then never reaches the run, and costs no
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -14,13 +14,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Engine
 from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.mentions import understand
+from coref_spark.evidence.given_tables import read_given
+from coref_spark.evidence.mentions import understand_again
 from coref_spark.kernels.buffers import values
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.keyed import alike, distinct, keys_of, picked
+from coref_spark.tables.keyed import distinct, keys_of, picked
 from coref_spark.tables.provenance import LINE_BITS, Provenance
+from coref_spark.tables.recasting import alike
+from coref_spark.updating.columns import check_columns_of
+from coref_spark.updating.patching import patched, without_rows
 from coref_spark.updating.removals import Removals
 
 log = logging.getLogger(__name__)
@@ -35,11 +40,13 @@ class Changes:
     constraints: Constraints = field(default_factory=Constraints)
 
 
-def fold(batches: Sequence[Changes], settings: InputSettings, known: tuple[Column, ...]) -> Changes:
+def fold(
+    batches: Sequence[Changes], settings: InputSettings, known: tuple[Column, ...], stored: StoredRun | None
+) -> Changes:
     """`batches` are in order, the oldest first."""
     mentions = [batch.mentions for batch in batches if batch.mentions]
     if len(mentions) > 1:
-        mentions = [_understood(reduce(_replaced, (each.rows for each in mentions)), settings, known)]
+        mentions = [_overlaid(batches, settings, known, stored)]
     constraints = reduce(_overruled, (batch.constraints for batch in batches))
     return Changes(mentions[0] if mentions else None, reduce(_still_removed, batches, None), constraints)
 
@@ -54,16 +61,30 @@ def without_removed(engine: Engine, batch: Changes, settings: InputSettings, kno
     if (lapsed := left | right).any():
         log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
     rows = picked(batch.mentions.rows, batch.removals.keys, "anti")
-    return Changes(_understood(rows, settings, known), None, batch.constraints.where(~lapsed))
+    mentions = understand_again(batch.mentions.given[""], rows, settings, batch.mentions.columns, known)
+    return Changes(mentions, None, batch.constraints.where(~lapsed))
 
 
-def _understood(rows: Dataset, settings: InputSettings, known: tuple[Column, ...]) -> Mentions:
-    return understand(rows, replace(settings, columns={}), known, "the batches")
-
-
-def _replaced(earlier: Dataset, later: Dataset) -> Dataset:
-    earlier, later = alike(earlier, later)
-    return picked(earlier, keys_of(later), "anti").union(later)
+def _overlaid(
+    batches: Sequence[Changes], settings: InputSettings, known: tuple[Column, ...], stored: StoredRun | None
+) -> Mentions:
+    """Each batch is laid over those before it and over the stored rows, so that a column that it lacks is kept."""
+    first, *later = (batch.mentions for batch in batches if batch.mentions)
+    given, rows, columns = first.given[""], first.rows, known or first.columns
+    if stored:
+        given, rows = read_given(stored.engine, stored.run)[""], stored.table("mentions")
+        for mentions in (first, *later):
+            check_columns_of(mentions, {"": given}, rows)
+        keys = keys_of(first.rows).union(*(keys_of(mentions.rows) for mentions in later))
+        rows = picked(rows, distinct(keys), "inner").cache()
+    composed = [column for column in columns if column.parts]
+    for batch in batches:
+        if (new := batch.mentions) and (patch := patched(given, rows, new.given[""], new, composed, settings)):
+            rows, edited = alike(rows, patch.rows)
+            given, rows = patch.given, picked(rows, keys_of(edited).cache(), "anti").union(edited).cache()
+        if batch.removals:
+            given, rows = without_rows(given, batch.removals.keys), picked(rows, batch.removals.keys, "anti")
+    return understand_again(given, rows, settings, columns, known)
 
 
 def _still_removed(earlier: Removals | None, batch: Changes) -> Removals | None:

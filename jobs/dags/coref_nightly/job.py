@@ -54,7 +54,7 @@ def carry_out(uri: str, name: str, master: str | None) -> None:
     headed = headed_as(as_mapping(settings), str(folder)).input
     gold = read_gold(LocalEngine(), (home / plan["gold"]).uri, headed) if plan["gold"] else None
     with open_engine(master, settings) as engine:
-        batch, out = _backlog(engine, home, plan, settings.input, known), (folder / "run").uri
+        batch, out = _backlog(engine, home, plan, settings.input, known, base), (folder / "run").uri
         if base:
             request = Update(settings, batch.mentions, batch.removals, batch.constraints)
             run = update(replace(base, engine=engine), request, out)
@@ -78,7 +78,12 @@ def _settings(home: Location, plan: Record, start: Settings) -> Settings:
 
 
 def _backlog(
-    engine: Engine, home: Location, plan: Record, settings: InputSettings, known: tuple[Column, ...]
+    engine: Engine,
+    home: Location,
+    plan: Record,
+    settings: InputSettings,
+    known: tuple[Column, ...],
+    base: StoredRun | None,
 ) -> Changes:
     batches, columns = [], known
     for tables in plan["batches"]:
@@ -87,7 +92,7 @@ def _backlog(
         removals = read_removals(engine, uris.get("removals"), settings)
         batches.append(Changes(mentions, removals, read_constraints(engine, uris.get("constraints"))))
         columns = columns or (mentions.columns if mentions else ())
-    return fold(batches, settings, known)
+    return fold(batches, settings, known, base and replace(base, engine=engine))
 
 
 def _compared(engine: Engine, before: RunFolder, after: RunFolder, gold: pa.Table | None) -> Record:
