@@ -30,6 +30,8 @@ HUBS = 8
 MOST_SETTLED = 32
 """Settled entities do not search, though one that has grown may now suit many of them. So it takes as many more of
 those as its standing, up to this."""
+LEAST_SHARE = 0.25
+"""Beyond those that it takes by terms, an entity passes over any that share less than this of what its first does."""
 NAT = 16
 """Weights are whole numbers, with this many to a nat of rarity."""
 TELLING_HOLDERS = 8
@@ -222,6 +224,9 @@ def _choose(
             keep_best(chosen[BY_TERMS:end], best[BY_TERMS:end], index, total + NAT * sums.standing)
         if not sums.role & IS_PENDING and (sums.by_keys or sums.by_terms >= least):
             keep_best(chosen[end:], best[end:], index, total)
+    for place in range(BY_TERMS, len(chosen)):
+        if best[place] < LEAST_SHARE * max(best[0], best[BY_TERMS]):
+            chosen[place] = -1
 
 
 def distinct_pairs(table: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

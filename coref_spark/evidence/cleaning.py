@@ -50,8 +50,8 @@ def precomposed(texts: pa.Array) -> pa.Array:
 def _matching(texts: pa.Array, marks: bytes, pattern: str) -> pa.Array:
     """Which texts match. Only those that hold one of the `marks` can, and those are far quicker to find."""
     starts, data = packed(texts)
-    places = np.flatnonzero(data >= min(marks) if len(marks) > 1 else data == marks[0])
-    rows = np.unique(np.searchsorted(starts, places[np.isin(data[places], list(marks))], "right") - 1)
+    places = np.concatenate([np.flatnonzero(data == mark) for mark in marks])
+    rows = np.flatnonzero(np.bincount(np.searchsorted(starts, places, "right") - 1))
     found = np.zeros(len(texts), bool)
     found[rows] = values(pc.match_substring_regex(texts.take(rows), pattern))
     return pa.array(found)
