@@ -48,6 +48,8 @@ class Bench:
     scratch: Path
     scale: float
     repeats: int
+    earlier: Path | None = None
+    """A checkout of an earlier release."""
     runs: dict[str, Run] = field(default_factory=dict)
 
     @property
@@ -84,11 +86,14 @@ class Bench:
         once: bool = False,
         cache: Path | None = None,
         cores: int | None = None,
+        code: Path | None = None,
     ) -> Run:
+        """`code` is a checkout of another release, to run in place of this one."""
         if (title := f"resolve {data.title}{how}") not in self.runs:
             out = self.scratch / "run"
             environment = {"SPARK_LOCAL_DIRS": str(self.spark_local)}
             environment |= {"COREF_SPARK_CACHE": str(cache)} if cache else {}
+            environment |= {"PYTHONPATH": str(code), "PYTHONSAFEPATH": "1"} if code else {}
             command = [*COREF_SPARK, "resolve", data.mentions, "--out", out, *options]
             run = self.timed(title, command, out, once, environment, [out, self.spark_local] * ("--master" in options))
             run.manifest = json.loads((out / "manifest.json").read_text())

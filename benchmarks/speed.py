@@ -135,6 +135,24 @@ def executors(bench: Bench) -> Iterator[Ratio]:
         yield Ratio("Synthetic: sampling rounds, time on one executor over two", one / two, "≥", 1.7)
 
 
+def against_earlier(bench: Bench) -> Iterator[Ratio]:
+    """Each release first resolves a small input, so that its kernels are compiled."""
+    times = []
+    for code, release in ((None, ""), (bench.earlier, ", the earlier release")):
+        with tempfile.TemporaryDirectory(dir=bench.scratch) as cache:
+            first = bench.resolve(
+                small_data(bench), how=f", first run{release}", once=True, cache=Path(cache), code=code
+            )
+        bench.resolve(bench.synthetic(0), how=release, code=code)
+        with loopback_cluster(bench) as options:
+            large = bench.resolve(
+                bench.synthetic(1_500_000), *options(2), how=EXECUTORS[2] + release, cores=2, code=code
+            )
+        times.append((first.usage.wall, large.usage.wall))
+    yield Ratio("200 rows: time of a first run over the earlier release's", times[0][0] / times[1][0], "≤", 1)
+    yield Ratio("Synthetic: the earlier release's time over ours, on two executors", times[1][1] / times[0][1], "≥", 2)
+
+
 def gradients(bench: Bench) -> Iterator[Ratio]:
     data = bench.synthetic(1_500_000)
     with loopback_cluster(bench) as options:
@@ -175,7 +193,7 @@ def compilation(bench: Bench) -> Iterator[Ratio]:
             bench.resolve(small_data(bench), how=how, once=True, cache=Path(cache))
             for how in (", first run", ", second run")
         )
-    yield Ratio("200 rows: time of the first run over a later one", first.usage.wall / second.usage.wall, "≤", 25)
+    yield Ratio("200 rows: time of the first run over a later one", first.usage.wall / second.usage.wall)
 
 
 MEASURES: dict[str, Measure] = {
@@ -188,6 +206,7 @@ MEASURES: dict[str, Measure] = {
     "skew": skew,
     "local-spark": local_spark,
     "executors": executors,
+    "earlier": against_earlier,
     "gradients": gradients,
     "largest": largest,
     "small-file": small_file,
@@ -210,13 +229,17 @@ def warm_up(bench: Bench, chosen: list[str]) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="the measures to take")
+    parser.add_argument("--only", nargs="+", choices=MEASURES, help="the measures to take (default: all)")
+    parser.add_argument("--earlier", type=Path, help="a checkout of an earlier release, for the measure of that name")
     parser.add_argument("--tools", type=Path, default=Path("../shared/tools"), help="the folder of the rivals")
     parser.add_argument("--corpora", type=Path, default=Path("../shared/corpora"))
     parser.add_argument("--scratch", type=Path, help="keep the synthetic inputs here, for the next time")
     parser.add_argument("--repeats", type=int, default=1, help="take the median of so many runs")
     parser.add_argument("--scale", type=float, default=1.0, help="shrink every input, to try the benchmark itself")
     options = parser.parse_args()
+    options.only = options.only or [name for name in MEASURES if name != "earlier" or options.earlier]
+    if "earlier" in options.only and not options.earlier:
+        parser.error("the measure earlier needs --earlier")
     if options.repeats < 1 or not 0 < options.scale <= 1:
         parser.error("--repeats must be at least 1, and --scale above 0 and at most 1")
     if {"patentsview", "wikilinks", "train", "historical"} & set(options.only):
@@ -245,7 +268,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="coref-spark-speed-") as temporary:
         (scratch := (options.scratch or Path(temporary)).resolve()).mkdir(parents=True, exist_ok=True)
-        bench = Bench(options.tools, options.corpora, scratch, options.scale, options.repeats)
+        bench = Bench(options.tools, options.corpora, scratch, options.scale, options.repeats, options.earlier)
         print("Warming up", file=sys.stderr)
         try:
             warm_up(bench, options.only)

@@ -49,7 +49,7 @@ def section(name: str, ratios: Sequence[Ratio], runs: Sequence[Run], judged: boo
     tables = [
         (["Measure", "Found", "Target", "Met"], verdicts),
         (usage, [_usage(run) for run in runs]),
-        (work, [_work(run) for run in runs if run.manifest]),
+        (work, [_work(run) for run in runs if "traffic" in run.manifest]),
         (room, [_room(run) for run in runs if run.input_bytes and any(run.usage.disk_bytes)]),
     ]
     return "\n\n".join([f"## {name}", *(_table(header, rows) for header, rows in tables if rows)])

@@ -82,6 +82,9 @@ class Dataset(Protocol):
     def cache(self) -> Self:
         """Compute the rows now, and keep them for as long as the result is referenced."""
 
+    def mapped(self) -> Self:
+        """As `cache`, but only where a later pass then pays for no more than the rows and columns that it uses."""
+
     def write(self, uri: str, compress: bool = True) -> Self:
         """Write a folder of Parquet files, one at least, in place of what is there, and return the rows as cached."""
 

@@ -89,6 +89,7 @@ class LocalDataset:
     engine: LocalEngine
     schema: pa.Schema
     batches: Sequence[LazyTable]
+    is_cached: bool = False
 
     def map(self, function: Transform, schema: pa.Schema) -> "LocalDataset":
         def apply(batch: LazyTable) -> pa.Table:
@@ -182,10 +183,13 @@ class LocalDataset:
 
         kept = self.engine.run([partial(keep, batch) for batch in self.batches])
         held = self.engine.holding(self._evened([one for one in kept if not callable(one)]), self.schema)
-        return LocalDataset(self.engine, self.schema, [*held.batches, *filter(callable, kept)])
+        return LocalDataset(self.engine, self.schema, [*held.batches, *filter(callable, kept)], is_cached=True)
+
+    def mapped(self) -> "LocalDataset":
+        return self if self.is_cached else self.cache()
 
     def write(self, uri: str, compress: bool = True) -> "LocalDataset":
-        """Rows that are too many to hold are read back from the files."""
+        """Rows that are too many to hold, and were not cached, are read back from the files."""
         system, path = parquet.empty_folder(uri)
         spill = Spill()
 
@@ -197,6 +201,8 @@ class LocalDataset:
         files = max(1, min(len(self.batches), 2 * self.engine.threads), len(self.batches) // FILE_BATCHES)
         written = self.engine.run([partial(write_file, n, self.batches[n::files]) for n in range(files)])
         self.engine.traffic.update(stored_bytes=sum(parquet.sizes_in(system, path).values()))
+        if self.is_cached:
+            return self
         if spill.is_full:
             return self.engine.read_parquet(uri)
         return self.engine.holding([table for tables in written for table in tables], self.schema)

@@ -13,13 +13,15 @@ from coref_spark.engines.matching import Buckets, ranks
 
 PARTITIONS = 128
 """A shuffle that spills has this many partitions. Each batch is written in as many pieces, so more would cost time."""
+SHARES = 4
+"""For that reason a shuffle holds more in memory than other rows do."""
 Sent: TypeAlias = pa.Table | np.ndarray
 """A batch in order of rank, or else where each of its pieces starts in the spill, and where the last ends."""
 
 
 class Shuffle:
     def __init__(self, key: str, schema: pa.Schema) -> None:
-        self._key, self._schema, self.spill = key, schema, Spill()
+        self._key, self._schema, self.spill = key, schema, Spill(SHARES)
 
     def send(self, batch: Callable[[], pa.Table]) -> Sent:
         if not len(table := batch()):

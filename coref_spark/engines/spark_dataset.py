@@ -167,6 +167,9 @@ class SparkDataset:
             ((size,),) = blocks.selectExpr("sum(length(block))").collect()
         return replace(self, branches=(Branch(blocks, (shuffle.unpack,), size or 0),), pins=(pin,))
 
+    def mapped(self) -> SparkDataset:
+        return self.cache() if self.storage.scratch and _can_map(self.storage.scratch) else self
+
     def write(self, uri: str, compress: bool = True) -> SparkDataset:
         written = self._written(absolute(uri), "snappy" if compress else "plain")
         is_mapped = all(isinstance(source, Partitions) and source.is_mapped for source, _, _ in self.branches)
@@ -213,9 +216,7 @@ class SparkDataset:
             yield from tasks.batched(deserialised(row.block) for row in rows)
 
     def _kept(self, scratch: str, pin: Pin) -> SparkDataset:
-        # Windows cannot delete a file that a worker still has mapped.
-        can_map = locate(scratch)[0].type_name == "local" and sys.platform != "win32"
-        return self._written(scratch, "mapped" if can_map else "plain", pin)
+        return self._written(scratch, "mapped" if _can_map(scratch) else "plain", pin)
 
     def _written(self, uri: str, format: tasks.Format, *pins: Pin) -> SparkDataset:
         system, path = parquet.empty_folder(uri)
@@ -240,6 +241,11 @@ def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None,
     load = tasks.load_mapped if is_mapped else tasks.load_file
     loads = tuple(partial(load, uri, name) for name in sorted(sizes, key=lambda name: (-sizes[name], name)))
     return Branch(Partitions(schema, loads, rows, is_mapped), (), sum(sizes.values()))
+
+
+def _can_map(folder: str) -> bool:
+    """Windows cannot delete a file that a worker still has mapped."""
+    return locate(folder)[0].type_name == "local" and sys.platform != "win32"
 
 
 def _delivered(blocks: DataFrame, partitions: int) -> DataFrame:

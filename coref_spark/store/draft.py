@@ -66,7 +66,7 @@ class Draft:
         """Write rows that a checkpoint can then name."""
         self._check()
         folder = f"{name}-{uuid.uuid4().hex[:8]}"
-        written = dataset.write((self._work / CHECKPOINTS / folder).absolute_uri, compress=False)
+        written = dataset.mapped().write((self._work / CHECKPOINTS / folder).absolute_uri, compress=False)
         self._held[name] = {"folder": folder, "files": (self._work / CHECKPOINTS / folder).listing()}
         return written
 

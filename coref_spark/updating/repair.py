@@ -45,7 +45,7 @@ def repair(
     engine: Engine, job: Job, leaves: Dataset, loose: Dataset, settled: Dataset, number: int, refresh: Refresh | None
 ) -> tuple[Dataset, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
-    count, settings = loose.count(), job.settings.rounds
+    count, settings, settled = loose.count(), job.settings.rounds, settled.mapped()
     marks = _Marks(
         engine.share(BloomFilter.of(loose.select("mention_id"), mention_keys, table_size(count, _MARK_BITS))),
         engine.share(BloomFilter.of(settled.select("nodes"), _digests, table_size(job.mentions // 32, _MARK_BITS))),
