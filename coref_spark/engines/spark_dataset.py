@@ -32,6 +32,7 @@ BLOCKS = spark_schema(shuffle.BLOCKS)
 CHUNKS_SUMMED_ON_DRIVER = 4
 ROWS_FROM_EVERY_TASK = 100
 SMALL_BYTES = 16 << 20
+ID_BYTES = 8
 COPIES = 3
 """A guess at how many tasks need a row that others name."""
 PARTITIONS_IN_A_TALLY = 8
@@ -97,6 +98,12 @@ class SparkDataset:
         """The rows are computed twice, and should be cached."""
         other = other.cache()
         count = self.cluster.partitions(size := self._size + COPIES * other._size)
+        # Each task picks mapped rows for itself, where a look at all their ids costs less than a shuffle would.
+        if other._is_mapped and ID_BYTES * other.count() * count <= max(size, SMALL_BYTES):
+            picking = partial(tasks.with_named, other._loads, other.schema, (key, partner), prepare, function, schema)
+            steps = (partial(shuffle.receive_groups, key), picking)
+            groups = Branch(_delivered(self._sent(key, count, False), count), steps, self._size)
+            return replace(self, schema=schema, branches=(groups,), pins=self.pins + other.pins)
         requests = self.map(partial(shuffle.requests, key, partner, count), shuffle.REQUESTS)
         wanted = requests.map_groups("id", partial(shuffle.destinations, count), shuffle.DESTINATIONS).cache()
         keyed = other.schema.append(self.schema.field(key))
@@ -172,8 +179,7 @@ class SparkDataset:
 
     def write(self, uri: str, compress: bool = True) -> SparkDataset:
         written = self._written(absolute(uri), "snappy" if compress else "plain")
-        is_mapped = all(isinstance(source, Partitions) and source.is_mapped for source, _, _ in self.branches)
-        return self if is_mapped and self._is_stored else written
+        return self if self._is_mapped else written
 
     def frame(self, last: tasks.Step, schema: StructType = BLOCKS) -> DataFrame:
         """What a last step makes of the rows, in the JVM."""
@@ -193,6 +199,12 @@ class SparkDataset:
     @property
     def _is_stored(self) -> bool:
         return all(isinstance(source, Partitions) and not steps for source, steps, _ in self.branches)
+
+    @property
+    def _is_mapped(self) -> bool:
+        return all(
+            isinstance(source, Partitions) and source.is_mapped and not steps for source, steps, _ in self.branches
+        )
 
     @property
     def _loads(self) -> list[tasks.Load]:
