@@ -47,7 +47,9 @@ def rows(table, by="n"):
     return table.take(np.argsort(table[by].to_numpy())).to_pylist()
 
 
-def test_groups_are_given_each_row_that_they_name_once(engine):
+@pytest.mark.parametrize("id_bytes", [8, 1 << 30], ids=["picked", "shuffled"])
+def test_groups_are_given_each_row_that_they_name_once(engine, id_bytes, monkeypatch):
+    monkeypatch.setattr("coref_spark.engines.spark_dataset.ID_BYTES", id_bytes)
     rng, schema = np.random.default_rng(0), pa.schema([("n", pa.int64()), ("sum", pa.int64())])
     pairs = NUMBERS.rename_columns(["n", "own"]).append_column("partner", [rng.integers(-3, 200, len(NUMBERS))])
     others = pa.table({"id": np.arange(-3, 300), "square": np.arange(-3, 300) ** 2})

@@ -7,9 +7,9 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from pyspark import TaskContext
 
 from coref_spark.engines import parquet
 from coref_spark.engines.checksums import verified
-from coref_spark.engines.dataset import Shared, Tally, Transform, concatenated
+from coref_spark.engines.dataset import Paired, Shared, Tally, Transform, concatenated
 from coref_spark.engines.matching import How, joiner
 from coref_spark.engines.serialising import deserialised
 from coref_spark.engines.spark_errors import marking_failures
@@ -25,6 +25,7 @@ from coref_spark.engines.spark_kernels import receive_kernels
 from coref_spark.errors import CorefError, CorefWarning
 from coref_spark.uris import locate, move_file, shown
 
+T = TypeVar("T")
 Tables = Iterator[pa.Table]
 Step = Callable[[Tables], Tables]
 Format = Literal["snappy", "plain", "mapped"]
@@ -134,6 +135,23 @@ def select(columns: Sequence[str], tables: Tables) -> Tables:
 def join_with(parts: Sequence[Load], schema: pa.Schema, on: str, how: How, tables: Tables) -> Tables:
     """Join with a dataset so small that each task reads all of it."""
     return map(joiner(concatenated([table for part in parts for table in part(schema)], schema), on, how), tables)
+
+
+def with_named(
+    parts: Sequence[Load],
+    stored: pa.Schema,
+    columns: Sequence[str],
+    prepare: Callable[[pa.Table], T],
+    function: Paired[T],
+    schema: pa.Schema,
+    tables: Tables,
+) -> Tables:
+    """Give the function those rows of a stored dataset whose `id` is in one of these columns."""
+    for table in tables:
+        ids = pa.chunked_array([chunk for name in columns for chunk in table[name].chunks]).unique()
+        pick = joiner(pa.table({"id": ids}), "id", "inner")
+        named = concatenated([pick(rows) for part in parts for rows in part(stored)], stored).combine_chunks()
+        yield from apply(partial(function, prepare(named)), schema, iter([table]))
 
 
 def count(table: pa.Table, total: np.ndarray) -> None:
