@@ -46,7 +46,7 @@ class Spill:
         return starts
 
     def read(self, start: int, end: int) -> pa.Table:
-        """Only once all are written. The rows are mapped, so a reader pays only for the columns and rows that it uses."""
+        """Only once all are written. The rows are mapped, so a reader pays only for what it uses."""
         with self._lock:
             mapped = self._mapped
         piece, page = np.frombuffer(mapped, np.uint8, end - start, start), start - start % mmap.PAGESIZE

@@ -87,7 +87,7 @@ class Tuner:
         return self._score_at(self._forests(settings), settings.selection.threshold)
 
     def _with_price(self, settings: Settings, eager: Callable[[], list[Dataset]], price: float) -> float:
-        """A price on every merge only moves the cut through the scores that the trees keep, so nothing is resolved again."""
+        """A price on every merge only moves the cut through the trees, so nothing is resolved again."""
         change = price - settings.model.node_count
         return self._score_at(eager() if change < 0 else self._forests(settings), settings.selection.threshold + change)
 
