@@ -33,6 +33,7 @@ from coref_spark.tables.provenance import (
 from coref_spark.tables.recasting import TypeChoice, is_restorable, recast, recast_table, retyped, storable_type
 from coref_spark.tables.sources import Surveyed, joint_columns, reader, survey_files
 from coref_spark.tables.tasks import Task, task_table, tasks_in
+from coref_spark.tables.totals import lines_of_subtotals
 from coref_spark.tables.writing import check_destination, undefused, write_table
 from coref_spark.uris import shown
 
@@ -193,6 +194,9 @@ def _parts(task: Task, settings: InputSettings) -> Iterator[Part]:
             )
         if task.format in ("delimited", "workbook"):
             part = _without_header_lines(part, provenance)
+            if line := min(lines_of_subtotals(part), default=0):
+                place = provenance.describe(line)
+                log.warning("%s looks like a subtotal, but is read as a row. If it is one, delete all such.", place)
         if task.format == "delimited":
             part = part._replace(table=pa.table([*map(undefused, part.table.columns)], part.table.column_names))
         yield part._replace(table=task.named(part))

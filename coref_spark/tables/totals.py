@@ -1,7 +1,7 @@
-"""The row of totals with which a spreadsheet's table may end. It is no mention."""
+"""The row of totals with which a spreadsheet's table may end, which is no mention, and rows of subtotals."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from coref_spark.tables.portable import Cells, as_text
 
 _TOTAL = "totals?|totale|totaal|sum|summe|gesamt(summe)?|insgesamt|suma|somme|合计|合計|итого"
 _LABEL = re.compile(rf"(?i)\W*((grand|overall) )?({_TOTAL})( general| rows| records)?\W*(\d+ ?\w*\W*)?")
+_SUBTOTAL = rf"(?i)^\PL*((sub|sous)[ -]?total(\PL.*)?|zwischensumme.*|小[计計]|(.* )?({_TOTAL}))\PL*$"
 _NUMBER = r"^[^\pL\d]*\d[^\pL]*$"
 _CLOSE = 0.011
 """A total may have been rounded to two decimals."""
@@ -37,6 +38,16 @@ def line_of_totals(parts: Iterable[Part], may_count: bool) -> int | None:
         line, rows = int(part.lines[-1]), rows + len(part.lines)
     is_sum = (np.abs(sums - 2 * last) < _CLOSE + 1e-12 * np.abs(last)) & (last != 0)
     return line if rows > 1 and (is_sum.any() or (may_count and rows in last)) else None
+
+
+def lines_of_subtotals(part: Part) -> Iterator[int]:
+    """Rows with numbers and a label, such as Excel's `East Total`, in an early column. The survey judges a last row."""
+    for cells in part.table.columns[:3]:
+        for at in pc.indices_nonzero(pc.match_substring_regex(as_text(cells), _SUBTOTAL))[:100].to_pylist():
+            row = [as_text(column[at : at + 1])[0].as_py() or "" for column in part.table.columns]
+            is_judged = at == len(part.lines) - 1 and is_labelled_as_totals(row)
+            if len(_words(row)) == 1 < sum(bool(cell.strip()) for cell in row) and not is_judged:
+                yield int(part.lines[at])
 
 
 def _words(row: Sequence[str]) -> list[str]:

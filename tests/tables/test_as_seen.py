@@ -122,6 +122,11 @@ def test_a_sheet_without_a_header_keeps_its_first_row(tmp_path):
         (",,1230.5", 4, "has no label"),
         ("Total,Paris,1230.5", 4, ""),
         ("Total Wine,,3", 4, ""),
+        ("Subtotal,,1230.5\nOrr,Hull,4", 5, "line 5 looks like a subtotal"),
+        (",Leeds Total,1200\nOrr,Hull,4", 5, "line 5 looks like a subtotal"),
+        ("Total,,1230.5\nOrr,Hull,4", 5, "line 5 looks like a subtotal"),
+        ("Sub-total north:,,1230.5", 4, "line 5 looks like a subtotal"),
+        ("Total,Paris,9\nTotal,,\nOrr,Hull,4", 6, ""),
     ],
 )
 def test_a_row_of_totals_is_no_mention(tmp_path, caplog, last, rows, warning):
