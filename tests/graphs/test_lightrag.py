@@ -89,3 +89,16 @@ def test_a_folder_that_has_changed_since_is_refused(tmp_path):
     nx.write_graphml(nx.compose(lightrag(), nx.Graph([("Tom Reed", ODD)])), folder / LIGHTRAG_FILE)
     with pytest.raises(InputError, match="does not hold the graph that was resolved"):
         coref_spark.export(run, folder, graph="graphml", overwrite=True)
+
+
+@pytest.mark.parametrize(("chunks", "warns"), [(["chunk-2"], True), (["chunk-1", "chunk-2"], False)])
+def test_stores_that_lack_the_chunks_of_an_earlier_folder_are_named(tmp_path, caplog, chunks, warns):
+    for name, chunk, stored in (("Tom Reed", "chunk-1", ["chunk-1"]), ("Ivy Marsh", "chunk-2", chunks)):
+        graph = lightrag()
+        graph.add_node(name, entity_id=name, entity_type="person", description="A pilot.", source_id=chunk)
+        nx.write_graphml(graph, working_folder(tmp_path / name) / LIGHTRAG_FILE)
+        (tmp_path / name / "kv_store_text_chunks.json").write_text(json.dumps({one: {} for one in stored}))
+    coref_spark.update(resolved(tmp_path / "Tom Reed"), tmp_path / "Ivy Marsh", out=tmp_path / "both")
+    coref_spark.export(tmp_path / "both", tmp_path / "out", graph="graphml")
+    assert list(stores_in(tmp_path / "out")["text_chunks"]) == chunks
+    assert ("lack 1 of the chunks" in caplog.text) == warns

@@ -8,6 +8,7 @@ import base64
 import hashlib
 import html
 import json
+import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -25,6 +26,7 @@ from coref_spark.graphs.writers import graphml
 from coref_spark.store.folder import Location
 from coref_spark.tables.writing import write_file
 
+log = logging.getLogger(__name__)
 Store = dict[str, Any]
 Key = tuple[str, ...]
 """The name of a node, or the sorted names at the ends of an edge."""
@@ -125,6 +127,18 @@ def _chunks(names: _Names, store: Store) -> Store:
     return merged
 
 
+def _texts(names: _Names, store: Store) -> Store:
+    """The chunks stay as they are. A node that was made by hand cites a word such as `manual_creation`."""
+    cited = {one for cells in names.cells.values() for one in (cells.get("source_id") or "").split(LIGHTRAG_SEPARATOR)}
+    if lacking := sum("chunk-" in one for one in cited - store.keys()):
+        log.warning(
+            "The stores are those of the last working folder alone, and lack %s of the chunks that the graph cites. "
+            "LightRAG cannot quote or delete their documents. Insert all documents into one folder, and resolve that.",
+            f"{lacking:,}",
+        )
+    return store
+
+
 def _answers(names: _Names, store: Store) -> Store:
     """The model's extractions, whether as delimited records or as JSON."""
 
@@ -168,6 +182,7 @@ _RENAMED: dict[str, Callable[[_Names, Store], Store]] = {
     "kv_store_full_relations.json": partial(_of_documents, "relation_pairs"),
     "kv_store_entity_chunks.json": _chunks,
     "kv_store_relation_chunks.json": _chunks,
+    "kv_store_text_chunks.json": _texts,
     "kv_store_llm_response_cache.json": _answers,
     "vdb_entities.json": partial(_vectors, ("entity_name",), "ent-"),
     "vdb_relationships.json": partial(_vectors, ("src_id", "tgt_id"), "rel-"),
