@@ -104,7 +104,8 @@ def _shows_left(table: Traced, given: dict[str, Given]) -> bool:
             f"{table.provenance.origin} has the headers of the right table. "
             "Add --side right, or --side left if its rows are of the left one all the same."
         )
-    return left > right
+    is_of_any_table = plain("mention_id") in headers - {*map(plain, given["left"].headers.values())}
+    return left > right and not is_of_any_table
 
 
 def _split(table: Traced, given: dict[str, Given]) -> dict[Side, Source]:

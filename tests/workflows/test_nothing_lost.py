@@ -228,6 +228,7 @@ def test_what_could_be_of_either_table_is_refused(linked):
         ("of the right table and not", lambda: cs.update(apart, remove=["r3"], side="left")),
         ("headers of the right table", lambda: cs.update(linked, RIGHT[:1])),
         ("could be of either table", lambda: cs.update(alike, LEFT[:1].assign(city="Bath"))),
+        ("could be of either table", lambda: cs.update(linked, CRM[:1].rename(columns={"Account": "mention_id"}))),
     ):
         with pytest.raises(cs.InputError, match=message):
             ambiguous()
