@@ -99,7 +99,7 @@ def test_derived_ids_depend_on_content_alone(tmp_path):
 
 def test_empty_rows_are_kept_and_counted(tmp_path, caplog):
     assert of_text(tmp_path, "mention_id,name,city\na,,\nb, - ,?\nc,N/A,\nd,Null,\ne,NA,\nf,,Leeds\n").count == 6
-    assert "nothing but an id, each an entity of its own: 3" in caplog.text
+    assert "nothing but an id, each alone if it is new: 3" in caplog.text
 
 
 def test_a_row_of_too_many_tokens_is_refused(tmp_path):

@@ -52,7 +52,7 @@ def identify(table: Traced, settings: InputSettings, labels: bool) -> Identified
     if _total(census, "repeats"):
         raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
     if empty := _total(census, "empty"):
-        log.warning("%s: rows with nothing but an id, each an entity of its own: %d.", table.provenance.origin, empty)
+        log.warning("%s: rows with nothing but an id, each alone if it is new: %d.", table.provenance.origin, empty)
     count = _total(census, "rows")
     digest = hashlib.sha256(repr([count, _total(census, "low"), _total(census, "high")]).encode()).hexdigest()[:32]
     return Identified(Traced(rows, table.provenance), count, digest)
