@@ -26,8 +26,6 @@ from coref_spark.kernels.buffers import whole
 T = TypeVar("T")
 LazyTable = Callable[[], pa.Table]
 BATCH_BYTES = 8 << 20
-LEAST_BATCH_BYTES = 128 << 10
-"""A smaller batch costs more in calls than another thread saves."""
 FILE_BATCHES = 8
 
 
@@ -72,7 +70,7 @@ class LocalEngine:
         return LocalDataset(self, schema, [partial(_itself, table) for table in tables if len(table)])
 
     def batch_count(self, rows: int, size: int) -> int:
-        return max(1, -(-size // BATCH_BYTES), min(2 * self.threads, rows // 256, size // LEAST_BATCH_BYTES))
+        return max(1, -(-size // BATCH_BYTES), min(2 * self.threads, rows // 256))
 
     def run(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         if len(tasks) <= 1 or self.threads == 1:

@@ -48,10 +48,12 @@ class Rounds:
     refresh: Refresh | None = None
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
+    _settled: Round = field(default_factory=lambda: {"entities": 0, "parts": 0})
 
     def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Forest:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
         meter, forest = Meter(self.engine), Forest.of(settled) if settled else Forest({})
+        self._settled = dict(zip(self._settled, _totals(settled.select("parts")) if settled else (0, 0), strict=True))
         return self._sample(self.job, number, forest, self.refresh(leaves, settled) if self.refresh else leaves, meter)
 
     def resume(self, pieces: Mapping[str, Dataset], history: Sequence[Round]) -> Forest:
@@ -117,7 +119,9 @@ class Rounds:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
         sampled = self.watch_units(number, routed).map_groups("unit", partial(self.sample, job, number), OUTCOMES)
         forest = forest.adding(name := f"{SAMPLED}-{number}", self.hold(name, sampled))
-        done: Round = {"number": number, "bonus": job.bonus} | _work(forest, number)
+        done: Round = {"number": number, "bonus": job.bonus} | _work(
+            forest, number, self.history[-1] if self.history else self._settled
+        )
         self.history.append(done | meter.read())
         self.checkpoint(list(forest.pieces), self.history)
         entities, moved = counted(done["entities"], "entity", "entities"), counted(done["moved"], "mention")
@@ -125,14 +129,14 @@ class Rounds:
         return forest
 
 
-def _work(forest: Forest, number: int) -> Round:
+def _work(forest: Forest, number: int, before: Round) -> Round:
     """Pairs are `candidates` between units or `screened` within one. Each is either `rejected` cheaply or `scored`."""
     choices = forest.pieces.get(f"{CHOSEN}-{number}")
-    entities, parts = _totals(forest.select("parts"))
     work = dict(zip(WORK, _totals(forest.newest.select(*WORK))[1:], strict=True))
     candidates, compared = _totals(choices.select(*_PAIR_WORK))[1:] if choices else (0, 0)
+    left = {name: before[name] + work.pop(f"more_{name}") for name in ("entities", "parts")}
     work |= {"candidates": candidates, "scored": work["scored"] + compared}
-    return {"entities": entities, "parts": parts, **work, "rejected": candidates + work["screened"] - work["scored"]}
+    return {**left, **work, "rejected": candidates + work["screened"] - work["scored"]}
 
 
 def _totals(rows: Dataset) -> list[int]:

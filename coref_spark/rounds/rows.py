@@ -35,7 +35,7 @@ SUBTREES = pa.schema(
 ROUTED = pa.schema([*SUBTREES, ("unit", pa.int64()), ("order", pa.int64()), ("wanted", pa.int64())])
 """Subtrees on their way. Those with one `unit` meet, cut by `order` if they are too many. `wanted` is the id of a
 subtree that this one should merge with, or its own."""
-WORK = ("moved", "screened", "scored", "proposed", "accepted")
+WORK = ("more_entities", "more_parts", "moved", "screened", "scored", "proposed", "accepted")
 OUTCOMES = pa.schema([*SUBTREES, ("replaces", pa.large_binary()), *[(name, pa.int64()) for name in WORK]])
 """Subtrees as a round leaves them. Between them, the rows list the `row_keys` that they replace, and count its WORK."""
 NO_RIVAL = -np.inf

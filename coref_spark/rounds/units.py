@@ -83,6 +83,8 @@ def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
     before = table.select(["id", "size", "super", "rival", "wanted", "round"]).take(rows)
     outcome, work["moved"] = _outcome(before, old.digests()[rows], unit_starts, digests, unit_of)
     is_first, replaced = np.arange(len(unit_of)) == 0, row_keys(before)[values(before["round"]) > 0]
+    work["more_entities"] = len(unit_of) - len(replaced)
+    work["more_parts"] = values(new_rows["parts"]).sum() - values(table["parts"])[values(table["round"]) > 0].sum()
     outcome |= {name: is_first * count for name, count in work.items()} | {"round": np.full(len(unit_of), number)}
     return with_columns(
         new_rows, OUTCOMES, **outcome, replaces=binaries(Packed(offsets(is_first * len(replaced)), replaced))
