@@ -5,7 +5,7 @@ import re
 import traceback
 import warnings
 
-_PORT_OR_DRIVE = r"(?:hdfs|viewfs)://[^/:]*:\d+/|file:/+[a-z]:"
+_PORT_OR_DRIVE = r"(?:hdfs|viewfs)://[^/:]*:\d+/|file:/+[a-z]:[/\\]"
 CREDENTIALS = re.compile(rf"(?!{_PORT_OR_DRIVE})[a-z][a-z0-9+.-]+://?[^/:?]*:(?=.*@)", re.IGNORECASE)
 """Matches a URI up to where its password begins."""
 _URI_IN_TEXT = re.compile(r"\b[a-z][a-z0-9+.-]{1,30}:/\S*[^\s:,.)\"']", re.IGNORECASE)

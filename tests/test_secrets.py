@@ -35,6 +35,7 @@ def test_a_password_may_hold_any_character(password, options):
     ("uri", "shown"),
     [
         ("s3:/key:hunter2@bucket/a", "s3:/bucket/a"),
+        ("file://u:hunter2@host/a", "file://host/a"),
         ("s3://key:hun ter2@bucket/a", "s3://bucket/a"),
         ("s3://key:hunter2@bucket/a?sig=hun@ter2", "s3://"),
         ("abfs://:hun/ter2==@account.blob.core.windows.net/a", "abfs://account.blob.core.windows.net/a"),
