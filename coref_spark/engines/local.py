@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import fs
 
@@ -21,7 +22,8 @@ from coref_spark.engines.local_shuffle import Shuffle
 from coref_spark.engines.local_spill import Spill
 from coref_spark.engines.matching import How, joined_schema, joiner
 from coref_spark.errors import InputError
-from coref_spark.kernels.buffers import whole
+from coref_spark.kernels.buffers import Packed, binaries, packed, values, whole
+from coref_spark.kernels.parts import offsets
 
 T = TypeVar("T")
 LazyTable = Callable[[], pa.Table]
@@ -116,8 +118,8 @@ class LocalDataset:
         schema: pa.Schema,
     ) -> "LocalDataset":
         """The threads share one table of all the other rows, so none is copied for each that names it."""
-        table = concatenated(self.engine.run(other.batches), other.schema)
-        columns = self.engine.run([partial(whole, column) for column in table.columns])
+        other = other.cache()
+        columns = self.engine.run([partial(_contiguous, other.select(name)) for name in other.schema.names])
         return self.map_groups(key, partial(function, prepare(pa.table(columns, schema=other.schema))), schema)
 
     def select(self, *columns: str) -> "LocalDataset":
@@ -246,6 +248,19 @@ def _cut(table: pa.Table, size: int, room: int) -> list[tuple[pa.Table, int]]:
         step = max(1, -(-len(chunk) // max(1, round(chunk.nbytes / max(room, 1)))))
         pieces += [pa.Table.from_batches([chunk.slice(start, step)]) for start in range(0, len(chunk), step)]
     return [(piece, piece.nbytes) for piece in pieces]
+
+
+def _contiguous(column: LocalDataset) -> pa.Array:
+    """A cached column as one array. Binaries are copied a batch at a time, so that spilled ones are not held twice."""
+    if column.schema.types != [pa.large_binary()]:
+        return whole(concatenated([batch() for batch in column.batches], column.schema)[0])
+    lengths = [values(pc.binary_length(batch()[0])) for batch in column.batches]
+    starts = offsets(np.concatenate([np.zeros(0, np.int64), *lengths]))
+    data, end = np.empty(starts[-1], np.uint8), 0
+    for batch in column.batches:
+        piece = packed(batch()[0]).data
+        data[end : end + len(piece)], end = piece, end + len(piece)
+    return binaries(Packed(starts, data))
 
 
 def _combined(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:

@@ -13,7 +13,7 @@ from coref_spark.engines.matching import Buckets, ranks
 
 PARTITIONS = 128
 """A shuffle that spills has this many partitions. Each batch is written in as many pieces, so more would cost time."""
-SHARES = 4
+SHARES = 8
 """For that reason a shuffle holds more in memory than other rows do."""
 Sent: TypeAlias = pa.Table | np.ndarray
 """A batch in order of rank, or else where each of its pieces starts in the spill, and where the last ends."""

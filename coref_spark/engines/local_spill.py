@@ -16,7 +16,7 @@ import pyarrow as pa
 from coref_spark.engines.serialising import deserialised, serialised
 from coref_spark.kernels.buffers import packed
 
-HELD_BYTES = 128 << 20
+HELD_BYTES = 48 << 20
 
 
 class Spill:
