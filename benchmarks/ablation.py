@@ -15,10 +15,10 @@ import numpy as np
 
 from benchmarks.accuracy import accuracy_options, split_f1, starting_from
 from benchmarks.corpora import splits
-from coref_spark.engines.local import LocalEngine
+from coref_spark.columns.mentions import read_mentions
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.channels import Span
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.mentions import read_mentions
 from coref_spark.kernels.buffers import values
 from coref_spark.learning.training_set import prepare
 from coref_spark.rounds.loop import Rounds

@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from benchmarks.calibration import Examples, fit
 from benchmarks.corpora import command, corpora_parser
 from benchmarks.generators import FAMILIES
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds import confidence

@@ -23,7 +23,7 @@ from scipy import optimize, sparse, special
 import coref_spark
 from benchmarks.generators.graphs import GRAPHS, Generated
 from benchmarks.graphs import b3_f1
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.graphs.refreshing import with_stored_edges
 from coref_spark.graphs.weights import FITTED
 from coref_spark.kernels.bags import sum_parts

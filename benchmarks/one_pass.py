@@ -10,8 +10,8 @@ import argparse
 import time
 from dataclasses import replace
 
+from coref_spark.columns.mentions import read_mentions
 from coref_spark.engines import open_engine
-from coref_spark.evidence.mentions import read_mentions
 from coref_spark.learning.passes import fit_weights
 from coref_spark.learning.training_set import prepare
 from coref_spark.settings.loading import load_settings

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.mentions import read_mentions
+from coref_spark.columns.mentions import read_mentions
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.writing import write_table
 

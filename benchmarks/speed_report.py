@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks.bench import Bench, Run
 from coref_spark.engines.dataset import TRAFFIC
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 
 RELATIONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
 _COUNTS = dict.fromkeys(("candidates", "screened", "rejected", "scored", "shuffled_rows"), 1e3)

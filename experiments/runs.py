@@ -12,12 +12,12 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
+from coref_spark.columns.column import Mentions
+from coref_spark.columns.mentions import understand
 from coref_spark.engines.dataset import Dataset
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.batch import Reader
-from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.kernels.hashing import hash_strings

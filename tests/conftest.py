@@ -5,7 +5,7 @@ import os
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.spark import SparkSettings
 from tests.commands import EXAMPLE
 
@@ -15,7 +15,7 @@ collect_ignore = ["hosts"]  # unless they are named, as ./run test-hosts does
 @pytest.fixture(scope="session")
 def spark():
     """A SparkSession. COREF_SPARK_TEST_MASTER names another master, such as a Connect server."""
-    from coref_spark.engines.spark_session import open_session
+    from coref_spark.engines.spark.session import open_session
 
     settings = SparkSettings(conf={"spark.driver.memory": "1g", "spark.sql.shuffle.partitions": "2"})
     master = os.environ.get("COREF_SPARK_TEST_MASTER", "local[2]")
@@ -25,7 +25,7 @@ def spark():
 
 @pytest.fixture
 def spark_engine(spark, tmp_path_factory):
-    from coref_spark.engines.spark import SparkEngine
+    from coref_spark.engines.spark.engine import SparkEngine
 
     engine = SparkEngine(spark)
     engine.use_scratch(str(tmp_path_factory.mktemp("scratch")))

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.columns import Column
+from coref_spark.columns.column import Column
+from coref_spark.columns.mentions import understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.names.parsing import parse_names
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.spellings import parse_values

@@ -15,7 +15,7 @@ from pyspark.ml.feature import VectorAssembler
 from pyspark.sql import DataFrame
 
 import coref_spark as cs
-from coref_spark.engines.spark import SparkEngine
+from coref_spark.engines.spark.engine import SparkEngine
 from coref_spark.ml import EntityResolver, EntityResolverModel
 from coref_spark.settings.spark import SparkSettings
 from tests.commands import EXAMPLE, ROOT, result

@@ -11,8 +11,8 @@ from pytest import approx
 import coref_spark
 from coref_spark.calibration.applying import calibrated
 from coref_spark.calibration.screening import WIDE, without_noise
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.mentions import understand
+from coref_spark.columns.mentions import understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.loading import settings_from
 from tests.commands import EXAMPLE, ROOT
 from tests.measuring import prepared, with_ids

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.column import Column
+from coref_spark.columns.mentions import understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.mentions import understand
 from coref_spark.settings.input import InputSettings
 
 

@@ -6,8 +6,8 @@ import pyarrow.csv as csv
 import pytest
 
 import coref_spark
+from coref_spark.columns.mentions import understand_again
 from coref_spark.errors import InputError
-from coref_spark.evidence.mentions import understand_again
 from coref_spark.settings.input import InputSettings
 from tests.test_mentions import kinds_of, of_table, of_text, rows_of
 

@@ -4,9 +4,9 @@ import pyarrow.csv as csv
 import pytest
 
 from coref_spark.cli import main
+from coref_spark.columns.mentions import read_mentions
 from coref_spark.constraints.pairs import read_constraints
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.mentions import read_mentions
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.learning.pairs import prepare_pairs
 from coref_spark.learning.ranking import PairSampling, rank_pairs
 from coref_spark.settings import Settings

@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines import local_shuffle, local_spill
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local import shuffle as local_shuffle
+from coref_spark.engines.local import spill as local_spill
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from tests.commands import EXAMPLE
 from tests.commands import result as tables_of
@@ -49,7 +50,7 @@ def rows(table, by="n"):
 
 @pytest.mark.parametrize("id_bytes", [8, 1 << 30], ids=["picked", "shuffled"])
 def test_groups_are_given_each_row_that_they_name_once(engine, id_bytes, monkeypatch):
-    monkeypatch.setattr("coref_spark.engines.spark_dataset.ID_BYTES", id_bytes)
+    monkeypatch.setattr("coref_spark.engines.spark.dataset.ID_BYTES", id_bytes)
     rng, schema = np.random.default_rng(0), pa.schema([("n", pa.int64()), ("sum", pa.int64())])
     pairs = NUMBERS.rename_columns(["n", "own"]).append_column("partner", [rng.integers(-3, 200, len(NUMBERS))])
     others = pa.table({"id": np.arange(-3, 300), "square": np.arange(-3, 300) ** 2})

@@ -10,7 +10,7 @@ import pytest
 
 import coref_spark
 from benchmarks.generators.graphs import GRAPHS
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.kernels.bags import sum_parts

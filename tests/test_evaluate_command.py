@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.mentions import read_mentions
+from coref_spark.columns.mentions import read_mentions
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.input import InputSettings
 from coref_spark.store import open_draft
 

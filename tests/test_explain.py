@@ -8,7 +8,7 @@ from collections import defaultdict
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.store import open_run
 from coref_spark.views import explain as explaining
 from tests.commands import EXAMPLE, entity_of, rows_of

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coref_spark.cli import main
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.extraction import Links, ListedNames, Pattern, Spans, extract_mentions
 from coref_spark.extraction.pages import read_page

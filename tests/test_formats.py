@@ -11,7 +11,7 @@ from coref_spark.api.looking_up import lookup
 from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.prepared import prepare
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.kernels.parts import PART_COLUMNS, TOKEN, VALUE

@@ -6,9 +6,9 @@ import unicodedata
 import pyarrow as pa
 import pytest
 
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.kinds import KINDS
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.column import Column
+from coref_spark.columns.kinds import KINDS
 from coref_spark.settings.input import InputSettings
 
 SPELLED = [name for name, kind in KINDS.items() if kind.spells]

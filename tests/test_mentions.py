@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.columns import mention_ids as identity
+from coref_spark.columns.column import Column
+from coref_spark.columns.mentions import read_mentions, understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence import mention_ids as identity
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.mentions import read_mentions, understand
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.writing import write_table
 

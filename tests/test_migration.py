@@ -3,7 +3,7 @@
 import numpy as np
 from pytest import approx
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.parts import TOKEN
 from coref_spark.rounds.rows import SUBTREES, Subtrees

@@ -8,9 +8,9 @@ import pytest
 
 import coref_spark
 from coref_spark.cli import main
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.mentions import read_mentions, understand_again
 from coref_spark.constraints.pairs import read_constraints
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.mentions import read_mentions, understand_again
 from coref_spark.graphs.reading import read_edges
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.writing import write_table

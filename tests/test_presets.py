@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from pytest import approx
 
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.mentions import read_mentions
+from coref_spark.columns.mentions import read_mentions
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.learning.training_set import prepare
 from coref_spark.metrics import evaluate_labels
 from coref_spark.rounds.levels import sample_levels

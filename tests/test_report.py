@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from scipy.cluster.hierarchy import DisjointSet
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.scoring.model import Model
 from coref_spark.store import open_run

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.synthetic import write_mentions
-from coref_spark.engines import local
+from coref_spark.engines.local import engine as local
 from coref_spark.metrics import evaluate_labels
 from tests.commands import EXAMPLE, entity_of, manifest_of
 from tests.resolving import partition, resolved, run, status_of

@@ -11,7 +11,7 @@ import coref_spark as cs
 from coref_spark.cli import main
 from coref_spark.constraints.followers import SHARED_WEIGHT, followers
 from coref_spark.constraints.pairs import understand_constraints
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from tests.commands import EXAMPLE, entity_of, rows_of
 from tests.inspecting import resolved, run_command
 

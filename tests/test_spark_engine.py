@@ -15,9 +15,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines import spark_dataset, spark_java, spark_shuffle
-from coref_spark.engines.spark import SparkEngine
-from coref_spark.engines.spark_cluster import Cluster
+from coref_spark.engines.spark import dataset as spark_dataset
+from coref_spark.engines.spark import java as spark_java
+from coref_spark.engines.spark import shuffle as spark_shuffle
+from coref_spark.engines.spark.cluster import Cluster
+from coref_spark.engines.spark.engine import SparkEngine
 from coref_spark.errors import CorefError, InputError
 from coref_spark.settings.spark import SparkSettings
 

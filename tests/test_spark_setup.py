@@ -9,9 +9,12 @@ from unittest.mock import MagicMock
 import pyspark
 import pytest
 
-from coref_spark.engines import spark_java, spark_kernels, spark_session, spark_waiting
-from coref_spark.engines.spark_cluster import Cluster
-from coref_spark.engines.spark_install import check_spark_home
+from coref_spark.engines.spark import java as spark_java
+from coref_spark.engines.spark import kernels as spark_kernels
+from coref_spark.engines.spark import session as spark_session
+from coref_spark.engines.spark import waiting as spark_waiting
+from coref_spark.engines.spark.cluster import Cluster
+from coref_spark.engines.spark.install import check_spark_home
 from coref_spark.errors import InputError
 from coref_spark.kernels.compiler import cache_folder
 from coref_spark.settings.spark import SparkSettings
@@ -55,7 +58,7 @@ def test_only_the_minor_version_of_spark_home_must_match(tmp_path, monkeypatch):
 
 
 def test_without_pyspark_that_of_spark_home_is_taken(tmp_path):
-    code = "from coref_spark.engines.spark_install import find_pyspark as f; f(); import pyspark; print(pyspark)"
+    code = "from coref_spark.engines.spark.install import find_pyspark as f; f(); import pyspark; print(pyspark)"
     ran = without_pyspark(tmp_path, code, str(SPARK_HOME))
     assert str(SPARK_HOME / "python" / "lib" / "pyspark.zip") in ran.stdout, ran.stderr
 
@@ -129,7 +132,7 @@ def test_an_executor_keeps_the_modules_that_it_has_compiled_itself(sent):
 
 
 def test_an_executor_with_another_processor_takes_no_kernels(sent):
-    code = "from coref_spark.engines.spark_kernels import *; unpack_kernels(*map(Path, sys.argv[1:]))"
+    code = "from coref_spark.engines.spark.kernels import *; unpack_kernels(*map(Path, sys.argv[1:]))"
     ran = python("-c", code, *sent, environment={"NUMBA_CPU_NAME": "generic"})
     assert ran.returncode == 0 and not list(sent[1].iterdir()), ran.stderr
 

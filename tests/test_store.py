@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark import store
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store import checksums, lock
 from coref_spark.store.folder import Location

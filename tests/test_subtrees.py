@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import binaries, run_starts
 from coref_spark.kernels.forest import cell

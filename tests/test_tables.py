@@ -18,10 +18,10 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.mentions import read_mentions
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.mentions import read_mentions
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables import files, formats, limits, sources
 from coref_spark.tables.formats import json_records, parquet

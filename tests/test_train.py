@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.synthetic import write_mentions
-from coref_spark.engines import local
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local import engine as local
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.learning.tuning import best_in
 from coref_spark.metrics import evaluate_labels
 from coref_spark.rounds.stored import StoredRun

@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
+from coref_spark.columns.mentions import understand
 from coref_spark.constraints.pairs import understand_constraints
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence.mentions import understand
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.parts import TOKEN
 from coref_spark.rounds.rows import SUBTREES, Subtrees

@@ -13,7 +13,7 @@ import pytest
 from pyarrow import fs
 
 from coref_spark import store, uris
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.extraction.files import list_documents
 from coref_spark.tables.files import list_files

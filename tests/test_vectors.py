@@ -9,11 +9,11 @@ import pyarrow.csv
 import pytest
 
 import coref_spark as cs
-from coref_spark.engines.local import LocalEngine
+from coref_spark.columns.mentions import understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence import embeddings
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.evidence.topics import fit_topics, topic_shares

@@ -9,7 +9,7 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.cli import main
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from tests.commands import python
 
 log = logging.getLogger("coref_spark.tables")

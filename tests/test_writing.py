@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables import writing
@@ -98,7 +98,7 @@ def test_the_same_rows_again_leave_the_file_and_others_are_refused(tmp_path, ext
 FULL_DISK = """
 import resource, sys, pyarrow as pa
 from coref_spark.cli.console import run_reporting
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.tables.writing import write_table
 
 resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.calibration.applying import calibrated, with_default
-from coref_spark.engines.local import LocalEngine
+from coref_spark.columns.mentions import understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.channels import FIELD_CHANNEL, IDENTICAL, IDENTICAL_COMMON, LEVELS, NAME_CHANNELS
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.mentions import understand
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.evidence.weighting import bags_of

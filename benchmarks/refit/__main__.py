@@ -26,7 +26,7 @@ from benchmarks.refit.pooling import pooled_pairs
 from benchmarks.refit.tables import Draw, draws, table_of
 from coref_spark.calibration.default import Default, Member, load_default
 from coref_spark.engines.dataset import Dataset, with_columns
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import TOKEN
 from coref_spark.learning.aggregator import Aggregator

@@ -9,8 +9,8 @@ import scipy.sparse
 from coref_spark.calibration.default import Default, adapted, pooling
 from coref_spark.calibration.measures import Calibration
 from coref_spark.calibration.screening import without_noise
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.mentions import understand
+from coref_spark.columns.mentions import understand
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import TOKEN, offsets

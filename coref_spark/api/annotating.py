@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from coref_spark.api.frames import Frames, kind_of
 from coref_spark.api.tables import table_of
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import ADDED, unused, without_clashes

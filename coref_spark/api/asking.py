@@ -8,7 +8,7 @@ from coref_spark.api.arguments import Columns, Config, Path, labelling, settings
 from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.run import Run, run_of
 from coref_spark.api.tables import as_dataset, table_of
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.linking.linkage import Linkage
 from coref_spark.metrics import Labelling

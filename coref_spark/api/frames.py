@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
 from coref_spark.tables.portable import MIXED, as_values
@@ -22,7 +22,7 @@ from coref_spark.tables.recasting import unmixed
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-    from coref_spark.engines.spark import SparkEngine
+    from coref_spark.engines.spark.engine import SparkEngine
 
 Kind = Literal["pandas", "polars", "arrow", "spark"]
 _CALL: ContextVar[ExitStack | None] = ContextVar("call", default=None)
@@ -80,7 +80,7 @@ class Frames:
         return _to_pandas(table) if self.kind == "pandas" else table
 
     def on_spark(self, settings: SparkSettings | None = None) -> SparkEngine:
-        from coref_spark.engines.spark import SparkEngine
+        from coref_spark.engines.spark.engine import SparkEngine
 
         assert self.session is not None
         engine = SparkEngine(self.session, settings)

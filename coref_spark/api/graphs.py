@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, is_path
 from coref_spark.api.tables import batch_in, is_empty_file, is_nothing, mentions_in, source_of, table_of
+from coref_spark.columns.column import Column
+from coref_spark.columns.sides import Side
 from coref_spark.engines.dataset import Engine
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.sides import Side
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.graphs.batches import following
 from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.graphs.nodes import across_chunks, with_standard_columns

@@ -15,10 +15,10 @@ from coref_spark.api.graphs import as_mentions, input_in, input_of, update_in
 from coref_spark.api.run import InputOrder, Run, run_of
 from coref_spark.api.tables import source_of, table_of
 from coref_spark.api.two_tables import Matches, check_one_table, two_tables
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.mentions import ids_in_order
-from coref_spark.evidence.sides import Side
+from coref_spark.columns.column import Column
+from coref_spark.columns.mentions import ids_in_order
+from coref_spark.columns.sides import Side
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.linking.linkage import side_of
 from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.api.graphs import as_mentions
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.mentions import ids_in_order
-from coref_spark.evidence.sides import Side
+from coref_spark.columns.column import Column
+from coref_spark.columns.mentions import ids_in_order
+from coref_spark.columns.sides import Side
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun

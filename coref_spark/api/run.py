@@ -16,11 +16,11 @@ from coref_spark.api.arguments import Frame, Path, path_of
 from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, Kind
 from coref_spark.api.own_ids import IdReader
+from coref_spark.columns.given_tables import has_given
+from coref_spark.columns.sides import Side
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence.given_tables import has_given
-from coref_spark.evidence.sides import Side
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.linking.linkage import Linkage, side_of
 from coref_spark.rounds.stored import StoredRun

@@ -10,11 +10,11 @@ import pyarrow as pa
 from coref_spark.api.arguments import Columns, is_path
 from coref_spark.api.conversion import from_arrow, from_pandas, from_polars
 from coref_spark.api.frames import kind_of
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.mentions import read_mentions, understand
 from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.mentions import read_mentions, understand
 from coref_spark.linking.ids import id_headers
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from coref_spark.api.arguments import Columns, settings_of
+from coref_spark.columns.sides import SIDES
 from coref_spark.errors import InputError
-from coref_spark.evidence.sides import SIDES
 from coref_spark.linking.combining import TwoTables
 from coref_spark.linking.linkage import Mode
 from coref_spark.linking.reading import Source

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.kinds import KINDS
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.kinds import KINDS
 from coref_spark.evidence.words import split_words
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings

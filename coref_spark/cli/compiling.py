@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from coref_spark.evidence.columns import Column
+from coref_spark.columns.column import Column
 from coref_spark.evidence.fields import lay_out
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.parts import BAG, NAME, TOKEN, VALUE, WORD, indexed

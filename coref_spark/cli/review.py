@@ -23,7 +23,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.engines.local import LocalEngine
+    from coref_spark.engines.local.engine import LocalEngine
     from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
     from coref_spark.store.folder import Location

@@ -7,7 +7,7 @@ import os
 from pyspark import SparkFiles
 
 from coref_spark.engines import SUBMITTED
-from coref_spark.engines.spark_session import open_session
+from coref_spark.engines.spark.session import open_session
 from coref_spark.settings.spark import SparkSettings
 
 log = logging.getLogger(__name__)

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark.api.tables import paths_among, removals_in
     from coref_spark.constraints.pairs import read_constraints
     from coref_spark.engines import open_engine
-    from coref_spark.engines.local import LocalEngine
+    from coref_spark.engines.local.engine import LocalEngine
     from coref_spark.rounds.stored import StoredRun
     from coref_spark.store import open_run
     from coref_spark.views.summary import headlines

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import scipy
 
+from coref_spark.columns.column import Column
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.columns import Column
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 

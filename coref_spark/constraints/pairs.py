@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Column
+from coref_spark.columns.kinds.number import parse_numbers
+from coref_spark.columns.notation import with_notation
+from coref_spark.columns.sides import SIDES
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.kinds.number import parse_numbers
-from coref_spark.evidence.notation import with_notation
-from coref_spark.evidence.sides import SIDES
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings

@@ -18,15 +18,15 @@ SUBMITTED = "spark-submit"
 def open_engine(master: str | None, settings: Settings) -> Iterator[Engine]:
     """The in-process engine, or Spark at `master`. A session that this starts, it also stops."""
     if master is None:
-        from coref_spark.engines.local import LocalEngine
+        from coref_spark.engines.local.engine import LocalEngine
 
         yield LocalEngine()
         return
-    from coref_spark.engines.spark_install import find_pyspark
+    from coref_spark.engines.spark.install import find_pyspark
 
     find_pyspark()
-    from coref_spark.engines.spark import SparkEngine
-    from coref_spark.engines.spark_session import open_session
+    from coref_spark.engines.spark.engine import SparkEngine
+    from coref_spark.engines.spark.session import open_session
 
     with (
         open_session(None if master == SUBMITTED else master, settings.spark) as session,

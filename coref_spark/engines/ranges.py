@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, concatenated
-from coref_spark.engines.local_spill import Spill
+from coref_spark.engines.local.spill import Spill
 from coref_spark.kernels.buffers import values
 
 SAMPLED_PER_BATCH = 128

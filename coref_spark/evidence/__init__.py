@@ -1,1 +1,1 @@
-"""From columns to evidence: their kinds, parsed names, and weighted bags."""
+"""From understood columns to evidence: parsed names, values and weighted bags."""

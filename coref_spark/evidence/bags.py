@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.column import Column
 from coref_spark.evidence import derived
 from coref_spark.evidence.batch import Batch
-from coref_spark.evidence.columns import Column
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.levels import SURPRISAL_UNIT
 from coref_spark.evidence.names.parsing import LATIN

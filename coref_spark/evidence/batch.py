@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cells import as_a_whole, evidence
-from coref_spark.evidence.columns import Column
+from coref_spark.columns.cells import as_a_whole, evidence
+from coref_spark.columns.column import Column
+from coref_spark.columns.kinds import KINDS
 from coref_spark.evidence.fields import Field, Layout
-from coref_spark.evidence.kinds import KINDS
 from coref_spark.evidence.names.parsing import Names, parse_names
 from coref_spark.evidence.spellings import parse_values, split_codes, split_grams
 from coref_spark.evidence.words import choose_words, hash_values, split_words

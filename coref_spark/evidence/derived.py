@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Column
+from coref_spark.columns.samples import draw
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.columns import Column
 from coref_spark.evidence.embeddings import embed, encoder_name, load_encoder, needs_multilingual
 from coref_spark.evidence.fields import Field, Layout
 from coref_spark.evidence.quantities import vector_bags
-from coref_spark.evidence.samples import draw
 from coref_spark.evidence.topics import Topics, fit_topics, topic_shares
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.evidence.words import split_words

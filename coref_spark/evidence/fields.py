@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from coref_spark.columns.column import Column
+from coref_spark.columns.kinds import KINDS
 from coref_spark.errors import InputError
 from coref_spark.evidence.channels import FIELD_CHANNEL, LEVELS, Channels, Span
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.kinds import KINDS
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.settings.vectors import AUTO, VectorSettings
 from coref_spark.tables.headers import STANDARD

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.columns import Column
+from coref_spark.columns.column import Column
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.buffers import Packed, values
 from coref_spark.kernels.hashing import hash_pairs

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.cleaning import trimmed
+from coref_spark.columns.column import Column
+from coref_spark.columns.kinds.number import parse_numbers
+from coref_spark.columns.notation import respelled, settle
 from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.errors import InputError
-from coref_spark.evidence.cleaning import trimmed
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.kinds.number import parse_numbers
-from coref_spark.evidence.notation import respelled, settle
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID
 from coref_spark.graphs.joins import (
     KEY,

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.mention_ids import content_hashes
 from coref_spark.engines.dataset import Dataset, Transform, renamed, with_columns
-from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.keyed import KeyOf

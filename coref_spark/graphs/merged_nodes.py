@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.cleaning import trimmed, without_nulls
+from coref_spark.columns.kinds import lists
+from coref_spark.columns.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.engines.dataset import Dataset, Engine, renamed
-from coref_spark.evidence.cleaning import trimmed, without_nulls
-from coref_spark.evidence.kinds import lists
-from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.graphs.graph import POSITION, Dialect
 from coref_spark.graphs.joins import KEY, decoded, grouped, hashed, internal, looked_up, with_column, without
 from coref_spark.graphs.pooling import as_lists, is_number, pooled, united

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import nonempty
+from coref_spark.columns.cleaning import nonempty
 from coref_spark.graphs.graph import Dialect
 from coref_spark.graphs.joins import internal
 from coref_spark.kernels.buffers import values, whole

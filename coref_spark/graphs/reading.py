@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.mentions import understood
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.mentions import understood
 from coref_spark.graphs.edges import checked_edges, positioned
 from coref_spark.graphs.graph import COMPANIONS, ENDS, LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, Dialect, Graph
 from coref_spark.graphs.nodes import find_roles, ignoring_bookkeeping, uses_separator, with_standard_columns

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.column import Mentions
+from coref_spark.columns.mention_ids import content_hashes
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.graphs.batches import placed_after, with_batch
 from coref_spark.graphs.edges import FOUND_ENDS, at_ends, attach, name_keys, names_of, warn_of_loose
 from coref_spark.graphs.graph import ENDS, Graph

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.column import Column
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.columns import Column
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.buffers import binaries, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings

@@ -12,12 +12,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.column import Column, Mentions
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.leaves import paired_bags
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine, with_columns
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.kernels.buffers import Packed, binaries, packed
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.parts import BAG

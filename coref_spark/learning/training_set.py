@@ -6,10 +6,10 @@ from functools import partial
 
 from coref_spark.calibration.applying import calibrated, with_default, with_model
 from coref_spark.calibration.measures import Calibration
+from coref_spark.columns.column import Mentions
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
-from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.prepared import prepare as prepare_mentions
 from coref_spark.evidence.statistics import count_corpus

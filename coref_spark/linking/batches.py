@@ -7,13 +7,13 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.given import Given, with_names
+from coref_spark.columns.given_tables import read_given, under_headers
+from coref_spark.columns.mentions import understand_again
+from coref_spark.columns.sides import LINK_COLUMNS, OWN_ID, SIDE, SIDES, Side
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.given import Given, with_names
-from coref_spark.evidence.given_tables import read_given, under_headers
-from coref_spark.evidence.mentions import understand_again
-from coref_spark.evidence.sides import LINK_COLUMNS, OWN_ID, SIDE, SIDES, Side
 from coref_spark.linking.ids import held_by, of_side
 from coref_spark.linking.linkage import Linkage
 from coref_spark.linking.reading import Source, open_side, read_side

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.sides import LINK_COLUMNS, SIDES, UNIQUE, Side
+from coref_spark.columns.understanding import HALF_NAME
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.sides import LINK_COLUMNS, SIDES, UNIQUE, Side
-from coref_spark.evidence.understanding import HALF_NAME
 from coref_spark.linking.alignment import Pair, align, given_pair
 from coref_spark.linking.likeness import Contents
 from coref_spark.linking.linkage import Linkage, LinkedTable, Mode

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun

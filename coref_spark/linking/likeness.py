@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.recognition import judge
-from coref_spark.evidence.samples import Sample, draw
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.recognition import judge
+from coref_spark.columns.samples import Sample, draw
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings

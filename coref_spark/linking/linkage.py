@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from coref_spark.columns.column import Column
+from coref_spark.columns.sides import SIDES, Side
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.sides import SIDES, Side
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
 

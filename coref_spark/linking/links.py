@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.confidence import DECIMALS

@@ -6,11 +6,11 @@ from functools import partial
 
 import pyarrow as pa
 
+from coref_spark.columns.cleaning import trimmed
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.mentions import understood
+from coref_spark.columns.sides import Side
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.cleaning import trimmed
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.mentions import understood
-from coref_spark.evidence.sides import Side
 from coref_spark.kernels.buffers import whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings

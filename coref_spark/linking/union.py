@@ -7,12 +7,12 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import UNKNOWN, Column, Mentions
+from coref_spark.columns.composition import composed_cells
+from coref_spark.columns.mentions import understand
+from coref_spark.columns.notation import undecided
+from coref_spark.columns.sides import LINK_COLUMNS, OWN_ID, SIDES, Side
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.columns import UNKNOWN, Column, Mentions
-from coref_spark.evidence.composition import composed_cells
-from coref_spark.evidence.mentions import understand
-from coref_spark.evidence.notation import undecided
-from coref_spark.evidence.sides import LINK_COLUMNS, OWN_ID, SIDES, Side
 from coref_spark.linking.alignment import Pair
 from coref_spark.linking.linkage import Linkage
 from coref_spark.settings.input import InputSettings

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.sides import UNIQUE
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.sides import UNIQUE
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings

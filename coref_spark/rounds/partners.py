@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
+from coref_spark.columns.sides import SIDES, UNIQUE
 from coref_spark.evidence.bags import distinct_tokens
-from coref_spark.evidence.sides import SIDES, UNIQUE
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import Units

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, get_args
 
+from coref_spark.columns.column import Column
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
 from coref_spark.scoring.network import Network
 from coref_spark.settings import Settings
 from coref_spark.settings.choices import Regulariser

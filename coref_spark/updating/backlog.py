@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.given_tables import read_given
+from coref_spark.columns.mentions import understand_again
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.given_tables import read_given
-from coref_spark.evidence.mentions import understand_again
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.column import UNKNOWN, Mentions
+from coref_spark.columns.given import Given
+from coref_spark.columns.recognition import recognise
+from coref_spark.columns.samples import draw
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import UNKNOWN, Mentions
-from coref_spark.evidence.given import Given
-from coref_spark.evidence.recognition import recognise
-from coref_spark.evidence.samples import draw
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings

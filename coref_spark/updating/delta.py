@@ -8,11 +8,11 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.given import Given
+from coref_spark.columns.mention_ids import content_hashes
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.given import Given
-from coref_spark.evidence.mention_ids import content_hashes
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.keyed import KEYS, keys_of, mention_keys, picked

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.composition import with_composed
+from coref_spark.columns.given import MENTION, PLACE, Given, row_hashes, with_names
+from coref_spark.columns.given_tables import under_headers
+from coref_spark.columns.kinds import KINDS
+from coref_spark.columns.sides import LINK_COLUMNS
 from coref_spark.engines.dataset import Dataset, with_columns
-from coref_spark.evidence.columns import Column, Mentions
-from coref_spark.evidence.composition import with_composed
-from coref_spark.evidence.given import MENTION, PLACE, Given, row_hashes, with_names
-from coref_spark.evidence.given_tables import under_headers
-from coref_spark.evidence.kinds import KINDS
-from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings

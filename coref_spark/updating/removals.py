@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.sides import SIDE
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import find_header

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import prose
-from coref_spark.evidence.columns import Mentions
+from coref_spark.columns.cleaning import prose
+from coref_spark.columns.column import Mentions
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun

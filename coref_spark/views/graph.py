@@ -4,10 +4,10 @@ import posixpath
 from dataclasses import dataclass
 from typing import Literal
 
+from coref_spark.columns.given import MENTION, with_names
+from coref_spark.columns.given_tables import given_rows
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.given import MENTION, with_names
-from coref_spark.evidence.given_tables import given_rows
 from coref_spark.graphs.graph import LIGHTRAG_FILE, Graph
 from coref_spark.graphs.merging import merge
 from coref_spark.graphs.writers import graphml, graphrag, lightrag, neo4j

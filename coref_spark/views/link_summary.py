@@ -1,6 +1,6 @@
 """What a run of two tables lined up, and how much it linked."""
 
-from coref_spark.evidence.sides import SIDES
+from coref_spark.columns.sides import SIDES
 from coref_spark.linking.linkage import Linkage
 from coref_spark.store import RunFolder
 from coref_spark.wording import counted, printable

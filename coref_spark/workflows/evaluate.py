@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.cleaning import trimmed
+from coref_spark.columns.column import Mentions
+from coref_spark.columns.mentions import read_mentions, understand
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.cleaning import trimmed
-from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.mentions import read_mentions, understand
 from coref_spark.kernels.buffers import whole
 from coref_spark.metrics import Labelling, evaluate_labels
 from coref_spark.settings import Settings

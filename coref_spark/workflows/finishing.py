@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from coref_spark.columns.sides import LINK_COLUMNS
 from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset, Engine, Meter
-from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.identity.ids import carry_ids, count_changes
 from coref_spark.identity.lineage import LINEAGE, extend_lineage
 from coref_spark.identity.moves import find_moves, former_entities

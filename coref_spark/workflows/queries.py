@@ -8,12 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import Mentions
+from coref_spark.columns.mentions import read_mentions, understand
+from coref_spark.columns.notation import check_comparable
+from coref_spark.columns.sides import LINK_COLUMNS
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.mentions import read_mentions, understand
-from coref_spark.evidence.notation import check_comparable
-from coref_spark.evidence.sides import LINK_COLUMNS
 from coref_spark.linking.batches import read_batch
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun

@@ -10,17 +10,17 @@ from coref_spark.calibration.applying import calibrated, with_default, with_mode
 from coref_spark.calibration.default import load_default
 from coref_spark.calibration.measures import Calibration
 from coref_spark.calibration.screening import without_noise
+from coref_spark.columns.column import Mentions
+from coref_spark.columns.given_tables import write_given
+from coref_spark.columns.mapping import check_names
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.components import check_columns
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Mentions
 from coref_spark.evidence.derived import revisions, with_revisions
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.given_tables import write_given
-from coref_spark.evidence.mapping import check_names
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.graphs.graph import Graph

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.column import Mentions
 from coref_spark.constraints.followers import followers
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Mentions
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings

@@ -9,10 +9,10 @@ from dataclasses import replace
 from coref_spark import __version__
 from coref_spark.calibration.default import load_default
 from coref_spark.calibration.screening import without_noise
+from coref_spark.columns.column import Column, Mentions
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column, Mentions
 from coref_spark.evidence.derived import fit_embeddings, revisions, with_revisions
 from coref_spark.learning.held_out import folds_to_hold_out, tune_on_held_out
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coref_spark import __version__
+from coref_spark.columns.column import Mentions
+from coref_spark.columns.given_tables import read_given, table_name, write_given
+from coref_spark.columns.mentions import understand_again
+from coref_spark.columns.notation import check_comparable
+from coref_spark.columns.sides import SIDES, Side
 from coref_spark.constraints.amending import affected_keys, amend
 from coref_spark.constraints.components import check_columns
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Mentions
-from coref_spark.evidence.given_tables import read_given, table_name, write_given
-from coref_spark.evidence.mentions import understand_again
-from coref_spark.evidence.notation import check_comparable
 from coref_spark.evidence.prepared import prepare
-from coref_spark.evidence.sides import SIDES, Side
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph

@@ -10,8 +10,8 @@ import pytest
 from coref_spark.candidates import pairs
 from coref_spark.candidates.pairs import BY_TERMS, HUBS, SEEN, TELLING_HOLDERS, WINDOW, distinct_pairs, find_pairs
 from coref_spark.candidates.postings import wanted_terms
-from coref_spark.engines.local import LocalEngine
-from coref_spark.evidence.columns import Column
+from coref_spark.columns.column import Column
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.names.keys import ACTIVE, PASSIVE
 from coref_spark.kernels.buffers import packed

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 from phonenumbers import PhoneNumberFormat, format_number
 
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.kinds.phone import PHONE
+from coref_spark.columns.column import Column
+from coref_spark.columns.kinds.phone import PHONE
 from coref_spark.settings.input import InputSettings
 
 EXAMPLES = [

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 import coref_spark as cs
 from benchmarks.synthetic import chunks
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import tally_names, tally_terms
 from coref_spark.rounds.stored import StoredRun

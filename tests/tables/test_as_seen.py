@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 import coref_spark as cs
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import as_values
 from coref_spark.tables.reading import as_given, open_table

@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import coref_spark as cs
-from coref_spark.engines import local, local_spill
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local import engine as local
+from coref_spark.engines.local import spill as local_spill
+from coref_spark.engines.local.engine import LocalEngine
 from tests.commands import manifest_of, rows_of
 
 NAMES = ["Ilse Varga", "Tomas Reyes", "Varga, Ilse", " Nora  Hallidane", "Zoë Ó Brien", "N/A", "李明"]

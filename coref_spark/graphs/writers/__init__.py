@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.given import with_names
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.given import with_names
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID
 from coref_spark.graphs.joins import internal, without
 from coref_spark.tables.headers import unused

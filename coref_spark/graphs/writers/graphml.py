@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from lxml import etree
 
+from coref_spark.columns.cleaning import nonempty
+from coref_spark.columns.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.cleaning import nonempty
-from coref_spark.evidence.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.graphs.edges import pair_keys
 from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID, Dialect
 from coref_spark.graphs.joins import REPEAT, internal, with_column, with_repeats

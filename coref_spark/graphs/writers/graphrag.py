@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from coref_spark.columns.cleaning import nonempty
 from coref_spark.engines.dataset import Dataset, with_columns
-from coref_spark.evidence.cleaning import nonempty
 from coref_spark.graphs.edges import column_like, pair_keys, relation_column
 from coref_spark.graphs.graph import DIRECTED, LIGHTRAG_SEPARATOR, POSITION, XML_ID
 from coref_spark.graphs.joins import (

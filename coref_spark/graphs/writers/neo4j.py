@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from coref_spark.columns.cleaning import nonempty
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.cleaning import nonempty
 from coref_spark.graphs.edges import column_like, relation_column
 from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID
 from coref_spark.graphs.joins import internal, where, with_column

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.cells import as_a_whole, evidence
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
-from coref_spark.evidence.cells import as_a_whole, evidence
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.cells import shown
 from coref_spark.evidence.batch import Batch
-from coref_spark.evidence.cells import shown
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.words import split_words
 from coref_spark.kernels.buffers import Packed, values, whole

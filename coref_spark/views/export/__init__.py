@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from coref_spark.columns.sides import SIDES, Side
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.sides import SIDES, Side
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder
 from coref_spark.tables.writing import check_destination, write_table

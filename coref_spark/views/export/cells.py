@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.given import MENTION, Given, with_names
+from coref_spark.columns.given_tables import has_given, read_given
+from coref_spark.columns.sides import LINK_COLUMNS, OWN_ID
 from coref_spark.engines.dataset import Dataset, with_columns
-from coref_spark.evidence.given import MENTION, Given, with_names
-from coref_spark.evidence.given_tables import has_given, read_given
-from coref_spark.evidence.sides import LINK_COLUMNS, OWN_ID
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.portable import MIXED

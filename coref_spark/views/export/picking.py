@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cells import evidence
-from coref_spark.evidence.cleaning import trimmed
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.given import MENTION
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.cleaning import trimmed
+from coref_spark.columns.column import Column
+from coref_spark.columns.given import MENTION
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets

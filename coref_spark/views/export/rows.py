@@ -4,10 +4,10 @@ from functools import partial
 
 import pyarrow as pa
 
+from coref_spark.columns.given import MENTION, Given, with_names
+from coref_spark.columns.given_tables import has_given, read_given, under_headers
+from coref_spark.columns.sides import SIDE
 from coref_spark.engines.dataset import Dataset, Engine, renamed
-from coref_spark.evidence.given import MENTION, Given, with_names
-from coref_spark.evidence.given_tables import has_given, read_given, under_headers
-from coref_spark.evidence.sides import SIDE
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import ADDED, without_clashes

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.column import UNKNOWN, Column
+from coref_spark.columns.given import MENTION, with_names
+from coref_spark.columns.kinds.date import parse_dates
+from coref_spark.columns.kinds.number import parse_numbers
+from coref_spark.columns.notation import undecided, with_notation
+from coref_spark.columns.samples import draw
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import UNKNOWN, Column
-from coref_spark.evidence.given import MENTION, with_names
-from coref_spark.evidence.kinds.date import parse_dates
-from coref_spark.evidence.kinds.number import parse_numbers
-from coref_spark.evidence.notation import undecided, with_notation
-from coref_spark.evidence.samples import draw
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.loading import nearest

@@ -6,10 +6,10 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.given import Given, with_names
+from coref_spark.columns.given_tables import has_given, read_given
+from coref_spark.columns.sides import OWN_ID, SIDES, Side
 from coref_spark.engines.dataset import Dataset, Engine, renamed, with_columns
-from coref_spark.evidence.given import Given, with_names
-from coref_spark.evidence.given_tables import has_given, read_given
-from coref_spark.evidence.sides import OWN_ID, SIDES, Side
 from coref_spark.linking.linkage import Linkage
 from coref_spark.linking.links import LINKS, linked_keys
 from coref_spark.store import RunFolder

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.evidence.sides import SIDES
+from coref_spark.columns.sides import SIDES
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.evidence.cleaning import trimmed
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.sides import SIDE
+from coref_spark.columns.cleaning import trimmed
+from coref_spark.columns.column import Column
+from coref_spark.columns.sides import SIDE
 from coref_spark.kernels.buffers import whole
 from coref_spark.views.export.cells import shown_rows
 from coref_spark.views.report.page import clip

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import unused

@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 from pyarrow import fs
 
 from coref_spark.cli.console import run_reporting
+from coref_spark.columns.column import Column
+from coref_spark.columns.mentions import read_mentions
 from coref_spark.constraints.pairs import read_constraints
 from coref_spark.engines import SUBMITTED, open_engine
 from coref_spark.engines.dataset import Engine
-from coref_spark.engines.local import LocalEngine
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.evidence.columns import Column
-from coref_spark.evidence.mentions import read_mentions
 from coref_spark.metrics import evaluate_labels
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
