@@ -62,7 +62,7 @@ def test_it_installs_and_runs_outside_the_checkout(form, programs, tmp_path, exa
     ]
     assert all((site / file).is_file() for file in data) and (package / "py.typed").is_file()
     assert {file.name for file in (package / "conf").iterdir()} == {file.name for file in (ROOT / "conf").iterdir()}
-    assert os.access(package / "engines" / "jdk" / "bin" / "java", os.X_OK)
+    assert os.access(package / "engines" / "spark" / "jdk" / "bin" / "java", os.X_OK)
     assert "Apache License" in installed.read_text("licenses/LICENSE")
 
 
