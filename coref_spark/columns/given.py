@@ -17,7 +17,7 @@ from coref_spark.columns.column import Column
 from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.tables.keyed import joined
+from coref_spark.tables.keyed import half_sums, joined
 from coref_spark.tables.portable import TEXT, as_text
 from coref_spark.tables.provenance import (
     LINE_BITS,
@@ -159,4 +159,4 @@ def _tally(table: pa.Table, totals: np.ndarray) -> None:
     for cells in table.columns[1:]:
         is_whole = cells.type == pa.int64() and not cells.null_count
         hashes = hash_pairs(hashes, values(cells) if is_whole else hash_strings(as_text(whole(cells))))
-    totals += [(hashes & 0xFFFFFFFF).sum(), (hashes >> 32).sum()]
+    totals += half_sums(hashes)

@@ -19,6 +19,7 @@ from coref_spark.kernels.digits import DIGITS, as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain, unused
+from coref_spark.tables.keyed import half_sums
 from coref_spark.tables.limits import check_tokens
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
 from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
@@ -136,12 +137,13 @@ def _totals(hashes: pa.Table) -> pa.Table:
     keys, contents = keys[order], values(hashes["content"])[order]
     repeated = keys[1:] == keys[:-1]
     conflicts = keys[1:][repeated & (contents[1:] != contents[:-1])]
+    low, high = half_sums(contents)
     totals = {
         "rows": len(keys),
         "repeats": int(repeated.sum()),
         "empty": pc.sum(hashes["empty"]).as_py(),
-        "low": int((contents & 0xFFFFFFFF).sum()),
-        "high": int((contents >> 32).sum()),
+        "low": low,
+        "high": high,
         "conflict": int(conflicts[0]) if len(conflicts) else None,
     }
     return pa.Table.from_pylist([totals], _CENSUS)

@@ -22,7 +22,6 @@ from coref_spark.graphs.joins import (
     decoded,
     first_of,
     grouped,
-    hashed,
     internal,
     looked_up,
     where,
@@ -34,7 +33,7 @@ from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain
-from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Provenance, Traced, given_copy
 from coref_spark.tables.reading import as_given

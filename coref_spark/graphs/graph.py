@@ -10,6 +10,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.graphs.joins import cell_hashes, with_column, without
 from coref_spark.store import RunFolder
+from coref_spark.tables.keyed import half_sums
 from coref_spark.tables.provenance import LINE_BITS
 
 ENDS = ("source", "target")
@@ -90,5 +91,4 @@ def _any_order(table: pa.Table) -> np.ndarray:
 
 
 def _add_contents(table: pa.Table, totals: np.ndarray) -> None:
-    contents = cell_hashes(table)
-    totals += [(contents & 0xFFFFFFFF).sum(), (contents >> 32).sum()]
+    totals += half_sums(cell_hashes(table))

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from coref_spark.columns.mention_ids import content_hashes
 from coref_spark.engines.dataset import Dataset, Transform, renamed, with_columns
 from coref_spark.kernels.buffers import places_in_runs, values
-from coref_spark.kernels.hashing import hash_strings
-from coref_spark.tables.keyed import KeyOf
+from coref_spark.tables.keyed import KeyOf, hashed
 from coref_spark.tables.portable import as_text
 from coref_spark.tables.recasting import retyped
 
@@ -24,10 +23,6 @@ def internal(name: str) -> str:
 
 
 KEY, REPEAT = internal("key"), internal("repeat")
-
-
-def hashed(column: str) -> KeyOf:
-    return lambda table: hash_strings(table[column])
 
 
 def with_column(rows: Dataset, name: str, kind: pa.DataType, cells: Computed) -> Dataset:

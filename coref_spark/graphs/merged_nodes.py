@@ -11,11 +11,12 @@ from coref_spark.columns.kinds import lists
 from coref_spark.columns.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.engines.dataset import Dataset, Engine, renamed
 from coref_spark.graphs.graph import POSITION, Dialect
-from coref_spark.graphs.joins import KEY, decoded, grouped, hashed, internal, looked_up, with_column, without
+from coref_spark.graphs.joins import KEY, decoded, grouped, internal, looked_up, with_column, without
 from coref_spark.graphs.pooling import as_lists, is_number, pooled, united
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.store import RunFolder
+from coref_spark.tables.keyed import hashed
 from coref_spark.tables.portable import TEXTS
 
 ID, ENTITY, NAME, MEMBERS = map(internal, ("id", "entity", "entity name", "members"))

@@ -23,7 +23,6 @@ from coref_spark.graphs.joins import (
     cell_hashes,
     first_of,
     grouped,
-    hashed,
     internal,
     looked_up,
     where,
@@ -35,6 +34,7 @@ from coref_spark.graphs.pooling import as_lists, is_number, pooled, text_of
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import unused
+from coref_spark.tables.keyed import hashed
 from coref_spark.tables.portable import TEXT, TEXTS, as_text
 
 DEGREE = internal("degree")

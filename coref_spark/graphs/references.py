@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
-from coref_spark.graphs.joins import KEY, grouped, hashed, internal, looked_up, with_column
+from coref_spark.graphs.joins import KEY, grouped, internal, looked_up, with_column
 from coref_spark.graphs.pooling import as_lists, text_of, united
 from coref_spark.kernels.buffers import run_starts, values, whole
+from coref_spark.tables.keyed import hashed
 from coref_spark.tables.portable import TEXT, TEXTS, converted
 
 CLAIM_ENDS = ("subject_id", "object_id")

@@ -15,10 +15,10 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.graphs.batches import placed_after, with_batch
 from coref_spark.graphs.edges import FOUND_ENDS, at_ends, attach, name_keys, names_of, warn_of_loose
 from coref_spark.graphs.graph import ENDS, Graph
-from coref_spark.graphs.joins import cell_hashes, hashed, where, without
+from coref_spark.graphs.joins import cell_hashes, where, without
 from coref_spark.graphs.references import CLAIM_ENDS, survivors, with_successors
 from coref_spark.kernels.buffers import values
-from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
 from coref_spark.tables.recasting import alike
 
 log = logging.getLogger(__name__)

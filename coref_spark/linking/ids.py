@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,10 +10,9 @@ from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
 from coref_spark.tables.portable import TEXT, Cells, as_text
 
 _IDS = pa.schema([("mention_id", TEXT)])
@@ -57,19 +55,21 @@ def ids_to_remove(stored: StoredRun, linkage: Linkage, rows: Dataset, header: st
     if not linkage.prefixed:
         return rows
     left, right = (
-        picked(_rows_of(stored, each), distinct(keys_of(rows)), "inner", _own_keys).cache() for each in SIDES
+        picked(_rows_of(stored, each), distinct(keys_of(rows)), "inner", hashed(OWN_ID)).cache() for each in SIDES
     )
-    for row in picked(left, keys_of(right, _own_keys).cache(), "inner", _own_keys).collect(1).to_pylist():
+    for row in picked(left, keys_of(right, hashed(OWN_ID)).cache(), "inner", hashed(OWN_ID)).collect(1).to_pylist():
         raise InputError(
             f'--remove names "{row[OWN_ID][:200]}", which both tables have. Add --side left or --side right.'
         )
     found = left.union(right)
-    return picked(rows, keys_of(found, _own_keys).cache(), "anti").union(found.select("mention_id"))
+    return picked(rows, keys_of(found, hashed(OWN_ID)).cache(), "anti").union(found.select("mention_id"))
 
 
 def held_by(stored: StoredRun, side: Side | None, rows: Dataset) -> str | None:
     """One of the rows' ids that a table, or either, has as its own."""
-    found = picked(_rows_of(stored, side), keys_of(rows.select("mention_id")).cache(), "inner", _own_keys).collect(1)
+    found = picked(_rows_of(stored, side), keys_of(rows.select("mention_id")).cache(), "inner", hashed(OWN_ID)).collect(
+        1
+    )
     return found[OWN_ID][0].as_py()[:200] if len(found) else None
 
 
@@ -80,10 +80,6 @@ def of_side(side: Side, table: pa.Table) -> pa.Table:
 def _rows_of(stored: StoredRun, side: Side | None) -> Dataset:
     rows = stored.table("mentions").select("mention_id", SIDE, OWN_ID)
     return rows.map(partial(of_side, side), rows.schema) if side else rows
-
-
-def _own_keys(table: pa.Table) -> np.ndarray:
-    return hash_strings(table[OWN_ID])
 
 
 def _with_sides(linkage: Linkage, table: pa.Table) -> pa.Table:

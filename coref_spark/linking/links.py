@@ -7,9 +7,8 @@ import pyarrow.compute as pc
 from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import places_in_runs, values
-from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.confidence import DECIMALS
-from coref_spark.tables.keyed import distinct, keys_of, mention_keys
+from coref_spark.tables.keyed import distinct, hashed, keys_of, mention_keys
 from coref_spark.tables.portable import TEXT
 
 LINKS = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("confidence", pa.float64())])
@@ -55,7 +54,7 @@ def count_links(mentions: Dataset, links: Dataset) -> dict[str, int]:
 
 def linked_keys(links: Dataset, side: Side) -> Dataset:
     """The hashes of one table's ids that have a link."""
-    return distinct(keys_of(links.select(f"{side}_id"), lambda table: hash_strings(table[0])))
+    return distinct(keys_of(links.select(f"{side}_id"), hashed(f"{side}_id")))
 
 
 def _tally_sides(table: pa.Table, counts: np.ndarray) -> None:

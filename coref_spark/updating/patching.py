@@ -17,10 +17,9 @@ from coref_spark.columns.kinds import KINDS
 from coref_spark.columns.sides import LINK_COLUMNS
 from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.kernels.buffers import values, whole
-from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import ADDED, RESULT, plain, without_clashes
-from coref_spark.tables.keyed import joined, keys_of, picked
+from coref_spark.tables.keyed import hashed, joined, keys_of, picked
 from coref_spark.tables.portable import MIXED, as_text
 from coref_spark.tables.provenance import ORDER, OURS, SOURCE
 from coref_spark.tables.recasting import alike, is_restorable, retyped
@@ -45,7 +44,7 @@ def patched(
     cells = with_names(
         later.cells(batch.rows, list(names.values())), {name: name for name in PLACE.names} | names
     ).cache()
-    keys = keys_of(cells, _keys).cache()
+    keys = keys_of(cells, hashed(MENTION)).cache()
     has_met = picked(mentions.select("mention_id"), keys, "inner").count() > 0
     met = picked(mentions, keys, "inner").cache() if has_met else None
     brought = {later.columns[own].holder for name, own in names.items() if _is_held_alike(stored, name, later, own)}
@@ -53,7 +52,7 @@ def patched(
     edited = _edited(_placed_after(stored, cells), stored.cells(met) if met else None, has_notation).cache()
     if not edited.count():
         return None
-    rows = picked(batch.rows, keys := keys_of(edited, _keys).cache(), "inner")
+    rows = picked(batch.rows, keys := keys_of(edited, hashed(MENTION)).cache(), "inner")
     unwanted = {column.holder for column in later.columns.values()} - brought - {"mention_id", *LINK_COLUMNS}
     rows = rows.select(*(name for name in rows.schema.names if name not in unwanted))
     if met:
@@ -62,7 +61,7 @@ def patched(
 
 
 def without_rows(given: Given, keys: Dataset) -> Given:
-    return replace(given, apart=picked(given.apart, keys, "anti", _keys))
+    return replace(given, apart=picked(given.apart, keys, "anti", hashed(MENTION)))
 
 
 def _aligned(stored: Given, later: Given) -> dict[str, str]:
@@ -163,7 +162,7 @@ def _overlaid(
     composed = {column.name: column for column in (*later.composed, *stored.composed)}
     columns, types = dict(stored.columns), {name: column.type for name, column in stored.columns.items()}
     if unlike := [name for name in names if name in types and types[name] != edited.schema.field(name).type]:
-        old = picked(stored.cells(mentions, unlike), keys, "anti", _keys).select(*unlike)
+        old = picked(stored.cells(mentions, unlike), keys, "anti", hashed(MENTION)).select(*unlike)
         joint = alike(old, edited.select(*unlike), mixed=MIXED)[0].schema
         types |= zip(joint.names, joint.types, strict=True)
     for name, own in names.items():
@@ -176,12 +175,8 @@ def _overlaid(
     schema = pa.schema([*PLACE, *((name, column.type) for name, column in columns.items() if column.is_apart)])
     earlier = [name for name in schema.names if name in stored.columns]
     rows = stored.apart if set(earlier) <= set(stored.apart.schema.names) else stored.cells(mentions, earlier)
-    apart = retyped(picked(rows, keys, "anti", _keys), schema).union(retyped(edited, schema))
+    apart = retyped(picked(rows, keys, "anti", hashed(MENTION)), schema).union(retyped(edited, schema))
     return replace(stored, columns=columns, apart=apart, composed=tuple(composed.values()))
-
-
-def _keys(table: pa.Table) -> np.ndarray:
-    return hash_strings(table[MENTION])
 
 
 def _stored(name: str) -> str:

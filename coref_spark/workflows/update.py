@@ -25,7 +25,6 @@ from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
 from coref_spark.graphs.weights import with_edges
 from coref_spark.identity.ids import CHANGES, count_changes
 from coref_spark.identity.moves import FORMER, MOVES
-from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.batches import compositions, understand_tables_again
 from coref_spark.linking.ids import ids_to_remove, qualified_pairs
 from coref_spark.linking.linkage import Linkage
@@ -36,7 +35,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
-from coref_spark.tables.keyed import distinct, keys_of, picked
+from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
 from coref_spark.updating.columns import check_columns_of, misjudged
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.migration import forest_of, is_migrated
@@ -209,7 +208,7 @@ def _entities_left(stored: StoredRun, delta: Delta) -> int | None:
         log.warning("--entities %d was for the earlier rows. From now on, the evidence decides the number.", asked)
         return None
     staying = picked(stored.table("assignments"), delta.leaving, "anti").select("entity_id")
-    gone = manifest["counts"]["entities"] - distinct(keys_of(staying, lambda table: hash_strings(table[0]))).count()
+    gone = manifest["counts"]["entities"] - distinct(keys_of(staying, hashed("entity_id"))).count()
     return int(max(asked - gone, 0)) or None
 
 

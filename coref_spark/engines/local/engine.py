@@ -21,12 +21,12 @@ from coref_spark.engines.dataset import Paired, Tally, Transform, concatenated, 
 from coref_spark.engines.local.shuffle import Shuffle
 from coref_spark.engines.local.spill import Spill
 from coref_spark.engines.matching import How, joined_schema, joiner
+from coref_spark.engines.ranges import LazyTable
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import Packed, binaries, packed, values, whole
 from coref_spark.kernels.parts import offsets
 
 T = TypeVar("T")
-LazyTable = Callable[[], pa.Table]
 BATCH_BYTES = 8 << 20
 FILE_BATCHES = 8
 

@@ -20,7 +20,6 @@ from coref_spark.graphs.joins import (
     Computed,
     first_of,
     grouped,
-    hashed,
     internal,
     where,
     with_column,
@@ -35,6 +34,7 @@ from coref_spark.graphs.writers import ENTITY_ATTRIBUTE, beside, edge_attributes
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.tables.keyed import hashed
 from coref_spark.tables.portable import TEXT, TEXTS, Cells, converted, is_list
 from coref_spark.tables.recasting import is_text, retyped, unmixed
 from coref_spark.tables.writing import write_file

@@ -13,12 +13,12 @@ from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import unused, without_clashes
-from coref_spark.tables.keyed import joined
+from coref_spark.tables.keyed import hashed, joined, keyed
 from coref_spark.tables.portable import TEXT, TEXTS
 from coref_spark.tables.provenance import ORDER, OURS
 from coref_spark.views.export.cells import OWN_IDS, given_cells
 from coref_spark.views.export.picking import Members, pick, picked_types
-from coref_spark.views.export.rows import keyed, named_assignments
+from coref_spark.views.export.rows import named_assignments
 from coref_spark.views.export.rules import Pick, parse_rules
 
 ENTITY_COLUMNS = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
@@ -38,7 +38,7 @@ def best_records(
     rules = dict.fromkeys(cells.headers, Pick()) | parse_rules(stored, picks, cells)
     headers = dict(zip(cells.headers, without_clashes(ENTITY_COLUMNS.names, [*cells.headers.values()]), strict=True))
     schema = _schema(cells.rows.schema, headers, rules, provenance)
-    assigned = keyed(named_assignments(stored.engine, stored.run), "entity_id", _ENTITY)
+    assigned = keyed(named_assignments(stored.engine, stored.run), _ENTITY, hashed("entity_id"))
     assigned = renamed(
         assigned.select("mention_id", _ENTITY, "entity_id", "entity_name"), [MENTION, _ENTITY, _ID, _NAME]
     )

@@ -1,17 +1,12 @@
 """The input's rows, each with its entity."""
 
-from functools import partial
-
-import pyarrow as pa
-
 from coref_spark.columns.given import MENTION, Given, with_names
 from coref_spark.columns.given_tables import has_given, read_given, under_headers
 from coref_spark.columns.sides import SIDE
 from coref_spark.engines.dataset import Dataset, Engine, renamed
-from coref_spark.kernels.hashing import hash_strings
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import ADDED, without_clashes
-from coref_spark.tables.keyed import joined
+from coref_spark.tables.keyed import hashed, joined, keyed
 from coref_spark.tables.provenance import ORDER, OURS
 from coref_spark.views.export.cells import one_after_another
 
@@ -47,16 +42,6 @@ def _headed(given: Given, mentions: Dataset, side: str) -> Dataset:
 def named_assignments(engine: Engine, run: RunFolder) -> Dataset:
     """`mention_id`, then the ADDED columns."""
     entities = engine.read_parquet(run.table("entities")).select("entity_id", "name")
-    names = keyed(renamed(entities, ["entity_id", "entity_name"]), "entity_id", "entity")
-    assignments = keyed(engine.read_parquet(run.table("assignments")), "entity_id", "entity")
+    names = keyed(renamed(entities, ["entity_id", "entity_name"]), "entity", hashed("entity_id"))
+    assignments = keyed(engine.read_parquet(run.table("assignments")), "entity", hashed("entity_id"))
     return assignments.join(names.select("entity", "entity_name"), "entity").select("mention_id", *ADDED)
-
-
-def keyed(rows: Dataset, source: str, key: str) -> Dataset:
-    """With one more column, `key`, which is the hash of `source`."""
-    schema = rows.schema.append(pa.field(key, pa.int64()))
-    return rows.map(partial(_with_hash, source, schema), schema)
-
-
-def _with_hash(source: str, schema: pa.Schema, table: pa.Table) -> pa.Table:
-    return pa.table([*table.columns, hash_strings(table[source])], schema=schema)

@@ -14,9 +14,9 @@ from coref_spark.linking.linkage import Linkage
 from coref_spark.linking.links import LINKS, linked_keys
 from coref_spark.store import RunFolder
 from coref_spark.tables.headers import plain, unused
+from coref_spark.tables.keyed import hashed, keyed
 from coref_spark.tables.provenance import ORDER, OURS
 from coref_spark.tables.recasting import retyped
-from coref_spark.views.export.rows import keyed
 
 _ORDERS = {side: f"{OURS}{side} order" for side in SIDES}
 _ID = f"{OURS}own id"
@@ -35,8 +35,8 @@ def linked_rows(engine: Engine, run: RunFolder, unmatched: Sequence[Side]) -> Da
         own = {header: name for (each, name), header in headers.items() if each == side}
         rows = tables[side].cells(mentions, list(own.values()), {_ID: OWN_ID})
         rows, key = with_names(rows, {f"{side}_id": _ID, _ORDERS[side]: ORDER} | own), f"{OURS}{side} key"
-        rows = keyed(rows, f"{side}_id", key)
-        joined = keyed(joined, f"{side}_id", key).join(rows.select(*rows.schema.names[1:]), key)
+        rows = keyed(rows, key, hashed(f"{side}_id"))
+        joined = keyed(joined, key, hashed(f"{side}_id")).join(rows.select(*rows.schema.names[1:]), key)
         if side in unmatched:
             alone.append(rows.join(renamed(linked_keys(links, side), [key]), key, "anti"))
     joined = joined.select(*_ORDERS.values(), *LINKS.names, *headers.values())
