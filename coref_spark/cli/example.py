@@ -1,4 +1,4 @@
-"""`coref-spark example`: a copy of a bundled table of mentions."""
+"""`coref-spark example`: a copy of a bundled input."""
 
 import argparse
 from pathlib import Path
@@ -9,16 +9,18 @@ DEFAULT_OUT = Path("people.csv")
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "example",
-        help="write a small table of mentions to try the commands on",
-        description="Write a small table of invented mentions, with their true entities.",
+        help="write a small table, or a folder of articles, to try the commands on",
+        description="Write a small table of invented mentions, with their true entities, or a folder of articles.",
     )
     parser.add_argument(
         "--table",
-        choices=("people", "customers"),
+        choices=("people", "customers", "articles"),
         default="people",
-        help="people and organisations in news (the default), or records of customers with duplicates",
+        help="names in news (the default), records of customers with duplicates, or a folder of documents",
     )
-    parser.add_argument("--out", default=DEFAULT_OUT, metavar="FILE", help="(default: people.csv or customers.csv)")
+    parser.add_argument(
+        "--out", default=DEFAULT_OUT, metavar="FILE", help="(default: people.csv, customers.csv or articles)"
+    )
     parser.set_defaults(run=run)
 
 

@@ -14,7 +14,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         description="Find the mentions in documents, and write them as a table for resolve.",
     )
     parser.add_argument(
-        "documents", metavar="DOCUMENTS", help="a folder or glob of text or HTML files, or a table with a text column"
+        "documents", metavar="DOCUMENTS", help="a folder or glob of text, HTML, PDF or Word files, or a table of texts"
     )
     parser.add_argument("--out", required=True, metavar="FILE", help="a .parquet, .csv, .jsonl or .xlsx file")
     method = parser.add_argument_group("how to find mentions (default: --ner)").add_mutually_exclusive_group()

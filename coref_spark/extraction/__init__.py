@@ -1,91 +1,90 @@
 """From documents to a table of mentions."""
 
-import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, Engine, Shared, concatenated
+from coref_spark.errors import InputError
+from coref_spark.extraction.files import Listed, list_documents
 from coref_spark.extraction.finders import Links, ListedNames, Method, Ner, Pattern, Spans
-from coref_spark.extraction.pages import is_html, read_page
+from coref_spark.extraction.outcomes import DOCUMENTS, count_outcomes, warn_of_faults
+from coref_spark.extraction.pages import read_page
 from coref_spark.extraction.rows import SCHEMA, mention_rows
-from coref_spark.extraction.sources import Source, map_documents
-from coref_spark.extraction.spans import Document
+from coref_spark.extraction.sources import documents_in, file_texts, table_texts
+from coref_spark.extraction.tagging import pinned, tagged
 from coref_spark.settings import Settings
 from coref_spark.settings.extract import ExtractSettings
+from coref_spark.tables.provenance import ORDER
+from coref_spark.uris import shown
 
 __all__ = ["Extraction", "Links", "ListedNames", "Method", "Ner", "Pattern", "Spans", "extract_mentions"]
 
-log = logging.getLogger(__name__)
-
-# Beside its mentions each document leaves one row with an outcome, so that a single pass yields them and the counts.
-_FOUND = SCHEMA.append(pa.field("outcome", pa.int64()))
-WITH_MENTIONS, WITHOUT_MENTIONS, NOT_TEXT, DAMAGED = _OUTCOMES = range(4)
-_WARNINGS = {
-    NOT_TEXT: "Files that are not text or HTML were passed over: %s, such as %s.",
-    DAMAGED: "Documents hold bytes that could not be decoded: %s, such as %s. If it matters, set input.encoding.",
-}
+BATCH_BYTES, TAGGED_BATCH_BYTES = 1 << 20, 1 << 15
+"""Of files. An interrupt waits for the batches that have begun, and the model is slow."""
+# Beside its mentions each document leaves one row, so that a single pass yields both tables.
+_FOUND = pa.unify_schemas([SCHEMA, DOCUMENTS, pa.schema([(ORDER, pa.int64())])])
 
 
 @dataclass(frozen=True)
 class Extraction:
-    rows: Dataset
+    ordered: Dataset
+    """The mentions, with their ORDER by file and offset."""
+    outcomes: Dataset
+    """A row of DOCUMENTS for each."""
     mentions: int
     documents: int
     documents_with_mentions: int
 
+    @property
+    def rows(self) -> Dataset:
+        return self.ordered.select(*self.ordered.schema.names[:-1])
+
 
 def extract_mentions(
     engine: Engine,
-    documents: str | Dataset,
+    documents: str | Dataset | list[Listed],
     method: Method,
     settings: Settings,
-    types: Collection[str] = (),
     excluded: str | None = None,
 ) -> Extraction:
-    """The mentions in a folder, file, glob or table: all, or those of some `types`. The file `excluded` is not read."""
-    source = Source(documents, method.column if isinstance(method, Spans) else None, excluded)
-    examine = partial(_examine, engine.share(method), {kind.casefold() for kind in types}, settings.extract)
-    found = map_documents(engine, source, settings, examine, _FOUND).cache()
-    outcomes = found.select("doc_id", "outcome")
-    *counts, mentions = outcomes.sum(_tally, len(_OUTCOMES) + 1).tolist()
-    for outcome, warning in _WARNINGS.items():
-        if counts[outcome]:
-            example = outcomes.map(partial(_having, outcome), outcomes.schema).collect(1)["doc_id"][0]
-            log.warning(warning, f"{counts[outcome]:,}", example)
-    schema = SCHEMA if isinstance(method, Links) else SCHEMA.remove(SCHEMA.get_field_index("entity_id"))
-    rows = found.map(lambda batch: batch.filter(batch["outcome"].is_null()).select(schema.names), schema)
-    return Extraction(rows, mentions, counts[WITH_MENTIONS] + counts[WITHOUT_MENTIONS], counts[WITH_MENTIONS])
+    """The mentions in a folder, file, glob, table or list of files. The file `excluded` is not read."""
+    listed = list_documents(documents, excluded) if isinstance(documents, str) else documents
+    if isinstance(listed, list) and isinstance(method, Spans):
+        raise InputError(f"{shown(str(documents))}: --spans needs a table, with a column of text and one of spans.")
+    spans, markup = method.column if isinstance(method, Spans) else None, isinstance(method, Links | Spans)
+    if isinstance(listed, list):
+        batch_bytes = TAGGED_BATCH_BYTES if isinstance(method, Ner) else BATCH_BYTES
+        texts = file_texts(engine, listed, settings, markup, batch_bytes)
+    else:
+        texts = table_texts(engine, listed or str(documents), spans, settings, markup)
+    annotated: AbstractContextManager[Dataset] = nullcontext(texts)
+    if isinstance(method, Ner):
+        annotated, method = tagged(engine, texts, pinned(settings.extract), method.journal), Ner()
+    with annotated as texts:
+        found = texts.map(partial(_examine, engine.share(method), settings.extract), _FOUND).cache()
+    names = [name for name in SCHEMA.names if name != "entity_id" or isinstance(method, Links)]
+    rows, outcomes = _having(found, "mention_id", [*names, ORDER]), _having(found, "mentions", DOCUMENTS.names)
+    warn_of_faults(outcomes, counts := count_outcomes(outcomes))
+    return Extraction(rows, outcomes, counts["mentions"], counts["read"], counts["with_mentions"])
 
 
-def _examine(
-    shared: Shared[Method], types: set[str], settings: ExtractSettings, documents: Iterator[Document | str]
-) -> pa.Table:
-    method = shared.value
-    find = method.start(settings)
-    tables, outcomes = [], []
-    for document in documents:
-        if isinstance(document, str):
-            outcomes.append({"doc_id": document, "outcome": NOT_TEXT})
-            continue
-        if "\ufffd" in document.text:
-            outcomes.append({"doc_id": document.doc_id, "outcome": DAMAGED})
-        if isinstance(method, Links) or (not isinstance(method, Spans) and is_html(document.doc_id, document.text)):
+def _examine(shared: Shared[Method], settings: ExtractSettings, texts: pa.Table) -> pa.Table:
+    find, types = shared.value.start(settings), {kind.casefold() for kind in settings.types}
+    tables, outcomes = [], texts.select(DOCUMENTS.names[:-1]).to_pylist()
+    for document, number, outcome in zip(documents_in(texts), texts["number"].to_pylist(), outcomes, strict=True):
+        if isinstance(shared.value, Links):
             document = read_page(document.doc_id, document.text)
         spans = (span for span in find(document) if not types or (span.entity_type or "").casefold() in types)
-        if rows := list(mention_rows(document, spans, settings)):
+        if rows := [row | {ORDER: number << 32 | at} for at, row in enumerate(mention_rows(document, spans, settings))]:
             tables.append(pa.Table.from_pylist(rows, _FOUND))
-        outcomes.append({"doc_id": document.doc_id, "outcome": WITH_MENTIONS if rows else WITHOUT_MENTIONS})
+        outcome["mentions"] = len(rows)
     return concatenated([*tables, pa.Table.from_pylist(outcomes, _FOUND)], _FOUND).combine_chunks()
 
 
-def _tally(batch: pa.Table, counts: np.ndarray) -> None:
-    counts += np.bincount(batch["outcome"].fill_null(len(_OUTCOMES)).to_numpy(), minlength=len(counts))
-
-
-def _having(outcome: int, batch: pa.Table) -> pa.Table:
-    return batch.filter(pc.equal(batch["outcome"], outcome))
+def _having(found: Dataset, column: str, names: Sequence[str]) -> Dataset:
+    found = found.select(*names)
+    return found.map(lambda batch: batch.filter(batch[column].is_valid()), found.schema)

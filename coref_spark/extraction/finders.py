@@ -1,15 +1,14 @@
 """The ways to find mentions. Each is a small value that travels to the workers, and starts a finder for each batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from coref_spark.extraction.annotations import given_spans
-from coref_spark.extraction.hugging_face import load_tagger
 from coref_spark.extraction.name_list import NameFinder
-from coref_spark.extraction.ner import recognise
 from coref_spark.extraction.patterns import PatternFinder, compile_pattern
 from coref_spark.extraction.spans import Finder
-from coref_spark.settings.extract import DEFAULT_NER_MODEL, ExtractSettings
+from coref_spark.extraction.tagging import Journal
+from coref_spark.settings.extract import ExtractSettings
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,12 @@ class ListedNames:
 
 @dataclass(frozen=True)
 class Ner:
-    """The named entities that a Hugging Face model tags. `model` is its name or its folder."""
+    """The named entities that the model of the settings tags. They are found beforehand, as annotations."""
 
-    model: str = DEFAULT_NER_MODEL
+    journal: Journal = field(default_factory=Journal)
 
     def start(self, settings: ExtractSettings) -> Finder:
-        tagger = load_tagger(self.model)
-        return lambda document: recognise(tagger, document.text)
+        return given_spans
 
 
 @dataclass(frozen=True)

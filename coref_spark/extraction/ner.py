@@ -2,83 +2,86 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain, pairwise
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import regex
 
 from coref_spark.extraction.spans import TextSpan
 
 MARGIN_SHARE = 10
-"""At each cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""
+"""Where a sentence is cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""
 
+_WORD = regex.compile(r"[^\W_\p{Han}]+|\S")
+"""Words as taggers were trained on them. Chinese has no spaces, so there each character has its own tag."""
+_SENTENCE_END = regex.compile(r"(?:[\p{Ll}\d]{4}|\b[\p{Ll}\d]+|[ )])[.!?][\p{Pf}\"')]*\s+(?=\P{Ll})|\n\s*\n\s*|。")
+"""It passes over the full stop of a short word with a capital, such as "Mr." or "Corp.", and so misses some ends."""
+_OPENERS = """A About After All Also Although An And Another Any As At Because Before Both But By Each Even For From He
+    Her Here His How However I If In Instead It Its Last Many More Most My No Not Now Of On Once One Only Or Other
+    Others Our She Since So Some Still Such That The Their Then There These They This Those Though To Two Under We What
+    When Where While Who Why With Yet You"""
+_NAMELESS = regex.compile(r"\W*+\L<openers>\b(?:[^\p{Lu}\p{Lt}\p{Lo}]++|\bI\b)*+", openers=_OPENERS.split())
+"""A sentence that begins with a capital, as its writer's names would, and has no other. A third of news is such."""
 _LETTER = re.compile(r"\w")
-_JOINED = regex.compile(r"[^\W\p{Han}]{2}")
-"""Two letters of one word. Chinese has no spaces, so there each piece has its own tag."""
-_ABBREVIATION = re.compile(r"\s*[A-Z]\.")
 _LONE_LETTER = re.compile(r"\s*[A-Za-z]\.?")
 _AFTER_INITIAL = re.compile(r"(?<=\b[A-Z])\.\s{0,2}|(?<=\b[A-Z]\.)\s{0,2}")
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_BREAK = re.compile(r"\n\s*\n|\w")
+"""Between two tagged words: a new paragraph, or a sentence that was not read."""
 Tagged = tuple[int, int, str]
-"""The start, end and tag of a piece or a word."""
-
-
-class Tokens(NamedTuple):
-    ids: Sequence[int]
-    offsets: Sequence[tuple[int, int]]
-    words: Sequence[int]
-    """The number of the word that each token is a piece of."""
+"""The start, end and tag of a word."""
 
 
 class Tagger(Protocol):
     window: int
+    tags_only_names: bool
 
-    def tokenise(self, text: str) -> Tokens: ...
+    def pieces(self, word: str) -> Sequence[int]:
+        """The ids of its tokens. A control character has none."""
 
-    def tag(self, ids: Sequence[int]) -> list[str]:
-        """A tag such as B-PER, I-PER or O for each of at most `window` tokens."""
+    def tag(self, windows: Sequence[Sequence[int]]) -> list[list[str]]:
+        """A tag such as B-PER, I-PER or O for each token. No window has more than `window` tokens."""
+
+
+class _Window(NamedTuple):
+    start: int
+    stop: int
+    tagged: slice
+    """The tokens that take their tags from this window, counted from its start."""
 
 
 def recognise(tagger: Tagger, text: str) -> list[TextSpan]:
-    """The tags of all windows are put together before spans are read, so a window's edge never splits a name."""
-    tokens = tagger.tokenise(text)
-    spans = _spans(text, _tagged_words(text, tokens, _tags(tagger, tokens.ids)))
+    """The tags of all windows are put together before spans are read, so a window's edge never splits a name.
+
+    A word has the tag of its first piece, the only one that taggers are trained on.
+    """
+    sentences = list(pairwise([0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]))
+    read = (one for one in sentences if not (tagger.tags_only_names and _NAMELESS.fullmatch(text, *one)))
+    words = [
+        (word, pieces) for one in read for word in _WORD.finditer(text, *one) if (pieces := tagger.pieces(word[0]))
+    ]
+    ids = list(chain.from_iterable(pieces for _, pieces in words))
+    firsts = np.cumsum([0, *(len(pieces) for _, pieces in words)])
+    ends = firsts[np.searchsorted([word.start() for word, _ in words], [end for _, end in sentences])]
+    windows = list(_windows(ends, tagger.window))
+    found = tagger.tag([ids[window.start : window.stop] for window in windows])
+    tags = [tag for window, own in zip(windows, found, strict=True) for tag in own[window.tagged]]
+    spans = _spans(text, ((*word.span(), tags[first]) for (word, _), first in zip(words, firsts, strict=False)))
     return [span for span in _with_initials(text, spans) if not _LONE_LETTER.fullmatch(text, span.start, span.end)]
 
 
-def _tags(tagger: Tagger, ids: Sequence[int]) -> list[str]:
-    margin = tagger.window // MARGIN_SHARE
-    tags: list[str] = []
-    while len(tags) < len(ids):
-        start = max(0, len(tags) - margin)
-        stop = start + tagger.window
-        tags += tagger.tag(ids[start:stop])[len(tags) - start : None if stop >= len(ids) else tagger.window - margin]
-    return tags
-
-
-def _tagged_words(text: str, tokens: Tokens, tags: list[str]) -> Iterator[Tagged]:
-    pieces = zip(tokens.words, tokens.offsets, tags, strict=True)
-    for _, chunk in groupby(pieces, key=itemgetter(0)):
-        yield from _words_of(text, [(start, end, tag) for _, (start, end), tag in chunk])
-
-
-def _words_of(text: str, pieces: list[Tagged]) -> list[Tagged]:
-    """A word has the tag of its first piece, the only one that taggers are trained on.
-
-    SentencePiece, as in XLM-R, splits words only at spaces. So `(Paris),` is split here, as BERT would have it.
-    """
-    words: list[Tagged] = []
-    for start, end, tag in pieces:
-        before, piece = text[words[-1][0] : words[-1][1]].strip() if words else "", text[start:end].strip()
-        if words and (not before or not piece or start < words[-1][1] or _JOINED.fullmatch(before[-1] + piece[0])):
-            start, _, tag = words.pop()
-        words.append((start, end, tag))
-    while len(words) > 1 and not _LETTER.search(text, *words[-1][:2]):
-        if _ABBREVIATION.fullmatch(text, words[-2][0], words[-1][1]):
-            break
-        words.pop()  # trailing punctuation, whose tag was never trained
-    return words
+def _windows(sentence_ends: np.ndarray, longest: int) -> Iterator[_Window]:
+    """As many whole sentences as fit, so that only one which is longer than a window has tokens that are read twice."""
+    ends, margin = np.append(0, sentence_ends), longest // MARGIN_SHARE
+    start = done = 0
+    while done < ends[-1]:
+        end = int(ends[np.searchsorted(ends, start + longest, "right") - 1])
+        if end > done:
+            yield _Window(start, end, slice(done - start, None))
+            start = done = end
+        else:
+            yield _Window(start, start + longest, slice(done - start, longest - margin))
+            start, done = start + longest - 2 * margin, start + longest - margin
 
 
 def _spans(text: str, words: Iterable[Tagged]) -> Iterator[TextSpan]:
@@ -87,7 +90,7 @@ def _spans(text: str, words: Iterable[Tagged]) -> Iterator[TextSpan]:
     for start, end, tag in words:
         role, kind = (tag[0], tag[2:]) if tag[1:2] in ("-", "_") else ("I", tag)
         continues = is_open and role in "IEL"
-        if span and continues and kind == span.entity_type and not _PARAGRAPH_BREAK.search(text, span.end, start):
+        if span and continues and kind == span.entity_type and not _BREAK.search(text, span.end, start):
             span = span._replace(end=end)
         else:
             if span:

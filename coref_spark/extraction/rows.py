@@ -1,5 +1,6 @@
 """The rows of the mentions table that a document's spans become."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -19,6 +20,7 @@ SCHEMA = pa.schema(
         *((name, pa.large_string()) for name in _TEXTS),
         ("start", pa.int64()),
         ("end", pa.int64()),
+        ("page", pa.int64()),
         ("entity_id", pa.large_string()),
     ]
 )
@@ -41,6 +43,7 @@ def mention_rows(
             "entity_type": entity_type,
             "start": start,
             "end": end,
+            "page": bisect_right(document.pages, start) or None,
             "entity_id": entity_id,
         }
 

@@ -9,6 +9,12 @@ DEFAULT_NER_MODEL = "dslim/bert-base-NER"
 
 @dataclass(frozen=True)
 class ExtractSettings:
+    model: str = DEFAULT_NER_MODEL
+    """The Hugging Face name, or the folder, of the model that finds named entities."""
+    revision: str = ""
+    """Its commit, by default the latest. A run keeps the one that it used."""
+    types: tuple[str, ...] = ()
+    """The types of entity that are kept, by default all."""
     context_chars: int = 300
     """How much text on each side of a mention is its context."""
     document_chars: int = 20_000
@@ -20,5 +26,5 @@ class ExtractSettings:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not 0 <= value <= 1e12:
+            if isinstance(value, int | float) and not 0 <= value <= 1e12:
                 raise InputError(f"extract.{name} is {value}. It must be from 0 to 10^12.")

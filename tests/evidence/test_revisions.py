@@ -8,7 +8,8 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.evidence import embeddings
-from tests.test_embeddings import tiny_model
+from coref_spark.pretrained import loading
+from tests.evidence.test_embeddings import tiny_model
 
 pytest.importorskip("onnxruntime", reason="needs the embeddings extra")
 ROWS = pa.table({"name": ["ada king", "ada lovelace", "king", "met king"] * 2, "entity_id": ["1", "1", "2", "2"] * 2})
@@ -34,13 +35,13 @@ def hub(tmp_path, monkeypatch):
 
     def move():
         hub.main, hub.fetched = "second", set()
-        embeddings._loaded.clear()
+        loading._loaded.clear()
 
     (tmp_path / "first").mkdir()
     tiny_model(tmp_path / "first")
     shutil.copytree(tmp_path / "first", tmp_path / "second")
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
-    monkeypatch.setattr(embeddings, "_loaded", {})
+    monkeypatch.setattr(loading, "_loaded", {})
     hub = SimpleNamespace(main="first", fetched=set(), move=move)
     return hub
 

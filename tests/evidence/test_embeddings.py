@@ -10,7 +10,8 @@ from scipy.special import erf, softmax
 
 import coref_spark as cs
 from coref_spark.errors import InputError
-from coref_spark.evidence import embeddings, transformer
+from coref_spark.evidence import embeddings
+from coref_spark.pretrained import transformer
 
 pytest.importorskip("onnxruntime", reason="needs the embeddings extra")
 WORDS, WIDTH, HEADS = ["[UNK]", "ada", "king", "met", "lovelace"], 8, 2
@@ -130,7 +131,7 @@ def test_a_damaged_folder_is_one_message(tmp_path, file):
         embeddings.load_encoder(str(tmp_path))
 
 
-@pytest.mark.deployment
+@pytest.mark.pretrained
 def test_a_real_encoder_agrees_with_its_published_graph():
     texts = pa.array(["The keeper saved a penalty.", "A football match was won.", "The judge ruled on the appeal."])
     keeper, football, judge = built = embeddings.embed("sentence-transformers/all-MiniLM-L6-v2", texts)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coref_spark.pretrained.int8 import DOMAIN, PRODUCT, rounded
+
 
 class Family(NamedTuple):
     layer: str
@@ -36,10 +38,11 @@ FAMILIES = {
     ),
 }
 _OPSET, _IR_VERSION = 20, 9
+_MASKED = -1e9
 _RELATIVE = "encoder.relative_attention_bias.weight"
 Weights = dict[str, np.ndarray]
-Feed = Callable[[np.ndarray], dict[str, np.ndarray]]
-"""From the token ids of one text to the inputs of a graph."""
+Feed = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
+"""From the token ids of a batch of texts, and a mask that is 0 at their padding, to the inputs of a graph."""
 
 
 def can_build(config: dict[str, Any]) -> bool:
@@ -52,24 +55,26 @@ def can_build(config: dict[str, Any]) -> bool:
     )
 
 
-def build(config: dict[str, Any], files: list[Path]) -> tuple[bytes, Feed]:
+def build(config: dict[str, Any], files: list[Path], with_head: bool, int8: bool) -> tuple[Any, Feed]:
     """The embedding tables stay outside the graph: a multilingual one would fill much of the 2 GB that it may have."""
     family, weights = FAMILIES[config["model_type"]], _weights(files)
     heads = config.get("num_attention_heads") or config["n_heads"]
     words, positions = (weights[f"embeddings.{table}_embeddings.weight"] for table in ("word", "position"))
     segment = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, np.float32))[0]
-    relative = weights.get(_RELATIVE, np.zeros((32, heads), np.float32))
+    relative = weights.get(_RELATIVE)
 
-    def feed(ids: np.ndarray) -> dict[str, np.ndarray]:
-        embedded = words[ids] + segment + positions[family.first_position :][: len(ids)]
-        return {"embedded": embedded[None], "bias": relative[_buckets(len(ids))].transpose(2, 0, 1).copy()}
+    def feed(ids: np.ndarray, mask: np.ndarray) -> dict[str, np.ndarray]:
+        bias = np.where(mask, 0, _MASKED).astype(np.float32)[:, None, None]
+        if relative is not None:
+            bias = bias + relative[_buckets(ids.shape[1])].transpose(2, 0, 1)
+        return {"embedded": words[ids] + segment + positions[family.first_position :][: ids.shape[1]], "bias": bias}
 
-    graph = _Graph(weights, config.get("layer_norm_eps", 1e-12))
+    graph = _Graph(weights, config.get("layer_norm_eps", 1e-12), int8)
     states = graph.norm("embeddings.LayerNorm", "embedded")
     for number in range(config.get("num_hidden_layers") or config["n_layers"]):
         parts = [f"{family.layer}.{number}.{part}" for part in family.parts.split()]
         states = _layer(graph, states, parts, heads, words.shape[1] // heads)
-    return graph.serialised(["embedded", "bias"], states), feed
+    return graph.model(["embedded", "bias"], graph.dense("classifier", states) if with_head else states), feed
 
 
 def _layer(graph: "_Graph", states: str, parts: list[str], heads: int, head_width: int) -> str:
@@ -105,8 +110,8 @@ def _weights(files: list[Path]) -> Weights:
 
 
 class _Graph:
-    def __init__(self, weights: Weights, epsilon: float) -> None:
-        self._weights, self._epsilon = weights, epsilon
+    def __init__(self, weights: Weights, epsilon: float, int8: bool) -> None:
+        self._weights, self._epsilon, self._int8 = weights, epsilon, int8
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -123,17 +128,19 @@ class _Graph:
         return output
 
     def dense(self, part: str, states: str) -> str:
-        product = self.op("MatMul", states, self._weights[f"{part}.weight"].T)
-        return self.op("Add", product, self._weights[f"{part}.bias"])
+        weights, bias = self._weights.pop(f"{part}.weight").T, self._weights[f"{part}.bias"]
+        if self._int8:
+            return self.op(PRODUCT, states, *rounded(weights), "", bias, domain=DOMAIN)
+        return self.op("Add", self.op("MatMul", states, weights), bias)
 
     def norm(self, part: str, states: str) -> str:
         scale, shift = self._weights[f"{part}.weight"], self._weights[f"{part}.bias"]
         return self.op("LayerNormalization", states, scale, shift, epsilon=float(self._epsilon))
 
-    def serialised(self, inputs: list[str], output: str) -> bytes:
+    def model(self, inputs: list[str], output: str) -> Any:
         from onnx import TensorProto, helper
 
         *given, taken = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (*inputs, output))
         graph = helper.make_graph(self._nodes, "encoder", given, [taken], self._constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-        return model.SerializeToString()
+        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid(DOMAIN, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)

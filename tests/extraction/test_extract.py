@@ -15,6 +15,7 @@ from coref_spark.extraction.pages import read_page
 from coref_spark.extraction.rows import MOST_COPIES
 from coref_spark.extraction.wikipedia import ENGLISH, article
 from coref_spark.settings.loading import settings_from
+from tests.extraction.samples import folder
 
 OKAFOR = Pattern(r"(?:Adaeze\s+)?Okafor")
 STORY = "Café owner Adaeze\r\nOkafor spoke first. Later, Ms. Okafor left."
@@ -22,20 +23,13 @@ PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 
 
-def folder(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return root
-
-
 def table(root, **columns):
     pq.write_table(pa.table(columns), root / "documents.parquet")
     return root / "documents.parquet"
 
 
-def extract(source, method=OKAFOR, engine=None, types=(), **limits):
-    found = extract_mentions(engine or LocalEngine(), str(source), method, settings_from({"extract": limits}), types)
+def extract(source, method=OKAFOR, engine=None, **limits):
+    found = extract_mentions(engine or LocalEngine(), str(source), method, settings_from({"extract": limits}))
     rows = found.rows.collect().sort_by([("doc_id", "ascending"), ("start", "ascending")]).to_pylist()
     assert found.mentions == len(rows)
     return rows
@@ -59,9 +53,10 @@ def test_a_folder_tree_on_every_engine(engine, tmp_path, caplog):
         "entity_type": None,
         "start": 11,
         "end": 25,
+        "page": None,
     }
     assert rows[2]["document"] == "News\n\nDr. Okafor & sons"
-    assert "not text or HTML were passed over: 1, such as logo.png" in caplog.text
+    assert "(.docx) were passed over: 1, namely logo.png" in caplog.text
 
 
 def test_a_table_on_every_engine(engine, tmp_path):
@@ -89,7 +84,7 @@ def test_any_encoding_gives_the_same_rows(tmp_path, encoding):
 def test_a_stray_byte_costs_no_document(tmp_path, caplog):
     source = folder(tmp_path, {"a": b"\0Okafor spoke at some length", "b": "Zoë, Éva, Okafor".encode() + b"\xff"})
     assert column(extract(source), "doc_id") == ["a", "b"]
-    assert "could not be decoded: 1, such as b." in caplog.text
+    assert "could not be decoded: 1, namely b." in caplog.text
 
 
 def test_a_glob_and_a_single_file(tmp_path):
