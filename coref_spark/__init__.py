@@ -33,40 +33,39 @@ __all__ = [
 logging.getLogger(__name__).addHandler(WarningHandler())
 
 if TYPE_CHECKING:
-    from coref_spark.api.asking import evaluate, explain
+    from coref_spark.api.evaluate import evaluate
     from coref_spark.api.examples import example
-    from coref_spark.api.exporting import export, report
+    from coref_spark.api.explain import explain
+    from coref_spark.api.export import export
     from coref_spark.api.extracting import extract
-    from coref_spark.api.linking import link
-    from coref_spark.api.looking_up import lookup
-    from coref_spark.api.making import resolve, train, update
-    from coref_spark.api.reviewing import review
+    from coref_spark.api.link import link
+    from coref_spark.api.lookup import lookup
+    from coref_spark.api.report import report
+    from coref_spark.api.resolve import resolve
+    from coref_spark.api.review import review
     from coref_spark.api.run import Run, load
+    from coref_spark.api.train import train
+    from coref_spark.api.update import update
     from coref_spark.scoring.model import Model
     from coref_spark.views.explain import Explanation
     from coref_spark.workflows.evaluate import Scores
 else:
     _HOMES = {
-        "api.asking": ("evaluate", "explain"),
         "api.examples": ("example",),
-        "api.exporting": ("export", "report"),
         "api.extracting": ("extract",),
-        "api.linking": ("link",),
-        "api.looking_up": ("lookup",),
-        "api.making": ("resolve", "train", "update"),
-        "api.reviewing": ("review",),
         "api.run": ("Run", "load"),
         "workflows.evaluate": ("Scores",),
         "views.explain": ("Explanation",),
         "scoring.model": ("Model",),
     }
+    """Any other name is in the module of `api` that is called so."""
 
     def __getattr__(name: str) -> Any:
         """The API loads numba, which `--help` and a bare import must not wait for."""
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = next((module for module, names in _HOMES.items() if name in names), f"api.{name}")
+        return getattr(import_module(f"{__name__}.{home}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -14,8 +14,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
 import coref_spark
-from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.api.run import Folder
 from coref_spark.engines.spark.storage import delete_folder
 from coref_spark.errors import InputError
 from coref_spark.tables.headers import find_header, plain, unused

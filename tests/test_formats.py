@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import coref_spark as cs
-from coref_spark.api.looking_up import lookup
+from coref_spark.api.lookup import lookup
 from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints

@@ -1,7 +1,7 @@
 """The arguments that several functions share, other than tables."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
@@ -9,6 +9,7 @@ from coref_spark.errors import InputError
 from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
+from coref_spark.settings.choices import Rule
 from coref_spark.settings.loading import DEFAULTS, load_settings, nearest, settings_from
 from coref_spark.tables.headers import STANDARD
 
@@ -25,6 +26,9 @@ Path: TypeAlias = str | os.PathLike[str]
 Config: TypeAlias = Path | Mapping[str, Any] | None
 """A TOML file, the name of a preset, or the same tables as a mapping."""
 Columns: TypeAlias = Mapping[str, str] | None
+Rules: TypeAlias = Mapping[str, str | Sequence[str]] | None
+"""For each column, one rule or several."""
+NO_RULE = "none"
 
 
 def is_path(source: Any) -> bool:
@@ -63,6 +67,29 @@ def settings_of(
                 f"The standard columns are {', '.join(names)}."
             )
     return settings
+
+
+def steered(settings: Settings, rules: Rules, threshold: float | None = None) -> Settings:
+    """Apply `rules`, each in place of those that its column had, and `threshold`."""
+    if threshold is not None:
+        settings = settings_from({"model": {"threshold": threshold}}, settings, "--threshold")
+    if rules is not None and not isinstance(rules, Mapping):
+        raise InputError(f'rules is {rules!r}. Give a dict, such as {{"email": "identifies"}}.')
+    standard = {header: name for name, header in settings.input.columns.items()}
+    given = {standard.get(column, column): _rules_of(column, own) for column, own in (rules or {}).items()}
+    columns = {}
+    for rule in get_args(Rule):
+        kept = [column for column in getattr(settings.features, rule) if rule in given.get(column, [rule])]
+        columns[rule] = kept + sorted(column for column in given if rule in given[column] and column not in kept)
+    return settings_from({"features": columns}, settings, "--rule")
+
+
+def _rules_of(column: str, given: Any) -> list[str]:
+    rules = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    for rule in rules:
+        if rule not in (*get_args(Rule), NO_RULE):
+            raise InputError(f"--rule {column}={rule}: no such rule. Give {', '.join(get_args(Rule))} or {NO_RULE}.")
+    return rules
 
 
 def model_of(model: Model | Path | None) -> Model | None:

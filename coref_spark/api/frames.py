@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.engines import open_engine
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
+from coref_spark.settings import Settings
 from coref_spark.settings.spark import SparkSettings
 from coref_spark.tables.portable import MIXED, as_values
 from coref_spark.tables.recasting import unmixed
@@ -60,6 +62,16 @@ class Frames:
 
     def engine(self, settings: SparkSettings | None = None) -> Engine:
         return self.on_spark(settings) if self.session else LocalEngine()
+
+    def engine_at(self, master: str | None, settings: Settings) -> Engine:
+        """As `engine`, or else Spark at `master`, in a session that ends with the call."""
+        if master is None:
+            return self.engine(settings.spark)
+        if self.session:
+            raise InputError("master would start a Spark session, and this call has one already. Leave out master.")
+        call = _CALL.get()
+        assert call is not None
+        return call.enter_context(open_engine(master, settings))
 
     def reader(self) -> Engine:
         """The engine whose datasets `from_dataset` accepts."""

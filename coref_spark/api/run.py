@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import pyarrow as pa
@@ -13,7 +17,6 @@ import pyarrow.compute as pc
 from coref_spark import store
 from coref_spark.api.annotating import annotated
 from coref_spark.api.arguments import Frame, Path, path_of
-from coref_spark.api.folders import Folder
 from coref_spark.api.frames import Frames, Kind
 from coref_spark.api.own_ids import IdReader
 from coref_spark.columns.given_tables import has_given
@@ -24,13 +27,39 @@ from coref_spark.errors import InputError
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.linking.linkage import Linkage, side_of
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.uris import shown
+from coref_spark.uris import absolute, shown
 from coref_spark.views.export import labelled_rows
 from coref_spark.views.summary import headlines, largest_entities, summarise
 from coref_spark.wording import html_summary
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+
+class Folder:
+    """A temporary folder is deleted once nothing refers to this object."""
+
+    def __init__(self, out: Path | None, frames: Frames, master: str | None = None) -> None:
+        if master and out is None:
+            raise InputError("master needs out=, a folder that the driver and every executor reach.")
+        self.given = self._temporary(frames) if out is None else path_of(out, "out")
+        self.uri = absolute(self.given)
+
+    def _temporary(self, frames: Frames) -> str:
+        if frames.session and not frames.on_spark().is_on_one_machine:
+            raise InputError(
+                "The session's executors may not reach a temporary folder of this machine. "
+                "Give out= (in a Pipeline, workDir) a folder on a shared file system, or a URI such as s3://bucket/run."
+            )
+        folder = tempfile.mkdtemp(prefix="coref-spark-")
+        # A Spark DataFrame reads the files whenever it is used, which may be long after its Run has gone.
+        weakref.finalize(frames.session if frames.kind == "spark" else self, _delete, folder, os.getpid())
+        return os.path.join(folder, "run")
+
+
+def _delete(folder: str, owner: int) -> None:
+    if os.getpid() == owner:  # a forked process inherits the finalizer
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class InputOrder(NamedTuple):
@@ -55,6 +84,11 @@ class Run(Generic[Frame]):
     @property
     def manifest(self) -> dict[str, Any]:
         return deepcopy(self._run.manifest)
+
+    @property
+    def headlines(self) -> list[str]:
+        """A few sentences on what the run holds, and on what an update changed."""
+        return headlines(replace(self._run, uri=self._folder.given))
 
     @property
     def assignments(self) -> Frame:
@@ -111,14 +145,14 @@ class Run(Generic[Frame]):
         return follow_ids(self._stored(), entity_ids)
 
     def __repr__(self) -> str:
-        return summarise(LocalEngine(), self._stored().run)
+        return summarise(LocalEngine(), replace(self._stored().run, uri=self._folder.given))
 
     def _repr_html_(self) -> str:
         largest = largest_entities(LocalEngine(), self._stored().run)
         rows = [[f"{row['size']:,}", row["name"] or "(no name)", "; ".join(row["aliases"])] for row in largest]
         if more := self._run.manifest["counts"]["entities"] - len(rows):
             rows.append(["", f"and {more:,} more", ""])
-        return html_summary(headlines(self._run), ["Mentions", "Entity", "Also written"], rows)
+        return html_summary(self.headlines, ["Mentions", "Entity", "Also written"], rows)
 
     def _stored(self, engine: Engine | None = None) -> StoredRun:
         if store.open_run(self.path).manifest != self._run.manifest:

@@ -2,13 +2,13 @@
 
 import logging
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
 from coref_spark.api.arguments import Columns, is_path
-from coref_spark.api.conversion import from_arrow, from_pandas, from_polars
 from coref_spark.api.frames import kind_of
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.mentions import read_mentions, understand
@@ -22,11 +22,13 @@ from coref_spark.settings import Settings
 from coref_spark.settings.loading import nearest
 from coref_spark.store import check_outside_runs
 from coref_spark.store.folder import Location
+from coref_spark.tables.portable import TEXT, converted, mixed, portable_type, spelled
 from coref_spark.tables.provenance import UNSTEADY_ORDER, numbered
 from coref_spark.updating.removals import Removals, read_removals
 from coref_spark.uris import contains, shown
 
 log = logging.getLogger(__name__)
+_POLARS_ONLY = ("Object", "Int128", "UInt128")
 
 
 def table_of(table: Any, argument: str) -> Any:
@@ -39,14 +41,53 @@ def table_of(table: Any, argument: str) -> Any:
         case "spark":
             return table
         case "pandas":
-            return from_pandas(table)
+            return _from_pandas(table)
         case "polars":
-            return from_polars(table)
+            return _from_polars(table)
         case "arrow":
-            return from_arrow(table)
+            return _from_arrow(table)
     raise InputError(
         f"{argument} is of type {type(table).__name__}. Give a path, or a pandas, Polars, Arrow or Spark DataFrame."
     )
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    """An index with a name is a column too."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    columns = [*((name, frame.index.get_level_values(name).to_series()) for name in levels), *frame.items()]
+    return pa.table([_from_series(cells) for _, cells in columns], [str(name) for name, _ in columns])
+
+
+def _from_polars(frame: Any) -> pa.Table:
+    columns = frame.lazy().collect().get_columns()
+    arrays = [_spelled(cells) if str(cells.dtype) in _POLARS_ONLY else cells.to_arrow() for cells in columns]
+    return pa.table(arrays, [cells.name for cells in columns])
+
+
+def _from_arrow(source: Any) -> pa.Table:
+    """Views of strings, which Polars exports, are converted at once: older releases of Arrow cannot even size them."""
+    table = source if isinstance(source, pa.Table) else pa.RecordBatchReader.from_stream(source).read_all()
+    columns = [
+        converted(cells, portable_type(cells.type)) if "_view" in str(cells.type) else cells for cells in table.columns
+    ]
+    return pa.table(columns, table.column_names)
+
+
+def _from_series(cells: Any) -> pa.Array | pa.ChunkedArray:
+    """A column that Arrow would misread is kept cell by cell."""
+    from pandas.api.types import infer_dtype
+
+    # Arrow would take a period for its ordinal, and the 1990 in a column of dates for a count of days.
+    if infer_dtype(getattr(cells.dtype, "categories", cells)) not in ("period", "interval", "mixed-integer"):
+        with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError):
+            return pa.array(cells, from_pandas=True)
+    found = [None if missing else cell for cell, missing in zip(cells, cells.isna(), strict=True)]
+    return mixed(found, _spelled(found))
+
+
+def _spelled(cells: Iterable[Any]) -> pa.Array:
+    texts = map(spelled, cells)
+    return pa.array([text and text.encode(errors="backslashreplace").decode() for text in texts], TEXT)
 
 
 def as_dataset(engine: Any, table: Any) -> Dataset:

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from coref_spark.cli.options import add_folder_argument, add_input_options, add_labels_option, settings_from
+from coref_spark.cli.options import add_folder_argument, add_input_options, add_labels_option
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -23,12 +23,8 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.engines.local.engine import LocalEngine
-    from coref_spark.store import open_run
-    from coref_spark.uris import shown
-    from coref_spark.workflows.evaluate import gold_settings, read_gold, score_run
+    from coref_spark import evaluate
 
-    engine, finished = LocalEngine(), open_run(arguments.folder)
-    gold = read_gold(engine, arguments.gold, settings_from(arguments, gold_settings(finished)).input)
-    scores = score_run(engine, finished, gold, arguments.labels, shown(arguments.gold))
+    given = {"labels": arguments.labels, "columns": dict(arguments.column), "config": arguments.config}
+    scores = evaluate(arguments.folder, arguments.gold, **given)
     print(json.dumps(scores) if arguments.json else scores)

@@ -19,7 +19,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.asking import explain
+    from coref_spark import explain
 
     explanation = explain(arguments.folder, *arguments.mentions)
     print(json.dumps(explanation.as_json(), allow_nan=False) if arguments.json else explanation)

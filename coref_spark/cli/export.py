@@ -45,18 +45,10 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.engines import open_engine
-    from coref_spark.settings import Settings
-    from coref_spark.store import open_run
+    from coref_spark import export
     from coref_spark.uris import shown
-    from coref_spark.views.export import View, export
-    from coref_spark.views.graph import export_graph
 
-    view = View(arguments.entities, dict(arguments.pick), arguments.provenance, arguments.links, arguments.unmatched)
-    folder = open_run(arguments.folder)
-    with open_engine(arguments.master, Settings()) as engine:
-        if arguments.graph:
-            print(export_graph(engine, folder, arguments.graph, arguments.out, arguments.overwrite))
-            return
-        count = export(engine, folder, view, arguments.out, arguments.overwrite)
-    print(f"{counted(count, 'row is', 'rows are')} in {shown(arguments.out)}.")
+    names = ("entities", "provenance", "links", "unmatched", "graph", "overwrite", "master")
+    given = {name: getattr(arguments, name) for name in names}
+    done = export(arguments.folder, arguments.out, pick=dict(arguments.pick), **given)
+    print(done if arguments.graph else f"{counted(done, 'row is', 'rows are')} in {shown(arguments.out)}.")

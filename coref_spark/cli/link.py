@@ -1,15 +1,10 @@
 """`coref-spark link`: which rows of one table are which rows of another."""
 
-from __future__ import annotations
-
 import argparse
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
-from coref_spark.cli.options import OncePerName, add_constraints_option, add_run_options, settings_from
-
-if TYPE_CHECKING:
-    from coref_spark.linking.combining import TwoTables
+from coref_spark.cli.options import OncePerName, add_constraints_option, add_run_options, add_threshold_option, keywords
 
 
 def register(subparsers: argparse._SubParsersAction) -> None:
@@ -24,12 +19,13 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--model", metavar="MODEL", help="what train wrote (default: the built-in model)")
     add_link_options(parser)
     add_constraints_option(parser)
+    add_threshold_option(parser)
     add_run_options(parser)
     parser.set_defaults(run=run)
 
 
 def add_link_options(parser: argparse.ArgumentParser) -> None:
-    """For the commands that take two tables. Pass the result to `tables_from`."""
+    """For the commands that take two tables. Pass the result to `link_keywords`."""
     group = parser.add_argument_group("for two tables")
     mode = group.add_mutually_exclusive_group()
     mode.add_argument("--one-to-one", action="store_true", help="neither table has duplicates")
@@ -46,30 +42,18 @@ def add_link_options(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def tables_from(arguments: argparse.Namespace, left: str, right: str) -> TwoTables:
-    from coref_spark.api.two_tables import two_tables
-
-    columns = dict(arguments.left_column), dict(arguments.right_column)
-    return two_tables((left, right), arguments.one_to_one, arguments.reference, arguments.match, columns)
+def link_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(arguments, name) for name in ("one_to_one", "reference", "match")}
+    return given | {"left_columns": dict(arguments.left_column), "right_columns": dict(arguments.right_column)}
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.tables import paths_among
+    from coref_spark import link
     from coref_spark.cli.compiling import compiling_ahead
-    from coref_spark.constraints.pairs import read_constraints
-    from coref_spark.engines import open_engine
-    from coref_spark.scoring.model import Model
-    from coref_spark.views.summary import summarise
-    from coref_spark.workflows.link import link
-    from coref_spark.workflows.resolve import Request
 
-    model = Model.load(arguments.model) if arguments.model else None
-    settings = settings_from(arguments, model.settings if model else None)
-    tables = tables_from(arguments, arguments.left, arguments.right)
-    inputs = paths_among(arguments.left, arguments.right, arguments.constraints)
-    with compiling_ahead(), open_engine(arguments.master, settings) as engine:
-        request = Request(settings, model, arguments.seed, constraints=read_constraints(engine, arguments.constraints))
-        print(summarise(engine, link(engine, tables, request, arguments.out, arguments.overwrite, inputs)))
+    given = keywords(arguments, "model", "constraints", "threshold") | link_keywords(arguments)
+    with compiling_ahead():
+        print(link(arguments.left, arguments.right, **given))
 
 
 def _pair(text: str) -> tuple[str, str]:

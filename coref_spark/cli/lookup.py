@@ -39,7 +39,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.looking_up import ask
+    from coref_spark.api.lookup import ask
     from coref_spark.api.run import load
     from coref_spark.uris import shown
 

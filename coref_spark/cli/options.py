@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def add_run_options(parser: argparse.ArgumentParser, reads_mentions: bool = True) -> None:
-    """For the commands that run on an engine. Pass the result to `settings_from`, and `master` to `open_engine`."""
+    """For the commands that run on an engine."""
     parser.add_argument(
         "--master",
         metavar="URL",
@@ -30,6 +30,23 @@ def add_run_options(parser: argparse.ArgumentParser, reads_mentions: bool = True
             metavar="COLUMN=KIND",
             help="overrule the kind that is inferred for a column, as in tel=phone or notes=ignore; may be repeated",
         )
+        parser.add_argument(
+            "--rule",
+            type=partial(parse_pair, "COLUMN=RULE, as in email=identifies", str.rpartition),
+            action="append",
+            default=[],
+            metavar="COLUMN=RULE",
+            help="what you know of a column: identifies, agree, distinct, supports or none; may be repeated",
+        )
+
+
+def add_threshold_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="join only what is one entity with a probability above P (default: 0.5, or what the run has)",
+    )
 
 
 def add_folder_argument(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +67,7 @@ def add_labels_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
-    """For the commands that read a table. Pass the result to `settings_from`."""
+    """For the commands that read a table."""
     parser.add_argument("--config", metavar="FILE", help="settings in TOML, or the name of a preset, such as laptop")
     parser.add_argument(
         "--column",
@@ -74,6 +91,13 @@ def add_edges_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--edges", metavar="FILE", help="a table of source, target (mention ids or unique names), relation and weight"
     )
+
+
+def keywords(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """For the function of a command that has `add_run_options`: those options, and the named ones."""
+    given = {name: getattr(arguments, name) for name in ("out", "master", "seed", "overwrite", "config", *names)}
+    rules = {column: [rule for each, rule in arguments.rule if each == column] for column, _ in arguments.rule}
+    return given | {"columns": dict(arguments.column), "kinds": dict(arguments.kind), "rules": rules}
 
 
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None, also: Sequence[str] = ()) -> Settings:

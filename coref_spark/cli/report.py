@@ -21,7 +21,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.exporting import report
+    from coref_spark import report
     from coref_spark.uris import shown
 
     options = {name: getattr(arguments, name) for name in ("gold", "labels", "config", "overwrite")}

@@ -1,6 +1,6 @@
 """What every worker needs to know about a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -43,7 +43,8 @@ class Job:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return make_scorer(self.layout, self.settings.model, self.weights, self.network, self.mentions, self.bonus)
+        model = replace(self.settings.model, node_count=self.settings.model.node_count + self.settings.model.least_odds)
+        return make_scorer(self.layout, model, self.weights, self.network, self.mentions, self.bonus)
 
     def schedule(self) -> Schedule:
         chain, by_entropy = self.settings.chain, self.settings.selection.goodness == "entropy"

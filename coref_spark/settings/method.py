@@ -1,11 +1,15 @@
 """Settings of the method: features, model, chain, rounds, selection and learning. docs/settings.md explains each."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from coref_spark.errors import InputError
-from coref_spark.settings.choices import Evidence, Move, Regulariser
+from coref_spark.settings.choices import Evidence, Move, Regulariser, Rule
 from coref_spark.settings.vectors import VectorSettings
+
+_AT_ODDS = (("identifies", "distinct"), ("agree", "distinct"), ("distinct", "supports"), ("agree", "supports"))
+"""Rules that say opposite things of one column's equal values, or of its different ones."""
 
 
 def require_at_least(settings: object, table: str, **least: float) -> None:
@@ -22,6 +26,8 @@ class FeatureSettings:
     """Whether the edges of a graph are evidence. By default they are, if the input has any."""
     distinct: tuple[str, ...] = ()
     agree: tuple[str, ...] = ()
+    identifies: tuple[str, ...] = ()
+    supports: tuple[str, ...] = ()
     bag_size: int = 48
     summary_growth: int = 3
     names: int = 12
@@ -32,6 +38,12 @@ class FeatureSettings:
         require_at_least(self, "features", bag_size=0, summary_growth=1, names=1)
         if self.hash_bits and not 16 <= self.hash_bits <= 28:
             raise InputError(f"features.hash_bits is {self.hash_bits}. Give 16 to 28, or 0 to suit the input.")
+        for one, other in _AT_ODDS:
+            if both := set(getattr(self, one)) & set(getattr(self, other)):
+                raise InputError(f'The rules "{one}" and "{other}" for {min(both)} contradict each other. Keep one.')
+
+    def rules(self) -> list[tuple[str, Rule]]:
+        return [(column, rule) for rule in get_args(Rule) for column in getattr(self, rule)]
 
     def most_bits(self, mentions: int) -> int:
         """The hash tables' size in bits. By default they have a slot for each mention, from 4 to 67 million."""
@@ -41,6 +53,7 @@ class FeatureSettings:
 @dataclass(frozen=True)
 class ModelSettings:
     potentials: tuple[str, ...] = ("link",)
+    threshold: float = 0.5
     node_count: float = 0.0
     leaf_depth: float = 0.0
     child_distance: float = 0.0
@@ -58,6 +71,13 @@ class ModelSettings:
         require_at_least(self, "model", tuned_size=0, children=2, fewest_children=2, most_children=self.fewest_children)
         if not self.potentials:
             raise InputError('model.potentials is empty. Give at least one, such as "link".')
+        if not 0 < self.threshold < 1:
+            raise InputError(f"The threshold is {self.threshold}. Give a probability above 0 and below 1, such as 0.9.")
+
+    @property
+    def least_odds(self) -> float:
+        """The threshold as log odds, which each node pays beside `node_count`. A score is what is left."""
+        return math.log(self.threshold / (1 - self.threshold))
 
 
 @dataclass(frozen=True)

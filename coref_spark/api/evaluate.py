@@ -1,4 +1,4 @@
-"""The functions that only read a run. Like the commands of their names, they read it in this process."""
+"""The function that scores a run. Like the command, it reads the run in this process."""
 
 from typing import Any
 
@@ -8,14 +8,10 @@ from coref_spark.api.arguments import Columns, Config, Path, labelling, settings
 from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.run import Run, run_of
 from coref_spark.api.tables import as_dataset, table_of
-from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.linking.linkage import Linkage
 from coref_spark.metrics import Labelling
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.portable import spelled
 from coref_spark.uris import shown
-from coref_spark.views import explain as explaining
 from coref_spark.workflows.evaluate import Scores, gold_settings, read_gold, score_run, understand_gold
 
 
@@ -38,11 +34,3 @@ def gold_of(stored: StoredRun, gold: Any, columns: Columns, config: Config) -> t
         return read_gold(stored.engine, table, settings.input), shown(table)
     engine = Frames.like(gold).engine(settings.spark)
     return understand_gold(as_dataset(engine, table), settings.input, "gold"), "gold"
-
-
-def explain(run: Run[Any] | Path, left: str | int, right: str | int) -> explaining.Explanation:
-    """Why the mentions with these two ids are one entity, or why not."""
-    folder, ids = run_of(run)._stored().run, (str(spelled(left)), str(spelled(right)))
-    if linkage := Linkage.of(folder.manifest):
-        ids = linkage.mention_id(ids[0], "left"), linkage.mention_id(ids[1], "right")
-    return explaining.explain(LocalEngine(), folder, *ids)
