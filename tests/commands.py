@@ -32,7 +32,7 @@ def coref_spark(*arguments, **options):
 
 
 def rows_of(run, table):
-    return sorted(pq.read_table(run / table).to_pylist(), key=repr)
+    return sorted(pq.read_table(Path(run) / table).to_pylist(), key=repr)
 
 
 def manifest_of(run):

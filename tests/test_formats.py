@@ -11,6 +11,7 @@ from coref_spark.api.lookup import lookup
 from coref_spark.cli import main
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
+from coref_spark.constraints.ties import find_ties
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.prepared import prepare
 from coref_spark.identity.lineage import follow_ids
@@ -87,7 +88,8 @@ def test_a_mention_s_bags_are_what_the_run_stored():
     stored = opened(FIXTURES / f"format-{FORMAT_VERSION}" / "run")
     constraints, parts = Constraints.stored(stored.table("constraints")), ["id", *(name for name, _ in PART_COLUMNS)]
     prepared = prepare(stored.table("mentions"), stored.job().reader)
-    leaves = constrained_leaves(stored.engine, stored.job(), prepared, stored.statistics(), constraints)
+    ties = find_ties(stored.engine, constraints, stored.table("mentions"), stored.job().reader, warn=False)
+    leaves = constrained_leaves(stored.engine, stored.job(), prepared, stored.statistics(), constraints, ties)
     leaves, forest = leaves.collect(), stored.table("forest").collect()
     alone = forest.filter(np.array(forest["size"]) == 1).select(parts).to_pylist()
     made = {row["id"]: row for row in leaves.select(parts).to_pylist()}

@@ -21,8 +21,8 @@ def amend(
 
     Withdrawals apply first, so that one file can reverse a constraint.
     """
-    withdrawn, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
-    if unmatched := withdrawn.where(~np.isin(withdrawn.pairs, stored.pairs)):
+    ending, given = given.where(given.says("withdraw")), given.where(~given.says("withdraw"))
+    if unmatched := ending.where(~np.isin(ending.pairs, stored.pairs)):
         log.warning(
             "Withdrawals with no constraint to withdraw: %d, the first in %s.", len(unmatched), unmatched.cite(0)
         )
@@ -30,7 +30,7 @@ def amend(
     absent = np.setdiff1d(named, _among(engine, named, live))
     _check_known(given, absent if removed is None else np.setdiff1d(absent, _among(engine, absent, removed)))
     reweighted = stored.is_soft & np.isin(stored.pairs, given.pairs[given.is_soft])
-    kept = ~np.isin(stored.pairs, withdrawn.pairs) & (~reweighted | np.isin(stored.contents, given.contents))
+    kept = ~np.isin(stored.pairs, ending.pairs) & (~reweighted | np.isin(stored.contents, given.contents))
     both = _joined(stored.where(kept), given, values(stored.table["number"]).max(initial=-1) + 1)
     left, right = np.isin(both.keys, absent).T
     if (lapsed := left | right).any():
@@ -44,6 +44,13 @@ def affected_keys(before: Constraints, after: Constraints) -> np.ndarray:
     """The mentions that have gained or lost a constraint."""
     old, new = (values(side.table["number"]) for side in (before, after))
     return np.unique(np.concatenate([before.keys[~np.isin(old, new)], after.keys[~np.isin(new, old)]]))
+
+
+def withdrawn(engine: Engine, before: Constraints, after: Constraints, live: Dataset) -> Constraints:
+    """The hard constraints that have ended, though both their mentions are among the `live` keys."""
+    ended = before.where(~before.is_soft & ~np.isin(before.contents, after.contents))
+    left, right = np.isin(ended.keys, _among(engine, np.unique(ended.keys), live)).T
+    return ended.where(left & right)
 
 
 def _among(engine: Engine, keys: np.ndarray, rows: Dataset) -> np.ndarray:

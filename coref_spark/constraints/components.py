@@ -1,22 +1,15 @@
 """Mentions that `same` constraints tie together, and the contradictions that can hide in them."""
 
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 import scipy
 
-from coref_spark.columns.column import Column
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
-from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.kernels.buffers import values
-from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.hashing import hash_pairs
 
 SHOWN_LINKS = 30
-_VALUES = pa.schema([("key", pa.int64()), ("value", pa.int64())])
 
 
 class Components:
@@ -28,8 +21,8 @@ class Components:
         self._ends, numbers = (ends[::2], ends[1::2]), ends
         if len(links):  # most runs have none, and need not wait for SciPy to load
             numbers = scipy.sparse.csgraph.connected_components(self._graph(), directed=False)[1]
-        _, firsts, sizes = np.unique(numbers, return_index=True, return_counts=True)
-        self.labels, self.sizes = self.keys[firsts][numbers], sizes[numbers]
+        firsts = np.unique(numbers, return_index=True)[1]
+        self.labels = self.keys[firsts][numbers]
 
     def _graph(self) -> "scipy.sparse.csr_matrix":
         return scipy.sparse.csr_matrix((np.ones(len(self._links)), self._ends), shape=(len(self.keys),) * 2)
@@ -44,6 +37,12 @@ class Components:
             return keys
         at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[at] == keys, self.labels[at], keys)
+
+    def settle(self, constraints: Constraints, pairs: np.ndarray) -> np.ndarray:
+        """Which pairs of keys are in one component, or in two that a hard `different` among `constraints` parts."""
+        apart = np.sort(self.label_of(constraints.keys[constraints.says("different") & ~constraints.is_soft]))
+        low, high = np.sort(self.label_of(pairs)).T
+        return (low == high) | np.isin(hash_pairs(low, high), hash_pairs(*apart.T))
 
     def chain(self, first: int, last: int) -> str:
         """The shortest chain of rows between two mentions of one component."""
@@ -60,10 +59,6 @@ class Components:
         more = len(path) - 1 - len(steps)
         return ", ".join(steps) + (f", and {more:,} more" if more else "")
 
-    def mention(self, key: int) -> str:
-        row, side = np.argwhere(self._links.keys == key)[0].tolist()
-        return self._links.mention(row, side)
-
 
 def check_consistent(constraints: Constraints) -> None:
     """Refuse a hard `different` between two mentions that hard `same` rows tie together."""
@@ -78,31 +73,3 @@ def check_consistent(constraints: Constraints) -> None:
             f"The constraints contradict each other: {left} and {right} are different ({constraints.cite(row)}), "
             f"but {tied.chain(first, last)}. Delete one of these rows, or give its pair the relation withdraw."
         )
-
-
-def check_columns(engine: Engine, constraints: Constraints, rows: Dataset, reader: Reader) -> None:
-    """Refuse `same` rows that tie together mentions which `features.distinct` or `features.agree` keeps apart."""
-    settings, tied = reader.layout.settings, Components.of_hard(constraints)
-    if not len(tied.keys):
-        return
-    rules = [("distinct", name) for name in settings.distinct] + [("agree", name) for name in settings.agree]
-    for rule, name in rules:
-        cells = rows.select(*dict.fromkeys(["mention_id", name])).map(partial(_values, reader, name), _VALUES)
-        found = cells.join(engine.distribute(pa.table({"key": tied.keys})), "key", "inner").collect()
-        keys, hashes = values(found["key"]), values(found["value"])
-        order = np.lexsort((keys, hashes, labels := tied.label_of(keys)))
-        alike = np.diff(hashes[order]) == 0
-        broken = (np.diff(labels[order]) == 0) & (alike if rule == "distinct" else ~alike)
-        if broken.any():
-            at = broken.argmax()
-            first, last = keys[order[at : at + 2]]
-            raise InputError(
-                f"The constraints contradict features.{rule}: {tied.mention(first)} and {tied.mention(last)} "
-                f"{'share a value of' if alike[at] else 'differ in'} {name}, but {tied.chain(first, last)}. "
-                "Mend that column, delete one of these rows, or give its pair the relation withdraw."
-            )
-
-
-def _values(reader: Reader, name: str, table: pa.Table) -> pa.Table:
-    present, hashes = Batch(reader, table).exact_values(Column(name, "category"))
-    return pa.table([hash_strings(table["mention_id"])[present], hashes], schema=_VALUES)

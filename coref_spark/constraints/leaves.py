@@ -1,7 +1,7 @@
 """Leaves that carry their constraints into the first round.
 
 `different` and soft constraints become a pair of tokens that match only each other, which the potentials in
-sampler/potentials/rules.py read. Mentions that must be the same become one part, which no move can split.
+scoring/rules.py read. Mentions that must be the same become one part, which no move can split.
 """
 
 from functools import partial
@@ -32,13 +32,14 @@ def constrained_leaves(
     prepared: Dataset,
     statistics: Statistics,
     constraints: Constraints,
+    ties: Dataset | None = None,
     around: Dataset | None = None,
 ) -> Dataset:
-    """As `make_leaves`. Mentions that must be the same are all among the `prepared`, or none of them is."""
+    """As `make_leaves`. Mentions that `ties` has together are all among the `prepared`, or none of them is."""
     bags = [engine.distribute(table) for table in _token_bags(constraints) if len(table)]
     leaves = make_leaves(job, prepared, engine.share(statistics), *bags, around=around)
-    if len((tied := Components.of_hard(constraints)).keys):
-        leaves = leaves.join(engine.distribute(pa.table({"id": tied.keys, "component": tied.labels})), "id").cache()
+    if ties:
+        leaves = leaves.join(ties, "id").cache()
         folded = leaves.map(_bound, _TIED).map_groups("component", partial(_folded, job), ROUTED)
         leaves = leaves.map(_free, ROUTED).union(folded)
     if (constraints.says("same") & constraints.is_soft).any():

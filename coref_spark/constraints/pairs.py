@@ -109,7 +109,7 @@ def check_count(count: int, origin: str) -> None:
     if count > MOST_CONSTRAINTS:
         raise InputError(
             f"{origin}: more than {MOST_CONSTRAINTS:,} constraints, which is the most that a run holds. "
-            "State a rule about a whole column in features.distinct or features.agree."
+            "State a rule about a whole column with --rule."
         )
 
 

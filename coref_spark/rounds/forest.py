@@ -11,14 +11,21 @@ import pyarrow.compute as pc
 from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.kernels.buffers import packed, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.rows import SUBTREES, row_keys
 
 SAMPLED, CHOSEN = "subtrees", "choices"
 """The two sorts of piece. Each is named by its sort, a dash and whatever tells it apart."""
 _ROWS = pa.schema([("row", pa.int64())])
+_MEMBERS = pa.schema([("key", pa.int64()), ("id", pa.int64())])
 _PLACES = pa.schema(
     [("version", pa.int64()), ("turn", pa.int64()), ("label", pa.int64()), ("best_rival", pa.float64())]
 )
+
+
+def members_of(subtrees: Dataset) -> Dataset:
+    """The `key` of each mention, and the `id` of its subtree."""
+    return subtrees.select("id", "nodes").map(_members, _MEMBERS).cache()
 
 
 def versions(ids: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -81,6 +88,12 @@ class Forest:
     def _replaced(self) -> Dataset:
         first, *others = (piece.select("replaces") for piece in self._of_sort(SAMPLED)[1:])
         return first.union(*others).map(_listed, _ROWS).cache()
+
+
+def _members(table: pa.Table) -> pa.Table:
+    starts, nodes = packed(table["nodes"], NODE)
+    leaves = nodes["span"] == 1
+    return pa.table([nodes["key"][leaves], np.repeat(values(table["id"]), np.diff(starts))[leaves]], schema=_MEMBERS)
 
 
 def _listed(table: pa.Table) -> pa.Table:

@@ -19,7 +19,7 @@ UNFINISHED = "_unfinished"
 """All that a writer keeps while it works. Its `tables` hold the new run until that is whole."""
 STAGED = f"{UNFINISHED}/tables"
 TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
-CHANGE_TABLES = ("changes", "moves", "former_entities")
+CHANGE_TABLES = ("changes", "moves", "former_entities", "withdrawn")
 """Only a run that took its ids from another has these tables."""
 _OTHER_TABLES = ("links", "edges", "given", "given_left", "given_right")
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
+from coref_spark.constraints.ties import find_ties
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.prepared import prepare
 from coref_spark.kernels.bags import sum_parts
@@ -33,7 +34,8 @@ def forest_of(stored: StoredRun) -> Dataset:
         return forest
     job, constraints = stored.job(), Constraints.stored(stored.table("constraints"))
     prepared = prepare(stored.table("mentions"), job.reader)
-    leaves = constrained_leaves(stored.engine, job, prepared, stored.statistics(), constraints)
+    ties = find_ties(stored.engine, constraints, stored.table("mentions"), job.reader, warn=False)
+    leaves = constrained_leaves(stored.engine, job, prepared, stored.statistics(), constraints, ties)
     leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
     leaves = leaves.join(forest.select("id", "nodes").map(_members, _MEMBERS), "id")
     remade = leaves.map_groups("subtree", partial(_summed, job), _REMADE)

@@ -1,20 +1,28 @@
 """The subtrees that a change reaches. Their bags are sums, so they are made again from their mentions' rows."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.constraints.amending import affected_keys
+from coref_spark.constraints.conflicts import check_ties
+from coref_spark.constraints.leaves import constrained_leaves
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.constraints.ties import find_ties, retied
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.prepared import document_keys
-from coref_spark.kernels.buffers import packed, values
-from coref_spark.kernels.subtrees import NODE
+from coref_spark.evidence.prepared import document_keys, prepare
+from coref_spark.evidence.statistics import Statistics
+from coref_spark.kernels.buffers import values
+from coref_spark.rounds.forest import members_of
+from coref_spark.rounds.loop import Refresh
+from coref_spark.sampler.job import Job
 from coref_spark.tables.keyed import KEYS, distinct, keys_of, picked
 from coref_spark.updating.delta import Delta
 
-_MEMBERS = pa.schema([("key", pa.int64()), ("id", pa.int64())])
 _IN_DOCUMENTS = ("mention_id", "name", "doc_id")
 
 
@@ -25,28 +33,54 @@ class Reopened(NamedTuple):
     """The mentions that start from leaves: those of the other subtrees, and the arrivals."""
 
 
-def reopen(engine: Engine, reader: Reader, forest: Dataset, delta: Delta, constrained: np.ndarray) -> Reopened:
-    """Reopen each subtree with a mention that leaves, shares a document with one, or has new constraints or edges."""
-    if delta.only_adds and not len(constrained) and not delta.rewired:
-        return Reopened(forest, delta.arriving)
-    reached = delta.leaving.union(engine.distribute(pa.table([constrained], schema=KEYS)))
-    if delta.rewired:
-        reached = reached.union(delta.rewired)
-    if not delta.only_adds and _has_neighbours(reader):
-        stored = delta.stored.select(*_IN_DOCUMENTS)
-        reached = reached.union(keys_of(_in_documents(reader, stored, picked(stored, delta.leaving, "inner"))))
-    members = forest.select("id", "nodes").map(_members, _MEMBERS).cache()
-    subtrees = distinct(keys_of(members.join(distinct(reached), "key", "inner"), _ids))
-    freed = picked(members, subtrees, "inner", _ids).select("key").join(delta.leaving, "key", "anti").cache()
-    rows = picked(delta.stored, freed, "inner").union(delta.arriving).cache()
-    return Reopened(picked(forest, subtrees, "anti", _ids), rows)
+@dataclass(frozen=True)
+class Reopener:
+    """Takes stored subtrees apart, and makes leaves of their mentions as the run made them."""
 
+    engine: Engine
+    job: Job
+    statistics: Statistics
+    delta: Delta
+    rows: Dataset
+    """All mentions after the update."""
+    refresh: Refresh | None
 
-def rows_around(reader: Reader, everything: Dataset, rows: Dataset) -> Dataset | None:
-    """The mentions of the documents that `rows` come from, where their names are evidence."""
-    if not _has_neighbours(reader):
-        return None
-    return _in_documents(reader, everything.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS)).cache()
+    def ties(self, constraints: Constraints) -> Dataset | None:
+        ties = find_ties(self.engine, constraints, self.rows, self.job.reader, warn=self.delta.size > 0)
+        check_ties(self.engine, ties, constraints, self.rows, self.job.reader)
+        return ties
+
+    def reached(self, before: Constraints, after: Constraints, ties: Dataset | None) -> list[Dataset]:
+        """The keys of mentions that leave, share a document with one, or have new constraints, ties or edges."""
+        delta, reader = self.delta, self.job.reader
+        reached = [delta.rewired] if delta.rewired else []
+        if len(constrained := affected_keys(before, after)):
+            reached.append(self.engine.distribute(pa.table([constrained], schema=KEYS)))
+        if reader.layout.settings.identifies:
+            reached += retied(find_ties(self.engine, before, delta.stored, reader, warn=False), ties)
+        if not delta.only_adds:
+            reached.append(delta.leaving)
+        if not delta.only_adds and _has_neighbours(reader):
+            stored = delta.stored.select(*_IN_DOCUMENTS)
+            reached.append(keys_of(_in_documents(reader, stored, picked(stored, delta.leaving, "inner"))))
+        return reached
+
+    def reopen(self, forest: Dataset, *keys: Dataset) -> Reopened:
+        """Reopen each subtree that holds one of the keys."""
+        if not keys:
+            return Reopened(forest, self.delta.arriving)
+        members = members_of(forest)
+        subtrees = distinct(keys_of(members.join(distinct(keys[0].union(*keys[1:])), "key", "inner"), _ids))
+        freed = picked(members, subtrees, "inner", _ids).select("key").join(self.delta.leaving, "key", "anti").cache()
+        rows = picked(self.delta.stored, freed, "inner").union(self.delta.arriving).cache()
+        return Reopened(picked(forest, subtrees, "anti", _ids), rows)
+
+    def leaves(self, rows: Dataset, constraints: Constraints, ties: Dataset | None) -> Dataset:
+        reader, around = self.job.reader, None
+        if _has_neighbours(reader):
+            around = _in_documents(reader, self.rows.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS)).cache()
+        prepared = prepare(rows, reader)
+        return constrained_leaves(self.engine, self.job, prepared, self.statistics, constraints, ties, around)
 
 
 def _has_neighbours(reader: Reader) -> bool:
@@ -64,9 +98,3 @@ def _documents(reader: Reader, table: pa.Table) -> np.ndarray:
 
 def _ids(table: pa.Table) -> np.ndarray:
     return values(table["id"])
-
-
-def _members(table: pa.Table) -> pa.Table:
-    starts, nodes = packed(table["nodes"], NODE)
-    leaves = nodes["span"] == 1
-    return pa.table([nodes["key"][leaves], np.repeat(_ids(table), np.diff(starts))[leaves]], schema=_MEMBERS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coref_spark.columns.sides import LINK_COLUMNS
+from coref_spark.constraints.amending import withdrawn
 from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset, Engine, Meter
 from coref_spark.identity.ids import carry_ids, count_changes
@@ -18,6 +19,7 @@ from coref_spark.rounds.outputs import write_outputs
 from coref_spark.rounds.selection import select_entities
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import Draft
+from coref_spark.tables.keyed import keys_of
 
 
 @dataclass
@@ -51,7 +53,7 @@ def write_tables(
     entities, nodes = write_outputs(engine, nodes, rows, draft.table)
     written["estimates"] = estimates(nodes)
     if earlier:
-        written |= _write_moves(draft, engine, changes, earlier)
+        written |= _write_moves(draft, engine, changes, earlier, constraints)
     lineage.write(draft.table("lineage"))
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
     counts = {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}
@@ -61,9 +63,13 @@ def write_tables(
     return written | {"counts": counts}
 
 
-def _write_moves(draft: Draft, engine: Engine, changes: Dataset, earlier: StoredRun) -> dict[str, int]:
+def _write_moves(
+    draft: Draft, engine: Engine, changes: Dataset, earlier: StoredRun, constraints: Constraints
+) -> dict[str, int]:
     assignments = engine.read_parquet(draft.table("assignments"))
     moves = find_moves(changes, earlier.table("assignments"), assignments).write(draft.table("moves"))
     former_entities(changes, earlier.table("entities"), moves).write(draft.table("former_entities"))
-    numbers = values(earlier.table("constraints").select("number").collect()["number"])
-    return {"first_new_constraint": int(numbers.max(initial=-1)) + 1}
+    before = Constraints.stored(earlier.table("constraints"))
+    ended = withdrawn(engine, before, constraints, keys_of(assignments.select("mention_id")))
+    engine.distribute(ended.table.select(CONSTRAINTS.names)).write(draft.table("withdrawn"))
+    return {"first_new_constraint": int(values(before.table["number"]).max(initial=-1)) + 1}

@@ -13,10 +13,12 @@ from coref_spark.calibration.screening import without_noise
 from coref_spark.columns.column import Mentions
 from coref_spark.columns.given_tables import write_given
 from coref_spark.columns.mapping import check_names
+from coref_spark.columns.sides import LINK_COLUMNS, UNIQUE
 from coref_spark.constraints.amending import amend
-from coref_spark.constraints.components import check_columns
+from coref_spark.constraints.conflicts import check_ties
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
+from coref_spark.constraints.ties import find_ties
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.derived import revisions, with_revisions
@@ -111,6 +113,7 @@ def build(
     draft: Draft, engine: Engine, mentions: Mentions, request: Request, constraints: Constraints, timings: Timings
 ) -> dict[str, Any]:
     """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest."""
+    _check_ruled(mentions, request.settings)
     mentions = mentions if request.model else without_noise(mentions, request.settings)
     job = Job(lay_out(mentions.columns, request.settings.features), request.settings, {}, mentions.count, request.seed)
     if resumed := draft.resume(engine):
@@ -154,17 +157,28 @@ def build(
     }
 
 
+def _check_ruled(mentions: Mentions, settings: Settings) -> None:
+    names = [column.name for column in mentions.columns if column.name not in ("entity_id", *LINK_COLUMNS)]
+    for column, rule in settings.features.rules():
+        if column not in (*names, UNIQUE):
+            raise InputError(
+                f'The rule {column}={rule} (features.{rule}) names the column "{column}", which the input lacks. '
+                f"A rule can be about {', '.join(names)}."
+            )
+
+
 def _start(
     draft: Draft, engine: Engine, job: Job, rows: Dataset, constraints: Constraints, calibrating: bool, timings: Timings
 ) -> tuple[list[Dataset], dict[str, Any]]:
     """The leaves, and what was measured of them. They are in a list so that the first round can take and free them."""
     with timings.of("count", engine):
-        check_columns(engine, constraints, rows, job.reader)
+        ties = find_ties(engine, constraints, rows, job.reader, warn=True)
+        check_ties(engine, ties, constraints, rows, job.reader)
         prepared = prepare(rows, job.reader).cache()
         statistics = count_corpus(prepared, job.reader, job.mentions)
         described = write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("calibrate", engine):
-        leaves, measured = constrained_leaves(engine, job, prepared, statistics, constraints), None
+        leaves, measured = constrained_leaves(engine, job, prepared, statistics, constraints, ties), None
         if calibrating:
             measured = asdict(calibrated(engine, job, statistics, leaves := leaves.cache()))
     return [leaves], {

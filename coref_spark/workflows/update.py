@@ -13,12 +13,9 @@ from coref_spark.columns.mentions import understand_again
 from coref_spark.columns.notation import check_comparable
 from coref_spark.columns.sides import SIDES, Side
 from coref_spark.constraints.amending import affected_keys, amend
-from coref_spark.constraints.components import check_columns
-from coref_spark.constraints.leaves import constrained_leaves
-from coref_spark.constraints.pairs import Constraints
+from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
-from coref_spark.evidence.prepared import prepare
 from coref_spark.graphs.graph import COMPANIONS, Graph
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
@@ -28,21 +25,25 @@ from coref_spark.identity.moves import FORMER, MOVES
 from coref_spark.linking.batches import compositions, understand_tables_again
 from coref_spark.linking.ids import ids_to_remove, qualified_pairs
 from coref_spark.linking.linkage import Linkage
+from coref_spark.rounds.loop import Round
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
+from coref_spark.settings.method import ModelSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES
 from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
 from coref_spark.updating.columns import check_columns_of, misjudged
+from coref_spark.updating.corrections import correct
 from coref_spark.updating.delta import Delta, compare
 from coref_spark.updating.migration import forest_of, is_migrated
 from coref_spark.updating.recounting import bounded_by, with_names_of
 from coref_spark.updating.removals import Removals, understand_removals
-from coref_spark.updating.reopening import reopen, rows_around
+from coref_spark.updating.reopening import Reopener
 from coref_spark.updating.repair import repair
+from coref_spark.updating.thresholds import fallen, hopeful, rescored
 from coref_spark.uris import shown
 from coref_spark.wording import counted
 from coref_spark.workflows.finishing import Timings, write_tables
@@ -150,9 +151,9 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         if graph := amended(earlier, request.graph, delta.rows, removed):
             delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
-    corrected = len(affected_keys(before, constraints)) > 0 or delta.rewired is not None
-    entities, reason = _entities_left(stored, delta), _reason_to_refresh(stored, request, delta)
-    if entities and (delta.size or corrected):
+    rise = request.settings.model.least_odds - stored.settings.model.least_odds
+    entities, reason = _entities_left(stored, delta, rise), _reason_to_refresh(stored, request, delta)
+    if entities and (delta.size or delta.rewired):
         log.warning("The update keeps to --entities %d, until an update brings new rows.", entities)
         reason = "the number of entities is given"
     if reason := "the model learns from the answers" if request.learn else reason:
@@ -164,8 +165,9 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
             mentions = _understood_again(stored, request, delta)
         delta = replace(delta, given=mentions.given)
         manifest = _refreshed(draft, stored, request, mentions, constraints, entities, timings)
-    elif delta.size or corrected:
+    elif delta.size or delta.rewired or rise or len(affected_keys(before, constraints)):
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
+        entities = entities and manifest["counts"]["entities"]
     else:
         manifest = _unchanged(draft, stored, delta) | write_graph(graph, delta.rows, draft.table)[0]
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, **timings.described()}
@@ -193,22 +195,27 @@ def _reason_to_refresh(stored: StoredRun, request: Update, delta: Delta) -> str 
     old, new = (_scoring_settings(side) for side in (stored.settings, settings))
     if changed := [name for name in old if old[name] != new[name]]:
         return f"the settings under [{changed[0]}] have changed"
+    if _entities_asked(stored) and settings.model.threshold != stored.settings.model.threshold:
+        return "the threshold takes the place of --entities"
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
-    if drift and drift >= settings.update.refresh_after * before:
+    if delta.size and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
     return misjudged(stored, request.mentions, delta, settings.input) if request.mentions and delta.size else None
 
 
-def _entities_left(stored: StoredRun, delta: Delta) -> int | None:
+def _entities_asked(stored: StoredRun) -> int | None:
+    return stored.run.manifest.get("entities", stored.run.manifest.get("fingerprint", {}).get("entities"))
+
+
+def _entities_left(stored: StoredRun, delta: Delta, rise: float) -> int | None:
     """`--entities` was said of the rows that it came with. It holds, less the entities that go, until others come."""
-    manifest = stored.run.manifest
-    if not (asked := manifest.get("entities", manifest.get("fingerprint", {}).get("entities"))):
+    if rise or not (asked := _entities_asked(stored)):
         return None
     if delta.size > delta.counts["removed"]:
         log.warning("--entities %d was for the earlier rows. From now on, the evidence decides the number.", asked)
         return None
     staying = picked(stored.table("assignments"), delta.leaving, "anti").select("entity_id")
-    gone = manifest["counts"]["entities"] - distinct(keys_of(staying, hashed("entity_id"))).count()
+    gone = stored.run.manifest["counts"]["entities"] - distinct(keys_of(staying, hashed("entity_id"))).count()
     return int(max(asked - gone, 0)) or None
 
 
@@ -218,7 +225,8 @@ def _notations(settings: Settings) -> tuple[str, str]:
 
 def _scoring_settings(settings: Settings) -> dict[str, Any]:
     cells = (settings.input.kinds, settings.input.placeholders, settings.input.list_separator, _notations(settings))
-    return {"input": cells} | {name: getattr(settings, name) for name in ("features", "model", "selection")}
+    model = replace(settings.model, threshold=ModelSettings.threshold)
+    return {"input": cells, "features": settings.features, "model": model, "selection": settings.selection}
 
 
 def _understood_again(stored: StoredRun, request: Update, delta: Delta) -> Mentions:
@@ -260,24 +268,42 @@ def _repaired(
     with timings.of("count", stored.engine):
         rows = _write_mentions(draft, stored, delta)
         graph, edges = write_graph(request.graph, rows, draft.table)
-        check_columns(engine, after, rows, reader)
         statistics = with_names_of(delta.arriving, reader, stored.statistics())
         statistics = bounded_by(rows, reader, statistics) if delta.counts["removed"] else statistics
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds", stored.engine):
-        settled, loose = reopen(engine, reader, forest_of(stored), delta, affected_keys(before, after))
-        around = rows_around(reader, rows, loose)
-        leaves = constrained_leaves(engine, job, prepare(loose, reader), statistics, after, around)
-        number, refresh = stored.history["last_round"] + 1, refresher(job.layout, edges, rows)
-        forest, rounds = repair(engine, job, leaves, loose, settled, number, refresh)
+        opener = Reopener(engine, job, statistics, delta, rows, refresher(job.layout, edges, rows))
+        forest, number, cut = forest_of(stored), stored.history["last_round"] + 1, stored.run.manifest["cut"]
+        rise = job.settings.model.least_odds - stored.settings.model.least_odds
+        if delta.size or delta.rewired or rise:
+            forest, rounds = _sampled_again(opener, forest, constraints, rise, number)
+        else:
+            forest, regrouping = correct(opener, forest, before, after, cut, number)
+            rounds = regrouping.history
     with timings.of("write", stored.engine):
-        written = write_tables(draft, engine, forest, stored.run.manifest["cut"], after, stored)
+        written = write_tables(draft, engine, forest, cut, after, stored)
     history = {
         "generation": stored.history["generation"] + 1,
-        "last_round": rounds[-1]["number"],
+        "last_round": number + len(rounds),
         "drift": stored.history["drift"] + delta.size,
     }
-    return stored.inheritance() | written | graph | {"rounds": rounds, "history": history}
+    model = replace(stored.model, settings=replace(stored.model.settings, model=job.settings.model))
+    return replace(stored, model=model).inheritance() | written | graph | {"rounds": rounds, "history": history}
+
+
+def _sampled_again(
+    opener: Reopener, forest: Dataset, constraints: tuple[Constraints, Constraints], rise: float, number: int
+) -> tuple[Dataset, list[Round]]:
+    """`rise` is that of the threshold, in log odds."""
+    before, after = constraints
+    reached = opener.reached(before, after, ties := opener.ties(after))
+    forest = rescored(forest, rise) if rise else forest
+    settled, loose = opener.reopen(forest, *reached, *([fallen(forest, rise)] if rise > 0 else []))
+    leaves = opener.leaves(loose, after, ties)
+    if rise < 0:
+        settled, searching = hopeful(settled)
+        leaves = leaves.union(searching)
+    return repair(opener.engine, opener.job, leaves, loose, settled, number, opener.refresh)
 
 
 def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
@@ -286,7 +312,7 @@ def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
     _write_mentions(draft, stored, delta)
     for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade, *own}:
         draft.hand_on(stored.run, name)
-    for name, schema in (("moves", MOVES), ("former_entities", FORMER)):
+    for name, schema in (("moves", MOVES), ("withdrawn", CONSTRAINTS), ("former_entities", FORMER)):
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))
     if remade:
         forest_of(stored).write(draft.table("forest"), compress=False)
