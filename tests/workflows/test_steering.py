@@ -53,13 +53,14 @@ def test_a_bad_option_is_refused(runs, options):
     runs.resolve(PEOPLE[:3], *options, status=2)
 
 
-def test_shared_values_tie_rows_across_columns_and_constraints(runs, engine):
+def test_shared_values_tie_rows_across_columns_and_constraints(runs, engine, request):
     given = rows(
         card=["a1", "A1 ", "n/a", "n/a", "000-00", "000-00", None, "b2"], key=[None, "k", *[None] * 4, "k", None]
     )
     rules = {"card": "identifies", "key": "identifies"}
     said = pd.DataFrame({"left": ["6"], "right": ["7"], "relation": ["same"]})
-    run = cs.resolve(runs.file(given), rules=rules, constraints=said, spark=getattr(engine, "session", None))
+    spark = request.getfixturevalue("spark") if "Spark" in engine.name else None
+    run = cs.resolve(runs.file(given), rules=rules, constraints=said, spark=spark)
     assert together(run.path) == {"0167"}
 
 
