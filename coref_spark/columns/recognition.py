@@ -35,6 +35,8 @@ def recognise(rows: Dataset, samples: Mapping[str, Sample], settings: InputSetti
     def of_kind(kind: str) -> list[Sample]:
         return [samples[name] for name, verdict in verdicts.items() if verdict.kind == kind]
 
+    if "page" in verdicts and all(verdicts.get(name, Verdict("")).kind == "ignored" for name in ("start", "end")):
+        verdicts["page"] = Verdict("ignored", "a place in the document")
     codes = [sample for sample in of_kind("identifier") if not sample.hints(identifier.OF_AN_ENTITY)]
     for name in unshared(rows, codes, partial(evidence, column=Column("", "identifier"), settings=settings)):
         verdicts[name] = Verdict("ignored", "identifiers that no two rows share")

@@ -165,6 +165,7 @@ def _across_columns(columns: dict[str, Column], settings: FeatureSettings) -> li
     """The whole row as one text, in which it does not matter which cell a value stands in; and the other names."""
     name, fields = columns["name"], []
     cells = [column for column in columns.values() if column.name not in STANDARD and KINDS[column.kind].bag in _IN_ROW]
+    cells = [column for column in cells if column.name not in settings.supports]
     if cells and "columns" in settings.evidence:
         first, *others = [column for column in (name, *cells) if not column.parts] or cells
         fields += [Field(kind.replace("_", ":"), kind, first, others=tuple(others)) for kind in _ROW_FIELDS]

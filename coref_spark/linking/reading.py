@@ -20,13 +20,15 @@ from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt, open_table
 from coref_spark.uris import escaped
 
-Source = str | Dataset
-"""A path, or the rows of a DataFrame."""
+Source = str | Dataset | Traced
+"""A path, the rows of a DataFrame, or a table that is open already."""
 
 
 def open_side(
     engine: Engine, source: Source, side: Side, settings: InputSettings, labels: bool = False, origin: str = ""
 ) -> Traced:
+    if isinstance(source, Traced):
+        return source
     if side == "right" and settings.rejects:
         place, mark, options = escaped(settings.rejects).partition("?")
         stem, dot, extension = place.rpartition(".")

@@ -24,6 +24,9 @@ CHANCE, EDGES = "chance", "edges"
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
 _DIFFERENCES = ("conflict", "relative", "leftover", "unrelated", "excess_crowd")
+_SUPPORT = {"equal": 0.5, "rare_if_akin": 4.0, "similarity": 0.5, "cosine": 2.5}
+"""The weights of a column that only supports, under any model. Nearly all of its worth, which is under half of a
+value's rarity, depends on the names being akin, so it never decides alone. No difference counts."""
 _PAIRS = ("structure", "pairs")
 
 
@@ -120,12 +123,17 @@ def make_scorer(
 ) -> Scorer:
     features, chosen = features_of(layout, settings) + edge_features(layout, settings), _chosen(layout, settings)
     *starts, size = _starts(layout, chosen)
+    valued = {field.column for field in layout.evidence if field.kind == "value"}
     positions, vector, rows = [feature.position for feature in features], np.zeros(size), np.full(size, -1)
     vector[positions] = as_vector(features, weights)
     vector[: len(STRUCTURE.shared)] = [getattr(settings, name) for name in STRUCTURE.shared]
     vector[[feature.position for feature in features if feature.key == _PAIRS]] -= settings.pair_bias
     if network:
         rows[positions] = network.rows([feature.key for feature in features])
+    for feature in features:
+        if (own := feature.field) and len(own.columns) == 1 and own.columns[0].name in layout.settings.supports:
+            is_repeat = own.kind != "value" and own.column in valued
+            vector[feature.position], rows[feature.position] = _SUPPORT.get(feature.name, 0.0) * (not is_repeat), -1
     measured = [weights.get(CHANCE, {}).get(field.name) or USUAL_CHANCE for field in layout.evidence]
     shape = Shape(
         channels=layout.channels,
