@@ -9,10 +9,20 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from coref_spark.views import report
+from coref_spark.views.report import choosing
 from tests.commands import EXAMPLE
 from tests.inspecting import run_command
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture(scope="package", autouse=True)
+def few_questions():
+    """Explaining them takes most of the time of a small report."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(report, "QUESTIONS", 20)
+        yield
 
 
 @pytest.fixture(scope="package")
@@ -62,3 +72,10 @@ def visit(browser, downloads, tmp_path):
 def example_page(example_run, tmp_path_factory):
     run_command("report", example_run, "--out", out := tmp_path_factory.mktemp("page") / "a.html", "--gold", EXAMPLE)
     return out
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """Reports hold a sample, with three mentions of an entity."""
+    monkeypatch.setattr(choosing, "MOST_MENTIONS", 50)
+    monkeypatch.setattr(choosing, "PER_ENTITY", 3)

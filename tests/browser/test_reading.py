@@ -7,9 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
 
-from coref_spark.views.report import choosing
-from tests.browser.steps import applied, download, tour, unfold
-from tests.commands import entity_of, rows_of
+from tests.browser.steps import download, go, press, tour, unfold
+from tests.commands import ROOT, entity_of, rows_of
 from tests.inspecting import resolved, run_command
 
 MARKUP = '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!-- $data'
@@ -21,6 +20,19 @@ CONTRASTS = """() => {
   return [...document.querySelectorAll("main :is(i, small, dt, .muted, .note, .pill, a)")]
     .map((node) => light(behind(node)) / light(getComputedStyle(node).color));
 }"""
+
+HIDDEN_CELLS = """() => [...document.querySelectorAll(".rows td > span")].filter((cell) => {
+  cell.scrollIntoView({ block: "center", inline: "nearest" });
+  const { right, top, height } = [...cell.getClientRects()].at(-1);
+  return scrollX || !cell.contains(document.elementFromPoint(right - 2, top + height / 2));
+}).map((cell) => cell.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def customers_page(tmp_path_factory):
+    run = resolved(folder := tmp_path_factory.mktemp("customers"), ROOT / "examples" / "customers.csv")
+    run_command("report", run, "--out", folder / "a.html")
+    return folder / "a.html"
 
 
 @pytest.mark.parametrize("width", [360, 1400])
@@ -50,7 +62,8 @@ def test_search_then_unfold_an_entity(visit, example_run, example_page):
     entity = next(row for row in rows_of(example_run, "entities") if row["entity_id"] == entity_of(example_run)["m004"])
     page = visit(example_page, "entities")
     page.get_by_role("searchbox").first.press_sequentially("santos MARIA")
-    assert not [text for text in page.locator("a.result").all_inner_texts() if "Santos" not in text]
+    named = ["Santos" in text for text in page.locator("a.result b").all_inner_texts()]
+    assert named == sorted(named, reverse=True)
     expect(page.locator(".head h1")).to_contain_text("Santos")
     page.locator(f"a.result[href*={entity['entity_id']}]").click()
     expect(page.locator(".head code")).to_have_text(entity["entity_id"])
@@ -70,13 +83,13 @@ def test_search_then_unfold_an_entity(visit, example_run, example_page):
 def test_punctuation_does_not_count_and_namesakes_are_told_apart(visit, example_page, query, name):
     page = visit(example_page, f"search/{query}")
     expect(page.locator("a.result").first).to_contain_text(name)
-    hints = page.locator("a.result small").all_inner_texts()
+    hints = page.locator("a.result", has=page.locator("b", has_text=name)).locator("small").all_inner_texts()
     assert all(hints) and len(set(hints)) == len(hints)
 
 
 def test_a_search_outlasts_a_reload_and_back_returns_to_it(visit, example_page):
-    page = visit(example_page, "search/100%")
-    expect(box := page.get_by_role("searchbox").first).to_have_value("100%")
+    page = visit(example_page, "search/999%")
+    expect(box := page.get_by_role("searchbox").first).to_have_value("999%")
     expect(page.locator(".detail")).to_contain_text("No entity matches.")
     box.fill("Voss")
     first = page.locator(".head code").inner_text()
@@ -96,11 +109,18 @@ def test_an_error_shows_its_join_and_leads_to_its_true_entities(visit, tmp_path)
     run = resolved(tmp_path, rows, constraints=[("b", "c", "different")])
     page = visit(run, "accuracy", "--gold", tmp_path / "rows.parquet")
     expect(page.locator(".why > summary")).to_have_text(
-        [re.compile("1 and 1 was made"), re.compile("2 and 1 was declined")]
+        [re.compile("first mixed them, of 1 and 1"), re.compile("of 2 and 1, were left apart")]
     )
     page.locator(".why > summary").first.click()
     expect(page.locator(".why dd", has_text="oboe").first).to_be_visible()
+    page.locator(".why > summary").last.click()
+    expect(page.locator(".why").last).to_contain_text("A constraint keeps them apart.")
     page.get_by_role("link", name="two", exact=True).first.click()
+    page.go_back()
+    expect(page.locator(".why[open]")).to_have_count(2)
+    page.reload()
+    expect(page.locator(".why[open]")).to_have_count(2)
+    page.go_forward()
     expect(page.locator(".note").first).to_contain_text("2 mentions of this true entity, in 2 entities")
     page.locator(".card", has_text="1 of its 2").locator("h2 a").click()
     expect(page.locator(".tree .labels")).to_have_count(2)
@@ -122,53 +142,140 @@ def test_what_an_update_changed_and_where_old_ids_lead(visit, tmp_path):
     options = ("--remove", tmp_path / "gone.csv", "--constraints", tmp_path / "pairs.csv", "--out", tmp_path / "new")
     run_command("update", run, tmp_path / "more.csv", *options)
     page, old = visit(tmp_path / "new", "changes"), entity_of(run)
-    said = ("from 2 to 3 mentions", "Bo Zyx went into", "Bo Zyx c came from Bo Zyx", "new was added")
-    for text in (*said, "A mention was removed", "1 constraint is new", "Ada Quill a = Bo Zyx c"):
+    expect(page.locator(".tile")).to_have_text(["1merged", "1created", "1removed"])
+    for text in ("Bo Zyx went into Ada Quill", "1 of now 3 mentions", "Quillon Ur new", "Ada Quill a = Bo Zyx c"):
         expect(page.locator("main")).to_contain_text(text)
     assert "Cy Warp" not in page.content()
     for id_, fate, shown in ((old["c"], "merged into", [old["a"]]), (old["d"], "removed", []), ("e1", "is not", [])):
-        page.evaluate("(id) => (location.hash = `entities/${id}`)", id_)
+        go(page, f"entities/{id_}")
         expect(page.get_by_role("alert")).to_contain_text(fate)
         assert page.locator(".head code").all_inner_texts() == shown
 
 
-def test_records_are_a_table_with_agreeing_and_differing_cells(visit, tmp_path):
-    towns = {"a": "Lyon", "b": "LYON", "c": "Oslo", "d": "Lyon"}
-    rows = [{"mention_id": id_, "name": "Ada Quill", "town": town} for id_, town in towns.items()]
-    run = resolved(tmp_path, rows, constraints=[("a", "b", "same"), ("a", "c", "same")])
-    page = visit(run, f"entities/{entity_of(run)['a']}")
-    expect(page.locator(".records td.differs")).to_have_text(["Oslo"])
-    assert {"Lyon", "LYON", "Ada Quill"} == set(page.locator(".records td.agrees").all_inner_texts())
-    page.get_by_role("link", name="Review").click()
-    row = page.locator(".comparison tr", has_text="town")
-    expect(row.locator(".differs")).to_have_text(["Oslo"])
-    expect(row.locator("td").last).to_have_text(re.compile(r"(for|against|hardly at all)[+−]\d"))
-
-
-def test_a_graph_shows_the_edges_of_merged_nodes(visit, tmp_path):
+def test_namesakes_in_a_change_are_told_apart_and_every_move_is_listed(visit, tmp_path):
     rows = [
-        {"mention_id": id_, "name": name} for id_, name in zip("abc", ("Ada Quill", "A. Quill", "Lyon"), strict=True)
+        {"mention_id": f"{town}{n}", "name": "James Miller", "town": town} for town in ("Ely", "Ayr") for n in range(13)
     ]
-    (tmp_path / "edges.csv").write_text("source,target,relation\na,c,lives in\nb,c,lives in\n")
+    tied = [(f"{town}0", f"{town}{n}", "same") for town in ("Ely", "Ayr") for n in range(1, 13)]
+    run = resolved(tmp_path, rows, constraints=[*tied, ("Ely0", "Ayr0", "different")])
+    (tmp_path / "pairs.csv").write_text("left,right,relation\nEly0,Ayr0,withdraw\nEly0,Ayr0,same")
+    run_command("update", run, "--constraints", tmp_path / "pairs.csv", "--out", tmp_path / "new")
+    page = visit(tmp_path / "new", "changes")
+    expect(page.locator("b.text")).to_have_text(
+        re.compile(r"James Miller \((Ely|Ayr)\) went into James Miller \((?!\1)\w+\)")
+    )
+    press(page, "Show more (9 left)")
+    expect(page.locator(".moves li")).to_have_count(13)
+
+
+def test_cells_are_marked_as_the_model_compares_them(visit, tmp_path):
+    cells = [
+        ("+1 360 555 0186", "12 Mill Road", "Lyon"),
+        ("(360) 555-0186", "12 Mill Rd", "LYON"),
+        ("360-555-0168", "12 Mill Road", "Oslo"),
+    ]
+    rows = [
+        dict(zip(("phone", "street", "town"), own, strict=True), mention_id=f"m{at}", name="Ada Quill")
+        for at, own in enumerate(cells)
+    ]
+    kinds = "[input.kinds]\nphone = 'phone'\nstreet = 'address'\ntown = 'category'"
+    page = visit(resolved(tmp_path, rows, kinds, [("m0", "m1", "same"), ("m0", "m2", "same")]), "entities")
+    expect(page.locator(".rows .differs")).to_have_text(["Oslo"])
+    expect(page.locator(".rows .near")).to_have_text(["360-555-0168"])
+    assert set(page.locator(".rows .agrees").all_inner_texts()) == {"Ada Quill", *cells[0], *cells[1]}
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_no_cell_of_a_record_is_out_of_view_or_covered(visit, customers_page, width):
+    page = visit(customers_page)
+    page.set_viewport_size({"width": width, "height": 800})
+    for address in ("search/Quintero", "search/c003", "review/1", "review/2"):
+        go(page, address)
+        if address.startswith("search"):
+            page.locator("a.result").first.click()
+        expect(page.locator("table.rows:visible").first).to_have_class(
+            re.compile("stacked$" if width < 400 else "rows$")
+        )
+        assert not page.evaluate(HIDDEN_CELLS)
+    expect(page.locator(".comparison td:last-child").first).to_have_text(re.compile(r"(for|against|at all)[+−]\d"))
+
+
+@pytest.mark.parametrize("query", ["2065550175", "+1 206 555 0175", "admiral way", "gpryce@example.org"])
+def test_a_record_is_found_by_any_cell(visit, customers_page, query):
+    expect(visit(customers_page, f"search/{query}").locator("a.result").first).to_contain_text("Gareth Pryce")
+
+
+def test_cells_beside_running_text_are_searched_and_a_long_one_is_read_in_full(visit, tmp_path):
+    abstract = "On reeds. " * 60 + "The end."
+    rows = [
+        {"mention_id": "a", "name": "Ada Quill", "context": "Oboes", "coauthors": ["Dan Meng"], "abstract": abstract}
+    ]
+    page = visit(resolved(tmp_path, [*rows, {"mention_id": "b", "name": "Bo Zyx"}]), "search/meng")
+    expect(page.locator("a.result")).to_have_text([re.compile("Ada Quill.*Dan Meng")])
+    expect(page.locator(".mentions")).not_to_contain_text("The end.")
+    press(page, "more")
+    expect(page.locator(".mentions")).to_contain_text(abstract)
+
+
+def test_back_and_a_reload_keep_the_place_in_the_results(visit, customers_page):
+    page = visit(customers_page, "entities")
+    page.set_viewport_size({"width": 360, "height": 600})
+    page.locator(".results .more").click()
+    (result := page.locator("a.result").nth(70)).scroll_into_view_if_needed()
+    place = result.bounding_box()
+    result.click()
+    expect(page.locator(".head")).to_be_in_viewport()
+    for step in (page.go_back, page.reload):
+        step()
+        expect(result).to_be_in_viewport()
+        assert result.bounding_box() == place
+    page.set_viewport_size({"width": 1280, "height": 600})
+    result.click()
+    page.reload()
+    expect(page.locator("a.result[aria-current]")).to_be_in_viewport()
+
+
+def test_a_graph_shows_every_edge_with_its_relation_and_its_alias(visit, tmp_path):
+    names = {"a": "Ada Quill", "b": "A. Quill", "c": "Lyon"} | {f"n{n}": f"Ward {n}" for n in range(120)}
+    edges = ["a,c,lives in", "b,c,works in", *(f"a,{id_},visits" for id_ in list(names)[3:])]
+    (tmp_path / "edges.csv").write_text("\n".join(["source,target,relation", *edges]))
+    rows = [{"mention_id": id_, "name": name} for id_, name in names.items()]
     run = resolved(tmp_path, rows, constraints=[("a", "b", "same")], options=("--edges", tmp_path / "edges.csv"))
     page = visit(run, f"entities/{entity_of(run)['a']}")
-    expect(page.locator(".connections li")).to_have_text(["Lyon→ lives in ×2"])
-    page.locator(".connections").get_by_role("link", name="Lyon").click()
-    expect(page.locator(".connections .meta")).to_have_text(["← lives in ×2"])
+    expect(page.locator(".detail")).to_contain_text("122 edges")
+    expect((first := page.locator(".connections li").first).locator(".tag")).to_have_text("shared by 2 of its nodes")
+    assert sorted(first.locator(".edge").all_inner_texts()) == ["A. Quill → Lyon works in", "Ada Quill → Lyon lives in"]
+    first.get_by_role("link", name="Lyon").click()
+    expect(page.locator(".edge")).to_have_text([re.compile("Lyon ← A")] * 2)
 
 
-def test_two_tables_show_their_links_and_one_can_be_undone(visit, tmp_path):
-    (tmp_path / "a.csv").write_text("mention_id,name,town\n1,Ada Quill,Lyon\n2,Bo Zyx,Oslo\n")
-    (tmp_path / "b.csv").write_text("mention_id,name,town\n1,Cy Warp,Graz\n2,Ada Quill,Lyon\n")
-    run_command("link", tmp_path / "a.csv", tmp_path / "b.csv", "--one-to-one", "--out", tmp_path / "run")
-    page = visit(tmp_path / "run", "links")
-    expect(page.locator(".tile")).to_have_text(
-        ["1link", "50%of 2 left rows have a link", "50%of 2 right rows have a link"]
+def test_an_undirected_graph_has_no_arrows(visit, tmp_path):
+    nodes = '<node id="Ada Quill"/><node id="Lyon"/><edge source="Ada Quill" target="Lyon"/>'
+    graph = f'<graphml><graph edgedefault="undirected">{nodes}</graph></graphml>'
+    (tmp_path / "graph.graphml").write_text(graph)
+    expect(visit(resolved(tmp_path, tmp_path / "graph.graphml"), "search/Lyon").locator(".edge")).to_have_text(
+        "Lyon — Ada Quill"
     )
-    page.locator(".links summary").first.click()
-    expect(page.locator(".comparison .agrees")).to_have_text(["Ada Quill"] * 2 + ["Lyon"] * 2)
-    page.get_by_role("button", name="Not a link").click()
-    assert len(set(applied(page, tmp_path / "run", tmp_path).values())) == 4
+
+
+def test_an_entity_shows_its_documents_and_its_company(visit, tmp_path):
+    filler = "The harbour was quiet that week, and the ferries ran on time. " * 4
+    texts = {
+        "one": f"Ada Quill met Bo Zyx. {filler}Later Ada Quill left with Cy Warp.",
+        "two": "Bo Zyx wrote to Ada Quill.",
+    }
+    (folder := tmp_path / "documents").mkdir()
+    for name, text in texts.items():
+        (folder / f"{name}.txt").write_text(text)
+    run_command("extract", folder, "--pattern", "Ada Quill|Bo Zyx|Cy Warp", "--out", tmp_path / "found.parquet")
+    ids = pq.read_table(tmp_path / "found.parquet").sort_by("name")["mention_id"].to_pylist()
+    tied = [(ids[one], ids[other], "same") for one, other in ((0, 1), (0, 2), (3, 4))]
+    page = visit(resolved(tmp_path, tmp_path / "found.parquet", constraints=tied), "search/Ada Quill")
+    expect(page.locator(".documents summary")).to_have_text(["one.txt2 mentions", "two.txt1 mention"])
+    expect(page.locator(".documents .passage")).to_have_text([texts["one"]])
+    expect(page.locator(".documents mark")).to_have_text(["Ada Quill"] * 2)
+    expect(page.locator(".documents a")).to_have_text(["Bo Zyx", "Cy Warp"])
+    expect(page.locator(".card", has_text="Most often appears with").locator(".bars")).to_have_text("Bo Zyx2Cy Warp1")
 
 
 def test_markup_stays_text_everywhere(visit, tmp_path):
@@ -196,15 +303,14 @@ def test_markup_stays_text_everywhere(visit, tmp_path):
     assert len(set(entity_of(tmp_path / "new").values())) == 2
 
 
-def test_a_sample_says_so_and_can_be_reviewed(visit, example_run, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_MENTIONS", 50)
-    monkeypatch.setattr(choosing, "PER_ENTITY", 3)
+def test_a_sample_says_so_and_can_be_reviewed(visit, example_run, sampled):
     expect((page := visit(example_run)).locator(".notice")).to_contain_text("of 293 mentions")
     for _ in tour(page):
         assert not any(word in page.inner_text("main") for word in ("NaN", "undefined", "null"))
     page.get_by_role("link", name="Review").click()
     page.get_by_role("button", name="Different").click()
-    expect(page.locator("#tray")).to_contain_text("1 answer")
+    expect(page.locator("#tray")).to_contain_text("1 step")
+    press(page, "Undo")
     page.get_by_role("link", name="Entities").click()
     expect(page.locator(".detail")).to_contain_text("A sample of 3")
 

@@ -8,6 +8,9 @@ from coref_spark.wording import clipped, html_summary, printable
 
 WIDTH = 110
 Kind = Literal["name", "field", "graph", "structure", "constraint"]
+UNSHARED, ONE_SIDED, EMPTY = "nothing in common", "only one side has it", "neither side has it"
+NOTICEABLE = 0.05
+"""A smaller share is not said to count for or against a join."""
 _GLOSSES = {
     ("name", "akin"): "how far the names could be one entity's",
     ("name", "rarity"): "how rare the words are that the names share",
@@ -50,7 +53,7 @@ class Share:
     """The names or words that carried it, the weightiest first."""
     column_kind: str = ""
     level: str = ""
-    """For a column whose values are compared in levels, such as `equal, and rare` or `different`."""
+    """How near the two sides are in a field, such as `equal, and rare`, `different` or `nothing in common`."""
 
     @property
     def title(self) -> str:
@@ -58,19 +61,27 @@ class Share:
 
     @property
     def remark(self) -> str:
-        evidence = ("; " if self.kind == "name" else ", ").join(self.evidence)
+        evidence = ("; " if self.kind == "name" or self.level else ", ").join(self.evidence)
         if self.level:
-            return f"{self.level} ({self.column_kind}): {evidence}"
-        if self.kind == "field" and self.share < 0:
-            return f"too little in common: {evidence}" if evidence else "nothing in common"
+            level = f"{self.level} ({self.column_kind})" if evidence and self.column_kind else self.level
+            return ": ".join(filter(None, [level + self._caveat(), evidence]))
+        if self.kind == "field" and self.share < -NOTICEABLE:
+            return ": ".join(filter(None, ["too little in common", evidence]))
         return evidence or _GLOSSES.get((self.kind, self.name), "")
+
+    def _caveat(self) -> str:
+        """The model weighs the fields together, so a share need not have the sign that its level suggests."""
+        if self.level in (UNSHARED, "different") and len(self.evidence) < 2 and self.share > NOTICEABLE:
+            return ", which here does not count against them"
+        is_equal = self.level.partition(",")[0] == "equal"
+        return ", which here does not count for them" if is_equal and self.share < -NOTICEABLE else ""
 
 
 @dataclass(frozen=True)
 class Rule:
     """A constraint, a setting or a conflict of names that lies across the two sides."""
 
-    kind: Literal["same", "different", "soft", "distinct", "agree", "conflict"]
+    kind: Literal["same", "different", "soft", "identifies", "agree", "distinct", "supports", "conflict"]
     decisive: bool
     text: str
 

@@ -1,6 +1,4 @@
-"""The constraints, and the columns that must differ or agree, which lie across two groups of mentions."""
-
-from functools import partial
+"""The constraints, and the rules about columns, which lie across two groups of mentions."""
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +19,10 @@ SHOWN = 5
 _VALUES = pa.schema([("hash", pa.int64()), ("value", TEXT)])
 
 
-def constraints_across(stored: StoredRun, left: np.ndarray, right: np.ndarray) -> tuple[list[Rule], float]:
+def constraints_across(constraints: Constraints, left: np.ndarray, right: np.ndarray) -> tuple[list[Rule], float]:
     """A few of each kind that join a key on the `left` to one on the `right`, and what all the soft ones add."""
-    table = stored.table("constraints")
-    rows = table.map(partial(_across, left, right), table.schema).collect().sort_by("right").sort_by("left")
+    across = np.isin(constraints.keys, left) & np.isin(constraints.keys, right)[:, ::-1]
+    rows = constraints.where(across[:, 0] | across[:, 1]).table.sort_by([("left", "ascending"), ("right", "ascending")])
     rules: dict[str, list[Rule]] = {}
     total = 0.0
     for row in rows.to_pylist():
@@ -38,31 +36,35 @@ def constraints_across(stored: StoredRun, left: np.ndarray, right: np.ndarray) -
     return [rule for found in rules.values() for rule in found[:SHOWN]], total
 
 
-def chain_between(stored: StoredRun, left: int, right: int) -> Rule:
-    """The `same` constraints that tie two mentions together, perhaps through others."""
-    chain = Components.of_hard(Constraints.stored(stored.table("constraints"))).chain(left, right)
-    return Rule("same", True, f"Constraints say that {chain.replace(' (the earlier run)', '')}.")
+def tie_between(stored: StoredRun, constraints: Constraints, left: int, right: int) -> Rule:
+    """What ties two mentions together through others: `same` constraints alone, or also columns that identify."""
+    tied = Components.of_hard(constraints)
+    if len(set(tied.label_of(np.array([left, right])).tolist())) == 1:
+        return Rule("same", True, f"Constraints say that {tied.chain(left, right).replace(' (the earlier run)', '')}.")
+    rules = " and ".join(f"{name}=identifies" for name in stored.model.settings.features.identifies)
+    return Rule("identifies", True, f"They are tied through other mentions, under {rules}.")
 
 
-def columns_across(stored: StoredRun, left: np.ndarray, right: np.ndarray) -> list[Rule]:
-    """What `features.distinct` and `features.agree` have against joining the two."""
-    settings, rules = stored.model.settings.features, []
-    for name in settings.distinct:
+def columns_across(stored: StoredRun, left: np.ndarray, right: np.ndarray, tied: bool = False) -> list[Rule]:
+    """What the rules about columns say of joining the two, which may be `tied` whatever the evidence."""
+    rules = []
+    for name, rule in stored.model.settings.features.rules():
         ours, theirs = (_values(stored, name, keys) for keys in (left, right))
-        if (shared := _least(ours.join(theirs.select("hash"), "hash", "inner"))) is not None:
-            text = f'Both sides have "{shared}" in {name}, where an entity\'s mentions must differ (features.distinct).'
-            rules.append(Rule("distinct", True, text))
-    for name in settings.agree:
-        one, other = (_least(_values(stored, name, keys)) for keys in (left, right))
-        if None not in (one, other) and one != other:
-            text = f'The sides have "{one}" and "{other}" in {name}, which must agree (features.agree).'
-            rules.append(Rule("agree", True, text))
+        cited = f"the rule {name}={rule} (features.{rule})"
+        if rule == "agree":
+            if None not in (ends := (_least(ours), _least(theirs))) and ends[0] != ends[1]:
+                rules.append(
+                    Rule(rule, True, f'The sides have "{ends[0]}" and "{ends[1]}" in {name}, against {cited}.')
+                )
+        elif (shared := _least(ours.join(theirs.select("hash"), "hash", "inner"))) is not None:
+            effect = {
+                "distinct": f"against {cited}",
+                "supports": f"which by {cited} never joins them alone",
+                "identifies": f"and {cited} ties them" if tied else f"a dummy or too common for {cited}",
+            }[rule]
+            decisive = rule == "distinct" or (rule == "identifies" and tied)
+            rules.append(Rule(rule, decisive, f'Both sides have "{shared}" in {name}, {effect}.'))
     return rules
-
-
-def _across(left: np.ndarray, right: np.ndarray, table: pa.Table) -> pa.Table:
-    one, other = hash_strings(table["left"]), hash_strings(table["right"])
-    return table.filter((np.isin(one, left) & np.isin(other, right)) | (np.isin(one, right) & np.isin(other, left)))
 
 
 def _values(stored: StoredRun, name: str, keys: np.ndarray) -> Dataset:

@@ -41,7 +41,7 @@ class ExplainedRows:
         around = None
         if job.layout.find("neighbours") > 0 and "doc_id" in rows.schema.names and len(rows):
             around = mentions.select("mention_id", "name", "doc_id")
-            around = around.map(partial(_in_documents, job, np.unique(_documents(job, rows))), around.schema)
+            around = around.map(partial(_in_documents, job, np.unique(_documents(job, rows))), around.schema).cache()
         statistics = stored.engine.share(stored.statistics())
         leaves = make_leaves(job, prepare(stored.engine.distribute(rows), job.reader), statistics, around=around)
         leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
@@ -52,6 +52,13 @@ class ExplainedRows:
     @property
     def reader(self) -> Reader:
         return self.job.reader
+
+    def names_around(self, rows: np.ndarray) -> pa.Table:
+        """The mentions in the documents of these rows."""
+        if self.around is None:
+            return self.rows.take(rows)
+        documents = _documents(self.job, self.rows.take(rows))
+        return self.around.map(partial(_in_documents, self.job, documents), self.around.schema).collect()
 
     def sums(self, groups: list[np.ndarray], sizes: list[int] | None = None, whole: bool = False) -> Parts:
         """A part for each group of rows, scaled up if the group stands for a larger size.

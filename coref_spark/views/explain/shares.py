@@ -16,9 +16,9 @@ from coref_spark.scoring.comparing import compare_parts, features_of_merge
 from coref_spark.scoring.potentials.structure import REGULARISERS
 from coref_spark.scoring.weights import EDGES, Feature, edge_features, features_of
 from coref_spark.tables.headers import STANDARD
-from coref_spark.views.explain.explanation import Kind, Share
+from coref_spark.views.explain.explanation import EMPTY, ONE_SIDED, UNSHARED, Kind, Share
 from coref_spark.views.explain.sample import ExplainedRows
-from coref_spark.views.explain.values import level_between, values_across
+from coref_spark.views.explain.values import nearest_values
 from coref_spark.views.explain.words import shared_terms
 
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
@@ -77,7 +77,7 @@ def _owner(job: Job, feature: Feature) -> tuple[Kind, str]:
     if feature.field and feature.field.kind == "aliases" and feature.direction < 0:
         return "name", "spelling"  # to lack an alias says nothing, and these only follow how alike the names are
     if feature.field:
-        return _field_owner(job, feature.field)
+        return field_owner(job, feature.field)
     if feature.group == EDGES:
         return "graph", _EDGE_SHARES.get(feature.name, "neighbours")
     if feature.group == "structure":
@@ -86,7 +86,7 @@ def _owner(job: Job, feature: Feature) -> tuple[Kind, str]:
     return "name", _NAME_SHARES.get(name, name)
 
 
-def _field_owner(job: Job, field: Field) -> tuple[Kind, str]:
+def field_owner(job: Job, field: Field) -> tuple[Kind, str]:
     """A column has one share, however many ways it is compared in."""
     if not job.layout.settings.spelling or not field.column or field.derivation:
         return "field", field.name
@@ -99,21 +99,33 @@ def _field_owner(job: Job, field: Field) -> tuple[Kind, str]:
 
 def with_evidence(shares: list[Share], sample: ExplainedRows, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
     """`sums` has a part for each of the two `sides`, which are rows of the sample."""
-    pairs, fields = _related_names(sample, sides), sample.job.layout.fields
+    names = _related_names(sample, sides)
+    return [
+        _with_cells(share, sample, sums, sides)
+        if share.kind == "field"
+        else replace(share, evidence=names.get(share.name, [])[:NAMES_SHOWN] if share.kind == "name" else [])
+        for share in shares
+    ]
 
-    def described(share: Share) -> Share:
-        if share.kind != "field":
-            return replace(share, evidence=pairs.get(share.name, [])[:NAMES_SHOWN] if share.kind == "name" else [])
-        number = next(n for n, own in enumerate(fields) if n and _field_owner(sample.job, own) == ("field", share.name))
-        field, is_column = fields[number], share.name in sample.rows.column_names
-        kind = field.column.kind.replace("_", " ") if field.column and is_column else ""
-        if field.kind == "value":
-            evidence = [values_across(sample, share.name, sides)]
-            return replace(share, evidence=evidence, column_kind=kind, level=level_between(sample, number, sums))
-        evidence = shared_terms(sample, field, _bag(sums, 0, number), _bag(sums, 1, number), sides)
-        return replace(share, evidence=evidence, column_kind=kind)
 
-    return [described(share) for share in shares]
+def _with_cells(share: Share, sample: ExplainedRows, sums: Parts, sides: list[np.ndarray]) -> Share:
+    """A column is described by its values if it has any. Where those differ, the words that they share are added."""
+    fields = sample.job.layout.fields
+    first, *others = (n for n, own in enumerate(fields) if n and field_owner(sample.job, own) == ("field", share.name))
+    field, is_column = fields[first], share.name in sample.rows.column_names
+    share = replace(share, column_kind=field.column.kind.replace("_", " ") if field.column and is_column else "")
+
+    def shared(number: int) -> list[str] | None:
+        return shared_terms(sample, fields[number], _bag(sums, 0, number), _bag(sums, 1, number), sides)
+
+    if not (filled := sums.bags["values" if field.kind == "value" else "count"][:, first] > 0).all():
+        return replace(share, level=ONE_SIDED if filled.any() else EMPTY)
+    if field.kind != "value":
+        return replace(share, level=UNSHARED) if (terms := shared(first)) is None else replace(share, evidence=terms)
+    level, cells = nearest_values(sample, first, sums, sides)
+    texts = [number for number in others if fields[number].kind == "text" and not level.startswith("equal")]
+    words = [f"both have {', '.join(found)}" for found in map(shared, texts) if found]
+    return replace(share, level=level, evidence=[cells, *words])
 
 
 def _bag(parts: Parts, part: int, field: int) -> np.ndarray:

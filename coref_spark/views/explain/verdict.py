@@ -2,11 +2,13 @@
 
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.explanation import Explanation
+from coref_spark.wording import counted
 
 NOTICEABLE = 0.01
 _DECIDERS = {
     "same": "A constraint joins them.",
     "different": "A constraint keeps them apart.",
+    "identifies": "A column that identifies joins them.",
     "distinct": "A column that must differ keeps them apart.",
     "agree": "A column that must agree keeps them apart.",
     "soft": "Soft constraints tip the score.",
@@ -16,7 +18,8 @@ _DECIDERS = {
 
 def reason(found: Explanation, stored: StoredRun) -> str:
     score, threshold = f"{found.score:+.2f}", f"{found.threshold:g}"
-    where = f"They meet with a score of {score}" if found.node_id else f"Joining their entities would score {score}"
+    meet = found.together or found.node_id
+    where = f"They meet with a score of {score}" if meet else f"Joining their entities would score {score}"
     if decisive := [rule for rule in found.rules if rule.decisive]:
         overruled = decisive[0].kind not in ("soft", "conflict")
         return f"{_DECIDERS[decisive[0].kind]} {where}{' on the evidence alone' if overruled else ''}."
@@ -30,19 +33,25 @@ def reason(found: Explanation, stored: StoredRun) -> str:
         return f"{where}, but the run decided on its own score of {found.stored_score:+.2f}."
     if found.together:
         return f"{where}, which is weak, but their group as a whole is held by a stronger link above."
+    updated = ", and an update looks again only at what it reaches" if "update" in stored.run.manifest else ""
     return (
         f"{where}, above the threshold of {threshold}, but the search did not join them: it compares only likely "
-        "partners, by bounded summaries. A `same` constraint would."
+        f"partners, by bounded summaries{updated}. A `same` constraint would."
     )
 
 
-def notes(found: Explanation, stored: StoredRun, children: int, most_mentions: int) -> list[str]:
+def notes(found: Explanation, stored: StoredRun, children: int, sampled: list[int]) -> list[str]:
+    """`sampled` has the mentions that were read of each side that has more."""
     said = []
-    if max(found.left.group_size, found.right.group_size) > most_mentions:
-        said.append(f"The score is estimated from {most_mentions:,} mentions of a side that has more.")
+    if sampled:
+        said.append(f"The score is estimated from {counted(min(sampled), 'mention')} of a side that has more.")
+    if odds := (model := stored.model.settings.model).least_odds:
+        said.append(
+            f"The score is the log odds less {odds:+.2f}, which is what --threshold {model.threshold:g} asks for."
+        )
     if children > 2:
         said.append(f"The node where they meet has {children} children. The score is of these two alone.")
-    if "edge" in stored.model.settings.model.potentials:
+    if "edge" in model.potentials:
         said.append("The edges to the root and to the nodes above are left out, since they depend on the whole tree.")
     if found.stored_score is None or abs(found.stored_score - found.score) < NOTICEABLE:
         return said

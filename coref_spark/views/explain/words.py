@@ -24,36 +24,36 @@ _WHOLE_VALUES = ("list", "category", "doc_id", "entity_type")
 
 def shared_terms(
     sample: ExplainedRows, field: Field, left: np.ndarray, right: np.ndarray, sides: list[np.ndarray]
-) -> list[str]:
-    """What the two bags share, the weightiest first. For a number or a date, the range of each side."""
+) -> list[str] | None:
+    """What the two bags share, the weightiest first, or None. For a number or a date, the range of each side."""
     if field.kind in ("number", "date"):
         return [" against ".join(_range(sample, field, rows) for rows in sides)]
     if field.kind == "vector":
         return [f"cosine {_cosine(left, right):.2f}"]
     shared, at_left, at_right = np.intersect1d(left["id"] >> 1, right["id"] >> 1, return_indices=True)
     if not len(shared):
-        return []
+        return None
     heaviest = shared[np.argsort(-left["weight"][at_left] * right["weight"][at_right], kind="stable")[:SHOWN]]
-    tables = sample.around.stream() if sample.around and field.kind == "neighbours" else [sample.rows]
-    spellings = _spellings(sample, field, tables, heaviest)
+    rows = min(sides, key=len)
+    table = sample.names_around(rows) if field.kind == "neighbours" else sample.rows.take(rows)
+    spellings = _spellings(sample, field, table, heaviest)
     return [spellings[token] for token in heaviest.tolist() if token in spellings]
 
 
-def _spellings(sample: ExplainedRows, field: Field, tables: Iterable[pa.Table], tokens: np.ndarray) -> dict[int, str]:
+def _spellings(sample: ExplainedRows, field: Field, table: pa.Table, tokens: np.ndarray) -> dict[int, str]:
     """The commonest way in which each token is written."""
     counts: Counter[tuple[int, str]] = Counter()
     column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
-    for table in tables:
-        batch = Batch(sample.reader, table)
-        if column and column.name in table.column_names and field.kind != "row_words":
-            cells = shown(table[column.name], column, sample.reader.settings)
-        else:
-            cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
-        for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
-            single = np.flatnonzero(np.diff(terms.starts) == 1)
-            found = terms.data[terms.starts[single]] >> 1
-            for at in np.flatnonzero(np.isin(found, tokens)):
-                counts[int(found[at]), texts[single[at]].as_py()] += int(uses[single[at]])
+    batch = Batch(sample.reader, table)
+    if column and column.name in table.column_names and field.kind != "row_words":
+        cells = shown(table[column.name], column, sample.reader.settings)
+    else:
+        cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
+    for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
+        single = np.flatnonzero(np.diff(terms.starts) == 1)
+        found = terms.data[terms.starts[single]] >> 1
+        for at in np.flatnonzero(np.isin(found, tokens)):
+            counts[int(found[at]), texts[single[at]].as_py()] += int(uses[single[at]])
     rarest_first = sorted((uses, text, token) for (token, text), uses in counts.items())
     return {token: text for _, text, token in rarest_first}
 

@@ -12,17 +12,21 @@ from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder, write_atomically
 from coref_spark.uris import shown
-from coref_spark.views.report.changes import changes, constraints_in_force, lineage
+from coref_spark.views.report.changes import changes, lineage, origins
 from coref_spark.views.report.choosing import keys_of_entities
 from coref_spark.views.report.connections import connections
+from coref_spark.views.report.documents import documents
 from coref_spark.views.report.entities import describe_entities
 from coref_spark.views.report.gold import Gold, judge, with_reasons
-from coref_spark.views.report.joins import describe_join
-from coref_spark.views.report.links import links
+from coref_spark.views.report.links import linkage, links
+from coref_spark.views.report.marks import marks
 from coref_spark.views.report.mentions import describe_mentions
 from coref_spark.views.report.overview import overview
 from coref_spark.views.report.page import as_many_as_fit, render, weigh
+from coref_spark.views.report.passages import REACH
 from coref_spark.views.report.questions import questions
+from coref_spark.views.report.reasons import describe_join
+from coref_spark.views.report.rules import describe_rules, limits
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
 from coref_spark.wording import counted
 
@@ -31,9 +35,9 @@ __all__ = ["Gold", "gather", "report"]
 log = logging.getLogger(__name__)
 MOST_BYTES = 9_500_000
 """The limit on the page's data. With its scripts and styles, the page stays under 10 MB."""
-QUESTIONS = 200
-_LIST_SHARE = 1 / 20
-"""The share of the bytes that the questions, the lineage and the constraints each get. Edges get three times this."""
+QUESTIONS, LONGEST_CELL = 200, 4_000
+_LIST_SHARE, _TEXT_SHARE = 1 / 20, 1 / 3
+"""The share of the bytes for each of the questions, the lineage and the answers applied; and for one long column."""
 
 
 def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -> None:
@@ -51,25 +55,30 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
     constraints = Constraints.stored(stored.table("constraints"))
     judged, misplaced = judge(stored, gold) if gold else (None, NO_KEYS)
     summary, ambiguous = overview(stored)
-    changed, touched, moved = changes(stored, constraints)
-    linked, unsure = links(stored)
+    changed, touched, moved = changes(stored, constraints, room)
+    linked, unsure = linkage(stored)
     wanted = [misplaced, moved, unsure, keys_of_entities(stored, ambiguous + touched)]
     survey = RunSurvey.of(stored, np.concatenate(wanted))
-    mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]))
+    longest = int(np.clip(MOST_BYTES * _TEXT_SHARE / max(len(survey.keys), 1), 2 * REACH, LONGEST_CELL))
+    mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]), longest)
+    near_values, numbered = marks(survey, mentions)
     data = {
         "overview": summary,
-        "gold": judged and with_reasons(judged, survey, mentions),
+        "gold": judged and with_reasons(judged, survey, mentions, constraints),
         "changes": changed,
         "lineage": lineage(stored, room),
-        "constraints": constraints_in_force(constraints, survey.keys, room),
+        "rules": describe_rules(stored),
         "links": linked,
-        "edges": connections(survey, 3 * room),
+        "graph": "edges" in run.tables,
         "columns": mentions.columns,
         "records": mentions.are_records,
+        "composed_names": any(column.parts for column in stored.model.columns if column.name == "name"),
+        "near_values": near_values,
     }
-    entities = describe_entities(survey, mentions, MOST_BYTES - room - weigh(data))
+    details = [numbered, limits(survey, constraints), links(survey), origins(survey), connections(survey)]
+    entities = describe_entities(survey, mentions, [*details, documents(survey)], MOST_BYTES - room - weigh(data))
     opened = {entity["id"] for entity in entities if "mentions" in entity}
     joins = (join.sides for join in questions(survey, constraints))
-    shown_joins = (sides for sides in joins if all(survey.entity_ids[side.outline] in opened for side in sides))
-    review = as_many_as_fit((describe_join(survey, sides) for sides in islice(shown_joins, QUESTIONS)), room)
-    return data | {"entities": entities, "review": review}
+    joins = (sides for sides in joins if all(survey.entity_ids[side.outline] in opened for side in sides))
+    review = (describe_join(survey, mentions, sides, constraints) for sides in islice(joins, QUESTIONS))
+    return data | {"entities": entities, "review": as_many_as_fit(review, room)}

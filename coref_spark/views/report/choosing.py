@@ -6,17 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.columns.sides import SIDES
+from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.logistic import expit
+from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.cores import cores
 from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import Trees, having, positions
-from coref_spark.views.report.ranking import fold
+from coref_spark.views.report.ranking import first, fold
 
 MOST_MENTIONS, PER_ENTITY = 20_000, 24
 LARGEST, DOUBTFUL, RANDOM = 100, 600, 600
@@ -72,11 +75,32 @@ def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
     chosen = _with_siblings(entities, fold(entities, _promising))
     most = PER_ENTITY if stored.run.manifest["counts"]["mentions"] > MOST_MENTIONS else MOST_MENTIONS
     leasts = values(chosen["least"])[np.cumsum(values(chosen["size"]).clip(max=most)) <= MOST_MENTIONS]
+    if most == PER_ENTITY and (linkage := Linkage.of(stored.run.manifest)):
+        wanted = np.concatenate([wanted, _right_rows(stored, linkage, leasts)])
     found: dict[int, Outline] = {}
     for table in forest.stream():
         trees = Trees.read(table, cut)
         found |= _outlines(trees, _shown_leaves(trees, leasts, wanted, most))
     return [found[least] for least in leasts.tolist()]
+
+
+def links_of(stored: StoredRun, linkage: Linkage) -> Dataset:
+    """The links, with the run's mention ids in place of each table's own."""
+    rows = stored.table("links")
+    return rows.map(partial(_with_prefixes, linkage), rows.schema)
+
+
+def _with_prefixes(linkage: Linkage, table: pa.Table) -> pa.Table:
+    ids = {f"{side}_id": pc.utf8_replace_slice(table[f"{side}_id"], 0, 0, linkage.prefix(side)) for side in SIDES}
+    return with_columns(table, table.schema, **ids)
+
+
+def _right_rows(stored: StoredRun, linkage: Linkage, leasts: np.ndarray) -> np.ndarray:
+    """So that a sample of an entity shows what its left rows are linked to."""
+    partners = having(links_of(stored, linkage), "left_id", leasts)
+    return np.concatenate(
+        [leasts, hash_strings(first(partners, [("right_id", "ascending")], MOST_MENTIONS)["right_id"])]
+    )
 
 
 def _one_each(table: pa.Table) -> pa.Table:

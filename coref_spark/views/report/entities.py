@@ -8,8 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
-from coref_spark.kernels.hashing import hash_strings
-from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having
 from coref_spark.views.report.choosing import Outline
 from coref_spark.views.report.mentions import ShownMentions
@@ -17,26 +15,29 @@ from coref_spark.views.report.page import as_many_as_fit, clip, weigh
 from coref_spark.views.report.ranking import LARGEST, first
 from coref_spark.views.report.survey import RunSurvey
 
-MOST_LISTED, ALIASES, RELATED = 40_000, 40, 8
+MOST_LISTED, ALIASES, RELATED, LONGEST_NAME = 40_000, 40, 8, 300
 LISTING_BYTES = 90
 """The bytes reserved for each entity that cannot be opened, up to a quarter of the room."""
 HELD = 999.0
 """Stands for the score of a node that a constraint holds together, which JSON cannot spell."""
 
 
-def describe_entities(survey: RunSurvey, mentions: ShownMentions, room: int) -> list[dict[str, Any]]:
-    """The largest first, in at most `room` bytes."""
+def describe_entities(
+    survey: RunSurvey, mentions: ShownMentions, details: list[list[dict[str, Any]]], room: int
+) -> list[dict[str, Any]]:
+    """The largest first, in at most `room` bytes. Each list of `details` has some more entries for each outline."""
     stored, ids = survey.stored, survey.entity_ids
     entities = _abridged(stored.table("entities"))
-    found = having(entities, "entity_id", hash_strings(pa.array(ids, TEXT))).collect()
+    found = having(entities, "entity_id", survey.entity_keys).collect()
     listings, related = {listing["id"]: listing for listing in _listings(found)}, _related(survey.near, ids)
-    details = (
+    described = (
         listings[id_]
         | {"mentions": [mentions.rows[row] for row in own], "tree": _tree(outline), "related": related[id_]}
-        for id_, own, outline in zip(ids, survey.rows, survey.outlines, strict=True)
+        | {name: entry for entries in more for name, entry in entries.items()}
+        for id_, own, outline, *more in zip(ids, survey.rows, survey.outlines, *details, strict=True)
     )
     others = stored.run.manifest["counts"]["entities"] - len(ids)
-    opened = as_many_as_fit(details, room - min(room // 4, LISTING_BYTES * others))
+    opened = as_many_as_fit(described, room - min(room // 4, LISTING_BYTES * others))
     taken = {entity["id"] for entity in opened}
     rest = [listings[id_] for id_ in ids if id_ not in taken]
     rest += [listing for listing in _listings(first(entities, LARGEST, MOST_LISTED)) if listing["id"] not in listings]
@@ -60,7 +61,7 @@ def _abridged(entities: Dataset) -> Dataset:
 def _listings(table: pa.Table) -> list[dict[str, Any]]:
     listings = []
     for row in table.to_pylist():
-        listings.append({"id": row["entity_id"], "name": clip(row["name"]), "size": row["size"]})
+        listings.append({"id": row["entity_id"], "name": clip(row["name"], LONGEST_NAME), "size": row["size"]})
         if row["aliases"]:
             listings[-1] |= {"aliases": [*map(clip, row["aliases"])], "more": row["spellings"] - len(row["aliases"])}
     return listings

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.constraints.pairs import Constraints
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import offsets
@@ -14,9 +15,11 @@ from coref_spark.metrics import Labelling, evaluate_labels
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having
-from coref_spark.views.report.joins import Group, describe_join, made_in, whole_entity
+from coref_spark.views.explain.rules import columns_across
+from coref_spark.views.report.joins import Group, made_in, whole_entity
 from coref_spark.views.report.mentions import ShownMentions
 from coref_spark.views.report.page import clip
+from coref_spark.views.report.reasons import describe_join
 from coref_spark.views.report.survey import RunSurvey
 
 WORST, PIECES = 15, 5
@@ -58,7 +61,9 @@ def judge(stored: StoredRun, gold: Gold) -> tuple[dict[str, Any], np.ndarray]:
     return {"scores": scores, "merges": merges, "splits": splits}, keys
 
 
-def with_reasons(findings: dict[str, Any], survey: RunSurvey, mentions: ShownMentions) -> dict[str, Any]:
+def with_reasons(
+    findings: dict[str, Any], survey: RunSurvey, mentions: ShownMentions, constraints: Constraints
+) -> dict[str, Any]:
     """Give each error the `join` that was wrongly made or declined, if the survey has its mentions."""
     outline_of = {id_: outline for outline, id_ in enumerate(survey.entity_ids)}
     truth = np.array([mention.true_entity for mention in mentions.rows], object)
@@ -68,23 +73,29 @@ def with_reasons(findings: dict[str, Any], survey: RunSurvey, mentions: ShownMen
         if one is None or other is None:
             return error
         if one == other:
-            sides = _wrong_join(survey, one, *(truth == piece["true"] for piece in error["pieces"][:2]))
-        else:
-            sides = whole_entity(survey, one), whole_entity(survey, other)
-        return error | {"join": sides and describe_join(survey, sides, worded=True)}
+            mixed = _first_mixing(survey, one, *(truth == piece["true"] for piece in error["pieces"][:2]))
+            return error | {"join": mixed and describe_join(survey, mentions, mixed, constraints)}
+        sides = whole_entity(survey, one), whole_entity(survey, other)
+        rules = columns_across(survey.stored, survey.keys[sides[0].rows], survey.keys[sides[1].rows])
+        return error | {"join": describe_join(survey, mentions, sides, constraints, rules)}
 
     return findings | {kind: [*map(explained, findings[kind])] for kind in ("merges", "splits")}
 
 
-def _wrong_join(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
-    """The join that best separates two sets of rows. There is none if constraints made all the joins."""
+def _first_mixing(survey: RunSurvey, outline: int, one: np.ndarray, other: np.ndarray) -> tuple[Group, Group] | None:
+    """A join in which one set of rows met the other while neither side held both: the purest, and then the largest.
+
+    There is none if constraints made those joins.
+    """
     before = offsets(one.astype(np.int64)), offsets(other.astype(np.int64))
 
-    def separation(sides: tuple[Group, Group]) -> int:
+    def merit(sides: tuple[Group, Group]) -> tuple[float, int]:
         (a, b), (c, d) = ([int(sums[side.first + side.shown] - sums[side.first]) for side in sides] for sums in before)
-        return abs(a * d - b * c)
+        pairs = 0 if a * c or b * d else a * d + b * c
+        return pairs / (sides[0].shown * sides[1].shown), pairs
 
-    return max(filter(separation, (join.sides for join in made_in(survey, outline))), key=separation, default=None)
+    best = max((join.sides for join in made_in(survey, outline)), key=merit, default=None)
+    return best if best and merit(best)[1] else None
 
 
 def _worst(pieces: pa.Table, whole: str) -> list[dict[str, Any]]:

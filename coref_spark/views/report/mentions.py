@@ -10,20 +10,21 @@ from coref_spark.columns.cleaning import trimmed
 from coref_spark.columns.column import Column
 from coref_spark.columns.sides import SIDE
 from coref_spark.kernels.buffers import whole
+from coref_spark.tables.portable import as_text
 from coref_spark.views.export.cells import shown_rows
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.passages import passages
+from coref_spark.views.report.passages import REACH, passages
 from coref_spark.views.report.survey import RunSurvey
 
 SEARCHED = 50_000
 """The characters of a text in which a name is looked for."""
-MOST_COLUMNS = 24
+MOST_COLUMNS = 40
 _PROSE = ("context", "document")
 _NO_CELLS = ("mention_id", "name", "entity_id", "vector", "ignored", *_PROSE)
 
 
 class Mention(NamedTuple):
-    """The page gets it as a list, which `mention` in static/mentions.js takes apart."""
+    """The page gets it as a list, which static/run.js takes apart."""
 
     mention_id: str
     name: str | None
@@ -34,6 +35,7 @@ class Mention(NamedTuple):
     true_entity: str | None
     side: str | None
     """Which of two linked tables it is from."""
+    page: str | None
 
 
 @dataclass(frozen=True)
@@ -42,29 +44,49 @@ class ShownMentions:
 
     columns: list[tuple[str | None, str]]
     """The header and the kind of each of a mention's `cells`."""
+    sources: list[Column]
+    """The run's columns that those are."""
     rows: list[Mention]
     are_records: bool
     """Whether they have cells and no running text, and so read best as a table."""
 
 
-def describe_mentions(survey: RunSurvey, truth: pa.Array | pa.ChunkedArray | None = None) -> ShownMentions:
-    table, settings = survey.sample.rows, survey.sample.job.settings.input
+def describe_mentions(
+    survey: RunSurvey, truth: pa.Array | pa.ChunkedArray | None = None, longest: int = 2 * REACH
+) -> ShownMentions:
+    """A cell, or the text around a name, is cut to the `longest` number of characters."""
+    table, settings = survey.sample.rows, survey.sample.job.settings
     given, headers = shown_rows(survey.stored, table)
     present = [column for column in survey.stored.model.columns if column.name in table.schema.names]
 
     def cells(column: Column) -> pa.Array:
-        return trimmed(whole(given[column.name]), settings)
+        return trimmed(whole(given[column.name]), settings.input)
 
-    others = [column for column in present if column.kind not in _NO_CELLS and not column.parts][:MOST_COLUMNS]
+    def texts(name: str) -> list[str | None]:
+        return list(as_text(table[name]).to_pylist()) if name in table.schema.names else [None] * len(table)
+
+    others = [column for column in present if column.kind not in _NO_CELLS]
+    others = [column for column in others if not any(part.name in column.parts for part in others)]
+    others = sorted(others, key=lambda column: [*headers, column.name].index(column.name))[:MOST_COLUMNS]
     prose = [cells(column) for kind in _PROSE for column in present if column.kind == kind]
-    texts = pc.utf8_slice_codeunits(pc.coalesce(*prose), 0, SEARCHED) if prose else pa.nulls(len(table))
-    around = passages(texts.to_pylist(), table["name"].to_pylist(), table["mention_id"].to_pylist())
-    columns = [table["mention_id"], table["name"], survey.assigned["confidence"], truth or pa.nulls(len(table))]
-    columns.append(table[SIDE] if SIDE in table.schema.names else pa.nulls(len(table)))
-    lists = [column.to_pylist() for column in (*columns, *map(cells, others))]
+    around = pc.utf8_slice_codeunits(pc.coalesce(*prose), 0, SEARCHED) if prose else pa.nulls(len(table))
+    starts = texts("start") if "context" in table.schema.names else [None] * len(table)
+    hints = [min(int(at), settings.extract.context_chars) if at and at.isdecimal() else None for at in starts]
+    found = passages(around.to_pylist(), texts("name"), texts("mention_id"), hints, longest // 2)
+    columns = [survey.assigned["confidence"], truth or pa.nulls(len(table)), *map(cells, others)]
+    lists = [found, *map(texts, ("mention_id", "name", SIDE, "page")), *(column.to_pylist() for column in columns)]
     rows = [
-        Mention(id_, clip(name), passage, round(sure, 2), [*map(clip, rest)], clip(true), side)
-        for passage, id_, name, sure, true, side, *rest in zip(around, *lists, strict=True)
+        Mention(
+            id_,
+            clip(name, longest),
+            passage,
+            round(sure, 2),
+            [clip(cell, longest) for cell in rest],
+            clip(true),
+            side,
+            clip(page),
+        )
+        for passage, id_, name, side, page, sure, true, *rest in zip(*lists, strict=True)
     ]
     headed = [(clip(headers.get(column.name, column.name)), column.kind) for column in others]
-    return ShownMentions(headed, rows, bool(others and not prose))
+    return ShownMentions(headed, others, rows, bool(others and not prose))

@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _SCRIPTS = (
-    "elements", "charts", "mentions", "records", "graph", "constraints", "answers", "joins", "search", "tree",
+    "elements", "place", "charts", "run", "search", "namesakes", "mentions", "records",
+    "grouping", "rules", "constraints", "steps", "tray", "corrections",
+    "graph", "documents", "joins", "tree",
     "overview", "entities", "links", "accuracy", "changes", "review", "model", "start",
 )  # fmt: skip
 _ESCAPED = "<\u2028\u2029"

@@ -9,14 +9,21 @@ REACH = 130
 _LONGEST_WORD, _MOST_NAMES = 20, 50
 
 
-def passages(texts: Sequence[str | None], names: Sequence[str | None], ids: Sequence[str]) -> list[list[str]]:
+def passages(
+    texts: Sequence[str | None],
+    names: Sequence[str | None],
+    ids: Sequence[str | None],
+    hints: Sequence[int | None],
+    reach: int = REACH,
+) -> list[list[str]]:
     """For each mention, the text before, at and after its name.
 
     A name is not looked for inside the longer name of another mention with that text. Mentions that share both text
-    and name take its occurrences in the order of their ids.
+    and name take its occurrences in the order of their ids. Otherwise a hint says about where the name starts. Without
+    one it is taken to be near the middle, since a context is usually cut around its mention.
     """
     sharing: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row in sorted(range(len(ids)), key=lambda row: _in_reading_order(ids[row])):
+    for row in sorted(range(len(ids)), key=lambda row: _in_reading_order(ids[row] or "")):
         sharing[texts[row] or ""][_tidy(names[row])[: 2 * REACH]].append(row)
     found: list[list[str]] = [[]] * len(ids)
     for written, bearers in sharing.items():
@@ -25,7 +32,8 @@ def passages(texts: Sequence[str | None], names: Sequence[str | None], ids: Sequ
             longer = [other for other in list(bearers)[:_MOST_NAMES] if name in other and other != name]
             starts = _outside(text, name, longer) if name else []
             for turn, row in enumerate(rows):
-                found[row] = _passage(text, name, starts[turn : turn + 1] if 1 < len(rows) <= len(starts) else starts)
+                own = starts[turn : turn + 1] if 1 < len(rows) <= len(starts) else starts
+                found[row] = _passage(text, name, own, hints[row], reach)
     return found
 
 
@@ -37,13 +45,13 @@ def _in_reading_order(id_: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), id_)
 
 
-def _passage(text: str, name: str, starts: list[int]) -> list[str]:
-    """A context is usually cut around its mention, so the occurrence nearest to its middle is taken."""
+def _passage(text: str, name: str, starts: list[int], hint: int | None, reach: int) -> list[str]:
     if not starts:
-        return [_cut_end(text, 2 * REACH), "", ""]
-    start = min(starts, key=lambda at: abs(2 * at + len(name) - len(text)))
+        return [_cut_end(text, 2 * reach), "", ""]
+    expected = (len(text) - len(name)) / 2 if hint is None else hint
+    start = min(starts, key=lambda at: abs(at - expected))
     end = start + len(name)
-    return [_cut_end(text[:start][::-1], REACH)[::-1], text[start:end], _cut_end(text[end:], REACH)]
+    return [_cut_end(text[:start][::-1], reach)[::-1], text[start:end], _cut_end(text[end:], reach)]
 
 
 def _outside(text: str, name: str, longer: Iterable[str]) -> list[int]:

@@ -7,7 +7,9 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.finding import having, in_order
@@ -52,3 +54,15 @@ class RunSurvey:
     def entity_ids(self) -> list[str]:
         """The entity id of each outline."""
         return list(self.assigned["entity_id"].take(pa.array([rows[0] for rows in self.rows], pa.int64())).to_pylist())
+
+    @cached_property
+    def entity_keys(self) -> np.ndarray:
+        return hash_strings(pa.array(self.entity_ids, pa.string()))
+
+    @cached_property
+    def outline_of_row(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.rows)), [len(rows) for rows in self.rows])
+
+    def outlines_of(self, entity_keys: np.ndarray) -> np.ndarray:
+        """The outline of each entity, or -1."""
+        return values(pc.index_in(entity_keys, pa.array(self.entity_keys)).fill_null(-1))

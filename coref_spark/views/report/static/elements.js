@@ -2,7 +2,6 @@
 // Everything on the page is built by `el`, which adds text as text. Nothing from the data is ever parsed as markup.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const PAGE = 50;
 
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -20,6 +19,9 @@ const compact = (value) => value.toLocaleString("en", { notation: "compact" });
 const signed = (value) => `${value <= -0.005 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 const percent = (part, whole) => `${whole ? ((100 * part) / whole).toFixed(part < whole / 10 ? 1 : 0) : 0}%`;
 const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 2 : 0)} s` : `${(seconds / 60).toFixed(1)} min`);
+const isGiven = (value) => value !== null && value !== undefined;
+const opening = (text, most) => (text.length > most ? `${text.slice(0, most).replace(/ \S{0,20}$/, "")}…` : text);
+const closing = (text, most) => (text.length > most ? `…${text.slice(-most).replace(/^\S{0,20} /, "")}` : text);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const address = (...parts) => `#${parts.filter(Boolean).map(encodeURIComponent).join("/")}`;
 
@@ -32,6 +34,23 @@ function once(make) {
   return () => (made ??= make());
 }
 
+// For a function of one object.
+function cached(make) {
+  const made = new WeakMap();
+  return (key) => made.get(key) ?? made.set(key, make(key)).get(key);
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    (groups.get(key) ?? groups.set(key, []).get(key)).push(item);
+  }
+  return groups;
+}
+
+const commonest = (values) => [...tally(values)].sort((a, b) => b[1] - a[1])[0][0];
+
 function tally(values) {
   const counts = new Map();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
@@ -43,35 +62,9 @@ function table(headers, rows, selector = "table") {
   return el(".scroll", el(selector, el("thead", line(headers, "th")), el("tbody", rows.map((row) => line(row, "td")))));
 }
 
-// A long list is drawn a page at a time.
-function paged(selector, items, draw, length = PAGE) {
-  const list = el(selector), more = el("button.more");
-  let drawn = 0;
-  function extend(count) {
-    const added = items.slice(drawn, (drawn += count)).map(draw);
-    list.append(...added);
-    more.textContent = `Show more (${number(items.length - drawn)} left)`;
-    more.hidden = drawn >= items.length;
-    return added[0];
-  }
-  more.onclick = () => {
-    const first = extend(PAGE);
-    if (more.hidden) focusOn(first);
-  };
-  extend(length);
-  return [list, more];
-}
-
 function focusOn(node) {
   if (node.tabIndex < 0) node.tabIndex = -1;
   node.focus({ preventScroll: true });
-}
-
-// Its content is made when it is first opened.
-function disclosure(summary, content, selector = "details") {
-  const node = el(selector, summary);
-  node.addEventListener("toggle", () => node.append(...present([content()])), { once: true });
-  return node;
 }
 
 // The focus stays on the element with the same id, or else passes to the node itself.

@@ -1,85 +1,94 @@
 // The search for entities, and the page of one.
 
-const successors = new Map(data.lineage);
-const browser = once(entityBrowser);
-
 function entitiesView(id, query = "") {
-  browser().show(id, query);
-  return [samplingNote(), browser().node];
-}
-
-function entityBrowser() {
-  const input = searchBox("Search by name or id"), count = el("p.note", { role: "status" }), results = el(".results"), detail = el(".detail");
-  const node = el(".browser", el(".card.finder", input, count, results), detail);
-  let found, searched, current;
-
-  function row(entity) {
-    return el("a.result", { href: address("entities", entity.id, searched), entity, ariaCurrent: entity === current ? "true" : null },
-      el("span.text", el("b", nameOf(entity)), el("small", distinction(entity))),
-      el("span.muted", number(entity.size)),
-    );
-  }
-
-  function search(query) {
-    input.value = searched = query;
-    found = matches(successors.get(query.trim()) ?? query);
-    count.textContent = counted(found.length, "entity", "entities");
-    results.replaceChildren(...paged("", found, row));
-  }
+  const input = searchBox("search", "Search names, cells and ids", query), found = el(".found"), detail = el(".detail");
+  const node = el(id ? ".browser.chosen" : ".browser", el(".card.finder", input, found), detail);
 
   // Without an id, the first that was found is shown.
-  function show(id, query) {
-    if (query !== searched) search(query);
-    current = id ? byId.get(successors.get(id) ?? id) : found[0];
-    node.classList.toggle("chosen", Boolean(id));
-    for (const link of results.querySelectorAll("a")) link.ariaCurrent = link.entity === current ? "true" : null;
+  function show() {
+    const entities = matches(query), current = id ? entityAt(id) : entities[0];
+    const row = (entity) => el("a.result", { id: `result ${entity.id}`, href: address("entities", entity.id, query), ariaCurrent: entity === current ? "true" : null }, resultText(entity, query));
+    const results = el(".results", paged(`results ${query}`, "", entities, row));
+    results.dataset.scroll = `results ${query} scroll`;
+    redraw(found, [el("p.note", { role: "status" }, counted(entities.length, "entity", "entities")), results]);
     const back = el("a.back", { href: query ? address("search", query) : "#entities" }, query ? "← Results" : "← All entities");
-    redraw(detail, [back, id && !byId.has(id) && absence(id), current ? entityDetail(current) : !id && empty("No entity matches.")]);
+    redraw(detail, [back, id && current?.id !== id && absence(id, current), current ? entityDetail(current) : !id && empty("No entity matches.")]);
   }
 
   // The first letter makes a new entry in the history, so that Back leads to what was shown before the search.
   input.oninput = () => {
-    history[location.hash.startsWith("#search") ? "replaceState" : "pushState"](null, "", address("search", input.value));
-    show(null, input.value);
+    [id, query] = [null, input.value];
+    history[location.hash.startsWith("#search") ? "replaceState" : "pushState"](null, "", address("search", query));
+    enterPlace();
+    node.classList.remove("chosen");
+    show();
   };
-  input.addEventListener("keydown", (event) => event.key === "Enter" && results.querySelector("a")?.click());
-  return { node, show };
+  input.addEventListener("keydown", (event) => event.key === "Enter" && found.querySelector("a")?.click());
+  show();
+  return [samplingNote(), node];
 }
 
-function absence(id) {
+// What an id now leads to, after the run's updates and the reader's corrections.
+function entityAt(id) {
+  const entity = byId.get(successors.get(id) ?? id);
+  return intent.corrected.get(entity?.id ?? id) ?? (entity?.core ? entityNow(entity.core) : entity);
+}
+
+function absence(id, current) {
   const successor = successors.get(id), partly = data.entities.length < data.overview.entities;
   const unknown = partly ? " is not among the entities that this page holds." : " is not an entity of this run.";
-  const fate = successor ? [" was merged into ", entityLink(successor), byId.has(successor) ? "." : ", which this page does not hold."]
-    : successors.has(id) ? " was removed: none of its mentions is left." : unknown;
-  return el("p.notice.absent", { role: "alert" }, el("code", id), fate);
+  const fate = successor ? [el("code", id), " was merged into ", entityLink(successor), byId.has(successor) ? "." : ", which this page does not hold."]
+    : current ? `You have moved the mentions of ${quoted(byId.get(id))} here.`
+    : id.startsWith("new ") ? "That entity came of a step that has been undone."
+    : [el("code", id), successors.has(id) ? " was removed: none of its mentions is left." : unknown];
+  return el("p.notice.absent", { role: "alert" }, fate);
 }
 
 function entityDetail(entity) {
-  const aliases = entity.aliases && el(".chips", entity.aliases.map((alias) => el("span.chip", alias)),
+  const aliases = entity.aliases?.length > 0 && el(".chips", entity.aliases.map((alias) => el("span.chip", alias)),
     entity.more > 0 && el("span.muted", `and ${number(entity.more)} more`));
-  const head = el("section.card.head", el("h1", nameOf(entity)), el("p.note", counted(entity.size, "mention"), " · ", el("code", entity.id)), aliases);
+  const head = el("section.card.head", el("h1", nameOf(entity)),
+    el("p.note", sizeOf(entity), " · ", entity.sources ? "as you have corrected it" : el("code", entity.id)), aliases);
   if (!entity.mentions) return [head, empty("This entity's mentions are not in the sample. coref-spark export writes them all.")];
-  const doubtfulFirst = [...entity.mentions].sort((a, b) => a.confidence - b.confidence);
-  const sampled = doubtfulFirst.length < entity.size ? `A sample of ${number(doubtfulFirst.length)}; a correction holds for these. ` : "";
-  const marks = data.records && entity.size > 1 && [" Cells that ", el("span.agrees", "agree"), " with most, and that ", el("span.differs", "differ"), ", are marked."];
-  return [head, el(data.records ? ".stack" : ".panes",
-    card("Mentions", [sampled, "The least confident first.", marks], mentionList(doubtfulFirst, { action: takeOutButton })),
-    el(data.records ? ".grid" : ".stack", doubtfulFirst.length > 1 && treeCard(entity), data.edges && connectionsCard(entity), relatedCard(entity)),
-  )];
+  const others = [!entity.sources && entity.mentions.length > 1 && treeCard(entity), data.graph && connectionsCard(entity), companyCard(entity), relatedCard(entity)];
+  if (data.records) return [head, mentionsCard(entity), partsCard(entity), entityLinksCard(entity), el(hasOneLink ? ".stack" : ".grid", others)];
+  return [head, el(".panes", el(".stack", partsCard(entity), mentionsCard(entity), entityLinksCard(entity), documentsCard(entity)), el(".stack", others))];
+}
+
+function mentionsCard(entity) {
+  const mentions = [...entity.mentions].sort((a, b) => a.confidence - b.confidence), agreement = data.records && agreementWithin(mentions);
+  const sampled = mentions.length < entity.size && `A sample of ${number(mentions.length)}; the others follow the branch that they hang on. `;
+  const note = [sampled, "Select any to move them.", !entity.sources && !entity.links && " The least confident are first.", data.records && mentions.length > 1 && legend()];
+  return card("Mentions", note, filtered(`mentions ${entity.id}`, "Search these mentions", mentions, textsWithId, (found) => [
+    found.length > 1 && el("p.tools", selectButton(`Select all ${number(found.length)}`, found)),
+    mentionList(`mentions ${entity.id}`, found, { agreement, length: 20 }),
+  ]));
+}
+
+// Where the reader has put the other mentions of this entity, or what the last update brought to it.
+function partsCard(entity) {
+  if (entity.sources) {
+    const others = [...new Set(entity.sources.flatMap((source) => source.mentions.map(entityNow)))].filter((other) => other !== entity);
+    return others.length > 0 && card("You have parted it from", null, paged("parts", "ul.lines", others, (other) => el("li.spread", el("span.text", entityLink(other)), el("span.muted", sizeOf(other))), 5));
+  }
+  const arrivals = (data.changes?.kinds ?? []).filter(({ change }) => ["merged", "split"].includes(change))
+    .flatMap(({ change, rows }) => rows.filter(([, now]) => now === entity.id).map((row) => changeItem(change, row)));
+  return arrivals.length > 0 && card("In the last update", null, el("ul.lines", arrivals));
 }
 
 function relatedCard(entity) {
-  const row = (other, score) => el("li.twig",
-    score !== undefined && scorePill(score, "plain"),
-    el("span.text", entityLink(other.id), el("span.muted", ` ${number(other.size)} · `, distinction(other))),
-    mergeButton(entity, other),
+  if (hasOneLink) return partnersCard(entity);
+  const merge = (other) => el("button.edit", { onclick: () => take(entity.size < other.size ? moveStep(entity.mentions, other) : moveStep(other.mentions, entity)) }, "Merge");
+  const row = ([other, score]) => el("li.twig.wrapped",
+    isGiven(score) && scorePill(score, "plain"),
+    el("span.text", entityLink(other, nameOf(other)), el("small", `${sizeOf(other)} · ${opening(distinction(other), 90)}`)),
+    other.mentions && merge(other),
   );
-  const related = entity.related.filter(([id]) => byId.has(id)), input = searchBox("Find another to merge with"), others = el("ul.related");
-  input.oninput = () => {
-    const found = input.value.trim() ? matches(input.value).filter((other) => other !== entity && other.mentions) : [];
-    others.replaceChildren(...found.slice(0, 8).map((other) => row(other)));
-  };
-  return card("Related entities", related.length > 0 && "What a merge would score, and their sizes.",
-    related.length ? el("ul.related", related.map(([id, score]) => row(byId.get(id), score))) : empty("No entity on this page is like this one."),
-    input, others);
+  // A score is of two entities as the run has them.
+  const near = (entity.sources ?? [entity]).flatMap((source) => source.related).map(([id, score]) => [entityAt(id), score]).filter(([other]) => other && other !== entity);
+  const related = [...new Map(near.map(([other, score]) => [other, entity.sources || other.sources ? null : score]))];
+  return card("Related entities", related.some(([, score]) => isGiven(score)) && "With what a merge would score.", searched("related", "Find another to merge with", (query) => {
+    const found = query.trim() ? matches(query).filter((other) => other !== entity).map((other) => [other]) : related;
+    return found.length ? paged("related", "ul.related", found, row, 8) : empty(query.trim() ? "No other entity matches." : "No entity on this page is like this one.");
+  }));
 }

@@ -1,30 +1,59 @@
-// The run of two tables: the links that are least sure, and the rows that came nearest to one.
+// The run of two tables: its links, and the pairs that came nearest to one.
+
+const runLinks = once(() => openEntities.flatMap((entity) => entity.links ?? []).sort((a, b) => a[2] - b[2])
+  .map(([left, right, confidence]) => [mentionById.get(left), mentionById.get(right), confidence]));
+
+// A left row, a right row and what joining their entities would score, the best first.
+const possibleMatches = once(() => openEntities.flatMap((entity) => entity.related.flatMap(([id, score]) => {
+  const left = entity.mentions.find((one) => one.side === "left"), right = byId.get(id)?.mentions?.find((one) => one.side === "right");
+  return left && right && !entity.links ? [[left, right, score]] : [];
+})).sort((a, b) => b[2] - a[2]));
 
 function linksView() {
-  const { counts, columns, rows } = data.links, missed = nearMisses();
-  const made = rows.map(([left, right, confidence]) => [mentionById.get(left), mentionById.get(right), confidence]).filter(([left, right]) => left && right);
+  const { counts, columns } = data.links, { added, removed } = correctedLinks();
   const linked = (side) => tile(percent(counts[`${side}_linked`], counts[`${side}_rows`]), `of ${counted(counts[`${side}_rows`], `${side} row`)} have a link`);
-  const madeItem = ([left, right, confidence]) => linkItem(confidencePill({ confidence }), [left, right], "Not a link", "different");
-  const missedItem = ([left, right, score]) => linkItem(scorePill(score, "plain"), [left, right], "Link them", "same");
+  const corrected = added.length + removed.length > 0 && tile(number(counts.links + added.length - removed.length), el("a", { href: "#corrections" }, "links after your corrections"));
   return [
-    el(".tiles", tile(number(counts.links), counts.links === 1 ? "link" : "links"), linked("left"), linked("right")),
+    el(".tiles", tile(number(counts.links), counts.links === 1 ? "link" : "links"), corrected, linked("left"), linked("right")),
     el(".grid",
-      card("Least sure links", "Open one to compare its rows.", made.length ? paged("ul.links", made, madeItem, 20) : empty("There are none.")),
-      card("Nearly linked", "Left rows without a link, each with its best right row.", missed.length ? paged("ul.links", missed, missedItem, 20) : empty("There are none.")),
+      card("Links", ["The least sure first. Open one to compare its rows.", cutNote(runLinks().length, counts.links, "links")], linkList("links", runLinks(), confidencePill)),
+      card("Possible matches", "Pairs that the run did not link, the likeliest first.", linkList("possible matches", possibleMatches(), (score) => scorePill(score, "plain"))),
       card("Columns that were lined up", "To change these, link again with --match.", table(["Left", "Right", "Lined up by"], columns, "table.records")),
     ),
   ];
 }
 
-function nearMisses() {
-  const rightRow = (id) => byId.get(id)?.mentions?.find((one) => one.side === "right");
-  const best = (entity) => entity.related.filter(([id]) => rightRow(id)).slice(0, 1).map(([id, score]) => [coreOf(entity), rightRow(id), score]);
-  return openEntities.filter((entity) => !rightRow(entity.id)).flatMap(best).sort((a, b) => b[2] - a[2]);
+// Each item is a left row, a right row and perhaps a figure, which `pill` shows.
+function linkList(key, items, pill) {
+  if (!items.length) return empty("There are none.");
+  const item = ([left, right, figure]) => linkItem(key, [left, right], isGiven(figure) && pill(figure));
+  return filtered(key, `Search the ${key}`, items, ([left, right]) => [left, right].flatMap(textsWithId), (found) => paged(key, "ul.lines.links", found, item, 20));
 }
 
-function linkItem(pill, pair, label, relation) {
-  const groups = pair.map((one) => groupOf([one], one, 1));
-  const summary = el("summary.twig", pill, pair.map((one) => el("span.text", nameOf(one))));
-  const rows = () => (data.records ? comparisonTable(groups) : pair.map((one) => mentionText(one)));
-  return el("li", disclosure(summary, () => el(".opened", rows(), choice("button.edit", label, () => groups, relation))));
+function linkItem(key, pair, pill) {
+  const isLinked = intent.grouping.together(...pair), wasLinked = pair[0].entity === pair[1].entity, groups = pair.map(alone);
+  const partners = (one) => entityNow(one).mentions.filter((other) => other.side !== one.side);
+  const taken = (one) => !isLinked && hasOneLink && isGiven(pair.find((other) => other !== one).ruled?.[UNIQUE]) && partners(one).slice(0, 1).map((other) => el("small", `Now linked to ${quoted(other)}`));
+  const names = pair.map((one) => el("div", el("span", nameOf(one)), hint({ ...alone(one), id: entityNow(one).id }), taken(one)));
+  const summary = el("summary.twig.wrapped", pill, el(".text", names), isLinked !== wasLinked && el("span.tag", isLinked ? "link added" : "link removed"));
+  const buttons = () => el("p.tools", answerButton(wasLinked && isLinked ? "A right link" : "Link them", groups, "same"), answerButton("Not a link", groups, "different"));
+  return el("li", disclosure(`${key} ${answerKey(groups)}`, summary, () => el(".opened", comparison(pair), buttons())));
+}
+
+function entityLinksCard(entity) {
+  const held = (entity.sources ?? [entity]).flatMap((source) => source.links ?? []), sure = new Map(held.map(([left, right, confidence]) => [`${left}\n${right}`, confidence]));
+  const pairs = data.links ? linksAmong(entity.mentions).map(([left, right]) => [left, right, sure.get(`${left.id}\n${right.id}`)]) : [];
+  return pairs.length > 0 && card(pairs.length > 1 ? "Links" : "Link", null, linkList("links", pairs, confidencePill));
+}
+
+// Where a row has at most one link, entities are not merged: a row of this one is given another partner.
+function partnersCard(entity) {
+  const offered = (others) => others.filter((other) => other !== entity && other.mentions).flatMap((other) => linksAmong([...entity.mentions, ...other.mentions].slice(0, 2 * PAGE)))
+    .filter((pair) => !intent.grouping.together(...pair));
+  return card("Other partners", "A new link replaces the one that it rules out.", searched("partners", "Find another to link with", (query) => {
+    const near = possibleMatches().filter(([left, right]) => (entityNow(left) === entity) !== (entityNow(right) === entity));
+    const pairs = query.trim() ? offered(matches(query)) : near;
+    return pairs.length ? paged("partners", "ul.lines.links", pairs, ([left, right, score]) => linkItem("partners", [left, right], isGiven(score) && scorePill(score, "plain")), 8)
+      : empty(query.trim() ? "No row of the other table matches." : "No other row came near.");
+  }));
 }

@@ -13,7 +13,7 @@ function modelView() {
       el(".stack", columnsCard(run.kinds), fieldWeights(run.weights)),
       el(".stack",
         nameWeights(run.weights),
-        card("How the search settled", "The mentions that moved in each round, and the groups left after it.", bars(run.rounds.map(round))),
+        run.rounds.length > 0 && card("How the search settled", "The mentions that moved in each round, and the groups left after it.", bars(run.rounds.map(round))),
         card("Time by stage", `${duration(seconds)} in all.`, bars(Object.entries(run.timings).map(([stage, time]) => [stage, time, duration(time)]))),
       ),
     ),

@@ -1,15 +1,11 @@
 // The doubtful joins, one at a time. The address holds the place, so that a reload or Back returns to it.
 
-const givenFor = (question) => answers.get(answerKey(groupsOf(question)))?.relation;
-let position, strays;
+const givenFor = (question) => standingAnswer(groupsOf(question));
+let position;
 
 function answer(relation) {
-  if (position >= data.review.length) return;
-  const groups = groupsOf(data.review[position]);
-  const members = (side) => groups.flatMap((group, own) => group.mentions.filter((one) => strays.has(one.id) !== (own === side)));
-  const answered = answerAbout(groups.map((group, side) => ({ ...group, mentions: members(side) })), relation);
-  record(answerKey(groups), answered && { ...answered, strays: [...strays] });
-  move(1);
+  const question = data.review[position];
+  if (question && (givenFor(question) === relation || take(answerStep(groupsOf(question), relation)))) move(1);
 }
 
 function move(step) {
@@ -20,25 +16,24 @@ function move(step) {
 const REVIEW_KEYS = {
   s: () => answer("same"),
   d: () => answer("different"),
-  u: () => answer(null),
+  u: () => move(1),
   arrowleft: () => move(-1),
   arrowright: () => move(1),
   e: download,
 };
 
-function reviewView(place) {
+function reviewView(at) {
   const { length } = data.review;
   if (!length) return empty("No pair is in doubt.");
-  position = /^[1-9]\d*$/.test(place) ? Math.min(place - 1, length) : position ?? Math.max(0, data.review.findIndex((one) => !givenFor(one)));
-  history.replaceState(null, "", address("review", position + 1));
-  const question = data.review[position];
-  strays = new Set(question && answers.get(answerKey(groupsOf(question)))?.strays);
-  return el(".stack.review",
-    el("section.card", el("h2", question ? `Pair ${position + 1} of ${length}` : "That was the last pair"), live(progress)),
-    question && groupCards(question, strayButton),
+  position = /^[1-9]\d*$/.test(at) ? Math.min(at - 1, length) : position ?? Math.max(0, data.review.findIndex((one) => !givenFor(one)));
+  if (at !== String(position + 1)) history.replaceState(null, "", (place.address = address("review", position + 1)));
+  const question = data.review[position], groups = question && groupsOf(question);
+  return el(".stack.narrow.review",
+    el("section.card", el("h2", question ? `Pair ${position + 1} of ${length}` : "That was the last pair"), progress(), question && standing(groups)),
+    question && groupCards(question, (one) => strayButton(groups, one)),
     el(".actions", keyButton("Back", "←", () => move(-1), { disabled: !position }), question && answerButtons(question)),
-    question && card(`The run has them ${isMade(question) ? "together" : "apart"}`, verdict(question), evidence(question, !data.records)),
-    el("p.footer", "Download the answers, and apply them with ", el("code", "coref-spark update RUN --constraints FILE --out NEW_RUN")),
+    question && card(`The run has them ${isMade(question) ? "together" : "apart"}`, verdict(question), evidence(question)),
+    el("p.footer", "Download the answers, and apply them with ", command("--constraints FILE")),
   );
 }
 
@@ -50,25 +45,26 @@ function progress() {
   ];
 }
 
-// A mention that stands in the wrong one of the two groups counts with the other when the pair is answered.
-function strayButton({ id }) {
-  const button = el("button.edit", { ariaPressed: String(strays.has(id)) }, "Belongs in the other group");
-  button.onclick = () => {
-    if (!strays.delete(id)) strays.add(id);
-    button.ariaPressed = String(strays.has(id));
-  };
-  return button;
+// What the reader has said of this pair, or has done to it elsewhere.
+function standing(groups) {
+  const step = intent.steps.get(answerKey(groups)), isTogether = intent.grouping.together(groups[0].core, groups[1].core);
+  if (step) return el("p.spread.standing", el("span.text", stepText(step)), el("button.edit", { onclick: () => record(step.key, null) }, "Take back"));
+  return isTogether !== (groups[0].entity === groups[1].entity) && el("p.standing", `Your other steps have already put them ${isTogether ? "together" : "apart"}.`);
+}
+
+// A mention that stands in the wrong one of the two groups goes to the other. The mark is part of the pair's step.
+function strayButton(groups, { id }) {
+  const step = intent.steps.get(answerKey(groups)) ?? answerStep(groups, null), isMarked = step.strays.includes(id);
+  const strays = isMarked ? step.strays.filter((other) => other !== id) : [...step.strays, id];
+  const onclick = () => (strays.length || step.relation ? take({ ...step, strays }) : record(step.key, null));
+  return el("button.edit", { id: `stray ${id}`, ariaPressed: String(isMarked), onclick }, "Belongs in the other group");
 }
 
 function keyButton(label, key, onclick, properties = {}) {
-  return el("button.action", { id: `key-${label}`, onclick, ...properties }, label, el("kbd", key));
+  return el("button.action", { id: `key ${key}`, onclick, ...properties }, label, el("kbd", key));
 }
 
 function answerButtons(question) {
-  function button(label, key, relation) {
-    const node = keyButton(label, key, () => answer(relation));
-    Object.assign(node.dataset, { answer: answerKey(groupsOf(question)), relation });
-    return showChoice(node);
-  }
-  return [button("Same", "S", "same"), button("Different", "D", "different"), keyButton("Unsure", "U", () => answer(null))];
+  const button = (label, key, relation) => keyButton(label, key, () => answer(relation), { ariaPressed: String(givenFor(question) === relation) });
+  return [button("Same", "S", "same"), button("Different", "D", "different"), keyButton(givenFor(question) ? "Next" : "Unsure", "U", () => move(1))];
 }

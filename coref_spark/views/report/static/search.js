@@ -1,38 +1,54 @@
-// Finding entities, and telling namesakes apart.
+// Finding entities and mentions. Case, accents, punctuation and the order of words do not count.
 
-const KEYWORDS = 5, COMMON_SHARE = 0.2;
-const wordsAround = (one) => wordsOf([one.before, one.after, ...one.cells].join(" "));
-const entitiesWith = once(() => tally(openEntities.flatMap((entity) => [...new Set(entity.mentions.slice(0, PAGE).flatMap(wordsAround))])));
-const isCommon = (word) => entitiesWith().get(word) > Math.max(3, COMMON_SHARE * openEntities.length);
+const folded = (text) => text.normalize("NFKD").replace(/[\p{M}'‘’ʼ`]/gu, "").toLowerCase();
+const wordsOf = (text) => folded(text).match(/[\p{L}\p{N}]+/gu) ?? [];
+const textsOf = (one) => [one.name, ...one.cells, one.before + one.at + one.after].filter(Boolean);
+const textsWithId = (one) => [one.id, ...textsOf(one)];
+const PHONE_DIGITS = 7;
 
-// Records are found by any of their cells, and other entities by their names.
-const searchIndex = once(() => data.entities.map((entity) => {
-  const rows = data.records ? (entity.mentions ?? []).map((one) => recordCells(one).join(" ")) : [];
-  return { entity, texts: [entity.name ?? "", ...(entity.aliases ?? []), ...rows].map((text) => wordsOf(text).join(" ")) };
-}));
+// Each text as its words, and each short one with a digit also run together, as a phone or a model number may be typed.
+function searchable(texts) {
+  const words = texts.filter(Boolean).map(wordsOf);
+  return [...words.map((own) => own.join(" ")), ...words.map((own) => own.join("")).filter((text) => text.length < 200 && /\d/.test(text))].join("\n");
+}
 
-// Whole names and ids first, then names that hold every word. Punctuation and the order of words do not count.
+// A long number is also found without the country's code, or the zero, that it was typed with.
+function matcher(query) {
+  const words = wordsOf(query), digits = words.join(""), isPhone = /^\d+$/.test(digits) && digits.length > PHONE_DIGITS;
+  const national = isPhone ? [0, 1, 2, 3].map((cut) => digits.slice(cut)).filter((rest) => rest.length >= PHONE_DIGITS) : [];
+  return (text) => words.length > 0 && (words.every((word) => text.includes(word)) || national.some((rest) => text.split("\n").some((line) => line.replace(/^0/, "") === rest)));
+}
+
+const namesOf = cached((entity) => [entity.name, ...(entity.aliases ?? [])].filter(Boolean).map((name) => searchable([name])));
+const contentOf = cached((one) => searchable(textsOf(one)));
+
+// Whole names and ids first, then names that hold every word, then entities with a mention that does.
 function matches(query) {
-  if (!(query = query.trim())) return data.entities;
-  const words = wordsOf(query), whole = words.join(" "), holder = mentionById.get(query)?.entity, exact = [], partial = [];
-  const holds = (text) => words.every((word) => text.includes(word));
-  for (const { entity, texts } of searchIndex()) {
-    if (entity === holder || entity.id === query || (whole && texts.includes(whole))) exact.push(entity);
-    else if (whole ? texts.some(holds) : entity.name?.includes(query)) partial.push(entity);
+  if (!(query = query.trim())) return intent.entities;
+  const holds = matcher(query), whole = searchable([query]), holder = mentionById.get(query);
+  function rank(entity) {
+    if ((holder && entity === entityNow(holder)) || entity.id === (successors.get(query) ?? query) || (whole && namesOf(entity).includes(whole))) return 0;
+    if (whole ? namesOf(entity).some(holds) : entity.name?.includes(query)) return 1;
+    return entity.mentions?.some((one) => holds(contentOf(one))) ? 2 : null;
   }
-  return exact.concat(partial);
+  const found = groupBy(intent.entities, rank);
+  return [0, 1, 2].flatMap((level) => found.get(level) ?? []);
 }
 
-// The words that are frequent around this entity's mentions and rare around those of others, or a record's cells.
-function distinction(entity) {
-  if (!entity.mentions) return entity.aliases?.join("; ") ?? entity.id;
-  const core = coreOf(entity);
-  if (data.records || entity.size === 1) return gist(core);
-  const own = entity.mentions.slice(0, PAGE), names = new Set(own.flatMap((one) => wordsOf(one.name ?? "")));
-  const weighed = [...tally(own.flatMap((one) => [...new Set(wordsOf(`${one.before} ${one.after}`))]))]
-    .filter(([word]) => word.length > 3 && !names.has(word))
-    .map(([word, count]) => [word, count * Math.log((1 + openEntities.length) / entitiesWith().get(word))]);
-  return weighed.sort((a, b) => b[1] - a[1]).slice(0, KEYWORDS).map(([word]) => word).join(", ") || gist(core) || entity.aliases?.join("; ");
+// The cell or the text in which a query was found, unless that was a name.
+function foundIn(entity, query) {
+  const holds = matcher(query);
+  if (!query.trim() || namesOf(entity).some(holds)) return null;
+  const text = entity.mentions?.filter((one) => holds(contentOf(one))).slice(0, 5).flatMap(textsOf).find((own) => holds(searchable([own])));
+  const start = text ? Math.max(0, folded(text).indexOf(wordsOf(query)[0])) : 0;
+  return text && closing(text.slice(0, start), 15) + text.slice(start);
 }
 
-const searchBox = (label) => el("input", { type: "search", placeholder: label, ariaLabel: label });
+const searchBox = (id, label, value) => el("input", { id, type: "search", placeholder: label, ariaLabel: label, value });
+
+function resultText(entity, query = "") {
+  return [
+    el("span.text", el("b", nameOf(entity)), entity.sources && el("span.tag", "corrected"), el("small", foundIn(entity, query) ?? distinction(entity))),
+    el("span.muted", `${entity.isEstimated ? "~" : ""}${number(entity.size)}`),
+  ];
+}

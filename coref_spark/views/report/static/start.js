@@ -1,4 +1,4 @@
-// The address says what is shown: #SECTION, #entities/ID/QUERY, #search/QUERY, #review/PLACE, #gold/LABEL or #answers.
+// The address says what is shown: #SECTION, #entities/ID/QUERY, #search/QUERY, #review/PLACE, #gold/LABEL or #corrections.
 
 const TABS = {
   overview: "Overview",
@@ -19,7 +19,7 @@ const VIEWS = {
   gold: ["accuracy", goldView],
   changes: ["changes", changesView],
   review: ["review", reviewView],
-  answers: ["review", answersView],
+  corrections: ["review", correctionsView],
   model: ["model", modelView],
 };
 let shownView;
@@ -34,19 +34,33 @@ function decoded(part) {
 }
 
 function route() {
-  const [name, ...parts] = location.hash.slice(1).split("/").map(decoded), view = document.getElementById("view");
+  enterPlace();
+  refusal = null;
+  draw();
+}
+
+// Draws the view again where the reader is, after a correction.
+function refresh() {
+  rememberScroll();
+  draw();
+}
+
+function draw() {
+  const [name, ...parts] = location.hash.slice(1).split("/").map(decoded);
   shownView = Object.hasOwn(VIEWS, name) && VIEWS[name][0] in TABS ? name : "overview";
-  const [tab, draw] = VIEWS[shownView], content = draw(...parts);
+  const [tab, view] = VIEWS[shownView];
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${tab}` ? "page" : null;
-  if (tab !== "entities" || !view.contains(browser().node)) redraw(view, content);
-  window.scrollTo(0, 0);
+  redraw(document.getElementById("view"), view(...parts));
+  showTray();
+  fitTables();
+  restoreScroll();
 }
 
 window.addEventListener("hashchange", route);
 
 window.addEventListener("keydown", (event) => {
   const action = shownView === "review" && data.review.length && REVIEW_KEYS[event.key.toLowerCase()];
-  if (!action || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!action || event.target.closest("input, dialog") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
 });
@@ -54,5 +68,7 @@ window.addEventListener("keydown", (event) => {
 document.title = `${data.overview.run} · coref-spark report`;
 document.getElementById("run").textContent = data.overview.run;
 document.getElementById("tabs").append(...Object.entries(TABS).map(([key, title]) => el("a", { href: `#${key}` }, title)));
+new MutationObserver(fitTables).observe(document.getElementById("view"), { childList: true, subtree: true });
+addEventListener("resize", fitTables);
+readIntent();
 route();
-showAnswers();

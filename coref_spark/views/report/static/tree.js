@@ -18,8 +18,7 @@ function growTree(entity) {
 }
 
 function treeCard(entity) {
-  const root = el("details.root", { open: true }, el("summary.twig", el("b", counted(entity.size, "mention"))), trunk(growTree(entity), entity));
-  return card("Tree", "The score of joining each line to those above. Open a line to read it, or to split it off.", root);
+  return card("Tree", "The score of joining each line to those above. Open a line to read it, or to split it off.", trunk(growTree(entity), entity));
 }
 
 function trunk(top, entity) {
@@ -31,20 +30,22 @@ function trunk(top, entity) {
     node = largest;
   }
   joins.push([node, null]);
-  return paged("ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, entity)));
+  return paged(`trunk ${top.first} ${top.shown}`, "ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, entity)));
 }
 
 function limb(node, score, entity) {
   const own = entity.mentions.slice(node.first, node.first + node.shown), core = entity.mentions[node.core];
+  const key = `branch ${entity.id} ${node.first} ${node.shown}`;
+  const tools = () => el("p.tools", el("button.edit", { onclick: () => take(moveStep(own, null)) }, "Split this off"), selectButton("Select", own));
   const line = (selector, ...label) => el(selector, scorePill(score), el("span.text", label), goldTally(own));
   if (node.shown === 1) {
     const others = el("span.muted", node.size > 1 ? ` and ${number(node.size - 1)} not shown` : ` ${gist(core)}`);
     const summary = line("summary.twig", nameOf(core), others);
-    return disclosure(Object.assign(summary, { title: core.id }), () => el(".opened", mentionText(core, undefined, takeOutButton(core))), "details.leaf");
+    return disclosure(key, Object.assign(summary, { title: core.id }), () => el(".opened", mentionText(core), tools()), "details.leaf");
   }
   const names = [...new Set(own.map(nameOf))].slice(0, 3);
   const summary = line("summary.twig", el("b", counted(node.size, "mention")), el("span.muted", ` ${names.length > 1 ? names.join("; ") : gist(core) || names[0]}`));
-  return disclosure(summary, () => [el(".opened", partButton("Split at this branch", groupOf(own, core, node.size))), trunk(node, entity)]);
+  return disclosure(key, summary, () => [el(".opened", tools()), trunk(node, entity)]);
 }
 
 function goldTally(mentions) {
@@ -55,7 +56,7 @@ function goldTally(mentions) {
 
 function scorePill(score, below = "bad") {
   if (score === null) return el("span.pill.plain", "start");
-  if (score >= HELD) return el("span.pill.good", { title: "A constraint holds this join" }, "held");
+  if (score >= HELD) return el("span.pill.good", { title: "A constraint or a rule holds this join" }, "held");
   const close = Math.abs(score - data.overview.threshold) < 1;
   return el(`span.pill.${close ? "doubt" : score > data.overview.threshold ? "good" : below}`, signed(score));
 }

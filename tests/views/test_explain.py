@@ -128,15 +128,42 @@ def test_the_words_behind_each_kind_of_field(tmp_path):
         ("", [("a", "b", "different", 500)], "soft", "weight 500"),
         ('[features]\ndistinct = ["paper"]', [], "distinct", '"p1" in paper'),
         ('[features]\nagree = ["orcid"]', [], "agree", '"one" and "two" in orcid'),
+        ('[features]\nidentifies = ["paper"]', [], "identifies", "paper=identifies (features.identifies) ties them"),
     ],
 )
 def test_the_rule_that_decided_is_named(tmp_path, config, constraints, kind, words):
     rows = pair(paper=["p1", "p1"], orcid=["one", "two"], context=["Ada Quill plays the oboe in Lyon"] * 2)
     found = explain(resolved(tmp_path, rows, config, constraints), "a", "b")
     (rule,) = found.rules
-    assert (found.together, rule.kind, rule.decisive) == (kind == "same", kind, True)
-    assert words in rule.text and rule.text in str(found)
+    assert (found.together, rule.kind, rule.decisive) == (kind in ("same", "identifies"), kind, True)
+    assert words in rule.text and rule.text in " ".join(str(found).split())
     assert [share.share for share in found.shares if share.kind == "constraint"] == [-500] * (kind == "soft")
+
+
+def test_a_tie_through_other_mentions_is_named(tmp_path):
+    run = resolved(tmp_path, pair(paper=["p1", "p1"]), '[features]\nidentifies = ["paper"]', [("b", "Bo Ek", "same")])
+    assert [rule.text for rule in explain(run, "a", "Bo Ek").rules] == [
+        "They are tied through other mentions, under paper=identifies."
+    ]
+
+
+def test_words_and_examples_agree_on_how_near_two_groups_are(tmp_path):
+    towns = {"a": ["Lyon", "Lyon", "Lyon", "Ayr"], "b": ["Oslo", "Oslo", "Oslo", "Ayr"]}
+    rows = [
+        {"mention_id": f"{side}{at}", "name": "Ada Quill", "town": town, "year": 2001 + (side == "b")}
+        | {"coauthors": [f"{side} {at} {n}" for n in range(9)] + ["Dan Meng"] * (at == 3)}
+        for side, own in towns.items()
+        for at, town in enumerate(own)
+    ]
+    tied = [(f"{side}0", f"{side}{at}", "same") for side in towns for at in (1, 2, 3)]
+    config = '[features]\nbag_size = 10\nsummary_growth = 1\n[input.kinds]\ntown = "category"\nyear = "number"'
+    found = explain(resolved(tmp_path, rows, config, [*tied, ("a0", "b0", "different")]), "a0", "b0")
+    shares = {share.name: (share.level.partition(",")[0], share.evidence) for share in found.shares}
+    assert [shares[name] for name in ("town", "year", "coauthors")] == [
+        ("equal in 6% of pairs", ["Ayr"]),
+        ("one digit apart", ["2001 against 2002"]),
+        ("", ["Dan Meng"]),
+    ]
 
 
 def test_a_conflict_of_names_is_named(tmp_path):

@@ -141,6 +141,34 @@ def test_the_worst_merges_and_splits(tmp_path):
     assert sizes(partial["splits"]) == [[(1, "a"), (2, "a")], [(1, "c"), (1, "c")]]
 
 
+def test_a_wrong_merge_is_explained_by_the_join_that_first_mixed_it(example_run):
+    """Whatever the labels are, neither side of that join holds both, and its figures are those of `explain`."""
+    ids = sorted(entity_of(example_run))
+    data = data_of(
+        example_run, Gold(pa.table({"mention_id": ids, "entity_id": ["xy"[int(id_[1:]) % 2] for id_ in ids]}))
+    )
+    mentions = {entity["id"]: entity["mentions"] for entity in data["entities"]}
+    for error in data["gold"]["merges"][:5]:
+        own, sides = mentions[error["pieces"][0]["entity_id"]], error["join"]["sides"]
+        labels = [{one.true_entity for one in own[side["first"] :][: side["shown"]]} for side in sides]
+        assert sorted(map(sorted, labels)) == [["x"], ["y"]]
+        found = explain(LocalEngine(), open_run(str(example_run)), *(own[side["core"]].mention_id for side in sides))
+        assert error["join"]["reason"][0] == found.reason
+        assert sum(share for _, share, _ in error["join"]["shares"]) == pytest.approx(found.score, abs=0.0051)
+
+
+def test_documents_and_company_are_counted_over_the_whole_run(example_run, monkeypatch):
+    monkeypatch.setattr(choosing, "MOST_MENTIONS", 60)
+    monkeypatch.setattr(choosing, "PER_ENTITY", 3)
+    entity, documents = entity_of(example_run), defaultdict(set)
+    for row in rows_of(example_run, "mentions"):
+        documents[entity[row["mention_id"]]].add(row["doc_id"])
+    for shown in (shown for shown in data_of(example_run)["entities"] if "mentions" in shown):
+        own = documents[shown["id"]]
+        shared = {id_: len(own & others) for id_, others in documents.items() if own & others and id_ != shown["id"]}
+        assert (shown["documents"], dict(shown.get("company", ()))) == (len(own), shared)
+
+
 def test_no_answers_to_the_queue_can_contradict_and_none_is_asked_again(example_run, data, tmp_path):
     pairs, entity = queued_pairs(data), entity_of(example_run)
     linked = DisjointSet(entity)
@@ -164,11 +192,11 @@ def test_no_answers_to_the_queue_can_contradict_and_none_is_asked_again(example_
     ],
 )
 def test_excerpts(text, name, parts):
-    assert passages([text], [name], ["a"]) == [parts]
+    assert passages([text], [name], ["a"], [None]) == [parts]
 
 
 def test_mentions_that_share_a_text_each_get_an_occurrence_of_their_own():
-    found = passages(["Bo met Ada Bo, so Bo left"] * 3, ["Bo", "Ada Bo", "Bo"], ["m10", "m9", "m8"])
+    found = passages(["Bo met Ada Bo, so Bo left"] * 3, ["Bo", "Ada Bo", "Bo"], ["m10", "m9", "m8"], [None] * 3)
     assert [before for before, _, _ in found] == ["Bo met Ada Bo, so ", "Bo met ", ""]
 
 
