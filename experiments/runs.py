@@ -24,7 +24,7 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.metrics import evaluate_labels
 from coref_spark.rounds.leaves import make_leaves
 from coref_spark.rounds.loop import Round, Rounds
-from coref_spark.rounds.rows import Subtrees
+from coref_spark.rounds.rows import Subtrees, without_rivals
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold, select_entities
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model
@@ -85,7 +85,7 @@ class Chains:
         """The tree, cut by the thesis's queue alone: where the root has too many children, none are merged."""
         count = self.gold.entity_id.nunique()
         cut = cut_at_count(forest, forest.count(), count) if true_count else cut_at_threshold(self.job)
-        return select_entities(forest, cut).collect().to_pandas(types_mapper=pd.ArrowDtype)
+        return select_entities(self.job, without_rivals(forest), cut).collect().to_pandas(types_mapper=pd.ArrowDtype)
 
     def measure(self, nodes: pd.DataFrame) -> dict[str, float]:
         leaves, inner = nodes[nodes["size"] == 1], nodes["size"][nodes["size"] > 1]

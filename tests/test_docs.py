@@ -13,6 +13,7 @@ import pytest
 from coref_spark.cli import build_parser, main
 from coref_spark.settings import Settings
 from tests.commands import ROOT
+from tests.extraction.samples import tiny_hub
 
 README, TUTORIAL, REFERENCE = ROOT / "README.md", ROOT / "docs" / "tutorial.md", ROOT / "docs" / "commands.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -55,6 +56,7 @@ def lines_not_printed(shown, printed):
 def checkout(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    tiny_hub(tmp_path / "hub", monkeypatch)
 
 
 def test_the_readme_runs(checkout, capsys):

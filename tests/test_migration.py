@@ -18,7 +18,7 @@ RUN = str(ROOT / "tests" / "fixtures" / "format-1" / "run")
 def test_the_rebuilt_forest_keeps_its_trees_and_each_part_has_its_own_mentions(engine):
     stored = StoredRun.open(engine, open_run(RUN))
     old, new = (forest.collect().sort_by("id") for forest in (stored.table("forest"), forest_of(stored)))
-    kept = ["id", "size", "parts", "super", "rival", "nodes"]
+    kept = ["id", "size", "parts", "super", "nodes"]
     assert new.schema.names == SUBTREES.names and new.select(kept).to_pylist() == old.select(kept).to_pylist()
     assert not any(new["pending"].to_pylist()) and max(new["parts"].to_pylist()) > 1
     subtrees = Subtrees.read(new, len(stored.job().layout))

@@ -11,16 +11,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from coref_spark.columns.column import Column
 from coref_spark.engines.local.engine import LocalEngine
+from coref_spark.evidence.fields import lay_out
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import binaries, run_starts
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.subtrees import unpack
-from coref_spark.rounds.rows import NO_RIVAL
+from coref_spark.rounds.rows import without_rivals
 from coref_spark.rounds.selection import cut_at_count, select_entities
 from coref_spark.sampler.greedy import merge_greedily
+from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import threshold_order
 from coref_spark.scoring.gram import new_gram
+from coref_spark.settings import Settings
 from tests.probes import probe_fill
 from tests.trees import MENTIONS, as_units, forests_of, leaves, random_forest, subtree_at
 from tests.twins import bag_of, corpus_of
@@ -182,8 +186,11 @@ def queue_selection(forest, scores, done):
         added = heapq.heappop(queue)[2]
 
 
+JOB = Job(lay_out((Column("name", "name"),), Settings().features), Settings(), {}, 0, 0)
+
+
 def selected(corpus, rows, cut):
-    nodes, entities = select_entities(rows, cut).collect().to_pylist(), {}
+    nodes, entities = select_entities(JOB, without_rivals(rows), cut).collect().to_pylist(), {}
     for node in (node for node in nodes if node["size"] == 1):
         entities.setdefault(node["entity"], set()).add(corpus.keys.tolist().index(node["key"]))
     return set(map(frozenset, entities.values()))
@@ -191,7 +198,7 @@ def selected(corpus, rows, cut):
 
 def as_rows(subtrees):
     ids, nodes = subtrees.ids(), binaries(subtrees.nodes)
-    table = pa.table({"id": ids, "super": ids, "rival": np.full(len(ids), NO_RIVAL), "nodes": nodes})
+    table = pa.table({"id": ids, "super": ids, "nodes": nodes})
     return LocalEngine(1).distribute(table, rows_per_batch=2)
 
 

@@ -22,6 +22,7 @@ def export(
     provenance: bool = False,
     links: bool = False,
     unmatched: str | None = None,
+    pairs: bool = False,
     graph: GraphFormat | None = None,
     overwrite: bool = False,
     master: str | None = None,
@@ -32,7 +33,7 @@ def export(
     """
     if pick is not None and not isinstance(pick, Mapping):
         raise InputError(f'pick is {pick!r}. Give a dict of rules, such as {{"phone": "latest:updated"}}.')
-    found, view = run_of(run), exporting.View(entities, pick or {}, provenance, links, unmatched)
+    found, view = run_of(run), exporting.View(entities, pick or {}, provenance, links, unmatched, pairs)
     frames, folder = found._frames, found._stored().run
     if graph is not None:
         if view != exporting.View():

@@ -21,6 +21,7 @@ from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables.provenance import Traced
 from coref_spark.tables.recasting import alike
 
 NO_EDGES = pa.table({"source": [], "target": []})
@@ -60,7 +61,8 @@ def update_in(
     has_no_rows = is_empty_file(table) or is_nothing(table)
     if (linkage := Linkage.of(stored.run.manifest)) and not has_no_rows:
         graph = _graph_of(engine, edges)
-        source, stored = source_of(engine, table, "mentions"), replace(stored, engine=engine)
+        source = table if isinstance(table, Traced) else source_of(engine, table, "mentions")
+        stored = replace(stored, engine=engine)
         return Input(update_batch(stored, linkage, source, side, settings.input), graph, settings)
     if has_no_rows or not (earlier or is_graph(table)):
         graph = _graph_of(engine, edges)
@@ -82,7 +84,9 @@ def as_mentions(nodes: pa.Table, settings: InputSettings, dialect: Dialect) -> p
 def _opened(engine: Engine, table: Any, edges: Any, settings: Settings) -> RawGraph:
     given = read_edges(engine, source_of(engine, NO_EDGES if is_nothing(edges) else edges, "edges"))
     if not is_graph(table):
-        return RawGraph(open_nodes(engine, source_of(engine, table, "mentions"), settings.input), Graph(given))
+        if not isinstance(table, Traced):
+            table = open_nodes(engine, source_of(engine, table, "mentions"), settings.input)
+        return RawGraph(table, Graph(given))
     opened = open_graph(engine, table, settings.input)
     if is_nothing(edges):
         return opened

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, settings_of, whole_number
+from coref_spark.api.documents import check_not_documents, documents_in
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.run import Folder, Run
 from coref_spark.api.tables import source_of, table_of
@@ -56,9 +57,12 @@ def link(
     frames = Frames.like(left if kind_of(left) else right, right, constraints, spark=spark)
     folder, engine = Folder(out, frames, master), frames.engine_at(master, settings)
     one, other, pairs = table_of(left, "left"), table_of(right, "right"), table_of(constraints, "constraints")
-    sources = source_of(engine, one, "left"), source_of(engine, other, "right")
+    check_not_documents(other, settings)
+    source, settings, documents = documents_in(engine, one, settings, folder.given, overwrite)
+    sources = source if documents else source_of(engine, one, "left"), source_of(engine, other, "right")
     both = two_tables(sources, one_to_one, reference, match, (left_columns, right_columns))
-    request = Request(settings, model, whole_number(seed, "seed"), constraints=tables.constraints_in(engine, pairs))
+    said = tables.constraints_in(engine, pairs)
+    request = Request(settings, model, whole_number(seed, "seed"), constraints=said, documents=documents)
     linking.link(engine, both, request, folder.given, overwrite, tables.paths_among(one, other, pairs))
     return Run(folder, frames)
 

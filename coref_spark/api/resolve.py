@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, whole_number
+from coref_spark.api.documents import documents_in
 from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.graphs import as_mentions, input_in, input_of
 from coref_spark.api.run import Folder, InputOrder, Run, run_of
@@ -44,7 +45,7 @@ def resolve(
     spark: SparkSession | None = None,
     master: str | None = None,
 ) -> Run[Frame]:
-    """Find the entities in a table of mentions, or in a graph. Without `out`, the run is kept in a temporary folder."""
+    """Find the entities in a table, a graph or a folder of documents. Without `out`, the run is temporary."""
     model = arguments.model_of(model)
     known = model.columns if model else ()
     settings = arguments.settings_of(config, columns, model.settings if model else Settings(), kinds=kinds)
@@ -58,8 +59,9 @@ def resolve(
     with timings.of("read", engine):
         table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
         said = tables.constraints_in(engine, pairs)
-        read, graph, settings = input_in(engine, table, links, settings, known, columns)
-    request = resolving.Request(settings, model, seed, entities, said, earlier, graph)
+        source, settings, documents = documents_in(engine, table, settings, folder.given, overwrite)
+        read, graph, settings = input_in(engine, source, links, settings, known, columns)
+    request = resolving.Request(settings, model, seed, entities, said, earlier, graph, documents=documents)
     resolving.resolve(engine, read, request, folder.given, overwrite, tables.paths_among(table, pairs, links), timings)
     if graph and isinstance(table, pa.Table):
         table = as_mentions(table, settings.input, graph.dialect)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from coref_spark.api.arguments import Columns, is_path
 from coref_spark.api.frames import kind_of
 from coref_spark.columns.column import Column, Mentions
-from coref_spark.columns.mentions import read_mentions, understand
+from coref_spark.columns.mentions import read_mentions, understand, understood
 from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
@@ -23,7 +23,7 @@ from coref_spark.settings.loading import nearest
 from coref_spark.store import check_outside_runs
 from coref_spark.store.folder import Location
 from coref_spark.tables.portable import TEXT, converted, mixed, portable_type, spelled
-from coref_spark.tables.provenance import UNSTEADY_ORDER, numbered
+from coref_spark.tables.provenance import UNSTEADY_ORDER, Traced, numbered
 from coref_spark.updating.removals import Removals, read_removals
 from coref_spark.uris import contains, shown
 
@@ -126,6 +126,8 @@ def mentions_in(
     labels: bool = False,
 ) -> Mentions:
     """A table may lack a header that a run or a model remembers, but none of the `columns` that were given with it."""
+    if isinstance(table, Traced):
+        return understood(table, settings.input, known, labels)
     if isinstance(source := source_of(engine, table, "mentions"), str):
         origin, read = shown(source), read_mentions(engine, source, settings.input, known, labels)
     else:

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from coref_spark.api import arguments, tables
 from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, whole_number
+from coref_spark.api.documents import documents_in
 from coref_spark.api.frames import Frames, closing_engines, kind_of
 from coref_spark.api.graphs import input_of, update_in
 from coref_spark.api.run import Folder, Run, run_of
 from coref_spark.api.tables import table_of
 from coref_spark.columns.sides import Side
-from coref_spark.linking.linkage import side_of
+from coref_spark.linking.linkage import Linkage, side_of
 from coref_spark.tables.portable import TEXT, spelled
 from coref_spark.workflows import update as updating
 from coref_spark.workflows.finishing import Timings
@@ -59,9 +60,11 @@ def update(
         table, pairs, links = input_of(mentions), table_of(constraints, "constraints"), table_of(edges, "edges")
         gone = table_of(_as_table(remove), "remove")
         said, removals = tables.constraints_in(engine, pairs), tables.removals_in(engine, gone, settings, stored)
-        read, graph, settings = update_in(engine, table, links, settings, stored, columns, side)
+        source, settings, documents = documents_in(engine, table, settings, folder.given, overwrite, stored, side)
+        side = "left" if documents and Linkage.of(stored.run.manifest) else side
+        read, graph, settings = update_in(engine, source, links, settings, stored, columns, side)
     model_file = None if save_model is None else arguments.path_of(save_model, "save_model")
-    request = updating.Update(settings, read, removals, said, seed, graph, bool(learn), model_file, side)
+    request = updating.Update(settings, read, removals, said, seed, graph, bool(learn), model_file, side, documents)
     updating.update(stored, request, folder.given, overwrite, tables.paths_among(table, gone, pairs, links), timings)
     return Run(folder, frames)
 

@@ -72,17 +72,21 @@ def _fail(message: str, status: int) -> int:
 class _Progress(logging.Formatter):
     def __init__(self) -> None:
         super().__init__()
-        self._start = time.time()
+        self._start, self._covered = time.time(), 0
 
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return f"[{record.created - self._start:6.1f}s] {level}{printable(record.getMessage())}"
+        line = f"[{record.created - self._start:6.1f}s] {level}{printable(record.getMessage())}"
+        is_transient = getattr(record, "transient", False) and sys.stderr.isatty()
+        line, self._covered = line.ljust(self._covered), len(line) * is_transient
+        return line + ("\r" if is_transient else "\n")
 
 
 @contextmanager
 def _progress_on_stderr(quiet: bool) -> Iterator[None]:
     logger, handler = logging.getLogger("coref_spark"), logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Progress())
+    handler.terminator = ""  # on a terminal, the next line is written over a progress bar
     level = logger.level
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     logger.addHandler(handler)

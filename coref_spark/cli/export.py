@@ -10,7 +10,7 @@ from coref_spark.wording import counted
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "export",
-        help="write the input's rows with their entities, one best record for each entity, or links",
+        help="write the input's rows with their entities, one best record for each entity, links or pairs",
         description="Write the input's rows with their entity_id, entity_name and confidence, or another view.",
     )
     add_folder_argument(parser)
@@ -20,6 +20,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     view = parser.add_mutually_exclusive_group()
     view.add_argument("--entities", action="store_true", help="one row for each entity, with every input column")
     view.add_argument("--links", action="store_true", help="after link: each pair of linked rows, side by side")
+    view.add_argument("--pairs", action="store_true", help="the joins and the near misses, with their probabilities")
     view.add_argument("--graph", choices=("graphml", "graphrag", "neo4j"), help="the merged graph, in this format")
     parser.add_argument(
         "--pick",
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     from coref_spark import export
     from coref_spark.uris import shown
 
-    names = ("entities", "provenance", "links", "unmatched", "graph", "overwrite", "master")
+    names = ("entities", "provenance", "links", "pairs", "unmatched", "graph", "overwrite", "master")
     given = {name: getattr(arguments, name) for name in names}
     done = export(arguments.folder, arguments.out, pick=dict(arguments.pick), **given)
     print(done if arguments.graph else f"{counted(done, 'row is', 'rows are')} in {shown(arguments.out)}.")

@@ -13,8 +13,8 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         help="match the rows of two tables, or tie mentions to a reference list",
         description="Find which rows of two tables are the same entity. The result is a run with a table of links.",
     )
-    parser.add_argument("left", metavar="LEFT", help="a table: a file, a folder or a glob")
-    parser.add_argument("right", metavar="RIGHT", help="another, which may have other headers and the same ids")
+    parser.add_argument("left", metavar="LEFT", help="a table (a file, a folder or a glob), or a folder of documents")
+    parser.add_argument("right", metavar="RIGHT", help="a table, which may have other headers and the same ids")
     parser.add_argument("--out", required=True, metavar="RUN", help="the folder to write")
     parser.add_argument("--model", metavar="MODEL", help="what train wrote (default: the built-in model)")
     add_link_options(parser)

@@ -14,10 +14,10 @@ from coref_spark.cli.options import (
 def register(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "resolve",
-        help="find the entities in a table of mentions",
-        description="Find the entities in a table of mentions.",
+        help="find the entities in a table of mentions, or in documents",
+        description="Find the entities in a table of mentions, or in documents.",
     )
-    parser.add_argument("input", metavar="INPUT", help="a table of mentions (a file, folder or glob), or a graph")
+    parser.add_argument("input", metavar="INPUT", help="a table of mentions, a folder of documents or a graph")
     parser.add_argument("--out", required=True, metavar="RUN", help="the folder to write")
     parser.add_argument("--model", metavar="MODEL", help="what train wrote (default: the built-in model)")
     parser.add_argument("--entities", type=int, metavar="K", help="the number of entities, if it is known")

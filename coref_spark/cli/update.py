@@ -21,7 +21,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
     )
     add_folder_argument(parser)
     allow_after_options(
-        parser.add_argument("input", metavar="[INPUT]", nargs="?", help="mentions to add; a known id replaces its row")
+        parser.add_argument("input", metavar="[INPUT]", nargs="?", help="rows or documents; a known one is replaced")
     )
     parser.add_argument("--out", required=True, metavar="NEW_RUN", help="the folder to write")
     parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")

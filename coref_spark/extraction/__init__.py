@@ -15,7 +15,7 @@ from coref_spark.extraction.outcomes import DOCUMENTS, count_outcomes, warn_of_f
 from coref_spark.extraction.pages import read_page
 from coref_spark.extraction.rows import SCHEMA, mention_rows
 from coref_spark.extraction.sources import documents_in, file_texts, table_texts
-from coref_spark.extraction.tagging import pinned, tagged
+from coref_spark.extraction.tagging import Journal, pinned, tagged
 from coref_spark.settings import Settings
 from coref_spark.settings.extract import ExtractSettings
 from coref_spark.tables.provenance import ORDER
@@ -50,6 +50,7 @@ def extract_mentions(
     method: Method,
     settings: Settings,
     excluded: str | None = None,
+    journal: Journal | None = None,
 ) -> Extraction:
     """The mentions in a folder, file, glob, table or list of files. The file `excluded` is not read."""
     listed = list_documents(documents, excluded) if isinstance(documents, str) else documents
@@ -63,7 +64,7 @@ def extract_mentions(
         texts = table_texts(engine, listed or str(documents), spans, settings, markup)
     annotated: AbstractContextManager[Dataset] = nullcontext(texts)
     if isinstance(method, Ner):
-        annotated, method = tagged(engine, texts, pinned(settings.extract), method.journal), Ner()
+        annotated = tagged(engine, texts, pinned(settings.extract), journal or Journal())
     with annotated as texts:
         found = texts.map(partial(_examine, engine.share(method), settings.extract), _FOUND).cache()
     names = [name for name in SCHEMA.names if name != "entity_id" or isinstance(method, Links)]

@@ -1,13 +1,12 @@
 """The ways to find mentions. Each is a small value that travels to the workers, and starts a finder for each batch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from coref_spark.extraction.annotations import given_spans
 from coref_spark.extraction.name_list import NameFinder
 from coref_spark.extraction.patterns import PatternFinder, compile_pattern
 from coref_spark.extraction.spans import Finder
-from coref_spark.extraction.tagging import Journal
 from coref_spark.settings.extract import ExtractSettings
 
 
@@ -41,8 +40,6 @@ class ListedNames:
 @dataclass(frozen=True)
 class Ner:
     """The named entities that the model of the settings tags. They are found beforehand, as annotations."""
-
-    journal: Journal = field(default_factory=Journal)
 
     def start(self, settings: ExtractSettings) -> Finder:
         return given_spans

@@ -173,7 +173,7 @@ def _labelled_leaves(number: int, fold: HeldOut, forest: Dataset, cut: int) -> D
 
 def _leaves(fold: int, cut: int, table: pa.Table) -> pa.Table:
     """Folds may hold the same mentions, so each has its own ids for entities."""
-    _, placed = select_nodes(table.append_column("rival", pa.array(np.zeros(len(table)))), cut)
+    _, placed = select_nodes(table, cut)
     leaves = placed[placed["size"] == 1]
     return pa.table([leaves["id"].copy(), hash_pairs(placed["least"][leaves["entity"]], fold)], schema=_LEAVES)
 

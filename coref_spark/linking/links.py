@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import places_in_runs, values
-from coref_spark.rounds.confidence import DECIMALS
+from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.tables.keyed import distinct, hashed, keys_of, mention_keys
 from coref_spark.tables.portable import TEXT
 
@@ -17,9 +17,9 @@ _ASSIGNED = pa.schema([("key", pa.int64()), ("entity", pa.int64()), ("confidence
 
 
 def find_links(mentions: Dataset, nodes: Dataset) -> Dataset:
-    """A link's confidence is the lower purity of its two rows: how sure each is of the rest of its entity."""
+    """A link's confidence is the lower of its two rows' chances of being with the core of their entity."""
     rows = mentions.select("mention_id", SIDE, OWN_ID).map(_rows, _ROWS)
-    leaves = nodes.select("key", "size", "entity", "purity")
+    leaves = nodes.select("key", "size", "entity", "attachment")
     return rows.join(leaves.map(_assigned, _ASSIGNED), "key").map_groups("entity", _links, LINKS)
 
 
@@ -29,7 +29,7 @@ def _rows(table: pa.Table) -> pa.Table:
 
 def _assigned(table: pa.Table) -> pa.Table:
     table = table.filter(pc.equal(table["size"], 1))
-    confidence = values(table["purity"]).astype(np.float64).round(DECIMALS)
+    confidence = values(table["attachment"]).astype(np.float64).round(DECIMALS)
     return pa.table([table["key"], table["entity"], confidence], schema=_ASSIGNED)
 
 

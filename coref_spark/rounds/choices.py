@@ -32,11 +32,18 @@ CHOICES = pa.schema(
         ("version", pa.int64()),
         ("partner", pa.int64()),
         ("score", pa.float64()),  # with that partner, as it was drawn
-        ("best_rival", pa.float64()),  # the best score with an entity that is no smaller
         ("label", pa.int64()),  # its super-entity
         ("via", pa.int64()),  # the entity from which the label may spread further
-        ("candidates", pa.int32()),  # how many pairs have it on the left,
-        ("compared", pa.int32()),  # and how many of those were scored
+    ]
+)
+NEAR_PAIRS = pa.schema(
+    [
+        *[(name, pa.int64()) for name in ("left", "right")],
+        *[(name, pa.int32()) for name in ("left_size", "right_size")],
+        ("gain", pa.float32()),  # the model's, as log odds
+        ("score", pa.float64()),  # as it was drawn
+        ("candidates", pa.int32()),  # between them, the rows count all pairs,
+        ("compared", pa.int32()),  # and those that were scored
     ]
 )
 _SUMMARIES = pa.schema([("id", pa.int64()), *PART_COLUMNS])
@@ -67,12 +74,16 @@ def open_stars(job: Job, summaries: Summaries, left: np.ndarray, right: np.ndarr
     return stars_of(find_rows(summaries.slots, left), find_rows(summaries.slots, right), any_name)
 
 
-def choose_partners(job: Job, number: int, pairs: Dataset, summaries: Dataset) -> Dataset:
-    """CHOICES for each entity that is in a pair."""
-    offers = pairs.map_groups_with(
-        "left", "right", summaries, partial(open_summaries, job), partial(_offers, job, number), CHOICES
+def near_pairs(job: Job, number: int, pairs: Dataset, summaries: Dataset) -> Dataset:
+    """NEAR_PAIRS: those in REACH of the threshold or of even odds, and a few others that only carry counts."""
+    return pairs.map_groups_with(
+        "left", "right", summaries, partial(open_summaries, job), partial(_near, job, number), NEAR_PAIRS
     )
-    choices = offers.map_groups("id", _best, CHOICES).cache()
+
+
+def choose_partners(near: Dataset) -> Dataset:
+    """CHOICES for each entity that has another in REACH."""
+    choices = near.map(_offers, CHOICES).map_groups("id", _best, CHOICES).cache()
     for _ in range(JUMPS):
         labels = renamed(choices.select("id", "label", "via"), ["via", "label_ahead", "via_ahead"])
         choices = choices.join(labels, "via").map(_jump, CHOICES)
@@ -93,29 +104,28 @@ def _summed(job: Job, table: pa.Table) -> pa.Table:
     return pa.table({"id": table["id"], **part_columns(summed, np.arange(len(row_starts)))}, schema=_SUMMARIES)
 
 
-def _offers(job: Job, number: int, summaries: Summaries, table: pa.Table) -> pa.Table:
-    """The best of these pairs for each of their sides."""
+def _near(job: Job, number: int, summaries: Summaries, table: pa.Table) -> pa.Table:
     left, right, by_terms = distinct_pairs(table)
     found = score_stars(summaries.parts, open_stars(job, summaries, left, right, by_terms), job.scorer())
-    ids, partners = np.append(left, right), np.append(right, left)
-    sizes = summaries.parts.bags["count"][find_rows(summaries.slots, ids), 0].reshape(2, -1)
-    scores = found["model"] + found["rules"]
+    sizes = summaries.parts.bags["count"][find_rows(summaries.slots, np.append(left, right)), 0].reshape(2, -1)
     uniform = ((job.seeds(left ^ right, number) & (1 << 52) - 1) + 0.5) / (1 << 52)
-    drawn = scores - job.settings.chain.final_temperature * np.log(-np.log(uniform))
+    drawn = found["model"] + found["rules"] - job.settings.chain.final_temperature * np.log(-np.log(uniform))
     challenges = (found["rules"] < FORBIDDEN / 2) & (sizes.sum(axis=0) > 2)
     drawn[challenges] = _challenges(found["model"][challenges])
-    columns = {
-        "id": ids,
-        "version": versions(ids, sizes.ravel()),
-        "partner": partners,
-        "score": np.tile(drawn, 2),
-        "best_rival": np.where(sizes[::-1] >= sizes, scores - job.bonus, -np.inf).ravel(),
-        "label": ids,
-        "via": ids,
-        "candidates": np.arange(len(ids)) < len(left),
-        "compared": np.append(found["model"] > -np.inf, np.zeros(len(left), bool)),
-    }
-    return _best(pa.table(columns).cast(CHOICES))
+    is_near, is_first = np.maximum(drawn, job.log_odds(drawn)) > -REACH, np.arange(len(left)) == 0
+    gains = np.where(is_near, job.log_odds(found["model"] - job.bonus), -np.inf).astype(np.float32)
+    counts = is_first * len(left), is_first * np.count_nonzero(found["model"] > -np.inf)
+    near = pa.table([left, right, *sizes, gains, drawn, *counts], NEAR_PAIRS.names)
+    return near.filter(is_near | is_first).cast(NEAR_PAIRS)
+
+
+def _offers(near: pa.Table) -> pa.Table:
+    """The best of these pairs for each of their sides."""
+    near = near.filter(pc.greater(near["score"], -REACH))
+    left, right, *sizes = (values(column).astype(np.int64) for column in near.columns[:4])
+    ids, partners = np.append(left, right), np.append(right, left)
+    columns = [ids, versions(ids, np.append(*sizes)), partners, np.tile(values(near["score"]), 2), ids, ids]
+    return _best(pa.table(columns, schema=CHOICES))
 
 
 def _challenges(gains: np.ndarray) -> np.ndarray:
@@ -127,17 +137,11 @@ def _challenges(gains: np.ndarray) -> np.ndarray:
 
 
 def _best(offers: pa.Table) -> pa.Table:
-    """Of equal scores, that of the least partner wins. An entity with none in REACH is a super-entity by itself."""
-    order = np.argsort(values(offers["id"]))
-    ids, partners, scores = (values(offers[name])[order] for name in ("id", "partner", "score"))
-    starts = run_starts(ids)
-    firsts, best = starts[:-1], np.maximum.reduceat(scores, starts[:-1])
-    partners[scores < np.repeat(best, np.diff(starts))] = np.iinfo(np.int64).max
-    partners = np.where(best > -REACH, np.minimum.reduceat(partners, firsts), ids[firsts])
-    merges = {"best_rival": np.maximum, "candidates": np.add, "compared": np.add}
-    merged = {name: merge.reduceat(values(offers[name])[order], firsts) for name, merge in merges.items()}
-    own = {"partner": partners, "score": best, "label": np.minimum(ids[firsts], partners), "via": partners}
-    return with_columns(offers.take(order[firsts]), CHOICES, **merged, **own)
+    """Of equal scores, that of the least partner wins."""
+    ids, partners, scores = (values(offers[name]) for name in ("id", "partner", "score"))
+    order = np.lexsort((partners, -scores, ids))
+    best = order[run_starts(ids[order])[:-1]]
+    return with_columns(offers.take(best), CHOICES, label=np.minimum(ids, partners)[best], via=partners[best])
 
 
 def _jump(table: pa.Table) -> pa.Table:

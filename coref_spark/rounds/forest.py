@@ -14,13 +14,11 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.rows import SUBTREES, row_keys
 
-SAMPLED, CHOSEN = "subtrees", "choices"
-"""The two sorts of piece. Each is named by its sort, a dash and whatever tells it apart."""
+SAMPLED, CHOSEN, NEAR = "subtrees", "choices", "near"
+"""The sorts of piece. Each is named by its sort, a dash and whatever tells it apart."""
 _ROWS = pa.schema([("row", pa.int64())])
 _MEMBERS = pa.schema([("key", pa.int64()), ("id", pa.int64())])
-_PLACES = pa.schema(
-    [("version", pa.int64()), ("turn", pa.int64()), ("label", pa.int64()), ("best_rival", pa.float64())]
-)
+_PLACES = pa.schema([("version", pa.int64()), ("turn", pa.int64()), ("label", pa.int64())])
 
 
 def members_of(subtrees: Dataset) -> Dataset:
@@ -49,10 +47,19 @@ class Forest:
     def newest(self) -> Dataset:
         return self._of_sort(SAMPLED)[-1]
 
+    @property
+    def near(self) -> list[Dataset]:
+        """The pairs that each round found near a merge."""
+        return self._of_sort(NEAR)
+
+    def gathered(self, name: str, subtrees: Dataset) -> "Forest":
+        """With one piece in place of all its subtrees and their choices."""
+        return Forest({**{own: piece for own, piece in self.pieces.items() if own.startswith(NEAR)}, name: subtrees})
+
     def select(self, *columns: str, among: Dataset | None = None) -> Dataset:
         """These columns of the live subtrees, or of those with an `id` `among` some, whose other columns then follow.
 
-        `super` and `rival` are as they were when a subtree was sampled.
+        `super` is as it was when a subtree was sampled.
         """
         read = dict.fromkeys([*columns, "id", "round"])
         *earlier, newest = (piece.select(*read) for piece in self._of_sort(SAMPLED))
@@ -64,7 +71,7 @@ class Forest:
         return newest.select(*columns, *joined)
 
     def rows(self) -> Dataset:
-        """The live SUBTREES, each with the last super-entity and the best rival that it has found."""
+        """The live SUBTREES, each with the last super-entity that it has found."""
         rows, choices = self.select(*SUBTREES.names), self._of_sort(CHOSEN)
         if not choices:
             return rows
@@ -106,15 +113,12 @@ def _settled(schema: pa.Schema, table: pa.Table) -> pa.Table:
 
 
 def _places(turn: int, choices: pa.Table) -> pa.Table:
-    choices = choices.filter(pc.not_equal(choices["partner"], choices["id"]))
     return with_columns(choices, _PLACES, turn=np.full(len(choices), turn))
 
 
 def _last_place(places: pa.Table) -> pa.Table:
     order = np.lexsort((values(places["turn"]), found := values(places["version"])))
-    starts = run_starts(found[order])
-    rivals = np.maximum.reduceat(values(places["best_rival"])[order], starts[:-1])
-    return with_columns(places.take(order[starts[1:] - 1]), _PLACES, best_rival=rivals)
+    return places.take(order[run_starts(found[order])[1:] - 1])
 
 
 def _with_version(table: pa.Table) -> pa.Table:
@@ -122,5 +126,4 @@ def _with_version(table: pa.Table) -> pa.Table:
 
 
 def _placed(table: pa.Table) -> pa.Table:
-    rival = pc.max_element_wise(table["rival"], table["best_rival"])
-    return with_columns(table, SUBTREES, super=pc.coalesce(table["label"], table["super"]), rival=rival)
+    return with_columns(table, SUBTREES, super=pc.coalesce(table["label"], table["super"]))

@@ -13,8 +13,8 @@ from coref_spark.candidates.pairs import find_pairs
 from coref_spark.candidates.postings import POSTED, wanted_terms
 from coref_spark.engines.dataset import Dataset, Engine, Meter
 from coref_spark.kernels.buffers import values
-from coref_spark.rounds.choices import choose_partners, summaries_of
-from coref_spark.rounds.forest import CHOSEN, SAMPLED, Forest
+from coref_spark.rounds.choices import choose_partners, near_pairs, summaries_of
+from coref_spark.rounds.forest import CHOSEN, NEAR, SAMPLED, Forest
 from coref_spark.rounds.redistribution import at_random, by_super_entity, into_fixed_units
 from coref_spark.rounds.rows import OUTCOMES, SUBTREES, WORK, with_pending
 from coref_spark.rounds.units import sample_units
@@ -92,28 +92,33 @@ class Rounds:
         greedy = replace(self.job.settings.chain, start="greedy", sweeps=0)
         job = replace(self.job, bonus=bonus, settings=replace(self.job.settings, chain=greedy))
         return self._next(
-            job, self._whole("forced", forest.rows().map(partial(with_pending, True), SUBTREES)), scattered
+            job, self._whole(forest, "forced", forest.rows().map(partial(with_pending, True), SUBTREES)), scattered
         )
+
+    def searched(self, job: Job, number: int, forest: Forest, entities: int) -> Forest:
+        """With the near pairs that its pending subtrees find. It has about so many `entities`."""
+        wanted = wanted_terms(self.engine, job.settings.features, forest.newest, entities)
+        pairs = find_pairs(job, number, forest.select(*POSTED), wanted).cache()
+        self.watch_pairs(number, pairs, summaries := summaries_of(job, forest, pairs))
+        return forest.adding(name := f"{NEAR}-{number}", self.hold(name, near_pairs(job, number, pairs, summaries)))
 
     def _next(self, job: Job, forest: Forest, scattered: bool) -> Forest:
         meter, last = Meter(self.engine), self.history[-1]
         number = last["number"] + 1
         if self.refresh:
-            forest = self._whole("refreshed", self.refresh(forest.rows(), None))
+            forest = self._whole(forest, "refreshed", self.refresh(forest.rows(), None))
         elif forest.held() > _MOST_HELD * last["entities"]:
-            forest = self._whole("gathered", forest.rows())
+            forest = self._whole(forest, "gathered", forest.rows())
         if scattered:
             units = max(1, -(-last["parts"] // job.settings.rounds.unit_size))
             return self._sample(job, number, forest, at_random(job, number, forest, units), meter)
-        wanted = wanted_terms(self.engine, job.settings.features, forest.newest, last["entities"])
-        pairs = find_pairs(job, number, forest.select(*POSTED), wanted).cache()
-        self.watch_pairs(number, pairs, summaries := summaries_of(job, forest, pairs))
-        choices = self.hold(name := f"{CHOSEN}-{number}", choose_partners(job, number, pairs, summaries))
+        forest = self.searched(job, number, forest, last["entities"])
+        choices = self.hold(name := f"{CHOSEN}-{number}", choose_partners(forest.near[-1]))
         return self._sample(job, number, forest.adding(name, choices), by_super_entity(job, forest, choices), meter)
 
-    def _whole(self, why: str, subtrees: Dataset) -> Forest:
+    def _whole(self, forest: Forest, why: str, subtrees: Dataset) -> Forest:
         name = f"{SAMPLED}-{self.history[-1]['number']}-{why}"
-        return Forest({name: self.hold(name, subtrees)})
+        return forest.gathered(name, self.hold(name, subtrees))
 
     def _sample(self, job: Job, number: int, forest: Forest, routed: Dataset, meter: Meter) -> Forest:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
@@ -131,9 +136,9 @@ class Rounds:
 
 def _work(forest: Forest, number: int, before: Round) -> Round:
     """Pairs are `candidates` between units or `screened` within one. Each is either `rejected` cheaply or `scored`."""
-    choices = forest.pieces.get(f"{CHOSEN}-{number}")
+    near = forest.pieces.get(f"{NEAR}-{number}")
     work = dict(zip(WORK, _totals(forest.newest.select(*WORK))[1:], strict=True))
-    candidates, compared = _totals(choices.select(*_PAIR_WORK))[1:] if choices else (0, 0)
+    candidates, compared = _totals(near.select(*_PAIR_WORK))[1:] if near else (0, 0)
     left = {name: before[name] + work.pop(f"more_{name}") for name in ("entities", "parts")}
     work |= {"candidates": candidates, "scored": work["scored"] + compared}
     return {**left, **work, "rejected": candidates + work["screened"] - work["scored"]}

@@ -11,8 +11,8 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.rounds.confidence import DECIMALS
 from coref_spark.rounds.naming import ENTITIES, NAMED, name_entities
+from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.rounds.selection import ROOT
 from coref_spark.tables.portable import TEXT
 

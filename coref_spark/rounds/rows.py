@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.candidates.terms import CROWD_QUOTAS, QUOTAS, search_terms
-from coref_spark.engines.dataset import with_columns
+from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.evidence.fields import MIRRORED, Layout
 from coref_spark.evidence.names.keys import name_keys
 from coref_spark.kernels.bags import sum_parts
@@ -22,7 +22,6 @@ SUBTREES = pa.schema(
         ("size", pa.int64()),
         ("parts", pa.int64()),
         ("super", pa.int64()),  # its super-entity
-        ("rival", pa.float64()),  # its best score with an entity at least as large
         ("pending", pa.bool_()),  # whether it has yet to look for partners
         ("round", pa.int64()),  # that last sampled it, or 0
         ("clash", pa.int32()),  # unless it is 0, a rule keeps this mention apart from any other with the same
@@ -35,10 +34,11 @@ SUBTREES = pa.schema(
 ROUTED = pa.schema([*SUBTREES, ("unit", pa.int64()), ("order", pa.int64()), ("wanted", pa.int64())])
 """Subtrees on their way. Those with one `unit` meet, cut by `order` if they are too many. `wanted` is the id of a
 subtree that this one should merge with, or its own."""
+RIVALLED = SUBTREES.append(pa.field("rivals", pa.large_binary()))
+"""The forest as a run stores it, with the RIVAL records of each subtree."""
 WORK = ("more_entities", "more_parts", "moved", "screened", "scored", "proposed", "accepted")
 OUTCOMES = pa.schema([*SUBTREES, ("replaces", pa.large_binary()), *[(name, pa.int64()) for name in WORK]])
 """Subtrees as a round leaves them. Between them, the rows list the `row_keys` that they replace, and count its WORK."""
-NO_RIVAL = -np.inf
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Subtrees:
 
     def as_table(self, layout: Layout, schema: pa.Schema, **given: np.ndarray | pa.Array) -> pa.Table:
         ids = self.ids()
-        columns = {"id": ids, "size": self.sizes(), "super": ids, "rival": np.full(len(ids), NO_RIVAL), "wanted": ids}
+        columns = {"id": ids, "size": self.sizes(), "super": ids, "wanted": ids}
         columns |= {
             "pending": np.ones(len(ids), bool),
             "nodes": binaries(self.nodes),
@@ -89,6 +89,14 @@ class Subtrees:
 def row_keys(table: pa.Table) -> np.ndarray:
     """No two subtrees have the same, even if one has replaced the other."""
     return hash_pairs(values(table["id"]), values(table["round"]))
+
+
+def without_rivals(subtrees: Dataset) -> Dataset:
+    """With an empty column for them."""
+    rivals = RIVALLED.field("rivals")
+    return subtrees.map(
+        lambda table: table.append_column(rivals, pa.nulls(len(table), rivals.type)), subtrees.schema.append(rivals)
+    )
 
 
 def with_pending(pending: bool, table: pa.Table) -> pa.Table:

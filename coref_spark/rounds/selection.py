@@ -9,8 +9,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import Packed, packed, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.confidence import CHANCES, fitted, precision_of
-from coref_spark.rounds.signals import tree_signals
+from coref_spark.rounds.probabilities import PROBABILITIES, probabilities, weighed
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import NEVER, select, split_order, threshold_order
 
@@ -22,11 +21,13 @@ NODES = pa.schema(
         ("size", pa.int64()),  # 1 on a leaf, 0 on a super-entity
         ("score", pa.float32()),
         ("entity", pa.int64()),  # the least key in the entity that holds it; null above the entities
-        *[(name, pa.float32()) for name in (*CHANCES, "precision")],  # on a leaf
+        *[(name, pa.float32()) for name in PROBABILITIES],  # on a leaf
     ]
 )
-SELECTING = ("super", "rival", "nodes")
-"""The columns of the forest that `select_nodes` reads."""
+SELECTING = ("super", "nodes")
+"""The columns of the forest that place each node."""
+WHOLE = int(np.iinfo(np.int64).min)
+"""The cut that splits no node."""
 _DIGIT = 16
 """The bits of a cut that one pass over the forest finds."""
 _SIGN = 1 << 63
@@ -41,7 +42,7 @@ def cut_at_count(forest: Dataset, subtrees: int, entities: int) -> int:
     """The earliest cut that leaves this many entities or more, found digit by digit from tallies."""
     missing, prefix = entities - subtrees, 0
     if missing <= 0:
-        return int(np.iinfo(np.int64).min)
+        return WHOLE
     for shift in range(64 - _DIGIT, -1, -_DIGIT):
         added = np.cumsum(forest.select("nodes").sum(partial(_tally_splits, prefix, shift), 1 << _DIGIT))
         digit = int(np.searchsorted(added, missing))
@@ -52,15 +53,15 @@ def cut_at_count(forest: Dataset, subtrees: int, entities: int) -> int:
     return prefix - _SIGN + 1
 
 
-def select_entities(forest: Dataset, cut: int) -> Dataset:
-    """A row for every node of the tree but its root."""
-    return forest.select(*SELECTING).map_groups("super", partial(_nodes, cut), NODES)
+def select_entities(job: Job, forest: Dataset, cut: int) -> Dataset:
+    """A row for every node of the tree but its root, from a forest with its rivals."""
+    return forest.select(*SELECTING, "rivals").map_groups("super", partial(_nodes, job, cut), NODES)
 
 
 def select_nodes(table: pa.Table, cut: int) -> tuple[Packed, np.ndarray]:
     """The nodes of a batch of the forest, and a SELECTED record for each."""
     trees = packed(table["nodes"], NODE)
-    return trees, select(trees, split_order(trees, cut)[0] < cut, values(table["rival"]))
+    return trees, select(trees, split_order(trees, cut)[0] < cut)
 
 
 def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) -> None:
@@ -70,9 +71,10 @@ def _tally_splits(prefix: int, shift: int, table: pa.Table, totals: np.ndarray) 
     np.add.at(totals, (digits[wanted] & np.uint64(len(totals) - 1)).astype(np.int64), added[wanted])
 
 
-def _nodes(cut: int, table: pa.Table) -> pa.Table:
+def _nodes(job: Job, cut: int, table: pa.Table) -> pa.Table:
     """A super-entity has a node only if it holds several subtrees."""
-    trees, placed = select_nodes(table, cut)
+    batch = weighed(job, cut, table)
+    trees, placed = batch.trees, batch.placed
     labels, super_of, members = np.unique(values(table["super"]), return_inverse=True, return_counts=True)
     supers = hash_pairs(labels, -1)
     parents = placed["id"][placed["parent"]]
@@ -83,16 +85,9 @@ def _nodes(cut: int, table: pa.Table) -> pa.Table:
         "size": placed["size"],
         "score": trees.data["score"],
         "entity": pa.array(placed["least"][placed["entity"]], mask=placed["entity"] < 0),
-        **_chances(tree_signals(trees, placed, super_of), placed),
+        **probabilities(batch),
     }
     return pa.concat_tables([pa.table(columns, schema=NODES), _super_entities(supers[members > 1])])
-
-
-def _chances(signals: np.ndarray, placed: np.ndarray) -> dict[str, np.ndarray]:
-    leaves, chances = placed["size"] == 1, np.zeros((len(CHANCES), len(placed)), np.float32)
-    chances[:, leaves] = fitted().chances(signals).T
-    found = dict(zip(CHANCES, chances, strict=True))
-    return found | {"precision": precision_of(found["purity"], placed["size"][placed["entity"]]).astype(np.float32)}
 
 
 def _super_entities(ids: np.ndarray) -> pa.Table:

@@ -15,6 +15,7 @@ from coref_spark.evidence import derived
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.kernels.buffers import Packed, binaries, packed
+from coref_spark.rounds.rows import without_rivals
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
@@ -131,6 +132,11 @@ class StoredRun:
 
     def table(self, name: str) -> Dataset:
         return self.engine.read_parquet(self.run.table(name, self.engine))
+
+    def rivalled(self) -> Dataset:
+        """The forest, which in an older run has no rivals."""
+        forest = self.table("forest")
+        return forest if "rivals" in forest.schema.names else without_rivals(forest)
 
     def headers(self) -> dict[str, str]:
         """The header that each of the input's columns had."""

@@ -12,7 +12,7 @@ from coref_spark.kernels.parts import offsets
 from coref_spark.kernels.subtrees import Units, unpack, weakest_joins
 from coref_spark.rounds.levels import sample_levels
 from coref_spark.rounds.partners import assign_partners
-from coref_spark.rounds.rows import NO_RIVAL, OUTCOMES, SUBTREES, WORK, Subtrees, row_keys
+from coref_spark.rounds.rows import OUTCOMES, SUBTREES, WORK, Subtrees, row_keys
 from coref_spark.sampler.chain import ACCEPTED, PROPOSED, run_chains
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.job import Job
@@ -80,7 +80,7 @@ def sample_units(job: Job, number: int, table: pa.Table) -> pa.Table:
     finished = [(new, unit_of) for new, unit_of in finished if len(unit_of)]
     new_rows = pa.concat_tables(new.as_table(job.layout, SUBTREES) for new, _ in finished)
     digests, unit_of = np.concatenate([(new.digests(), unit_of) for new, unit_of in finished], axis=1)
-    before = table.select(["id", "size", "super", "rival", "wanted", "round"]).take(rows)
+    before = table.select(["id", "size", "super", "wanted", "round"]).take(rows)
     outcome, work["moved"] = _outcome(before, old.digests()[rows], unit_starts, digests, unit_of)
     is_first, replaced = np.arange(len(unit_of)) == 0, row_keys(before)[values(before["round"]) > 0]
     work["more_entities"] = len(unit_of) - len(replaced)
@@ -98,7 +98,7 @@ def _outcome(
 
     A subtree looks for partners again if it is new or has changed, or if the one it wanted was in another unit.
     """
-    ids, sizes, supers, rivals, wanted, rounds = (values(column) for column in before.columns)
+    ids, sizes, supers, wanted, rounds = (values(column) for column in before.columns)
     old_unit, by_digest = np.repeat(np.arange(len(unit_starts) - 1), np.diff(unit_starts)), np.argsort(digests)
     source = by_digest[np.searchsorted(digests, new_digests, sorter=by_digest).clip(max=len(digests) - 1)]
     same = digests[source] == new_digests
@@ -107,7 +107,6 @@ def _outcome(
     sizes[source[same]] = 0
     columns = {
         "super": np.where(same & (rounds[source] > 0), supers[source], supers[unit_starts[unit_of]]),
-        "rival": np.where(same, rivals[source], NO_RIVAL),
         "pending": ~same | missed[source] | (rounds[source] == 0),
     }
     return columns, waiting + sizes.sum() - np.maximum.reduceat(sizes, unit_starts[:-1]).sum()

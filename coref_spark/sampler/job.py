@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -66,6 +67,10 @@ class Job:
         if "link" not in self.settings.model.potentials or chain.hastings or chain.alternations or by_entropy:
             return np.inf
         return CLOSE if chain.sweeps else -np.inf
+
+    def log_odds(self, scores: Any) -> Any:
+        """A score is what a join has beyond the threshold, and beyond the cut that training may have set."""
+        return scores + (self.settings.model.least_odds - self.settings.selection.threshold)
 
     def seeds(self, keys: np.ndarray, number: int) -> np.ndarray:
         """A random number for each key in one round."""

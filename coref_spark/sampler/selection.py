@@ -16,8 +16,6 @@ SELECTED = np.dtype(
         ("entity", "i8"),  # the index of the entity that holds it, or -1
         ("size", "i8"),  # its mentions
         ("least", "i8"),  # their least key
-        ("weakness", "f4"),  # of the weakest join by which it came to a group at least as large, from 0 to 1
-        ("rival", "f4"),  # the score of joining its entity to the best rival
     ]
 )
 _TIE_BITS = _RANK_BITS = 16
@@ -71,8 +69,8 @@ def _ordered(score: np.float32, bits: np.ndarray) -> int:
 
 
 @kernel
-def select(trees: Packed, split: np.ndarray, rivals: np.ndarray) -> np.ndarray:
-    """A SELECTED record for every node, given which are `split` and the best rival of each tree."""
+def select(trees: Packed, split: np.ndarray) -> np.ndarray:
+    """A SELECTED record for every node, given which are `split`."""
     nodes, placed = trees.data, np.zeros(len(trees.data), SELECTED)
     for tree in range(len(trees.starts) - 1):
         top, end = trees.starts[tree], trees.starts[tree + 1]
@@ -83,14 +81,8 @@ def select(trees: Packed, split: np.ndarray, rivals: np.ndarray) -> np.ndarray:
             own, parent = placed[node], placed[node].parent
             if split[node]:
                 own.entity = -1
-            elif parent < 0 or split[parent]:
-                own.entity = node
-                own.rival = rivals[tree] if parent < 0 else nodes[parent].score
             else:
-                above = placed[parent]
-                own.entity, own.rival, own.weakness = above.entity, above.rival, above.weakness
-                if 2 * own.size <= above.size:
-                    own.weakness = max(above.weakness, _weakness(nodes[parent].score, own.size))
+                own.entity = node if parent < 0 or split[parent] else placed[parent].entity
     return placed
 
 
@@ -107,9 +99,3 @@ def _sum_children(nodes: np.ndarray, placed: np.ndarray, node: int) -> None:
         own.least = min(own.least, placed[child].least)
         child += nodes[child].span
     own.id = combine(own.least, own.size)
-
-
-@inline
-def _weakness(score: float, size: int) -> float:
-    """A score is log-odds, and a group that joins is right more often than a lone mention with the same score."""
-    return 1 / ((1 + np.exp(score)) * np.sqrt(size))

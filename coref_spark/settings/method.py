@@ -94,10 +94,12 @@ class ChainSettings:
     tolerance: float = 0.1
     patience: int = 1
     alternations: int = 0
+    rivals: int = 4
+    rival_temperature: float = 0.5
 
     def __post_init__(self) -> None:
         require_at_least(self, "chain", shortlist=1, candidates=2, sweeps=0, tolerance=0, patience=0, alternations=0)
-        require_at_least(self, "chain", temperature=1e-9, final_temperature=1e-9)
+        require_at_least(self, "chain", temperature=1e-9, final_temperature=1e-9, rivals=0, rival_temperature=0.01)
         if not self.moves:
             raise InputError(f"chain.moves is empty. Choose from {', '.join(get_args(Move))}.")
         if self.proposals == "informed" and "regraft" not in self.moves:

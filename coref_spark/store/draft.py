@@ -17,6 +17,7 @@ from coref_spark.store.folder import Listing, Location, sync
 from coref_spark.store.lock import WRITERS, Lock, acquire
 from coref_spark.store.publish import RETIRED, publish
 from coref_spark.store.run import (
+    EXTRACTED,
     FORMAT_VERSION,
     MANIFEST,
     STAGED,
@@ -108,6 +109,7 @@ class Draft:
         self.finished = True
         with suppress(PermissionError):  # Windows deletes no file that is still mapped; the next writer will
             _clear(self._work)
+            (self._work / EXTRACTED).delete()
 
     def _checksums(self, name: str, listing: Listing, engine: Engine | None) -> Checksums:
         inherited = self._inherited.get(name, {})
@@ -235,5 +237,5 @@ def _keep_only_what_resumes(folder: Location) -> None:
 def _clear(work: Location) -> None:
     """Delete the marker first, so that after an interruption nothing points at a partial checkpoint."""
     for name in [MARKER, FINGERPRINT, *work.names()]:
-        if name != WRITERS:
+        if name not in (WRITERS, EXTRACTED):
             (work / name).delete()

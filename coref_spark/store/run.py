@@ -18,10 +18,14 @@ MANIFEST = "manifest.json"
 UNFINISHED = "_unfinished"
 """All that a writer keeps while it works. Its `tables` hold the new run until that is whole."""
 STAGED = f"{UNFINISHED}/tables"
+EXTRACTED = "extracted"
+"""Within UNFINISHED, the names that were found in documents. They hold for any run, and stay until one is whole."""
 TABLES = ("assignments", "entities", "tree", "mentions", "constraints", "lineage", "forest", "statistics")
 CHANGE_TABLES = ("changes", "moves", "former_entities", "withdrawn")
 """Only a run that took its ids from another has these tables."""
-_OTHER_TABLES = ("links", "edges", "given", "given_left", "given_right")
+SOURCES = "sources"
+"""Only a run that was made from documents has this table of them."""
+_OTHER_TABLES = ("links", SOURCES, "edges", "given", "given_left", "given_right")
 
 
 class _Contents(msgspec.Struct):

@@ -12,9 +12,9 @@ from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values
-from coref_spark.rounds.forest import members_of
-from coref_spark.rounds.loop import Rounds
-from coref_spark.rounds.rows import SUBTREES
+from coref_spark.rounds.forest import Forest, members_of
+from coref_spark.rounds.loop import Round, Rounds
+from coref_spark.rounds.rows import SUBTREES, with_pending
 from coref_spark.tables.keyed import KEYS
 from coref_spark.updating.rejoining import rejoin
 from coref_spark.updating.reopening import Reopener
@@ -22,11 +22,11 @@ from coref_spark.updating.reopening import Reopener
 
 def correct(
     opener: Reopener, forest: Dataset, before: Constraints, after: Constraints, cut: int, number: int
-) -> tuple[Dataset, Rounds]:
+) -> tuple[Forest, list[Round]]:
     """The forest under the constraints `after`, by rounds from `number` on.
 
     The evidence first regroups, among themselves, the entities of the pairs that are left to it again. Then the hard
-    constraints that are new tie and cut the entities that they name.
+    constraints that are new tie and cut the entities that they name. Those search for near misses, and join none.
     """
     engine, job, rounds = opener.engine, opener.job, Rounds(opener.engine, opener.job)
     standing = after.where(after.is_soft | np.isin(after.contents, before.contents))
@@ -45,7 +45,8 @@ def correct(
     case_of = renamed(members.join(cases, "id", "inner").select("key", "case"), ["id", "case"]).cache()
     both = leaves.select(*SUBTREES.names).union(forest.join(cases.select("id"), "id", "inner")).join(case_of, "id")
     rejoined = both.map_groups("case", partial(rejoin, job, cut, number), SUBTREES)
-    return settled.union(rejoined), rounds
+    whole = Forest.of(settled.map(partial(with_pending, False), SUBTREES).union(rejoined).cache())
+    return rounds.searched(job, number, whole, whole.held()), rounds.history
 
 
 def _as_keys(opener: Reopener, keys: np.ndarray) -> Dataset:

@@ -31,7 +31,7 @@ def forest_of(stored: StoredRun) -> Dataset:
     """The run's forest as SUBTREES, whatever its format."""
     forest = stored.table("forest")
     if not is_migrated(stored):
-        return forest
+        return forest.select(*SUBTREES.names)
     job, constraints = stored.job(), Constraints.stored(stored.table("constraints"))
     prepared = prepare(stored.table("mentions"), job.reader)
     ties = find_ties(stored.engine, constraints, stored.table("mentions"), job.reader, warn=False)

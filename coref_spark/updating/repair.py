@@ -15,6 +15,7 @@ from coref_spark.engines.dataset import Dataset, Engine, Shared, with_columns
 from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
+from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Refresh, Round, Rounds
 from coref_spark.rounds.rows import OUTCOMES
 from coref_spark.rounds.units import sample_units
@@ -43,7 +44,7 @@ class _Marks:
 
 def repair(
     engine: Engine, job: Job, leaves: Dataset, loose: Dataset, settled: Dataset, number: int, refresh: Refresh | None
-) -> tuple[Dataset, list[Round]]:
+) -> tuple[Forest, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings, settled = loose.count(), job.settings.rounds, settled.mapped()
     marks = _Marks(
@@ -54,12 +55,12 @@ def repair(
     rounds = Rounds(engine, job, sample=partial(_sampled, marks), refresh=refresh)
     forest = rounds.first(leaves, settled, number)
     if settings.redistribution != "super_entity":
-        return rounds.converge(forest, mentions).rows(), rounds.history
+        return rounds.converge(forest, mentions), rounds.history
     while len(rounds.history) < settings.most:
         if count_pending(forest.newest) <= (settings.tolerance * mentions if len(rounds.history) > 1 else 0):
             break
         forest = rounds.again(forest)
-    return forest.rows(), rounds.history
+    return forest, rounds.history
 
 
 def _digests(table: pa.Table) -> np.ndarray:

@@ -37,14 +37,14 @@ class MethodOptions:
         if self.types and (self.pattern or self.names or self.links):
             raise InputError("--types needs --ner or --spans, since only their mentions have a type. Leave it out.")
 
-    def method(self, engine: Engine, settings: Settings, journal: Journal) -> Method:
+    def method(self, engine: Engine, settings: Settings) -> Method:
         if self.pattern:
             return Pattern(self.pattern)
         if self.names:
             return ListedNames(read_names(engine, self.names, settings) if isinstance(self.names, str) else self.names)
         if self.spans:
             return Spans(self.spans)
-        return Links() if self.links else Ner(journal)
+        return Links() if self.links else Ner()
 
 
 def extract(
@@ -66,7 +66,7 @@ def extract(
     settings, journal = replace(settings, extract=replace(chosen, types=types)), Journal(out and _beside(out))
     origin = shown(documents) if isinstance(documents, str) else "the DataFrame"
     log.info("Looking for mentions in %s (%s).", origin, engine.name)
-    found = extract_mentions(engine, documents, options.method(engine, settings, journal), settings, excluded=out)
+    found = extract_mentions(engine, documents, options.method(engine, settings), settings, out, journal)
     if out is not None:
         write_mentions(engine, found.rows, out, overwrite)
         Location.at(_beside(out)).delete()

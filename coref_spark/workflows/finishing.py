@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from coref_spark.columns.sides import LINK_COLUMNS
@@ -14,10 +15,13 @@ from coref_spark.identity.lineage import LINEAGE, extend_lineage
 from coref_spark.identity.moves import find_moves, former_entities
 from coref_spark.kernels.buffers import values
 from coref_spark.linking.links import count_links, find_links
-from coref_spark.rounds.confidence import estimates
+from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.outputs import write_outputs
+from coref_spark.rounds.probabilities import estimates, withhold
+from coref_spark.rounds.rivals import with_rivals
 from coref_spark.rounds.selection import select_entities
 from coref_spark.rounds.stored import StoredRun
+from coref_spark.sampler.job import Job
 from coref_spark.store import Draft
 from coref_spark.tables.keyed import keys_of
 
@@ -38,12 +42,24 @@ class Timings:
         return {"timings": self.seconds, "traffic": self.traffic}
 
 
+def stored_forest(job: Job, forest: Forest, cut: int | None, earlier: Dataset | None = None) -> Dataset:
+    """With its rivals. Given a `cut`, the joins that those bring under the threshold are withheld."""
+    rows = with_rivals(job, forest, earlier)
+    return rows if cut is None or not job.scorer().shape.binary else rows.map(partial(withhold, job, cut), rows.schema)
+
+
 def write_tables(
-    draft: Draft, engine: Engine, forest: Dataset, cut: int, constraints: Constraints, earlier: StoredRun | None
+    draft: Draft,
+    engine: Engine,
+    job: Job,
+    forest: Dataset,
+    cut: int,
+    constraints: Constraints,
+    earlier: StoredRun | None,
 ) -> dict[str, Any]:
     """Write all but `mentions` and `statistics`, with the ids of any earlier run. Returns entries for the manifest."""
     forest = forest.write(draft.table("forest"), compress=False)
-    nodes, lineage = select_entities(forest, cut), engine.distribute(LINEAGE.empty_table())
+    nodes, lineage = select_entities(job, forest, cut), engine.distribute(LINEAGE.empty_table())
     written: dict[str, Any] = {}
     if earlier:
         nodes, changes = carry_ids(nodes.cache(), earlier.table("assignments"), earlier.history["generation"] + 1)

@@ -39,7 +39,8 @@ from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
 from coref_spark.store import Draft, RunFolder, open_draft, open_run
 from coref_spark.tables.keyed import keys_of
-from coref_spark.workflows.finishing import Timings, write_tables
+from coref_spark.workflows.documents import Documents, write_documents
+from coref_spark.workflows.finishing import Timings, stored_forest, write_tables
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ class Request:
     ids_from: StoredRun | None = None
     """A run whose entity ids, lineage and constraints are kept."""
     graph: Graph | None = None
+    documents: Documents | None = None
 
     def __post_init__(self) -> None:
         if self.model:
@@ -73,11 +75,14 @@ class Request:
             "entities": self.entities,
             "constraints": self.constraints.digest(),
             "ids_from": self.ids_from and self.ids_from.digest,
+            **({"documents": self.documents.digest()} if self.documents else {}),
         } | ({"graph": self.graph.digest()} if self.graph else {})
 
 
 def deciding_settings(settings: Settings) -> dict[str, Any]:
-    return {name: table for name, table in as_mapping(settings).items() if name not in ("spark", "train", "extract")}
+    """Only a run of documents has a revision of the model that found its names."""
+    others = ("spark", "train") if settings.extract.revision else ("spark", "train", "extract")
+    return {name: table for name, table in as_mapping(settings).items() if name not in others}
 
 
 def resolve(
@@ -105,6 +110,7 @@ def resolve(
             constraints = amend(engine, stored, request.constraints, keys_of(mentions.rows.select("mention_id")))
             described = mentions.described | write_given(mentions.given, draft.table)
             manifest = build(draft, engine, mentions, request, constraints, timings or Timings())
+            manifest |= write_documents(draft, engine, request.documents)
             draft.finish(manifest | {"input": described}, engine)
     return open_run(out)
 
@@ -133,8 +139,10 @@ def build(
         rounds = Rounds(engine, job, draft.hold, checkpoint, refresh=refresher(job.layout, edges, rows))
         forest = rounds.resume(resumed[0], state["history"]) if resumed else rounds.first(leaves.pop())
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
+    with timings.of("rivals", engine):
+        subtrees = stored_forest(job, forest, None if request.entities else cut)
     with timings.of("write", engine):
-        written = write_tables(draft, engine, forest.rows(), cut, constraints, request.ids_from)
+        written = write_tables(draft, engine, job, subtrees, cut, constraints, request.ids_from)
     if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
         log.warning("The tree cannot be cut into exactly %d entities; the nearest is %d.", request.entities, entities)
     pinned = with_revisions(request.settings, state["revisions"])

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from coref_spark import __version__
@@ -25,7 +26,11 @@ from coref_spark.identity.moves import FORMER, MOVES
 from coref_spark.linking.batches import compositions, understand_tables_again
 from coref_spark.linking.ids import ids_to_remove, qualified_pairs
 from coref_spark.linking.linkage import Linkage
+from coref_spark.rounds.choices import REACH
+from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round
+from coref_spark.rounds.probabilities import restore
+from coref_spark.rounds.rows import SUBTREES
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
@@ -33,7 +38,7 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.settings.method import ModelSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
-from coref_spark.store.run import CHANGE_TABLES
+from coref_spark.store.run import CHANGE_TABLES, SOURCES
 from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
 from coref_spark.updating.columns import check_columns_of, misjudged
 from coref_spark.updating.corrections import correct
@@ -46,7 +51,8 @@ from coref_spark.updating.repair import repair
 from coref_spark.updating.thresholds import fallen, hopeful, rescored
 from coref_spark.uris import shown
 from coref_spark.wording import counted
-from coref_spark.workflows.finishing import Timings, write_tables
+from coref_spark.workflows.documents import Documents, with_former_mentions, write_documents
+from coref_spark.workflows.finishing import Timings, stored_forest, write_tables
 from coref_spark.workflows.resolve import Request, build, deciding_settings
 from coref_spark.workflows.teaching import taught_model, with_followers
 
@@ -71,6 +77,7 @@ class Update:
     """Where to write the new run's model too. It decides nothing."""
     side: Side | None = None
     """After `link`: the table that the mentions and the removals are of."""
+    documents: Documents | None = None
 
     def fingerprint(self, stored: StoredRun) -> dict[str, Any]:
         return {
@@ -83,6 +90,7 @@ class Update:
             "settings": deciding_settings(self.settings),
             "seed": self.seed,
             **({"graph": self.graph.digest()} if self.graph else {}),
+            **({"documents": self.documents.digest()} if self.documents else {}),
             **({"learn": True} if self.learn else {}),
         }
 
@@ -142,6 +150,7 @@ def _save(model: Model, file: str, overwrite: bool) -> None:
 
 def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings) -> Manifest:
     with timings.of("compare", stored.engine):
+        request = replace(request, removals=with_former_mentions(stored, request.documents, request.removals))
         delta = _compared(stored, request)
         before = Constraints.stored(stored.table("constraints"))
         removed = request.removals.keys if request.removals else None
@@ -173,6 +182,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, **timings.described()}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     described = stored.run.manifest.get("input", {}) | write_given(delta.given, draft.table)
+    manifest |= write_documents(draft, stored.engine, request.documents, stored)
     return manifest | made | done | {"input": described, "entities": entities}
 
 
@@ -197,6 +207,9 @@ def _reason_to_refresh(stored: StoredRun, request: Update, delta: Delta) -> str 
         return f"the settings under [{changed[0]}] have changed"
     if _entities_asked(stored) and settings.model.threshold != stored.settings.model.threshold:
         return "the threshold takes the place of --entities"
+    reached = -REACH if "rivals" in stored.table("forest").schema.names else stored.settings.model.least_odds
+    if settings.model.least_odds < min(reached, stored.settings.model.least_odds):
+        return "the run kept no near misses as unlikely as the threshold"
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
     if delta.size and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
@@ -273,15 +286,18 @@ def _repaired(
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds", stored.engine):
         opener = Reopener(engine, job, statistics, delta, rows, refresher(job.layout, edges, rows))
-        forest, number, cut = forest_of(stored), stored.history["last_round"] + 1, stored.run.manifest["cut"]
-        rise = job.settings.model.least_odds - stored.settings.model.least_odds
-        if delta.size or delta.rewired or rise:
-            forest, rounds = _sampled_again(opener, forest, constraints, rise, number)
+        number, cut = stored.history["last_round"] + 1, stored.run.manifest["cut"]
+        rise, earlier = job.settings.model.least_odds - stored.settings.model.least_odds, stored.rivalled()
+        if is_correction := not (delta.size or delta.rewired or rise):
+            forest, rounds = correct(opener, forest_of(stored), before, after, cut, number)
         else:
-            forest, regrouping = correct(opener, forest, before, after, cut, number)
-            rounds = regrouping.history
+            earlier = earlier.map(partial(restore, stored.job()), earlier.schema).mapped()
+            subtrees = forest_of(stored) if is_migrated(stored) else earlier.select(*SUBTREES.names)
+            forest, rounds = _sampled_again(opener, subtrees, earlier, constraints, rise, number)
+    with timings.of("rivals", stored.engine):
+        subtrees = stored_forest(job, forest, None if is_correction else cut, earlier)
     with timings.of("write", stored.engine):
-        written = write_tables(draft, engine, forest, cut, after, stored)
+        written = write_tables(draft, engine, job, subtrees, cut, after, stored)
     history = {
         "generation": stored.history["generation"] + 1,
         "last_round": number + len(rounds),
@@ -292,8 +308,13 @@ def _repaired(
 
 
 def _sampled_again(
-    opener: Reopener, forest: Dataset, constraints: tuple[Constraints, Constraints], rise: float, number: int
-) -> tuple[Dataset, list[Round]]:
+    opener: Reopener,
+    forest: Dataset,
+    rivalled: Dataset,
+    constraints: tuple[Constraints, Constraints],
+    rise: float,
+    number: int,
+) -> tuple[Forest, list[Round]]:
     """`rise` is that of the threshold, in log odds."""
     before, after = constraints
     reached = opener.reached(before, after, ties := opener.ties(after))
@@ -301,7 +322,7 @@ def _sampled_again(
     settled, loose = opener.reopen(forest, *reached, *([fallen(forest, rise)] if rise > 0 else []))
     leaves = opener.leaves(loose, after, ties)
     if rise < 0:
-        settled, searching = hopeful(settled)
+        settled, searching = hopeful(settled, rivalled, opener.job.settings.model.least_odds)
         leaves = leaves.union(searching)
     return repair(opener.engine, opener.job, leaves, loose, settled, number, opener.refresh)
 
@@ -310,7 +331,7 @@ def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
     remade = {"forest"} if is_migrated(stored) else set()
     own = ["mentions", *map(table_name, delta.given)]
     _write_mentions(draft, stored, delta)
-    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", *COMPANIONS, *remade, *own}:
+    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", SOURCES, *COMPANIONS, *remade, *own}:
         draft.hand_on(stored.run, name)
     for name, schema in (("moves", MOVES), ("withdrawn", CONSTRAINTS), ("former_entities", FORMER)):
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))

@@ -3,10 +3,12 @@
 import io
 import json
 import string
+from types import SimpleNamespace
 
 import docx
 import numpy as np
 
+from coref_spark.pretrained import loading
 from coref_spark.pretrained.transformer import FAMILIES
 
 LABELS, PLACES, ORDINARY = ["O", "I-PER", "I-LOC"], ["Oslo", "Lagos"], ["The", "Then", "In", "It", "He", "She", "Ms"]
@@ -39,6 +41,20 @@ def tiny_tagger(folder):
     (folder / "tokenizer_config.json").write_text('{"do_lower_case": false}')
     (folder / "vocab.txt").write_text("\n".join(PIECES) + "\n")
     return folder
+
+
+def tiny_hub(root, monkeypatch):
+    """In this process, every model's name then stands for the tiny tagger, at the commit `main` unless one is given."""
+
+    def download(model, revision, allow_patterns):
+        hub.fetched.add(commit := revision or hub.main)
+        return str(root / commit if (root / commit).exists() else tiny_tagger(root / commit))
+
+    hub = SimpleNamespace(folder=root, main="first", fetched=set())
+    tiny_tagger(root / hub.main)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr(loading, "_loaded", {})
+    return hub
 
 
 def folder(root, files):

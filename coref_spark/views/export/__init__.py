@@ -1,4 +1,4 @@
-"""A run as one table for its user: the input's rows with their entities, the best record of each, or the links."""
+"""A run as one table for its user: the input's rows with their entities, their best records, links or pairs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,10 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder
+from coref_spark.store.run import SOURCES
 from coref_spark.tables.writing import check_destination, write_table
+from coref_spark.views.export.index import indexed
+from coref_spark.views.export.pairs import paired_rows
 from coref_spark.views.export.records import best_records
 from coref_spark.views.export.rows import labelled_rows
 from coref_spark.views.export.side_by_side import linked_rows
@@ -25,10 +28,11 @@ class View:
     provenance: bool = False
     links: bool = False
     unmatched: str | None = None
+    pairs: bool = False
 
     def __post_init__(self) -> None:
-        if self.entities and self.links:
-            raise InputError("--entities and --links are two tables. Export each by itself.")
+        if self.entities + self.links + self.pairs > 1:
+            raise InputError("--entities, --links and --pairs are different tables. Export each by itself.")
         if self.unmatched not in (None, "both", *SIDES):
             raise InputError(f'unmatched is {self.unmatched!r}. Give "left", "right" or "both".')
         if self.unmatched and not self.links:
@@ -38,7 +42,10 @@ class View:
 
     def of(self, engine: Engine, run: RunFolder) -> Dataset:
         if self.entities:
-            return best_records(StoredRun.open(engine, run), self.pick, self.provenance)
+            records = best_records(stored := StoredRun.open(engine, run), self.pick, self.provenance)
+            return indexed(stored, records) if SOURCES in run.tables else records
+        if self.pairs:
+            return paired_rows(StoredRun.open(engine, run))
         if self.links:
             return linked_rows(engine, run, self._unmatched())
         return labelled_rows(engine, run)
@@ -57,5 +64,5 @@ def export(engine: Engine, run: RunFolder, view: View, out: str, overwrite: bool
     """Write the view as .csv, .xlsx, .jsonl or .parquet, and return how many rows it has."""
     check_destination(out)
     run.check_outside(out)
-    write_table(view.of(engine, run), out, overwrite)
-    return view.count(run.manifest["counts"])
+    write_table(rows := view.of(engine, run), out, overwrite)
+    return rows.count() if view.pairs else view.count(run.manifest["counts"])

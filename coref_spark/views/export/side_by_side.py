@@ -23,13 +23,17 @@ _ID = f"{OURS}own id"
 
 
 def linked_rows(engine: Engine, run: RunFolder, unmatched: Sequence[Side]) -> Dataset:
-    """The ids and the confidence, then each table's cells, in the order of the left table and then of the right.
+    Linkage.needed(run, "--links")
+    return side_by_side(engine, run, engine.read_parquet(run.table("links")), unmatched)
+
+
+def side_by_side(engine: Engine, run: RunFolder, links: Dataset, unmatched: Sequence[Side] = ()) -> Dataset:
+    """The columns of `links`, then each table's cells, in the order of the left table and then of the right.
 
     Rows of the `unmatched` sides that have no link are among them.
     """
-    linkage, tables = Linkage.needed(run, "--links"), read_given(engine, run)
+    linkage, tables, joined = Linkage.needed(run, "--links"), read_given(engine, run), links
     headers, mentions = _headers(linkage, tables, has_given(run)), engine.read_parquet(run.table("mentions"))
-    links = joined = engine.read_parquet(run.table("links"))
     alone = []
     for side in SIDES:
         own = {header: name for (each, name), header in headers.items() if each == side}
@@ -39,10 +43,10 @@ def linked_rows(engine: Engine, run: RunFolder, unmatched: Sequence[Side]) -> Da
         joined = keyed(joined, key, hashed(f"{side}_id")).join(rows.select(*rows.schema.names[1:]), key)
         if side in unmatched:
             alone.append(rows.join(renamed(linked_keys(links, side), [key]), key, "anti"))
-    joined = joined.select(*_ORDERS.values(), *LINKS.names, *headers.values())
+    joined = joined.select(*_ORDERS.values(), *links.schema.names, *headers.values())
     joined = joined.union(*(retyped(rows, joined.schema) for rows in alone))
     ordered = joined.map(partial(_ordered, joined.schema), joined.schema).sort(*_ORDERS.values())
-    return ordered.select(*LINKS.names, *headers.values())
+    return ordered.select(*links.schema.names, *headers.values())
 
 
 def _ordered(schema: pa.Schema, table: pa.Table) -> pa.Table:

@@ -120,7 +120,7 @@ def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
         "least": placed["least"][tops],
         "size": placed["size"][tops],
         "super": trees.supers[tops],
-        "doubt": total(leaves["weakness"] + expit(leaves["rival"])),
+        "doubt": total(expit(-trees.nodes["score"][leaves["parent"]]) * (leaves["parent"] >= 0)),
         "wanted": total(np.isin(leaves["id"], wanted)) > 0,
     }
     return pa.table(columns, schema=_ENTITIES)

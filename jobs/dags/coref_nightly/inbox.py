@@ -7,6 +7,7 @@ from typing import NamedTuple
 from coref_nightly.home import Home, RefusedError, stamp
 
 KINDS = ("mentions", "removals", "constraints")
+DOCUMENTS = "documents"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.=-]*")
 """No character of it means anything in a glob, a URI or a template."""
 
@@ -18,7 +19,7 @@ class Delivery(NamedTuple):
     stamp: str
     """Changes when any of its files does."""
     tables: dict[str, str]
-    """A glob for each kind of table that it has."""
+    """A glob for each kind of table that it has, and the folder of any documents."""
 
 
 def list_batches(home: Home) -> list[Delivery]:
@@ -39,10 +40,13 @@ def _batch(home: Home, name: str) -> Delivery:
         raise RefusedError(f"{folder} is a file, and a batch is a folder. Move it to inbox/BATCH/mentions.csv or such.")
     if not _NAME.fullmatch(name):
         raise RefusedError(f"{folder}: a batch's name may hold only A-Z, a-z, 0-9 and _ . = -. Rename it.")
-    if strays := sorted(file for file in files if not file.startswith(KINDS)):
+    if strays := sorted(file for file in files if not file.startswith((*KINDS, f"{DOCUMENTS}/"))):
         raise RefusedError(
-            f"{folder}/{strays[0]}: its name starts with none of {', '.join(KINDS)}. "
+            f"{folder}/{strays[0]}: its name starts with none of {', '.join(KINDS)}, {DOCUMENTS}/. "
             "Rename it, or put _ before its name to have it passed over."
         )
     kinds = [kind for kind in KINDS if any(file.startswith(kind) for file in files)]
-    return Delivery(name, stamp(files), {kind: f"{folder}/{kind}*" for kind in kinds})
+    tables = {kind: f"{folder}/{kind}*" for kind in kinds}
+    if any(file.startswith(DOCUMENTS) for file in files):
+        tables[DOCUMENTS] = f"{folder}/{DOCUMENTS}"
+    return Delivery(name, stamp(files), tables)

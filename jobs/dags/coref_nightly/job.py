@@ -15,7 +15,7 @@ from pyarrow import fs
 
 from coref_spark.cli.console import run_reporting
 from coref_spark.columns.column import Column
-from coref_spark.columns.mentions import read_mentions
+from coref_spark.columns.mentions import read_mentions, understood
 from coref_spark.constraints.pairs import read_constraints
 from coref_spark.engines import SUBMITTED, open_engine
 from coref_spark.engines.dataset import Engine
@@ -31,6 +31,7 @@ from coref_spark.store import RunFolder, open_run
 from coref_spark.store.folder import Location
 from coref_spark.updating.backlog import Changes, fold, without_removed
 from coref_spark.updating.removals import read_removals
+from coref_spark.workflows.documents import Documents, read_documents
 from coref_spark.workflows.evaluate import IDS, headed_as, read_gold
 from coref_spark.workflows.resolve import Request, resolve
 from coref_spark.workflows.update import Update, update
@@ -54,15 +55,24 @@ def carry_out(uri: str, name: str, master: str | None) -> None:
     headed = headed_as(as_mapping(settings), str(folder)).input
     gold = read_gold(LocalEngine(), (home / plan["gold"]).uri, headed) if plan["gold"] else None
     with open_engine(master, settings) as engine:
-        batch, out = _backlog(engine, home, plan, settings.input, known, base), (folder / "run").uri
+        out = (folder / "run").uri
+        folders = [(home / tables["documents"]).uri for tables in plan["batches"] if "documents" in tables]
+        documents = read_documents(engine, folders, settings, out, False, base) if folders else None
+        settings = documents.settings if documents else settings
+        batch = _backlog(engine, home, plan, settings.input, known, base, documents)
         if base:
-            request = Update(settings, batch.mentions, batch.removals, batch.constraints)
+            request = Update(settings, batch.mentions, batch.removals, batch.constraints, documents=documents)
             run = update(replace(base, engine=engine), request, out)
             measures = _compared(engine, base.run, run, gold)
         else:
             batch = without_removed(engine, batch, settings.input, known)
             assert batch.mentions, "a first run is planned only once there are mentions"
-            resolve(engine, batch.mentions, Request(settings, model, constraints=batch.constraints), out)
+            resolve(
+                engine,
+                batch.mentions,
+                Request(settings, model, constraints=batch.constraints, documents=documents),
+                out,
+            )
             measures = {"earlier_mentions": 0, "reassigned_mentions": 0, "sample": None}
     (folder / "measures.json").write_json(measures)
 
@@ -84,8 +94,11 @@ def _backlog(
     settings: InputSettings,
     known: tuple[Column, ...],
     base: StoredRun | None,
+    documents: Documents | None,
 ) -> Changes:
-    batches, columns = [], known
+    """The documents of all the batches come first, so that any batch can remove or correct their mentions."""
+    found = understood(documents.mentions, settings, known, False) if documents else None
+    batches, columns = [Changes(found)] if found else [], known or (found.columns if found else ())
     for tables in plan["batches"]:
         uris = {kind: (home / path).uri for kind, path in tables.items()}
         mentions = read_mentions(engine, uris["mentions"], settings, columns) if "mentions" in uris else None

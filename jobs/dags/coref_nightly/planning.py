@@ -4,7 +4,7 @@ import logging
 from datetime import UTC, datetime
 
 from coref_nightly.home import Home, stamp
-from coref_nightly.inbox import list_batches, pending
+from coref_nightly.inbox import DOCUMENTS, list_batches, pending
 from coref_nightly.runs import plans, pointer
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ def plan_run(home: Home) -> str | None:
     """
     base, batches = pointer(home)["name"], list_batches(home)
     new = pending(batches, plans(home)[base]["taken"] if base else {})
-    if not new or not (base or any("mentions" in batch.tables for batch in new)):
+    if not new or not (base or any({"mentions", DOCUMENTS} & {*batch.tables} for batch in new)):
         return None
     name = f"{new[-1].name}-{stamp([base, new, home.files(SETTINGS), base or home.files(MODEL)])}"
     plan = {

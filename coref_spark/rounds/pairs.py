@@ -1,0 +1,70 @@
+"""The joins that hold each entity together, and the near misses between entities, each with its probability."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.kernels.buffers import places_in_runs, run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.rounds.cores import cores
+from coref_spark.rounds.probabilities import DECIMALS, weighed
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.sampler.job import Job
+
+PAIRS = pa.schema(
+    [
+        *[(name, pa.int64()) for name in ("left", "right")],  # the keys of the cores of two groups
+        *[(name, pa.int64()) for name in ("left_size", "right_size")],
+        ("probability", pa.float64()),
+        ("same_entity", pa.bool_()),
+    ]
+)
+LEAST_PROBABILITY = 0.005
+"""Of a near miss."""
+_VIEWS = pa.schema([*PAIRS, ("pair", pa.int64()), ("is_whole", pa.bool_())])
+
+
+def pairs_of(stored: StoredRun) -> Dataset:
+    """PAIRS. A run from before the forest had rivals has only the joins of its trees."""
+    forest = stored.rivalled().select("nodes", "rivals")
+    return forest.map(partial(_views, stored.job(), stored.run.manifest["cut"]), _VIEWS).map_groups(
+        "pair", _once, PAIRS
+    )
+
+
+def _views(job: Job, cut: int, table: pa.Table) -> pa.Table:
+    """Each branch against the core of the node above it, and against each of its rivals."""
+    _, placed, rivals, (holds, moves) = weighed(job, cut, table)
+    core, parents, sizes = placed["id"][cores(placed)], placed["parent"], placed["size"]
+    joined = np.flatnonzero((parents >= 0) & (core != core[parents]))
+    above, is_whole = parents[joined], parents[rivals["node"]] < 0
+    # Many small entities can join a large one, so they are no rivals to each other, and it has no view of its own.
+    seen = ~is_whole | (sizes[rivals["node"]] <= rivals["size"])
+    nodes, others = np.append(joined, rivals["node"][seen]), np.append(core[above], rivals["core"][seen])
+    columns = {
+        "left": core[nodes],
+        "right": others,
+        "left_size": sizes[nodes],
+        "right_size": np.append(sizes[above] - sizes[joined], rivals["size"][seen]),
+        "probability": np.append(holds[above], moves[seen]).round(DECIMALS),
+        "same_entity": np.append(placed["entity"][above] >= 0, np.zeros(seen.sum(), bool)),
+        "pair": hash_pairs(np.minimum(core[nodes], others), np.maximum(core[nodes], others)),
+        "is_whole": np.append(np.zeros(len(joined), bool), is_whole[seen]),
+    }
+    return pa.table(columns, schema=_VIEWS)
+
+
+def _once(table: pa.Table) -> pa.Table:
+    """Two whole entities have the rivals of both against them. Of other moves that unite two cores, the best counts."""
+    table = table.sort_by(
+        [(name, "ascending") for name in ("pair", "is_whole", "probability", "left", "left_size", "right_size")]
+    )
+    is_whole = values(table["is_whole"])
+    table = table.filter(
+        ~is_whole | (places_in_runs(hash_pairs(values(table["pair"]), is_whole.astype(np.int64))) == 0)
+    )
+    table = table.sort_by([("pair", "ascending"), ("probability", "descending")])
+    table = table.take(run_starts(values(table["pair"]))[:-1]).select(PAIRS.names)
+    return table.filter(values(table["same_entity"]) | (values(table["probability"]) >= LEAST_PROBABILITY))

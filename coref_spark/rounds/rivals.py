@@ -1,0 +1,187 @@
+"""Where else each entity, and each of its open branches, could be. These are the states among which odds are shared.
+
+Only entities that some round found near each other are compared, and an update compares only those that it changed.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coref_spark.engines.dataset import Dataset, renamed, with_columns
+from coref_spark.kernels.bags import sum_parts
+from coref_spark.kernels.buffers import Packed, binaries, packed, places_in_runs, run_starts, values
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.index import find_rows, index_keys
+from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, read_parts
+from coref_spark.rounds.choices import REACH
+from coref_spark.rounds.cores import cores
+from coref_spark.rounds.forest import Forest, members_of
+from coref_spark.rounds.rows import RIVALLED, row_keys, without_rivals
+from coref_spark.rounds.selection import WHOLE, select_nodes
+from coref_spark.sampler.job import Job
+from coref_spark.sampler.shares import RIVAL, exchange
+from coref_spark.sampler.stars import score_stars, stars_of
+from coref_spark.scoring.rules import FORBIDDEN
+from coref_spark.tables.keyed import keys_of
+
+_IDS, _PAIRS = pa.schema([("id", pa.int64())]), pa.schema([("left", pa.int64()), ("right", pa.int64())])
+_NEAR = pa.schema([*_PAIRS, ("gain", pa.float32())])
+_RANKED = pa.schema([*_NEAR, ("is_first", pa.bool_())])
+_LISTED = pa.schema(
+    [
+        ("id", pa.int64()),
+        ("own_row", pa.int64()),
+        *((name, pa.from_numpy_dtype(RIVAL[name])) for name in RIVAL.names or ()),
+    ]
+)
+_GATHERED = pa.schema([RIVALLED.field("id"), RIVALLED.field("rivals")])
+_READ = ("id", "round", "nodes", *(name for name, _ in PART_COLUMNS))
+
+
+def with_rivals(job: Job, forest: Forest, earlier: Dataset | None) -> Dataset:
+    """RIVALLED. Of the records of an `earlier` forest, those between unchanged subtrees are kept."""
+    rows, near, listed = forest.rows().mapped(), [piece.select(*_NEAR.names) for piece in forest.near], []
+    if earlier:
+        old, live = (
+            earlier.select("id", "round", "rivals").map(_listed, _LISTED).cache(),
+            keys_of(rows, row_keys).cache(),
+        )
+        own, other = (renamed(live, [name]).cache() for name in ("own_row", "row"))
+        listed.append(old.join(own, "own_row", "inner").join(other, "row", "inner").map(_kept, _GATHERED))
+        stale = old.join(own, "own_row", "anti").union(old.join(other, "row", "anti"))
+        near.append(renamed(stale.select("id", "core", "gain"), _NEAR.names))
+    if near and job.settings.chain.rivals:
+        nearest = _between_subtrees(near[0].union(*near[1:]), rows, job.settings.chain.rivals)
+        sides = rows.select(*_READ).join(nearest.map(_sides, _IDS).cache(), "id", "inner")
+        pairs = nearest.map(_either_way, _PAIRS)
+        listed.append(pairs.map_groups_with("left", "right", sides, _indexed, partial(_scored, job), _GATHERED))
+    if not listed:
+        return without_rivals(rows)
+    return rows.join(listed[0].union(*listed[1:]).map_groups("id", _gathered, _GATHERED), "id")
+
+
+def _between_subtrees(near: Dataset, rows: Dataset, most: int) -> Dataset:
+    """Each subtree with its `most` nearest. A pair names two mentions, whose subtrees may have changed since."""
+    members = members_of(rows)
+    for side in ("left", "right"):
+        near = near.join(renamed(members, [side, f"{side}_id"]), side, "inner")
+    return near.map(partial(_both_ways, most), _RANKED).map_groups("left", partial(_nearest, most), _RANKED).cache()
+
+
+def _both_ways(most: int, table: pa.Table) -> pa.Table:
+    ids = np.array([values(table["left_id"]), values(table["right_id"])])
+    pairs = pa.table([ids.ravel(), ids[::-1].ravel(), np.tile(values(table["gain"]), 2)], schema=_NEAR)
+    return _nearest(most, pairs.filter(np.tile((ids[0] != ids[1]) & np.isfinite(values(table["gain"])), 2)))
+
+
+def _nearest(most: int, table: pa.Table) -> pa.Table:
+    left, right, gains = map(values, table.columns[:3])
+    order = np.lexsort((right, -gains, left))
+    order = order[np.sort(np.unique(hash_pairs(left, right)[order], return_index=True)[1])]
+    ranks = places_in_runs(left[order])
+    return with_columns(table.take(order), _RANKED, is_first=ranks == 0).filter(ranks < most)
+
+
+def _sides(nearest: pa.Table) -> pa.Table:
+    return pa.table([nearest["left"].filter(nearest["is_first"])], schema=_IDS)
+
+
+def _either_way(nearest: pa.Table) -> pa.Table:
+    return pa.table(list(np.sort([values(nearest[side]) for side in _PAIRS.names], 0)), schema=_PAIRS)
+
+
+class _Branches(NamedTuple):
+    """The nodes of some subtrees from their parts up, in preorder, each summed into one part."""
+
+    parts: Parts
+    starts: np.ndarray
+    """Of each subtree, whose top comes first."""
+    subtrees: np.ndarray
+    records: np.ndarray
+    """A RIVAL with its own `node`, `size`, `core` and `row`, and its log odds as `gain`."""
+    halves: np.ndarray
+    """For each subtree, the two children of its top; or -1, if it has not just two that are open."""
+
+
+def _indexed(table: pa.Table) -> tuple[pa.Table, np.ndarray]:
+    return table, index_keys(values(table["id"]))
+
+
+def _branches(job: Job, table: pa.Table) -> _Branches:
+    (node_starts, nodes), placed = select_nodes(table, WHOLE)
+    before = offsets(nodes["is_part"])
+    lengths = before[np.arange(len(nodes)) + nodes["span"]] - before[:-1]
+    at = np.flatnonzero(lengths)
+    members = np.repeat(before[at], lengths[at]) + places_in_runs(np.repeat(at, lengths[at]))
+    parts = sum_parts(read_parts(table, len(job.layout))[0], members, offsets(lengths[at]), job.layout.summary_limits())
+    starts, tops = np.searchsorted(at, node_starts), node_starts[:-1]
+    subtrees, records = np.repeat(np.arange(len(table)), np.diff(starts)), np.zeros(len(at), RIVAL)
+    records["node"], records["size"], records["row"] = (
+        at - tops[subtrees],
+        placed["size"][at],
+        row_keys(table)[subtrees],
+    )
+    records["core"], records["gain"] = placed["id"][cores(placed)[at]], job.log_odds(nodes["score"][at])
+    children = np.flatnonzero(placed["parent"][at] == tops[subtrees])
+    children = children[np.bincount(subtrees[children], minlength=len(table))[subtrees[children]] == 2].reshape(-1, 2)
+    halves = np.full((len(table), 2), -1)
+    halves[subtrees[children[:, 0]]] = children
+    return _Branches(parts, starts, subtrees, records, halves)
+
+
+def _scored(job: Job, sides: tuple[pa.Table, np.ndarray], pairs: pa.Table) -> pa.Table:
+    """Each branch of either side against the whole of the other, or against its halves if a rule forbids that."""
+    ids = np.unique([values(pairs["left"]), values(pairs["right"])], axis=1)
+    rows, ends = np.unique(find_rows(sides[1], ids.ravel()), return_inverse=True)
+    branches, (left, right) = _branches(job, table := sides[0].take(rows)), ends.reshape(2, -1)
+    gains = partial(_gains, job, branches.parts)
+    own, other, tops = np.append(left, right), np.append(right, left), branches.starts[:-1]
+    pair = np.repeat(np.arange(len(own)), np.diff(branches.starts)[own] - 1)
+    movers, targets = tops[own[pair]] + 1 + places_in_runs(pair), tops[other[pair]]
+    whole, parted = np.tile(gains(tops[right], tops[left]), 2), gains(movers, targets)
+    found = [(tops[own], tops[other], whole, 0 * own), (movers, targets, parted, 0 * pair)]
+    barred = np.zeros(branches.halves[own].shape, bool)
+    for half in (0, 1):
+        barred[pair[(movers == branches.halves[own[pair], half]) & (parted < FORBIDDEN / 2)], half] = True
+    swapping = np.flatnonzero(barred.any(axis=1) & (branches.halves[other, 0] >= 0))
+    movers, targets = np.repeat(branches.halves[own[swapping]], 2, 1), np.tile(branches.halves[other[swapping]], 2)
+    across = gains(targets.ravel(), movers.ravel()).reshape(-1, 4)
+    exchanged = exchange(across, across[:, ::-1], branches.records["gain"][tops[other[swapping]], None])
+    found.append(tuple(column[np.repeat(barred[swapping], 2, 1)] for column in (movers, targets, *exchanged)))
+    movers, targets, log_odds, swaps = map(np.concatenate, zip(*found, strict=True))
+    records, subtrees = branches.records[targets], branches.subtrees[movers]
+    records["node"], records["gain"], records["swap"] = branches.records["node"][movers], log_odds, swaps
+    near = log_odds > min(job.log_odds(-REACH), -REACH)
+    return _by_subtree(values(table["id"])[subtrees[near]], records[near])
+
+
+def _gains(job: Job, parts: Parts, rays: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """As log odds."""
+    scores = score_stars(parts, stars_of(centres, rays, np.ones(len(rays), bool)), job.scorer())
+    return job.log_odds(scores["model"] + scores["rules"])
+
+
+def _listed(table: pa.Table) -> pa.Table:
+    starts, records = packed(table["rivals"], RIVAL)
+    owners = (np.repeat(column, np.diff(starts)) for column in (values(table["id"]), row_keys(table)))
+    return pa.table([*owners, *(records[name].copy() for name in _LISTED.names[2:])], schema=_LISTED)
+
+
+def _kept(listed: pa.Table) -> pa.Table:
+    return _by_subtree(values(listed["id"]), np.rec.fromarrays(list(map(values, listed.columns[2:])), RIVAL))
+
+
+def _gathered(table: pa.Table) -> pa.Table:
+    starts, records = packed(table["rivals"], RIVAL)
+    return _by_subtree(np.repeat(values(table["id"]), np.diff(starts)), records)
+
+
+def _by_subtree(ids: np.ndarray, records: np.ndarray) -> pa.Table:
+    """Each move once, in an order that no engine affects."""
+    moves = hash_pairs(hash_pairs(ids, records["node"].astype(np.int64)), records["core"].copy())
+    order = np.lexsort((records["size"], records["gain"], moves, ids))
+    once = order[run_starts(moves[order])[:-1]]
+    starts = run_starts(ids[once])
+    return pa.table([ids[once][starts[:-1]], binaries(Packed(starts, records[once]))], schema=_GATHERED)

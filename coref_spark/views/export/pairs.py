@@ -1,0 +1,100 @@
+"""A run's joins and near misses, each with its probability and the cells of both rows."""
+
+import logging
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.columns.given import MENTION, with_names
+from coref_spark.columns.given_tables import read_given, under_headers
+from coref_spark.columns.sides import OWN_ID, SIDE, SIDES
+from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.linking.linkage import Linkage
+from coref_spark.rounds.pairs import pairs_of
+from coref_spark.rounds.probabilities import DECIMALS
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.tables.headers import unused
+from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
+from coref_spark.tables.portable import TEXT
+from coref_spark.tables.provenance import OURS
+from coref_spark.views.export.side_by_side import side_by_side
+
+log = logging.getLogger(__name__)
+SHOWN = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("probability", pa.float64()), ("same_entity", pa.bool_())])
+_STAND_INS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("left_id", TEXT), ("right_id", TEXT)])
+
+
+def paired_rows(stored: StoredRun) -> Dataset:
+    """SHOWN, then the cells. Those of one table come with the likeliest first, and those of two in the left's order."""
+    if "rivals" not in stored.table("forest").schema.names:
+        log.warning("The run is from a release that kept no near misses. For those, resolve again with --ids-from.")
+    if Linkage.of(stored.run.manifest):
+        return side_by_side(stored.engine, stored.run, linked_pairs(stored))
+    given = read_given(stored.engine, stored.run)[""]
+    own = {header: name for header, name in under_headers(given).items() if name != "mention_id"}
+    headers: dict[str, tuple[str, str]] = {}
+    for header, name in own.items():
+        for side in SIDES:
+            headers[unused(f"{side}_{header}", [*SHOWN.names, *headers])] = side, name
+    cells = given.cells(stored.table("mentions"), list(own.values())).cache()
+    keys, order = {side: OURS + side for side in SIDES}, f"{OURS}rank"
+    pairs = with_names(
+        keyed(pairs_of(stored), order, _rank),
+        {name: name for name in (*SHOWN.names[2:], order)} | {key: side for side, key in keys.items()},
+    )
+    for side, key in keys.items():
+        names = {f"{side}_id": MENTION} | {header: name for header, (each, name) in headers.items() if each == side}
+        pairs = pairs.join(keyed(with_names(cells, names), key, hashed(f"{side}_id")), key)
+    return pairs.sort(order, *keys.values()).select(*SHOWN.names, *headers)
+
+
+def linked_pairs(stored: StoredRun) -> Dataset:
+    """SHOWN, in each table's own ids: every link, and the near misses between a left row and a right one."""
+    rows = joined(
+        stored.table("mentions").select("mention_id", SIDE, OWN_ID), stored.table("assignments"), "mention_id"
+    )
+    rows = keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _stand_ins, _STAND_INS).cache()
+    pairs = pairs_of(stored)
+    for side in SIDES:
+        pairs = pairs.join(renamed(rows, [side, *(f"{side}:{name}" for name in _STAND_INS.names[1:])]), side)
+    misses = keyed(pairs.map(_across, SHOWN), "left", hashed("left_id")).map_groups("left", _likeliest, SHOWN)
+    return stored.table("links").map(_made, SHOWN).union(misses)
+
+
+def _rank(pairs: pa.Table) -> np.ndarray:
+    doubt = ((1 - values(pairs["probability"])) * 10**DECIMALS).round().astype(np.int64)
+    return doubt << 40 | hash_pairs(values(pairs["left"]), values(pairs["right"])) & (1 << 40) - 1
+
+
+def _stand_ins(table: pa.Table) -> pa.Table:
+    """Each row stands for itself in its own table, and the first of its entity's does so in the other."""
+    table = table.sort_by(OWN_ID)
+    ids, entities, is_right = table[OWN_ID], table["entity"], pc.equal(table[SIDE], "right")
+    columns = [
+        pc.if_else(own, ids, ids.filter(own).take(pc.index_in(entities, entities.filter(own))))
+        for own in (pc.invert(is_right), is_right)
+    ]
+    return pa.table([mention_keys(table), is_right, *columns], schema=_STAND_INS)
+
+
+def _across(pairs: pa.Table) -> pa.Table:
+    """The left row of one group and the right row of the other, keeping the first core's own row where that can be."""
+    pairs = pairs.filter(pc.invert(pairs["same_entity"]))
+    ways = [[pairs[f"{one}:left_id"], pairs[f"{other}:right_id"]] for one, other in (SIDES, SIDES[::-1])]
+    straight, turned = (values(pc.and_(left.is_valid(), right.is_valid())) for left, right in ways)
+    is_straight = straight & ~(turned & values(pairs["left:is_right"]))
+    ids = [pc.if_else(is_straight, *own) for own in zip(*ways, strict=True)]
+    return pa.table([*ids, pairs["probability"], pairs["same_entity"]], schema=SHOWN).filter(straight | turned)
+
+
+def _likeliest(misses: pa.Table) -> pa.Table:
+    pairs = hash_pairs(values(misses["left"]), hash_strings(misses["right_id"]))
+    order = np.lexsort((-values(misses["probability"]), pairs))
+    return misses.select(SHOWN.names).take(order[run_starts(pairs[order])[:-1]])
+
+
+def _made(links: pa.Table) -> pa.Table:
+    return pa.table([*links.columns, np.ones(len(links), bool)], schema=SHOWN)

@@ -1,0 +1,184 @@
+"""A folder of documents as the input of a run: its named entities, and the run's table of what was read."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark import __version__
+from coref_spark.columns.given import row_hashes
+from coref_spark.columns.sides import OWN_ID, SIDE
+from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.errors import InputError
+from coref_spark.extraction import BATCH_BYTES, Ner, extract_mentions
+from coref_spark.extraction.files import Listed, list_documents
+from coref_spark.extraction.outcomes import DOCUMENTS, count_outcomes
+from coref_spark.extraction.sources import file_texts
+from coref_spark.extraction.spans import UNREAD
+from coref_spark.extraction.tagging import Journal, pinned
+from coref_spark.linking.ids import of_side
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.settings import Settings
+from coref_spark.settings.extract import ExtractSettings
+from coref_spark.store import Draft, RunFolder, check_outside_runs, open_run
+from coref_spark.store.folder import Location
+from coref_spark.store.run import EXTRACTED, SOURCES, UNFINISHED
+from coref_spark.tables.headers import STANDARD
+from coref_spark.tables.keyed import distinct, half_sums, hashed, keys_of, picked
+from coref_spark.tables.provenance import Traced
+from coref_spark.tables.reading import adopt
+from coref_spark.updating.removals import Removals
+from coref_spark.uris import contains, shown
+from coref_spark.wording import counted
+
+log = logging.getLogger(__name__)
+_DOCUMENT_KEYS = hashed("doc_id")
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The documents that a command has read. In an update, those are the new and the changed ones."""
+
+    mentions: Traced
+    outcomes: Dataset
+    settings: Settings
+    """With the model's revision, which the run keeps."""
+
+    def digest(self) -> str:
+        return "-".join(f"{part:x}" for part in self.outcomes.sum(_tally, 2))
+
+
+def read_documents(
+    engine: Engine,
+    folders: Sequence[str],
+    settings: Settings,
+    out: str,
+    overwrite: bool,
+    stored: StoredRun | None = None,
+) -> Documents:
+    """The model's work is kept in `out` until the run there is whole. A later folder replaces a `doc_id`."""
+    if stored:
+        _check_same_model(stored, settings.extract, out)
+    files = {doc_id: file for folder in folders for doc_id, file in _listed(folder)}
+    listed = [Listed(*entry) for entry in sorted(files.items())]
+    settings, work = replace(settings, extract=pinned(settings.extract)), Location.at(out) / UNFINISHED / EXTRACTED
+    if not engine.can_cache:
+        engine.use_scratch((work / "scratch").absolute_uri)
+    if stored and SOURCES in stored.run.tables:
+        listed = _new_or_changed(engine, listed, settings, engine.read_parquet(stored.run.table(SOURCES)))
+    runs = [run for run in (stored and stored.run, _finished(out)) if run and _tagged_alike(run, settings.extract)]
+    earlier = [engine.read_parquet(run.table(SOURCES)) for run in runs]
+    journal = Journal(work.absolute_uri, earlier, partial(_check_free, out, overwrite, folders))
+    found, origin = extract_mentions(engine, listed, Ner(), settings, journal=journal), ", ".join(map(shown, folders))
+    if not stored and not found.documents:
+        raise InputError(f"{origin}: none of its files has text that can be read. Give text, HTML, PDF or Word files.")
+    log.info("Found %s in %s.", counted(found.mentions, "mention"), counted(found.documents, "document"))
+    return Documents(adopt(found.ordered, settings.input, (), STANDARD, origin), found.outcomes, settings)
+
+
+def with_former_mentions(stored: StoredRun, documents: Documents | None, removals: Removals | None) -> Removals | None:
+    """The removals, and the mentions that changed documents no longer have. The documents' digest covers those."""
+    rows = stored.table("mentions")
+    if not documents or "doc_id" not in rows.schema.names:
+        return removals
+    is_linked = SIDE in rows.schema.names
+    rows = rows.select("mention_id", "doc_id", *(SIDE, OWN_ID) * is_linked)
+    rows = rows.map(partial(of_side, "left"), rows.schema) if is_linked else rows
+    rows = picked(rows, keys_of(documents.outcomes, _DOCUMENT_KEYS).cache(), "inner", _DOCUMENT_KEYS)
+    staying = keys_of(documents.mentions.rows.select("mention_id")).cache()
+    keys = keys_of(picked(rows, staying, "anti", hashed(OWN_ID if is_linked else "mention_id"))).cache()
+    if removals:
+        return replace(removals, keys=distinct(removals.keys.union(keys)))
+    return Removals(keys, None) if keys.count() else None
+
+
+def write_documents(
+    draft: Draft, engine: Engine, documents: Documents | None, stored: StoredRun | None = None
+) -> dict[str, Any]:
+    """Write the table, if the run has documents, once the mentions are written. Returns entries for the manifest.
+
+    A document whose mentions were all removed is forgotten, so that not even its path stays.
+    """
+    tables = [documents.outcomes] if documents else []
+    if stored and SOURCES in stored.run.tables:
+        earlier = stored.table(SOURCES)
+        for later in tables:
+            earlier = picked(earlier, keys_of(later, _DOCUMENT_KEYS).cache(), "anti", _DOCUMENT_KEYS)
+        tables.append(earlier)
+    if not tables:
+        return {}
+    rows = tables[0].union(*tables[1:])
+    if stored:
+        mentioned = distinct(keys_of(engine.read_parquet(draft.table("mentions")).select("doc_id"), _DOCUMENT_KEYS))
+        empty = rows.map(lambda table: table.filter(pc.equal(table["mentions"], 0)), DOCUMENTS)
+        rows = picked(rows, mentioned, "inner", _DOCUMENT_KEYS).union(empty)
+    counts = count_outcomes(rows.write(draft.table(SOURCES)))
+    return {"documents": {name: count for name, count in counts.items() if name != "mentions"}}
+
+
+def _listed(folder: str) -> list[Listed]:
+    if (listed := list_documents(folder)) is None:
+        raise InputError(f"{shown(folder)}: holds tables, where documents were expected. Move them elsewhere.")
+    return listed
+
+
+def _check_same_model(stored: StoredRun, now: ExtractSettings, out: str) -> None:
+    stored.check_apart_from(out)
+    if (was := stored.settings.extract).revision and (now.model, now.revision) != (was.model, was.revision):
+        raise InputError(
+            f'The run\'s names were found by "{was.model}" at revision {was.revision}. Take extract.model and '
+            "extract.revision out of --config, or resolve all the documents again with --ids-from."
+        )
+
+
+def _new_or_changed(engine: Engine, listed: list[Listed], settings: Settings, before: Dataset) -> list[Listed]:
+    """One that could not be read counts as new, so that it is named each time."""
+    before = before.select("doc_id", "checksum", "fault")
+    read = keys_of(before.map(_were_read, before.schema), _version_keys).cache()
+    texts = file_texts(engine, listed, settings, False, BATCH_BYTES).select("doc_id", "checksum", "number")
+    numbers = picked(texts, read, "anti", _version_keys).select("number").collect()["number"].to_pylist()
+    log.info("Documents: %s new or changed, %s unchanged.", f"{len(numbers):,}", f"{len(listed) - len(numbers):,}")
+    return [listed[number] for number in sorted(numbers)]
+
+
+def _were_read(table: pa.Table) -> pa.Table:
+    return table.filter(pc.invert(pc.is_in(table["fault"], pa.array(UNREAD, table["fault"].type))))
+
+
+def _version_keys(table: pa.Table) -> np.ndarray:
+    return row_hashes(table.select(["doc_id", "checksum"]))
+
+
+def _finished(out: str) -> RunFolder | None:
+    with suppress(InputError):  # whatever else is there is refused in its turn
+        (run := open_run(out)).table(SOURCES)
+        return run
+    return None
+
+
+def _tagged_alike(run: RunFolder, settings: ExtractSettings) -> bool:
+    revision = run.manifest["settings"].get("extract", {}).get("revision")
+    return SOURCES in run.tables and (run.manifest["version"], revision) == (__version__, settings.revision)
+
+
+def _check_free(out: str, overwrite: bool, inputs: Sequence[str]) -> None:
+    """Refuse now, and not after the model's work. A run that lacks some of these documents is not this one."""
+    folder = Location.at(out)
+    check_outside_runs(out)
+    if folder.is_file() or any(contains(out, source) for source in inputs):
+        raise InputError(f"--out {folder} is a file, or holds the documents. Choose a folder of its own for the run.")
+    if not overwrite and set(folder.names()) - {UNFINISHED}:
+        raise InputError(
+            f"{folder} is not empty, and is not a run of these documents. Add --overwrite to replace it, choose "
+            "another --out, or use update."
+        )
+
+
+def _tally(outcomes: pa.Table, totals: np.ndarray) -> None:
+    totals += half_sums(row_hashes(outcomes))
