@@ -12,6 +12,8 @@ from coref_spark.extraction.spans import TextSpan
 
 MARGIN_SHARE = 10
 """Where a sentence is cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""
+REACH = 5
+"""A tagger of names reads only so many words on each side of a capital. That spares it nearly half of the news."""
 
 _WORD = regex.compile(r"[^\W_\p{Han}]+|\S")
 """Words as taggers were trained on them. Chinese has no spaces, so there each character has its own tag."""
@@ -21,13 +23,14 @@ _OPENERS = """A About After All Also Although An And Another Any As At Because B
     Her Here His How However I If In Instead It Its Last Many More Most My No Not Now Of On Once One Only Or Other
     Others Our She Since So Some Still Such That The Their Then There These They This Those Though To Two Under We What
     When Where While Who Why With Yet You"""
-_NAMELESS = regex.compile(r"\W*+\L<openers>\b(?:[^\p{Lu}\p{Lt}\p{Lo}]++|\bI\b)*+", openers=_OPENERS.split())
-"""A sentence that begins with a capital, as its writer's names would, and has no other. A third of news is such."""
+_ORDINARY = frozenset(_OPENERS.split())
+_CAPITAL = regex.compile(r"[\p{Lu}\p{Lt}\p{Lo}]")
+"""Or a letter of a script that has no capitals."""
 _LETTER = re.compile(r"\w")
 _LONE_LETTER = re.compile(r"\s*[A-Za-z]\.?")
 _AFTER_INITIAL = re.compile(r"(?<=\b[A-Z])\.\s{0,2}|(?<=\b[A-Z]\.)\s{0,2}")
 _BREAK = re.compile(r"\n\s*\n|\w")
-"""Between two tagged words: a new paragraph, or a sentence that was not read."""
+"""Between two tagged words: a new paragraph, or words that were not read."""
 Tagged = tuple[int, int, str]
 """The start, end and tag of a word."""
 
@@ -56,10 +59,9 @@ def recognise(tagger: Tagger, text: str) -> list[TextSpan]:
     A word has the tag of its first piece, the only one that taggers are trained on.
     """
     sentences = list(pairwise([0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]))
-    read = (one for one in sentences if not (tagger.tags_only_names and _NAMELESS.fullmatch(text, *one)))
-    words = [
-        (word, pieces) for one in read for word in _WORD.finditer(text, *one) if (pieces := tagger.pieces(word[0]))
-    ]
+    read = ([*_WORD.finditer(text, *sentence)] for sentence in sentences)
+    chosen = chain.from_iterable(map(_near_capitals, read) if tagger.tags_only_names else read)
+    words = [(word, pieces) for word in chosen if (pieces := tagger.pieces(word[0]))]
     ids = list(chain.from_iterable(pieces for _, pieces in words))
     firsts = np.cumsum([0, *(len(pieces) for _, pieces in words)])
     ends = firsts[np.searchsorted([word.start() for word, _ in words], [end for _, end in sentences])]
@@ -68,6 +70,15 @@ def recognise(tagger: Tagger, text: str) -> list[TextSpan]:
     tags = [tag for window, own in zip(windows, found, strict=True) for tag in own[window.tagged]]
     spans = _spans(text, ((*word.span(), tags[first]) for (word, _), first in zip(words, firsts, strict=False)))
     return [span for span in _with_initials(text, spans) if not _LONE_LETTER.fullmatch(text, span.start, span.end)]
+
+
+def _near_capitals(sentence: list[regex.Match]) -> list[regex.Match]:
+    """And the sentence's last word. One with no capital at all was typed without them, and is read whole."""
+    if not (capitals := [at for at, word in enumerate(sentence) if _CAPITAL.search(word[0])]):
+        return sentence
+    names = [at for at in capitals[sentence[capitals[0]][0] in _ORDINARY :] if sentence[at][0] != "I"]
+    near = {other for at in names for other in (*range(at - REACH, at + REACH + 1), len(sentence) - 1)}
+    return [word for at, word in enumerate(sentence) if at in near]
 
 
 def _windows(sentence_ends: np.ndarray, longest: int) -> Iterator[_Window]:

@@ -25,7 +25,7 @@ _PURPOSE = Purpose(
 
 
 class OnnxTagger:
-    def __init__(self, model: str, revision: str = "") -> None:
+    def __init__(self, model: str, revision: str = "", int8: bool = True) -> None:
         with explained(_PURPOSE, model, revision):
             files = _files(model, revision)
             self.revision, self._labels = files.revision, _labels(files)
@@ -36,7 +36,7 @@ class OnnxTagger:
             inside = framed.index(bare[0])
             self._opening, self._closing = framed[:inside], framed[inside + len(bare) :]
             self.window = files.longest - len(framed) + len(bare)
-            self._network = Network(files, with_head=True, int8=True)
+            self._network = Network(files, with_head=True, int8=int8)
             self.tag([bare])
 
     def _pieces(self, word: str) -> list[int]:

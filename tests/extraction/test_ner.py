@@ -1,6 +1,6 @@
 import pytest
 
-from coref_spark.extraction.ner import recognise
+from coref_spark.extraction.ner import REACH, recognise
 
 
 class CapitalsTagger:
@@ -95,6 +95,13 @@ def test_a_sentence_that_can_hold_no_name_is_not_read(sentence, is_read):
     for one in (tagger, plain):
         assert {"Ada", "Wu"} <= {*names(one, f"Ada came\n\n{sentence}\n\nWu left.")}
     assert (tagger.read == plain.read) == is_read
+
+
+def test_only_the_words_near_a_capital_are_read():
+    tagger = CapitalsTagger(100)
+    tagger.tags_only_names = True
+    assert names(tagger, f"The {'so ' * 20}Ada King {'on ' * 20}Li.") == ["Ada King", "Li"]
+    assert tagger.read == [3 * REACH + len(["Ada", "Kin", "g", "Li", "."])]
 
 
 def test_no_name_runs_across_a_sentence_that_was_not_read():
