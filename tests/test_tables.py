@@ -23,7 +23,7 @@ from coref_spark.columns.mentions import read_mentions
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables import files, formats, limits, sources
+from coref_spark.tables import decoding, files, formats, limits, sources
 from coref_spark.tables.formats import json_records, parquet
 from coref_spark.tables.reading import open_table, read_table
 from tests.test_store import FIRST, write_run
@@ -200,6 +200,21 @@ def test_a_formula_that_was_never_calculated_is_named(tmp_path, caplog):
 )
 def test_one_name_shows_the_encoding(tmp_path, name, encoding):
     assert read(saved(tmp_path, "a.csv", f"name\n{name}".encode(encoding))) == [{"name": name}]
+
+
+def test_text_that_is_valid_utf_8_is_read_so_however_odd(tmp_path):
+    names = ["Acme™ η", *["The standard edition of the handbook"] * 20]
+    assert [row["name"] for row in read(saved(tmp_path, "a.csv", "\n".join(["name", *names])))] == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("lead", [1, 2, 3, 3000])
+def test_a_sample_of_a_long_file_cuts_no_character(tmp_path, monkeypatch, encoding, lead):
+    monkeypatch.setattr(files, "BLOCK_BYTES", 1 << 11)
+    monkeypatch.setattr(decoding, "_SAMPLE_BYTES", 1 << 10)
+    names = ["A"] * lead + ["José Núñez" if encoding == "cp1252" else "José 北京 😀"] * 900
+    rows = read(saved(tmp_path, "a.csv", "\n".join(["name", *names]).encode(encoding)))
+    assert [row["name"] for row in rows] == names
 
 
 @pytest.mark.parametrize("source", ["", "/*", "/**/*"])

@@ -1,5 +1,6 @@
 """Documents that are files: listing them, and reading one as a document."""
 
+import codecs
 import csv
 import logging
 import re
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from coref_spark.errors import InputError
 from coref_spark.extraction.spans import Document, Fault
 from coref_spark.settings import Settings
-from coref_spark.tables.decoding import find_encoding, text_blocks
+from coref_spark.tables.decoding import find_encoding
 from coref_spark.tables.files import FORMATS, File, find_files
 from coref_spark.tables.headers import STANDARD, plain
 from coref_spark.tables.limits import check_unpacked
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 SNIFFED_FILES, SNIFFED_LINES, SNIFFED_BYTES, HEADER_WORDS = 3, 20, 1 << 16, 4
 _NEVER_TABLES = ("pdf", "docx", "html", "htm", "xhtml")
 _ABOUT_THE_FOLDER = re.compile(r"(^|/)(_|readme|licen[cs]e)[^/]*$", re.IGNORECASE)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_UNREADABLE, MOST_UNREADABLE = re.compile("[\x00-\x08\x0e-\x1a\ufffd]"), 0.1
 
 
 class Listed(NamedTuple):
@@ -70,7 +71,7 @@ def _is_table(file: File, settings: Settings) -> bool:
     if not file.size or file.head(settings.input).lstrip().startswith((b"PAR1", b'{"', b"[{")):
         return True
     block = next(file.blocks(settings.input, 0, min(file.size, SNIFFED_BYTES)), b"")[:SNIFFED_BYTES]
-    lines = block.decode(errors="ignore").replace("\0", "").splitlines()
+    lines = block.decode(find_encoding(file, settings.input), "ignore").replace("\0", "").splitlines()
     for delimiter in ",\t;|":
         header, *rows = [*filter(None, csv.reader(lines, delimiter=delimiter))][:SNIFFED_LINES] or [[]]
         is_even = len(header) > 1 and all(len(row) == len(header) for row in rows)
@@ -102,21 +103,15 @@ def read_document(doc_id: str, file: File, settings: Settings) -> Document:
 
 def read_text(file: File, settings: Settings) -> str | None:
     """The text, with its line endings as they are and U+FFFD for a stray byte. None for a file that is not text."""
-    head = file.head(settings.input)
-    looks_binary = b"\0" in head and len(_CONTROL.findall(head)) > 2
-    try:
-        encoding = find_encoding(file, settings.input)
-    except InputError:
-        if looks_binary:
-            return None
-        raise
-    if looks_binary and not encoding.startswith(("utf-16", "utf-32")):
+    encoding = find_encoding(file, settings.input)
+    head = file.head(settings.input).decode(encoding, "replace")
+    if len(_UNREADABLE.findall(head)) > 2 + MOST_UNREADABLE * len(head):
         return None
-    content = bytearray()
-    for block in text_blocks(file, encoding, settings.input):
-        content += block
-        check_size(file.label, len(content), settings)
-    return content.decode("utf-8-sig", errors="replace")
+    texts, size = [], 0
+    for text in codecs.iterdecode(file.blocks(settings.input), encoding, "replace"):
+        texts.append(text)
+        check_size(file.label, size := size + len(text.encode()), settings)
+    return "".join(texts).removeprefix("\ufeff")
 
 
 def check_size(label: str, size: int, settings: Settings) -> None:

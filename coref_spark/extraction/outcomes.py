@@ -18,7 +18,8 @@ DOCUMENTS = pa.schema(
 )
 MOST_NAMED = 50
 _WARNINGS = {
-    Fault.NOT_TEXT: "Files that are not text, HTML, PDF or Word (.docx) were passed over: %s.",
+    Fault.NOT_TEXT: "Files that are not text, HTML, PDF or Word (.docx) were passed over: %s. If they are text, "
+    "set input.encoding.",
     Fault.SCANNED: "Files with no text in them, such as scans, were passed over: %s. Run OCR on them first.",
     Fault.ENCRYPTED: "Encrypted files were passed over: %s. Save them without a password.",
     Fault.BROKEN: "Broken PDF or Word files were passed over: %s. Copy or save them again.",

@@ -4,46 +4,18 @@ import codecs
 from collections.abc import Iterator
 
 import numpy as np
-from charset_normalizer import from_bytes
 
+from coref_spark.decoding import encoding_of
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
 from coref_spark.tables.limits import check_unfinished_row
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_BINARY = {"pdf": b"%PDF", "bz2": b"BZh9", "xz": b"\xfd7zXZ", "zstd": b"\x28\xb5\x2f\xfd", "xls": b"\xd0\xcf\x11\xe0"}
-_LEAD_BYTES, _EVIDENCE_BYTES = 256, 1 << 16
-_GUESSED = ["utf_16_le", "utf_16_be", "cp1252"]
-"""The only encodings that are guessed. Given all code pages, the library often misreads small tables."""
+_LEAD_BYTES, _SAMPLE_BYTES = 256, 1 << 16
 
 
 def find_encoding(file: File, settings: InputSettings) -> str:
-    head = file.head(settings)
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    if settings.encoding:
-        return codecs.lookup(settings.encoding).name.removesuffix("-sig")
-    if not head.startswith(tuple(_BINARY.values())):
-        has_zeros = head.count(0) > len(head) / 8
-        sample = head if has_zeros else _beyond_ascii(file, settings)
-        if not has_zeros and _is_mostly_utf8(sample):
-            return "utf-8"
-        if guess := from_bytes(sample, cp_isolation=_GUESSED[:2] if has_zeros else _GUESSED[2:]).best():
-            return codecs.lookup(guess.encoding).name
-        if not has_zeros:
-            raise InputError(
-                f"{file.label}: neither UTF-8 nor Windows-1252. Save it as UTF-8, or name its encoding with "
-                'input.encoding, such as "cp1251" or "gbk".'
-            )
-    raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
+    return encoding_of(_sample(file, settings), settings.encoding)
 
 
 def text_blocks(
@@ -84,17 +56,12 @@ def whole_lines(blocks: Iterator[bytes], file: File, line: int, settings: InputS
         yield rest
 
 
-def _beyond_ascii(file: File, settings: InputSettings) -> bytes:
-    """A sample around the first byte that is not ASCII."""
-    for block in file.blocks(settings):
-        if not block.isascii():
-            start = max(0, int(np.argmax(np.frombuffer(block, np.uint8) > 127)) - _LEAD_BYTES)
-            is_last = len(block) < _EVIDENCE_BYTES  # so a character that is cut short is no accident of sampling
-            return block[start : start + _EVIDENCE_BYTES] + b"\n" * is_last
-    return b""
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """For one stray byte the library would take a file for Windows-1252, and garble all its accents."""
-    valid, marked = (codecs.getincrementaldecoder("utf-8")(errors).decode(sample) for errors in ("ignore", "replace"))
-    return len(valid) - len(valid.encode("ascii", "ignore")) >= len(marked) - len(valid)
+def _sample(file: File, settings: InputSettings) -> bytes:
+    """Whole characters around the first byte that is not ASCII, or else the file's start."""
+    blocks = file.blocks(settings)
+    if (block := next((block for block in blocks if not block.isascii()), None)) is None:
+        return file.head(settings)
+    start = max(0, int(np.argmax(np.frombuffer(block, np.uint8) > 127)) - _LEAD_BYTES) & ~3
+    rest = block[start:] + next(blocks, b"")
+    ends = (end for end in range(_SAMPLE_BYTES, len(rest), 4) if rest[end : end + 2].isascii())
+    return rest[: next(ends, None)]

@@ -27,6 +27,8 @@ FILES_FOR_THE_DRIVER = 32
 TOTALS = "totals"
 """In the layout of a file, the line of its totals."""
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "workbook"}
+_NO_TABLES = (b"%PDF", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")
+"""How PDF, bzip2, xz, Zstandard and Excel's old format begin."""
 _MARKS_AND_SPACES = b"\0\xff\xfe\xef\xbb\xbf \t\r\n"
 _SURVEYS = pa.schema([("number", pa.int64()), ("format", TEXT), ("schema", pa.large_binary()), ("rest", TEXT)])
 
@@ -85,6 +87,9 @@ def joint_columns(
 def _survey(file: File, expected: Collection[str], settings: InputSettings) -> Surveyed:
     format = _format(file, settings)
     survey = reader(format).survey(file, expected, settings)
+    if survey.layout.get("encoding") == "cp1252" and not settings.encoding:
+        note = "read as Windows-1252; if it is not, set input.encoding in a --config file"
+        survey = survey._replace(notes=[note, *survey.notes])
     check_width(file.label, len(survey.schema), settings)
     check_distinct(survey.schema.names, file.label)
     return Surveyed(file, format, _without_totals(file, format, survey, settings))
@@ -114,6 +119,8 @@ def _format(file: File, settings: InputSettings) -> str:
     for signature, format in _SIGNATURES.items():
         if head.startswith(signature):
             return format
+    if head.startswith(_NO_TABLES):
+        raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
     looks_like_json = head.translate(None, _MARKS_AND_SPACES).startswith((b'{"', b"[{"))
     return named or ("json_records" if looks_like_json else "delimited")
 

@@ -66,8 +66,6 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     is_spaced = len(dialect.headers) > 1 and all(header.startswith(" ") for header in dialect.headers[1:])
     columns = headed([header.lstrip(" ") if is_spaced else header for header in dialect.headers], used)
     notes = []
-    if encoding == "cp1252" and not settings.encoding:
-        notes.append("read as Windows-1252; if it is not, set input.encoding in a --config file")
     if not dialect.has_header and settings.header_line is None:
         notes.append(NO_HEADER.format(f"line {dialect.header_line + 1}", dialect.header_line + 1))
     elif dialect.title_lines and not settings.header_line:

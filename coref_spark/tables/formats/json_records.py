@@ -130,7 +130,7 @@ def _part(records: list[Record], file: File, settings: InputSettings) -> Part:
     rows, lines, malformed = [], [], []
     for line, value, text in records:
         if cause := _flaw(value, text, settings):
-            cure = "Write each row as one JSON object in UTF-8"
+            cure = "Write each row as one JSON object in UTF-8, or set input.encoding"
             malformed.append(Malformed(line, cause, cure, text.encode(errors="backslashreplace").decode()))
         else:
             rows.append(value)
