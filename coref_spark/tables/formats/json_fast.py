@@ -1,4 +1,8 @@
-"""Arrow's JSON reader, for the blocks of JSON Lines that it reads exactly. The rest are parsed a line at a time."""
+"""Arrow's JSON reader, for the blocks of JSON Lines that it reads exactly. The rest are parsed a line at a time.
+
+Neither can go. Arrow rounds long numbers and refuses a column of mixed types, and Python takes
+four to eight times as long.
+"""
 
 import numpy as np
 import pyarrow as pa
