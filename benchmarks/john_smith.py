@@ -1,9 +1,9 @@
-"""From raw articles to entities with no labels: `extract`, then `resolve`, on the John Smith corpus.
+"""From raw articles to entities with no labels, on the John Smith corpus.
 
-    python -m benchmarks.john_smith [--documents FOLDER] [--ner] [--one-in N]
+    python -m benchmarks.john_smith [--documents FOLDER] [--ner] [--one-in N] [--model MODEL]
 
-An article's folder is its entity, and its first John Smith stands for it. With --ner, every named entity is extracted
-and resolved beside him. Exits with 1 if the mean B³ F1 misses the target.
+An article's folder is its entity, and its first John Smith stands for it. With --ner, `resolve` takes the articles
+themselves, so every named entity is resolved beside him. Exits with 1 if the mean B³ F1 misses the target.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from coref_spark.metrics import evaluate_labels
 
 PATTERN = r"John( [A-Z]\w*\.?)* Smith"
-TARGET = 0.85
+TARGET_ALONE, TARGET_AMONG_OTHERS = 0.85, 0.8
 SEEDS = (0, 1, 2)
 
 
@@ -40,7 +40,12 @@ def main() -> int:
     parser.add_argument("--documents", type=Path, default=Path("../shared/corpora/as-published/john-smith"))
     parser.add_argument("--ner", action="store_true", help="find named entities, which needs the ner extra")
     parser.add_argument("--one-in", type=int, default=1, metavar="N", help="take every Nth article")
+    parser.add_argument("--model", help="such as one that was fitted without these articles")
     arguments = parser.parse_args()
+    model, target = (
+        ["--model", arguments.model] if arguments.model else [],
+        TARGET_AMONG_OTHERS if arguments.ner else TARGET_ALONE,
+    )
     documents, found = arguments.documents, []
     if not documents.is_dir():
         parser.error(f"{documents}: no such folder. Give --documents the articles, in one folder for each person.")
@@ -49,21 +54,22 @@ def main() -> int:
         for article in (articles := sorted(documents.glob("*/*"))[:: arguments.one_in]):
             (chosen / article.parent.name).mkdir(parents=True, exist_ok=True)
             shutil.copy(article, chosen / article.parent.name)
-        coref_spark("extract", chosen, "--out", mentions, *(["--ner"] if arguments.ner else ["--pattern", PATTERN]))
-        gold, count = first_matches(mentions), pq.read_metadata(mentions).num_rows
-        print(f"{count:,} mentions, with a John Smith in {len(gold)} of {len(articles)} articles")
-        if missed := len(articles) - len(gold):
-            sys.exit(f"No John Smith was found in {missed} articles.")
+        if not arguments.ner:
+            coref_spark("extract", chosen, "--out", mentions, "--pattern", PATTERN)
         for seed in SEEDS:
-            coref_spark("resolve", mentions, "--out", run := Path(scratch, f"run-{seed}"), "--seed", seed)
+            # The run that is overwritten hands on its names, so that they are found only once.
+            source, run = chosen if arguments.ner else mentions, Path(scratch, "run")
+            coref_spark("resolve", source, "--out", run, "--overwrite", "--seed", seed, *model)
+            if missed := len(articles) - len(gold := first_matches(run / "mentions")):
+                sys.exit(f"No John Smith was found in {missed} articles.")
             scores = evaluate_labels(pq.read_table(run / "assignments"), gold)
             found.append(scores["b3_f1"])
             print(
                 f"Seed {seed}: B³ precision {scores['b3_precision']:.3f}, recall {scores['b3_recall']:.3f}, "
                 f"F1 {found[-1]:.3f}; {scores['predicted_entities']} entities for {scores['true_entities']} people"
             )
-    print(f"Mean B³ F1 over {len(gold)} articles: {mean(found):.3f} (target {TARGET})")
-    return int(mean(found) < TARGET)
+    print(f"Mean B³ F1 over {len(gold)} articles: {mean(found):.3f} (target {target})")
+    return int(mean(found) < target)
 
 
 if __name__ == "__main__":

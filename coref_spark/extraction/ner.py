@@ -53,6 +53,14 @@ class _Window(NamedTuple):
     """The tokens that take their tags from this window, counted from its start."""
 
 
+def passages(text: str, start: int, length: int) -> Iterator[tuple[int, int]]:
+    """The text from `start` on, cut at the first end of a sentence after each `length` of characters."""
+    while start < len(text):
+        stop = end.end() if (end := _SENTENCE_END.search(text, start + length)) else len(text)
+        yield start, stop
+        start = stop
+
+
 def recognise(tagger: Tagger, text: str) -> list[TextSpan]:
     """The tags of all windows are put together before spans are read, so a window's edge never splits a name.
 

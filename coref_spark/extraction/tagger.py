@@ -19,8 +19,9 @@ _PURPOSE = Purpose(
     noun="model",
     extra="ner",
     without_extra=", or find the mentions with extract and --pattern, --names, --links or --spans",
-    cure=f"Give the Hugging Face name, or the folder, of a token-classification model {RUNNABLE}. "
-    "For any other, run its own pipeline and give the result to extract --spans",
+    cure="Check that Hugging Face can be reached, or give --ner or extract.model the name, or the folder, of a "
+    f"token-classification model {RUNNABLE}. For any other, run its own pipeline and give the result to "
+    "extract --spans",
 )
 
 
@@ -37,7 +38,7 @@ class OnnxTagger:
             self._opening, self._closing = framed[:inside], framed[inside + len(bare) :]
             self.window = files.longest - len(framed) + len(bare)
             self._network = Network(files, with_head=True, int8=int8)
-            self.tag([bare])
+            self.tag([bare, bare])
 
     def _pieces(self, word: str) -> list[int]:
         """Taggers are trained on lists of words, each of which is taken to follow a space."""

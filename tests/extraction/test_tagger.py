@@ -77,7 +77,8 @@ def test_without_the_extra_the_message_says_how_to_get_it(tmp_path, monkeypatch,
         cs.extract(folder(tmp_path / "news", {"a": TEXT}), ner=tiny_tagger(tmp_path / "model"))
 
 
-def test_an_interrupted_extract_goes_on_where_it_stopped(tmp_path, monkeypatch):
+@pytest.mark.parametrize("passage", [100, 10_000])
+def test_an_interrupted_extract_goes_on_where_it_stopped(tmp_path, monkeypatch, passage):
     def recognise(tagger, text):
         if len(read) == 5 and not resumed:
             raise KeyboardInterrupt
@@ -86,14 +87,16 @@ def test_an_interrupted_extract_goes_on_where_it_stopped(tmp_path, monkeypatch):
 
     read, real, resumed = [], tagging.recognise, False
     monkeypatch.setattr(tagging, "recognise", recognise)
+    monkeypatch.setattr(tagging, "PASSAGE_CHARS", passage)
     monkeypatch.setattr(LocalEngine, "run", lambda self, tasks: [task() for task in tasks])
     news, model = folder(tmp_path / "news", {f"{n}": f"{n} {TEXT}" for n in range(8)}), tiny_tagger(tmp_path / "model")
     with pytest.raises(KeyboardInterrupt):
         cs.extract(news, ner=model, out=tmp_path / "out.parquet")
     resumed = True
     cs.extract(news, ner=model, out=tmp_path / "out.parquet")
-    assert len(read) == len(set(read)) == 8
+    assert "".join(read) == "".join(f"{n} {TEXT}" for n in range(8))
     assert {file.name for file in tmp_path.iterdir()} == {"news", "model", "out.parquet"}
+    monkeypatch.undo()
     whole = cs.extract(news, ner=model, types="LOC PER", out=tmp_path / "whole.parquet")
     assert len(whole) == 8 * 27
     assert pq.read_table(tmp_path / "out.parquet") == pq.read_table(tmp_path / "whole.parquet")
