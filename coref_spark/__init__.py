@@ -34,10 +34,10 @@ logging.getLogger(__name__).addHandler(WarningHandler())
 
 if TYPE_CHECKING:
     from coref_spark.api.evaluate import evaluate
-    from coref_spark.api.examples import example
+    from coref_spark.api.example import example
     from coref_spark.api.explain import explain
     from coref_spark.api.export import export
-    from coref_spark.api.extracting import extract
+    from coref_spark.api.extract import extract
     from coref_spark.api.link import link
     from coref_spark.api.lookup import lookup
     from coref_spark.api.report import report
@@ -51,8 +51,8 @@ if TYPE_CHECKING:
     from coref_spark.workflows.evaluate import Scores
 else:
     _HOMES = {
-        "api.examples": ("example",),
-        "api.extracting": ("extract",),
+        "api.example": ("example",),
+        "api.extract": ("extract",),
         "api.run": ("Run", "load"),
         "workflows.evaluate": ("Scores",),
         "views.explain": ("Explanation",),

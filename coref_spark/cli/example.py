@@ -25,7 +25,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from coref_spark.api.examples import example
+    from coref_spark.api.example import example
 
     out = example(None if arguments.out is DEFAULT_OUT else arguments.out, table=arguments.table)
     print(f"The example is in {out}. Next: coref-spark resolve {out} --out run")
