@@ -72,7 +72,7 @@ def test_the_tutorial_runs_and_prints_what_it_shows(checkout, capsys):
         assert not lines_not_printed(shown, printed), f"coref-spark {command}\n{printed}"
 
 
-@pytest.mark.parametrize("page", ["news", "graphs", "customers", "link", "reference", "records", "lookup"])
+@pytest.mark.parametrize("page", ["news", "graphs", "customers", "link", "reference", "records", "lookup", "tuning"])
 def test_the_guide_to_a_job_runs_and_prints_what_it_shows(checkout, capsys, page):
     steps = list(follow(ROOT / "docs" / f"{page}.md", capsys))
     assert steps

@@ -32,7 +32,7 @@ def register(subparsers: argparse._SubParsersAction) -> None:
         choices=("left", "right"),
         help="after link: the table of INPUT and of --remove, unless their headers show it",
     )
-    parser.add_argument("--learn", action="store_true", help="fine-tune the model on all answers, and resolve anew")
+    parser.add_argument("--learn", action="store_true", help="fit the model to the answers of review, and resolve anew")
     parser.add_argument("--save-model", metavar="MODEL", help="write the new run's model to this file too")
     add_threshold_option(parser)
     add_run_options(parser)

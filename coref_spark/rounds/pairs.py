@@ -23,20 +23,36 @@ PAIRS = pa.schema(
 )
 LEAST_PROBABILITY = 0.005
 """Of a near miss."""
+_NEARLY_SURE = 0.9999
+"""Only a tie has a probability of 1."""
 _VIEWS = pa.schema([*PAIRS, ("pair", pa.int64()), ("is_whole", pa.bool_())])
 
 
-def pairs_of(stored: StoredRun) -> Dataset:
-    """PAIRS. A run from before the forest had rivals has only the joins of its trees."""
-    forest = stored.rivalled().select("nodes", "rivals")
+def pairs_of(stored: StoredRun, forest: Dataset | None = None) -> Dataset:
+    """PAIRS, of the run or some rows of its `forest`. A run from before the forest had rivals has only the joins."""
+    forest = (forest or stored.rivalled()).select("nodes", "rivals")
     return forest.map(partial(_views, stored.job(), stored.run.manifest["cut"]), _VIEWS).map_groups(
         "pair", _once, PAIRS
     )
 
 
+def pair_keys(pairs: pa.Table) -> np.ndarray:
+    """Equal for two rows about the same mentions, as `Constraints.pairs` are."""
+    return hash_pairs(*np.sort([values(pairs["left"]), values(pairs["right"])], 0))
+
+
+def log_odds_of(pairs: pa.Table) -> np.ndarray:
+    probabilities = values(pairs["probability"]).clip(1 - _NEARLY_SURE, _NEARLY_SURE)
+    return np.log(probabilities / (1 - probabilities))
+
+
 def _views(job: Job, cut: int, table: pa.Table) -> pa.Table:
     """Each branch against the core of the node above it, and against each of its rivals."""
-    _, placed, rivals, (holds, moves) = weighed(job, cut, table)
+    trees, placed, rivals, (holds, moves) = weighed(job, cut, table)
+    holds, moves = (
+        np.where(trees.data["score"] == np.inf, 1, holds.clip(max=_NEARLY_SURE)),
+        moves.clip(max=_NEARLY_SURE),
+    )
     core, parents, sizes = placed["id"][cores(placed)], placed["parent"], placed["size"]
     joined = np.flatnonzero((parents >= 0) & (core != core[parents]))
     above, is_whole = parents[joined], parents[rivals["node"]] < 0

@@ -119,7 +119,7 @@ class StoredRun:
         return hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
 
     def inheritance(self) -> dict[str, Any]:
-        names = (*_Entries.__annotations__, "calibration")
+        names = (*_Entries.__annotations__, "calibration", "lesson", "untaught_model")
         kept = {name: self.run.manifest[name] for name in names if name in self.run.manifest}
         return kept | {"model": self.model.as_json()}
 

@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 import msgspec
 
+from coref_spark.decoding import encoding_of
 from coref_spark.errors import InputError, without_secrets
 from coref_spark.settings import Settings
 
@@ -32,7 +33,7 @@ def load_settings(path: str | None, base: Settings = DEFAULTS) -> Settings:
     origin = without_secrets(path)
     try:
         data = _file(os.path.expanduser(path)).read_bytes()
-        mapping = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        mapping = tomllib.loads(data.decode(encoding_of(data)).removeprefix("\ufeff"))
     except OSError as error:
         raise InputError(f"{origin}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
     except InputError:

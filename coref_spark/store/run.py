@@ -25,7 +25,7 @@ CHANGE_TABLES = ("changes", "moves", "former_entities", "withdrawn")
 """Only a run that took its ids from another has these tables."""
 SOURCES = "sources"
 """Only a run that was made from documents has this table of them."""
-_OTHER_TABLES = ("links", SOURCES, "edges", "given", "given_left", "given_right")
+_OTHER_TABLES = ("links", "answers", SOURCES, "edges", "given", "given_left", "given_right")
 
 
 class _Contents(msgspec.Struct):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.given import Given
 from coref_spark.columns.mention_ids import content_hashes
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
@@ -48,6 +48,11 @@ class Delta:
     """Whether a row is given otherwise and understood as before, as when only its `entity_id` differs."""
     rewired: Dataset | None = None
     """The keys of the mentions that gain or lose an edge, if any does."""
+
+    @classmethod
+    def none(cls, engine: Engine, rows: Dataset) -> "Delta":
+        counts, nothing = dict.fromkeys(("added", "replaced", "removed"), 0), engine.distribute(KEYS.empty_table())
+        return cls(rows, engine.distribute(rows.schema.empty_table()), nothing, keys_of(rows), counts, {}, rows, False)
 
     def with_edges_at(self, keys: Dataset) -> "Delta":
         return replace(self, rewired=keys) if keys.count() else self

@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from coref_spark import __version__
 from coref_spark.calibration.applying import calibrated, with_default, with_model
@@ -24,21 +26,26 @@ from coref_spark.errors import InputError
 from coref_spark.evidence.derived import revisions, with_revisions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.prepared import prepare
-from coref_spark.evidence.statistics import count_corpus
+from coref_spark.evidence.statistics import Statistics, count_corpus
 from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import write_graph
 from coref_spark.graphs.weights import with_edge_weights, with_edges
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round, Rounds
+from coref_spark.rounds.rows import SUBTREES
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
-from coref_spark.rounds.stored import StoredRun, write_statistics
+from coref_spark.rounds.stored import StoredRun, read_statistics, write_statistics
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
 from coref_spark.store import Draft, RunFolder, open_draft, open_run
 from coref_spark.tables.keyed import keys_of
+from coref_spark.updating.corrections import correct
+from coref_spark.updating.delta import Delta
+from coref_spark.updating.reopening import Reopener
+from coref_spark.workflows.answers import Answers
 from coref_spark.workflows.documents import Documents, write_documents
 from coref_spark.workflows.finishing import Timings, stored_forest, write_tables
 
@@ -116,9 +123,20 @@ def resolve(
 
 
 def build(
-    draft: Draft, engine: Engine, mentions: Mentions, request: Request, constraints: Constraints, timings: Timings
+    draft: Draft,
+    engine: Engine,
+    mentions: Mentions,
+    request: Request,
+    constraints: Constraints,
+    timings: Timings,
+    answers: Answers | None = None,
 ) -> dict[str, Any]:
-    """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest."""
+    """Fill the draft, from its checkpoint if it has one, under the constraints in force. Returns the manifest.
+
+    The rounds run without the `answers` that hold for whole groups, which then correct their result.
+    """
+    spreading = answers.spreading() if answers and not request.entities else np.zeros(0, np.int64)
+    standing = constraints.where(~np.isin(constraints.contents, spreading))
     _check_ruled(mentions, request.settings)
     mentions = mentions if request.model else without_noise(mentions, request.settings)
     job = Job(lay_out(mentions.columns, request.settings.features), request.settings, {}, mentions.count, request.seed)
@@ -127,10 +145,18 @@ def build(
     else:
         with timings.of("store", engine):
             rows = mentions.rows.write(draft.table("mentions"))
-        leaves, state = _start(draft, engine, job, rows, constraints, request.model is None, timings)
+        leaves, state = _start(draft, engine, job, rows, standing, request.model is None, timings)
     graph, edges = write_graph(request.graph, rows, draft.table)
     job = with_model(job, request.model) if request.model else with_default(job, Calibration(**state["calibration"]))
-    job = with_edge_weights(job)
+    job, learned = with_edge_weights(job), dict[str, Any]()
+
+    def statistics() -> Statistics:
+        return read_statistics(engine.read_parquet(draft.table("statistics")), state["statistics"])
+
+    if answers and answers.learn:
+        with timings.of("learn", engine):
+            job, learned["lesson"] = answers.teach(engine, job, replace(mentions, rows=rows), statistics())
+        learned |= {"untaught_model": request.model.as_json()} if request.model else {}
 
     def checkpoint(names: Sequence[str], history: Sequence[Round]) -> None:
         draft.checkpoint(names, state | {"history": history})
@@ -141,6 +167,12 @@ def build(
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("rivals", engine):
         subtrees = stored_forest(job, forest, None if request.entities else cut)
+        last_round = rounds.history[-1]["number"]
+        if len(spreading):
+            opener = Reopener(engine, job, statistics(), Delta.none(engine, rows), rows, rounds.refresh)
+            subtrees, last_round = subtrees.cache(), last_round + 1
+            forest = correct(opener, subtrees.select(*SUBTREES.names), standing, constraints, cut, last_round)[0]
+            subtrees = stored_forest(job, forest, None, subtrees)
     with timings.of("write", engine):
         written = write_tables(draft, engine, job, subtrees, cut, constraints, request.ids_from)
     if request.entities not in (None, entities := written["counts"]["entities"]) and mentions.count:
@@ -150,6 +182,7 @@ def build(
     generation = request.ids_from.history["generation"] + 1 if request.ids_from else 0
     return written | {
         **graph,
+        **learned,
         "version": __version__,
         "engine": engine.name,
         "seed": request.seed,
@@ -159,7 +192,7 @@ def build(
         "statistics": state["statistics"],
         "calibration": state["calibration"],
         "cut": cut,
-        "history": {"generation": generation, "last_round": rounds.history[-1]["number"], "drift": 0},
+        "history": {"generation": generation, "last_round": last_round, "drift": 0},
         "rounds": rounds.history,
         **timings.described(),
     }

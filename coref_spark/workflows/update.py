@@ -51,10 +51,10 @@ from coref_spark.updating.repair import repair
 from coref_spark.updating.thresholds import fallen, hopeful, rescored
 from coref_spark.uris import shown
 from coref_spark.wording import counted
+from coref_spark.workflows.answers import Answers
 from coref_spark.workflows.documents import Documents, with_former_mentions, write_documents
 from coref_spark.workflows.finishing import Timings, stored_forest, write_tables
 from coref_spark.workflows.resolve import Request, build, deciding_settings
-from coref_spark.workflows.teaching import taught_model, with_followers
 
 log = logging.getLogger(__name__)
 Manifest = dict[str, Any]
@@ -154,8 +154,9 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         delta = _compared(stored, request)
         before = Constraints.stored(stored.table("constraints"))
         removed = request.removals.keys if request.removals else None
-        given = with_followers(stored, before, request.constraints) if request.learn else request.constraints
-        constraints = amend(stored.engine, before, given, delta.live, removed)
+        constraints = amend(stored.engine, before, request.constraints, delta.live, removed)
+        if len((answers := Answers.of(stored, before, constraints, request.learn)).table):
+            stored.engine.distribute(answers.table).write(draft.table("answers"))
         earlier = Graph.stored(stored.engine, stored.run)
         if graph := amended(earlier, request.graph, delta.rows, removed):
             delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
@@ -173,7 +174,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         with timings.of("read", stored.engine):
             mentions = _understood_again(stored, request, delta)
         delta = replace(delta, given=mentions.given)
-        manifest = _refreshed(draft, stored, request, mentions, constraints, entities, timings)
+        manifest = _refreshed(draft, stored, request, mentions, (constraints, answers), entities, timings)
     elif delta.size or delta.rewired or rise or len(affected_keys(before, constraints)):
         manifest = _repaired(draft, stored, request, delta, (before, constraints), timings)
         entities = entities and manifest["counts"]["entities"]
@@ -245,7 +246,7 @@ def _scoring_settings(settings: Settings) -> dict[str, Any]:
 def _understood_again(stored: StoredRun, request: Update, delta: Delta) -> Mentions:
     """The default model adapts to all the rows, as it would in a first run; a trained one keeps its columns."""
     before, settings = stored.model.columns, request.settings.input
-    known = before if request.learn or not stored.run.manifest["default_model"] else ()
+    known = before if not stored.run.manifest["default_model"] else ()
     if linkage := Linkage.of(stored.run.manifest):
         return understand_tables_again(linkage, delta.given, delta.rows, settings, known)
     return understand_again(delta.given[""], delta.rows, settings, before, known)
@@ -256,16 +257,16 @@ def _refreshed(
     stored: StoredRun,
     request: Update,
     mentions: Mentions,
-    constraints: Constraints,
+    said: tuple[Constraints, Answers],
     entities: int | None,
     timings: Timings,
 ) -> Manifest:
-    model = None if stored.run.manifest["default_model"] else stored.model
-    if request.learn:
-        with timings.of("learn", stored.engine):
-            model = taught_model(stored, mentions, request.settings, constraints, request.seed) or model
+    """A run that has learned from answers does so again, from those in force and from the model as it was before."""
+    (constraints, answers), manifest = said, stored.run.manifest
+    model = None if manifest["default_model"] else stored.model
+    model = Model.from_json(manifest["untaught_model"], stored.run.uri) if "untaught_model" in manifest else model
     whole = Request(request.settings, model, request.seed, entities, ids_from=stored, graph=request.graph)
-    return build(draft, stored.engine, mentions, whole, constraints, timings)
+    return build(draft, stored.engine, mentions, whole, constraints, timings, answers)
 
 
 def _repaired(
@@ -331,7 +332,7 @@ def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
     remade = {"forest"} if is_migrated(stored) else set()
     own = ["mentions", *map(table_name, delta.given)]
     _write_mentions(draft, stored, delta)
-    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "edges", SOURCES, *COMPANIONS, *remade, *own}:
+    for name in stored.run.tables.keys() - {*CHANGE_TABLES, "answers", "edges", SOURCES, *COMPANIONS, *remade, *own}:
         draft.hand_on(stored.run, name)
     for name, schema in (("moves", MOVES), ("withdrawn", CONSTRAINTS), ("former_entities", FORMER)):
         stored.engine.distribute(schema.empty_table()).write(draft.table(name))

@@ -35,9 +35,7 @@ def together(run):
 def test_a_threshold_is_a_price_on_each_node():
     alone = {"chain": {"rivals": 0}}
     priced = cs.resolve(EXAMPLE, config=alone | {"model": {"node_count": math.log(9)}})
-    assert partition(entity_of(cs.resolve(EXAMPLE, threshold=0.9, config=alone).path)) == partition(
-        entity_of(priced.path)
-    )
+    assert cs.resolve(EXAMPLE, threshold=0.9, config=alone).entities.equals(priced.entities)
 
 
 @pytest.mark.parametrize("threshold", [0.03, 0.97])

@@ -2,22 +2,24 @@
 
 import sys
 import textwrap
+from typing import Any
 
 import pyarrow as pa
 
+from coref_spark.columns.sides import SIDES
 from coref_spark.constraints.pairs import Constraints, read_constraints
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
 from coref_spark.store.folder import Location
+from coref_spark.tables.portable import spelled
 from coref_spark.tables.reading import read_table
 from coref_spark.uris import shown
-from coref_spark.views.report.joins import Group
-from coref_spark.views.report.mentions import ShownMentions, describe_mentions
-from coref_spark.views.review import ask, check_sheet, write_sheet
-from coref_spark.wording import counted, printable
+from coref_spark.views.report.passages import passages
+from coref_spark.views.review import Pairs, ask, check_sheet, write_sheet
+from coref_spark.wording import LONGEST_CELL, clipped, counted, printable
 
-WIDTH, OTHER_NAMES = 100, 4
+WIDTH = 100
 PROMPT = "Are they the same? [y]es, [n]o, [s]kip, [q]uit: "
 _REPLIES = {"yes": "same", "no": "different", "skip": None}
 _KEPT = ["left", "right", "relation", "weight"]
@@ -28,14 +30,14 @@ def ask_in_terminal(stored: StoredRun, count: int, file: str) -> int:
     check_sheet(stored, file)
     given = _earlier_answers(stored, file)
     pairs, answers = ask(stored, count, given), given.table.select(_KEPT)
-    mentions = describe_mentions(pairs.survey)
-    for number, join in enumerate(pairs.joins, 1):
-        lines = [line for side in join.sides for line in ("", *_described(mentions, side))]
-        print("", f"Pair {number} of {len(pairs.joins)}", *lines, "", sep="\n")
-        if (reply := _reply(is_first=number == 1)) == "quit":
+    for number, rows in enumerate(zip(*(pairs.rows(side).to_pylist() for side in SIDES), strict=True)):
+        sizes = (pairs.asked[f"{side}_size"][number].as_py() for side in SIDES)
+        lines = [line for row, size in zip(rows, sizes, strict=True) for line in ("", *_described(pairs, row, size))]
+        print("", f"Pair {number + 1} of {len(pairs.asked)}", *lines, "", sep="\n")
+        if (reply := _reply(is_first=number == 0)) == "quit":
             break
         if relation := _REPLIES[reply]:
-            left, right = (mentions.rows[side.core].mention_id for side in join.sides)
+            left, right = (own["mention_id"] for own in rows)
             row = pa.Table.from_pylist([{"left": left, "right": right, "relation": relation}], answers.schema)
             write_sheet(answers := pa.concat_tables([answers, row]), file, overwrite=True)
     return len(answers)
@@ -52,19 +54,18 @@ def _earlier_answers(stored: StoredRun, file: str) -> Constraints:
     return read_constraints(stored.engine, file)
 
 
-def _described(mentions: ShownMentions, group: Group) -> list[str]:
-    core = mentions.rows[group.core]
-    names = dict.fromkeys(mentions.rows[row].name for row in group.rows)
-    others = [name for name in names if name and name != core.name][:OTHER_NAMES]
-    before, at, after = core.passage
-    lines = [f"{before}[{at}]{after}" if at else before]
-    lines += [f"{header}: {cell}" for (header, _), cell in zip(mentions.columns, core.cells, strict=True) if cell]
-    if group.size > 1:
-        lines.append(
-            f"It stands for {counted(group.size, 'mention')}{', also written ' * bool(others)}{'; '.join(others)}."
-        )
+def _described(pairs: Pairs, row: dict[str, Any], size: int) -> list[str]:
+    """Of running text, only the passage around the name."""
+    name, lines = spelled(row.get("name")), []
+    for column, header in pairs.headers.items():
+        if (cell := spelled(row[column])) and column in ("context", "document"):
+            before, at, after = passages([cell], [name], [None], [None])[0]
+            lines.append(f"{before}[{at}]{after}" if at else before)
+        elif cell and column != "name":
+            lines.append(f"{header}: {clipped(cell, LONGEST_CELL)}")
+    lines += [f"It stands for {counted(size, 'mention')}."] * (size > 1)
     wrapped = (piece for line in lines for piece in textwrap.wrap(printable(line), WIDTH))
-    return [printable(f"  {core.name or ''}  ({core.mention_id})"), *(f"    {piece}" for piece in wrapped)]
+    return [printable(f"  {name or ''}  ({row['mention_id']})"), *(f"    {piece}" for piece in wrapped)]
 
 
 def _reply(is_first: bool) -> str:

@@ -4,16 +4,14 @@ import io
 from functools import partial
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 import coref_spark as cs
 from coref_spark.cli import main
-from coref_spark.constraints.followers import SHARED_WEIGHT, followers
-from coref_spark.constraints.pairs import understand_constraints
-from coref_spark.engines.local.engine import LocalEngine
+from coref_spark.learning.lessons import COLUMN_ANSWERS
 from tests.commands import EXAMPLE, entity_of, rows_of
 from tests.inspecting import resolved, run_command
+from tests.resolving import partition
 
 TRUTH = pd.read_csv(EXAMPLE, dtype=str).set_index("mention_id").entity_id
 FORMATS = {
@@ -91,27 +89,24 @@ def test_a_judge_that_fails_loses_no_answer(example_run, tmp_path):
     assert list(pd.read_csv(tmp_path / "pairs.csv").relation.fillna("")) == ["same", "", "different", "", ""]
 
 
-def test_the_groups_of_a_pair_follow_it_but_not_those_of_any_two_mentions(example_run):
-    pairs, stored = cs.review(example_run, judge=gold), cs.load(example_run)._stored()
-    pair = pairs[(pairs.mentions_like_left > 1) & (pairs.mentions_like_right > 1)][:1]
+def groups(run):
+    return partition(entity_of(run.path))
 
-    def implied(rows):
-        given = understand_constraints(
-            LocalEngine().distribute(pa.Table.from_pandas(rows[["left", "right", "relation"]]))
-        )
-        return followers(stored, given).table.to_pandas()
 
-    (row,), found = pair.itertuples(), implied(pair)
-    assert dict(found.right.value_counts() + 1) == {
-        row.left: row.mentions_like_left,
-        row.right: row.mentions_like_right,
-    }
-    assert list(found.groupby("right").weight.sum()) == pytest.approx([SHARED_WEIGHT] * 2)
-    assert implied(pair.assign(left=found.left[found.right == row.left].iloc[0])).empty
+def test_the_first_questions_lie_on_both_sides_of_the_cut_and_near_it(example_run):
+    asked, pairs = cs.review(example_run, count=8), cs.export(example_run, pairs=True)
+    probabilities = asked.merge(pairs, left_on=["left", "right"], right_on=["left_id", "right_id"]).probability
+    assert len(probabilities) == 8 and 0.3 < probabilities[0] < 0.7 and 2 <= (probabilities > 0.5).sum() <= 6
+
+
+def test_under_a_rule_any_answers_can_be_applied():
+    run = cs.resolve(EXAMPLE, rules={"doc_id": "distinct"})
+    answers = cs.review(run, judge=lambda *_: True, count=200)
+    assert cs.update(run, constraints=answers).manifest["counts"]["constraints"] == len(answers) > 20
 
 
 def test_learning_mends_the_run_keeps_ids_and_saves_the_model(example_run, tmp_path):
-    answers, model = cs.review(example_run, judge=gold, count=40), tmp_path / "model.json"
+    answers, model = cs.review(example_run, judge=gold, count=COLUMN_ANSWERS), tmp_path / "model.json"
     run = cs.update(example_run, constraints=answers, learn=True, save_model=model)
     before, after = entity_of(example_run), run.assignments.set_index("mention_id").entity_id
     assert cs.evaluate(run, EXAMPLE)["b3_f1"] > cs.evaluate(example_run, EXAMPLE)["b3_f1"]
@@ -120,4 +115,36 @@ def test_learning_mends_the_run_keeps_ids_and_saves_the_model(example_run, tmp_p
     saved, first = cs.Model.load(model).as_json(), cs.load(example_run).manifest["model"]
     learned = [[own["weights"], own["network"]] for own in (saved, run.manifest["model"], first)]
     assert learned[0] == learned[1] != learned[2]
-    assert cs.Model.load(model).training["labelled_pairs"] == 40
+    assert run.manifest["lesson"]["answers"] == run.manifest["counts"]["constraints"] == COLUMN_ANSWERS
+
+
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_answers_move_a_misplaced_cut_for_good_and_withdrawing_them_undoes_all(example_run, is_trained):
+    model = cs.load(example_run)._stored().model if is_trained else None
+    run = cs.resolve(EXAMPLE, model=model, config={"model": {"node_count": 3.0}})
+    answers = cs.review(run, judge=gold, count=20)
+    taught = cs.update(run, constraints=answers, learn=True)
+    assert taught.manifest["lesson"]["shift"] > 1 and not taught.manifest["lesson"]["scales"]
+    refreshed = cs.update(taught, remove=["m293"], config={"update": {"refresh_after": 0}}).manifest
+    assert refreshed["lesson"]["shift"] == pytest.approx(taught.manifest["lesson"]["shift"], abs=0.3)
+    assert refreshed["default_model"] != is_trained
+    with pytest.warns(cs.CorefWarning, match="stays as it is"):
+        undone = cs.update(taught, constraints=answers.assign(relation="withdraw"), learn=True)
+    assert groups(undone) == groups(run) and undone.manifest["model"]["weights"] == run.manifest["model"]["weights"]
+
+
+def test_an_answer_that_the_evidence_denies_holds_for_its_two_rows_alone(example_run):
+    rows = cs.load(example_run).rows
+    one, other = (rows.mention_id[rows.entity_name == name] for name in ("Ingrid Sørensen", "Harwick Rovers"))
+    wrong = pd.DataFrame({"left": one.iloc[:1].array, "right": other.iloc[:1].array, "relation": "same"})
+    answers = pd.concat([cs.review(example_run, judge=gold, count=5), wrong])
+    run = cs.update(example_run, constraints=answers, learn=True)
+    entity = entity_of(run.path)
+    assert entity[one.iloc[0]] == entity[other.iloc[0]] and entity[one.iloc[1]] != entity[other.iloc[1]]
+
+
+def test_hundreds_of_answers_fine_tune_the_network(example_run, monkeypatch):
+    monkeypatch.setattr("coref_spark.workflows.answers.NETWORK_ANSWERS", 40)
+    run = cs.update(example_run, constraints=cs.review(example_run, judge=gold, count=40), learn=True).manifest
+    assert run["model"]["network"] != cs.load(example_run).manifest["model"]["network"]
+    assert run["default_model"] and run["lesson"] == {"shift": 0, "scales": {}, "answers": 40}
