@@ -1,6 +1,6 @@
 """Some of a run's mentions with their bags made again, as the run made them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.fields import UNBOUNDED
+from coref_spark.evidence.fields import UNBOUNDED, Field
 from coref_spark.evidence.prepared import document_keys, prepare
 from coref_spark.graphs.refreshing import with_stored_edges
 from coref_spark.kernels.bags import sum_parts
@@ -33,6 +33,8 @@ class ExplainedRows:
     parts: Parts
     around: Dataset | None
     """The names in the documents of the rows, if those are evidence."""
+    spellings: dict[Field, dict[int, str]] = field(default_factory=dict)
+    """The words behind a field's tokens, once they have been asked for."""
 
     @classmethod
     def of(cls, stored: StoredRun, keys: np.ndarray) -> Self:
@@ -41,7 +43,7 @@ class ExplainedRows:
         around = None
         if job.layout.find("neighbours") > 0 and "doc_id" in rows.schema.names and len(rows):
             around = mentions.select("mention_id", "name", "doc_id")
-            around = around.map(partial(_in_documents, job, np.unique(_documents(job, rows))), around.schema).cache()
+            around = around.map(partial(_in_documents, job, np.unique(_documents(job, rows))), around.schema)
         statistics = stored.engine.share(stored.statistics())
         leaves = make_leaves(job, prepare(stored.engine.distribute(rows), job.reader), statistics, around=around)
         leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
@@ -52,13 +54,6 @@ class ExplainedRows:
     @property
     def reader(self) -> Reader:
         return self.job.reader
-
-    def names_around(self, rows: np.ndarray) -> pa.Table:
-        """The mentions in the documents of these rows."""
-        if self.around is None:
-            return self.rows.take(rows)
-        documents = _documents(self.job, self.rows.take(rows))
-        return self.around.map(partial(_in_documents, self.job, documents), self.around.schema).collect()
 
     def sums(self, groups: list[np.ndarray], sizes: list[int] | None = None, whole: bool = False) -> Parts:
         """A part for each group of rows, scaled up if the group stands for a larger size.

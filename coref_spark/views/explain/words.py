@@ -34,26 +34,25 @@ def shared_terms(
     if not len(shared):
         return None
     heaviest = shared[np.argsort(-left["weight"][at_left] * right["weight"][at_right], kind="stable")[:SHOWN]]
-    rows = min(sides, key=len)
-    table = sample.names_around(rows) if field.kind == "neighbours" else sample.rows.take(rows)
-    spellings = _spellings(sample, field, table, heaviest)
-    return [spellings[token] for token in heaviest.tolist() if token in spellings]
+    if field not in sample.spellings:
+        sample.spellings[field] = _spellings(sample, field)
+    return [sample.spellings[field][token] for token in heaviest.tolist() if token in sample.spellings[field]]
 
 
-def _spellings(sample: ExplainedRows, field: Field, table: pa.Table, tokens: np.ndarray) -> dict[int, str]:
+def _spellings(sample: ExplainedRows, field: Field) -> dict[int, str]:
     """The commonest way in which each token is written."""
     counts: Counter[tuple[int, str]] = Counter()
     column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
-    batch = Batch(sample.reader, table)
-    if column and column.name in table.column_names and field.kind != "row_words":
-        cells = shown(table[column.name], column, sample.reader.settings)
-    else:
-        cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
-    for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
-        single = np.flatnonzero(np.diff(terms.starts) == 1)
-        found = terms.data[terms.starts[single]] >> 1
-        for at in np.flatnonzero(np.isin(found, tokens)):
-            counts[int(found[at]), texts[single[at]].as_py()] += int(uses[single[at]])
+    for table in sample.around.stream() if sample.around and field.kind == "neighbours" else [sample.rows]:
+        batch = Batch(sample.reader, table)
+        if column and column.name in table.column_names and field.kind != "row_words":
+            cells = shown(table[column.name], column, sample.reader.settings)
+        else:
+            cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
+        for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
+            single = np.flatnonzero(np.diff(terms.starts) == 1)
+            found = zip((terms.data[terms.starts[single]] >> 1).tolist(), texts.take(single).to_pylist(), strict=True)
+            counts.update(dict(zip(found, uses[single].tolist(), strict=True)))
     rarest_first = sorted((uses, text, token) for (token, text), uses in counts.items())
     return {token: text for _, text, token in rarest_first}
 

@@ -24,7 +24,7 @@ function balance(rows) {
     width: Math.abs(value) / span,
   });
   return el(".bars", rows.map(([label, ...own]) => [
-    el(".label", { title: label }, label),
+    el(".label", label),
     el(".track", own.map(fill), sized(el(".zero"), { left: -low / span })),
     el(".value", own.map((value) => el("span", signed(value)))),
   ]));

@@ -1,15 +1,16 @@
 // What the reader has done: each step, and the entities and links that an update will make of them.
 
 function stepText(step) {
-  const { objection, freed } = intent.outcomes.get(step.key);
-  const named = (id) => (mentionById.has(id) ? quoted(mentionById.get(id)) : id);
-  const some = (ids) => `${named(ids[0])}${ids.length > 1 ? ` and ${number(ids.length - 1)} more` : ""}`;
-  const did = step.mentions ? `Moved ${some(step.mentions)} to ${step.to ? `the entity of ${named(step.to)}` : "a new entity"}.`
-    : `${{ same: "The same", different: "Different" }[step.relation] ?? "Not answered"}: ${step.sides.map(some).join(", and ")}.`;
+  const { objection, freed } = intent.outcomes.get(step.key), ids = step.sides ?? [step.mentions, [step.to].filter(isGiven)];
+  const parties = ids.map((own) => own.map((id) => mentionById.get(id)).filter(Boolean)).map((mentions) => mentions.length > 0 && { name: nameOf(mentions[0]), mentions, core: mentions[0] });
+  const named = (party, rival) => (party ? [quoted(party), hint(party, rival?.name === party.name ? [rival] : []), more(party.mentions)] : "mentions");
+  const more = ({ length }) => length > 1 && ` and ${number(length - 1)} more`;
+  const [one, other] = [named(...parties), named(parties[1], parties[0])], unnamed = freed.filter((row) => !ids.flat().includes(row.id));
+  const said = { same: "The same", different: "Different" };
   return [
-    did,
-    step.strays?.length > 0 && ` In the other group: ${some(step.strays)}.`,
-    freed.map((one) => ` ${quoted(one)} lost its link.`),
+    step.mentions ? ["Moved ", one, " to ", step.to ? ["the entity of ", other] : "a new entity", "."] : [said[step.relation] ?? "Not answered", ": ", one, ", and ", other, "."],
+    step.strays?.length > 0 && ` In the other group: ${step.strays.join(", ")}.`,
+    unnamed.length > 2 ? ` ${number(unnamed.length)} rows lost their links.` : unnamed.map((row) => ` ${quoted(row)} lost its link.`),
     objection ? el("span.warning", ` This is left out. ${objection}`) : step.relation && !stands(step) && el("span.warning", " A later step has overruled this."),
   ];
 }
@@ -37,7 +38,7 @@ function correctionsView() {
     data.links && Object.entries(correctedLinks()).map(([what, pairs]) => pairs.length > 0 && card(`${counted(pairs.length, "link")} ${what}`, null, linkList(what, pairs))),
     card("The entities after the update",
       entities.length ? `${counted(before, "entity becomes", "entities become")} ${number(entities.length)}. Every other entity stays as it is.` : "No entity changes.",
-      paged("results", "ul.lines.intended", entities, entity, 20)),
+      paged("intended", "ul.lines.intended", entities, entity, 20)),
   );
 }
 

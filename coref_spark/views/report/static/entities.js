@@ -50,7 +50,8 @@ function entityDetail(entity) {
   const head = el("section.card.head", el("h1", nameOf(entity)),
     el("p.note", sizeOf(entity), " · ", entity.sources ? "as you have corrected it" : el("code", entity.id)), aliases);
   if (!entity.mentions) return [head, empty("This entity's mentions are not in the sample. coref-spark export writes them all.")];
-  const others = [!entity.sources && entity.mentions.length > 1 && treeCard(entity), data.graph && connectionsCard(entity), companyCard(entity), relatedCard(entity)];
+  const hasTree = !entity.sources && entity.mentions.length > (entity.links ? 2 : 1);
+  const others = [data.graph && connectionsCard(entity), companyCard(entity), hasTree && treeCard(entity), relatedCard(entity)];
   if (data.records) return [head, mentionsCard(entity), partsCard(entity), entityLinksCard(entity), el(hasOneLink ? ".stack" : ".grid", others)];
   return [head, el(".panes", el(".stack", partsCard(entity), mentionsCard(entity), entityLinksCard(entity), documentsCard(entity)), el(".stack", others))];
 }
@@ -79,7 +80,7 @@ function partsCard(entity) {
 function relatedCard(entity) {
   if (hasOneLink) return partnersCard(entity);
   const merge = (other) => el("button.edit", { onclick: () => take(entity.size < other.size ? moveStep(entity.mentions, other) : moveStep(other.mentions, entity)) }, "Merge");
-  const row = ([other, score]) => el("li.twig.wrapped",
+  const row = ([other, score]) => el("li.twig",
     isGiven(score) && scorePill(score, "plain"),
     el("span.text", entityLink(other, nameOf(other)), el("small", `${sizeOf(other)} · ${opening(distinction(other), 90)}`)),
     other.mentions && merge(other),

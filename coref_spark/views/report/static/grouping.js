@@ -8,8 +8,6 @@ const UNIQUE = data.rules.findIndex(([rule]) => rule === "unique");
 class Grouping {
   // The id of the group of each mention that has left its entity. An entity's own group has its id.
   moved;
-  // The rows that the last step left without their partner.
-  freed = [];
 
   constructor(before) {
     this.moved = new Map(before?.moved);
@@ -43,9 +41,7 @@ class Grouping {
     const tables = new Set(arriving.map((one) => one.ruled?.[UNIQUE]).filter(isGiven));
     const displaced = staying.filter((one) => tables.has(one.ruled?.[UNIQUE]));
     this.put(arriving, id);
-    if (displaced.length !== 1 || staying.length === 1) return;
-    this.put(displaced, `new ${key} ${displaced[0].id}`);
-    this.freed.push(...displaced);
+    if (displaced.length === 1 && staying.length > 1) this.put(displaced, `new ${key} ${displaced[0].id}`);
   }
 
   // The grouping one step later.
@@ -74,6 +70,14 @@ class Grouping {
   // The mentions that are in another group than they were `before`.
   movedSince(before) {
     return [...new Set([...this.moved.keys(), ...before.moved.keys()])].filter((one) => this.of(one) !== before.of(one));
+  }
+
+  // The rows that had a link `before`, and have none now.
+  freedSince(before) {
+    const unlinked = (grouping, id) => new Set(grouping.members(id).map((one) => one.side)).size < 2;
+    const linked = [...new Set(this.movedSince(before).map((one) => before.of(one)))].filter((id) => !unlinked(before, id));
+    const groups = groupBy(linked.flatMap((id) => before.members(id)), (one) => this.of(one));
+    return [...groups].filter(([id]) => unlinked(this, id)).flatMap(([, rows]) => rows);
   }
 
   // The groups that hold any mention of the entities of these.
@@ -116,7 +120,7 @@ function replay(steps) {
   const outcomes = new Map();
   for (const step of steps) {
     const { after, objection } = attempt(grouping, step);
-    outcomes.set(step.key, { objection, freed: after?.freed ?? [] });
+    outcomes.set(step.key, { objection, freed: after && data.links ? after.freedSince(grouping) : [] });
     grouping = after ?? grouping;
   }
   return { grouping: grouping.restoreIds(), outcomes };

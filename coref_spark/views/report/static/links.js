@@ -35,7 +35,7 @@ function linkItem(key, pair, pill) {
   const partners = (one) => entityNow(one).mentions.filter((other) => other.side !== one.side);
   const taken = (one) => !isLinked && hasOneLink && isGiven(pair.find((other) => other !== one).ruled?.[UNIQUE]) && partners(one).slice(0, 1).map((other) => el("small", `Now linked to ${quoted(other)}`));
   const names = pair.map((one) => el("div", el("span", nameOf(one)), hint({ ...alone(one), id: entityNow(one).id }), taken(one)));
-  const summary = el("summary.twig.wrapped", pill, el(".text", names), isLinked !== wasLinked && el("span.tag", isLinked ? "link added" : "link removed"));
+  const summary = el("summary.twig", pill, el(".text", names), isLinked !== wasLinked && el("span.tag", isLinked ? "link added" : "link removed"));
   const buttons = () => el("p.tools", answerButton(wasLinked && isLinked ? "A right link" : "Link them", groups, "same"), answerButton("Not a link", groups, "different"));
   return el("li", disclosure(`${key} ${answerKey(groups)}`, summary, () => el(".opened", comparison(pair), buttons())));
 }

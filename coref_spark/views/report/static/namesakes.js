@@ -8,7 +8,7 @@ const isCommon = (word) => entitiesWith().get(word) > Math.max(3, COMMON_SHARE *
 
 // A mention's text or cells, for where there is only a line.
 function gist({ before, at, after, cells }) {
-  return (at ? `${closing(before, 40)}${at}${opening(after, REACH)}` : opening(before, REACH)) || cells.filter(Boolean).join(", ");
+  return (at ? `${closing(before, 40)}${at}${opening(after, REACH)}` : opening(before, REACH)) || cells.filter((cell, column) => cell && !/name$/.test(data.columns[column][1])).join(", ");
 }
 
 // The words that are frequent around an entity's mentions, and rare around those of others.

@@ -48,7 +48,7 @@ const searchBox = (id, label, value) => el("input", { id, type: "search", placeh
 
 function resultText(entity, query = "") {
   return [
-    el("span.text", el("b", nameOf(entity)), entity.sources && el("span.tag", "corrected"), el("small", foundIn(entity, query) ?? distinction(entity))),
+    el("span.text", el("b", nameOf(entity)), entity.sources && el("span.tag", "corrected"), el("small.line", foundIn(entity, query) ?? distinction(entity))),
     el("span.muted", `${entity.isEstimated ? "~" : ""}${number(entity.size)}`),
   ];
 }

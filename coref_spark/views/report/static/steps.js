@@ -32,7 +32,8 @@ function correctedEntity(id, mentions) {
   const shares = [...tally(mentions.map((one) => one.entity))], names = mentions.map((one) => one.name), kept = byId.get(id)?.name;
   const size = Math.round(sum(shares.map(([entity, count]) => (entity.size * count) / entity.mentions.length)));
   const isEstimated = shares.some(([entity, count]) => count < entity.mentions.length && entity.mentions.length < entity.size);
-  const name = names.includes(kept) ? kept : commonest(names), aliases = [...new Set(names)].filter((other) => other && other !== name);
+  const name = names.includes(kept) ? kept : commonest(names.filter(Boolean).sort((a, b) => b.length - a.length).concat(null));
+  const aliases = [...new Set(names)].filter((other) => other && other !== name);
   return { id, name, aliases, size, isEstimated, mentions, core: mentions.find((one) => one.name === name), sources: shares.map(([entity]) => entity) };
 }
 

@@ -30,7 +30,7 @@ function trunk(top, entity) {
     node = largest;
   }
   joins.push([node, null]);
-  return paged(`trunk ${top.first} ${top.shown}`, "ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, entity)));
+  return paged(`trunk ${top.first} ${top.shown}`, "ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, entity)), 20);
 }
 
 function limb(node, score, entity) {
@@ -39,12 +39,11 @@ function limb(node, score, entity) {
   const tools = () => el("p.tools", el("button.edit", { onclick: () => take(moveStep(own, null)) }, "Split this off"), selectButton("Select", own));
   const line = (selector, ...label) => el(selector, scorePill(score), el("span.text", label), goldTally(own));
   if (node.shown === 1) {
-    const others = el("span.muted", node.size > 1 ? ` and ${number(node.size - 1)} not shown` : ` ${gist(core)}`);
+    const others = el("small.line", node.size > 1 ? `and ${number(node.size - 1)} not shown` : gist(core));
     const summary = line("summary.twig", nameOf(core), others);
     return disclosure(key, Object.assign(summary, { title: core.id }), () => el(".opened", mentionText(core), tools()), "details.leaf");
   }
-  const names = [...new Set(own.map(nameOf))].slice(0, 3);
-  const summary = line("summary.twig", el("b", counted(node.size, "mention")), el("span.muted", ` ${names.length > 1 ? names.join("; ") : gist(core) || names[0]}`));
+  const summary = line("summary.twig", el("b", counted(node.size, "mention")), " ", nameOf(core), el("small.line", traits({ mentions: own }, []).join(", ")));
   return disclosure(key, summary, () => [el(".opened", tools()), trunk(node, entity)]);
 }
 
