@@ -99,6 +99,14 @@ def test_a_move_that_breaks_a_rule_is_refused_in_the_readers_words(visit, tmp_pa
     expect(page.get_by_role("button", name="Download constraints")).to_have_count(0)
 
 
+@pytest.mark.parametrize("ids", [["007", "7", " 7", "null", 'é,"x"', "'=a"], ["=a", "'=a", "a\nb"]])
+def test_any_id_comes_back_exactly(visit, tmp_path, ids):
+    run = resolved(tmp_path, [{"mention_id": id_, "name": "bdfgkm"[at] * 5} for at, id_ in enumerate(ids)])
+    (page := visit(run, "entities")).evaluate("select(allMentions)")
+    press(page, "Move to a new entity")
+    assert groups_of(updated(page, run, tmp_path / "new")) == {frozenset(ids)}
+
+
 def test_marks_on_a_card_are_kept_and_the_download_is_as_the_screen(visit, example_run, example_page, tmp_path):
     page = visit(example_page, "review")
     while min(map(len, (groups := groups_shown(page)))) < 3:

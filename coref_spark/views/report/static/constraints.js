@@ -22,7 +22,9 @@ function constraintsOf(grouping, answers) {
 }
 
 // An id must stay exact, so one that a spreadsheet would run as a formula cannot go into a CSV file.
-function constraintsFile(rows) {
+// `update` drops an apostrophe before such a cell, so an id that has one of its own gets another.
+function constraintsFile(given) {
+  const rows = given.map((row) => row.map((cell) => cell.replace(/^(?='+(\s*[=+\-@]|[\t\r]))/, "'")));
   if (rows.some((row) => row.some((cell) => /^\s*[=+\-@]|[\t\r\n]/.test(cell)))) {
     return ["constraints.jsonl", rows.map(([left, right, relation]) => JSON.stringify({ left, right, relation }))];
   }
