@@ -99,7 +99,7 @@ def test_a_move_that_breaks_a_rule_is_refused_in_the_readers_words(visit, tmp_pa
     expect(page.get_by_role("button", name="Download constraints")).to_have_count(0)
 
 
-@pytest.mark.parametrize("ids", [["007", "7", " 7", "null", 'é,"x"', "'=a"], ["=a", "'=a", "a\nb"]])
+@pytest.mark.parametrize("ids", [["007", "7", " 7", "null", 'é,"x"', "'a"], ["=a", "'=a", "a\nb"], ["'=a", "b"]])
 def test_any_id_comes_back_exactly(visit, tmp_path, ids):
     run = resolved(tmp_path, [{"mention_id": id_, "name": "bdfgkm"[at] * 5} for at, id_ in enumerate(ids)])
     (page := visit(run, "entities")).evaluate("select(allMentions)")

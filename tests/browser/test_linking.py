@@ -1,5 +1,7 @@
 """Links on a report's page, and those that `update` makes of its download."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.steps import go, links_of, move, open_pair, press, updated
@@ -76,3 +78,16 @@ def test_a_link_has_one_confidence_and_its_rows_are_compared(visit, tmp_path):
     expect(pair.locator(".agrees")).to_have_text(["Ada Quill", "ADA QUILL"])
     pair.get_by_role("link").first.click()
     expect(page.locator(".detail .pill[title=Confidence]")).to_have_text([f"{link['confidence']:.2f}"])
+
+
+def test_possible_matches_that_share_a_row_are_listed_and_one_is_taken(visit, tmp_path):
+    right = dict.fromkeys("abcd", "Peter Quillfeather") | {"e": "Bo Ek"}
+    run = linked(tmp_path, {"x": "Peter Quillfeather", "y": "Di Moss"}, right, "--reference")
+    page = visit(run, "links")
+    matches = page.locator(".card", has_text="Possible matches").locator(".links > li", has_text="Quillfeather")
+    expect(matches.locator(".pill")).to_have_text([re.compile(r"0\.[0-2]\d\d")] * 4)
+    for match in matches.all()[:2]:
+        match.locator("summary").click()
+        press(match, "Link them")
+    expect(matches.locator("[aria-pressed=true]")).to_have_count(1)
+    assert links_of(updated(page, run, tmp_path / "new")) == {("x", matches.nth(1).locator("code").last.inner_text())}

@@ -44,7 +44,14 @@ def test_every_section_fits_the_screen_and_can_be_read(visit, example_page, widt
     for _ in tour(page):
         assert not page.evaluate("document.documentElement.scrollWidth > innerWidth")
         assert min(page.evaluate(CONTRASTS)) >= 4.5
-    assert page.locator("nav a").all_inner_texts() == ["Overview", "Entities", "Accuracy", "Review", "Model"]
+    assert page.locator("nav a").all_inner_texts() == [
+        "Overview",
+        "Entities",
+        "Threshold",
+        "Accuracy",
+        "Review",
+        "Model",
+    ]
 
 
 def test_the_overview_says_how_far_to_trust_the_run_and_leads_to_the_doubtful(visit, example_run, example_page):

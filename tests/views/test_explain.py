@@ -12,7 +12,7 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.store import open_run
 from coref_spark.views import explain as explaining
 from tests.commands import EXAMPLE, entity_of, rows_of
-from tests.inspecting import resolved
+from tests.inspecting import linked, resolved
 
 UNBOUNDED = "[features]\nbag_size = 0\n"
 
@@ -164,6 +164,14 @@ def test_words_and_examples_agree_on_how_near_two_groups_are(tmp_path):
         ("one digit apart", ["2001 against 2002"]),
         ("", ["Dan Meng"]),
     ]
+
+
+def test_a_join_that_its_rivals_outweigh_says_so(tmp_path):
+    listed = dict.fromkeys("abcd", "Peter Quillfeather") | {"e": "Bo Ek", "f": "Cy Tran"}
+    run = linked(tmp_path, {"x": "Peter Quillfeather", "y": "Di Moss"}, listed, "--reference")
+    for found in (explain(run, "x", other) for other in "abcd"):
+        assert not found.together and found.score > 0 and found.probability < 0.26
+        assert "rivals share the odds" in found.reason and not found.notes
 
 
 def test_a_conflict_of_names_is_named(tmp_path):

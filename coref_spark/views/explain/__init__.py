@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
+from coref_spark.rounds.pairs import pairs_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.rules import FORBIDDEN
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
 from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side
-from coref_spark.views.explain.finding import Trees, having
+from coref_spark.views.explain.finding import Trees, having, probability_across
 from coref_spark.views.explain.rules import columns_across, constraints_across, tie_between
 from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.explain.shares import commonest_names, shares_of, with_evidence
@@ -44,6 +46,7 @@ class Meeting(NamedTuple):
     children: int = 2
     tied: bool = False
     """Whether `same` constraints, or a column that identifies, made the node."""
+    probability: float | None = None
 
 
 def explain(engine: Engine, run: RunFolder, left: str, right: str) -> Explanation:
@@ -52,6 +55,9 @@ def explain(engine: Engine, run: RunFolder, left: str, right: str) -> Explanatio
     keys, constraints = hash_strings(pa.array(ids)), Constraints.stored(stored.table("constraints"))
     assigned = _assignments(stored, ids, keys)
     meeting = _meeting(Trees.holding(stored, keys), keys)
+    pairs = pairs_of(stored)
+    pairs = pairs.map(partial(_from, np.concatenate(meeting.sides)), pairs.schema).collect()
+    meeting = meeting._replace(probability=probability_across(pairs, meeting.sides, meeting.sizes))
     chosen = [_sampled(side, key) for side, key in zip(meeting.sides, keys, strict=True)]
     sample = ExplainedRows.of(stored, np.concatenate(chosen))
     sides = np.split(np.arange(len(sample.rows)), [len(chosen[0])])
@@ -84,6 +90,7 @@ def explain_meeting(
         score=math.fsum(share.share for share in shares),
         shares=shares,
         stored_score=meeting.score,
+        probability=meeting.probability,
         threshold=stored.model.settings.selection.threshold,
         pair_score=math.fsum(share.share for share in shares_of(sample.job, sample.parts, sides[0][0], sides[1][0])),
         rules=rules,
@@ -92,6 +99,10 @@ def explain_meeting(
     found = replace(found, rules=_with_conflict(found))
     sampled = [len(rows) for rows, size in zip(sides, meeting.sizes, strict=True) if len(rows) < size]
     return replace(found, reason=reason(found, stored), notes=notes(found, stored, meeting.children, sampled))
+
+
+def _from(keys: np.ndarray, pairs: pa.Table) -> pa.Table:
+    return pairs.filter(np.isin(pairs["left"], keys))
 
 
 def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[dict[str, Any]]:

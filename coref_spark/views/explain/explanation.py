@@ -18,6 +18,7 @@ _GLOSSES = {
     ("name", "recased"): "one name has capitals, and the other none",
     ("name", "dominance"): "how few other names the shorter could stand for",
     ("name", "crowd"): "how many mentions bear the name",
+    ("name", "ambiguity"): "how many others would bear such a name by chance",
     ("name", "spelling"): "the letters and words that the names share",
     ("name", "numbers"): "the numbers in the names",
     ("name", "form"): "how many bear a name of this form: a person's, a firm's, one word or many",
@@ -98,6 +99,8 @@ class Explanation:
     """The score of joining the two sides: the sum of the `shares`. It leaves out hard constraints."""
     shares: list[Share]
     stored_score: float | None
+    probability: float | None
+    """What the run gives the join once its rivals have their share, if it kept one."""
     threshold: float
     pair_score: float
     """The score of the two mentions on their own."""
@@ -107,12 +110,16 @@ class Explanation:
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
+    def remarks(self) -> list[str]:
+        odds = [] if self.probability is None else [f"The run gives this join a probability of {self.probability:.3f}."]
+        return [*odds, *(rule.text for rule in self.rules), *self.notes]
+
     def __str__(self) -> str:
         lines = [*_wrapped(self._verdict()), ""]
         for side in (self.left, self.right):
             lines += _side_lines(side)
         lines += ["", *self._table()]
-        remarks = [rule.text for rule in self.rules] + self.notes
+        remarks = self.remarks()
         if self.left.group_size + self.right.group_size > 2:
             remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
         if remarks:
@@ -125,7 +132,7 @@ class Explanation:
             for side in (self.left, self.right)
         ]
         rows = [[f"{share.share:+.2f}", share.title, share.remark] for share in self.shares]
-        sentences = [self._verdict(), *sides, *(rule.text for rule in self.rules), *self.notes]
+        sentences = [self._verdict(), *sides, *self.remarks()]
         return html_summary(sentences, ["Share", "Of", "Evidence"], [*rows, [f"{self.score:+.2f}", "score", ""]])
 
     def _verdict(self) -> str:

@@ -30,6 +30,14 @@ def positions(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return order[np.searchsorted(known, wanted, sorter=order)]
 
 
+def probability_across(pairs: pa.Table, sides: list[np.ndarray], sizes: list[int]) -> float | None:
+    """What the run's PAIRS give the join of two groups, from some keys of each and their sizes."""
+    keys, counts = ([values(pairs[end + suffix]) for end in ("left", "right")] for suffix in ("", "_size"))
+    stands_for = [[np.isin(keys[end], sides[at]) & (counts[end] == sizes[at]) for end in (0, 1)] for at in (0, 1)]
+    across = (stands_for[0][0] & stands_for[1][1]) | (stands_for[0][1] & stands_for[1][0])
+    return max(values(pairs["probability"])[across].tolist(), default=None)
+
+
 def _having(column: str, keys: np.ndarray, table: pa.Table) -> pa.Table:
     return table.filter(np.isin(hash_strings(table[column]), keys))
 

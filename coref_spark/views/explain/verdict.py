@@ -29,6 +29,8 @@ def reason(found: Explanation, stored: StoredRun) -> str:
         return f"{where}, {'above' if found.together else 'not above'} the threshold of {threshold}."
     if stored.run.manifest.get("fingerprint", {}).get("entities"):
         return f"{where}, but the tree was cut to the number of entities that --entities asked for."
+    if _is_outweighed(found, stored):
+        return f"{where}, but rivals share the odds, or the run's bounded summaries scored it lower."
     if found.stored_score is not None and (found.stored_score >= found.threshold) == found.together:
         return f"{where}, but the run decided on its own score of {found.stored_score:+.2f}."
     if found.together:
@@ -53,13 +55,23 @@ def notes(found: Explanation, stored: StoredRun, children: int, sampled: list[in
         said.append(f"The node where they meet has {children} children. The score is of these two alone.")
     if "edge" in model.potentials:
         said.append("The edges to the root and to the nodes above are left out, since they depend on the whole tree.")
-    if found.stored_score is None or abs(found.stored_score - found.score) < NOTICEABLE:
+    if (
+        found.stored_score is None
+        or abs(found.stored_score - found.score) < NOTICEABLE
+        or _is_outweighed(found, stored)
+    ):
         return said
     if _links_alone(stored):
         cause = "the run folds subtrees into bags of bounded length, and here every word counts"
     else:
         cause = "with these settings the tree stores the goodness that selection cuts by, not the gain of a join"
     return [*said, f"The tree stores {found.stored_score:+.2f} for this node: {cause}."]
+
+
+def _is_outweighed(found: Explanation, stored: StoredRun) -> bool:
+    """Whether the score would have joined the two, and the probability did not."""
+    is_unlikely = found.probability is not None and found.probability <= stored.model.settings.model.threshold
+    return is_unlikely and not found.together and found.score > found.threshold
 
 
 def _links_alone(stored: StoredRun) -> bool:

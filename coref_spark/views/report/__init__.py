@@ -28,6 +28,7 @@ from coref_spark.views.report.questions import questions
 from coref_spark.views.report.reasons import describe_join
 from coref_spark.views.report.rules import describe_rules, limits
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
+from coref_spark.views.report.threshold import Thresholds
 from coref_spark.wording import counted
 
 __all__ = ["Gold", "gather", "report"]
@@ -37,7 +38,7 @@ MOST_BYTES = 9_500_000
 """The limit on the page's data. With its scripts and styles, the page stays under 10 MB."""
 QUESTIONS, LONGEST_CELL = 200, 4_000
 _LIST_SHARE, _TEXT_SHARE = 1 / 20, 1 / 3
-"""The share of the bytes for each of the questions, the lineage and the answers applied; and for one long column."""
+"""The share of the bytes for each of the questions, the lineage, the answers and the pairs; and for one long column."""
 
 
 def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -> None:
@@ -57,8 +58,9 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
     summary, ambiguous = overview(stored)
     changed, touched, moved = changes(stored, constraints, room)
     linked, unsure = linkage(stored)
+    thresholds = Thresholds(stored)
     wanted = [misplaced, moved, unsure, keys_of_entities(stored, ambiguous + touched)]
-    survey = RunSurvey.of(stored, np.concatenate(wanted))
+    survey = RunSurvey.of(stored, np.concatenate(wanted), thresholds.listed())
     longest = int(np.clip(MOST_BYTES * _TEXT_SHARE / max(len(survey.keys), 1), 2 * REACH, LONGEST_CELL))
     mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]), longest)
     near_values, numbered = marks(survey, mentions)
@@ -67,6 +69,7 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
         "gold": judged and with_reasons(judged, survey, mentions, constraints),
         "changes": changed,
         "lineage": lineage(stored, room),
+        "threshold": thresholds.described(survey, room),
         "rules": describe_rules(stored),
         "links": linked,
         "graph": "edges" in run.tables,

@@ -33,7 +33,7 @@ _ENTITIES = pa.schema(
         ("size", pa.int64()),
         ("super", pa.int64()),
         ("doubt", pa.float64()),  # about how many of its mentions hang on a close decision
-        ("wanted", pa.bool_()),
+        ("wanted", pa.float64()),  # the best priority of the keys that it holds
     ]
 )
 
@@ -64,14 +64,16 @@ def keys_of_entities(stored: StoredRun, ids: list[str]) -> np.ndarray:
     return hash_strings(fold(rows, _one_each)["mention_id"])
 
 
-def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
+def choose(stored: StoredRun, wanted: np.ndarray, listed: np.ndarray) -> list[Outline]:
     """Outline the entities to show, the most important first.
 
-    Those that hold a `wanted` key lead. Then come the largest, the most doubtful and some at random, each with a few
-    from its super-entity; then more at random, as long as there is room.
+    Those that hold a `wanted` key lead. Then come those of the `listed` keys, the largest, the most doubtful and some
+    at random, each with a few from its super-entity; then more at random, as long as there is room.
     """
+    priorities = np.append(np.zeros(len(wanted)), np.linspace(0, 1, len(listed), endpoint=False))
+    wanted = np.append(wanted, listed)
     forest, cut = stored.table("forest").select(*SELECTING), stored.run.manifest["cut"]
-    entities = forest.map(partial(_entities, cut, wanted), _ENTITIES)
+    entities = forest.map(partial(_entities, cut, wanted, priorities), _ENTITIES)
     chosen = _with_siblings(entities, fold(entities, _promising))
     most = PER_ENTITY if stored.run.manifest["counts"]["mentions"] > MOST_MENTIONS else MOST_MENTIONS
     leasts = values(chosen["least"])[np.cumsum(values(chosen["size"]).clip(max=most)) <= MOST_MENTIONS]
@@ -84,10 +86,9 @@ def choose(stored: StoredRun, wanted: np.ndarray) -> list[Outline]:
     return [found[least] for least in leasts.tolist()]
 
 
-def links_of(stored: StoredRun, linkage: Linkage) -> Dataset:
-    """The links, with the run's mention ids in place of each table's own."""
-    rows = stored.table("links")
-    return rows.map(partial(_with_prefixes, linkage), rows.schema)
+def with_full_ids(pairs: Dataset, linkage: Linkage) -> Dataset:
+    """With the run's mention ids as `left_id` and `right_id`, in place of each table's own."""
+    return pairs.map(partial(_with_prefixes, linkage), pairs.schema)
 
 
 def _with_prefixes(linkage: Linkage, table: pa.Table) -> pa.Table:
@@ -97,7 +98,7 @@ def _with_prefixes(linkage: Linkage, table: pa.Table) -> pa.Table:
 
 def _right_rows(stored: StoredRun, linkage: Linkage, leasts: np.ndarray) -> np.ndarray:
     """So that a sample of an entity shows what its left rows are linked to."""
-    partners = having(links_of(stored, linkage), "left_id", leasts)
+    partners = having(with_full_ids(stored.table("links"), linkage), "left_id", leasts)
     return np.concatenate(
         [leasts, hash_strings(first(partners, [("right_id", "ascending")], MOST_MENTIONS)["right_id"])]
     )
@@ -108,7 +109,7 @@ def _one_each(table: pa.Table) -> pa.Table:
     return pa.table([least["entity_id"], least["mention_id_min"]], schema=table.schema)
 
 
-def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
+def _entities(cut: int, wanted: np.ndarray, priorities: np.ndarray, table: pa.Table) -> pa.Table:
     trees = Trees.read(table, cut)
     placed = trees.placed
     leaves, tops = placed[trees.nodes["span"] == 1], placed["entity"] == np.arange(len(placed))
@@ -116,19 +117,21 @@ def _entities(cut: int, wanted: np.ndarray, table: pa.Table) -> pa.Table:
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(leaves["entity"], weights, len(placed))[tops]
 
+    best, places = np.full(len(placed), np.inf), pc.index_in(leaves["id"].copy(), pa.array(wanted)).fill_null(-1)
+    np.minimum.at(best, leaves["entity"], np.append(priorities, np.inf)[values(places)])
     columns = {
         "least": placed["least"][tops],
         "size": placed["size"][tops],
         "super": trees.supers[tops],
         "doubt": total(expit(-trees.nodes["score"][leaves["parent"]]) * (leaves["parent"] >= 0)),
-        "wanted": total(np.isin(leaves["id"], wanted)) > 0,
+        "wanted": best[tops],
     }
     return pa.table(columns, schema=_ENTITIES)
 
 
 def _priorities(table: pa.Table) -> np.ndarray:
     """Below 1 for an entity that is on one of the lists, by how high; from 1 to 2 for those that fill the room left."""
-    least, priorities = values(table["least"]), np.full(len(table), np.inf)
+    least, priorities = values(table["least"]), values(table["wanted"])
 
     def list_by(sort_key: np.ndarray, length: int, start: int) -> None:
         listed = np.lexsort((least, sort_key))[:length]
@@ -139,7 +142,7 @@ def _priorities(table: pa.Table) -> np.ndarray:
     drawn = hash_pairs(values(table["super"]), 0)
     list_by(drawn, RANDOM, start=0)
     list_by(drawn, MOST_MENTIONS, start=1)
-    return np.where(values(table["wanted"]), 0.0, priorities)
+    return priorities
 
 
 def _promising(table: pa.Table) -> pa.Table:

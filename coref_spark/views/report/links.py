@@ -12,7 +12,7 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.finding import positions
-from coref_spark.views.report.choosing import links_of
+from coref_spark.views.report.choosing import with_full_ids
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.ranking import first
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
@@ -27,7 +27,7 @@ def linkage(stored: StoredRun) -> tuple[dict[str, Any] | None, np.ndarray]:
     if (linked := Linkage.of(stored.run.manifest)) is None:
         return None, NO_KEYS
     columns = [[*map(clip, row)] for row in linked.lined_up()[:MOST_COLUMNS]]
-    unsure = first(links_of(stored, linked), _ORDER, LEAST_SURE)
+    unsure = first(with_full_ids(stored.table("links"), linked), _ORDER, LEAST_SURE)
     described = {"counts": stored.run.manifest["counts"], "columns": columns, "mode": linked.mode}
     return described, np.concatenate([hash_strings(unsure[f"{side}_id"]) for side in SIDES])
 
@@ -36,7 +36,7 @@ def links(survey: RunSurvey) -> list[dict[str, Any]]:
     """For each outline, the `links` between its rows that are shown, the least sure first."""
     found: list[dict[str, Any]] = [{} for _ in survey.outlines]
     if linked := Linkage.of(survey.stored.run.manifest):
-        rows = links_of(survey.stored, linked)
+        rows = with_full_ids(survey.stored.table("links"), linked)
         kept = first(rows.map(partial(_shown, survey.keys), rows.schema), _ORDER, MOST_LINKS)
         outlines = survey.outline_of_row[positions(survey.keys, hash_strings(kept["left_id"]))]
         for outline, row in zip(outlines, kept.to_pylist(), strict=True):

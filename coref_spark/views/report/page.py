@@ -13,7 +13,8 @@ _SCRIPTS = (
     "elements", "place", "charts", "run", "search", "namesakes", "mentions", "records",
     "grouping", "rules", "constraints", "steps", "tray", "corrections",
     "graph", "documents", "joins", "tree",
-    "overview", "entities", "links", "accuracy", "changes", "review", "model", "start",
+    "overview", "entities", "links", "threshold", "accuracy", "changes",
+    "review", "model", "start",
 )  # fmt: skip
 _ESCAPED = "<\u2028\u2029"
 

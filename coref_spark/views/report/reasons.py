@@ -8,6 +8,7 @@ import numpy as np
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.views.explain import Meeting, explain_meeting
 from coref_spark.views.explain.explanation import Rule, Share
+from coref_spark.views.explain.finding import probability_across
 from coref_spark.views.explain.rules import constraints_across
 from coref_spark.views.report.joins import Group, made_in
 from coref_spark.views.report.mentions import ShownMentions
@@ -27,7 +28,8 @@ def describe_join(
     """`rules` are those of columns that lie across the two sides."""
     rows = [np.concatenate([[side.core], side.rows[side.rows != side.core]]) for side in sides]
     stored_score = next((join.score for join in made_in(survey, sides[0].outline) if join.sides == sides), None)
-    meeting = Meeting([survey.keys[own] for own in rows], [side.size for side in sides], score=stored_score)
+    keys, sizes = [survey.keys[own] for own in rows], [side.size for side in sides]
+    meeting = Meeting(keys, sizes, score=stored_score, probability=probability_across(survey.pairs, keys, sizes))
     said, soft = constraints_across(constraints, *meeting.sides)
     assigned = survey.assigned.take([side.core for side in sides]).to_pylist()
     found = explain_meeting(survey.stored, survey.sample, rows, assigned, meeting, [*said, *rules], soft)
@@ -35,7 +37,7 @@ def describe_join(
     return {
         "sides": [_side(survey, side) for side in sides],
         "shares": _merged(found.shares, headers),
-        "reason": [found.reason, *(clip(rule.text, _LONGEST_REMARK) for rule in found.rules), *found.notes],
+        "reason": [found.reason, *(clip(remark, _LONGEST_REMARK) for remark in found.remarks())],
     }
 
 

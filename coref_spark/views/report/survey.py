@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
+from coref_spark.rounds.pairs import pairs_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.finding import having, in_order
 from coref_spark.views.explain.sample import ExplainedRows
@@ -32,9 +33,9 @@ class RunSurvey:
     near: np.ndarray
 
     @classmethod
-    def of(cls, stored: StoredRun, wanted: np.ndarray = NO_KEYS) -> Self:
-        """The mentions with the `wanted` keys are among those looked at."""
-        outlines = choose(stored, wanted)
+    def of(cls, stored: StoredRun, wanted: np.ndarray = NO_KEYS, listed: np.ndarray = NO_KEYS) -> Self:
+        """The mentions with the `wanted` keys are among those looked at, and the `listed` as room allows."""
+        outlines = choose(stored, wanted, listed)
         keys = np.concatenate([NO_KEYS, *(outline.keys for outline in outlines)])
         log.info("Looking at %s mentions of %s entities.", f"{len(keys):,}", f"{len(outlines):,}")
         sample = ExplainedRows.of(stored, keys)
@@ -56,6 +57,12 @@ class RunSurvey:
         return list(self.assigned["entity_id"].take(pa.array([rows[0] for rows in self.rows], pa.int64())).to_pylist())
 
     @cached_property
+    def pairs(self) -> pa.Table:
+        """The run's PAIRS between the mentions looked at."""
+        pairs = pairs_of(self.stored)
+        return pairs.map(partial(_between, self.keys), pairs.schema).collect()
+
+    @cached_property
     def entity_keys(self) -> np.ndarray:
         return hash_strings(pa.array(self.entity_ids, pa.string()))
 
@@ -66,3 +73,7 @@ class RunSurvey:
     def outlines_of(self, entity_keys: np.ndarray) -> np.ndarray:
         """The outline of each entity, or -1."""
         return values(pc.index_in(entity_keys, pa.array(self.entity_keys)).fill_null(-1))
+
+
+def _between(keys: np.ndarray, pairs: pa.Table) -> pa.Table:
+    return pairs.filter(np.isin(pairs["left"], keys) & np.isin(pairs["right"], keys))

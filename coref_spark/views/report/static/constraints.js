@@ -25,7 +25,7 @@ function constraintsOf(grouping, answers) {
 // `update` drops an apostrophe before such a cell, so an id that has one of its own gets another.
 function constraintsFile(given) {
   const rows = given.map((row) => row.map((cell) => cell.replace(/^(?='+(\s*[=+\-@]|[\t\r]))/, "'")));
-  if (rows.some((row) => row.some((cell) => /^\s*[=+\-@]|[\t\r\n]/.test(cell)))) {
+  if (rows.some((row) => row.some((cell) => /^'*\s*[=+\-@]|[\t\r\n]/.test(cell)))) {
     return ["constraints.jsonl", rows.map(([left, right, relation]) => JSON.stringify({ left, right, relation }))];
   }
   return ["constraints.csv", ["left,right,relation", ...rows.map((row) => row.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(","))]];

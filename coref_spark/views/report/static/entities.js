@@ -1,7 +1,7 @@
 // The search for entities, and the page of one.
 
 function entitiesView(id, query = "") {
-  const input = searchBox("search", "Search names, cells and ids", query), found = el(".found"), detail = el(".detail");
+  const input = searchBox("finder", "Search names, cells and ids", query), found = el(".found"), detail = el(".detail");
   const node = el(id ? ".browser.chosen" : ".browser", el(".card.finder", input, found), detail);
 
   // Without an id, the first that was found is shown.

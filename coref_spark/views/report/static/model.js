@@ -7,7 +7,7 @@ function modelView() {
   const model = run.default_model ? "the default model" : "a trained model";
   const round = ({ number: count, moved, entities }) => [`Round ${count}`, moved, [el("span", number(moved)), el("span.wide.muted", `→ ${number(entities)}`)]];
   return [
-    el("p.notice", `This run used ${model}. It joins two groups of mentions when the evidence adds up to more than ${run.threshold}. `,
+    el("p.notice", `This run used ${model}. It joins two groups of mentions when their score is more than ${run.threshold}, and no rival brings their probability down to ${data.threshold.own}. `,
       "Evidence above zero speaks for a join, and evidence below zero against it."),
     el(".grid",
       el(".stack", columnsCard(run.kinds), fieldWeights(run.weights)),

@@ -87,5 +87,4 @@ function worth(share) {
   return [size < 0.2 ? "hardly at all" : `${strength}${share > 0 ? "for" : "against"}`, el("small", signed(share))];
 }
 
-// Two rows, or two mentions, side by side.
-const comparison = (pair) => (data.records ? comparisonTable(pair.map(alone)) : el("ul.lines", pair.map((one) => el("li", mentionText(one)))));
+const comparison = (groups) => (data.records ? comparisonTable(groups) : el("ul.lines", groups.map(({ core }) => el("li", mentionText(core)))));

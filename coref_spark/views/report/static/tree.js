@@ -17,6 +17,16 @@ function growTree(entity) {
   return root;
 }
 
+// The two branches in which two mentions meet, or else their entities.
+function meeting(pair) {
+  const { entity } = pair[0], holds = (node, one) => entity.mentions.slice(node.first, node.first + node.shown).includes(one);
+  if (entity !== pair[1].entity) return pair.map((one) => groupOf(one.entity.mentions, one, one.entity.size));
+  let sides = [growTree(entity)];
+  do sides = pair.map((one) => sides[0].children.find((child) => holds(child, one)));
+  while (sides[0] === sides[1]);
+  return sides.map((node, at) => groupOf(entity.mentions.slice(node.first, node.first + node.shown), pair[at], node.size));
+}
+
 function treeCard(entity) {
   return card("Tree", "The score of joining each line to those above. Open a line to read it, or to split it off.", trunk(growTree(entity), entity));
 }
