@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from coref_spark.views import report
 from tests.browser.steps import download, go, groups_of, move, press, regrouped, select, unfold, updated
 from tests.commands import EXAMPLE, ROOT, entity_of
 from tests.inspecting import resolved
@@ -138,6 +139,17 @@ def test_answers_outlast_going_back_going_on_and_a_reload(visit, example_run, ex
     go(page, "review/2")
     press(page, "Take back")
     assert members(updated(page, example_run, tmp_path / "new"), left[0]) >= {*left, *right}
+
+
+def test_a_branch_that_is_the_same_as_another_entity_goes_over_alone(visit, example_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "QUESTIONS", 60)
+    page = visit(example_run, "review")
+    while sorted(re.findall(r": (all|part) of", page.locator(".review").inner_text())) != ["all", "part"]:
+        expect(page.locator(".group")).to_have_count(2)
+        page.keyboard.press("ArrowRight")
+    left, right = groups_shown(page)
+    page.keyboard.press("s")
+    assert groups_of(updated(page, example_run, tmp_path / "new")) == regrouped(example_run, left + right)
 
 
 def test_two_tabs_add_to_each_other(visit, example_page):

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from coref_spark.scoring.rules import FORBIDDEN
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
 from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side
-from coref_spark.views.explain.finding import Trees, having, probability_across
+from coref_spark.views.explain.finding import Trees, having, holding, probability_across
 from coref_spark.views.explain.rules import columns_across, constraints_across, tie_between
 from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.explain.shares import commonest_names, shares_of, with_evidence
@@ -54,9 +53,9 @@ def explain(engine: Engine, run: RunFolder, left: str, right: str) -> Explanatio
     stored, ids = StoredRun.open(engine, run), [str(left), str(right)]
     keys, constraints = hash_strings(pa.array(ids)), Constraints.stored(stored.table("constraints"))
     assigned = _assignments(stored, ids, keys)
-    meeting = _meeting(Trees.holding(stored, keys), keys)
-    pairs = pairs_of(stored)
-    pairs = pairs.map(partial(_from, np.concatenate(meeting.sides)), pairs.schema).collect()
+    subtrees = holding(stored, keys)
+    meeting = _meeting(Trees.read(subtrees, run.manifest["cut"]), keys)
+    pairs = pairs_of(stored, engine.distribute(subtrees)).collect()
     meeting = meeting._replace(probability=probability_across(pairs, meeting.sides, meeting.sizes))
     chosen = [_sampled(side, key) for side, key in zip(meeting.sides, keys, strict=True)]
     sample = ExplainedRows.of(stored, np.concatenate(chosen))
@@ -99,10 +98,6 @@ def explain_meeting(
     found = replace(found, rules=_with_conflict(found))
     sampled = [len(rows) for rows, size in zip(sides, meeting.sizes, strict=True) if len(rows) < size]
     return replace(found, reason=reason(found, stored), notes=notes(found, stored, meeting.children, sampled))
-
-
-def _from(keys: np.ndarray, pairs: pa.Table) -> pa.Table:
-    return pairs.filter(np.isin(pairs["left"], keys))
 
 
 def _assignments(stored: StoredRun, ids: list[str], keys: np.ndarray) -> list[dict[str, Any]]:

@@ -56,11 +56,6 @@ class Trees:
         trees, placed = select_nodes(table, cut)
         return cls(trees.data, placed, np.repeat(values(table["super"]), np.diff(trees.starts)))
 
-    @classmethod
-    def holding(cls, stored: StoredRun, keys: np.ndarray) -> Self:
-        forest = stored.table("forest").select(*SELECTING)
-        return cls.read(forest.map(partial(_holding, keys), forest.schema).collect(), stored.run.manifest["cut"])
-
     def leaves(self, node: int) -> np.ndarray:
         return node + np.flatnonzero(self.nodes["span"][node : node + self.nodes["span"][node]] == 1)
 
@@ -73,6 +68,12 @@ class Trees:
     def path_to(self, node: int) -> np.ndarray:
         """The nodes from the top of the row down to this one."""
         return np.flatnonzero(np.arange(node + 1) + self.nodes["span"][: node + 1] > node)
+
+
+def holding(stored: StoredRun, keys: np.ndarray) -> pa.Table:
+    """The rows of the forest that have these mentions."""
+    forest = stored.rivalled().select(*SELECTING, "rivals")
+    return forest.map(partial(_holding, keys), forest.schema).collect()
 
 
 def _holding(keys: np.ndarray, table: pa.Table) -> pa.Table:

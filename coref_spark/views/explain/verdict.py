@@ -19,7 +19,7 @@ _DECIDERS = {
 def reason(found: Explanation, stored: StoredRun) -> str:
     score, threshold = f"{found.score:+.2f}", f"{found.threshold:g}"
     meet = found.together or found.node_id
-    where = f"They meet with a score of {score}" if meet else f"Joining their entities would score {score}"
+    where = f"They meet with a score of {score}" if meet else f"Joining the two groups would score {score}"
     if decisive := [rule for rule in found.rules if rule.decisive]:
         overruled = decisive[0].kind not in ("soft", "conflict")
         return f"{_DECIDERS[decisive[0].kind]} {where}{' on the evidence alone' if overruled else ''}."

@@ -1,7 +1,6 @@
 """A run as one HTML page that works offline. The run is only ever scanned, and a large one is sampled."""
 
 import logging
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
+from coref_spark.rounds.pairs import pairs_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import RunFolder, write_atomically
 from coref_spark.uris import shown
@@ -18,13 +18,13 @@ from coref_spark.views.report.connections import connections
 from coref_spark.views.report.documents import documents
 from coref_spark.views.report.entities import describe_entities
 from coref_spark.views.report.gold import Gold, judge, with_reasons
+from coref_spark.views.report.joins import sides_of
 from coref_spark.views.report.links import linkage, links
 from coref_spark.views.report.marks import marks
 from coref_spark.views.report.mentions import describe_mentions
 from coref_spark.views.report.overview import overview
 from coref_spark.views.report.page import as_many_as_fit, render, weigh
 from coref_spark.views.report.passages import REACH
-from coref_spark.views.report.questions import questions
 from coref_spark.views.report.reasons import describe_join
 from coref_spark.views.report.rules import describe_rules, limits
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
@@ -51,6 +51,8 @@ def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -
 
 def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str, Any]:
     """All that the page shows, as plain data."""
+    from coref_spark.views.review.questions import questions  # which imports from this package
+
     stored, room = StoredRun.open(engine, run), int(MOST_BYTES * _LIST_SHARE)
     log.info("Scanning %s.", counted(run.manifest["counts"]["mentions"], "mention"))
     constraints = Constraints.stored(stored.table("constraints"))
@@ -58,9 +60,11 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
     summary, ambiguous = overview(stored)
     changed, touched, moved = changes(stored, constraints, room)
     linked, unsure = linkage(stored)
-    thresholds = Thresholds(stored)
+    pairs, asked = pairs_of(stored).cache(), questions(stored, constraints, QUESTIONS)
+    thresholds = Thresholds(stored, pairs)
+    listed = np.vstack([np.column_stack([asked["left"], asked["right"]]), thresholds.listed()]).ravel()
     wanted = [misplaced, moved, unsure, keys_of_entities(stored, ambiguous + touched)]
-    survey = RunSurvey.of(stored, np.concatenate(wanted), thresholds.listed())
+    survey = RunSurvey.of(stored, pairs, np.concatenate(wanted), listed)
     longest = int(np.clip(MOST_BYTES * _TEXT_SHARE / max(len(survey.keys), 1), 2 * REACH, LONGEST_CELL))
     mentions = describe_mentions(survey, gold and gold.of(survey.assigned["mention_id"]), longest)
     near_values, numbered = marks(survey, mentions)
@@ -81,7 +85,8 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
     details = [numbered, limits(survey, constraints), links(survey), origins(survey), connections(survey)]
     entities = describe_entities(survey, mentions, [*details, documents(survey)], MOST_BYTES - room - weigh(data))
     opened = {entity["id"] for entity in entities if "mentions" in entity}
-    joins = (join.sides for join in questions(survey, constraints))
-    joins = (sides for sides in joins if all(survey.entity_ids[side.outline] in opened for side in sides))
-    review = (describe_join(survey, mentions, sides, constraints) for sides in islice(joins, QUESTIONS))
+    joins = (
+        sides for sides in sides_of(survey, asked) if all(survey.entity_ids[side.outline] in opened for side in sides)
+    )
+    review = (describe_join(survey, mentions, sides, constraints) for sides in joins)
     return data | {"entities": entities, "review": as_many_as_fit(review, room)}

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -74,10 +73,10 @@ def _tree(outline: Outline) -> list[list[float]]:
     ]
 
 
-def _related(near: np.ndarray, ids: list[str]) -> dict[str, list[tuple[str, float]]]:
+def _related(near: list[tuple[int, int, float]], ids: list[str]) -> dict[str, list[tuple[str, float]]]:
     related: dict[str, list[tuple[str, float]]] = defaultdict(list)
-    for one, other, score in near.tolist():
+    for one, other, probability in near:
         for own, partner in ((one, other), (other, one)):
             if len(related[ids[own]]) < RELATED:
-                related[ids[own]].append((ids[partner], round(score, 2)))
+                related[ids[own]].append((ids[partner], probability))
     return related

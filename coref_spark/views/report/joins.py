@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from coref_spark.kernels.parts import Parts
+from coref_spark.columns.sides import SIDES
+from coref_spark.kernels.parts import offsets
 from coref_spark.views.report.survey import RunSurvey
 
 
@@ -27,16 +29,6 @@ class Group(NamedTuple):
 class Join(NamedTuple):
     score: float
     sides: tuple[Group, Group]
-
-    @property
-    def together(self) -> bool:
-        return self.sides[0].outline == self.sides[1].outline
-
-    @property
-    def stake(self) -> float:
-        """In proportion to the B³ that is lost if the decision is wrong."""
-        one, other = self.sides
-        return one.size * other.size / (one.size + other.size)
 
 
 class _Open(NamedTuple):
@@ -68,10 +60,20 @@ def made_in(survey: RunSurvey, outline: int) -> Iterator[Join]:
         at += shown == 1
 
 
-def declined(survey: RunSurvey) -> list[Join]:
-    entities = [whole_entity(survey, outline) for outline in range(len(survey.outlines))]
-    return [Join(score, (entities[one], entities[other])) for one, other, score in survey.near.tolist()]
+def sides_of(survey: RunSurvey, pairs: pa.Table) -> Iterator[tuple[Group, Group]]:
+    """The two groups of each of the run's PAIRS whose cores the survey has."""
+    row_of = {key: row for row, key in enumerate(survey.keys.tolist())}
+    for pair in pairs.to_pylist():
+        if pair["left"] in row_of and pair["right"] in row_of:
+            left, right = (_branch(survey, row_of[pair[side]], pair[f"{side}_size"]) for side in SIDES)
+            yield left, right
 
 
-def sums_of(survey: RunSurvey, groups: tuple[Group, ...]) -> Parts:
-    return survey.sample.sums([group.rows for group in groups], [group.size for group in groups])
+def _branch(survey: RunSurvey, row: int, most: int) -> Group:
+    """The largest that holds the row and stands for at `most` so many mentions."""
+    outline = int(survey.outline_of_row[row])
+    nodes = survey.outlines[outline].nodes
+    firsts = survey.rows[outline][0] + offsets(nodes["shown"] == 1)[:-1]
+    fits = (nodes["size"] <= most) | (nodes["shown"] == 1)
+    node = np.argmax((firsts <= row) & (row < firsts + nodes["shown"]) & fits)
+    return Group(outline, int(firsts[node]), int(nodes["shown"][node]), min(int(nodes["size"][node]), most), row)

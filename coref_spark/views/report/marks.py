@@ -63,6 +63,6 @@ def _value_field(sample: ExplainedRows, column: Column) -> int | None:
 def _pairs_seen_together(survey: RunSurvey) -> np.ndarray:
     rows, outlines = np.arange(len(survey.keys)), survey.outline_of_row
     within = [np.column_stack([rows[:-gap], rows[gap:]])[outlines[:-gap] == outlines[gap:]] for gap in range(1, WINDOW)]
-    near = survey.near[["one", "other"]][:NEAR_ENTITIES].tolist()
-    across = [pair for one, other in near for pair in product(survey.rows[one][:FEW], survey.rows[other][:FEW])]
+    near = survey.near[:NEAR_ENTITIES]
+    across = [pair for one, other, _ in near for pair in product(survey.rows[one][:FEW], survey.rows[other][:FEW])]
     return np.vstack([*within, np.array(across, np.int64).reshape(-1, 2)])

@@ -33,6 +33,7 @@ def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
     summary = {
         "run": shown(stored.run.uri).rstrip("/").rpartition("/")[2],
         **{key: manifest.get(key) for key in ("version", "engine", "seed", "default_model", "timings", "estimates")},
+        "warnings": manifest.get("warnings", []),
         "digest": stored.digest,
         "kinds": [(clip(column.name), column.kind) for column in stored.model.columns[:MOST_KINDS]],
         "mean_confidence": int(confidences.sum(_tally_thousandths, 1)[0])

@@ -27,7 +27,8 @@ def describe_join(
 ) -> dict[str, Any]:
     """`rules` are those of columns that lie across the two sides."""
     rows = [np.concatenate([[side.core], side.rows[side.rows != side.core]]) for side in sides]
-    stored_score = next((join.score for join in made_in(survey, sides[0].outline) if join.sides == sides), None)
+    firsts, made = {side.first for side in sides}, made_in(survey, sides[0].outline)
+    stored_score = next((join.score for join in made if {side.first for side in join.sides} == firsts), None)
     keys, sizes = [survey.keys[own] for own in rows], [side.size for side in sides]
     meeting = Meeting(keys, sizes, score=stored_score, probability=probability_across(survey.pairs, keys, sizes))
     said, soft = constraints_across(constraints, *meeting.sides)

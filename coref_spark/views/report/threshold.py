@@ -8,11 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.sides import SIDE, SIDES
-from coref_spark.engines.dataset import renamed
+from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.linking.linkage import Linkage
-from coref_spark.rounds.pairs import pairs_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
 from coref_spark.tables.portable import TEXT
@@ -37,16 +36,13 @@ _LIKELIEST = (("probability", "descending"), ("left_id", "ascending"), ("right_i
 class Thresholds:
     """A higher threshold cuts the joins that are not above it. At a lower one, each entity takes its best near miss."""
 
-    def __init__(self, stored: StoredRun) -> None:
+    def __init__(self, stored: StoredRun, pairs: Dataset) -> None:
         self._stored, self._linkage = stored, Linkage.of(stored.run.manifest)
         rows = stored.table("assignments").select("mention_id", "entity_id")
         rows = (
             joined(rows, stored.table("mentions").select("mention_id", SIDE), "mention_id") if self._linkage else rows
         )
-        members, pairs = (
-            keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _members, _MEMBERS).cache(),
-            pairs_of(stored),
-        )
+        members = keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _members, _MEMBERS).cache()
         for side in SIDES:
             pairs = pairs.join(renamed(members, [side, *(f"{side}:{name}" for name in _MEMBERS.names[1:])]), side)
         self._pairs = pairs.map(_between_wholes, pairs.schema).cache()
@@ -59,10 +55,10 @@ class Thresholds:
         self._matches = first(self._misses, _LIKELIEST, MATCHES if self._linkage else 0)
 
     def listed(self) -> np.ndarray:
-        """The keys of the mentions that a sample should hold, pair by pair. Any first few span the thresholds."""
+        """The two keys of each pair that a sample should hold. Any first few span the thresholds."""
         pairs = pa.concat_tables([_at_each_step(1, self._examples), self._matches[:MATCHES_WANTED]])
         keys = np.column_stack([hash_strings(pairs[f"{side}_id"]) for side in SIDES])
-        return keys[np.argsort(hash_pairs(keys[:, 0], keys[:, 1]), kind="stable")].ravel()
+        return keys[np.argsort(hash_pairs(keys[:, 0], keys[:, 1]), kind="stable")]
 
     def described(self, survey: RunSurvey, room: int) -> dict[str, Any]:
         manifest = self._stored.run.manifest

@@ -80,16 +80,18 @@ function partsCard(entity) {
 function relatedCard(entity) {
   if (hasOneLink) return partnersCard(entity);
   const merge = (other) => el("button.edit", { onclick: () => take(entity.size < other.size ? moveStep(entity.mentions, other) : moveStep(other.mentions, entity)) }, "Merge");
-  const row = ([other, score]) => el("li.twig",
-    isGiven(score) && scorePill(score, "plain"),
+  const row = ([other, probability]) => el("li.twig",
+    isGiven(probability) && probabilityPill(probability),
     el("span.text", entityLink(other, nameOf(other)), el("small", `${sizeOf(other)} · ${opening(distinction(other), 90)}`)),
     other.mentions && merge(other),
   );
-  // A score is of two entities as the run has them.
-  const near = (entity.sources ?? [entity]).flatMap((source) => source.related).map(([id, score]) => [entityAt(id), score]).filter(([other]) => other && other !== entity);
-  const related = [...new Map(near.map(([other, score]) => [other, entity.sources || other.sources ? null : score]))];
-  return card("Related entities", related.some(([, score]) => isGiven(score)) && "With what a merge would score.", searched("related", "Find another to merge with", (query) => {
-    const found = query.trim() ? matches(query).filter((other) => other !== entity).map((other) => [other]) : related;
-    return found.length ? paged("related", "ul.related", found, row, 8) : empty(query.trim() ? "No other entity matches." : "No entity on this page is like this one.");
+  // A probability is of two entities as the run has them.
+  const near = (entity.sources ?? [entity]).flatMap((source) => source.related).map(([id, probability]) => [entityAt(id), probability]).filter(([other]) => other && other !== entity);
+  const related = new Map(near.map(([other, probability]) => [other, entity.sources || other.sources ? null : probability]));
+  for (const other of namesakesOf(entity)) related.set(other, related.get(other));
+  const note = [...related.values()].some(isGiven) && "The nearest, with the probability of the likeliest join between the two; then its namesakes.";
+  return card("Related entities", note, searched("related", "Find another to merge with", (query) => {
+    const found = query.trim() ? matches(query).filter((other) => other !== entity).map((other) => [other]) : [...related];
+    return found.length ? paged("related", "ul.related", found, row, 8) : empty(query.trim() ? "No other entity matches." : "No entity on this page came near this one.");
   }));
 }

@@ -1,7 +1,8 @@
 // The grouping that the reader intends: the run's entities, after each of their steps in turn.
 //
 // A step is a move, { mentions, to }, of some mentions to the group of the mention `to` or else to a new one. Or it is
-// an answer, { sides, relation, strays }, about two groups. Each side is a list of ids, with its core first.
+// an answer, { sides, relation, strays }, about two groups. Each side is a list of ids, with its core first. If one is
+// a `branch` of another entity than the other's, then it alone goes over.
 
 const UNIQUE = data.rules.findIndex(([rule]) => rule === "unique");
 
@@ -45,18 +46,20 @@ class Grouping {
   }
 
   // The grouping one step later.
-  after({ key, mentions, to, sides, relation, strays }) {
+  after({ key, mentions, to, sides, relation, branch, strays }) {
     const next = new Grouping(this), named = (ids) => ids.map((id) => mentionById.get(id));
     if (mentions) next.bring(named(mentions), to ? this.of(mentionById.get(to)) : `new ${key}`, key);
-    else next.answer(sides.map(named), relation, named(strays), key);
+    else next.answer(sides.map(named), relation, branch, named(strays), key);
     return next;
   }
 
-  answer(sides, relation, strays, key) {
+  answer(sides, relation, branch, strays, key) {
     const cores = sides.map(([core]) => core), withCore = (side) => side.filter((one) => this.together(one, side[0]));
     if (relation === "same" && hasOneLink && cores[0].side !== cores[1].side) {
       const [left, right] = cores[0].side === "left" ? sides : [...sides].reverse();
       this.bring(withCore(left).filter((one) => one.side === "left"), this.of(right[0]), key);
+    } else if (relation === "same" && branch >= 0) {
+      this.bring(withCore(sides[branch]), this.of(cores[1 - branch]), key);
     } else if (relation === "same") {
       const [smaller, larger] = cores.map((core) => this.members(this.of(core))).sort((a, b) => a.length - b.length);
       this.put(smaller, this.of(larger[0]));

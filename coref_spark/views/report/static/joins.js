@@ -7,7 +7,7 @@ const isMade = ({ sides }) => sides[0].entity === sides[1].entity;
 function groupsOf({ sides }) {
   return sides.map(({ entity, first, shown, size, core }) => {
     const { mentions } = byId.get(entity);
-    return groupOf(mentions.slice(first, first + shown), mentions[core], size);
+    return { ...groupOf(mentions.slice(first, first + shown), mentions[core], size), isBranch: size < byId.get(entity).size };
   });
 }
 

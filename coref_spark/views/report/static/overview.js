@@ -6,6 +6,7 @@ function overviewView() {
   const run = data.overview;
   return [
     samplingNote(),
+    run.warnings.map((warning) => el("p.notice.warning", warning)),
     run.mentions > 0 && trust(run),
     el(".tiles",
       tile(number(run.mentions), "mentions"),

@@ -74,7 +74,8 @@ const answerKey = (groups) => JSON.stringify(groups.map(({ core, size }) => [cor
 
 function answerStep(groups, relation) {
   const key = answerKey(groups), sides = groups.map(({ mentions, core }) => [core, ...mentions.filter((one) => one !== core)].map((one) => one.id));
-  return { key, sides, relation, strays: intent.steps.get(key)?.strays ?? [] };
+  const branches = groups[0].entity === groups[1].entity ? [] : groups.filter((group) => group.isBranch).sort((a, b) => a.size - b.size);
+  return { key, sides, relation, branch: groups.indexOf(branches[0]), strays: intent.steps.get(key)?.strays ?? [] };
 }
 
 // Whether an answer was given, and no later step has overruled it.

@@ -63,9 +63,9 @@ function goldTally(mentions) {
   return text && el(labels.length > 1 ? "span.labels.warning" : "span.labels", { title: `Gold: ${text}` }, text);
 }
 
-function scorePill(score, below = "bad") {
+function scorePill(score) {
   if (score === null) return el("span.pill.plain", "start");
   if (score >= HELD) return el("span.pill.good", { title: "A constraint or a rule holds this join" }, "held");
   const close = Math.abs(score - data.overview.threshold) < 1;
-  return el(`span.pill.${close ? "doubt" : score > data.overview.threshold ? "good" : below}`, signed(score));
+  return el(`span.pill.${close ? "doubt" : score > data.overview.threshold ? "good" : "bad"}`, signed(score));
 }
