@@ -2,6 +2,7 @@
 
 numba's own cache fails in a read-only install or a zip, and misses a change to a kernel in another file. This one lives
 in the first writable folder, under a digest of the kernel's module and of all that it imports from the package.
+It extends private classes of numba, as `deferred.py` does, which is why numba's version has an upper bound.
 """
 
 import hashlib
@@ -18,7 +19,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, registry, types
+from numba.core import caching
 from numba.core.runtime import rtsys
 
 from coref_spark.kernels.deferred import DeferredCompiler
@@ -52,17 +53,8 @@ def inline(function: F) -> F:
     return cast(F, _compiled(function, forceinline=True, **_INNER))
 
 
-class _Dispatcher(registry.CPUDispatcher):
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        """numba would compile a function again for each constant that it is called with, such as a counter's 0."""
-        return super().get_call_template([types.unliteral(kind) for kind in args], kws)
-
-
-def _compiled(function: Callable[..., Any], pipeline_class: type = compiler.Compiler, **options: object) -> Any:
-    if cast(Any, numba.config).DISABLE_JIT:
-        return function
-    options |= {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return _Dispatcher(function, targetoptions=options, pipeline_class=pipeline_class)
+def _compiled(function: Callable[..., Any], **options: Any) -> Any:
+    return cast(Any, numba.njit)(function, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 
 @cache
@@ -118,7 +110,7 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            # numba would first import all that it needs to compile, which doubles the time of a small run.
+            # numba would first import all that it needs to compile, which adds a sixth to a small run.
             rtsys.initialize(context)
             found = self._load_overload(signature, context)
         except Exception:  # a damaged cache costs a compilation, never the run
