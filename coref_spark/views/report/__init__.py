@@ -78,6 +78,7 @@ def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str
         "links": linked,
         "graph": "edges" in run.tables,
         "columns": mentions.columns,
+        "width": mentions.width,
         "records": mentions.are_records,
         "composed_names": any(column.parts for column in stored.model.columns if column.name == "name"),
         "near_values": near_values,

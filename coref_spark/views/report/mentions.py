@@ -46,6 +46,8 @@ class ShownMentions:
     """The header and the kind of each of a mention's `cells`."""
     sources: list[Column]
     """The run's columns that those are."""
+    width: int
+    """How many such columns the run has, shown or not."""
     rows: list[Mention]
     are_records: bool
     """Whether they have cells and no running text, and so read best as a table."""
@@ -67,7 +69,8 @@ def describe_mentions(
 
     others = [column for column in present if column.kind not in _NO_CELLS]
     others = [column for column in others if not any(part.name in column.parts for part in others)]
-    others = sorted(others, key=lambda column: [*headers, column.name].index(column.name))[:MOST_COLUMNS]
+    others = sorted(others, key=lambda column: [*headers, column.name].index(column.name))
+    width, others = len(others), others[:MOST_COLUMNS]
     prose = [cells(column) for kind in _PROSE for column in present if column.kind == kind]
     around = pc.utf8_slice_codeunits(pc.coalesce(*prose), 0, SEARCHED) if prose else pa.nulls(len(table))
     starts = texts("start") if "context" in table.schema.names else [None] * len(table)
@@ -89,4 +92,4 @@ def describe_mentions(
         for passage, id_, name, side, page, sure, true, *rest in zip(*lists, strict=True)
     ]
     headed = [(clip(headers.get(column.name, column.name)), column.kind) for column in others]
-    return ShownMentions(headed, others, rows, bool(others and not prose))
+    return ShownMentions(headed, others, width, rows, bool(others and not prose))

@@ -2,19 +2,29 @@
 // contradict another.
 
 function constraintsOf(grouping, answers) {
-  const corrected = grouping.corrected(), heads = new Map([...corrected].map(([id, members]) => [id, members[0].id]));
+  const corrected = grouping.corrected(),
+    heads = new Map([...corrected].map(([id, members]) => [id, members[0].id]));
   const entities = new Set([...corrected.values()].flat().map((one) => one.entity));
   const homes = new Map([...entities].map((entity) => [entity, grouping.home(entity)]));
   const groupAt = (id, entity) => (mentionById.has(id) ? grouping.of(mentionById.get(id)) : homes.get(entity));
   const rows = [...corrected.values()].flatMap(([head, ...others]) => others.map((one) => [head.id, one.id, "same"]));
   for (const entity of entities) {
     const parts = [...groupBy(entity.mentions, (one) => grouping.of(one)).values()].map(([first]) => first.id);
-    for (const [at, part] of parts.entries()) for (const other of parts.slice(0, at)) rows.push([other, part, "different"]);
-    for (const [left, right, relation, rightEntity] of (entity.constraints ?? []).filter((row) => entities.has(byId.get(row[3])))) {
-      const ends = [[left, groupAt(left, entity)], [right, groupAt(right, byId.get(rightEntity))]];
+    for (const [at, part] of parts.entries())
+      for (const other of parts.slice(0, at)) rows.push([other, part, "different"]);
+    for (const [left, right, relation, rightEntity] of (entity.constraints ?? []).filter((row) =>
+      entities.has(byId.get(row[3])),
+    )) {
+      const ends = [
+        [left, groupAt(left, entity)],
+        [right, groupAt(right, byId.get(rightEntity))],
+      ];
       if ((ends[0][1] === ends[1][1]) === (relation === "same")) continue;
       // A mention that is not shown, and loses its constraint, is told where it stays.
-      rows.push([left, right, "withdraw"], ...ends.filter(([id]) => !mentionById.has(id)).map(([id, group]) => [heads.get(group), id, "same"]));
+      rows.push(
+        [left, right, "withdraw"],
+        ...ends.filter(([id]) => !mentionById.has(id)).map(([id, group]) => [heads.get(group), id, "same"]),
+      );
     }
   }
   for (const { sides, relation } of answers) rows.push([sides[0][0], sides[1][0], relation]);
@@ -28,5 +38,8 @@ function constraintsFile(given) {
   if (rows.some((row) => row.some((cell) => /^'*\s*[=+\-@]|[\t\r\n]/.test(cell)))) {
     return ["constraints.jsonl", rows.map(([left, right, relation]) => JSON.stringify({ left, right, relation }))];
   }
-  return ["constraints.csv", ["left,right,relation", ...rows.map((row) => row.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(","))]];
+  return [
+    "constraints.csv",
+    ["left,right,relation", ...rows.map((row) => row.map((cell) => `"${cell.replaceAll('"', '""')}"`).join(","))],
+  ];
 }

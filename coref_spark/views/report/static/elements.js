@@ -18,7 +18,8 @@ const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 
 const compact = (value) => value.toLocaleString("en", { notation: "compact" });
 const signed = (value) => `${value <= -0.005 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 const percent = (part, whole) => `${whole ? ((100 * part) / whole).toFixed(part < whole / 10 ? 1 : 0) : 0}%`;
-const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 2 : 0)} s` : `${(seconds / 60).toFixed(1)} min`);
+const duration = (seconds) =>
+  seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 2 : 0)} s` : `${(seconds / 60).toFixed(1)} min`;
 const isGiven = (value) => value !== null && value !== undefined;
 const opening = (text, most) => (text.length > most ? `${text.slice(0, most).replace(/ \S{0,20}$/, "")}…` : text);
 const closing = (text, most) => (text.length > most ? `…${text.slice(-most).replace(/^\S{0,20} /, "")}` : text);
@@ -58,8 +59,22 @@ function tally(values) {
 }
 
 function table(headers, rows, selector = "table") {
-  const line = (cells, tag) => el("tr", cells.map((cell) => el(tag, cell)));
-  return el(".scroll", el(selector, el("thead", line(headers, "th")), el("tbody", rows.map((row) => line(row, "td")))));
+  const line = (cells, tag) =>
+    el(
+      "tr",
+      cells.map((cell) => el(tag, cell)),
+    );
+  return el(
+    ".scroll",
+    el(
+      selector,
+      el("thead", line(headers, "th")),
+      el(
+        "tbody",
+        rows.map((row) => line(row, "td")),
+      ),
+    ),
+  );
 }
 
 function focusOn(node) {

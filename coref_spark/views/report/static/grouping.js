@@ -38,7 +38,8 @@ class Grouping {
 
   // A row of a table without duplicates takes the place of that table's row in a link.
   bring(mentions, id, key) {
-    const arriving = mentions.filter((one) => this.of(one) !== id), staying = this.members(id).filter((one) => !mentions.includes(one));
+    const arriving = mentions.filter((one) => this.of(one) !== id),
+      staying = this.members(id).filter((one) => !mentions.includes(one));
     const tables = new Set(arriving.map((one) => one.ruled?.[UNIQUE]).filter(isGiven));
     const displaced = staying.filter((one) => tables.has(one.ruled?.[UNIQUE]));
     this.put(arriving, id);
@@ -47,17 +48,23 @@ class Grouping {
 
   // The grouping one step later.
   after({ key, mentions, to, sides, relation, branch, strays }) {
-    const next = new Grouping(this), named = (ids) => ids.map((id) => mentionById.get(id));
+    const next = new Grouping(this),
+      named = (ids) => ids.map((id) => mentionById.get(id));
     if (mentions) next.bring(named(mentions), to ? this.of(mentionById.get(to)) : `new ${key}`, key);
     else next.answer(sides.map(named), relation, branch, named(strays), key);
     return next;
   }
 
   answer(sides, relation, branch, strays, key) {
-    const cores = sides.map(([core]) => core), withCore = (side) => side.filter((one) => this.together(one, side[0]));
+    const cores = sides.map(([core]) => core),
+      withCore = (side) => side.filter((one) => this.together(one, side[0]));
     if (relation === "same" && hasOneLink && cores[0].side !== cores[1].side) {
       const [left, right] = cores[0].side === "left" ? sides : [...sides].reverse();
-      this.bring(withCore(left).filter((one) => one.side === "left"), this.of(right[0]), key);
+      this.bring(
+        withCore(left).filter((one) => one.side === "left"),
+        this.of(right[0]),
+        key,
+      );
     } else if (relation === "same" && branch >= 0) {
       this.bring(withCore(sides[branch]), this.of(cores[1 - branch]), key);
     } else if (relation === "same") {
@@ -72,14 +79,21 @@ class Grouping {
 
   // The mentions that are in another group than they were `before`.
   movedSince(before) {
-    return [...new Set([...this.moved.keys(), ...before.moved.keys()])].filter((one) => this.of(one) !== before.of(one));
+    return [...new Set([...this.moved.keys(), ...before.moved.keys()])].filter(
+      (one) => this.of(one) !== before.of(one),
+    );
   }
 
   // The rows that had a link `before`, and have none now.
   freedSince(before) {
     const unlinked = (grouping, id) => new Set(grouping.members(id).map((one) => one.side)).size < 2;
-    const linked = [...new Set(this.movedSince(before).map((one) => before.of(one)))].filter((id) => !unlinked(before, id));
-    const groups = groupBy(linked.flatMap((id) => before.members(id)), (one) => this.of(one));
+    const linked = [...new Set(this.movedSince(before).map((one) => before.of(one)))].filter(
+      (id) => !unlinked(before, id),
+    );
+    const groups = groupBy(
+      linked.flatMap((id) => before.members(id)),
+      (one) => this.of(one),
+    );
     return [...groups].filter(([id]) => unlinked(this, id)).flatMap(([, rows]) => rows);
   }
 
@@ -91,7 +105,11 @@ class Grouping {
 
   // The members of each group that is not an entity of the run, by its id.
   corrected() {
-    return new Map(this.around([...this.moved.keys()]).map((id) => [id, this.members(id)]).filter(([, members]) => !isEntity(members)));
+    return new Map(
+      this.around([...this.moved.keys()])
+        .map((id) => [id, this.members(id)])
+        .filter(([, members]) => !isEntity(members)),
+    );
   }
 
   // An entity that has come to be whole and by itself again takes its id back.
@@ -106,14 +124,16 @@ class Grouping {
   }
 }
 
-const isEntity = (members) => members.length === members[0].entity.mentions.length && members.every((one) => one.entity === members[0].entity);
+const isEntity = (members) =>
+  members.length === members[0].entity.mentions.length && members.every((one) => one.entity === members[0].entity);
 
 // The grouping after a step, or the `objection` that `update` would have to it.
 function attempt(before, step) {
   if (!(step.sides?.flat() ?? [...step.mentions, step.to].filter(isGiven)).every((id) => mentionById.has(id))) {
     return { objection: "It names mentions that this page does not hold." };
   }
-  const after = before.after(step), objection = objectionTo(after, after.around(after.movedSince(before)));
+  const after = before.after(step),
+    objection = objectionTo(after, after.around(after.movedSince(before)));
   return objection ? { objection } : { after };
 }
 

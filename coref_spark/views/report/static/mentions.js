@@ -1,9 +1,13 @@
 // Mentions as every view shows them.
 
-const DOUBTFUL = 0.5, SURE = 0.8, REACH = 130, LONG_CELL = 160;
+const DOUBTFUL = 0.5,
+  SURE = 0.8,
+  REACH = 130,
+  LONG_CELL = 160;
 
 function mentionLink(id) {
-  const one = mentionById.get(id), entity = one && entityNow(one);
+  const one = mentionById.get(id),
+    entity = one && entityNow(one);
   return [one && [entityLink(entity, nameOf(one)), hint(entity), " "], el("code", id)];
 }
 
@@ -33,20 +37,34 @@ const breakable = (text) => text.split(/(?=@)/).map((part, at) => [at > 0 && el(
 
 function passage(one, decorate = (text) => text) {
   const { before, at, after } = one;
-  const parts = (reach) => (at ? [decorate(closing(before, reach)), el("mark", at), decorate(opening(after, reach))]
-    : [el("mark", nameOf(one)), " ", decorate(opening(before, 2 * reach))]);
+  const parts = (reach) =>
+    at
+      ? [decorate(closing(before, reach)), el("mark", at), decorate(opening(after, reach))]
+      : [el("mark", nameOf(one)), " ", decorate(opening(before, 2 * reach))];
   const isLong = at ? Math.max(before.length, after.length) > LONG_CELL : before.length > 2 * LONG_CELL;
   return el("p.passage", { dir: "auto" }, isLong ? abridged(parts(REACH), () => parts(Infinity)) : parts(Infinity));
 }
 
 function mentionText(one, decorate, action = null) {
-  const cells = one.cells.map((cell, at) => cell && el("span", el("i", `${data.columns[at][0]} `), cellText(cell, decorate)));
+  const cells = one.cells.map(
+    (cell, at) => cell && el("span", el("i", `${data.columns[at][0]} `), cellText(cell, decorate)),
+  );
   const truth = one.truth && el("span", el("i", "gold "), goldLink(one.truth));
-  return el(".text", passage(one, decorate), el("p.meta", one.side && el("b", one.side), el("code", one.id), cells, truth, movedTag(one), action));
+  return el(
+    ".text",
+    passage(one, decorate),
+    el("p.meta", one.side && el("b", one.side), el("code", one.id), cells, truth, movedTag(one), action),
+  );
 }
 
 // Records as a table, and other mentions each in its text. `action` makes a button for a mention, in place of its box.
 function mentionList(key, mentions, { decorate, action, length, agreement } = {}) {
   if (data.records) return recordTable(key, mentions, agreement ?? agreementWithin(mentions), { action, length });
-  return paged(key, "ul.mentions", mentions, (one) => el("li", !action && selectBox(one), mentionText(one, decorate, action?.(one)), ownConfidence(one)), length);
+  return paged(
+    key,
+    "ul.mentions",
+    mentions,
+    (one) => el("li", !action && selectBox(one), mentionText(one, decorate, action?.(one)), ownConfidence(one)),
+    length,
+  );
 }

@@ -11,7 +11,8 @@ function remember(key, value) {
 }
 
 function rememberScroll() {
-  for (const node of document.querySelectorAll("[data-scroll]")) if (node.offsetParent) place[node.dataset.scroll] = node.scrollTop;
+  for (const node of document.querySelectorAll("[data-scroll]"))
+    if (node.offsetParent) place[node.dataset.scroll] = node.scrollTop;
   remember("scroll", scrollY);
 }
 
@@ -23,12 +24,16 @@ function restoreScroll() {
 // A new entry starts afresh, but for the list of results from which it was chosen.
 function enterPlace() {
   const results = Object.entries(place).filter(([key]) => key.startsWith("results"));
-  place = history.state?.address === location.hash ? history.state : { ...Object.fromEntries(results), address: location.hash };
+  place =
+    history.state?.address === location.hash
+      ? history.state
+      : { ...Object.fromEntries(results), address: location.hash };
 }
 
 // A long list is drawn a page at a time.
 function paged(key, selector, items, draw, length = PAGE) {
-  const list = el(selector), more = el("button.more");
+  const list = el(selector),
+    more = el("button.more");
   let drawn = 0;
   function extend(count) {
     const added = items.slice(drawn, (drawn += count)).map(draw);
@@ -48,7 +53,8 @@ function paged(key, selector, items, draw, length = PAGE) {
 
 // Its content is made when it is first opened.
 function disclosure(key, summary, content, selector = "details", open = false) {
-  const node = el(selector, { open: place[key] ?? open }, summary), fill = once(() => (node.append(...present([content()])), true));
+  const node = el(selector, { open: place[key] ?? open }, summary),
+    fill = once(() => (node.append(...present([content()])), true));
   if (node.open) fill();
   node.ontoggle = () => {
     if (node.open) fill();
@@ -59,7 +65,8 @@ function disclosure(key, summary, content, selector = "details", open = false) {
 
 // A search box above what `draw` makes of the query.
 function searched(key, label, draw) {
-  const input = searchBox(key, label, place[key] ?? ""), found = el(".found", draw(input.value));
+  const input = searchBox(key, label, place[key] ?? ""),
+    found = el(".found", draw(input.value));
   input.oninput = () => {
     remember(key, input.value);
     redraw(found, draw(input.value));
@@ -73,7 +80,8 @@ function filtered(key, label, items, text, draw) {
   const index = once(() => items.map((item) => searchable(text(item))));
   return searched(`${key} query`, label, (query) => {
     if (!query.trim()) return draw(items);
-    const holds = matcher(query), found = items.filter((_, at) => holds(index()[at]));
+    const holds = matcher(query),
+      found = items.filter((_, at) => holds(index()[at]));
     return [el("p.note", { role: "status" }, `${number(found.length)} of ${number(items.length)} match.`), draw(found)];
   });
 }

@@ -62,14 +62,24 @@ window.addEventListener("hashchange", route);
 
 window.addEventListener("keydown", (event) => {
   const action = shownView === "review" && data.review.length && REVIEW_KEYS[event.key.toLowerCase()];
-  if (!action || event.target.closest("input, dialog") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (
+    !action ||
+    event.target.closest("input, dialog") ||
+    event.repeat ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey
+  )
+    return;
   event.preventDefault();
   action();
 });
 
 document.title = `${data.overview.run} · coref-spark report`;
 document.getElementById("run").textContent = data.overview.run;
-document.getElementById("tabs").append(...Object.entries(TABS).map(([key, title]) => el("a", { href: `#${key}` }, title)));
+document
+  .getElementById("tabs")
+  .append(...Object.entries(TABS).map(([key, title]) => el("a", { href: `#${key}` }, title)));
 new MutationObserver(fitTables).observe(document.getElementById("view"), { childList: true, subtree: true });
 addEventListener("resize", fitTables);
 readIntent();

@@ -12,7 +12,9 @@ let refusal;
 function readSteps() {
   let stored = [];
   try {
-    stored = Object.keys(localStorage).filter((key) => key.startsWith(STORE)).map((key) => JSON.parse(localStorage.getItem(key)));
+    stored = Object.keys(localStorage)
+      .filter((key) => key.startsWith(STORE))
+      .map((key) => JSON.parse(localStorage.getItem(key)));
   } catch {
     // the unsaved steps are all that there is
   }
@@ -20,21 +22,51 @@ function readSteps() {
 }
 
 function readIntent() {
-  const steps = readSteps(), { grouping, outcomes } = replay(steps.values());
+  const steps = readSteps(),
+    { grouping, outcomes } = replay(steps.values());
   const corrected = new Map([...grouping.corrected()].map(([id, members]) => [id, correctedEntity(id, members)]));
-  const entities = data.entities.flatMap((entity) => corrected.get(entity.id) ?? (corrected.has(entity.core && grouping.of(entity.core)) ? [] : entity));
+  const entities = data.entities.flatMap(
+    (entity) => corrected.get(entity.id) ?? (corrected.has(entity.core && grouping.of(entity.core)) ? [] : entity),
+  );
   entities.unshift(...[...corrected.values()].filter(({ id }) => !byId.has(id)));
-  intent = { steps, outcomes, grouping, corrected, entities, namesakes: once(() => groupBy(entities, (entity) => folded(nameOf(entity)))) };
+  intent = {
+    steps,
+    outcomes,
+    grouping,
+    corrected,
+    entities,
+    namesakes: once(() => groupBy(entities, (entity) => folded(nameOf(entity)))),
+  };
 }
 
 // A part of a sampled entity is taken to have its share of the mentions that are not shown.
 function correctedEntity(id, mentions) {
-  const shares = [...tally(mentions.map((one) => one.entity))], names = mentions.map((one) => one.name), kept = byId.get(id)?.name;
+  const shares = [...tally(mentions.map((one) => one.entity))],
+    names = mentions.map((one) => one.name),
+    kept = byId.get(id)?.name;
   const size = Math.round(sum(shares.map(([entity, count]) => (entity.size * count) / entity.mentions.length)));
-  const isEstimated = shares.some(([entity, count]) => count < entity.mentions.length && entity.mentions.length < entity.size);
-  const name = names.includes(kept) ? kept : commonest(names.filter(Boolean).sort((a, b) => b.length - a.length).concat(null));
+  const isEstimated = shares.some(
+    ([entity, count]) => count < entity.mentions.length && entity.mentions.length < entity.size,
+  );
+  const name = names.includes(kept)
+    ? kept
+    : commonest(
+        names
+          .filter(Boolean)
+          .sort((a, b) => b.length - a.length)
+          .concat(null),
+      );
   const aliases = [...new Set(names)].filter((other) => other && other !== name);
-  return { id, name, aliases, size, isEstimated, mentions, core: mentions.find((one) => one.name === name), sources: shares.map(([entity]) => entity) };
+  return {
+    id,
+    name,
+    aliases,
+    size,
+    isEstimated,
+    mentions,
+    core: mentions.find((one) => one.name === name),
+    sources: shares.map(([entity]) => entity),
+  };
 }
 
 const entityNow = (one) => intent.corrected.get(intent.grouping.of(one)) ?? one.entity;
@@ -73,8 +105,12 @@ function moveStep(mentions, target) {
 const answerKey = (groups) => JSON.stringify(groups.map(({ core, size }) => [core.id, size]).sort());
 
 function answerStep(groups, relation) {
-  const key = answerKey(groups), sides = groups.map(({ mentions, core }) => [core, ...mentions.filter((one) => one !== core)].map((one) => one.id));
-  const branches = groups[0].entity === groups[1].entity ? [] : groups.filter((group) => group.isBranch).sort((a, b) => a.size - b.size);
+  const key = answerKey(groups),
+    sides = groups.map(({ mentions, core }) => [core, ...mentions.filter((one) => one !== core)].map((one) => one.id));
+  const branches =
+    groups[0].entity === groups[1].entity
+      ? []
+      : groups.filter((group) => group.isBranch).sort((a, b) => a.size - b.size);
   return { key, sides, relation, branch: groups.indexOf(branches[0]), strays: intent.steps.get(key)?.strays ?? [] };
 }
 
@@ -91,7 +127,8 @@ function standingAnswer(groups) {
 
 // Pressed while the answer stands. Pressing it again takes the answer back.
 function answerButton(label, groups, relation) {
-  const key = answerKey(groups), isGivenNow = standingAnswer(groups) === relation;
+  const key = answerKey(groups),
+    isGivenNow = standingAnswer(groups) === relation;
   const onclick = () => (isGivenNow ? record(key, null) : take(answerStep(groups, relation)));
   return el("button.edit", { id: `${relation} ${key}`, ariaPressed: String(isGivenNow), onclick }, label);
 }
@@ -99,7 +136,8 @@ function answerButton(label, groups, relation) {
 const intendedRows = () => constraintsOf(intent.grouping, [...intent.steps.values()].filter(stands));
 
 function download() {
-  const rows = intendedRows(), [name, lines] = constraintsFile(rows);
+  const rows = intendedRows(),
+    [name, lines] = constraintsFile(rows);
   if (rows.length) el("a", { download: name, href: URL.createObjectURL(new Blob([`${lines.join("\n")}\n`])) }).click();
 }
 

@@ -2,20 +2,35 @@
 
 const PAIRS_SHOWN = 5;
 
-// Pairs of mentions with their probability, the likeliest first, if the page holds both.
-const heldPairs = (rows) => rows.map(([left, right, probability]) => [mentionById.get(left), mentionById.get(right), probability]).filter(([left, right]) => left && right);
 // A pair that the run decided against its probability, as a constraint may make it, does not follow the threshold.
-const examples = once(() => heldPairs(data.threshold.examples).filter(([one, other, probability]) => (one.entity === other.entity) === probability > data.threshold.own));
+const examples = once(() =>
+  heldPairs(data.threshold.examples).filter(
+    ([one, other, probability]) => (one.entity === other.entity) === probability > data.threshold.own,
+  ),
+);
 const things = (count) => (data.links ? counted(count, "link") : counted(count, "entity", "entities"));
 
 function thresholdView() {
-  const { own, counts, has_misses, entities_given } = data.threshold, least = has_misses ? 1 : Math.min(Math.ceil(100 * own), 99);
-  const slider = el("input", { id: "slider", type: "range", min: least, max: 99, ariaLabel: "Threshold" }), summary = el(".outcome", { role: "status" }), pairs = el(".grid");
-  const chart = el(".steps-chart", counts.map((count, at) => el(".step", { title: `${(at + 1) / 100}: ${things(count)}`, hidden: at + 1 < least }, sized(el(".fill"), { height: heightOf(count) }))));
+  const { own, counts, has_misses, entities_given } = data.threshold,
+    least = has_misses ? 1 : Math.min(Math.ceil(100 * own), 99);
+  const slider = el("input", { id: "slider", type: "range", min: least, max: 99, ariaLabel: "Threshold" }),
+    summary = el(".outcome", { role: "status" }),
+    pairs = el(".grid");
+  const chart = el(
+    ".steps-chart",
+    counts.map((count, at) =>
+      el(
+        ".step",
+        { title: `${(at + 1) / 100}: ${things(count)}`, hidden: at + 1 < least },
+        sized(el(".fill"), { height: heightOf(count) }),
+      ),
+    ),
+  );
   function show(step) {
     slider.value = step;
     slider.ariaValueText = slider.value / 100;
-    for (const [at, bar] of [...chart.children].entries()) bar.classList.toggle("chosen", at + 1 === slider.valueAsNumber);
+    for (const [at, bar] of [...chart.children].entries())
+      bar.classList.toggle("chosen", at + 1 === slider.valueAsNumber);
     redraw(summary, outcomeAt(slider.value / 100, counts[slider.value - 1]));
     redraw(pairs, pairsAround(slider.value / 100));
   }
@@ -23,37 +38,67 @@ function thresholdView() {
   slider.onchange = () => remember("threshold", slider.value);
   show(place.threshold ?? Math.round(100 * own));
   const range = `${things(counts[least - 1])} at ${(least / 100).toFixed(2)}, to ${number(counts.at(-1))} at 0.99`;
-  return el(".stack",
-    entities_given ? el("p.notice", "This run was cut to a given number of entities. A threshold takes the place of that, so the counts here are a rough guide.")
-      : !has_misses && el("p.notice", "This run is from a release that kept no near misses, so only higher thresholds are shown."),
-    card("Threshold", `The run joins what is one entity with a probability above ${own}. The bars go from about ${range}.`, chart, slider, summary),
+  return el(
+    ".stack",
+    entities_given
+      ? el(
+          "p.notice",
+          "This run was cut to a given number of entities. A threshold takes the place of that, so the counts here are a rough guide.",
+        )
+      : !has_misses &&
+          el("p.notice", "This run is from a release that kept no near misses, so only higher thresholds are shown."),
+    card(
+      "Threshold",
+      `The run joins what is one entity with a probability above ${own}. The bars go from about ${range}.`,
+      chart,
+      slider,
+      summary,
+    ),
     pairs,
   );
 }
 
 // The bars show the differences, and so do not start from zero.
 function heightOf(count) {
-  const least = Math.min(...data.threshold.counts), most = Math.max(...data.threshold.counts);
+  const least = Math.min(...data.threshold.counts),
+    most = Math.max(...data.threshold.counts);
   return 0.1 + (most > least ? (0.9 * (count - least)) / (most - least) : 0);
 }
 
 function outcomeAt(threshold, count) {
-  const now = data.links ? data.links.counts.links : data.overview.entities, change = count - now;
-  if (threshold === data.threshold.own) return [el("h1", `At ${threshold}: ${things(now)}`), el("p.note", "That is this run. Move the slider to try another.")];
+  const now = data.links ? data.links.counts.links : data.overview.entities,
+    change = count - now;
+  if (threshold === data.threshold.own)
+    return [
+      el("h1", `At ${threshold}: ${things(now)}`),
+      el("p.note", "That is this run. Move the slider to try another."),
+    ];
   return [
     el("h1", `At ${threshold}: about ${things(count)}`),
-    el("p.note", change ? `${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than this run. ` : "As many as this run. ",
+    el(
+      "p.note",
+      change ? `${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than this run. ` : "As many as this run. ",
       "It is an estimate: the update weighs again what each change leaves behind",
-      threshold < data.threshold.own ? ", and groups that have joined may go on to join others." : ".", intent.steps.size > 0 && " It leaves out your corrections, which you can give to the same command."),
+      threshold < data.threshold.own ? ", and groups that have joined may go on to join others." : ".",
+      intent.steps.size > 0 && " It leaves out your corrections, which you can give to the same command.",
+    ),
     command(`--threshold ${threshold}`),
   ];
 }
 
 function pairsAround(threshold) {
-  const above = examples().filter(([, , probability]) => probability > threshold).reverse(), below = examples().slice(above.length);
-  const listing = (title, note, found) => card(title, note, linkList(title, found.slice(0, PAIRS_SHOWN), probabilityPill));
+  const above = examples()
+      .filter(([, , probability]) => probability > threshold)
+      .reverse(),
+    below = examples().slice(above.length);
+  const listing = (title, note, found) =>
+    card(title, note, linkList(title, found.slice(0, PAIRS_SHOWN), probabilityPill));
   return [
-    listing("Just above", `Pairs that would be ${data.links ? "linked" : "together"}, unless a likelier one rules them out.`, above),
+    listing(
+      "Just above",
+      `Pairs that would be ${data.links ? "linked" : "together"}, unless a likelier one rules them out.`,
+      above,
+    ),
     listing("Just below", "Pairs that would be apart.", below),
   ];
 }

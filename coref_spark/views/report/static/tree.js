@@ -5,7 +5,8 @@ const HELD = 999;
 
 function growTree(entity) {
   const open = [];
-  let root, leaves = 0;
+  let root,
+    leaves = 0;
   for (const [shown, size, score, core] of entity.tree) {
     const node = { shown, size, score, core: core ?? leaves, first: leaves, children: [] };
     if (open.length) open.at(-1).children.push(node);
@@ -19,16 +20,23 @@ function growTree(entity) {
 
 // The two branches in which two mentions meet, or else their entities.
 function meeting(pair) {
-  const { entity } = pair[0], holds = (node, one) => entity.mentions.slice(node.first, node.first + node.shown).includes(one);
+  const { entity } = pair[0],
+    holds = (node, one) => entity.mentions.slice(node.first, node.first + node.shown).includes(one);
   if (entity !== pair[1].entity) return pair.map((one) => groupOf(one.entity.mentions, one, one.entity.size));
   let sides = [growTree(entity)];
   do sides = pair.map((one) => sides[0].children.find((child) => holds(child, one)));
   while (sides[0] === sides[1]);
-  return sides.map((node, at) => groupOf(entity.mentions.slice(node.first, node.first + node.shown), pair[at], node.size));
+  return sides.map((node, at) =>
+    groupOf(entity.mentions.slice(node.first, node.first + node.shown), pair[at], node.size),
+  );
 }
 
 function treeCard(entity) {
-  return card("Tree", "The score of joining each line to those above. Open a line to read it, or to split it off.", trunk(growTree(entity), entity));
+  return card(
+    "Tree",
+    "The score of joining each line to those above. Open a line to read it, or to split it off.",
+    trunk(growTree(entity), entity),
+  );
 }
 
 function trunk(top, entity) {
@@ -40,20 +48,43 @@ function trunk(top, entity) {
     node = largest;
   }
   joins.push([node, null]);
-  return paged(`trunk ${top.first} ${top.shown}`, "ul.tree", joins.reverse(), ([branch, score]) => el("li", limb(branch, score, entity)), 20);
+  return paged(
+    `trunk ${top.first} ${top.shown}`,
+    "ul.tree",
+    joins.reverse(),
+    ([branch, score]) => el("li", limb(branch, score, entity)),
+    20,
+  );
 }
 
 function limb(node, score, entity) {
-  const own = entity.mentions.slice(node.first, node.first + node.shown), core = entity.mentions[node.core];
+  const own = entity.mentions.slice(node.first, node.first + node.shown),
+    core = entity.mentions[node.core];
   const key = `branch ${entity.id} ${node.first} ${node.shown}`;
-  const tools = () => el("p.tools", el("button.edit", { onclick: () => take(moveStep(own, null)) }, "Split this off"), selectButton("Select", own));
+  const tools = () =>
+    el(
+      "p.tools",
+      el("button.edit", { onclick: () => take(moveStep(own, null)) }, "Split this off"),
+      selectButton("Select", own),
+    );
   const line = (selector, ...label) => el(selector, scorePill(score), el("span.text", label), goldTally(own));
   if (node.shown === 1) {
     const others = el("small.line", node.size > 1 ? `and ${number(node.size - 1)} not shown` : gist(core));
     const summary = line("summary.twig", nameOf(core), others);
-    return disclosure(key, Object.assign(summary, { title: core.id }), () => el(".opened", mentionText(core), tools()), "details.leaf");
+    return disclosure(
+      key,
+      Object.assign(summary, { title: core.id }),
+      () => el(".opened", mentionText(core), tools()),
+      "details.leaf",
+    );
   }
-  const summary = line("summary.twig", el("b", counted(node.size, "mention")), " ", nameOf(core), el("small.line", traits({ mentions: own }, []).join(", ")));
+  const summary = line(
+    "summary.twig",
+    el("b", counted(node.size, "mention")),
+    " ",
+    nameOf(core),
+    el("small.line", traits({ mentions: own }, []).join(", ")),
+  );
   return disclosure(key, summary, () => [el(".opened", tools()), trunk(node, entity)]);
 }
 
