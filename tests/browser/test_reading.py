@@ -171,6 +171,8 @@ def test_namesakes_in_a_change_are_told_apart_and_every_move_is_listed(visit, tm
     expect(page.locator("b.text")).to_have_text(
         re.compile(r"James Miller \((Ely|Ayr)\) went into James Miller \((?!\1)\w+\)")
     )
+    for title, sign in (("Answers applied", "="), ("Answers withdrawn", "≠")):
+        expect(page.locator(".card", has_text=title).locator("li")).to_have_text([re.compile(f"Ely0 {sign} .*Ayr0")])
     press(page, "Show more (9 left)")
     expect(page.locator(".moves li")).to_have_count(13)
 

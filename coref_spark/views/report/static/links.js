@@ -79,7 +79,7 @@ function linkItem(key, pair, pill) {
       "div",
       el("span", nameOf(one)),
       data.links
-        ? [hint({ ...alone(one), name: nameOf(one), id: entityNow(one).id }), taken(one, at)]
+        ? [ownHint(one), taken(one, at)]
         : el("small.line", groups[at].size > 1 && `and ${number(groups[at].size - 1)} more · `, gist(one)),
     ),
   );

@@ -6,10 +6,12 @@ const DOUBTFUL = 0.5,
   LONG_CELL = 160;
 
 function mentionLink(id) {
-  const one = mentionById.get(id),
-    entity = one && entityNow(one);
-  return [one && [entityLink(entity, nameOf(one)), hint(entity), " "], el("code", id)];
+  const one = mentionById.get(id);
+  return [one && [entityLink(entityNow(one), nameOf(one)), ownHint(one), " "], el("code", id)];
 }
+
+// What tells one mention from the other entities of its name.
+const ownHint = (one) => hint({ ...alone(one), name: nameOf(one), id: entityNow(one).id });
 
 const goldLink = (label) => el("a.truth", { href: address("gold", label), title: "True entity" }, label);
 const movedTag = (one) => intent.grouping.moved.has(one) && entityNow(one).sources && el("span.tag", "moved");
