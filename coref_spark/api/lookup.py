@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.api.annotating import IdReader
 from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, path_of, settings_of, whole_number
 from coref_spark.api.frames import Frames, closing_engines, kind_of
-from coref_spark.api.own_ids import IdReader
 from coref_spark.api.run import Run, run_of
 from coref_spark.api.tables import paths_among, table_of
 from coref_spark.errors import InputError

@@ -15,10 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark import store
-from coref_spark.api.annotating import annotated
+from coref_spark.api.annotating import IdReader, annotated
 from coref_spark.api.arguments import Frame, Path, path_of
 from coref_spark.api.frames import Frames, Kind
-from coref_spark.api.own_ids import IdReader
 from coref_spark.columns.given_tables import has_given
 from coref_spark.columns.sides import Side
 from coref_spark.engines.dataset import Dataset, Engine

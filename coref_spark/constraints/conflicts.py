@@ -59,7 +59,8 @@ def _why_tied(constraints: Constraints, identifying: tuple[str, ...], first: int
     rules = ", ".join(f"{column}=identifies" for column in identifying)
     return (
         f"the rule {rules} makes them one entity, directly or through other rows. "
-        "Mend their cells, or drop one of the two: --rule COLUMN=none ends a rule, and withdraw a constraint."
+        "Mend their cells, or drop one of the two: "
+        "--rule COLUMN=none ends a rule, and the relation withdraw ends a constraint."
     )
 
 

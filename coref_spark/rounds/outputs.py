@@ -25,7 +25,7 @@ _KEYED = pa.schema([("key", pa.int64()), ("mention_id", TEXT), ("name", TEXT), (
 
 
 class Outputs(NamedTuple):
-    entities: int
+    entities: Dataset
     nodes: Dataset
     """Cached, with the `mention_id` of each leaf."""
 
@@ -38,7 +38,7 @@ def write_outputs(engine: Engine, nodes: Dataset, rows: Dataset, table: Callable
     tree = nodes.select("key", "parent", "mention_id", "entity", "size", "score").map(_tree, TREE)
     tree.union(engine.distribute(_root())).write(table("tree"))
     named = nodes.select(*NAMED.names, "mention_id").map(_named, NAMED)
-    return Outputs(named.map_groups("entity", name_entities, ENTITIES).write(table("entities")).count(), nodes)
+    return Outputs(named.map_groups("entity", name_entities, ENTITIES).write(table("entities")), nodes)
 
 
 def _keyed(table: pa.Table) -> pa.Table:

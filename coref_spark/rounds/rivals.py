@@ -4,26 +4,20 @@ Only entities that some round found near each other are compared, and an update 
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, renamed, with_columns
-from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import Packed, binaries, packed, places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.index import find_rows, index_keys
-from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, read_parts
-from coref_spark.rounds.choices import REACH
-from coref_spark.rounds.cores import cores
+from coref_spark.kernels.parts import PART_COLUMNS
+from coref_spark.rounds.branches import rivals_between
 from coref_spark.rounds.forest import Forest, members_of
 from coref_spark.rounds.rows import RIVALLED, row_keys, without_rivals
-from coref_spark.rounds.selection import WHOLE, select_nodes
 from coref_spark.sampler.job import Job
-from coref_spark.sampler.shares import RIVAL, exchange
-from coref_spark.sampler.stars import score_stars, stars_of
-from coref_spark.scoring.rules import FORBIDDEN
+from coref_spark.sampler.shares import RIVAL
 from coref_spark.tables.keyed import keys_of
 
 _IDS, _PAIRS = pa.schema([("id", pa.int64())]), pa.schema([("left", pa.int64()), ("right", pa.int64())])
@@ -92,75 +86,15 @@ def _either_way(nearest: pa.Table) -> pa.Table:
     return pa.table(list(np.sort([values(nearest[side]) for side in _PAIRS.names], 0)), schema=_PAIRS)
 
 
-class _Branches(NamedTuple):
-    """The nodes of some subtrees from their parts up, in preorder, each summed into one part."""
-
-    parts: Parts
-    starts: np.ndarray
-    """Of each subtree, whose top comes first."""
-    subtrees: np.ndarray
-    records: np.ndarray
-    """A RIVAL with its own `node`, `size`, `core` and `row`, and its log odds as `gain`."""
-    halves: np.ndarray
-    """For each subtree, the two children of its top; or -1, if it has not just two that are open."""
-
-
 def _indexed(table: pa.Table) -> tuple[pa.Table, np.ndarray]:
     return table, index_keys(values(table["id"]))
 
 
-def _branches(job: Job, table: pa.Table) -> _Branches:
-    (node_starts, nodes), placed = select_nodes(table, WHOLE)
-    before = offsets(nodes["is_part"])
-    lengths = before[np.arange(len(nodes)) + nodes["span"]] - before[:-1]
-    at = np.flatnonzero(lengths)
-    members = np.repeat(before[at], lengths[at]) + places_in_runs(np.repeat(at, lengths[at]))
-    parts = sum_parts(read_parts(table, len(job.layout))[0], members, offsets(lengths[at]), job.layout.summary_limits())
-    starts, tops = np.searchsorted(at, node_starts), node_starts[:-1]
-    subtrees, records = np.repeat(np.arange(len(table)), np.diff(starts)), np.zeros(len(at), RIVAL)
-    records["node"], records["size"], records["row"] = (
-        at - tops[subtrees],
-        placed["size"][at],
-        row_keys(table)[subtrees],
-    )
-    records["core"], records["gain"] = placed["id"][cores(placed)[at]], job.log_odds(nodes["score"][at])
-    children = np.flatnonzero(placed["parent"][at] == tops[subtrees])
-    children = children[np.bincount(subtrees[children], minlength=len(table))[subtrees[children]] == 2].reshape(-1, 2)
-    halves = np.full((len(table), 2), -1)
-    halves[subtrees[children[:, 0]]] = children
-    return _Branches(parts, starts, subtrees, records, halves)
-
-
 def _scored(job: Job, sides: tuple[pa.Table, np.ndarray], pairs: pa.Table) -> pa.Table:
-    """Each branch of either side against the whole of the other, or against its halves if a rule forbids that."""
     ids = np.unique([values(pairs["left"]), values(pairs["right"])], axis=1)
     rows, ends = np.unique(find_rows(sides[1], ids.ravel()), return_inverse=True)
-    branches, (left, right) = _branches(job, table := sides[0].take(rows)), ends.reshape(2, -1)
-    gains = partial(_gains, job, branches.parts)
-    own, other, tops = np.append(left, right), np.append(right, left), branches.starts[:-1]
-    pair = np.repeat(np.arange(len(own)), np.diff(branches.starts)[own] - 1)
-    movers, targets = tops[own[pair]] + 1 + places_in_runs(pair), tops[other[pair]]
-    whole, parted = np.tile(gains(tops[right], tops[left]), 2), gains(movers, targets)
-    found = [(tops[own], tops[other], whole, 0 * own), (movers, targets, parted, 0 * pair)]
-    barred = np.zeros(branches.halves[own].shape, bool)
-    for half in (0, 1):
-        barred[pair[(movers == branches.halves[own[pair], half]) & (parted < FORBIDDEN / 2)], half] = True
-    swapping = np.flatnonzero(barred.any(axis=1) & (branches.halves[other, 0] >= 0))
-    movers, targets = np.repeat(branches.halves[own[swapping]], 2, 1), np.tile(branches.halves[other[swapping]], 2)
-    across = gains(targets.ravel(), movers.ravel()).reshape(-1, 4)
-    exchanged = exchange(across, across[:, ::-1], branches.records["gain"][tops[other[swapping]], None])
-    found.append(tuple(column[np.repeat(barred[swapping], 2, 1)] for column in (movers, targets, *exchanged)))
-    movers, targets, log_odds, swaps = map(np.concatenate, zip(*found, strict=True))
-    records, subtrees = branches.records[targets], branches.subtrees[movers]
-    records["node"], records["gain"], records["swap"] = branches.records["node"][movers], log_odds, swaps
-    near = log_odds > min(job.log_odds(-REACH), -REACH)
-    return _by_subtree(values(table["id"])[subtrees[near]], records[near])
-
-
-def _gains(job: Job, parts: Parts, rays: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """As log odds."""
-    scores = score_stars(parts, stars_of(centres, rays, np.ones(len(rays), bool)), job.scorer())
-    return job.log_odds(scores["model"] + scores["rules"])
+    subtrees, records = rivals_between(job, table := sides[0].take(rows), *ends.reshape(2, -1))
+    return _by_subtree(values(table["id"])[subtrees], records)
 
 
 def _listed(table: pa.Table) -> pa.Table:

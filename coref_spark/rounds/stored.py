@@ -133,10 +133,13 @@ class StoredRun:
     def table(self, name: str) -> Dataset:
         return self.engine.read_parquet(self.run.table(name, self.engine))
 
+    @property
+    def has_rivals(self) -> bool:
+        """The forest of an older run has none."""
+        return "rivals" in self.table("forest").schema.names
+
     def rivalled(self) -> Dataset:
-        """The forest, which in an older run has no rivals."""
-        forest = self.table("forest")
-        return forest if "rivals" in forest.schema.names else without_rivals(forest)
+        return self.table("forest") if self.has_rivals else without_rivals(self.table("forest"))
 
     def headers(self) -> dict[str, str]:
         """The header that each of the input's columns had."""

@@ -1,5 +1,6 @@
 """The forest of a run of an earlier format, whose trees are kept and whose parts are made again from its mentions."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.rows import SUBTREES, search_columns, with_pending
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
+from coref_spark.settings import Settings
 from coref_spark.store.run import FORMAT_VERSION
 
 _MEMBERS = pa.schema([(name, pa.int64()) for name in ("id", "subtree", "part")])
@@ -25,6 +27,12 @@ _REMADE = pa.schema([SUBTREES.field(name) for name in ("id", "clash", "keys", "t
 
 def is_migrated(stored: StoredRun) -> bool:
     return bool(stored.run.manifest["format_version"] < FORMAT_VERSION)
+
+
+def for_refresh(stored: StoredRun, settings: Settings) -> Settings:
+    """A run that began under the default model of format 1 lacks the fields that today's needs."""
+    is_outdated = stored.run.manifest["default_model"] and not stored.model.network
+    return replace(settings, features=replace(settings.features, spelling=True)) if is_outdated else settings
 
 
 def forest_of(stored: StoredRun) -> Dataset:

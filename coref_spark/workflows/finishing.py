@@ -1,5 +1,6 @@
 """The last stage of `resolve` and of `update`: from the forest to the tables of a run."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,11 +20,14 @@ from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.outputs import write_outputs
 from coref_spark.rounds.probabilities import estimates, withhold
 from coref_spark.rounds.rivals import with_rivals
-from coref_spark.rounds.selection import select_entities
+from coref_spark.rounds.selection import cut_at_threshold, select_entities
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
 from coref_spark.store import Draft
 from coref_spark.tables.keyed import keys_of
+from coref_spark.workflows.symptoms import symptoms
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -43,9 +47,11 @@ class Timings:
 
 
 def stored_forest(job: Job, forest: Forest, cut: int | None, earlier: Dataset | None = None) -> Dataset:
-    """With its rivals. Given a `cut`, the joins that those bring under the threshold are withheld."""
+    """With its rivals. Given the `cut` of the threshold, the joins that those bring under it are withheld."""
     rows = with_rivals(job, forest, earlier)
-    return rows if cut is None or not job.scorer().shape.binary else rows.map(partial(withhold, job, cut), rows.schema)
+    if cut is None or cut != cut_at_threshold(job) or not job.scorer().shape.binary:
+        return rows
+    return rows.map(partial(withhold, job, cut), rows.schema)
 
 
 def write_tables(
@@ -67,12 +73,14 @@ def write_tables(
         lineage, written["changes"] = extend_lineage(earlier.table("lineage"), changes), count_changes(changes)
     rows = engine.read_parquet(draft.table("mentions"))
     entities, nodes = write_outputs(engine, nodes, rows, draft.table)
-    written["estimates"] = estimates(nodes)
+    written |= {"estimates": estimates(nodes), "warnings": list(symptoms(job, forest, entities, nodes))}
+    for warning in written["warnings"]:
+        log.warning("%s", warning)
     if earlier:
         written |= _write_moves(draft, engine, changes, earlier, constraints)
     lineage.write(draft.table("lineage"))
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
-    counts = {"mentions": rows.count(), "entities": entities, "constraints": len(constraints)}
+    counts = {"mentions": rows.count(), "entities": entities.count(), "constraints": len(constraints)}
     if set(LINK_COLUMNS) <= set(rows.schema.names):
         links = find_links(rows, nodes).write(draft.table("links"))
         counts |= count_links(rows, links)

@@ -16,10 +16,12 @@ from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, read_parts
 from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.leaves import make_leaves
+from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.rounds.rows import SUBTREES, Subtrees
 from coref_spark.rounds.selection import SELECTING, select_nodes
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
+from coref_spark.sampler.shares import RIVAL, shares_of
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.tables.keyed import KEYS, picked
 from coref_spark.updating.migration import forest_of
@@ -52,7 +54,7 @@ def look_up(stored: StoredRun, queries: Dataset, top: int) -> pa.Table:
     wanted = stored.engine.distribute(pa.table([pairs["id"].unique()], schema=KEYS))
     subtrees = picked(forest.select("id", *SELECTING, *_PARTS), wanted, "inner", lambda table: values(table["id"]))
     scored = subtrees.map(partial(_scored, job, stored.run.manifest["cut"], leaves, pairs), _SCORED).collect()
-    return _ranked(scored, max(job.settings.selection.threshold, 0.0), top)
+    return _ranked(scored, job, top)
 
 
 def _with_keys(job: Job, leaves: pa.Table) -> pa.Table:
@@ -94,12 +96,13 @@ def _compared(
     return pa.table(columns, schema=_SCORED).filter(near)
 
 
-def _ranked(scored: pa.Table, least: float, top: int) -> pa.Table:
-    """Scores are log odds against no merge. A mention joins only one entity, so the chances are their softmax."""
+def _ranked(scored: pa.Table, job: Job, top: int) -> pa.Table:
+    """A new mention is a branch that stands alone, and its entities are rivals for it."""
     scored = scored.sort_by([("query", "ascending"), ("score", "descending"), ("member", "ascending")])
-    starts, odds = run_starts(values(scored["query"])), values(scored["score"]) - least
-    totals = np.logaddexp(0, np.logaddexp.reduceat(odds, starts[:-1])) if len(odds) else odds
-    chances = np.exp(odds - np.repeat(totals, np.diff(starts))).round(4)
+    queries, rivals = np.unique(values(scored["query"]), return_inverse=True), np.zeros(len(scored), RIVAL)
+    rivals["node"], rivals["gain"], count = queries[1], job.log_odds(values(scored["score"])), len(queries[0])
+    chances = shares_of(np.zeros(count), np.full(count, -1), rivals, 1.0).moves.round(DECIMALS)
     ranks = 1 + places_in_runs(values(scored["query"]))
-    columns = [scored["query"], scored["member"], ranks, scored["score"], chances, chances > 0.5]
+    joins = (ranks == 1) & (chances > job.settings.model.threshold)
+    columns = [scored["query"], scored["member"], ranks, scored["score"], chances, joins]
     return pa.table(columns, schema=MATCHES).filter(ranks <= top)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import write_graph
 from coref_spark.graphs.weights import with_edge_weights, with_edges
+from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.rows import SUBTREES
@@ -39,7 +40,8 @@ from coref_spark.rounds.stored import StoredRun, read_statistics, write_statisti
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
-from coref_spark.settings.loading import as_mapping
+from coref_spark.settings.choices import Rule
+from coref_spark.settings.loading import as_mapping, settings_from
 from coref_spark.store import Draft, RunFolder, open_draft, open_run
 from coref_spark.tables.keyed import keys_of
 from coref_spark.updating.corrections import correct
@@ -92,6 +94,20 @@ def deciding_settings(settings: Settings) -> dict[str, Any]:
     return {name: table for name, table in as_mapping(settings).items() if name not in others}
 
 
+def with_ruled_columns(settings: Settings, described: dict[str, Any]) -> Settings:
+    """A rule may name its column by the header of the input, or of either linked table."""
+    linkage, headers = Linkage.of({"input": described}), [described.get("headers", {})]
+    headers += [reading.originals() for reading in linkage.readings.values()] if linkage else []
+    columns = {header: name for own in headers for name, header in own.items()} | {
+        name: name for own in headers for name in own
+    }
+    ruled = {
+        rule: list(dict.fromkeys(columns.get(name, name) for name in getattr(settings.features, rule)))
+        for rule in get_args(Rule)
+    }
+    return settings_from({"features": ruled}, settings, "--rule")
+
+
 def resolve(
     engine: Engine,
     mentions: Mentions,
@@ -108,6 +124,7 @@ def resolve(
         )
     if request.model and "link" not in mentions.described:
         check_names(mentions, request.settings.input)
+    request = replace(request, settings=with_ruled_columns(request.settings, mentions.described))
     if earlier := request.ids_from:
         earlier.check_apart_from(out)
     with open_draft(out, request.fingerprint(mentions), overwrite, inputs) as draft:
@@ -166,7 +183,7 @@ def build(
         forest = rounds.resume(resumed[0], state["history"]) if resumed else rounds.first(leaves.pop())
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("rivals", engine):
-        subtrees = stored_forest(job, forest, None if request.entities else cut)
+        subtrees = stored_forest(job, forest, cut)
         last_round = rounds.history[-1]["number"]
         if len(spreading):
             opener = Reopener(engine, job, statistics(), Delta.none(engine, rows), rows, rounds.refresh)

@@ -26,7 +26,6 @@ from coref_spark.identity.moves import FORMER, MOVES
 from coref_spark.linking.batches import compositions, understand_tables_again
 from coref_spark.linking.ids import ids_to_remove, qualified_pairs
 from coref_spark.linking.linkage import Linkage
-from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round
 from coref_spark.rounds.probabilities import restore
@@ -35,26 +34,24 @@ from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
-from coref_spark.settings.method import ModelSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES, SOURCES
-from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
-from coref_spark.updating.columns import check_columns_of, misjudged
+from coref_spark.updating.columns import check_columns_of
 from coref_spark.updating.corrections import correct
 from coref_spark.updating.delta import Delta, compare
-from coref_spark.updating.migration import forest_of, is_migrated
+from coref_spark.updating.migration import for_refresh, forest_of, is_migrated
 from coref_spark.updating.recounting import bounded_by, with_names_of
+from coref_spark.updating.refreshes import entities_left, reason_to_refresh
 from coref_spark.updating.removals import Removals, understand_removals
 from coref_spark.updating.reopening import Reopener
 from coref_spark.updating.repair import repair
 from coref_spark.updating.thresholds import fallen, hopeful, rescored
 from coref_spark.uris import shown
-from coref_spark.wording import counted
 from coref_spark.workflows.answers import Answers
 from coref_spark.workflows.documents import Documents, with_former_mentions, write_documents
 from coref_spark.workflows.finishing import Timings, stored_forest, write_tables
-from coref_spark.workflows.resolve import Request, build, deciding_settings
+from coref_spark.workflows.resolve import Request, build, deciding_settings, with_ruled_columns
 
 log = logging.getLogger(__name__)
 Manifest = dict[str, Any]
@@ -108,6 +105,7 @@ def update(
     has_edges = request.graph is not None or "edges" in stored.run.tables
     settings = with_edges(stored.model.tuned(request.settings), has_edges)
     settings = replace(settings, input=replace(settings.input, columns=_mapping(stored, settings.input)))
+    settings = with_ruled_columns(settings, stored.run.manifest.get("input", {}))
     request = replace(_with_full_ids(stored, request), settings=settings)
     if request.model_file:
         check_outside_runs(request.model_file)
@@ -162,15 +160,16 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
             delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
     rise = request.settings.model.least_odds - stored.settings.model.least_odds
-    entities, reason = _entities_left(stored, delta, rise), _reason_to_refresh(stored, request, delta)
+    entities, reason = (
+        entities_left(stored, delta, rise),
+        reason_to_refresh(stored, request.settings, request.mentions, delta),
+    )
     if entities and (delta.size or delta.rewired):
         log.warning("The update keeps to --entities %d, until an update brings new rows.", entities)
         reason = "the number of entities is given"
     if reason := "the model learns from the answers" if request.learn else reason:
         log.info("Counting and resolving all mentions anew, since %s.", reason)
-        if stored.run.manifest["default_model"] and not stored.model.network:  # it began in format 1
-            features = replace(request.settings.features, spelling=True)
-            request = replace(request, settings=replace(request.settings, features=features))
+        request = replace(request, settings=for_refresh(stored, request.settings))
         with timings.of("read", stored.engine):
             mentions = _understood_again(stored, request, delta)
         delta = replace(delta, given=mentions.given)
@@ -180,6 +179,10 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         entities = entities and manifest["counts"]["entities"]
     else:
         manifest = _unchanged(draft, stored, delta) | write_graph(graph, delta.rows, draft.table)[0]
+    if not reason and len(answers.table) < stored.run.manifest.get("lesson", {}).get("answers", 0):
+        log.warning(
+            "The model still has what it learned from answers that have ended. Update with --learn to drop that."
+        )
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, **timings.described()}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     described = stored.run.manifest.get("input", {}) | write_given(delta.given, draft.table)
@@ -200,53 +203,10 @@ def _compared(stored: StoredRun, request: Update) -> Delta:
     return compare(stored, given, batch, request.removals, by_table, request.settings.input)
 
 
-def _reason_to_refresh(stored: StoredRun, request: Update, delta: Delta) -> str | None:
-    """Stored bags and scores hold only under the settings, the counts and the kinds that they were made with."""
-    settings = request.settings
-    old, new = (_scoring_settings(side) for side in (stored.settings, settings))
-    if changed := [name for name in old if old[name] != new[name]]:
-        return f"the settings under [{changed[0]}] have changed"
-    if _entities_asked(stored) and settings.model.threshold != stored.settings.model.threshold:
-        return "the threshold takes the place of --entities"
-    reached = -REACH if "rivals" in stored.table("forest").schema.names else stored.settings.model.least_odds
-    if settings.model.least_odds < min(reached, stored.settings.model.least_odds):
-        return "the run kept no near misses as unlikely as the threshold"
-    drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
-    if delta.size and drift >= settings.update.refresh_after * before:
-        return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
-    return misjudged(stored, request.mentions, delta, settings.input) if request.mentions and delta.size else None
-
-
-def _entities_asked(stored: StoredRun) -> int | None:
-    return stored.run.manifest.get("entities", stored.run.manifest.get("fingerprint", {}).get("entities"))
-
-
-def _entities_left(stored: StoredRun, delta: Delta, rise: float) -> int | None:
-    """`--entities` was said of the rows that it came with. It holds, less the entities that go, until others come."""
-    if rise or not (asked := _entities_asked(stored)):
-        return None
-    if delta.size > delta.counts["removed"]:
-        log.warning("--entities %d was for the earlier rows. From now on, the evidence decides the number.", asked)
-        return None
-    staying = picked(stored.table("assignments"), delta.leaving, "anti").select("entity_id")
-    gone = stored.run.manifest["counts"]["entities"] - distinct(keys_of(staying, hashed("entity_id"))).count()
-    return int(max(asked - gone, 0)) or None
-
-
-def _notations(settings: Settings) -> tuple[str, str]:
-    return settings.input.date_order, settings.input.decimal
-
-
-def _scoring_settings(settings: Settings) -> dict[str, Any]:
-    cells = (settings.input.kinds, settings.input.placeholders, settings.input.list_separator, _notations(settings))
-    model = replace(settings.model, threshold=ModelSettings.threshold)
-    return {"input": cells, "features": settings.features, "model": model, "selection": settings.selection}
-
-
 def _understood_again(stored: StoredRun, request: Update, delta: Delta) -> Mentions:
     """The default model adapts to all the rows, as it would in a first run; a trained one keeps its columns."""
     before, settings = stored.model.columns, request.settings.input
-    known = before if not stored.run.manifest["default_model"] else ()
+    known = () if stored.run.manifest["default_model"] else before
     if linkage := Linkage.of(stored.run.manifest):
         return understand_tables_again(linkage, delta.given, delta.rows, settings, known)
     return understand_again(delta.given[""], delta.rows, settings, before, known)
@@ -339,8 +299,8 @@ def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
     if remade:
         forest_of(stored).write(draft.table("forest"), compress=False)
     changes = stored.engine.distribute(CHANGES.empty_table()).write(draft.table("changes"))
-    estimates = stored.run.manifest.get("estimates")
-    return stored.inheritance() | {"rounds": [], "estimates": estimates, "changes": count_changes(changes)}
+    kept = {"estimates": stored.run.manifest.get("estimates"), "warnings": stored.run.manifest.get("warnings", [])}
+    return stored.inheritance() | kept | {"rounds": [], "changes": count_changes(changes)}
 
 
 def _write_mentions(draft: Draft, stored: StoredRun, delta: Delta) -> Dataset:

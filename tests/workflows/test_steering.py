@@ -99,3 +99,10 @@ def test_a_contradiction_is_refused_with_its_rows(runs, capsys, options, constra
     runs.resolve(given, "--rule", "card=identifies", *options, constraints=constraints, status=2)
     message = capsys.readouterr().err
     assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize("header", ["Mail", "e-mail"])
+def test_a_rule_may_name_the_header_of_either_linked_table(header):
+    left = pd.DataFrame({"mention_id": ["a"], "name": STRANGERS[:1], "Mail": "q@example.org"})
+    right = pd.DataFrame({"mention_id": ["b"], "name": STRANGERS[1:2], "e-mail": "Q@example.org"})
+    assert list(cs.link(left, right, rules={header: "identifies"}).links.confidence) == [1]

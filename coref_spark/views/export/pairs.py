@@ -29,7 +29,7 @@ _STAND_INS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("left_id
 
 def paired_rows(stored: StoredRun) -> Dataset:
     """SHOWN, then the cells. Those of one table come with the likeliest first, and those of two in the left's order."""
-    if "rivals" not in stored.table("forest").schema.names:
+    if not stored.has_rivals:
         log.warning("The run is from a release that kept no near misses. For those, resolve again with --ids-from.")
     if Linkage.of(stored.run.manifest):
         return side_by_side(stored.engine, stored.run, linked_pairs(stored))

@@ -29,6 +29,7 @@ from coref_spark.views.report.reasons import describe_join
 from coref_spark.views.report.rules import describe_rules, limits
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
 from coref_spark.views.report.threshold import Thresholds
+from coref_spark.views.review.questions import questions
 from coref_spark.wording import counted
 
 __all__ = ["Gold", "gather", "report"]
@@ -51,8 +52,6 @@ def report(engine: Engine, run: RunFolder, out: str, gold: Gold | None = None) -
 
 def gather(engine: Engine, run: RunFolder, gold: Gold | None = None) -> dict[str, Any]:
     """All that the page shows, as plain data."""
-    from coref_spark.views.review.questions import questions  # which imports from this package
-
     stored, room = StoredRun.open(engine, run), int(MOST_BYTES * _LIST_SHARE)
     log.info("Scanning %s.", counted(run.manifest["counts"]["mentions"], "mention"))
     constraints = Constraints.stored(stored.table("constraints"))

@@ -17,8 +17,8 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import keyed, keys_of, picked
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having, positions
+from coref_spark.views.ranking import first, fold, head
 from coref_spark.views.report.page import as_many_as_fit, clip
-from coref_spark.views.report.ranking import first, fold, head
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
 
 KINDS = ("merged", "split", "created", "gained", "lost", "changed", "removed")

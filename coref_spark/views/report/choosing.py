@@ -19,7 +19,7 @@ from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import Trees, having, positions
-from coref_spark.views.report.ranking import first, fold
+from coref_spark.views.ranking import first, fold
 
 MOST_MENTIONS, PER_ENTITY = 20_000, 24
 LARGEST, DOUBTFUL, RANDOM = 100, 600, 600

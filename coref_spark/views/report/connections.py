@@ -14,8 +14,8 @@ from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.finding import having, positions
+from coref_spark.views.ranking import fold
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.ranking import fold
 from coref_spark.views.report.survey import RunSurvey
 
 PER_NODE, MOST_ARCS = 2_000, 40_000

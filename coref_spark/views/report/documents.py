@@ -14,7 +14,7 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.keyed import joined
 from coref_spark.tables.portable import TEXT
-from coref_spark.views.report.ranking import fold
+from coref_spark.views.ranking import fold
 from coref_spark.views.report.survey import RunSurvey
 
 COMPANY = 10

@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.views.explain.finding import having
+from coref_spark.views.ranking import LARGEST, first
 from coref_spark.views.report.choosing import Outline
 from coref_spark.views.report.mentions import ShownMentions
 from coref_spark.views.report.page import as_many_as_fit, clip, weigh
-from coref_spark.views.report.ranking import LARGEST, first
 from coref_spark.views.report.survey import RunSurvey
 
 MOST_LISTED, ALIASES, RELATED, LONGEST_NAME = 40_000, 40, 8, 300

@@ -12,9 +12,9 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.finding import positions
+from coref_spark.views.ranking import first
 from coref_spark.views.report.choosing import with_full_ids
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.ranking import first
 from coref_spark.views.report.survey import NO_KEYS, RunSurvey
 
 LEAST_SURE, MOST_LINKS, MOST_COLUMNS = 300, 40_000, 100

@@ -13,8 +13,8 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.uris import shown
+from coref_spark.views.ranking import LARGEST, first
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.ranking import LARGEST, first
 from coref_spark.views.report.weights import describe_weights
 
 NAMES, BEARERS_SHOWN, MOST_ROUNDS, MOST_KINDS = 10, 8, 200, 100

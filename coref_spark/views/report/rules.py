@@ -16,8 +16,8 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.tables.keyed import joined, keyed, mention_keys
 from coref_spark.views.explain.finding import having, in_order, positions
+from coref_spark.views.ranking import fold
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.ranking import fold
 from coref_spark.views.report.survey import RunSurvey
 
 MOST_HELD = 5_000

@@ -16,9 +16,9 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.pairs import SHOWN, linked_pairs
+from coref_spark.views.ranking import first, fold
 from coref_spark.views.report.choosing import with_full_ids
 from coref_spark.views.report.page import as_many_as_fit
-from coref_spark.views.report.ranking import first, fold
 from coref_spark.views.report.survey import RunSurvey
 
 STEPS, EXAMPLES = 100, 5

@@ -14,7 +14,7 @@ from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.learning.lessons import SPREADS
 from coref_spark.rounds.pairs import log_odds_of, pair_keys, pairs_of
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.views.report.ranking import fold
+from coref_spark.views.ranking import fold
 
 BAND = 0.5
 """A pair is worth e times less for each such step of log odds between it and the place that is asked about."""

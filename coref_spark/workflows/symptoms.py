@@ -1,0 +1,91 @@
+"""Signs that a run is wrong, each as a sentence with its cure. They need no labels, and read no row again."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.engines.dataset import Dataset
+from coref_spark.evidence.channels import FIELD_CHANNEL
+from coref_spark.kernels.buffers import values
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.parts import PART_COLUMNS, offsets, read_parts
+from coref_spark.sampler.job import Job
+from coref_spark.scoring.comparing import measure_parts, merge_gains
+from coref_spark.wording import clipped
+
+FEWEST = 50
+"""With fewer spellings, joins or merged entities than this, a share says little, and the user can look at them all."""
+ALIKE = 0.3
+"""An entity's spellings are unlike if two of them share less than this of their words, on average."""
+CLOSE, MOST_CLOSE = 1.0, 0.2
+"""Much hangs on the cut if more than this share of the joins pass it by less than so much in log odds."""
+COMMON = 0.4
+"""The rarity of a word that about five names have."""
+_SLIGHT = 0.25
+"""Other columns that add less than this to a gain do not hold a merge."""
+_NAMING = ("name", "given_name", "family_name", "entity_type")
+_SAMPLED_NAMES, _SAMPLED_MENTIONS = 100, 10_000
+
+
+def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> Iterator[str]:
+    if (largest := _most_spelled(entities)) and len(largest["aliases"]) >= FEWEST and _likeness(largest) < ALIKE:
+        yield (
+            f'One entity, "{clipped(largest["name"], 60)}", holds {largest["size"]:,} mentions under '
+            f"{1 + len(largest['aliases']):,} unlike names. If they are not one thing, raise --threshold, or answer "
+            "twenty pairs of review and update with --learn."
+        )
+    close, joins = nodes.select("size", "score", "entity").sum(_tally_close, 2)
+    if joins >= FEWEST and close > MOST_CLOSE * joins and job.settings.model.potentials == ("link",):
+        yield (
+            f"Much of the result hangs on the threshold, which {close / joins:.0%} of the joins only just pass. "
+            "To find the right cut, answer twenty pairs of review and update with --learn."
+        )
+    bare, merged = _by_name_alone(job, forest)
+    if merged >= FEWEST and 2 * bare > merged:
+        yield (
+            f"Nothing but a common name holds about {bare / merged:.0%} of the merges, so namesakes may be joined. "
+            "Add a column that tells them apart, state a --rule for one, or raise --threshold."
+        )
+
+
+def _most_spelled(entities: Dataset) -> dict | None:
+    def most(table: pa.Table) -> pa.Table:
+        return table.take(
+            np.lexsort((hash_strings(table["name"]), -values(pc.list_value_length(table["aliases"]))))[:1]
+        )
+
+    return next(iter(most(entities.map(most, entities.schema).collect()).to_pylist()), None)
+
+
+def _likeness(entity: dict) -> float:
+    spellings = entity["aliases"][:: 1 + len(entity["aliases"]) // _SAMPLED_NAMES]
+    words = [set(spelling.casefold().split()) for spelling in spellings]
+    return float(np.mean([len(one & other) / min(len(one), len(other)) for one, other in combinations(words, 2)]))
+
+
+def _tally_close(nodes: pa.Table, totals: np.ndarray) -> None:
+    scores = values(nodes["score"])[(values(nodes["size"]) > 1) & values(nodes["entity"].is_valid())]
+    totals += [np.count_nonzero(np.abs(scores) < CLOSE), len(scores)]
+
+
+def _by_name_alone(job: Job, forest: Dataset) -> np.ndarray:
+    """Of a sample of the merged subtrees: how many only a common name holds together, and how many there are."""
+    rows = forest.select("id", "parts", *(name for name, _ in PART_COLUMNS))
+    return rows.sum(partial(_tally_bare, job, 1 + job.mentions // _SAMPLED_MENTIONS), 2)
+
+
+def _tally_bare(job: Job, one_in: int, table: pa.Table, totals: np.ndarray) -> None:
+    table = table.filter((values(table["parts"]) > 1) & (values(table["id"]) % one_in == 0))
+    parts, starts = read_parts(table, len(job.layout))
+    dots, sums = measure_parts(parts, starts[:-1], starts[1:] - 1, job.layout.channels)
+    fields = enumerate(job.layout.evidence, FIELD_CHANNEL + 1)
+    others = [at for at, field in fields if len(field.columns) == 1 and field.columns[0].kind not in _NAMING]
+    gains, unsupported = merge_gains(job.scorer(), dots, sums), sums.copy()
+    unsupported[..., others] = 0
+    is_bare = gains <= merge_gains(job.scorer(), dots, unsupported) + _SLIGHT
+    rare = offsets(parts.words["rarity"] > 255 * COMMON)[parts.word_starts[parts.name_starts[starts]]]
+    totals += [np.count_nonzero(is_bare & (np.diff(rare) == 0) & (np.diff(parts.name_starts[starts]) > 0)), len(table)]
