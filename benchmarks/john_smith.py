@@ -3,7 +3,8 @@
     python -m benchmarks.john_smith [--documents FOLDER] [--ner] [--one-in N] [--model MODEL]
 
 An article's folder is its entity, and its first John Smith stands for it. With --ner, `resolve` takes the articles
-themselves, so every named entity is resolved beside him. Exits with 1 if the mean B³ F1 misses the target.
+themselves, so every named entity is resolved beside him, and an article where he is missed has no recall.
+Exits with 1 if the mean B³ F1 misses the target.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import mean
+from statistics import harmonic_mean, mean
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -60,15 +61,16 @@ def main() -> int:
             # The run that is overwritten hands on its names, so that they are found only once.
             source, run = chosen if arguments.ner else mentions, Path(scratch, "run")
             coref_spark("resolve", source, "--out", run, "--overwrite", "--seed", seed, *model)
-            if missed := len(articles) - len(gold := first_matches(run / "mentions")):
+            if (missed := len(articles) - len(gold := first_matches(run / "mentions"))) and not arguments.ner:
                 sys.exit(f"No John Smith was found in {missed} articles.")
             scores = evaluate_labels(pq.read_table(run / "assignments"), gold)
-            found.append(scores["b3_f1"])
+            precision, recall = scores["b3_precision"], scores["b3_recall"] * len(gold) / len(articles)
+            found.append(harmonic_mean([precision, recall]))
             print(
-                f"Seed {seed}: B³ precision {scores['b3_precision']:.3f}, recall {scores['b3_recall']:.3f}, "
+                f"Seed {seed}: B³ precision {precision:.3f}, recall {recall:.3f}, "
                 f"F1 {found[-1]:.3f}; {scores['predicted_entities']} entities for {scores['true_entities']} people"
             )
-    print(f"Mean B³ F1 over {len(gold)} articles: {mean(found):.3f} (target {target})")
+    print(f"Mean B³ F1 over {len(articles)} articles, with {missed} missed: {mean(found):.3f} (target {target})")
     return int(mean(found) < target)
 
 
