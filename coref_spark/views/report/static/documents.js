@@ -59,7 +59,7 @@ function documentsCard(entity) {
     return null;
   function item([name, own]) {
     const pages = [...new Set(own.map((one) => one.page).filter(Boolean))].sort(inReadingOrder);
-    const where = `${counted(own.length, "mention")}${pages.length ? `, ${pages.length > 1 ? "pages" : "page"} ${pages.join(", ")}` : ""}`;
+    const where = `${counted(own.length, "mention")}${entity.mentions.length < entity.size ? " shown" : ""}${pages.length ? `, ${pages.length > 1 ? "pages" : "page"} ${pages.join(", ")}` : ""}`;
     const content = () =>
       el(
         ".opened",
