@@ -1,5 +1,6 @@
 """The joins that hold each entity together, and the near misses between entities, each with its probability."""
 
+import logging
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from coref_spark.rounds.probabilities import DECIMALS, weighed
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
 
+log = logging.getLogger(__name__)
 PAIRS = pa.schema(
     [
         *[(name, pa.int64()) for name in ("left", "right")],  # the keys of the cores of two groups
@@ -34,6 +36,11 @@ def pairs_of(stored: StoredRun, forest: Dataset | None = None) -> Dataset:
     return forest.map(partial(_views, stored.job(), stored.run.manifest["cut"]), _VIEWS).map_groups(
         "pair", _once, PAIRS
     )
+
+
+def warn_without_near_misses(stored: StoredRun) -> None:
+    if not stored.has_rivals:
+        log.warning("The run is from a release that kept no near misses. For those, resolve again with --ids-from.")
 
 
 def pair_keys(pairs: pa.Table) -> np.ndarray:

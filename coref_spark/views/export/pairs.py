@@ -1,7 +1,5 @@
 """A run's joins and near misses, each with its probability and the cells of both rows."""
 
-import logging
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +11,7 @@ from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.linking.linkage import Linkage
-from coref_spark.rounds.pairs import pairs_of
+from coref_spark.rounds.pairs import pairs_of, warn_without_near_misses
 from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import unused
@@ -22,15 +20,13 @@ from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import OURS
 from coref_spark.views.export.side_by_side import side_by_side
 
-log = logging.getLogger(__name__)
 SHOWN = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("probability", pa.float64()), ("same_entity", pa.bool_())])
 _STAND_INS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("left_id", TEXT), ("right_id", TEXT)])
 
 
 def paired_rows(stored: StoredRun) -> Dataset:
     """SHOWN, then the cells. Those of one table come with the likeliest first, and those of two in the left's order."""
-    if not stored.has_rivals:
-        log.warning("The run is from a release that kept no near misses. For those, resolve again with --ids-from.")
+    warn_without_near_misses(stored)
     if Linkage.of(stored.run.manifest):
         return side_by_side(stored.engine, stored.run, linked_pairs(stored))
     given = read_given(stored.engine, stored.run)[""]

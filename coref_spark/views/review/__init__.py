@@ -13,6 +13,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
+from coref_spark.rounds.pairs import warn_without_near_misses
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import unused
 from coref_spark.tables.keyed import keys_of, mention_keys
@@ -69,6 +70,7 @@ def ask(stored: StoredRun, count: int, given: Constraints | None = None) -> Pair
     if given:
         live = keys_of(stored.table("assignments").select("mention_id"))
         constraints = amend(stored.engine, constraints, given, live)
+    warn_without_near_misses(stored)
     asked = questions(stored, constraints, count)
     keys = np.concatenate([values(asked[side]) for side in SIDES])
     rows, headers = shown_rows(stored, having(stored.table("mentions"), "mention_id", keys).collect())
