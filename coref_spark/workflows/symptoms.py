@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.channels import FIELD_CHANNEL
+from coref_spark.evidence.names.parsing import LATIN
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import PART_COLUMNS, offsets, read_parts
@@ -23,6 +24,8 @@ ALIKE = 0.3
 """An entity's spellings are unlike if two of them share less than this of their words, on average."""
 CLOSE, MOST_CLOSE = 1.0, 0.2
 """Much hangs on the cut if more than this share of the joins pass it by less than so much in log odds."""
+DOUBTFUL, MOST_DOUBTFUL = 0.6, 0.15
+"""It does too if more than this share of the mentions have less than that confidence, as near misses bring about."""
 COMMON = 0.4
 """The rarity of a word that about five names have."""
 _SLIGHT = 0.25
@@ -38,10 +41,12 @@ def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> It
             f"{1 + len(largest['aliases']):,} unlike names. If they are not one thing, raise --threshold, or answer "
             "twenty pairs of review and update with --learn."
         )
-    close, joins = nodes.select("size", "score", "entity").sum(_tally_close, 2)
-    if joins >= FEWEST and close > MOST_CLOSE * joins and job.settings.model.potentials == ("link",):
+    close, joins, doubtful, mentions = nodes.select("size", "score", "entity", "confidence").sum(_tally_close, 4)
+    hangs = close > MOST_CLOSE * joins or doubtful > MOST_DOUBTFUL * mentions
+    if hangs and joins >= FEWEST and "link" in job.settings.model.potentials:
         yield (
-            f"Much of the result hangs on the threshold, which {close / joins:.0%} of the joins only just pass. "
+            f"Much of the result hangs on the threshold: {close / joins:.0%} of the joins only just pass it, and "
+            f"{doubtful / mentions:.0%} of the mentions are in doubt. "
             "To find the right cut, answer twenty pairs of review and update with --learn."
         )
     bare, merged = _by_name_alone(job, forest)
@@ -69,7 +74,8 @@ def _likeness(entity: dict) -> float:
 
 def _tally_close(nodes: pa.Table, totals: np.ndarray) -> None:
     scores = values(nodes["score"])[(values(nodes["size"]) > 1) & values(nodes["entity"].is_valid())]
-    totals += [np.count_nonzero(np.abs(scores) < CLOSE), len(scores)]
+    leaves = values(nodes["confidence"])[values(nodes["size"]) == 1]
+    totals += [np.count_nonzero(np.abs(scores) < CLOSE), len(scores), np.count_nonzero(leaves < DOUBTFUL), len(leaves)]
 
 
 def _by_name_alone(job: Job, forest: Dataset) -> np.ndarray:
@@ -87,5 +93,7 @@ def _tally_bare(job: Job, one_in: int, table: pa.Table, totals: np.ndarray) -> N
     gains, unsupported = merge_gains(job.scorer(), dots, sums), sums.copy()
     unsupported[..., others] = 0
     is_bare = gains <= merge_gains(job.scorer(), dots, unsupported) + _SLIGHT
-    rare = offsets(parts.words["rarity"] > 255 * COMMON)[parts.word_starts[parts.name_starts[starts]]]
+    # In scripts such as Chinese a word is one character, which many names have however rare each name is.
+    is_rare = (parts.words["rarity"] > 255 * COMMON) | np.repeat(parts.names["script"] != LATIN, parts.names["words"])
+    rare = offsets(is_rare)[parts.word_starts[parts.name_starts[starts]]]
     totals += [np.count_nonzero(is_bare & (np.diff(rare) == 0) & (np.diff(parts.name_starts[starts]) > 0)), len(table)]

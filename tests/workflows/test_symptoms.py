@@ -43,5 +43,5 @@ def test_merges_by_a_common_name_alone_are_named_unless_a_column_holds_them():
 def test_a_result_that_hangs_on_the_cut_is_named(example_run):
     run = cs.load(example_run)
     faint = replace(run._stored().model, network=None, weights={"structure": {"link": 0.5}})
-    with pytest.warns(cs.CorefWarning, match="which 100% of the joins only just pass"):
+    with pytest.warns(cs.CorefWarning, match="100% of the joins only just pass"):
         cs.resolve(EXAMPLE, model=faint, config={"chain": {"rivals": 0}})
