@@ -33,7 +33,7 @@ def report(
     if not overwrite:
         _check_replaceable(out)
     if gold is not None:
-        true, origin = gold_of(stored, gold, columns, config)
+        true, origin = gold_of(stored.run, gold, columns, config)
         judged = reporting.Gold(gold_within(stored.engine, stored.run, true, origin), labelling(labels), origin)
     reporting.report(stored.engine, stored.run, out, judged)
 

@@ -153,10 +153,13 @@ class Run(Generic[Frame]):
             rows.append(["", f"and {more:,} more", ""])
         return html_summary(self.headlines, ["Mentions", "Entity", "Also written"], rows)
 
-    def _stored(self, engine: Engine | None = None) -> StoredRun:
+    def _opened(self) -> store.RunFolder:
         if store.open_run(self.path).manifest != self._run.manifest:
             raise InputError(f"{shown(self.path)} has been overwritten since this Run was made. Call load again.")
-        return StoredRun.open(engine or LocalEngine(), self._run)
+        return self._run
+
+    def _stored(self, engine: Engine | None = None) -> StoredRun:
+        return StoredRun.open(engine or LocalEngine(), self._opened())
 
     def _by_mention(self, rows: Dataset) -> Frame:
         if self._order is None:

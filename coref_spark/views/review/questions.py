@@ -11,6 +11,7 @@ import scipy
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.kernels.buffers import places_in_runs, values
+from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.learning.lessons import SPREADS
 from coref_spark.rounds.pairs import log_odds_of, pair_keys, pairs_of
 from coref_spark.rounds.stored import StoredRun
@@ -34,7 +35,9 @@ def questions(stored: StoredRun, constraints: Constraints, count: int) -> pa.Tab
     log_odds, labels = log_odds_of(pairs), tied.label_of(_keys(pairs))
     # A near miss above the threshold, as a correction may leave one, belongs at the cut.
     log_odds = np.where(values(pairs["same_entity"]), log_odds, np.minimum(log_odds, cut))
-    worths, asked = np.log(_stakes(pairs)), _Asked(tied, constraints, stored)
+    worths, bands = _draws(pairs), np.unique(log_odds // BAND, return_inverse=True)[1]
+    np.maximum.at(firsts := np.full(len(pairs), -np.inf), bands, worths)
+    worths, asked = worths - firsts[bands], _Asked(tied, constraints, stored)  # a crowded band is worth no more
     answers, chosen = stored.run.manifest.get("lesson", {}).get("answers", 0), list[int]()
     uses = np.zeros(len(pairs))
     while len(chosen) < count and np.isfinite(worths).any():
@@ -58,16 +61,18 @@ def _keys(pairs: pa.Table) -> np.ndarray:
     return np.column_stack([values(pairs["left"]), values(pairs["right"])])
 
 
-def _stakes(pairs: pa.Table) -> np.ndarray:
-    """In proportion to the B³ that is lost if the decision is wrong."""
-    return 1 / (1 / values(pairs["left_size"]) + 1 / values(pairs["right_size"]))
+def _draws(pairs: pa.Table) -> np.ndarray:
+    """The greatest are a sample by the square of the B³ at stake. The weightiest alone would bias the cut."""
+    stakes = 1 / (1 / values(pairs["left_size"]) + 1 / values(pairs["right_size"]))
+    uniform = ((hash_pairs(pair_keys(pairs), 0) & (1 << 52) - 1) + 0.5) / (1 << 52)
+    return 2 * np.log(stakes) - np.log(-np.log(uniform))
 
 
 def _weightiest(tied: Components, constraints: Constraints, most: int, pairs: pa.Table) -> pa.Table:
     """The `most` in each band that no constraint or rule has settled."""
     pairs = pairs.filter((values(pairs["probability"]) < 1) & ~tied.settle(constraints, _keys(pairs)))
     bands = 2 * (log_odds_of(pairs) // BAND).astype(np.int64) + values(pairs["same_entity"])
-    order = np.lexsort((pair_keys(pairs), -_stakes(pairs), bands))
+    order = np.lexsort((pair_keys(pairs), -_draws(pairs), bands))
     return pairs.take(order[places_in_runs(bands[order]) < most])
 
 
