@@ -1,8 +1,8 @@
 """What the chain, the rounds and each family of evidence add, and how many true pairs never meet. Prints Markdown.
 
-    python -m benchmarks.ablation --without /tmp/without [--only weps ...] [--trained]
+    python -m benchmarks.ablation [--only weps ...] [--trained]
 
-Every cell is the default model that was fitted without the corpus, scored on the test part with seed 0. With --trained
+Every cell is the default model, scored on the test part with seed 0. With --trained
 it is a model that was trained and tuned under the cell's own settings.
 """
 
@@ -13,8 +13,8 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks.accuracy import accuracy_options, split_f1, starting_from
-from benchmarks.corpora import splits
+from benchmarks.accuracy import split_f1
+from benchmarks.corpora import TABLES, TEXT, corpora_parser, splits
 from coref_spark.columns.mentions import read_mentions
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.channels import Span
@@ -64,7 +64,8 @@ def without(family: str, path: Path) -> str | None:
 
 
 def main() -> None:
-    parser = accuracy_options(__doc__)
+    parser = corpora_parser(__doc__)
+    parser.add_argument("--only", nargs="+", default=(*TEXT, *TABLES), metavar="NAME")
     parser.add_argument("--families", nargs="*", choices=FAMILIES, default=FAMILIES, help="those to leave out in turn")
     parser.add_argument("--trained", action="store_true", help="train a model for each cell")
     arguments = parser.parse_args()
@@ -72,11 +73,9 @@ def main() -> None:
     print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
     for name in arguments.only:
         folders = splits(arguments.corpora, name)
-        needs_refitted = len(folders) > 1 or not arguments.trained
-        start = starting_from(arguments.without / f"{name}.json") if needs_refitted else ""
         train, cells = folders[0] / "train.parquet", []
         for settings in (*VARIANTS.values(), *(without(family, train) for family in arguments.families)):
-            scores = (split_f1(folder, arguments.trained, 0, f"{start}{settings}") for folder in folders)
+            scores = (split_f1(folder, arguments.trained, 0, settings) for folder in folders)
             cells.append("" if settings is None else f"{mean(scores):.3f}")
         print(f"| {name} | " + " | ".join(cells) + f" | {never_meet(train):.1%} |", flush=True)
 

@@ -1,30 +1,23 @@
-"""F1 on the test part of each corpus: trained, and with no labels. Prints Markdown.
+"""F1 with no labels on the corpora of a list, and under two trials of robustness. Prints Markdown.
 
-    python -m benchmarks.refit --out /tmp/all.json --leave-out /tmp/without
-    python -m benchmarks.accuracy --without /tmp/without [--seeds 3] [--only weps ...]
+    python -m benchmarks.accuracy [--role unseen] [--only NAME ...] [--defaults FILE] [--trials | --trained]
 
-Text is scored by B³ and records by pairs. A trained model is scored only on the records that had no label in training.
-`--without` holds the default model refitted without each corpus, which is what a new user can expect. The folds of a
-corpus overlap, so the shipped default has seen their test rows: training on folds starts from the refitted one too.
+Text is scored by B³, a table by pairs, and two tables by links. The trials add two idle columns, and keep one row of
+each entity to see how many are merged away. A trained model is scored only on records that had no label in training.
 """
 
-import argparse
 import tempfile
 from pathlib import Path
-from statistics import mean
 
+import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import TABLES, TEXT, command, corpora_parser, splits
+import coref_spark as cs
+from benchmarks.corpora import TABLES, command
+from benchmarks.listed import Listed, list_parser, listed
 from coref_spark.metrics import evaluate_labels
-
-
-def accuracy_options(description: str | None) -> argparse.ArgumentParser:
-    parser = corpora_parser(description)
-    parser.add_argument("--only", nargs="+", default=(*TEXT, *TABLES), metavar="NAME")
-    parser.add_argument("--without", type=Path, required=True, metavar="DIR", help="the --leave-out of the refit")
-    return parser
 
 
 def split_f1(folder: Path, trained: bool, seed: int = 0, settings: str = "") -> float:
@@ -45,24 +38,35 @@ def split_f1(folder: Path, trained: bool, seed: int = 0, settings: str = "") -> 
         return evaluate_labels(pq.read_table(run / "assignments"), gold, "partial")["pairwise_f1"]
 
 
-def starting_from(defaults: Path) -> str:
-    return f"model.defaults = '{defaults}'\n"
+def trials(corpus: Listed, config: dict) -> tuple[float, float]:
+    """F1 with a random date and amount in each row; and the share merged away where there are no duplicates."""
+    rows, rng = pd.read_parquet(corpus.folder / "test.parquet"), np.random.default_rng(0)
+    days = rng.integers(10_000, 20_000, len(rows)).astype("datetime64[D]").astype(str)
+    idle = cs.resolve(rows.assign(noted=days, figure=rng.integers(100, 99_999, len(rows)) / 100), config=config)
+    unique = rows[rows.mention_id.isin(corpus.gold.dropna(subset="entity_id").drop_duplicates("entity_id").mention_id)]
+    return corpus.f1(idle), 1 - len(cs.resolve(unique, config=config).entities) / len(unique)
 
 
 def main() -> None:
-    parser = accuracy_options(__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser = list_parser(__doc__)
+    parser.add_argument("--defaults", help="another default model, from `python -m fitting`")
+    parser.add_argument("--trials", action="store_true")
+    parser.add_argument("--trained", action="store_true")
     arguments = parser.parse_args()
-    print("| Corpus | Trained | No labels, corpus left out | No labels, shipped model | Widest gap between seeds |")
-    print("|---|---|---|---|---|")
-    for name in arguments.only:
-        folders, unseen = splits(arguments.corpora, name), starting_from(arguments.without / f"{name}.json")
-        columns = [
-            [mean(split_f1(folder, trained, seed, settings) for folder in folders) for seed in range(arguments.seeds)]
-            for trained, settings in ((True, unseen if len(folders) > 1 else ""), (False, unseen), (False, ""))
-        ]
-        gap = max(max(scores) - min(scores) for scores in columns)
-        print(f"| {name} | " + " | ".join(f"{mean(scores):.3f}" for scores in columns) + f" | {gap:.3f} |", flush=True)
+    config = {"model": {"defaults": arguments.defaults}} if arguments.defaults else {}
+    titles = [
+        "Corpus",
+        "F1",
+        *["Trained"] * arguments.trained,
+        *["With idle columns", "Merged away"] * arguments.trials,
+    ]
+    print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
+    for corpus in listed(arguments):
+        edges = {"edges": path} if (path := corpus.folder / "edges.parquet").exists() and corpus.kind != "links" else {}
+        scores = [corpus.f1(corpus.run(config=config, **edges))]
+        scores += [split_f1(corpus.folder, True)] if arguments.trained else []
+        scores += trials(corpus, config) if arguments.trials and corpus.kind != "links" else []
+        print(f"| {corpus.name} | " + " | ".join(f"{score:.3f}" for score in scores) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,10 +11,8 @@ from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
 SERIES = {
-    "Same name": ("Grouping by name", "x", "#8a8a8a"),
-    "Best rival": ("Best rival, with labels", "s", "#d55e00"),
-    "Corpus left out": ("coref-spark, no labels, corpus never seen", "o", "#56b4e9"),
-    "Trained": ("coref-spark, trained", "D", "#003f6b"),
+    "Simple rival": ("Grouping by name, or TF-IDF at its best threshold", "x", "#8a8a8a"),
+    "F1": ("coref-spark, with no labels or settings", "o", "#003f6b"),
 }
 
 
@@ -29,7 +27,7 @@ def main() -> None:
     axes = figure.subplots()
     for column, (label, marker, colour) in SERIES.items():
         axes.scatter(table[column], table.index, label=label, marker=marker, color=colour, zorder=2)
-    axes.set_xlabel("F1 on the test part: B³ for text, pairwise for the five tables of records")
+    axes.set_xlabel("F1 on corpora that the model has never seen")
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=2, frameon=False)

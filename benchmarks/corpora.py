@@ -16,7 +16,6 @@ from coref_spark.metrics import Labelling
 NAMES = ("arnetminer", "weps", "patentsview", "wikilinks", "slavic-news", "ecb-plus")
 TEXT = ("john-smith", *NAMES, "reverb", "aida", "ncbi-disease")
 TABLES = ("historical-50k", "febrl3", "chicago-childcare", "affiliations", "musicbrainz-20k")
-RECORDS = (*TABLES, "dblp-acm", "abt-buy", "amazon-google")
 
 
 class Corpus(NamedTuple):
@@ -31,7 +30,7 @@ class Corpus(NamedTuple):
 def splits(corpora: Path, name: str) -> list[Path]:
     """The folders with a train.parquet, test.parquet and test_gold.parquet: one, or one for each fold."""
     return sorted((corpora / name).glob("fold-*")) or [
-        corpora / "records" / name if name in RECORDS else corpora / name
+        corpora / "records" / name if (corpora / "records" / name).exists() else corpora / name
     ]
 
 

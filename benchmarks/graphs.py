@@ -10,35 +10,20 @@ import argparse
 from collections.abc import Iterator
 from statistics import mean
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import coref_spark
 from benchmarks.corpora import corpora_parser
-from benchmarks.generators.graphs import GRAPHS
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.metrics import evaluate_labels
+from fitting.generators.graphs import GRAPHS
+from fitting.variations import with_coauthors
 
 CORPORA = ("arnetminer", "patentsview")
 FIRST_SEED = 1000
 """The weights of the edges were fitted on lower seeds."""
-
-
-def with_coauthors(rows: pa.Table) -> tuple[pa.Table, pa.Table]:
-    own = rows.select(["mention_id", "doc_id", "name", "coauthors"]).to_pandas()
-    others = own[["doc_id", "coauthors"]].explode("coauthors").dropna().set_axis(["doc_id", "name"], axis=1)
-    others = others.drop_duplicates().merge(own[["doc_id", "name"]], how="left", indicator=True)
-    others = others[others.pop("_merge") == "left_only"]
-    others["mention_id"] = others["doc_id"] + "/" + others["name"]
-    ends = own[["doc_id", "mention_id"]].merge(pd.concat([own, others])[["doc_id", "mention_id"]], on="doc_id")
-    edges = ends.drop(columns="doc_id").set_axis(["source", "target"], axis=1).query("source != target")
-    added = pa.Table.from_pandas(others, preserve_index=False)
-    nodes = pa.concat_tables(
-        [rows, added.cast(pa.schema(map(rows.schema.field, added.column_names)))], promote_options="default"
-    )
-    return nodes, pa.Table.from_pandas(edges, preserve_index=False)
 
 
 def b3_f1(nodes: pa.Table, edges: pa.Table | None, gold: pa.Table, scored: pa.ChunkedArray) -> float:

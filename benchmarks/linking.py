@@ -1,6 +1,6 @@
 """Link F1 on the corpora of two tables and against reference lists, and the cost of a long list.
 
-    python -m benchmarks.linking accuracy [--corpora FOLDER] [--only NAME ...] [--trained | --without DIR]
+    python -m benchmarks.linking accuracy [--corpora FOLDER] [--only NAME ...] [--trained | --defaults FILE]
     python -m benchmarks.linking cost [--rows 1000000]
 
 A trained model learns from train.parquet, and is scored on the rows that have no label there. A reference list is made
@@ -99,14 +99,14 @@ def main() -> None:
     parser.add_argument("measure", choices=("accuracy", "cost"))
     parser.add_argument("--only", nargs="+", choices=TWO_TABLES + REFERENCES, default=TWO_TABLES + REFERENCES)
     parser.add_argument("--trained", action="store_true", help="train on each corpus of two tables")
-    parser.add_argument("--without", type=Path, metavar="DIR", help="the --leave-out of the refit")
+    parser.add_argument("--defaults", help="another default model, from `python -m fitting`")
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the reference list, for cost")
     arguments = parser.parse_args()
     if arguments.measure == "cost":
         print(cost(arguments.rows))
         return
     for name in arguments.only:
-        config = {"model": {"defaults": str(arguments.without / f"{name}.json")}} if arguments.without else {}
+        config = {"model": {"defaults": arguments.defaults}} if arguments.defaults else {}
         if name in TWO_TABLES:
             folder = arguments.corpora / "records" / name
             print(f"{name:15}{two_tables(folder, arguments.trained, config)}", flush=True)

@@ -120,6 +120,9 @@ def _of_value(field, one, other, across, akin):
         "matched": m(across[field, "surprisal"], min(p, q)),
         "different": 1 - near,
         "different_if_akin": akin * (1 - near),
+        "close": typo + variant,
+        "loose": similar,
+        "unequal": 1 - equal,
         "unmatched": (1 - near) * max(1 - near * max(p, q), 0),
         "contradicted": (1 - equal) * (_coherence(one, field) + _coherence(other, field)) / 2,
     }

@@ -3,19 +3,17 @@
 from itertools import count, islice
 from statistics import mean
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.fit_crowds import b3_f1, with_weight
-from benchmarks.generators import FAMILIES
-from benchmarks.refit.__main__ import SHIPPED, write
 from benchmarks.synthetic import chunks
-from coref_spark.calibration.default import load_default
 from coref_spark.metrics import evaluate_labels
+from fitting.generators import FAMILIES
 from tests.resolving import resolved
 
 UNSEEN = 10_001
-RECORDS = ("people", "firms", "products", "citations", "songs")
+RECORDS = ("people", "firms", "vendors", "places", "products", "citations", "songs")
 TEXT = ("news", "terms", "graph_nodes", "one_entity", "namesakes")
 
 
@@ -65,8 +63,13 @@ def test_small_cases_of_every_kind_are_nearly_right(tmp_path):
     assert mean(model_score(table, tmp_path) for table in tables) >= 0.95
 
 
-def test_the_price_on_a_crowded_name_parts_namesakes_and_leaves_one_entity_whole(tmp_path):
-    write(with_weight(load_default(None), 0.0), unpriced := tmp_path / "unpriced.json")
+def test_a_crowded_name_parts_its_namesakes_and_leaves_one_entity_whole(tmp_path):
     crowd, famous = (pa.concat_tables(chunks(6_000, shape, UNSEEN)) for shape in ("one-name", "one-entity"))
-    assert b3_f1(crowd, SHIPPED) > b3_f1(crowd, unpriced) + 0.01
-    assert b3_f1(famous, SHIPPED) > 0.95
+    assert model_score(crowd, tmp_path) > b_cubed(crowd, crowd["mention_id"]) + 0.1
+    assert model_score(famous, tmp_path) > 0.95
+
+
+def test_an_idle_column_costs_next_to_nothing(tmp_path):
+    table, rng = unseen_tables("people")[0], np.random.default_rng(0)
+    idle = table.append_column("when", [rng.integers(0, 9000, len(table)).astype("datetime64[D]").astype(str)])
+    assert model_score(idle, tmp_path) >= model_score(table, tmp_path) - 0.01

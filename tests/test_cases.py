@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from benchmarks.generators import among_unrelated
+from fitting.generators import among_unrelated
 from tests.resolving import partition, resolved
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.csv"))

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pytest
 
 import coref_spark
-from benchmarks.generators.graphs import GRAPHS
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.graphs.refreshing import refresher
@@ -21,6 +20,7 @@ from coref_spark.kernels.subtrees import NODE
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.store import open_run
 from coref_spark.views.report import gather
+from fitting.generators.graphs import GRAPHS
 
 
 @pytest.fixture(scope="module")

@@ -8,13 +8,13 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 
-from benchmarks.generators import FAMILIES, among_unrelated
+from fitting.generators import FAMILIES, among_unrelated
 from tests.commands import ROOT
 
 CASES = [family for family in FAMILIES if family.startswith("case:")]
 DIGEST = """
 import hashlib
-from benchmarks.generators import FAMILIES
+from fitting.generators import FAMILIES
 print(hashlib.sha256(repr([family(0).to_pydict() for family in FAMILIES.values()]).encode()).hexdigest())
 """
 
@@ -66,8 +66,12 @@ def test_a_case_is_small_and_an_odd_seed_surrounds_it(family):
     assert len(FAMILIES[family](5)) > 150
 
 
-def test_every_case_file_has_its_family():
-    assert {f"case:{path.stem}" for path in (ROOT / "tests" / "cases").glob("*.csv")} <= set(CASES)
+def test_every_case_file_has_its_family_unless_the_reading_of_its_cells_decides_it():
+    by_cells = {"bank-payees", "dummy-values", "gmail-variants"}
+    named = {"names-only": "generic-words", "no-duplicates": "recurring-titles"}
+    named |= {"shared-mailbox": "shared-contacts", "wide-table": "idle-columns"}
+    files = {path.stem for path in (ROOT / "tests" / "cases").glob("*.csv")} - by_cells
+    assert {f"case:{named.get(name, name)}" for name in files} <= set(CASES)
 
 
 def test_unrelated_rows_leave_the_case_as_it_was():

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from coref_spark.calibration.applying import with_default
+from coref_spark.calibration.behaviours import IN_WORDS, Weighting
 from coref_spark.kernels.parts import TOKEN, offsets
 from coref_spark.learning.parameters import Parameters, sign_bounds
 from coref_spark.learning.updates import NOISE, Shard, adam_updates, soft_updates
@@ -102,15 +103,18 @@ def test_under_the_shipped_model_likeness_never_counts_against_a_merge_nor_a_dif
     blank, measured = corpus.job({}), corpus.calibration
     features = features_of(blank.layout, blank.settings.model)
     against = {"present", "filled", "no_overlap_by_size", "shortfall"}
-    against |= {"different", "different_if_akin", "unmatched", "contradicted"}
+    against |= {"different", "different_if_akin", "unmatched", "contradicted", "unequal"}
     assert all(f.direction == (-1 if f.name in against else 1) for f in features if f.field)
     assert all(f.direction == -1 for f in features if f.group == "name:conflict")
     for _ in range(5):
         job = with_default(blank, measured)
         check_directions(features, Parameters.of(features, job.weights, job.network), rng)
         assert as_vector(features, job.weights).any()
-        fields = {name: {measure: rng.exponential() for measure in own} for name, own in measured.fields.items()}
-        measured = replace(measured, fields=fields, traits={name: rng.random() for name in measured.traits})
+        columns = {
+            name: Weighting(str(rng.choice(list(IN_WORDS))), *rng.random(2), *-np.sort(rng.normal(0, 3, 2)), -4.0)
+            for name in measured.columns
+        }
+        measured = replace(measured, columns=columns, traits={name: rng.random() for name in measured.traits})
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,46 +1,58 @@
 """A job with its weights: those of a trained model, or the default's as they suit the input."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
-from coref_spark.calibration.default import adapted, load_default
-from coref_spark.calibration.measures import Calibration, calibrate
-from coref_spark.calibration.sampling import PairSample, draw_pairs
+from coref_spark.calibration.columns import weigh_columns
+from coref_spark.calibration.default import Calibration, adapted, load_default
+from coref_spark.calibration.prior import best_three, by_duplicates, by_runners_up
+from coref_spark.calibration.sampling import NEIGHBOURS, draw_pairs, is_linked
+from coref_spark.calibration.traits import chances_of, traits_of
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.comparing import measure_parts, merge_gains
+from coref_spark.scoring.comparing import Comparisons, compare_parts, merge_gains
 from coref_spark.scoring.model import Model
 from coref_spark.scoring.weights import as_vector, features_of, inputs_of, named, warn_of_mismatch
+from coref_spark.settings.method import ModelSettings
+from coref_spark.tables.headers import LISTED_COLUMNS
 
-DOUBTFUL, PRIOR_DOUBT = 2.0, 0.01
-"""A pair counts e times less for each DOUBTFUL that its gain is from 0. Pairs that are all sure cause no shift."""
+log = logging.getLogger(__name__)
 
 
 def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset) -> Calibration:
-    sample = draw_pairs(engine, job, leaves)
-    return _by_consensus(job, calibrate(job, statistics, sample), sample)
+    """The columns are weighed first. The gains that they lead to then give the prior."""
+    sample, scorer = draw_pairs(engine, job, leaves), job.scorer()
+    near, namesakes, far = (compare_parts(sample.parts, pairs[:, 0], pairs[:, 1], scorer) for pairs in sample[2:])
+    pairs, firsts = np.unique(np.concatenate([sample.namesakes, sample.near]), axis=0, return_index=True)
+    likely = Comparisons(*(np.concatenate(both)[firsts] for both in zip(namesakes, near, strict=True)))
+    # Neighbours were found by what they share, so namesakes, which were drawn at random, say more of what differs.
+    votes = np.where(firsts < len(sample.namesakes), NEIGHBOURS, 1)
+    columns = weigh_columns(job.layout, statistics.mentions, pairs[:, 0], votes, likely, far)
+    found = Calibration(traits_of(job, statistics, sample, near, namesakes, far), chances_of(job, far), columns)
+    if "link" not in job.settings.model.potentials:
+        return found
+    # The user's price on a merge is left out, or the estimate would undo it.
+    unpriced = replace(job, settings=replace(job.settings, model=ModelSettings(defaults=job.settings.model.defaults)))
+    gains = merge_gains(with_default(unpriced, found).scorer(), likely.dots.astype(np.float32), likely.sums)
+    best = best_three(pairs[:, 0], gains, sample.anchors)
+    matched, prior = by_duplicates(best[0])
+    matched, cut = by_runners_up(*best + prior) if is_linked(job) else (matched, 0.0)
+    _describe(found, matched)
+    return replace(found, matched=round(matched, 3), prior=round(prior, 3), cut=cut)
 
 
-def _by_consensus(job: Job, calibration: Calibration, sample: PairSample) -> Calibration:
-    """On a new kind of data, one fit can be far off where the others are not, and mostly by a constant.
-
-    To run them all would multiply the cost of every gain. So the one nearest to their mean on the doubtful pairs of the
-    sample stands for them, moved by its distance from that mean.
-    """
-    choices = [replace(calibration, member=n) for n in range(len(load_default(job.settings.model.defaults).members))]
-    left, right = np.concatenate([sample.near, sample.namesakes]).T
-    if len(choices) < 2 or not len(left):
-        return calibration
-    measured = measure_parts(sample.parts, left, right, job.layout.channels)
-    gains = np.array([merge_gains(with_default(job, one).scorer(), *measured) for one in choices])
-    mean = gains.mean(axis=0)
-    doubt = np.exp(-np.abs(mean) / DOUBTFUL)
-    shifts = (mean - gains) @ doubt / (doubt.sum() + PRIOR_DOUBT)
-    best = int(np.argmin((gains + shifts[:, None] - mean) ** 2 @ doubt))
-    return replace(choices[best], shift=round(float(shifts[best]), 3))
+def _describe(calibration: Calibration, matched: float) -> None:
+    taken: dict[str, list[str]] = {}
+    for name, weighting in calibration.columns.items():
+        taken.setdefault(str(weighting), []).extend([name] * (weighting.share > 0))
+    for words, names in taken.items():
+        if names:
+            log.info("Values of %s are taken to be %s.", ", ".join(names[:LISTED_COLUMNS]), words)
+    log.info("About %.0f%% of the mentions seem to have a match.", 100 * matched)
 
 
 def with_default(job: Job, calibration: Calibration) -> Job:

@@ -1,49 +1,62 @@
-"""The default model, which knows kinds of field and not columns, as it applies to one input.
+"""The default model, which knows behaviours and kinds of field and not columns, as it applies to one input.
 
-Each of an input's features is a weighted sum of the default's inputs: that of its field's kind, and one for each
-measure of the field. So a column that agrees on most matches, and seldom otherwise, gets other weights than one of the
-same kind that does not. No weight in that sum is negative for a feature with a direction, which is thereby kept.
+Each of an input's features stands for some amount of one of the default's inputs, such as a rare equal value in a
+household's column. No amount is negative, so a feature keeps its direction.
 """
 
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from coref_spark.calibration.measures import Calibration
+from coref_spark.calibration.behaviours import Weighting
 from coref_spark.errors import InputError
 from coref_spark.evidence.fields import Field
 from coref_spark.scoring.layers import FIRST_INPUT
-from coref_spark.scoring.model import Weights, renamed_weights
+from coref_spark.scoring.model import Weights
 from coref_spark.scoring.network import Input, Network
 from coref_spark.scoring.weights import CHANCE, Feature, as_vector, inputs_of, named
 
-_CLEAR_CONFLICT = 0.25
-_CONSTANT = ("structure", "link")
-_NEAREST_KINDS = {"vector": "text", "category": "list"}
-"""Bags that the default was not fitted on."""
+CONSTANT = ("structure", "link")
+USUAL_COLUMNS = 4
+"""Each of more columns than this counts for less, since no columns are truly independent."""
+USUAL_STEP = 2.0
+"""In log odds, so that amounts are about 1."""
+_OWN_WEIGHTS = ("given_name", "family_name")
 
 
-class Member(NamedTuple):
-    """One fit, over the inputs that `pooling` names."""
+@dataclass(frozen=True)
+class Calibration:
+    """All that was estimated from one input."""
 
-    pooled: Weights
-    network: Network
+    traits: dict[str, float]
+    chances: dict[str, float]
+    """The cosine of unrelated mentions in each bag."""
+    columns: dict[str, Weighting]
+    matched: float = 0.0
+    """The share of rows that have a duplicate, or in two tables a partner."""
+    prior: float = 0.0
+    """The log odds that go with that share."""
+    cut: float = 0.0
+    """In two tables, what the runners-up add. Every gain gets both."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", msgspec.convert(self.columns, dict[str, Weighting]))  # JSON gives dicts
 
 
 @dataclass(frozen=True)
 class Default:
-    members: tuple[Member, ...]
-    """Each input uses one of them, which its calibration names."""
     by_kind: dict[str, Weights]
     """Where the papers' potentials start, for `open` text and among `namesakes`."""
+    pooled: Weights = field(default_factory=dict)
+    network: Network | None = None
+    """These two are over the inputs that `pooling` names."""
     digest: str = ""
 
 
@@ -52,53 +65,82 @@ def load_default(path: str | None) -> Default:
     try:
         file = Path(path) if path else resources.files("coref_spark").joinpath("default_model.json")
         stored = msgspec.json.decode(content := file.read_bytes())
-        by_kind = {name: renamed_weights(stored["weights"][name]) for name in ("open", "namesakes")}
-        members = tuple(Member(one["pooled"], Network.from_json(one["network"])) for one in stored.get("members", ()))
-        return Default(members, by_kind, hashlib.sha256(content).hexdigest()[:32])
+        by_kind = {name: stored["weights"][name] for name in ("open", "namesakes")}
+        network, digest = Network.from_json(stored["network"]), hashlib.sha256(content).hexdigest()[:32]
+        return Default(by_kind, stored["pooled"], network, digest)
     except (OSError, msgspec.DecodeError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"model.defaults: {path} holds no default weights ({error!r}). Remove the setting.") from None
 
 
 def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input, float]]:
     """The default's inputs that a feature stands for, and how much of each."""
-    if (field := feature.field) is None:
+    people = calibration.traits["people"]
+    if (own := feature.field) is None:
         yield feature.key, 1.0
-        for trait, value in calibration.traits.items() if feature.key == _CONSTANT else ():
+        for sort in ("people", "organisations") if feature.name == "mean" else ():
+            yield (feature.group, f"of_{sort}"), calibration.traits[sort]
+        for trait, value in calibration.traits.items() if feature.key == CONSTANT else ():
             yield (f"input:{trait}", feature.name), value
-        return
-    measures, sort = calibration.fields[field.name], "value" if field.kind == "value" else "bag"
-    is_doubted = sort == "value" and feature.direction < 0
-    trust = _trust_in_conflict(measures) if is_doubted else 1.0
-    yield (f"{sort}:{_kind_of(field)}", feature.name), trust * measures["independence"] ** 0.5
-    if is_doubted:  # a kind with one notation, such as an identifier, conflicts even where the closest rows all differ
-        yield (f"doubted:{_kind_of(field)}", feature.name), (1 - trust) * measures["independence"] ** 0.5
-    for measure, value in measures.items():
-        yield (f"{sort}s:{measure}", feature.name), trust * value
+    elif own.kind.startswith(("row_", "name_")):
+        others = [calibration.columns[column.name] for column in own.columns if column.name in calibration.columns]
+        amount = min(sum(one.share * one.equal for one in others), 1.0) if own.kind.startswith("row_") else 1.0
+        yield (f"people:{own.kind}", feature.name), amount * people
+        yield (f"bag:{own.kind}", feature.name), amount * (1 - people)
+    elif weighting := calibration.columns.get(own.columns[0].name):
+        columns = sum(one.share * one.equal for one in calibration.columns.values())
+        amount = _amount(feature, own, weighting) * weighting.share * min(USUAL_COLUMNS / (columns + 1e-9), 1) ** 0.5
+        for group, part in _groups(own, weighting.behaviour, people):
+            yield (group, feature.name), amount * part
+    else:
+        yield (f"value:{own.columns[0].kind}" if own.kind == "value" else f"bag:{_bag(own)}", feature.name), 1.0
 
 
-def _trust_in_conflict(measures: dict[str, float]) -> float:
-    """A column that differs as often on a match as on a near miss says nothing by differing."""
-    return min(measures["conflict"] / max(measures["independence"], 1e-3) / _CLEAR_CONFLICT, 1.0)
+def _amount(feature: Feature, own: Field, weighting: Weighting) -> float:
+    """Where even a similar value counts against a merge, every unequal one pays that, and the levels add steps."""
+    unequal = min(weighting.loose, 0) if own.kind == "value" else 0
+    match feature.name:
+        case "typo" | "other_form" | "similar":
+            step = 0.0
+        case "close":
+            step = weighting.close - unequal
+        case "loose":
+            step = weighting.loose
+        case "unequal":
+            step = -unequal
+        case "different":
+            step = unequal - weighting.different
+        case _:
+            return weighting.equal if feature.direction > 0 else -weighting.different / USUAL_STEP
+    return max(step, 0) / USUAL_STEP
 
 
-def _kind_of(field: Field) -> str:
-    return field.column.kind if field.kind == "value" and field.column else _NEAREST_KINDS.get(field.kind, field.kind)
+def _groups(own: Field, behaviour: str, people: float) -> list[tuple[str, float]]:
+    """An address is shared by the people of a household, while it tells one shop from the next."""
+    sort = "value" if own.kind == "value" else _bag(own)
+    if behaviour == "household" and sort in ("value", "text", "grams"):
+        return [(f"household:{sort}", people), (f"site:{sort}", 1 - people)]
+    if sort == "value":
+        return [(f"{own.columns[0].kind if own.columns[0].kind in _OWN_WEIGHTS else behaviour}:value", 1.0)]
+    return [(f"bag:{'position' if behaviour == 'position' else sort}", 1.0)]
+
+
+def _bag(own: Field) -> str:
+    return {"vector": "text", "category": "list"}.get(own.kind, own.kind)
 
 
 def adapted(default: Default, features: list[Feature], calibration: Calibration) -> tuple[Weights, Network | None]:
     vector, chances = _by_kind(default, features, calibration), {CHANCE: calibration.chances}
     seen = [at for at, feature in enumerate(features) if feature.is_input]
-    if not default.members or not seen:
+    if not default.network or not seen:
         return named(features, vector, chances), None
-    member = default.members[calibration.member]
     pooled = [(at, *found) for at in seen for found in pooling(features[at], calibration)]
     owners, inputs, amounts = zip(*pooled, strict=True)
-    linear = np.array([member.pooled.get(group, {}).get(name, 0.0) for group, name in inputs])
-    rows = np.column_stack([linear, member.network.first_layer(inputs)]) * np.array(amounts)[:, None]
+    linear = np.array([default.pooled.get(group, {}).get(name, 0.0) for group, name in inputs])
+    rows = np.column_stack([linear, default.network.first_layer(inputs)]) * np.array(amounts)[:, None]
     rows = np.add.reduceat(rows, np.searchsorted(owners, seen))
     vector[seen] += rows[:, 0]
-    vector[[feature.key == _CONSTANT for feature in features]] += calibration.shift
-    matrix = np.vstack([member.network.matrix[:FIRST_INPUT], rows[:, 1:]])
+    vector[[feature.key == CONSTANT for feature in features]] += calibration.prior + calibration.cut
+    matrix = np.vstack([default.network.matrix[:FIRST_INPUT], rows[:, 1:]])
     return named(features, vector, chances), Network(tuple(inputs_of(features)), matrix)
 
 

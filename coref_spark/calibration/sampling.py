@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.columns.sides import SIDES, UNIQUE
 from coref_spark.engines.dataset import Dataset, Engine, Shared
+from coref_spark.evidence.bags import distinct_tokens
 from coref_spark.kernels.bags import keep_best
 from coref_spark.kernels.buffers import Packed, packed, places_in_runs, values
 from coref_spark.kernels.compiler import kernel
-from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.index import ABSENT, find_rows, index_keys
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, offsets, read_parts
 from coref_spark.rounds.rows import terms_of
@@ -24,7 +26,10 @@ _WANTED = ("id", *(name for name, _ in PART_COLUMNS))
 
 
 class PairSample(NamedTuple):
-    """The anchors are the first of the parts. A pair is a row of two parts, of which the first is an anchor."""
+    """The anchors are the first of the parts. A pair is a row of two parts, of which the first is an anchor.
+
+    Of two tables, one gives the anchors and the other their neighbours.
+    """
 
     parts: Parts
     anchors: int
@@ -44,9 +49,11 @@ class _Index(NamedTuple):
 def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     """`leaves` are scanned three times, and should be cached."""
     leaves = leaves.select(*_WANTED)
-    anchors = leaves.map(partial(_drawn, ANCHORS / max(job.mentions, 1)), leaves.schema).collect().sort_by("id")
+    asking, searched, rows_asking = _two_tables(job, leaves) if is_linked(job) else (leaves, leaves, job.mentions)
+    share = ANCHORS * (1 + is_linked(job)) / max(rows_asking, 1)
+    anchors = asking.map(partial(_drawn, share), leaves.schema).collect().sort_by("id")
     indexes = engine.share([_index(terms, anchors, by_name) for by_name, terms in enumerate(_terms(job, anchors))])
-    found = leaves.map(partial(_search, job, indexes), _FOUND).map_groups("anchor", _best, _FOUND).collect()
+    found = searched.map(partial(_search, job, indexes), _FOUND).map_groups("anchor", _best, _FOUND).collect()
     found = found.sort_by([("anchor", "ascending"), ("id", "ascending")])
     ids, rows = np.unique(values(found["id"]), return_inverse=True)
     others = leaves.map(partial(_among, ids), leaves.schema).collect().sort_by("id")
@@ -55,7 +62,42 @@ def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     strangers = np.column_stack([first, first + ahead + 1])
     owners, by_name = np.divmod(values(found["anchor"]), 2)
     pairs = np.column_stack([owners, count + rows])
-    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers[strangers[:, 1] < count])
+    strangers = strangers[strangers[:, 1] < count]
+    if is_linked(job) and len(ids):
+        across = np.column_stack([first, count + hash_pairs(np.arange(len(first)), 0) % len(ids)])
+        strangers = np.concatenate([strangers[::2], across[::2]])
+    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers)
+
+
+def is_linked(job: Job) -> bool:
+    """Whether the rows are two tables, of which at least one has no duplicates."""
+    return UNIQUE in job.layout.settings.distinct
+
+
+def _two_tables(job: Job, leaves: Dataset) -> tuple[Dataset, Dataset, int]:
+    """The table that looks for partners, the list in which it looks, and the rows of the first."""
+    sizes = leaves.sum(partial(_tally_sides, job), len(SIDES) + 1)
+    side = len(SIDES) if sizes[-1] else int(np.argmin(sizes[:-1]))
+    asking, searched = (leaves.map(partial(_of_side, job, side, wanted), leaves.schema) for wanted in (True, False))
+    return asking, searched, int(sizes[side])
+
+
+def _sides(job: Job, table: pa.Table) -> np.ndarray:
+    """For each leaf its place in SIDES, or one past them if its table may have duplicates."""
+    parts, sides = read_parts(table, len(job.layout))[0], np.full(len(table), len(SIDES))
+    tokens = distinct_tokens(hash_strings(pa.array(SIDES)), job.layout.settings.distinct.index(UNIQUE))
+    for side, token in enumerate(tokens):
+        bags = np.searchsorted(parts.token_starts, np.flatnonzero(parts.tokens["id"] == token), "right") - 1
+        sides[bags[bags % len(job.layout) == job.layout.find("apart")] // len(job.layout)] = side
+    return sides
+
+
+def _tally_sides(job: Job, table: pa.Table, totals: np.ndarray) -> None:
+    totals += np.bincount(_sides(job, table), minlength=len(totals))
+
+
+def _of_side(job: Job, side: int, wanted: bool, table: pa.Table) -> pa.Table:
+    return table.filter((_sides(job, table) == side) == wanted)
 
 
 def _drawn(share: float, table: pa.Table) -> pa.Table:

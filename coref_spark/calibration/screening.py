@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.calibration.behaviours import USUAL_PAIRS, prior_of
 from coref_spark.columns.cells import evidence
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.kinds import KINDS
@@ -27,8 +28,8 @@ SAMPLED_ROWS, PAIRED_ROWS = 400, 60_000
 LEAST_EVIDENCE = 14.0
 """The log likelihood ratio of a dependence, which chance reaches in about one of a million pairs of columns."""
 _GENERAL = ("text", "list", "category", "number", "date", "identifier", "title")
-_ALWAYS_KEPT = 8
-"""This many columns of a specific kind, such as email addresses, are kept whatever the test finds."""
+_ALWAYS_KEPT = 12
+"""This many columns with a clear prior, such as email addresses or birth dates, are kept whatever the test finds."""
 _ROWS = pa.schema([("key", pa.int64()), ("hashes", pa.large_binary())])
 _KEYED = pa.schema([*_ROWS, ("pivot", pa.int64()), ("value", pa.int64())])
 _PAIRS = pa.schema([("pivot", pa.int64()), ("agreement", pa.large_binary())])
@@ -46,7 +47,9 @@ def without_noise(mentions: Mentions, settings: Settings) -> Mentions:
     telling = {
         column for column, found in zip(used, _dependent(hashed, len(used), mentions.count), strict=True) if found
     }
-    telling.update([column for column in doubted if column.kind not in _GENERAL][:_ALWAYS_KEPT])
+    telling.update(
+        [one for one in doubted if one.kind not in _GENERAL or prior_of(one).pairs > USUAL_PAIRS][:_ALWAYS_KEPT]
+    )
     if noise := [column for column in doubted if column not in telling]:
         names = ", ".join(column.name for column in noise[:5]) + ", ..." * (len(noise) > 5)
         log.info("Ignoring %s whose agreement says nothing of any other: %s.", counted(len(noise), "column"), names)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from coref_spark.candidates.bloom import BloomFilter
 from coref_spark.candidates.postings import IS_KEY, IS_PASSIVE, IS_PENDING, POSTINGS, postings_of
+from coref_spark.candidates.terms import IS_VALUE
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.weighting import PRIOR_ROWS
 from coref_spark.kernels.bags import Accumulator, entry, keep_best, new_accumulator, release
@@ -36,6 +37,8 @@ NAT = 16
 """Weights are whole numbers, with this many to a nat of rarity."""
 TELLING_HOLDERS = 8
 """Terms alone bring two entities together only if they weigh as much as one term that this many entities hold."""
+RARE_VALUE_TERMS = 4
+"""A value that no more hold weighs as this many terms. A name gives a dozen, and would outvote a birth date."""
 SEEN = np.dtype([("other", "<i8"), ("weight", "<i2"), ("standing", "i1"), ("role", "i1")])
 _SEEN = pa.schema([("id", pa.int64()), ("standing", pa.int8()), ("seen", pa.large_binary())])
 _HOLDER = np.dtype([("id", "i8"), ("clash", "i4"), ("role", "i1"), ("standing", "i1")], align=True)
@@ -66,7 +69,10 @@ def _seen(mentions: int, key_window: int, table: pa.Table) -> pa.Table:
         holders[name] = values(table[name])[rows]
     counts = counts[counts > 1]
     pending = holders[holders["role"] & IS_PENDING > 0]
-    seen = binaries(Packed(*_windows(holders, counts, _weights(mentions, counts), key_window)))
+    firsts = rows[np.cumsum(counts) - counts]
+    is_value = (values(table["term"])[firsts] & IS_VALUE > 0) & (values(table["role"])[firsts] & IS_KEY == 0)
+    weights = _weights(mentions, counts) * np.where(is_value & (counts <= TELLING_HOLDERS), RARE_VALUE_TERMS, 1)
+    seen = binaries(Packed(*_windows(holders, counts, weights, key_window)))
     return pa.table([pending["id"].copy(), pending["standing"].copy(), seen], schema=_SEEN)
 
 

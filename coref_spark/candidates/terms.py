@@ -26,6 +26,8 @@ QUOTAS = {
 """The most terms from a field of each kind. For a dense vector, a negative number counts bands of signs."""
 CROWD_QUOTAS = dict.fromkeys(("context", "document", "text", "list", "neighbours", "row_words", "doc_id"), 32)
 """The bearer of a crowded name has this many more, which only its namesakes can share."""
+IS_VALUE = 2
+"""The bit that marks the term of a value."""
 _CROWDED = CROWD_SCALE * np.log(CROWDED)
 _BAND = 10
 _LEAST_SURPRISAL = 8
@@ -52,16 +54,25 @@ def search_terms(
         for field in range(fields):
             more = crowd_quotas[field] if crowd else 0
             if quotas[field] > 0 or more:
+                mark = IS_VALUE * (_values_in(parts, row_starts[row], row_starts[row + 1], field) > 0)
                 length = _gather(parts, row_starts[row], row_starts[row + 1], field, mirrored[field], sums)
                 length = keep_heaviest(sums, length, max(more, quotas[field]))
                 for index in range(length if more else 0):
-                    terms[count], count = combine(sums.ids[index] + crowd, field), count + 1
+                    terms[count], count = combine(sums.ids[index] + crowd, field) & ~IS_VALUE, count + 1
                 for index in range(keep_heaviest(sums, length, quotas[field]) if quotas[field] else 0):
-                    terms[count], count = combine(sums.ids[index], field), count + 1
+                    terms[count], count = combine(sums.ids[index], field) & ~IS_VALUE | mark, count + 1
             elif quotas[field] < 0:
                 count = _bands(parts, row_starts[row] * fields + field, -quotas[field], terms, count)
         starts[row + 1] = count
     return starts, terms
+
+
+@inline
+def _values_in(parts: Parts, first: int, end: int, field: int) -> int:
+    count = 0
+    for part in range(first, end):
+        count += parts.bags[part, field].values
+    return count
 
 
 @inline
@@ -103,5 +114,5 @@ def _bands(parts: Parts, bag: int, bands: int, terms: np.ndarray, count: int) ->
         signs = band
         for token in tokens[band * _BAND : (band + 1) * _BAND]:
             signs = signs << 1 | (token.weight > 0)
-        terms[count], count = combine(signs, -1 - bag % parts.bags.shape[1]), count + 1
+        terms[count], count = combine(signs, -1 - bag % parts.bags.shape[1]) & ~IS_VALUE, count + 1
     return count

@@ -1,6 +1,7 @@
 """The evidence in a column's cells, by its kind."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import trimmed, without_nulls
 from coref_spark.columns.column import Column
@@ -13,7 +14,9 @@ from coref_spark.tables.portable import Cells
 
 def evidence(cells: Cells, column: Column, settings: InputSettings) -> pa.Array:
     """Null where there is none; else lists of text, float64 numbers or days, float32 vectors, or text."""
-    return KINDS[column.kind].prepares(whole(cells), column, settings)
+    kind = KINDS[column.kind]
+    prepared = kind.prepares(whole(cells), column, settings)
+    return pc.if_else(kind.dummies(prepared), None, prepared) if kind.dummies else prepared
 
 
 def shown(cells: Cells, column: Column, settings: InputSettings) -> pa.Array:

@@ -13,6 +13,8 @@ from coref_spark.tables.headers import RESULT, STANDARD, find_header, mapped_par
 from coref_spark.tables.provenance import OURS, Traced, given_copy
 
 log = logging.getLogger(__name__)
+NAME_SORTS = ("person", "organisation", "title")
+"""The kinds that say what the names are, when they are given for the column `name`."""
 _ESSENTIAL = ("mention_id", "name", "entity_id")
 
 
@@ -68,6 +70,8 @@ def chosen_kinds(names: Sequence[str], settings: InputSettings, known: Sequence[
     for header, kind in settings.kinds.items():
         kind = _kind_named(header, kind)
         name = find_header(header, names, origin)
+        if kind in NAME_SORTS and "name" in (name, plain(header)):
+            continue
         if name is None and not known:
             raise InputError(
                 f'{origin}: --kind or input.kinds names "{header}", which is absent. '
@@ -79,6 +83,12 @@ def chosen_kinds(names: Sequence[str], settings: InputSettings, known: Sequence[
             )
         chosen[name or header] = kind
     return chosen
+
+
+def chosen_sort(settings: InputSettings) -> str | None:
+    """What `--kind name=...` says that the names are."""
+    headers = ("name", plain(settings.columns.get("name", "name")))
+    return next((_kind_named(own, kind) for own, kind in settings.kinds.items() if plain(own) in headers), None)
 
 
 def _kind_named(header: str, kind: str) -> str:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from coref_spark.columns.cells import evidence
 from coref_spark.columns.column import UNKNOWN, Column, Mentions
 from coref_spark.columns.composition import with_composed
 from coref_spark.columns.given import Given
@@ -131,7 +130,8 @@ def _as_stored(
 
 
 def _warn_of_unreadable(column: Column, sample: Sample, origin: str) -> None:
-    if len(unreadable := sample.cells.filter(evidence(sample.cells, column, sample.settings).is_null())):
+    prepared = KINDS[column.kind].prepares(sample.cells, column, sample.settings)
+    if len(unreadable := sample.cells.filter(prepared.is_null())):
         example = unreadable[0].as_py()[:60]
         log.warning(
             '%s: cells of "%s" such as "%s" are no %s, and no evidence.', origin, column.name, example, column.kind

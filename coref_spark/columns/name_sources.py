@@ -22,6 +22,7 @@ def name_parts(samples: Mapping[str, Sample], kinds: Mapping[str, str]) -> tuple
     sources = [
         _best([sample for sample in people if not sample.hints(ROLE)]),
         _both_parts(of_kind("given_name"), of_kind("family_name"), of_kind("category"), roles=False),
+        _best(of_kind("payee")),
         _best([sample for sample in [*of_kind("organisation", "title"), *worded] if _is_headed_as_name(sample)]),
         _best([sample for sample in of_kind("organisation", "title") if sample.variety >= VARIED]),
         _best(people),

@@ -13,14 +13,18 @@ from coref_spark.evidence.levels import SURPRISAL_UNIT
 from coref_spark.evidence.names.parsing import LATIN
 from coref_spark.evidence.names_around import neighbour_bags
 from coref_spark.evidence.quantities import number_bags, vector_bags
-from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, Statistics, salt
+from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, WORDS, Statistics, salt
 from coref_spark.evidence.weighting import PRIOR_ROWS, bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.kernels.parts import BAG, CROWD_SCALE, TOKEN, VALUE, Parts, indexed, offsets
+from coref_spark.kernels.parts import AMBIGUITY_FLOOR, BAG, CROWD_SCALE, TOKEN, VALUE, Parts, indexed, offsets
 
 Joined = Mapping[str, pa.ChunkedArray]
 """Bags that were made beforehand, by the kind of their field."""
+SHARERS = 20
+"""How many rows are taken to have a value such as `info@`, which all the staff of an office give."""
+PRIOR_NAMES = 300
+"""Names imagined beside the real ones, so that in a small file no name seems likely to recur by chance."""
 
 
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
@@ -47,6 +51,7 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
 def _weighed_values(values: np.ndarray, field: Field, statistics: Statistics) -> np.ndarray:
     """Two rows that agree both have the value, so it counts as commoner only once a third row has it."""
     others = statistics.term_counts(field, values["id"]).clip(min=2) - 1
+    others = np.maximum(others, SHARERS * values["is_shared"])
     surprisal = np.log((statistics.rows_with(field) + PRIOR_ROWS) / others) / SURPRISAL_UNIT
     values["surprisal"], values["specificity"] = (127.5 * surprisal).clip(0, 255), 255.5 / np.sqrt(others)
     return values
@@ -56,7 +61,11 @@ def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -
     mentions = statistics.name_counts(names["block"], BLOCKS)
     names["crowd"] = (CROWD_SCALE * np.log(mentions)).round().clip(max=255)
     names["inflects"] = (names["script"] != LATIN) | (statistics.inflection > 0)
-    words["rarity"] = 255.5 / (1 + np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS)))
+    bearers = np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS))
+    words["rarity"] = 255.5 / (1 + bearers)
+    distinct = np.log(statistics.unseen * statistics.name_counts(np.zeros(1, np.int64), WORDS) / 2 + PRIOR_NAMES)
+    by_chance = distinct + np.bincount(np.repeat(np.arange(len(names)), names["words"]), bearers - distinct, len(names))
+    names["ambiguity"] = (CROWD_SCALE * (by_chance - AMBIGUITY_FLOOR)).clip(0, 255)
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
     words["dominance"] = 255.5 * share.clip(max=1)
 

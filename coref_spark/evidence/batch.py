@@ -13,6 +13,7 @@ from coref_spark.columns.column import Column
 from coref_spark.columns.kinds import KINDS
 from coref_spark.evidence.fields import Field, Layout
 from coref_spark.evidence.names.parsing import Names, parse_names
+from coref_spark.evidence.quantities import in_base_units
 from coref_spark.evidence.spellings import parse_values, split_codes, split_grams
 from coref_spark.evidence.words import choose_words, hash_values, split_words
 from coref_spark.kernels.buffers import Packed, frozen, taken, values, whole
@@ -34,6 +35,11 @@ _PROBED, _FEW = 2048, 0.9
 class Reader:
     layout: Layout
     settings: InputSettings
+
+    def as_compared(self, name: str) -> Column:
+        """How a rule reads a column: as a whole, and a code in the same way however it is written."""
+        known = (column for field in self.layout.fields for column in field.columns if column.name == name)
+        return next((one for one in known if one.kind in ("identifier", "phone", "email")), as_a_whole(name))
 
 
 class _Repeats(NamedTuple):
@@ -62,7 +68,10 @@ class Batch:
             else:
                 known = column.name in self.table.schema.names
                 cells = self.table[column.name] if known else pa.nulls(len(self.table), TEXT)
-                self._cells[column] = evidence(cells, column, self.reader.settings)
+                cells = evidence(cells, column, self.reader.settings)
+                if column.kind == "name" and (as_name := KINDS[self.reader.layout.name_kind].as_name):
+                    cells = as_name(cells)
+                self._cells[column] = in_base_units(cells) if column.kind in ("name", "title") else cells
         return self._cells[column]
 
     @cached_property
@@ -89,7 +98,7 @@ class Batch:
 
     def exact_values(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
         """Which rows have a value, and a hash of each as a whole."""
-        cells = self.cells(as_a_whole(column.name))
+        cells = self.cells(self.reader.as_compared(column.name))
         return values(cells.is_valid()), hash_strings(cells.drop_null())
 
     def values(self, field: Field) -> np.ndarray:
@@ -120,6 +129,12 @@ class Batch:
         elif kind.variant:
             coarse = parse_values(kind.variant(self.cells(field.column)))
             found["variant"] = coarse["id"] * (coarse["length"] > 0)
+        for name, numbers in kind.door(self.cells(field.column)).items() if kind.door else ():
+            found[name] = (1 + hash_strings(numbers) % 255) * values(numbers.is_valid())
+        if kind.shared:
+            found["is_shared"] = values(
+                pc.match_substring_regex(self.cells(field.column), kind.shared).fill_null(False)
+            )
         return found
 
     def _spelled(self, column: Column) -> pa.Array:

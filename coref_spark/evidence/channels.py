@@ -53,6 +53,7 @@ MEASURES = (
     "common_surname",  # either has one of the commonest surnames
     "corporate",  # either has a legal form
     "excess_crowd",  # the logarithm of how many times CROWDED mentions bear the commoner name
+    "ambiguity",  # how many entities would bear the commoner name by chance, as a logarithm from 0 to about 1
 )
 NAME_CHANNELS = RELATIONS + MEASURES
 (
@@ -60,7 +61,7 @@ NAME_CHANNELS = RELATIONS + MEASURES
     MISSPELT, DERIVED, INITIAL, MIDDLE, ACRONYM, ANAGRAM, TAIL, HEAD, INSIDE, PRONOUNS, ANTECEDENT, ANTECEDENT_COMMON,
     CONFLICT, RELATIVE, OVERLAP, UNRELATED,
     AKIN, RARITY, LEFTOVER, RECASED, DOMINANCE, CROWD, OVERLAP_SHARE, FIRST_WORD, LAST_WORD, NUMBERED, UNNUMBERED,
-    RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE, EXCESS_CROWD,
+    RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE, EXCESS_CROWD, AMBIGUITY,
 ) = range(len(NAME_CHANNELS))  # fmt: skip
 CROWD_UNIT, CROWDED = 6.0, 300
 """In running text, a name with more mentions is no likelier to be shared: it may as well be one famous entity's."""

@@ -29,7 +29,7 @@ _STANDARD_FIELDS = {
     "doc_id": [("same_document", "doc_id", ""), ("names_around", "neighbours", ":names")],
 }
 _ROW_FIELDS = ("row_words", "row_grams", "row_codes")
-_IN_ROW = ("text", "category", "number", "date")
+_IN_ROW = ("text", "category")
 _LONG = ("document", "document_near")
 _SPELLED = ("value", "name_grams", "grams", *_ROW_FIELDS)
 _COUNTED = (*_LONG, *_SPELLED, "capitals", "context", "context_near", "name_words", "text", "list", "category")
@@ -73,6 +73,8 @@ class Layout:
 
     fields: tuple[Field, ...]
     settings: FeatureSettings
+    name_kind: str = "name"
+    """The kind of the one column that stands for the name, if there is such a column."""
 
     def __len__(self) -> int:
         return len(self.fields)
@@ -108,7 +110,7 @@ class Layout:
     def only(self, *kinds: str) -> "Layout":
         """For reading no more than the names and the fields of these kinds."""
         kept = tuple(field for field in self.fields if field.kind in ("names", *kinds, "apart"))
-        return Layout(kept, FeatureSettings(hash_bits=self.settings.hash_bits))
+        return Layout(kept, FeatureSettings(hash_bits=self.settings.hash_bits), self.name_kind)
 
     def limit(self, field: Field) -> int:
         """The most tokens that one mention keeps."""
@@ -138,7 +140,8 @@ def lay_out(columns: tuple[Column, ...], settings: FeatureSettings, labelled: bo
     fields += [Field(kind, kind) for kind in EDGE_FIELDS if settings.edges]
     fields += [Field(f"{name}:agree", "agree", by_name[name]) for name in settings.agree]
     fields += [Field(kind, kind) for kind in ("label", "label_share") if labelled]
-    return Layout(tuple(fields), settings)
+    sources = [by_name[part].kind for part in by_name["name"].parts if part in by_name]
+    return Layout(tuple(fields), settings, sources[0] if len(sources) == 1 else "name")
 
 
 def _fields_of(column: Column, settings: FeatureSettings) -> Iterator[Field]:

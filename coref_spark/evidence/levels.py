@@ -59,6 +59,8 @@ def add_equal_values(parts: Parts, first: int, second: int, times: float, channe
 @inline
 def level_of(one: Record, other: Record) -> int:
     """The level of two unequal values. Past the start of a long value, only its pairs of letters are compared."""
+    if _clash(one.house, other.house) or _clash(one.flat, other.flat):
+        return DIFFERENT
     if one.variant == other.variant and one.variant != 0:
         return VARIANT
     shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))
@@ -74,6 +76,11 @@ def level_of(one: Record, other: Record) -> int:
     if shorter < longer and same_initial and _alike(one, other, 0, 0, (opening, opening)) == opening:
         return SIMILAR
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
+
+
+@inline
+def _clash(one: int, other: int) -> bool:
+    return one != other and one != 0 and other != 0
 
 
 @inline

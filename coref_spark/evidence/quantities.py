@@ -1,4 +1,4 @@
-"""Numbers, dates and dense vectors as bags whose dot product falls with distance."""
+"""Quantities in one notation; and numbers, dates and dense vectors as bags whose dot product falls with distance."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,28 @@ from coref_spark.kernels.parts import offsets
 
 _BIN_WIDTHS = np.array([0.4, 1.6])
 """In units of the column's spread."""
+_UNITS = {
+    **dict.fromkeys(("g", "gr", "gram", "grams"), (1, "g")),
+    **dict.fromkeys(("kg", "kilo", "kilos", "kilogram", "kilograms"), (1000, "g")),
+    **dict.fromkeys(("l", "ltr", "litre", "litres", "liter", "liters"), (1000, "ml")),
+    "ml": (1, "ml"),
+    "cl": (10, "ml"),
+    "gb": (1, "gb"),
+    "tb": (1000, "gb"),
+}
+_QUANTITY = rf"(?P<number>\d{{1,6}}(?:[.,]\d\d?)?) ?(?P<unit>{'|'.join(_UNITS)})\b"
+
+
+def in_base_units(texts: pa.Array) -> pa.Array:
+    """The first quantity of each text in one notation, so that `Rice 1 kg` is `Rice 1000g`."""
+    chosen = pc.match_substring_regex(texts, rf"(?i)[ (x]{_QUANTITY}").fill_null(False)
+    found = pc.extract_regex(texts.filter(chosen), rf"(?is)^(?P<before>.*?[ (x]){_QUANTITY}(?P<after>.*)$")
+    before, numbers, units, after = found.flatten()
+    which = pc.index_in(pc.utf8_lower(units), pa.array(list(_UNITS), units.type)).fill_null(0)
+    factors, bases = (pa.array(column).take(which) for column in zip(*_UNITS.values(), strict=True))
+    amounts = pc.round(pc.multiply(pc.replace_substring(numbers, ",", ".").cast(pa.float64()), factors), 2)
+    pieces = (piece.cast(texts.type) for piece in (before, amounts, bases, after, pa.scalar("")))
+    return pc.replace_with_mask(texts, chosen, pc.binary_join_element_wise(*pieces))
 
 
 def number_bags(cells: pa.Array, column: Column) -> Packed:

@@ -19,9 +19,9 @@ from coref_spark.kernels.buffers import packed, run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import NAME, WORD
 
-ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED = range(5)
+ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED, WORDS = range(6)
 """What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block; a word's
-mentions in names of several words."""
+mentions in names of several words; the words of all the distinct names."""
 _MERGES = {"mentions": np.add, "opens": np.add, "full": np.add, "least_text": np.minimum, "most_text": np.maximum}
 _STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_MERGES)])
 
@@ -161,7 +161,7 @@ def _merge_stems(table: pa.Table) -> pa.Table:
 def _tally_names(table: pa.Table, totals: np.ndarray) -> None:
     counts, (stems, blocks, mentions, opens, full, least, most) = totals[:-_TOTALS], map(values, table.columns[1:])
     tallies = [(stems, BEARERS, 1), (stems, USES, mentions), (stems, ACCOMPANIED, mentions - opens + full)]
-    for keys, what, amounts in [*tallies, (blocks, BLOCKS, opens)]:
+    for keys, what, amounts in [*tallies, (blocks, BLOCKS, opens), (np.zeros(1, np.int64), WORDS, len(table))]:
         np.add.at(counts, _slots(counts, keys, what), np.asarray(amounts, counts.dtype))
     found = _Totals(
         named=opens.sum(),

@@ -1,14 +1,11 @@
-"""What edges are worth. The weights are fitted once, by benchmarks/fit_edges.py, and add to any model's."""
+"""What edges are worth. The weights are fitted with the default model, and add to any model's."""
 
-import json
 from dataclasses import replace
-from pathlib import Path
 
+from coref_spark.calibration.default import load_default
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.weights import EDGES
 from coref_spark.settings import Settings
-
-FITTED = Path(__file__).with_name("weights.json")
 
 
 def with_edges(settings: Settings, has_edges: bool) -> Settings:
@@ -20,4 +17,4 @@ def with_edges(settings: Settings, has_edges: bool) -> Settings:
 def with_edge_weights(job: Job) -> Job:
     if not job.layout.settings.edges:
         return job
-    return replace(job, weights=job.weights | {EDGES: json.loads(FITTED.read_text(encoding="utf-8"))})
+    return replace(job, weights=job.weights | {EDGES: load_default(job.settings.model.defaults).pooled[EDGES]})

@@ -36,9 +36,10 @@ NAME = np.dtype(
         ("personal", "u1"),  # 1 if it opens with a given name, and 2 more if it has a very common surname
         ("inflects", "?"),  # whether another ending may be grammar
         ("crowd", "u1"),  # CROWD_SCALE times the logarithm of the mentions in its block
+        ("ambiguity", "u1"),  # likewise, of how many bearers its words would give it by chance, above AMBIGUITY_FLOOR
     ]
 )
-CROWD_SCALE = 16
+CROWD_SCALE, AMBIGUITY_FLOOR = 16, -6.0
 PROPER_FORM, COMMON_FORM, PRONOUN_FORM = range(3)
 """A common name is written without capitals, in a script that has them."""
 HE, SHE, IT = range(1, 4)
@@ -69,6 +70,9 @@ VALUE = np.dtype(
         ("length", "u1"),
         ("surprisal", "u1"),  # grows with the logarithm of the rows over those that have the value
         ("specificity", "u1"),  # 255 if at most two rows have it
+        ("house", "u1"),  # for an address, a hash of its house number, or 0
+        ("flat", "u1"),
+        ("is_shared", "?"),  # whether its form says that several entities use it
     ]
 )
 PART_COLUMNS = [(name, pa.large_binary()) for name in ("bags", "tokens", "names", "words", "values")]

@@ -17,11 +17,11 @@ from coref_spark.learning.labels import folds_of, inverse_sizes
 from coref_spark.learning.objective import Objective
 from coref_spark.learning.observe import PAIR, RankedPairs, flatten, observe_chains, observe_greedy, observe_stars
 from coref_spark.rounds.choices import Summaries, open_stars, open_summaries
-from coref_spark.rounds.loop import Rounds
+from coref_spark.rounds.loop import Refresh, Rounds
 from coref_spark.rounds.units import close_entities, folded, open_units
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.job import Job
-from coref_spark.scoring.weights import features_of
+from coref_spark.scoring.weights import edge_features, features_of
 
 PAIRS = pa.schema(
     [
@@ -51,7 +51,9 @@ class PairSampling:
     """The mean size of the labelled entities, if each is to count the same whatever its size."""
 
 
-def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling) -> Dataset:
+def rank_pairs(
+    engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling, refresh: Refresh | None = None
+) -> Dataset:
     """PAIRS from one run of the search under the job's weights."""
     if job.settings.train.states == "truth":
         return leaves.map_groups("unit", partial(_from_truth, job, sampling), PAIRS).cache()
@@ -76,7 +78,7 @@ def rank_pairs(engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling
         slack=max(job.settings.rounds.slack, SLACK * bool(job.network)),
     )
     searching = replace(job, settings=replace(job.settings, rounds=rounds))
-    run = Rounds(engine, searching, watch_units=watch_units, watch_pairs=watch_pairs, quiet=True)
+    run = Rounds(engine, searching, watch_units=watch_units, watch_pairs=watch_pairs, refresh=refresh, quiet=True)
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
     observers = ThreadPoolExecutor(1)
     try:
@@ -146,7 +148,8 @@ def _observed_pairs(
 
     The greedy start changes its units and so cannot be run again, but it notes at most two merges for each part.
     """
-    positions = [feature.position for feature in features_of(job.layout, job.settings.model)]
+    learned = features_of(job.layout, job.settings.model) + edge_features(job.layout, job.settings.model)
+    positions = [feature.position for feature in learned]
     numbers = np.full(len(job.scorer().function.weights), -1)
     numbers[positions] = np.arange(len(positions))
     objective = Objective(job.settings.train.objective == "b3", job.layout.channels.label, np.zeros(3))

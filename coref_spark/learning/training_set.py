@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from coref_spark.calibration.applying import calibrated, with_default, with_model
-from coref_spark.calibration.measures import Calibration
+from coref_spark.calibration.default import Calibration
 from coref_spark.columns.column import Mentions
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
@@ -55,7 +55,9 @@ def prepare(
     blocks = None
     if labelling == "complete" and settings.train.states == "chain":
         blocks = engine.share(labels.blocks | labels.has_many_variants)
-    leaves = leaves.map(partial(informative, job, blocks), ROUTED).cache()
+    if not settings.features.edges:  # a neighbour is evidence, whether it is labelled or not
+        leaves = leaves.map(partial(informative, job, blocks), ROUTED)
+    leaves = leaves.cache()
     job = replace(job, mentions=leaves.count())
     return TrainingSet(job, leaves, labels, labels.mentions < job.mentions, calibration)
 

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 CHANCE, EDGES = "chance", "edges"
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
-_DIFFERENCES = ("conflict", "relative", "leftover", "unrelated", "excess_crowd")
+_DIFFERENCES = ("conflict", "relative", "leftover", "unrelated", "excess_crowd", "ambiguity")
 _SUPPORT = {"equal": 0.5, "rare_if_akin": 4.0, "similarity": 0.5, "cosine": 2.5}
 """The weights of a column that only supports, under any model. Nearly all of its worth, which is under half of a
 value's rarity, depends on the names being akin, so it never decides alone. No difference counts."""
@@ -68,7 +68,7 @@ def features_of(layout: Layout, settings: ModelSettings) -> list[Feature]:
 
 
 def edge_features(layout: Layout, settings: ModelSettings) -> list[Feature]:
-    """Their weights are fitted apart from any model's."""
+    """Their weights are the default's under any model, since `train` takes no edges."""
     chosen = _chosen(layout, settings)
     names = enumerate(GRAPH.shared, _starts(layout, chosen)[chosen.index(GRAPH)]) if GRAPH in chosen else ()
     return [Feature(at, EDGES, name, -1 if name in GRAPH.against else 1) for at, name in names]

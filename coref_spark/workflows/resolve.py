@@ -9,8 +9,7 @@ import numpy as np
 
 from coref_spark import __version__
 from coref_spark.calibration.applying import calibrated, with_default, with_model
-from coref_spark.calibration.default import load_default
-from coref_spark.calibration.measures import Calibration
+from coref_spark.calibration.default import Calibration, load_default
 from coref_spark.calibration.screening import without_noise
 from coref_spark.columns.column import Mentions
 from coref_spark.columns.given_tables import write_given

@@ -8,8 +8,18 @@ import pyarrow as pa
 import pytest
 
 from coref_spark.candidates import pairs
-from coref_spark.candidates.pairs import BY_TERMS, HUBS, SEEN, TELLING_HOLDERS, WINDOW, distinct_pairs, find_pairs
+from coref_spark.candidates.pairs import (
+    BY_TERMS,
+    HUBS,
+    RARE_VALUE_TERMS,
+    SEEN,
+    TELLING_HOLDERS,
+    WINDOW,
+    distinct_pairs,
+    find_pairs,
+)
 from coref_spark.candidates.postings import wanted_terms
+from coref_spark.candidates.terms import IS_VALUE
 from coref_spark.columns.column import Column
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.fields import lay_out
@@ -71,7 +81,8 @@ def test_a_pending_entity_meets_those_that_share_the_most_and_rarest_terms(terms
     holders, found = Counter(term for one in entities for term in one["terms"]), found_among(LocalEngine(), entities)
 
     def shared(one, other):
-        return sum(int(16 * log(130 / holders[term])) for term in {*one["terms"]} & {*other["terms"]})
+        times = {term: RARE_VALUE_TERMS if term & IS_VALUE else 1 for term in {*one["terms"]} & {*other["terms"]}}
+        return sum(int(16 * log(130 / holders[term])) * times[term] for term in times)
 
     pending = [one for one in entities if one["pending"]]
     for one in pending:

@@ -1,4 +1,4 @@
-"""A header hints at its column's kind, and otherwise has no say in the result."""
+"""A header hints at its column's kind and behaviour, and otherwise has no say in the result."""
 
 import pyarrow as pa
 import pytest
@@ -8,10 +8,14 @@ from tests.commands import manifest_of, result
 from tests.resolving import run
 
 
-@pytest.mark.parametrize("rename", [str.upper, lambda header: header[::-1]], ids=["case", "reversed"])
-def test_other_headers_give_the_same_entities_and_confidences(rename, tmp_path):
+@pytest.mark.parametrize("hints", [True, False], ids=["in another case", "reversed, without hints"])
+def test_other_headers_give_the_same_entities_and_confidences(hints, tmp_path):
     table = pa.concat_tables(chunks(400, "records")).drop_columns("entity_id")
     own = [header for header in table.column_names if header not in ("mention_id", "name")]
+    rename = str.upper if hints else lambda header: header[::-1]
+    if not hints:
+        table = table.rename_columns({header: f"{header[0]}q{len(own) - at}" for at, header in enumerate(own)})
+        own = [header for header in table.column_names if header not in ("mention_id", "name")]
     renamed = table.rename_columns([rename(header) if header in own else header for header in table.column_names])
     first = run("resolve", table, tmp_path)
     kinds = {column["name"]: column["kind"] for column in manifest_of(first)["model"]["columns"]}

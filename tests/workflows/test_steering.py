@@ -106,3 +106,8 @@ def test_a_rule_may_name_the_header_of_either_linked_table(header):
     left = pd.DataFrame({"mention_id": ["a"], "name": STRANGERS[:1], "Mail": "q@example.org"})
     right = pd.DataFrame({"mention_id": ["b"], "name": STRANGERS[1:2], "e-mail": "Q@example.org"})
     assert list(cs.link(left, right, rules={header: "identifies"}).links.confidence) == [1]
+
+
+def test_a_key_is_the_same_however_it_is_written(runs):
+    given = rows(phone=["+1 360 555 0186", "(360) 555-0186", "(360) 555-0142"])
+    assert together(runs.resolve(given, "--rule", "phone=identifies", "--rule", "phone=agree")) == {"01"}

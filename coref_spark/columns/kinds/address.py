@@ -34,6 +34,7 @@ _TYPICAL = (
     rf"|^(\d+ )?({_LEADING}) [a-z]|(weg|gasse|allee|ring|damm|straat|laan|gatan|vej) \d|^p ?o box \d"
 )
 _HEADER = r"addr\w*|\w*address|\w*adresse?|street|\w*strasse|anschrift|direccion|indirizzo"
+_UNIT = rf"\b(?:{'|'.join(_UNITS)}) (?P<part>\w+)"
 _NO_NAME = "|".join([*_STREETS, *_SIDES, _LEADING, "the|de|la|du|des|del|am|an|der"])
 
 
@@ -55,10 +56,22 @@ def _shortened(texts: pa.Array) -> pa.Array:
 
 
 def _number_and_street(addresses: pa.Array) -> pa.Array:
-    bare = pc.replace_substring_regex(addresses, rf"\b({'|'.join(_UNITS)}) \w+|\b({_NO_NAME})\b", "")
+    bare = pc.replace_substring_regex(addresses, rf"{_UNIT}|\b({_NO_NAME})\b", "")
     number = part(bare, r"\b(?P<part>\d+)")
     street = pc.coalesce(part(bare, r"^\s*\d+[a-z]?\s+(?P<part>\w\w+)"), part(bare, r"\b(?P<part>[a-z]{2,})"))
     return pc.binary_join_element_wise(number, street, pa.scalar("x", TEXT))
 
 
-ADDRESS = Kind("address", _prepares, _recognises, "text", unspaced, _number_and_street)
+def _door(addresses: pa.Array) -> dict[str, pa.Array]:
+    house = part(pc.replace_substring_regex(addresses, _UNIT, ""), r"\b(?P<part>\d+)")
+    return {"house": house, "flat": part(addresses, _UNIT)}
+
+
+def _flat_last(addresses: pa.Array) -> pa.Array:
+    """At the end of a name, a letter counts as a number does."""
+    return pc.utf8_title(
+        pc.replace_substring_regex(_shortened(ascii_words(addresses)), rf"^(.*)({_UNIT}) (.*)", r"\1\4 \2")
+    )
+
+
+ADDRESS = Kind("address", _prepares, _recognises, "text", unspaced, _number_and_street, _door, as_name=_flat_last)

@@ -50,6 +50,17 @@ _FIRST_SHORT_YEAR, _FIRST_SHORT_BIRTH = 1950, 1927
 """A two-digit year falls in the century from these on. They are fixed, so results do not depend on the clock."""
 _SERIAL, _SERIAL_OF_1970 = r"^(?P<part>[1-5]\d{4})(?:\.\d+)?$", 25569
 """A spreadsheet's count of days, for the years 1927 to 2064."""
+_EPOCHS = (
+    "0001-01-01",
+    "1753-01-01",
+    "1800-01-01",
+    "1899-12-30",
+    "1899-12-31",
+    "1900-01-01",
+    "1970-01-01",
+    "9999-12-31",
+)
+"""Where the calendars of databases and spreadsheets begin and end, which is what they show for an unknown date."""
 _CLOCK = r"(?i)(?P<part>(?:t|,? +)\d{1,2}:\d\d.*)$"
 
 
@@ -70,6 +81,10 @@ def _prepares(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Ar
     if days.null_count == texts.null_count:
         return days
     return pc.coalesce(days, pc.subtract(part(texts, _SERIAL).cast(pa.float64()), _SERIAL_OF_1970))
+
+
+def _are_dummies(days: pa.Array) -> pa.Array:
+    return pc.is_in(days, pa.array(np.array(_EPOCHS, "datetime64[D]").astype(np.float64)))
 
 
 def as_iso(days: pa.Array) -> pa.Array:
@@ -136,4 +151,14 @@ def _guesses(example: str, where: str) -> str:
 _DOUBTFUL = r"(^|[a-zA-Z],? )\d\d?[-/.] ?\d\d?[-/.]|[a-zA-Z]{3}[-/., ]+(\d\d?[a-z]*[-, ]+)?\d\d($|[ ,T]+\d+:)"
 """Matches a date with day and month as numbers, or with a year of two digits."""
 DATE_ORDER = Notation("date_order", ("dmy", "mdy"), _DOUBTFUL, read_with, _respells, _guesses, odd_among=4)
-DATE = Kind("date", _prepares, are_dates, "date", _spells, _variant, with_spread(_prepares), DATE_ORDER)
+DATE = Kind(
+    "date",
+    _prepares,
+    are_dates,
+    "date",
+    _spells,
+    _variant,
+    dummies=_are_dummies,
+    measures=with_spread(_prepares),
+    notation=DATE_ORDER,
+)

@@ -25,6 +25,7 @@ SHORT, LONG = 4, 6
 """Shorter codes are classes, and shorter whole numbers are quantities, unless the header says otherwise."""
 _NO_CODE = rf"{URL}|\d \pL{{4,}}( |$)|^\d\d?:\d\d(:\d\d)?$|^[1-9]\d{{0,2}}-+\d{{1,3}}$"
 """Matches what only looks like a code: a URL, an address in capitals, a duration, or a range of pages."""
+_DUMMY = rf"^(0{{4,}}|[9x]{{5,}}|{'|'.join(f'{digit}{{7,}}' for digit in '12345678')}|0?12345678(90?)?|987654321)$"
 _HEADER = rf"{CODE}|\w*(number|nummer)|num|ref|reference|identifier|uuid|guid|sku|mpn|serial|model|account|mrn"
 
 
@@ -56,4 +57,8 @@ def codes(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
     return spelling(pc.replace_substring_regex(trimmed(cells, settings), r"^(\d{3,})\.0$", r"\1"))
 
 
-IDENTIFIER = Kind("identifier", codes, _recognises, "category", spelling)
+def are_dummies(codes: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(codes, _DUMMY)
+
+
+IDENTIFIER = Kind("identifier", codes, _recognises, "category", spelling, dummies=are_dummies)

@@ -45,6 +45,14 @@ class Kind:
     """Prepared cells as lower-case ASCII letters and digits, for equality and edit distance."""
     variant: Callable[[pa.Array], pa.Array] | None = None
     """Prepared cells in a coarser form, also as text, which is equal for values that are nearly the same."""
+    door: Callable[[pa.Array], dict[str, pa.Array]] | None = None
+    """The `house` and the `flat` in prepared cells. Values that differ in one are neighbours, and never near."""
+    dummies: Callable[[pa.Array], pa.Array] | None = None
+    """Which prepared cells were only filled in because a form wanted something."""
+    shared: str = ""
+    """A pattern for the prepared cells that stand for a group, and not for one of its members."""
+    as_name: Callable[[pa.Array], pa.Array] | None = None
+    """Cells as they are compared when the column stands for the name."""
     measures: Measure | None = None
     """The column with the spread or centre that a sample shows."""
     notation: Notation | None = None

@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import logging
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +23,10 @@ QUANTITY = (
 CODE = r"id|key|code|no|nr|row|index"
 ZERO_PADDED_SHARE = 0.02
 """Few cells need to start with a zero for numbers to be codes."""
+COORDINATE = r"lat|lon|lng|long|latitud\w*|long\w*tud\w*"
+NEARBY_DEGREES = 0.1
+"""Two sources may put one town some kilometres apart, however widely the table's other rows are spread."""
+_DEGREES = r"^[+-]?1?\d?\d([.,]\d+)?$"
 _SPACING = "[ '’]"
 _UNITS = "^[$€£¥₹] *| *[$€£¥₹%]$"
 _FORMS = {
@@ -91,7 +96,11 @@ def _guesses(example: str, where: str) -> str:
     return "."
 
 
+def _measures(column: Column, sample: Sample) -> Column:
+    if sample.hints(COORDINATE) and sample.share(_DEGREES) >= MOST:
+        return replace(column, spread=NEARBY_DEGREES)
+    return with_spread(_prepares)(column, sample)
+
+
 DECIMAL_MARK = Notation("decimal", (".", ","), r",|\.\d{3}(\D|$)", read_with, _respells, _guesses, odd_among=2)
-NUMBER = Kind(
-    "number", _prepares, _recognises, "number", _spells, measures=with_spread(_prepares), notation=DECIMAL_MARK
-)
+NUMBER = Kind("number", _prepares, _recognises, "number", _spells, measures=_measures, notation=DECIMAL_MARK)

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import folded, nonempty, part, spelling
 from coref_spark.columns.column import Column
+from coref_spark.columns.kinds.identifier import are_dummies
 from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.samples import HALF, Sample, share_of
 from coref_spark.settings.input import InputSettings
@@ -61,4 +62,4 @@ def _subscriber(digits: pa.Array) -> pa.Array:
     return part(digits, r"(?P<part>\d{7})$")
 
 
-PHONE = Kind("phone", _prepares, _recognises, "category", spelling, _subscriber)
+PHONE = Kind("phone", _prepares, _recognises, "category", spelling, _subscriber, dummies=are_dummies)

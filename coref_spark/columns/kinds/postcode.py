@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import part, spelling, trimmed
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.identifier import OF_AN_ENTITY, codes
+from coref_spark.columns.kinds.identifier import OF_AN_ENTITY, are_dummies, codes
 from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.kinds.number import CODE, QUANTITY
 from coref_spark.columns.samples import FEW_ROWS, HALF, Sample
@@ -43,4 +43,4 @@ def _outward_part(postcodes: pa.Array) -> pa.Array:
     return pc.coalesce(british, pc.utf8_slice_codeunits(postcodes, 0, 3))
 
 
-POSTCODE = Kind("postcode", _prepares, _recognises, "category", spelling, _outward_part)
+POSTCODE = Kind("postcode", _prepares, _recognises, "category", spelling, _outward_part, dummies=are_dummies)

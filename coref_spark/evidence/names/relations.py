@@ -5,6 +5,7 @@ import numpy as np
 from coref_spark.evidence.channels import (
     ACRONYM,
     AKIN,
+    AMBIGUITY,
     ANAGRAM,
     ANTECEDENT,
     ANTECEDENT_COMMON,
@@ -51,9 +52,11 @@ from coref_spark.evidence.channels import (
 )  # fmt: skip
 from coref_spark.kernels.compiler import Record, inline, inner
 from coref_spark.kernels.hashing import count_bits
-from coref_spark.kernels.parts import COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
+from coref_spark.kernels.parts import AMBIGUITY_FLOOR, COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
 
 _CROWDED = float(round(CROWD_SCALE * np.log(CROWDED)))
+_AMBIGUOUS = -AMBIGUITY_FLOOR * CROWD_SCALE
+"""The ambiguity of a name that one other entity is expected to bear."""
 
 
 @inner
@@ -84,6 +87,7 @@ def add_names(parts: Parts, first: int, second: int, channels: np.ndarray) -> No
                 crowd = max(left.crowd, right.crowd)
                 channels[CROWD] += pairs * akin * min(crowd, _CROWDED) / (CROWD_SCALE * CROWD_UNIT)
                 channels[EXCESS_CROWD] += pairs * akin * max(crowd - _CROWDED, 0.0) / CROWD_SCALE
+                channels[AMBIGUITY] += pairs * akin * max(left.ambiguity, right.ambiguity) / _AMBIGUOUS
                 channels[OVERLAP_SHARE] += pairs * shared / (shared + leftover + 1e-9)
                 channels[FIRST_WORD] += pairs * (left_words[0].text == words[0].text)
                 channels[LAST_WORD] += pairs * (left_words[-1].text == words[-1].text)
@@ -162,9 +166,10 @@ def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tu
 
 @inline
 def _first_names_differ(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> bool:
-    """Two that begin alike, or are in two scripts, may be one name in a form that is not known."""
+    """Two that are in two scripts, or begin alike and are not both known, may be forms of one name."""
     comparable = short.form == long.form == PROPER_FORM and short.script == long.script and len(many) <= 3
-    return comparable and few[-1].stem == many[-1].stem and (few[0].stem ^ many[0].stem) & 1023 != 0
+    differ = (few[0].stem ^ many[0].stem) & 1023 != 0 or short.personal & long.personal & 1 != 0
+    return comparable and few[-1].stem == many[-1].stem and differ
 
 
 @inline

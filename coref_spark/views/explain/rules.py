@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.cells import as_a_whole, evidence
+from coref_spark.columns.cells import evidence
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
@@ -71,7 +71,11 @@ def _values(stored: StoredRun, name: str, keys: np.ndarray) -> Dataset:
     """Each value that these mentions have in a column, once."""
 
     def hashed(table: pa.Table) -> pa.Table:
-        cells = evidence(table[name], as_a_whole(name), stored.model.settings.input).drop_null().unique()
+        cells = (
+            evidence(table[name], stored.job().reader.as_compared(name), stored.model.settings.input)
+            .drop_null()
+            .unique()
+        )
         return pa.table([hash_strings(cells), cells], schema=_VALUES)
 
     rows = having(stored.table("mentions").select(*dict.fromkeys(["mention_id", name])), "mention_id", keys)

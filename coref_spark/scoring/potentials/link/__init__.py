@@ -116,7 +116,7 @@ LINK = Potential(
     values=VALUE_FEATURES,
     against=(
         *("present", "no_overlap_by_size", "filled", "shortfall"),
-        *("different", "unmatched", "contradicted", "different_if_akin"),
+        *("different", "unmatched", "contradicted", "different_if_akin", "unequal"),
     ),
     linear=("root", "match_by_smaller_size", "match_by_larger_size"),
     merge=_merge,

@@ -9,11 +9,22 @@ from coref_spark.scoring.features import emit
 from coref_spark.scoring.potentials.link.sides import Sides, coherence, matched
 
 VALUE_FEATURES = (
-    *("equal", "surprisal", "specificity", "typo", "other_form", "similar", "matched", "rare_if_akin"),
-    *("different", "unmatched", "contradicted", "different_if_akin"),
+    *(
+        "equal",
+        "surprisal",
+        "specificity",
+        "typo",
+        "other_form",
+        "similar",
+        "matched",
+        "rare_if_akin",
+        "close",
+        "loose",
+    ),
+    *("different", "unmatched", "contradicted", "different_if_akin", "unequal"),
 )
-_EQUAL, _SURPRISAL, _SPECIFICITY, _TYPO, _OTHER_FORM, _SIMILAR, _MATCHED, _RARE_IF_AKIN = range(8)
-_DIFFERENT, _UNMATCHED, _CONTRADICTED, _DIFFERENT_IF_AKIN = range(8, len(VALUE_FEATURES))
+_EQUAL, _SURPRISAL, _SPECIFICITY, _TYPO, _OTHER_FORM, _SIMILAR, _MATCHED, _RARE_IF_AKIN, _CLOSE, _LOOSE = range(10)
+_DIFFERENT, _UNMATCHED, _CONTRADICTED, _DIFFERENT_IF_AKIN, _UNEQUAL = range(10, len(VALUE_FEATURES))
 _ROUNDING = 1e-5
 
 
@@ -29,7 +40,7 @@ def value_features(
     channel: int,
     levels: int,
 ) -> int:
-    """Each level's feature counts the pairs at that level or a closer one, so a closer pair is never worth less."""
+    """`close` and `loose` count their own levels alone, so that an equal value can be worth just its rarity."""
     one, other = left[COUNT, channel], right[COUNT, channel]
     per_pair = 1 / (one * other)
     equal = _share(dots[channel] * per_pair)
@@ -46,10 +57,13 @@ def value_features(
     count = emit(features, count, at + _TYPO, typo)
     count = emit(features, count, at + _OTHER_FORM, other_form)
     count = emit(features, count, at + _SIMILAR, similar)
+    count = emit(features, count, at + _CLOSE, _share(typo + other_form - 2 * equal))
+    count = emit(features, count, at + _LOOSE, _share(dots[levels + SIMILAR] * per_pair))
     different, settled = _share(1 - similar), (coherence(left, channel) + coherence(right, channel)) / 2
     count = emit(features, count, at + _DIFFERENT, different)
     count = emit(features, count, at + _UNMATCHED, different * max(1 - similar * max(one, other), 0.0))
     count = emit(features, count, at + _CONTRADICTED, _share(1 - equal) * settled)
+    count = emit(features, count, at + _UNEQUAL, _share(1 - equal))
     return emit(features, count, at + _DIFFERENT_IF_AKIN, sides.akin * different)
 
 

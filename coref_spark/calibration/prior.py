@@ -1,0 +1,57 @@
+"""The prior log odds of a merge, from the gains that some mentions have with their nearest neighbours."""
+
+import numpy as np
+
+from coref_spark.kernels.logistic import expit
+
+USUAL_SHARE, PRIOR_ROWS = 0.3, 20
+"""The share of rows with a duplicate at which the prior is 0, and how many rows that assumption counts for."""
+NO_GAIN = -np.inf
+LOWER_TAIL = 0.7
+"""Rows without a partner are counted under this quantile of the runners-up."""
+_CUTS, _SMOOTHING, _WIDEST_GAP = np.arange(-8, 8.01, 0.125), 0.6, 4.0
+_WRONG_LINK = 1.7
+"""F1 rises by links that are right more often than half of F1, which is usually about 0.4."""
+_PRICES = np.array([0.1, 0.001, 0.003])
+"""How many more right links than wrong ones a squared unit of log odds must bring: always, for each row, and for each
+link that the network makes by itself. So a small table, and a flat count, leave the cut where it is."""
+
+
+def best_three(anchors: np.ndarray, gains: np.ndarray, count: int) -> np.ndarray:
+    """The best gain of each anchor, and those of its runners-up."""
+    order, found = np.lexsort((-gains, anchors)), np.full((3, count), NO_GAIN)
+    places = np.arange(len(order)) - np.searchsorted(anchors[order], anchors[order])
+    found[places[places < 3], anchors[order][places < 3]] = gains[order][places < 3]
+    return found
+
+
+def by_duplicates(best: np.ndarray) -> tuple[float, float]:
+    """The share of rows that have a duplicate, and the prior that goes with it. Each is estimated from the other."""
+    prior = 0.0
+    for _ in range(20):
+        share = (expit(best + prior).sum() + USUAL_SHARE * PRIOR_ROWS) / (len(best) + PRIOR_ROWS)
+        prior = np.log(share / USUAL_SHARE)
+    return float(share), float(prior)
+
+
+def by_runners_up(best: np.ndarray, second: np.ndarray, third: np.ndarray) -> tuple[float, float]:
+    """The share of rows that have a partner in a list, and what to add to the gains to get the most links right.
+
+    A list without duplicates has one partner at most, so the runners-up show how the best scores where there is none.
+    Behind a partner, the second is the best of the strangers. Otherwise the best stranger leads the second by twice
+    as much as any second leads a third, as in an exponential tail. Rows with too few candidates say nothing of that.
+    """
+    rows, best, gaps = len(best), best[best > NO_GAIN], second[third > NO_GAIN] - third[third > NO_GAIN]
+    if not len(gaps):
+        return USUAL_SHARE, 0.0
+    second = second[second > NO_GAIN]
+    strangers = np.stack([second, second + np.resize(np.roll(2 * gaps, 1), len(second)).clip(max=_WIDEST_GAP)])
+    tail, unmatched = np.quantile(second, LOWER_TAIL), 1.0
+    for _ in range(4):
+        unmatched = min(
+            np.mean(best <= tail) / ((strangers <= tail).mean(axis=1) @ [1 - unmatched, unmatched] + 1e-9), 1.0
+        )
+    linked, *wrong = (expit((gains - _CUTS[:, None]) / _SMOOTHING).mean(axis=1) for gains in (best, *strangers))
+    net = len(best) * (linked - _WRONG_LINK * unmatched * np.dot([1 - unmatched, unmatched], wrong))
+    price = _PRICES @ [1, rows, len(best) * linked[len(_CUTS) // 2]]
+    return float(1 - unmatched) * len(best) / rows, 0.0 - float(_CUTS[np.argmax(net - price * _CUTS**2)])
