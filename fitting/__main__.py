@@ -20,11 +20,11 @@ from fitting.pooling import Observed, observe
 from fitting.tables import Draw, draws, table_of
 
 SHIPPED = Path(__file__).parents[1] / "coref_spark" / "default_model.json"
-SCALES = (0.05, 0.15, 0.5, 1.0)
+SCALES = (0.05, 0.15, 0.5, 0.9)
 """How many tables each pass draws, as a share of a full one."""
 KEPT = 2
 """How many passes a fit takes its pairs from."""
-PAIRS_PER_SOURCE = 9000
+PAIRS_PER_SOURCE = 5000
 
 
 def observed(corpora: Path, default: Path, draw: Draw) -> tuple[Observed, float]:

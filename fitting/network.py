@@ -38,7 +38,7 @@ START = {
 }
 """The weights are pulled towards these. An address is shared, so it starts at half, and within a household only the
 given name differs. An edge that calls two nodes one outweighs any likeness, and any other edge joins two things."""
-FITTING = TrainSettings(rounds=12, shrinkage=0.015)
+FITTING = TrainSettings(rounds=20, shrinkage=0.01)
 
 
 def fit(tables: Iterable[tuple[Observed, float]], seed: int) -> Default:

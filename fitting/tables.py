@@ -48,24 +48,26 @@ LARGEST = 5000
 _DRAWS = {
     "corpus": 4,
     "family": 12,
-    "case": 24,
+    "case": 32,
     "varied": 3,
     "unique": 8,
     "few": 16,
     "large": 1,
     "graph": 4,
     "list": 12,
+    "mixed": 4,
 }
 _WEIGHTS = {
-    "corpus": 1.5,
-    "family": 1.5,
-    "case": 2.0,
+    "corpus": 3.0,
+    "family": 1.8,
+    "case": 4.0,
     "varied": 0.6,
     "unique": 1.0,
     "few": 0.6,
     "large": 1.5,
     "graph": 0.6,
-    "list": 4.0,
+    "list": 5.5,
+    "mixed": 1.5,
 }
 _MERGE_BONUSES = (0.0, 0.0, 3.0, 0.0, 1.5)
 _UNIQUE = tuple(
@@ -73,12 +75,14 @@ _UNIQUE = tuple(
 )
 _VARIED = (
     *(f"unique+{name}" for name in ("graph_nodes", "affiliations", "musicbrainz-20k", "dblp-acm", "autofj-a")),
-    *(f"{news}+{name}" for news in ("aida", "cweb") for name in ("weps", "arnetminer", "john-smith", "namesakes")),
     *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
     *(f"degraded+{name}" for name in ("people", "firms", "citations", "products", "songs", *TABLES[:5], "dblp-acm")),
     *(f"crowds+{name}" for name in ("people", "firms", "citations", "products")),
     *(f"crowds+{name}" for name in ("historical-50k", "febrl3", "chicago-childcare", "dblp-acm")),
     *(f"languages+{name}" for name in ("news", "aida")),
+)
+_HIDDEN = tuple(
+    f"{news}+{name}" for news in ("aida", "cweb") for name in ("weps", "arnetminer", "john-smith", "namesakes")
 )
 _CROWDS = ("one-name", "one-entity")
 _LISTS = ("people", "register", "vendors", "unique+register", "unique+vendors")
@@ -110,7 +114,7 @@ def draws(number: int, scale: float) -> list[Draw]:
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_UNIQUE, "unique") | dict.fromkeys(_FEW, "few")
     sorts |= dict.fromkeys((*GRAPHS, "coauthors+arnetminer", "coauthors+dblp-han", "coauthors+patentsview"), "graph")
-    sorts |= dict.fromkeys(_CROWDS, "corpus") | dict.fromkeys(_LISTS, "list")
+    sorts |= dict.fromkeys(_CROWDS + _HIDDEN, "mixed") | dict.fromkeys(_LISTS, "list")
     sorts |= dict.fromkeys(("census", "degraded+census", "crowds+census"), "large")
     found = []
     for source, sort in (dict.fromkeys((*TEXT, *TABLES), "corpus") | {"example": "case"} | sorts).items():

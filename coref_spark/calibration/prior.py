@@ -10,8 +10,6 @@ NO_GAIN = -np.inf
 LOWER_TAIL = 0.7
 """Rows without a partner are counted under this quantile of the runners-up."""
 _CUTS, _SMOOTHING, _WIDEST_GAP = np.arange(-8, 8.01, 0.125), 0.6, 4.0
-_WRONG_LINK = 1.7
-"""F1 rises by links that are right more often than half of F1, which is usually about 0.4."""
 _PRICES = np.array([0.1, 0.001, 0.003])
 """How many more right links than wrong ones a squared unit of log odds must bring: always, for each row, and for each
 link that the network makes by itself. So a small table, and a flat count, leave the cut where it is."""
@@ -35,23 +33,23 @@ def by_duplicates(best: np.ndarray) -> tuple[float, float]:
 
 
 def by_runners_up(best: np.ndarray, second: np.ndarray, third: np.ndarray) -> tuple[float, float]:
-    """The share of rows that have a partner in a list, and what to add to the gains to get the most links right.
+    """The share of rows that have a partner in a list, and what to add to the gains so that 0 is an even chance.
 
     A list without duplicates has one partner at most, so the runners-up show how the best scores where there is none.
-    Behind a partner, the second is the best of the strangers. Otherwise the best stranger leads the second by twice
-    as much as any second leads a third, as in an exponential tail. Rows with too few candidates say nothing of that.
+    Behind a partner, the second is the best of the strangers. Otherwise the best stranger is some way ahead of it: in
+    the bulk by twice what a second leads a third, as in an exponential tail, and by less among the highest gains,
+    which are bounded. Rows with too few candidates say nothing of that.
     """
     rows, best, gaps = len(best), best[best > NO_GAIN], second[third > NO_GAIN] - third[third > NO_GAIN]
     if not len(gaps):
         return USUAL_SHARE, 0.0
     second = second[second > NO_GAIN]
-    strangers = np.stack([second, second + np.resize(np.roll(2 * gaps, 1), len(second)).clip(max=_WIDEST_GAP)])
+    bulk, top = (second + (times * np.resize(np.roll(gaps, 1), len(second))).clip(max=_WIDEST_GAP) for times in (2, 1))
     tail, unmatched = np.quantile(second, LOWER_TAIL), 1.0
     for _ in range(4):
-        unmatched = min(
-            np.mean(best <= tail) / ((strangers <= tail).mean(axis=1) @ [1 - unmatched, unmatched] + 1e-9), 1.0
-        )
-    linked, *wrong = (expit((gains - _CUTS[:, None]) / _SMOOTHING).mean(axis=1) for gains in (best, *strangers))
-    net = len(best) * (linked - _WRONG_LINK * unmatched * np.dot([1 - unmatched, unmatched], wrong))
+        by_chance = (1 - unmatched) * np.mean(second <= tail) + unmatched * np.mean(bulk <= tail)
+        unmatched = min(np.mean(best <= tail) / (by_chance + 1e-9), 1.0)
+    linked, *wrong = (expit((gains - _CUTS[:, None]) / _SMOOTHING).mean(axis=1) for gains in (best, second, top))
+    net = len(best) * (linked - 2 * unmatched * np.dot([1 - unmatched, unmatched], wrong))
     price = _PRICES @ [1, rows, len(best) * linked[len(_CUTS) // 2]]
     return float(1 - unmatched) * len(best) / rows, 0.0 - float(_CUTS[np.argmax(net - price * _CUTS**2)])

@@ -65,6 +65,8 @@ def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -
     words["rarity"] = 255.5 / (1 + bearers)
     distinct = np.log(statistics.unseen * statistics.name_counts(np.zeros(1, np.int64), WORDS) / 2 + PRIOR_NAMES)
     by_chance = distinct + np.bincount(np.repeat(np.arange(len(names)), names["words"]), bearers - distinct, len(names))
+    # A lone word is one of its own bearers, so only the others count, and a tenth of one for those not seen.
+    by_chance = np.where(names["words"] == 1, np.log((np.exp(by_chance) - 0.9).clip(min=0.1)), by_chance)
     names["ambiguity"] = (CROWD_SCALE * (by_chance - AMBIGUITY_FLOOR)).clip(0, 255)
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
     words["dominance"] = 255.5 * share.clip(max=1)

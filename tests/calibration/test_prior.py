@@ -37,6 +37,7 @@ def test_the_runners_up_undo_a_bias_of_the_network(bias):
 
 def test_a_list_with_no_partners_is_not_linked_for_want_of_links():
     gains, _ = ranked(np.random.default_rng(0), 800, 0.0)
+    gains += by_duplicates(gains[0])[1]
     assert np.mean(gains[0] + by_runners_up(*gains)[1] > 0) < 0.02
 
 

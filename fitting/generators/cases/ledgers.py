@@ -54,6 +54,9 @@ def several_emails(scene: Scene) -> list[Entity]:
     rows = [(f"{given} {surname}", own), *((form, own) for form in rng.some(forms, 1, 2))]
     if rng.maybe(0.4):
         rows.append((f"{given} {surname}", other))
+    elif rng.maybe(0.4):
+        user = slug(given[0] + surname)
+        rows = [(user, f"{rng.one('', '', rng.code('####'))}{user}@{host}") for host in rng.sample(MAIL_HOSTS, 2)]
     return [[{"name": name} | scene.headed({"email": email}) for name, email in rows]]
 
 

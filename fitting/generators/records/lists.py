@@ -35,7 +35,7 @@ class Vendors(Domain):
 
     def __init__(self, rng: Chance, rows: int) -> None:
         super().__init__(rng, rows)
-        self.fields = {"firm": Field(17, PHRASING, missing=0, replaced=0), "form": Field(1, (), 0.4, 0.3)}
+        self.fields = {"firm": Field(17, PHRASING, missing=0, replaced=0), "form": Field(1, (), 0.4, 0.02)}
         self.relatives, self.towns = rng.one(0, 0.03, 0.1), [proper(rng) for _ in range(8)]
         self.prefixes = [word[:7].title() for word in rng.sample(vocabulary(), 40)]
 
