@@ -84,7 +84,7 @@ def weigh_columns(
         own = votes[voters] / np.bincount(anchors[voters], votes[voters])[anchors[voters]]
         voted = outcomes[at, voters] * own[:, None]
         found[columns[at].name] = weighting(priors[at], shares[at], by_chance[at], voted, expit(sure[voters] - MARGIN))
-    return found
+    return found | {name: Weighting("row") for name in layout.settings.distinct if name in found}  # they must differ
 
 
 def _evidence(
