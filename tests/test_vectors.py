@@ -39,8 +39,7 @@ def letters(monkeypatch):
     """An encoder that counts letters stands in for the network."""
     encoder = SimpleNamespace(encode=lambda text: np.array([text.count(letter) for letter in "aeioustn"], np.float32))
     encoder.revision = "first"
-    monkeypatch.setattr(embeddings, "Encoder", lambda model, revision: encoder)
-    monkeypatch.setattr(embeddings, "_loaded", {})
+    monkeypatch.setattr(embeddings, "shared", lambda kind, model, revision: encoder)
 
 
 def test_texts_with_no_word_in_common_share_a_topic():

@@ -7,7 +7,7 @@ import numpy as np
 
 from coref_spark.calibration.columns import weigh_columns
 from coref_spark.calibration.default import Calibration, adapted, load_default
-from coref_spark.calibration.prior import best_three, by_duplicates, by_runners_up
+from coref_spark.calibration.prior import NO_GAIN, best_three, by_duplicates, by_runners_up
 from coref_spark.calibration.sampling import NEIGHBOURS, draw_pairs, is_linked
 from coref_spark.calibration.traits import chances_of, traits_of
 from coref_spark.engines.dataset import Dataset, Engine
@@ -39,7 +39,9 @@ def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset
     unpriced = replace(job, settings=replace(job.settings, model=ModelSettings(defaults=job.settings.model.defaults)))
     gains = merge_gains(with_default(unpriced, found).scorer(), likely.dots.astype(np.float32), likely.sums)
     best = best_three(pairs[:, 0], gains, sample.anchors)
-    matched, prior = by_duplicates(best[0])
+    # An anchor whose name is too common to search by has no candidates, which does not show that it has no duplicate.
+    crowds = np.append(sample.parts.names["crowd"], 0)[sample.parts.name_starts[: sample.anchors]]
+    matched, prior = by_duplicates(best[0, (best[0] > NO_GAIN) | (crowds == 0) | is_linked(job)])
     matched, cut = by_runners_up(*best + prior) if is_linked(job) else (matched, 0.0)
     _describe(found, matched)
     return replace(found, matched=round(matched, 3), prior=round(prior, 3), cut=cut)

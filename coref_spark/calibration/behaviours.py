@@ -27,7 +27,7 @@ IN_WORDS = {
 }
 STRANGERS_PRIOR = np.array([2.0, 0.7, 2.0, 95.3])
 """Outcomes imagined between strangers, beside the real ones. Few columns have under fifty values."""
-COMMON = 0.05
+COMMON = 0.1
 """If strangers agree this often, a value is not one entity's, whatever its header says."""
 USUAL_PAIRS, CLEAR_PAIRS, STRONG_PAIRS = 8, 20, 40
 """How many sure pairs count as much as a prior: for any column, for a specific kind, and for what cannot change."""

@@ -40,8 +40,10 @@ def traits_of(
     job: Job, statistics: Statistics, sample: PairSample, near: Comparisons, namesakes: Comparisons, far: Comparisons
 ) -> dict[str, float]:
     kinds, names = [field.kind for field in job.layout.evidence], sample.parts.names
-    is_text = "context" in kinds or "document" in kinds
+    sources = {column.kind for field in job.layout.evidence for column in field.columns[:1]}
+    is_text = not sources.isdisjoint(("context", "document"))
     columns = len({field.column for field in job.layout.evidence if field.kind in ("value", "text", "list")}) - 1
+    tells_apart = is_text or columns > len(job.layout.fields[0].columns[0].parts)  # or no namesakes could be found
     same_name = near.dots[:, _WRITTEN_ALIKE].sum(axis=1) > 0.5
     context = near.dots[same_name, ch.FIELD_CHANNEL + job.layout.find("context")] * ("context" in kinds)
     ranked, anchors = np.zeros((sample.anchors, NEIGHBOURS)), sample.near[:, 0]
@@ -51,8 +53,8 @@ def traits_of(
     traits = {
         "small": 1 / (1 + (statistics.mentions / SMALL) ** 3),
         "size": np.log(np.clip(statistics.mentions, 1, 100_000)) / 8 - 0.8,
-        "namesakes": statistics.namesakes,
-        "few_names": _mean(far.dots[:, _WRITTEN_ALIKE].sum(axis=1).clip(max=1), 0.0) ** 0.5,
+        "namesakes": statistics.namesakes * tells_apart,
+        "few_names": _mean(far.dots[:, _WRITTEN_ALIKE].sum(axis=1).clip(max=1), 0.0) ** 0.5 * tells_apart,
         "long_names": _mean(names["words"].clip(max=10), 2.0) / 5 - 0.4,
         "lower_case": _mean(names["form"] != PROPER_FORM, 0.0),
         "columns": max(columns, 0) / (max(columns, 0) + 3),

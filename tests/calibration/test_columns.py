@@ -134,3 +134,8 @@ def test_the_user_can_say_what_the_names_are(sort, traits):
     table = pa.table({"name": ["Ann Lee", "Mary Poe", "Acme Ltd"]})
     found = coref_spark.resolve(table, kinds={"name": sort}).manifest["calibration"]["traits"]
     assert (found["people"], found["organisations"]) == traits
+
+
+@pytest.mark.parametrize("copies", [3, 60, 200])
+def test_a_name_that_is_repeated_with_nothing_else_is_one_entity(copies):
+    assert len(coref_spark.resolve(with_ids({"name": ["Ilse Varga", "Zenith Tools"] * copies})).entities) == 2
