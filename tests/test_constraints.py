@@ -114,7 +114,8 @@ def test_a_bad_row_is_named(runs, row, message, capsys):
 @pytest.mark.parametrize(("rule", "papers"), [("distinct", ["a", "b", "a", None]), ("agree", ["a", None, "b", "a"])])
 def test_rules_on_columns_hold_and_cannot_be_contradicted(runs, rule, papers, capsys):
     rows = [row | {"paper": paper} for row, paper in zip(TWINS, papers, strict=True)]
-    first = runs.resolve(rows[:2], config=f'{NEVER_REFRESH}[features]\n{rule} = ["paper"]')
+    # Two of the twins fit either entity equally well, and rivals would leave them alone.
+    first = runs.resolve(rows[:2], config=f'{NEVER_REFRESH}[chain]\nrivals = 0\n[features]\n{rule} = ["paper"]')
     second = runs.update(first, rows[2:])
     assert len(members_of(second)) == 2 and not together(second, "t0", "t2")
     runs.update(second, constraints=[("t0", "t1", "same"), ("t1", "t2", "same")], status=2)

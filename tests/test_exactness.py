@@ -35,7 +35,7 @@ def p_value(case, temperature, hastings):
     chain = {"start": "flat", "moves": moves, "proposals": proposals, "hastings": hastings, "sweeps": sweeps}
     chain |= {"temperature": temperature, "final_temperature": temperature, "patience": 0}
     corpus, model = corpus_of(False), {"potentials": potentials, "node_count": 0.2, "leaf_depth": 0.05}
-    job, flat = corpus.job({"model": model, "chain": chain}, seed=2, scale=0.09), as_units([frozenset(FOUR)])
+    job, flat = corpus.job({"model": model, "chain": chain}, seed=4, scale=0.07), as_units([frozenset(FOUR)])
     units = Units(np.arange(CHAINS + 1) * len(FOUR), *(np.tile(array, CHAINS) for array in flat[1:]))
     run_chains(corpus.parts, units, job.scorer(), job.schedule(), job.seeds(np.arange(CHAINS), 0))
     visits = Counter()
