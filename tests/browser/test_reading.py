@@ -209,6 +209,11 @@ def test_no_cell_of_a_record_is_out_of_view_or_covered(visit, customers_page, wi
     expect(page.locator(".comparison td:last-child").first).to_have_text(re.compile(r"(for|against|at all)[+−]\d"))
 
 
+def test_the_model_says_whose_a_columns_values_are(visit, customers_page):
+    page = visit(customers_page, "model")
+    expect(page.locator(".records tr", has_text="street")).to_contain_text("a household's or an office's")
+
+
 @pytest.mark.parametrize("query", ["2065550175", "+1 206 555 0175", "admiral way", "gpryce@example.org"])
 def test_a_record_is_found_by_any_cell(visit, customers_page, query):
     expect(visit(customers_page, f"search/{query}").locator("a.result").first).to_contain_text("Gareth Pryce")

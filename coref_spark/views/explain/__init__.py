@@ -22,7 +22,7 @@ from coref_spark.views.explain.finding import Trees, having, holding, probabilit
 from coref_spark.views.explain.rules import columns_across, constraints_across, tie_between
 from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.views.explain.shares import commonest_names, shares_of, with_evidence
-from coref_spark.views.explain.verdict import notes, reason
+from coref_spark.views.explain.verdict import behaviours, notes, reason
 
 __all__ = ["Explanation", "Meeting", "explain", "explain_meeting"]
 
@@ -94,6 +94,7 @@ def explain_meeting(
         pair_score=math.fsum(share.share for share in shares_of(sample.job, sample.parts, sides[0][0], sides[1][0])),
         rules=rules,
         notes=[],
+        behaviours={name: words for name, words in behaviours(stored).items() if name in {one.name for one in shares}},
     )
     found = replace(found, rules=_with_conflict(found))
     sampled = [len(rows) for rows, size in zip(sides, meeting.sizes, strict=True) if len(rows) < size]

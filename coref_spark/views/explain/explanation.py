@@ -106,6 +106,8 @@ class Explanation:
     """The score of the two mentions on their own."""
     rules: list[Rule]
     notes: list[str]
+    behaviours: dict[str, str]
+    """Whose the values of the columns among the `shares` were taken to be."""
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -120,6 +122,10 @@ class Explanation:
             lines += _side_lines(side)
         lines += ["", *self._table()]
         remarks = self.remarks()
+        for words in dict.fromkeys(self.behaviours.values()):
+            remarks.append(
+                f"Taken as {words}: {', '.join(name for name, own in self.behaviours.items() if own == words)}."
+            )
         if self.left.group_size + self.right.group_size > 2:
             remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
         if remarks:

@@ -1,5 +1,6 @@
 """In words: what decided, and how far the score shown can be trusted to be the one that the run saw."""
 
+from coref_spark.calibration.behaviours import Weighting
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.explanation import Explanation
 from coref_spark.wording import counted
@@ -66,6 +67,13 @@ def notes(found: Explanation, stored: StoredRun, children: int, sampled: list[in
     else:
         cause = "with these settings the tree stores the goodness that selection cuts by, not the gain of a join"
     return [*said, f"The tree stores {found.stored_score:+.2f} for this node: {cause}."]
+
+
+def behaviours(stored: StoredRun) -> dict[str, str]:
+    """In words, whose the default model took each column's values to be. Other models take no view."""
+    columns = (stored.run.manifest.get("calibration") or {}).get("columns", {})
+    weightings = {name: Weighting(**columns[name]) for name in columns if isinstance(columns[name], dict)}
+    return {name: str(one) if one.share else "a repetition of the name" for name, one in weightings.items()}
 
 
 def _is_outweighed(found: Explanation, stored: StoredRun) -> bool:

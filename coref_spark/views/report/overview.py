@@ -13,6 +13,7 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.uris import shown
+from coref_spark.views.explain.verdict import behaviours
 from coref_spark.views.ranking import LARGEST, first
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.weights import describe_weights
@@ -29,13 +30,15 @@ def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
     manifest, entities = stored.run.manifest, stored.table("entities")
     sizes = entities.select("size").sum(_tally_sizes, 2 * _DOUBLINGS).reshape(2, -1)
     names, bearers = _ambiguous(entities.map(_names_by_entity, _ENTITY_NAMES))
-    confidences = stored.table("assignments").select("confidence")
+    confidences, taken = stored.table("assignments").select("confidence"), behaviours(stored)
     summary = {
         "run": shown(stored.run.uri).rstrip("/").rpartition("/")[2],
         **{key: manifest.get(key) for key in ("version", "engine", "seed", "default_model", "timings", "estimates")},
         "warnings": manifest.get("warnings", []),
         "digest": stored.digest,
-        "kinds": [(clip(column.name), column.kind) for column in stored.model.columns[:MOST_KINDS]],
+        "kinds": [
+            (clip(column.name), column.kind, taken.get(column.name)) for column in stored.model.columns[:MOST_KINDS]
+        ],
         "mean_confidence": int(confidences.sum(_tally_thousandths, 1)[0])
         / 1000
         / max(manifest["counts"]["mentions"], 1),

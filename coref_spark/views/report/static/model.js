@@ -53,7 +53,7 @@ function columnsCard(kinds) {
     "If a kind is wrong, resolve again with --kind COLUMN=KIND.",
     table(
       ["Column", "Read as"],
-      kinds.map(([name, kind]) => [name, kindInWords(kind)]),
+      kinds.map(([name, kind, behaviour]) => [name, [kindInWords(kind), el("small", behaviour)]]),
       "table.records",
     ),
   );
