@@ -17,7 +17,7 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.csv"))
 
 
 def each_case(*wrong):
-    """The cases that the default model gets `wrong` are listed in docs/accuracy.md, and must fail until it is mended."""
+    """The cases that the default model gets `wrong` are in docs/accuracy.md, and must fail until it is mended."""
     known = pytest.mark.xfail(reason="the default model merges too much here", raises=AssertionError, strict=True)
     cases = [pytest.param(path, id=path.stem, marks=[known] * (path.stem in wrong)) for path in CASES]
     return pytest.mark.parametrize("path", cases)
