@@ -7,7 +7,7 @@ import pytest
 from coref_spark.cli import main
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.spark import SparkSettings
-from tests.commands import EXAMPLE
+from tests.support.commands import EXAMPLE
 
 collect_ignore = ["hosts"]  # unless they are named, as ./run test-hosts does
 

@@ -40,17 +40,17 @@ def without_noise(mentions: Mentions, settings: Settings) -> Mentions:
     ranked = sorted(mentions.columns, key=lambda column: column.rank)
     used = [c for c in ranked if c.kind in ("name", "context") or KINDS[c.kind].bag not in (None, "vector")]
     given = {find_header(header, [column.name for column in used], mentions.origin) for header in settings.input.kinds}
-    doubted = [column for column in used if column.name not in (*STANDARD, *given)]
-    if len(doubted) <= WIDE or not settings.features.spelling:
+    tested = [column for column in used if column.name not in (*STANDARD, *given)]
+    if len(tested) <= WIDE or not settings.features.spelling:
         return mentions
     hashed = mentions.rows.map(partial(_hashed, used, settings.input), _ROWS).cache()
-    telling = {
+    useful = {
         column for column, found in zip(used, _dependent(hashed, len(used), mentions.count), strict=True) if found
     }
-    telling.update(
-        [one for one in doubted if one.kind not in _GENERAL or prior_of(one).pairs > USUAL_PAIRS][:_ALWAYS_KEPT]
+    useful.update(
+        [one for one in tested if one.kind not in _GENERAL or prior_of(one).pairs > USUAL_PAIRS][:_ALWAYS_KEPT]
     )
-    if noise := [column for column in doubted if column not in telling]:
+    if noise := [column for column in tested if column not in useful]:
         names = ", ".join(column.name for column in noise[:5]) + ", ..." * (len(noise) > 5)
         log.info("Ignoring %s whose agreement says nothing of any other: %s.", counted(len(noise), "column"), names)
     return replace(mentions, columns=tuple(replace(c, kind="ignored") if c in noise else c for c in mentions.columns))

@@ -15,8 +15,8 @@ from coref_spark.columns.samples import is_filled
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import Packed, binaries, places_in_runs, run_starts, values, whole
-from coref_spark.kernels.digits import DIGITS, as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.hex_ids import DIGITS, as_ids
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.keyed import half_sums

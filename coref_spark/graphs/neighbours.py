@@ -10,10 +10,10 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.evidence.fields import EDGE_FIELDS
 from coref_spark.evidence.names.parsing import parse_names
+from coref_spark.graphs.alias_edges import says_same
 from coref_spark.graphs.graph import ENDS
 from coref_spark.graphs.joins import internal, looked_up
 from coref_spark.graphs.pooling import text_of
-from coref_spark.graphs.sameness import says_same
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.subtrees import NODE

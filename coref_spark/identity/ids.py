@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.kernels.buffers import run_starts, values
-from coref_spark.kernels.digits import as_ids, as_numbers
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.hex_ids import as_ids, as_numbers
 from coref_spark.tables.portable import TEXT
 
 EVENTS = ("created", "changed", "merged", "split", "removed")

@@ -19,7 +19,7 @@ from coref_spark.constraints.leaves import paired_bags
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine, with_columns
 from coref_spark.kernels.buffers import Packed, binaries, packed
-from coref_spark.kernels.digits import as_ids
+from coref_spark.kernels.hex_ids import as_ids
 from coref_spark.kernels.parts import BAG
 from coref_spark.learning.labels import MOST_FOLDS, informative, read_labels
 from coref_spark.learning.training_set import TrainingSet, labelled_leaves, labelled_reader

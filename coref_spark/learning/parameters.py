@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from coref_spark.scoring.function import Function, new_function
+from coref_spark.scoring.gain import GainFunction, new_function
 from coref_spark.scoring.layers import BIAS, FIRST_INPUT, WIDTH
 from coref_spark.scoring.model import Weights
 from coref_spark.scoring.network import Network
@@ -41,7 +41,7 @@ class Parameters(NamedTuple):
     def network(self, features: list[Feature]) -> Network | None:
         return Network(tuple(inputs_of(features)), self.matrix) if len(self.matrix) else None
 
-    def function(self) -> Function:
+    def function(self) -> GainFunction:
         return new_function(self.weights.copy(), self.rows, self.matrix.astype(np.float32))
 
     def with_weights(self, weights: np.ndarray) -> Self:

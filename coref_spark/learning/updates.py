@@ -6,7 +6,7 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.scoring.features import END
-from coref_spark.scoring.function import Function, evaluate
+from coref_spark.scoring.gain import GainFunction, evaluate
 from coref_spark.scoring.layers import backward
 
 NOISE = 0.02
@@ -26,7 +26,7 @@ class Shard(NamedTuple):
 
 @inner
 def _margin(
-    function: Function, shard: Shard, pair: int, scale: float, weights: np.ndarray, matrix: np.ndarray
+    function: GainFunction, shard: Shard, pair: int, scale: float, weights: np.ndarray, matrix: np.ndarray
 ) -> float:
     """By how much the better state wins. Adds `scale` times its gradient to `weights`, and to any `matrix`."""
     margin, count = 0.0, 0
@@ -43,7 +43,7 @@ def _margin(
 
 
 @inline
-def _add_gradient(function: Function, count: int, scale: float, weights: np.ndarray, matrix: np.ndarray) -> None:
+def _add_gradient(function: GainFunction, count: int, scale: float, weights: np.ndarray, matrix: np.ndarray) -> None:
     seen = 0
     for feature in function.features[:count]:
         weights[feature.index] += scale * feature.value
@@ -61,7 +61,7 @@ def _soft_margin(margin: float) -> tuple[float, float, float]:
 
 
 @kernel
-def soft_updates(function: Function, shard: Shard) -> np.ndarray:
+def soft_updates(function: GainFunction, shard: Shard) -> np.ndarray:
     """SampleRank with a soft margin, for the features' own weights: the loss, the update, and the curvature."""
     size = len(function.weights)
     sums, pair, fixed = np.zeros(1 + size + size * size), np.zeros(size), np.zeros((0, 0), np.float32)
@@ -82,7 +82,7 @@ def soft_updates(function: Function, shard: Shard) -> np.ndarray:
 
 
 @kernel
-def perceptron_updates(function: Function, shard: Shard, rate: float, always: bool) -> None:
+def perceptron_updates(function: GainFunction, shard: Shard, rate: float, always: bool) -> None:
     """The thesis's rule, pair by pair: SampleRank steps where the margin falls short, contrastive divergence always."""
     fixed = np.zeros((0, 0), np.float32)
     for row in range(len(shard.gaps)):
@@ -92,7 +92,7 @@ def perceptron_updates(function: Function, shard: Shard, rate: float, always: bo
 
 @kernel
 def adam_updates(
-    function: Function, shard: Shard, batches: np.ndarray, rate: float, pull: float, limits: np.ndarray
+    function: GainFunction, shard: Shard, batches: np.ndarray, rate: float, pull: float, limits: np.ndarray
 ) -> float:
     """A step of Adam for each row of `batches`, on all the function's weights in place. Returns the mean loss.
 

@@ -15,7 +15,7 @@ from coref_spark.rounds.selection import WHOLE, select_nodes
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.shares import RIVAL, exchange
 from coref_spark.sampler.stars import score_stars, stars_of
-from coref_spark.scoring.rules import FORBIDDEN
+from coref_spark.scoring.gain import FORBIDDEN
 
 FIRM = 5.0
 """A branch is not scored against an entity if its own join is this much better than that of the two wholes."""

@@ -20,7 +20,7 @@ from coref_spark.kernels.parts import PART_COLUMNS, Parts, part_columns, read_pa
 from coref_spark.rounds.forest import Forest, versions
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.stars import Stars, score_stars, stars_of
-from coref_spark.scoring.rules import FORBIDDEN
+from coref_spark.scoring.gain import FORBIDDEN
 
 JUMPS = 2
 """Each doubles how far a super-entity's label spreads along the partners. Whoever is missed comes next round."""

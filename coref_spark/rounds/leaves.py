@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.bags import mention_parts
-from coref_spark.evidence.names.keys import telling_tokens
+from coref_spark.evidence.names.keys import sorting_tokens
 from coref_spark.evidence.names_around import document_bags
 from coref_spark.evidence.prepared import Prepared, prepare
 from coref_spark.evidence.statistics import BLOCKS, Statistics
@@ -42,7 +42,7 @@ def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
     parts, keys, each = mention_parts(batch, statistics.value, joined), values(table["key"]), np.arange(len(table) + 1)
     nodes = np.zeros(len(table), NODE)
     nodes["key"], nodes["span"], nodes["is_part"] = keys, 1, True
-    names, token = batch.names.names, telling_tokens(parts, job.telling_fields())
+    names, token = batch.names.names, sorting_tokens(parts, job.sorting_fields())
     unit_size = job.settings.rounds.unit_size
     if job.settings.rounds.redistribution == "random":
         unit, order = job.seeds(keys, 1) % -(-job.mentions // unit_size), job.seeds(keys, 0)

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.kernels.buffers import run_starts, values, whole
-from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
+from coref_spark.kernels.hex_ids import as_ids
 from coref_spark.kernels.parts import offsets
 from coref_spark.tables.portable import TEXT
 

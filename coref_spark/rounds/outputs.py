@@ -9,8 +9,8 @@ import pyarrow as pa
 from coref_spark.columns.sides import UNIQUE
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
-from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.hex_ids import as_ids
 from coref_spark.rounds.naming import ENTITIES, NAMED, name_entities
 from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.rounds.selection import ROOT

@@ -12,9 +12,8 @@ from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, NONE, NORM, cell
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units, top_above
-from coref_spark.scoring.gain import Scorer, pair_gain
+from coref_spark.scoring.gain import FORBIDDEN, Scorer, pair_gain
 from coref_spark.scoring.gram import Gram, fill, new_gram
-from coref_spark.scoring.rules import FORBIDDEN
 from coref_spark.scoring.screen import Screen, describe, likeness, new_screen
 
 SCREENED, SCORED = range(2)

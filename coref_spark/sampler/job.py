@@ -11,8 +11,7 @@ from coref_spark.evidence.fields import Layout
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.sampler.chain import Schedule
 from coref_spark.sampler.moves import MOVES
-from coref_spark.scoring.function import new_function
-from coref_spark.scoring.gain import Scorer
+from coref_spark.scoring.gain import Scorer, new_function
 from coref_spark.scoring.model import Weights
 from coref_spark.scoring.network import Network
 from coref_spark.scoring.weights import entropy_weights, make_scorer
@@ -76,7 +75,7 @@ class Job:
         """A random number for each key in one round."""
         return hash_pairs(hash_pairs(keys, self.seed), number)
 
-    def telling_fields(self) -> np.ndarray:
+    def sorting_fields(self) -> np.ndarray:
         """The fields whose tokens tell apart the many bearers of one name."""
         kinds = ("context", "document", "text", "list", "neighbours", "row_words")
         return np.array([number for number, field in enumerate(self.layout.fields) if field.kind in kinds], np.int64)

@@ -5,8 +5,9 @@ To add a move, name it in `settings.choices.Move`, and give it a branch in `prop
 2 * `chain.candidates` + 1, the chain makes a Gibbs step, and each takes a log weight, as in `_offer_regrafts`. If
 another move undoes yours, list the pair in `ChainSettings`. Only `regraft` is allowed under the `link` potential.
 
-Add it to `CASES` in tests/test_moves.py, which checks each gain against rescoring from scratch. If it is not symmetric,
-add it in tests/test_exactness.py too, which checks that the chain needs its ratio to sample the right distribution.
+Add it to `CASES` in tests/sampler/test_moves.py, which checks each gain against rescoring from scratch. If it is not
+symmetric, add it in tests/sampler/test_exactness.py too, which checks that the chain needs its ratio to sample the
+right distribution.
 """
 
 from typing import NamedTuple, get_args

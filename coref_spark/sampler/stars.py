@@ -11,9 +11,8 @@ from coref_spark.kernels.buffers import places_in_runs
 from coref_spark.kernels.compiler import inner, kernel
 from coref_spark.kernels.forest import COUNT, cell
 from coref_spark.kernels.parts import Parts
-from coref_spark.scoring.gain import Scorer, model_gain
+from coref_spark.scoring.gain import Scorer, model_gain, rule_gain
 from coref_spark.scoring.gram import Gram, add_bags, add_within, new_gram
-from coref_spark.scoring.rules import rule_gain
 
 RAYS = 15
 """The most pairs in one star."""

@@ -15,7 +15,7 @@ NEGLIGIBLE = 1e-6
 """Below this a dot product is rounding error, which a square root would magnify."""
 
 
-class Shape(NamedTuple):
+class FeatureLayout(NamedTuple):
     """All that features depend on, beside the mentions."""
 
     channels: Channels
@@ -72,7 +72,7 @@ class Potential(NamedTuple):
     binary: bool = False
     rooted: bool = False
     spelled_out: bool = False
-    """These three are as in Shape."""
+    """These three are as in FeatureLayout."""
 
     @property
     def width(self) -> int:

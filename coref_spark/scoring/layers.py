@@ -7,7 +7,7 @@ negative weight above the first layer, the sign of a feature's own row says whic
 import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
-from coref_spark.kernels.lanes import LANES, sum_rows
+from coref_spark.kernels.simd import LANES, sum_rows
 
 WIDTH = LANES
 BIAS, OUTPUT, FIRST_INPUT = WIDTH, WIDTH + 1, WIDTH + 2

@@ -11,8 +11,7 @@ import numpy as np
 from coref_spark.evidence.channels import AKIN, LEVELS
 from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, NORM
-from coref_spark.scoring.gain import Scorer, model_gain
-from coref_spark.scoring.rules import rule_gain
+from coref_spark.scoring.gain import Scorer, model_gain, rule_gain
 
 _AKIN, _FIELD, _OTHER, _STEP = 0.6, 0.15, 0.04, 0.4
 """The middling pair: how akin its names are, its similarity in each field and in the other channels; and the step."""

@@ -10,9 +10,8 @@ import numpy as np
 from coref_spark.errors import InputError
 from coref_spark.evidence.channels import NAME_CHANNELS
 from coref_spark.evidence.fields import Field, Layout
-from coref_spark.scoring.features import Potential, Shape
-from coref_spark.scoring.function import new_function
-from coref_spark.scoring.gain import Scorer
+from coref_spark.scoring.features import FeatureLayout, Potential
+from coref_spark.scoring.gain import Scorer, new_function
 from coref_spark.scoring.layers import FIRST_INPUT, WIDTH
 from coref_spark.scoring.model import Weights
 from coref_spark.scoring.network import Input, Network
@@ -135,7 +134,7 @@ def make_scorer(
             is_repeat = own.kind != "value" and own.column in valued
             vector[feature.position], rows[feature.position] = _SUPPORT.get(feature.name, 0.0) * (not is_repeat), -1
     measured = [weights.get(CHANCE, {}).get(field.name) or USUAL_CHANCE for field in layout.evidence]
-    shape = Shape(
+    shape = FeatureLayout(
         channels=layout.channels,
         chances=np.array([USUAL_CHANCE] * len(NAME_CHANNELS) + measured),
         starts=tuple(starts[chosen.index(potential)] if potential in chosen else -1 for potential in POTENTIALS),

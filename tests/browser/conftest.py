@@ -11,8 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from coref_spark.views import report
 from coref_spark.views.report import choosing
-from tests.commands import EXAMPLE
-from tests.inspecting import run_command
+from tests.support.commands import EXAMPLE
+from tests.support.inspecting import run_command
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from playwright.sync_api import expect
 
-from tests.commands import entity_of, rows_of
-from tests.inspecting import run_command
+from tests.support.commands import entity_of, rows_of
+from tests.support.inspecting import run_command
 
 
 def tour(page):

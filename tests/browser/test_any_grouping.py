@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import go, groups_of, links_of, move, partition, press, regrouped, tour, updated
-from tests.commands import EXAMPLE, entity_of
-from tests.inspecting import linked, resolved
+from tests.support.commands import EXAMPLE, entity_of
+from tests.support.inspecting import linked, resolved
 
 NAMES = ["Ada Quill", "Ada Quill", "A. Quill", "Bo Zyx", "Bo Zyx", "Robert Zyx", "Cy Warp", "Cy Warpe"]
 SHOWN = "Object.fromEntries(allMentions.map((one) => [one.id, entityNow(one).id]))"

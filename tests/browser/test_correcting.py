@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from coref_spark.views import report
 from tests.browser.steps import download, go, groups_of, move, press, regrouped, select, unfold, updated
-from tests.commands import EXAMPLE, ROOT, entity_of
-from tests.inspecting import resolved
+from tests.support.commands import EXAMPLE, ROOT, entity_of
+from tests.support.inspecting import resolved
 
 DENY_STORAGE = "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('denied'); } })"
 

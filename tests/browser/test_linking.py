@@ -5,8 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.steps import go, links_of, move, open_pair, press, updated
-from tests.commands import rows_of
-from tests.inspecting import linked
+from tests.support.commands import rows_of
+from tests.support.inspecting import linked
 
 BLUE, BLACK = "Nikon Coolpix S550 Blue", "Nikon Coolpix S550 Black"
 PARTNER = "Nikon Coolpix S550 Digital Camera, Cool Blue"

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import download, go, press, tour, unfold
-from tests.commands import ROOT, entity_of, rows_of
-from tests.inspecting import resolved, run_command
+from tests.support.commands import ROOT, entity_of, rows_of
+from tests.support.inspecting import resolved, run_command
 
 MARKUP = '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!-- $data'
 CONTRASTS = """() => {

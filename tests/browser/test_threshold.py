@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import go
-from tests.commands import ROOT, entity_of, manifest_of
-from tests.inspecting import run_command
+from tests.support.commands import ROOT, entity_of, manifest_of
+from tests.support.inspecting import run_command
 
 
 def followed(page, run, out, threshold):

@@ -15,7 +15,7 @@ from coref_spark.columns.column import Column
 from coref_spark.columns.mentions import understand
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.settings.loading import settings_from
-from tests.measuring import prepared, with_ids
+from tests.support.measuring import prepared, with_ids
 
 REAL = ("town", "job", "club", "card")
 

@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.synthetic import chunks
-from tests.commands import manifest_of, result
-from tests.resolving import run
+from tests.support.commands import manifest_of, result
+from tests.support.resolving import run
 
 
 @pytest.mark.parametrize("hints", [True, False], ids=["in another case", "reversed, without hints"])

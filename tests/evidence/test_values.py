@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from coref_spark.evidence.quantities import in_base_units
-from tests.measuring import between_rows
+from tests.support.measuring import between_rows
 
 LEVELS = ("typo", "variant", "similar")
 

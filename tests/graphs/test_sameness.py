@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from coref_spark.graphs.sameness import says_same
+from coref_spark.graphs.alias_edges import says_same
 from coref_spark.tables.portable import TEXT
 
 

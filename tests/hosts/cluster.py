@@ -9,8 +9,8 @@ from pathlib import Path
 
 from coref_spark.kernels.compiler import cache_folder
 from scripts.cluster import SPARK_HOME
-from tests.commands import EXAMPLE, FAULTY_JOB, ROOT, result
 from tests.hosts.session import Session
+from tests.support.commands import EXAMPLE, FAULTY_JOB, ROOT, result
 
 WEED = Path(os.environ.get("COREF_SPARK_TEST_WEED", ROOT / ".venv-seaweedfs"))
 AIRFLOW = Path(os.environ.get("COREF_SPARK_TEST_AIRFLOW", ROOT / ".venv-airflow"))

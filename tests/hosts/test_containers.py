@@ -11,9 +11,9 @@ import pytest
 import yaml
 
 from coref_spark.kernels.compiler import cache_folder
-from tests.commands import ROOT, result
 from tests.hosts.cluster import QUICK_JVM
 from tests.hosts.machines import Host, Network
+from tests.support.commands import ROOT, result
 
 PATH = "/opt/python/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]

@@ -5,9 +5,9 @@ import shutil
 
 import pyarrow.parquet as pq
 
-from tests import nights
-from tests.commands import EXAMPLE
 from tests.hosts.cluster import AIRFLOW, MASTER, PACKAGE, s3
+from tests.support import nights
+from tests.support.commands import EXAMPLE
 
 HEADER, *ROWS = EXAMPLE.read_text(encoding="utf-8").splitlines(keepends=True)
 

@@ -6,9 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import coref_spark as cs
-from tests.commands import rows_of
 from tests.graphs.files import node_id, resolved, write_graphrag
-from tests.updating import PEOPLE
+from tests.support.commands import rows_of
+from tests.support.updating import PEOPLE
 
 ERASED = {
     "mention_id": "gone-7731",

@@ -7,8 +7,8 @@ from scipy.special import expit
 
 import coref_spark as cs
 from benchmarks.confidence import auc, calibration_error, judged
-from tests.commands import EXAMPLE, ROOT
-from tests.inspecting import run_command
+from tests.support.commands import EXAMPLE, ROOT
+from tests.support.inspecting import run_command
 
 OTHERS = ["Ottoline Farquhar", "Barnaby Quillfeather", "Xiomara Zabaleta", "Ignatius Thornquist", "Yuki Drummond"]
 NOVAKS = [f"r{n}" for n in range(5, 9)]

@@ -8,8 +8,8 @@ from coref_spark.evidence.channels import AKIN
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.sampler.stars import LEAST_AKIN, RAYS, score_stars, stars_of
 from coref_spark.scoring.comparing import compare_parts
-from tests.trees import MENTIONS
-from tests.twins import corpus_of
+from tests.support.trees import MENTIONS
+from tests.support.twins import corpus_of
 
 
 @pytest.mark.parametrize("model", ["default_job", "job"], ids=["shipped", "random"])

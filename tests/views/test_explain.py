@@ -11,8 +11,8 @@ from coref_spark.cli import main
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.store import open_run
 from coref_spark.views import explain as explaining
-from tests.commands import EXAMPLE, entity_of, rows_of
-from tests.inspecting import linked, resolved
+from tests.support.commands import EXAMPLE, entity_of, rows_of
+from tests.support.inspecting import linked, resolved
 
 UNBOUNDED = "[features]\nbag_size = 0\n"
 

@@ -16,8 +16,8 @@ from coref_spark.views.explain import explain
 from coref_spark.views.report import Gold, choosing, gather
 from coref_spark.views.report.page import weigh
 from coref_spark.views.report.passages import passages
-from tests.commands import EXAMPLE, entity_of, rows_of
-from tests.inspecting import resolved
+from tests.support.commands import EXAMPLE, entity_of, rows_of
+from tests.support.inspecting import resolved
 
 
 def data_of(run, gold=None):

@@ -9,9 +9,9 @@ import pytest
 import coref_spark as cs
 from coref_spark.cli import main
 from coref_spark.learning.lessons import COLUMN_ANSWERS
-from tests.commands import EXAMPLE, entity_of, rows_of
-from tests.inspecting import resolved, run_command
-from tests.resolving import partition
+from tests.support.commands import EXAMPLE, entity_of, rows_of
+from tests.support.inspecting import resolved, run_command
+from tests.support.resolving import partition
 
 TRUTH = pd.read_csv(EXAMPLE, dtype=str).set_index("mention_id").entity_id
 FORMATS = {

@@ -16,7 +16,7 @@ import coref_spark as cs
 from coref_spark.engines.local import engine as local
 from coref_spark.engines.local import spill as local_spill
 from coref_spark.engines.local.engine import LocalEngine
-from tests.commands import manifest_of, rows_of
+from tests.support.commands import manifest_of, rows_of
 
 NAMES = ["Ilse Varga", "Tomas Reyes", "Varga, Ilse", " Nora  Hallidane", "Zoë Ó Brien", "N/A", "李明"]
 HEADERS = [

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import coref_spark as cs
-from tests.commands import EXAMPLE, entity_of
-from tests.resolving import partition
+from tests.support.commands import EXAMPLE, entity_of
+from tests.support.resolving import partition
 
 NAMES = ("Ottoline Farquhar", "Barnaby Quillfeather", "Xiomara Zabaleta", "Ignatius Thornquist")
 

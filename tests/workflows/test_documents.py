@@ -15,8 +15,8 @@ from coref_spark.extraction import tagging
 from coref_spark.pretrained import loading
 from coref_spark.settings.extract import DEFAULT_NER_MODEL
 from coref_spark.workflows import resolve as resolving
-from tests.commands import ROOT, entity_of, manifest_of, result, rows_of
 from tests.extraction.samples import folder, pdf, tiny_hub, word
+from tests.support.commands import ROOT, entity_of, manifest_of, result, rows_of
 
 NEWS = {
     "a.txt": "The cellist Marta Quill played in Oslo. Then Quill flew to Lagos.",

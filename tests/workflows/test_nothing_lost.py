@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 import coref_spark as cs
-from tests.test_formats import FIXTURES
-from tests.test_link import LEFT, PEOPLE, RIGHT, TRUE, links_of
+from tests.store.test_formats import FIXTURES
+from tests.workflows.test_link import LEFT, PEOPLE, RIGHT, TRUE, links_of
 
 NEVER, ALWAYS = ({"update": {"refresh_after": share}} for share in (99, 0))
 ADDED = ["entity_id", "entity_name", "confidence"]

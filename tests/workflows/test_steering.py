@@ -7,9 +7,9 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.constraints.ties import UNLIKE_NAMES
-from tests.commands import EXAMPLE, entity_of, manifest_of
-from tests.resolving import partition
-from tests.updating import NEVER_REFRESH, PEOPLE, Runs, check_changes, check_whole
+from tests.support.commands import EXAMPLE, entity_of, manifest_of
+from tests.support.resolving import partition
+from tests.support.updating import NEVER_REFRESH, PEOPLE, Runs, check_changes, check_whole
 
 STRANGERS = [
     *("Ottoline Farquhar", "Barnaby Quill", "Xiomara Zabaleta", "Ignatius Thorn", "Yuki Drummond"),

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import coref_spark as cs
-from tests.commands import EXAMPLE
+from tests.support.commands import EXAMPLE
 
 GIVEN = ["Anna", "Peter", "Maria", "David", "Laura", "Simon", "Helen", "Oscar", "Julia", "Frank"]
 FAMILY = ["Novak", "Smith", "Weber", "Rossi", "Lopez", "Khan", "Berg", "Moore"]

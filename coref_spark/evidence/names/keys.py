@@ -88,7 +88,7 @@ def _tagged(key: int, kind: int) -> int:
 
 
 @kernel
-def telling_tokens(parts: Parts, fields: np.ndarray) -> np.ndarray:
+def sorting_tokens(parts: Parts, fields: np.ndarray) -> np.ndarray:
     """Each part's heaviest token that others have too, or 0. Sorting by it brings likely partners together."""
     found = np.zeros(len(parts.bags), np.int64)
     for part in range(len(found)):

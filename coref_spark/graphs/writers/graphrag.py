@@ -32,8 +32,8 @@ from coref_spark.graphs.pooling import as_lists, text_of
 from coref_spark.graphs.references import CLAIM_ENDS, successors, with_successor, with_successors
 from coref_spark.graphs.writers import ENTITY_ATTRIBUTE, beside, edge_attributes, headed, in_order, node_attributes
 from coref_spark.kernels.buffers import values, whole
-from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.hex_ids import as_ids
 from coref_spark.tables.keyed import hashed
 from coref_spark.tables.portable import TEXT, TEXTS, Cells, converted, is_list
 from coref_spark.tables.recasting import is_text, retyped, unmixed

@@ -4,7 +4,7 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NONE, NORM, WITH_PARENT, WITH_ROOT, Forest, root
-from coref_spark.scoring.features import Bags, Potential, Shape, emit
+from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
 
 
 @inline
@@ -17,7 +17,13 @@ def _cosine(child: np.ndarray, parent: np.ndarray, with_parent: int, channel: in
 
 @inner
 def _merge(
-    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: FeatureLayout,
+    left: np.ndarray,
+    right: np.ndarray,
+    dots: np.ndarray,
 ) -> int:
     """Both edges of a node with two children, each of which is the rest of the other's parent."""
     for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
@@ -32,7 +38,7 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: Shape,
+    shape: FeatureLayout,
     forest: Forest,
     bags: Bags,
     node: int,
@@ -50,7 +56,7 @@ def _node(
 
 
 @inner
-def _entity(features: np.ndarray, count: int, start: int, shape: Shape, forest: Forest, entity: int) -> int:
+def _entity(features: np.ndarray, count: int, start: int, shape: FeatureLayout, forest: Forest, entity: int) -> int:
     """The root's bags never change, so the edge from an entity to the root depends on that entity alone."""
     for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
         cosine = _cosine(forest.sums[entity], forest.sums[root(forest)], WITH_ROOT, channel)

@@ -5,7 +5,7 @@ import numpy as np
 from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import NONE, Forest, after, first_below
-from coref_spark.scoring.features import Bags, Potential, Shape, emit
+from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
 
 
 @inner
@@ -13,7 +13,7 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: Shape,
+    shape: FeatureLayout,
     forest: Forest,
     bags: Bags,
     node: int,

@@ -10,7 +10,7 @@ import numpy as np
 from coref_spark.evidence.channels import AKIN
 from coref_spark.kernels.compiler import inner
 from coref_spark.kernels.forest import COUNT
-from coref_spark.scoring.features import NEGLIGIBLE, Potential, Shape, emit
+from coref_spark.scoring.features import NEGLIGIBLE, FeatureLayout, Potential, emit
 from coref_spark.scoring.potentials.link.sides import matched
 
 SHARED = (
@@ -22,7 +22,13 @@ _EDGE, _SAME_AS = 4, 5
 
 @inner
 def _merge(
-    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: FeatureLayout,
+    left: np.ndarray,
+    right: np.ndarray,
+    dots: np.ndarray,
 ) -> int:
     first, pairs = shape.channels.soft + 1, left[COUNT, 0] * right[COUNT, 0]
     smaller, akin = min(left[COUNT, 0], right[COUNT, 0]), np.sqrt(max(dots[AKIN], 0.0) / pairs)

@@ -7,11 +7,13 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, Forest, pairs_across
-from coref_spark.scoring.features import Bags, Potential, Shape, emit
+from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
 
 
 @inner
-def _affinities(features: np.ndarray, count: int, start: int, shape: Shape, pairs: float, dots: np.ndarray) -> int:
+def _affinities(
+    features: np.ndarray, count: int, start: int, shape: FeatureLayout, pairs: float, dots: np.ndarray
+) -> int:
     count = emit(features, count, start, 2 * pairs)
     for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
         count = emit(features, count, start + 1 + channel, 2.0 * dots[channel])
@@ -20,7 +22,13 @@ def _affinities(features: np.ndarray, count: int, start: int, shape: Shape, pair
 
 @inline
 def _merge(
-    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: FeatureLayout,
+    left: np.ndarray,
+    right: np.ndarray,
+    dots: np.ndarray,
 ) -> int:
     return _affinities(features, count, start, shape, left[COUNT, 0] * right[COUNT, 0], dots)
 
@@ -30,7 +38,7 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: Shape,
+    shape: FeatureLayout,
     forest: Forest,
     bags: Bags,
     node: int,

@@ -4,14 +4,16 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, int64
 from coref_spark.kernels.forest import COUNT, Forest
-from coref_spark.scoring.features import Bags, Potential, Shape, emit
+from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
 
 REGULARISERS = ("node_count", "leaf_depth", "child_distance", "child_range")
 _NODE_COUNT, _LEAF_DEPTH, _CHILD_DISTANCE, _CHILD_RANGE = range(len(REGULARISERS))
 
 
 @inline
-def _penalties(features: np.ndarray, count: int, start: int, shape: Shape, children: int, mentions: float) -> int:
+def _penalties(
+    features: np.ndarray, count: int, start: int, shape: FeatureLayout, children: int, mentions: float
+) -> int:
     """The features are the negatives of the statistics, so that a positive weight is a penalty."""
     count = emit(features, count, start + _NODE_COUNT, -1.0)
     count = emit(features, count, start + _LEAF_DEPTH, -mentions * shape.depth_scale)
@@ -21,7 +23,13 @@ def _penalties(features: np.ndarray, count: int, start: int, shape: Shape, child
 
 @inline
 def _merge(
-    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: FeatureLayout,
+    left: np.ndarray,
+    right: np.ndarray,
+    dots: np.ndarray,
 ) -> int:
     return _penalties(features, count, start, shape, 2, left[COUNT, 0] + right[COUNT, 0])
 
@@ -31,7 +39,7 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: Shape,
+    shape: FeatureLayout,
     forest: Forest,
     bags: Bags,
     node: int,

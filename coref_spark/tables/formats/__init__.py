@@ -1,7 +1,7 @@
 """One module for each file format, with the two functions of `Format`.
 
 To add one, copy parquet.py, which is the simplest, and name it beside its extensions in `FORMATS` in tables/files.py.
-Headers, ids and kinds are then handled for it, on both engines. Its tests go in tests/test_tables.py.
+Headers, ids and kinds are then handled for it, on both engines. Its tests go in tests/tables/test_tables.py.
 """
 
 from collections.abc import Collection, Iterator, Sequence

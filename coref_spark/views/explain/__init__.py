@@ -10,11 +10,11 @@ import pyarrow as pa
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
-from coref_spark.kernels.digits import as_ids
 from coref_spark.kernels.hashing import hash_strings
+from coref_spark.kernels.hex_ids import as_ids
 from coref_spark.rounds.pairs import pairs_of
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.scoring.rules import FORBIDDEN
+from coref_spark.scoring.gain import FORBIDDEN
 from coref_spark.store import RunFolder
 from coref_spark.uris import shown
 from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side

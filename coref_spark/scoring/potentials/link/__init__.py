@@ -15,7 +15,7 @@ from coref_spark.evidence.channels import (
 )
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
-from coref_spark.scoring.features import NEGLIGIBLE, Potential, Shape, emit
+from coref_spark.scoring.features import NEGLIGIBLE, FeatureLayout, Potential, emit
 from coref_spark.scoring.potentials.link.bags import BAG_FEATURES, bag_features
 from coref_spark.scoring.potentials.link.sides import Sides, matched, scaled_size
 from coref_spark.scoring.potentials.link.values import VALUE_FEATURES, value_features
@@ -41,7 +41,13 @@ _SHARED, _WIDTH = len(SHARED), max(len(NAME_FEATURES), len(BAG_FEATURES), len(VA
 
 @inner
 def _merge(
-    features: np.ndarray, count: int, start: int, shape: Shape, left: np.ndarray, right: np.ndarray, dots: np.ndarray
+    features: np.ndarray,
+    count: int,
+    start: int,
+    shape: FeatureLayout,
+    left: np.ndarray,
+    right: np.ndarray,
+    dots: np.ndarray,
 ) -> int:
     channels, first = shape.channels, start + _SHARED
     sides = _sides(left[COUNT, 0], right[COUNT, 0], dots)
