@@ -38,7 +38,8 @@ class Listed(NamedTuple):
         """By B³ for text, by pairs for a table, and by links for two tables."""
         gold = self.gold
         if self.kind != "links":
-            return cs.evaluate(run, gold[["mention_id", "entity_id"]])["b3_f1" if self.job == "text" else "pairwise_f1"]
+            scores = cs.evaluate(run, gold[["mention_id", "entity_id"]], labels="complete")
+            return scores["b3_f1" if self.job == "text" else "pairwise_f1"]
         true = gold.groupby(["entity_id", "source"]).size().unstack(fill_value=0).prod(axis=1).sum()
         entity, links = gold.set_index("mention_id").entity_id, run.links
         return 2 * (links.left_id.map(entity) == links.right_id.map(entity)).sum() / (true + len(links))

@@ -41,7 +41,7 @@ def describe_entities(
     rest = [listings[id_] for id_ in ids if id_ not in taken]
     rest += [listing for listing in _listings(first(entities, LARGEST, MOST_LISTED)) if listing["id"] not in listings]
     listed = as_many_as_fit(rest, room - weigh(opened))
-    return sorted(opened + listed, key=lambda entity: (-entity["size"], entity["name"] or "", entity["id"]))
+    return sorted(opened + listed, key=lambda one: (-one["size"], "mentions" not in one, one["name"] or "", one["id"]))
 
 
 def _abridged(entities: Dataset) -> Dataset:
