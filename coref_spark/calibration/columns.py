@@ -28,7 +28,7 @@ from coref_spark.evidence.weighting import PRIOR_ROWS
 from coref_spark.kernels.forest import COUNT
 from coref_spark.kernels.logistic import expit
 from coref_spark.kernels.parts import AMBIGUITY_FLOOR
-from coref_spark.scoring.comparing import Comparisons
+from coref_spark.scoring.comparing import Comparisons, level_dots
 from coref_spark.tables.headers import STANDARD
 
 DISCOUNT = 0.85
@@ -94,7 +94,7 @@ def _evidence(
     odds = outcomes @ np.log(prior.given(by_chance) / by_chance)
     for channel in channels:
         if channel < layout.channels.values.stop:
-            rarity = SURPRISAL_UNIT * _levels(layout, pairs, channel)[:, ch.SURPRISAL]
+            rarity = SURPRISAL_UNIT * level_dots(layout.channels, channel, pairs.dots)[:, ch.SURPRISAL]
             odds = np.where(pairs.dots[:, channel] > 0, rarity + np.log(prior.on_match[EQUAL]), odds)
     return odds * (prior.behaviour != "row")
 
@@ -112,10 +112,6 @@ def _discounted(evidence: np.ndarray) -> np.ndarray:
     return np.where(ranked > 0, ranked * DISCOUNT ** np.arange(len(ranked))[:, None], ranked).sum(axis=0)
 
 
-def _levels(layout: Layout, pairs: Comparisons, channel: int) -> np.ndarray:
-    return pairs.dots[:, layout.channels.levels + (channel - layout.channels.values.start) * len(ch.LEVELS) :]
-
-
 def _outcomes(layout: Layout, pairs: Comparisons, channels: list[int]) -> np.ndarray:
     """For each pair, a 1 under the closest outcome in these channels, or none if a side has no value."""
     closest, present = np.full(len(pairs.dots), DIFFERENT), np.zeros(len(pairs.dots), bool)
@@ -123,7 +119,7 @@ def _outcomes(layout: Layout, pairs: Comparisons, channels: list[int]) -> np.nda
         kind, dots = layout.fields[channel - ch.FIELD_CHANNEL].kind, pairs.dots[:, channel]
         reached = [dots > least for least in _COSINES.get(kind.removeprefix("name_"), [np.inf] * DIFFERENT)]
         if kind == "value":
-            levels = _levels(layout, pairs, channel) > 0
+            levels = level_dots(layout.channels, channel, pairs.dots) > 0
             reached = [dots > 0, levels[:, ch.TYPO] | levels[:, ch.VARIANT], levels[:, ch.SIMILAR]]
         closest = np.minimum(closest, np.select(reached, [EQUAL, CLOSE, LOOSE], DIFFERENT))
         present |= pairs.sums[:, :, COUNT, channel].all(axis=1)

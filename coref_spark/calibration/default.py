@@ -8,7 +8,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
 
@@ -49,6 +49,12 @@ class Calibration:
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", msgspec.convert(self.columns, dict[str, Weighting]))  # JSON gives dicts
 
+    @cached_property
+    def discount(self) -> float:
+        """What each column counts for, where there are more than USUAL_COLUMNS."""
+        columns = sum(one.share * one.equal for one in self.columns.values())
+        return float(min(USUAL_COLUMNS / (columns + 1e-9), 1) ** 0.5)
+
 
 @dataclass(frozen=True)
 class Default:
@@ -87,8 +93,7 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
         yield (f"people:{own.kind}", feature.name), amount * people
         yield (f"bag:{own.kind}", feature.name), amount * (1 - people)
     elif weighting := calibration.columns.get(own.columns[0].name):
-        columns = sum(one.share * one.equal for one in calibration.columns.values())
-        amount = _amount(feature, own, weighting) * weighting.share * min(USUAL_COLUMNS / (columns + 1e-9), 1) ** 0.5
+        amount = _amount(feature, own, weighting) * weighting.share * calibration.discount
         for group, part in _groups(own, weighting.behaviour, people):
             yield (group, feature.name), amount * part
     else:

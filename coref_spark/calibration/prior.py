@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coref_spark.kernels.buffers import places_in_runs
 from coref_spark.kernels.logistic import expit
 
 USUAL_SHARE, PRIOR_ROWS = 0.3, 20
@@ -18,7 +19,7 @@ link that the network makes by itself. So a small table, and a flat count, leave
 def best_three(anchors: np.ndarray, gains: np.ndarray, count: int) -> np.ndarray:
     """The best gain of each anchor, and those of its runners-up."""
     order, found = np.lexsort((-gains, anchors)), np.full((3, count), NO_GAIN)
-    places = np.arange(len(order)) - np.searchsorted(anchors[order], anchors[order])
+    places = places_in_runs(anchors[order])
     found[places[places < 3], anchors[order][places < 3]] = gains[order][places < 3]
     return found
 

@@ -6,6 +6,7 @@ from coref_spark.calibration.sampling import NEIGHBOURS, PairSample, is_linked
 from coref_spark.columns.mapping import chosen_sort
 from coref_spark.evidence import channels as ch
 from coref_spark.evidence.statistics import Statistics
+from coref_spark.kernels.buffers import places_in_runs
 from coref_spark.kernels.forest import COUNT
 from coref_spark.kernels.parts import PROPER_FORM
 from coref_spark.sampler.job import Job
@@ -48,7 +49,7 @@ def traits_of(
     context = near.dots[same_name, ch.FIELD_CHANNEL + job.layout.find("context")] * ("context" in kinds)
     ranked, anchors = np.zeros((sample.anchors, NEIGHBOURS)), sample.near[:, 0]
     main = ch.FIELD_CHANNEL + max(job.layout.find("row_words"), job.layout.find("name_words"))
-    ranked[anchors, np.arange(len(anchors)) - np.searchsorted(anchors, anchors)] = near.dots[:, main] * (not is_text)
+    ranked[anchors, places_in_runs(anchors)] = near.dots[:, main] * (not is_text)
     ranked.sort(axis=1)
     traits = {
         "small": 1 / (1 + (statistics.mentions / SMALL) ** 3),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.evidence.channels import Channels
+from coref_spark.evidence.channels import LEVELS, Channels
 from coref_spark.kernels.compiler import kernel
 from coref_spark.kernels.forest import cell
 from coref_spark.kernels.parts import Parts
@@ -33,6 +33,12 @@ def measure_parts(parts: Parts, left: np.ndarray, right: np.ndarray, channels: C
     """The `dots` and `sums` of Comparisons."""
     members = np.column_stack([left, right]).astype(np.int64).ravel()
     return _measure(parts, members, np.arange(0, len(members) + 1, 2), channels)
+
+
+def level_dots(channels: Channels, channel: int, dots: np.ndarray) -> np.ndarray:
+    """For each pair, its dot products in the LEVELS of one channel of values."""
+    start = channels.levels + (channel - channels.values.start) * len(LEVELS)
+    return dots[:, start : start + len(LEVELS)]
 
 
 def features_of_merge(parts: Parts, left: int, right: int, scorer: Scorer) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from coref_spark.evidence import channels as ch
 from coref_spark.kernels.forest import COUNT
 from coref_spark.kernels.parts import Parts
-from coref_spark.scoring.comparing import measure_parts
+from coref_spark.scoring.comparing import level_dots, measure_parts
 from coref_spark.tables.portable import as_text
 from coref_spark.views.explain.sample import ExplainedRows
 from coref_spark.wording import clipped
@@ -24,7 +24,9 @@ _LONGEST, _COMPARED = 40, 16
 def pairs_by_level(channels: ch.Channels, field: int, dots: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """For each two parts that were measured, how many pairs of their mentions are at each of the LEVELS."""
     channel = ch.FIELD_CHANNEL + field
-    near = np.column_stack([dots[:, channel], _levels(channels, field, dots)[:, [ch.VARIANT, ch.TYPO, ch.SIMILAR]]])
+    near = np.column_stack(
+        [dots[:, channel], level_dots(channels, channel, dots)[:, [ch.VARIANT, ch.TYPO, ch.SIMILAR]]]
+    )
     return np.column_stack([near, sums[:, :, COUNT, channel].prod(axis=1) - near.sum(axis=1)])
 
 
@@ -43,14 +45,9 @@ def nearest_values(sample: ExplainedRows, field: int, sums: Parts, sides: list[n
     if (share := pairs[level] / pairs.sum()) < 0.995:
         words += f" in {share:.0%} of pairs" if share >= 0.01 else " in under 1% of pairs"
     if level == EQUAL and pairs[EQUAL]:
-        specificity = _levels(channels, field, dots)[0, ch.SPECIFICITY] / pairs[EQUAL]
+        specificity = level_dots(channels, ch.FIELD_CHANNEL + field, dots)[0, ch.SPECIFICITY] / pairs[EQUAL]
         words += ", and rare" if specificity > _RARE else ", but common" if specificity < _COMMON else ""
     return words, " against ".join(dict.fromkeys(clipped((cell or "").strip(), _LONGEST) for cell in cells))
-
-
-def _levels(channels: ch.Channels, field: int, dots: np.ndarray) -> np.ndarray:
-    start = channels.levels + (ch.FIELD_CHANNEL + field - channels.values.start) * len(ch.LEVELS)
-    return dots[:, start : start + len(ch.LEVELS)]
 
 
 def _commonest_pairs(parts: Parts, field: int, sides: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
