@@ -9,9 +9,8 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.api.frames import Frames, kind_of
-from coref_spark.api.graphs import as_mentions
-from coref_spark.api.tables import table_of
+from coref_spark.api.frames import Frames, kind_of, table_of
+from coref_spark.api.inputs import as_mentions
 from coref_spark.columns.column import Column
 from coref_spark.columns.mentions import ids_in_order
 from coref_spark.columns.sides import Side
@@ -21,7 +20,6 @@ from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
-from coref_spark.store import RunFolder
 from coref_spark.tables.headers import ADDED, plain, unused, without_clashes
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.rows import named_assignments
@@ -32,17 +30,17 @@ IdsOf = Callable[[pa.Table], pa.Array]
 _DIGESTS = pa.schema([("digest", TEXT), ("mention_id", TEXT)])
 
 
-def annotated(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
+def annotated(stored: StoredRun, frame: Any, ids_of: IdsOf) -> Any:
     """The rows with the ADDED columns, which are empty for a row that the run does not hold."""
     if (kind := kind_of(frame)) is None:
         raise InputError(f"table is of type {type(frame).__name__}. Give a pandas, Polars, Arrow or Spark DataFrame.")
     if kind == "spark":
-        return _on_spark(run, frame, ids_of)
+        return _on_spark(stored, frame, ids_of)
     if kind == "polars":
         frame = frame.lazy().collect()
     elif kind == "arrow":
         frame = pa.table(frame)
-    added = _added(run, ids_of(table_of(frame, "table")))
+    added = _added(stored, ids_of(table_of(frame, "table")))
     headers = list(map(str, frame.column_names if kind == "arrow" else frame.columns))
     cleared = without_clashes(ADDED, headers)
     if kind == "arrow":
@@ -54,8 +52,8 @@ def annotated(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
     return frame.rename(columns=changed).assign(**{name: columns[name].array for name in ADDED})
 
 
-def _added(run: RunFolder, ids: pa.Array) -> pa.Table:
-    assigned = named_assignments(LocalEngine(), run).collect()
+def _added(stored: StoredRun, ids: pa.Array) -> pa.Table:
+    assigned = named_assignments(stored).collect()
     rows = pc.index_in(ids, assigned["mention_id"])
     if rows.null_count == len(rows) > 0:
         raise InputError("The run holds none of these rows. Give the table that it was made from, with the same ids.")
@@ -64,7 +62,7 @@ def _added(run: RunFolder, ids: pa.Array) -> pa.Table:
     return assigned.select(ADDED).take(rows)
 
 
-def _on_spark(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
+def _on_spark(stored: StoredRun, frame: Any, ids_of: IdsOf) -> Any:
     """Not every Spark type survives Arrow, where ids are computed, so the ids are joined back by a row digest."""
     from pyspark.sql import functions as sql
 
@@ -73,7 +71,9 @@ def _on_spark(run: RunFolder, frame: Any, ids_of: IdsOf) -> Any:
     marked = frame.withColumn(digest, sql.sha2(sql.to_json(sql.struct("*")), 256))
     ids = engine.to_frame(engine.from_frame(marked).map(partial(_digests, ids_of), _DIGESTS))
     ids = ids.groupBy("digest").agg(sql.min("mention_id").alias("mention_id"))
-    added = ids.join(engine.to_frame(named_assignments(engine, run)), "mention_id").select("digest", *ADDED)
+    added = ids.join(engine.to_frame(named_assignments(replace(stored, engine=engine))), "mention_id").select(
+        "digest", *ADDED
+    )
     return marked.toDF(*headers, digest).join(added.toDF(digest, *ADDED), digest, "left").drop(digest)
 
 

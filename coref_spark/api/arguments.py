@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 from coref_spark.errors import InputError
-from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.choices import Rule
@@ -14,14 +13,16 @@ from coref_spark.settings.loading import DEFAULTS, load_settings, nearest, setti
 from coref_spark.tables.headers import STANDARD
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
     from typing_extensions import TypeVar
 
     Frame = TypeVar("Frame", default=Any)
 else:
     from typing import TypeVar
 
-    Frame = TypeVar("Frame")
+    Frame, SparkSession = TypeVar("Frame"), Any
 
+Session: TypeAlias = SparkSession | None
 Path: TypeAlias = str | os.PathLike[str]
 Config: TypeAlias = Path | Mapping[str, Any] | None
 """A TOML file, the name of a preset, or the same tables as a mapping."""
@@ -29,6 +30,12 @@ Columns: TypeAlias = Mapping[str, str] | None
 Rules: TypeAlias = Mapping[str, str | Sequence[str]] | None
 """For each column, one rule or several."""
 NO_RULE = "none"
+_DICTS = {
+    "columns": 'headers, such as {"name": "full_name"}',
+    "kinds": 'kinds, such as {"tel": "phone"}',
+    "rules": 'rules, such as {"email": "identifies"}',
+    "pick": 'rules, such as {"phone": "latest:updated"}',
+}
 
 
 def is_path(source: Any) -> bool:
@@ -42,22 +49,33 @@ def path_of(path: Any, argument: str, wanted: str = "a path or a URI") -> str:
     return str(os.fspath(path))
 
 
+def optional_path(path: Any, argument: str) -> str | None:
+    return None if path is None else path_of(path, argument)
+
+
+def mapping_of(given: Any, argument: str) -> Mapping[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"{argument} is {given!r}. Give a dict of {_DICTS[argument]}.")
+    return given or {}
+
+
 def settings_of(
-    config: Config, columns: Columns, base: Settings = DEFAULTS, also: Sequence[str] = (), kinds: Columns = None
+    config: Config,
+    columns: Columns,
+    base: Settings = DEFAULTS,
+    kinds: Columns = None,
+    rules: Rules = None,
+    threshold: float | None = None,
+    also: Sequence[str] = (),
 ) -> Settings:
-    """Apply `config`, `columns` and `kinds` over `base`. `also` names further columns that may be mapped."""
+    """Apply the arguments over `base`. `also` names further columns that may be mapped."""
     if isinstance(config, Mapping):
         settings = settings_from(config, base, "config")
     else:
-        settings = load_settings(
-            None if config is None else path_of(config, "config", "a path, a preset or a dict"), base
-        )
-    if columns is not None and not isinstance(columns, Mapping):
-        raise InputError(f'columns is {columns!r}. Give a dict of headers, such as {{"name": "full_name"}}.')
-    if kinds is not None and not isinstance(kinds, Mapping):
-        raise InputError(f'kinds is {kinds!r}. Give a dict, such as {{"tel": "phone"}}.')
-    settings = settings_from({"input": {"columns": columns or {}}}, settings, "columns")
-    settings = settings_from({"input": {"kinds": kinds or {}}}, settings, "kinds")
+        file = None if config is None else path_of(config, "config", "a path, a preset or a dict")
+        settings = load_settings(file, base)
+    for name, given in (("columns", columns), ("kinds", kinds)):
+        settings = settings_from({"input": {name: mapping_of(given, name)}}, settings, name)
     for name, header in (columns or {}).items():
         if name not in (names := (*STANDARD, *also)):
             standard = "mention_id" if name == "id" else nearest(name, names)
@@ -66,17 +84,15 @@ def settings_of(
                 f'--column {name}={header}: "{name}" is not a standard column. Did you mean {meant}? '
                 f"The standard columns are {', '.join(names)}."
             )
-    return settings
-
-
-def steered(settings: Settings, rules: Rules, threshold: float | None = None) -> Settings:
-    """Apply `rules`, each in place of those that its column had, and `threshold`."""
     if threshold is not None:
         settings = settings_from({"model": {"threshold": threshold}}, settings, "--threshold")
-    if rules is not None and not isinstance(rules, Mapping):
-        raise InputError(f'rules is {rules!r}. Give a dict, such as {{"email": "identifies"}}.')
+    return _ruled(settings, mapping_of(rules, "rules")) if rules is not None else settings
+
+
+def _ruled(settings: Settings, rules: Mapping[str, Any]) -> Settings:
+    """The rules of each column take the place of those that it had."""
     standard = {header: name for name, header in settings.input.columns.items()}
-    given = {standard.get(column, column): _rules_of(column, own) for column, own in (rules or {}).items()}
+    given = {standard.get(column, column): _rules_of(column, own) for column, own in rules.items()}
     columns = {}
     for rule in get_args(Rule):
         kept = [column for column in getattr(settings.features, rule) if rule in given.get(column, [rule])]
@@ -102,9 +118,3 @@ def whole_number(number: Any, argument: str) -> int:
     if isinstance(number, bool) or not isinstance(number, Integral) or abs(int(number)) >= 1 << 63:
         raise InputError(f"{argument} is {number!r}. Give a whole number that fits in 64 bits.")
     return int(number)
-
-
-def labelling(labels: Labelling) -> Labelling:
-    if labels not in get_args(Labelling):
-        raise InputError(f'labels is {labels!r}. Give "partial" or "complete".')
-    return labels

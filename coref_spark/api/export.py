@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from coref_spark.api.arguments import Path, path_of
+from coref_spark.api.arguments import Path, mapping_of, path_of
 from coref_spark.api.frames import closing_engines
 from coref_spark.api.run import Run, run_of
 from coref_spark.errors import InputError
 from coref_spark.settings import Settings
 from coref_spark.views import export as exporting
-from coref_spark.views.graph import GraphFormat, export_graph
+from coref_spark.views.export.graph import GraphFormat, export_graph
 
 
 @closing_engines()
@@ -31,14 +31,10 @@ def export(
 
     A `graph` is always written, and what became of its edges is returned.
     """
-    if pick is not None and not isinstance(pick, Mapping):
-        raise InputError(f'pick is {pick!r}. Give a dict of rules, such as {{"phone": "latest:updated"}}.')
-    found, view = run_of(run), exporting.View(entities, pick or {}, provenance, links, unmatched, pairs)
-    frames, folder = found._frames, found._stored().run
-    if graph is not None:
-        if view != exporting.View():
-            raise InputError("graph cannot be combined with another view. Call export once for each.")
-        return export_graph(frames.engine_at(master, Settings()), folder, graph, path_of(out, "out"), overwrite)
-    if out is None:
-        return frames.from_dataset(view.of(frames.reader(), folder))
-    return exporting.export(frames.engine_at(master, Settings()), folder, view, path_of(out, "out"), overwrite)
+    found, view = run_of(run), exporting.View(entities, mapping_of(pick, "pick"), provenance, links, unmatched, pairs)
+    if graph is not None and view != exporting.View():
+        raise InputError("graph cannot be combined with another view. Call export once for each.")
+    if graph is None and out is None:
+        return found._frames.from_dataset(view.of(found._stored(found._frames.reader())))
+    file, stored = path_of(out, "out"), found._stored(found._frames.engine(Settings(), master))
+    return view.write(stored, file, overwrite) if graph is None else export_graph(stored, graph, file, overwrite)

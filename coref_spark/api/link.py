@@ -1,16 +1,12 @@
 """The function that links two tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-from coref_spark.api import arguments, tables
-from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, settings_of, whole_number
-from coref_spark.api.documents import check_not_documents, documents_in
+from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, Session, model_of, settings_of, whole_number
 from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.api.inputs import Inputs
 from coref_spark.api.run import Folder, Run
-from coref_spark.api.tables import source_of, table_of
 from coref_spark.columns.sides import SIDES
 from coref_spark.errors import InputError
 from coref_spark.linking.combining import TwoTables
@@ -20,9 +16,6 @@ from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.workflows import link as linking
 from coref_spark.workflows.resolve import Request
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 Matches: TypeAlias = Mapping[str, str | None] | Sequence[tuple[str | None, str | None]] | None
 
@@ -47,23 +40,20 @@ def link(
     config: Config = None,
     seed: int = 0,
     overwrite: bool = False,
-    spark: SparkSession | None = None,
+    spark: Session = None,
     master: str | None = None,
 ) -> Run[Frame]:
     """Find which rows of two tables are the same entity. They are the `links` of the run."""
-    model = arguments.model_of(model)
-    settings = arguments.settings_of(config, columns, model.settings if model else Settings(), kinds=kinds)
-    settings = arguments.steered(settings, rules, threshold)
+    model, seed = model_of(model), whole_number(seed, "seed")
+    settings = settings_of(config, columns, model.settings if model else Settings(), kinds, rules, threshold)
     frames = Frames.like(left if kind_of(left) else right, right, constraints, spark=spark)
-    folder, engine = Folder(out, frames, master), frames.engine_at(master, settings)
-    one, other, pairs = table_of(left, "left"), table_of(right, "right"), table_of(constraints, "constraints")
-    check_not_documents(other, settings)
-    source, settings, documents = documents_in(engine, one, settings, folder.given, overwrite)
-    sources = source if documents else source_of(engine, one, "left"), source_of(engine, other, "right")
+    folder, inputs = Folder(out, frames, master), Inputs(frames.engine(settings, master), settings)
+    one, other, said = inputs.opened(left, "left"), inputs.opened(right, "right"), inputs.constraints(constraints)
+    inputs.check_right(other)
+    sources = inputs.source(inputs.extracted(one, folder.given, overwrite), "left"), inputs.source(other, "right")
     both = two_tables(sources, one_to_one, reference, match, (left_columns, right_columns))
-    said = tables.constraints_in(engine, pairs)
-    request = Request(settings, model, whole_number(seed, "seed"), constraints=said, documents=documents)
-    linking.link(engine, both, request, folder.given, overwrite, tables.paths_among(one, other, pairs))
+    request = Request(inputs.settings, model, seed, constraints=said, documents=inputs.documents)
+    linking.link(inputs.engine, both, request, folder.given, overwrite, inputs.paths)
     return Run(folder, frames)
 
 
@@ -72,15 +62,11 @@ def two_tables(
 ) -> TwoTables:
     """`sources` and `columns` are the left table's, and then the right one's."""
     if one_to_one and reference:
-        raise InputError(
-            "one_to_one and reference exclude each other. If neither table has duplicates, use one_to_one."
-        )
+        raise InputError("one_to_one and reference exclude each other. If no table has duplicates, use one_to_one.")
     mode: Mode = "one-to-one" if one_to_one else "reference" if reference else "plain"
     pairs = list(match.items() if isinstance(match, Mapping) else match or ())
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise InputError(
-            f'match is {match!r}. Give a dict from left headers to right ones, such as {{"name": "title"}}.'
-        )
+        raise InputError(f'match is {match!r}. Give a dict from left headers to right ones, as {{"name": "title"}}.')
     matches = [(str(one or ""), str(other or "")) for one, other in pairs]
     mappings = [settings_of(None, mapping).input.columns for mapping in columns]
     return TwoTables(dict(zip(SIDES, sources, strict=True)), mode, matches, dict(zip(SIDES, mappings, strict=True)))

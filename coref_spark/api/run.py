@@ -1,22 +1,19 @@
 """A finished run, with its tables as DataFrames."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark import store
 from coref_spark.api.annotating import IdReader, annotated
-from coref_spark.api.arguments import Frame, Path, path_of
+from coref_spark.api.arguments import Frame, Path, Session, path_of
 from coref_spark.api.frames import Frames, Kind
 from coref_spark.columns.given_tables import has_given
 from coref_spark.columns.sides import Side
@@ -27,12 +24,9 @@ from coref_spark.identity.lineage import follow_ids
 from coref_spark.linking.linkage import Linkage, side_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.uris import absolute, shown
-from coref_spark.views.export import labelled_rows
-from coref_spark.views.summary import headlines, largest_entities, summarise
-from coref_spark.wording import html_summary
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+from coref_spark.views.export.rows import labelled_rows
+from coref_spark.views.scanning import ordered
+from coref_spark.views.summary import headlines, summarise, summarise_as_html
 
 
 class Folder:
@@ -87,40 +81,36 @@ class Run(Generic[Frame]):
     @property
     def headlines(self) -> list[str]:
         """A few sentences on what the run holds, and on what an update changed."""
-        return headlines(replace(self._run, uri=self._folder.given))
+        return headlines(self._run.manifest, self._folder.given)
 
     @property
     def assignments(self) -> Frame:
         """`mention_id`, `entity_id` and `confidence`."""
-        return self._by_mention(self._stored(self._frames.reader()).table("assignments"))
+        return self._by_mention(self._table("assignments"))
 
     @property
     def rows(self) -> Frame:
         """The input's rows with `entity_id`, `entity_name` and `confidence`, as `export` writes them."""
-        run = self._stored().run
-        rows = labelled_rows(self._frames.reader(), run)
-        if not has_given(run):
+        rows = labelled_rows(self._stored(self._frames.reader()))
+        if not has_given(self._run):
             return self._by_mention(rows)
         frame, labels = self._frames.from_dataset(rows), self._order and self._order.labels
         if self._order is None or labels is None:
             return frame
-        firsts = pc.index_in(
-            self._order.ids.unique(), self._order.ids
-        )  # a row that is repeated, id and all, comes once
+        ids = self._order.ids
+        firsts = pc.index_in(ids.unique(), ids)  # a row that is repeated, id and all, comes once
         return frame.set_axis(labels.take(firsts.to_numpy()))
 
     @property
     def entities(self) -> Frame:
         """`entity_id`, `name`, `aliases` and `size`."""
-        entities = self._stored(self._frames.reader()).table("entities")
-        return self._sorted(entities, ("size", "descending"), ("entity_id", "ascending"))
+        return self._sorted(self._table("entities"), "-size", "entity_id")
 
     @property
     def links(self) -> Frame:
         """After `link`: `left_id`, `right_id` and `confidence`."""
         Linkage.needed(self._run, "links")
-        links = self._stored(self._frames.reader()).table("links")
-        return self._sorted(links, ("left_id", "ascending"), ("right_id", "ascending"))
+        return self._sorted(self._table("links"), "left_id", "right_id")
 
     def annotate(self, table: Any, *, side: Side = "left") -> Any:
         """Your own DataFrame, with its headers, types and order, and `entity_id`, `entity_name` and `confidence`.
@@ -128,11 +118,11 @@ class Run(Generic[Frame]):
         After `link`, `side` says which of the two tables it is.
         """
         stored = self._stored()
-        return annotated(stored.run, table, IdReader.of(stored, stored.settings.input, side_of(side)).of_stored_rows)
+        return annotated(stored, table, IdReader.of(stored, stored.settings.input, side_of(side)).of_stored_rows)
 
     def table(self, name: str) -> Frame:
         """Any table of the run, such as `tree`, `changes` or `lineage`, in no order."""
-        return self._frames.from_dataset(self._stored(self._frames.reader()).table(name))
+        return self._frames.from_dataset(self._table(name))
 
     def follow(self, entity_ids: Sequence[str]) -> list[str | None]:
         """The present id of each of these entities of an earlier run, or None where all its mentions were removed."""
@@ -144,14 +134,10 @@ class Run(Generic[Frame]):
         return follow_ids(self._stored(), entity_ids)
 
     def __repr__(self) -> str:
-        return summarise(LocalEngine(), replace(self._stored().run, uri=self._folder.given))
+        return summarise(self._stored(), self._folder.given)
 
     def _repr_html_(self) -> str:
-        largest = largest_entities(LocalEngine(), self._stored().run)
-        rows = [[f"{row['size']:,}", row["name"] or "(no name)", "; ".join(row["aliases"])] for row in largest]
-        if more := self._run.manifest["counts"]["entities"] - len(rows):
-            rows.append(["", f"and {more:,} more", ""])
-        return html_summary(self.headlines, ["Mentions", "Entity", "Also written"], rows)
+        return summarise_as_html(self._stored(), self._folder.given)
 
     def _opened(self) -> store.RunFolder:
         if store.open_run(self.path).manifest != self._run.manifest:
@@ -161,20 +147,23 @@ class Run(Generic[Frame]):
     def _stored(self, engine: Engine | None = None) -> StoredRun:
         return StoredRun.open(engine or LocalEngine(), self._opened())
 
+    def _table(self, name: str) -> Dataset:
+        return self._stored(self._frames.reader()).table(name)
+
     def _by_mention(self, rows: Dataset) -> Frame:
         if self._order is None:
-            return self._sorted(rows, ("mention_id", "ascending"))
+            return self._sorted(rows, "mention_id")
         table = rows.collect()
         frame = self._frames.from_table(table.take(pc.index_in(self._order.ids, table["mention_id"])))
         return frame if self._order.labels is None else frame.set_axis(self._order.labels)
 
-    def _sorted(self, rows: Dataset, *order: tuple[str, str]) -> Frame:
+    def _sorted(self, rows: Dataset, *order: str) -> Frame:
         if self._frames.kind == "spark":
             return self._frames.from_dataset(rows)
-        return self._frames.from_table(rows.collect().sort_by(list(order)))
+        return self._frames.from_table(ordered(rows.collect(), *order))
 
 
-def load(path: Path, *, frames: Kind | None = None, spark: SparkSession | None = None) -> Run[Any]:
+def load(path: Path, *, frames: Kind | None = None, spark: Session = None) -> Run[Any]:
     """Open a finished run. Its tables come as `frames`: by default pandas, or Spark if a session is given."""
     if path_of(path, "path").endswith(".json") and not os.path.isdir(path):
         raise InputError(f"{path} is no run, which is a folder. For a model, call Model.load.")

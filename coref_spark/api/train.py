@@ -1,22 +1,18 @@
 """The function that learns a model."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-from coref_spark.api import arguments, tables
-from coref_spark.api.arguments import Columns, Config, Path, Rules, whole_number
+from coref_spark.api.arguments import Columns, Config, Path, Rules, Session, optional_path, settings_of, whole_number
 from coref_spark.api.frames import Frames, closing_engines
+from coref_spark.api.inputs import Inputs
 from coref_spark.api.link import Matches, two_tables
-from coref_spark.api.tables import source_of, table_of
 from coref_spark.errors import InputError
-from coref_spark.metrics import Labelling
+from coref_spark.metrics import Labelling, labelling
 from coref_spark.scoring.model import Model
+from coref_spark.store import check_outside_runs
+from coref_spark.uris import contains, shown
 from coref_spark.workflows.link import train_to_link
 from coref_spark.workflows.train import train_model, train_to_file
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 
 @closing_engines()
@@ -38,24 +34,24 @@ def train(
     config: Config = None,
     seed: int = 0,
     overwrite: bool = False,
-    spark: SparkSession | None = None,
+    spark: Session = None,
     master: str | None = None,
 ) -> Model:
     """Learn a model from the mentions' `entity_id`, or from pairs. With `out`, it is written to that file too.
 
     With `right` it learns to link two tables, and takes the keywords of `link` that describe them.
     """
-    settings = arguments.settings_of(config, columns, kinds=kinds)
-    settings = arguments.steered(settings, rules)
-    out = None if out is None else arguments.path_of(out, "out")
-    labels, seed = arguments.labelling(labels), whole_number(seed, "seed")
-    engine = Frames.like(mentions, right, constraints, spark=spark).engine_at(master, settings)
-    table, other, given = table_of(mentions, "mentions"), table_of(right, "right"), table_of(constraints, "constraints")
+    settings, out = settings_of(config, columns, kinds=kinds, rules=rules), optional_path(out, "out")
+    labels, seed = labelling(labels), whole_number(seed, "seed")
+    inputs = Inputs(engine := Frames.like(mentions, right, constraints, spark=spark).engine(settings, master), settings)
+    table, other = inputs.opened(mentions, "mentions"), inputs.opened(right, "right")
+    pairs = inputs.constraints(constraints)
     if out is not None:
-        tables.check_model_location(out, table, other, given)
-    pairs = tables.constraints_in(engine, given)
+        check_outside_runs(out)
+        if any(contains(out, path) and contains(path, out) for path in inputs.paths):
+            raise InputError(f"--out {shown(out)} is also read as input. Give the model a file of its own.")
     if other is not None:
-        sources = source_of(engine, table, "mentions"), source_of(engine, other, "right")
+        sources = inputs.source(table, "mentions"), inputs.source(other, "right")
         both = two_tables(sources, one_to_one, reference, match, (left_columns, right_columns))
         return train_to_link(engine, both, settings, labels, seed, out, overwrite, pairs)
     if one_to_one or reference or match or left_columns or right_columns:
@@ -63,7 +59,7 @@ def train(
             "--one-to-one, --reference, --match, --left-column and --right-column describe two tables. "
             "Give a RIGHT table too, or leave them out."
         )
-    read = tables.mentions_in(engine, table, settings, labels=True)
+    read = inputs.mentions(table, labels=True)
     if out is None:
         return train_model(engine, read, settings, labels, seed, pairs)
     return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)

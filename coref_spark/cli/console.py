@@ -14,7 +14,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from coref_spark.errors import CorefError, CorefWarning, InputError, redacted
+from coref_spark.errors import CorefError, CorefWarning, InputError, redacted, without_secrets
+from coref_spark.wording import counted
 
 RESUMES = "Finished output is unharmed, and the same command takes up the work again."
 
@@ -35,6 +36,10 @@ def _as_escapes(error: UnicodeError) -> tuple[str, int]:
 def printable(message: str) -> str:
     """Messages quote headers, ids and URIs, which may hold a password, or an escape code that a terminal would obey."""
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in redacted(message))
+
+
+def written(count: int, noun: str, out: str) -> str:
+    return f"{counted(count, f'{noun} is', f'{noun}s are')} in {without_secrets(out)}."
 
 
 def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:

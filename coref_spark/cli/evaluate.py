@@ -1,30 +1,18 @@
-"""`coref-spark evaluate`: a run's scores against true entities."""
+"""Score a run against true entities, by B³, pairwise F1, MUC, CEAF and the CoNLL mean."""
 
-import argparse
 import json
+from argparse import ArgumentParser
+from typing import Any
 
-from coref_spark.cli.options import add_folder_argument, add_input_options, add_labels_option
-
-
-def register(subparsers: argparse._SubParsersAction) -> None:
-    parser = subparsers.add_parser(
-        "evaluate",
-        help="score a run against true entities",
-        description="Score a run against true entities, by B³, pairwise F1, MUC, CEAF and the CoNLL mean.",
-    )
-    add_folder_argument(parser)
-    parser.add_argument(
-        "--gold", required=True, metavar="FILE", help="a table of mention_id and entity_id, or the labelled input"
-    )
-    add_labels_option(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    add_input_options(parser)
-    parser.set_defaults(run=run)
+import coref_spark
+from coref_spark.cli.options import READING, add_shared
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from coref_spark import evaluate
+def add_arguments(parser: ArgumentParser) -> None:
+    add_shared(parser, "run", "--labels", "--json", *READING)
+    parser.add_argument("--gold", required=True, metavar="FILE", help="a table with mention_id and entity_id")
 
-    given = {"labels": arguments.labels, "columns": dict(arguments.column), "config": arguments.config}
-    scores = evaluate(arguments.folder, arguments.gold, **given)
-    print(json.dumps(scores) if arguments.json else scores)
+
+def run(as_json: bool, **options: Any) -> str:
+    scores = coref_spark.evaluate(**options)
+    return json.dumps(scores) if as_json else str(scores)

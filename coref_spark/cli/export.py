@@ -1,55 +1,28 @@
-"""`coref-spark export`: a run as one table."""
+"""Write the input's rows with their entity_id, entity_name and confidence, or another view."""
 
-import argparse
-from functools import partial
+from argparse import ArgumentParser
+from typing import Any
 
-from coref_spark.cli.options import OncePerName, add_folder_argument, add_overwrite_option, parse_pair
-from coref_spark.wording import counted
-
-
-def register(subparsers: argparse._SubParsersAction) -> None:
-    parser = subparsers.add_parser(
-        "export",
-        help="write the input's rows with their entities, one best record for each entity, links or pairs",
-        description="Write the input's rows with their entity_id, entity_name and confidence, or another view.",
-    )
-    add_folder_argument(parser)
-    parser.add_argument(
-        "--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file, or where a graph goes"
-    )
-    view = parser.add_mutually_exclusive_group()
-    view.add_argument("--entities", action="store_true", help="one row for each entity, with every input column")
-    view.add_argument("--links", action="store_true", help="after link: each pair of linked rows, side by side")
-    view.add_argument("--pairs", action="store_true", help="the joins and the near misses, with their probabilities")
-    view.add_argument("--graph", choices=("graphml", "graphrag", "neo4j"), help="the merged graph, in this format")
-    parser.add_argument(
-        "--pick",
-        type=partial(parse_pair, "COLUMN=RULE, as in phone=latest:updated", str.rpartition),
-        action=OncePerName,
-        default=[],
-        metavar="COLUMN=RULE",
-        help="with --entities: commonest (default), longest, min, max, all, latest:COLUMN or earliest:COLUMN",
-    )
-    parser.add_argument(
-        "--provenance", action="store_true", help="with --entities: add the mention behind each value, and conflicts"
-    )
-    parser.add_argument(
-        "--unmatched",
-        nargs="?",
-        const="both",
-        choices=("left", "right", "both"),
-        help="with --links: add the rows that have no link, of one table or (default) of both",
-    )
-    parser.add_argument("--master", metavar="URL", help="make the table on Spark (default: in this process)")
-    add_overwrite_option(parser)
-    parser.set_defaults(run=run)
+import coref_spark
+from coref_spark.cli.console import written
+from coref_spark.cli.options import add_shared, pairs
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from coref_spark import export
-    from coref_spark.uris import shown
+def add_arguments(parser: ArgumentParser) -> None:
+    add_shared(parser, "run", "--master", "--overwrite")
+    add, add_view = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("--out", required=True, metavar="FILE", help="a .csv, .xlsx, .jsonl or .parquet file, or where a graph goes")
+    add_view("--entities", action="store_true", help="one row for each entity, with every input column")
+    add_view("--links", action="store_true", help="after link: each pair of linked rows, side by side")
+    add_view("--pairs", action="store_true", help="the joins and the near misses, with their probabilities")
+    add_view("--graph", choices=("graphml", "graphrag", "neo4j"), help="the merged graph, in this format")
+    rules = "with --entities: commonest (default), longest, min, max, all, latest:COLUMN or earliest:COLUMN"
+    add("--pick", **pairs("pick", "COLUMN=RULE", "phone=latest:updated", str.rpartition), help=rules)
+    add("--provenance", action="store_true", help="with --entities: add the mention behind each value, and conflicts")
+    unmatched = "with --links: add the rows that have no link, of one table or (default) of both"
+    add("--unmatched", nargs="?", const="both", choices=("left", "right", "both"), help=unmatched)
 
-    names = ("entities", "provenance", "links", "pairs", "unmatched", "graph", "overwrite", "master")
-    given = {name: getattr(arguments, name) for name in names}
-    done = export(arguments.folder, arguments.out, pick=dict(arguments.pick), **given)
-    print(done if arguments.graph else f"{counted(done, 'row is', 'rows are')} in {shown(arguments.out)}.")
+
+def run(**options: Any) -> str:
+    done = coref_spark.export(**options)
+    return str(done) if options["graph"] else written(done, "row", options["out"])

@@ -4,8 +4,9 @@ import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
 _HEAVY = ("resolve", "update", "train", "lookup", "explain", "evaluate", "export")
@@ -20,6 +21,14 @@ def tuned_process(argv: Sequence[str]) -> Iterator[None]:
         _start_arrow_without_pandas()
     yield
     gc.freeze()  # or they would all be walked once more on the way out
+
+
+def with_kernels(job: Callable[..., object], options: dict[str, Any]) -> str:
+    """What the job returns, as text. The kernels of its later stages are made ready while it reads its input."""
+    from coref_spark.cli.compiling import compiling_ahead
+
+    with compiling_ahead():
+        return str(job(**options))
 
 
 def _keep_freed_memory() -> None:

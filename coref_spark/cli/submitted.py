@@ -1,8 +1,9 @@
 """Running a command under spark-submit."""
 
-import argparse
 import logging
 import os
+from collections.abc import Callable
+from typing import Any
 
 from pyspark import SparkFiles
 
@@ -14,14 +15,13 @@ log = logging.getLogger(__name__)
 READ_BY_DRIVER = ("config", "model")
 
 
-def run_submitted(arguments: argparse.Namespace) -> int | None:
+def run_submitted(command: Callable[..., str], master: str | None, **options: Any) -> str:
     """The session comes first, since only it knows where the files of --files have landed."""
-    if arguments.master:
+    if master:
         log.warning("--master after the script's name is ignored. Give it to spark-submit, before the script.")
-    arguments.master = SUBMITTED
     with open_session(None, SparkSettings()):
         for option in READ_BY_DRIVER:
-            name = getattr(arguments, option, None)
+            name = options.get(option)
             if name and not os.path.exists(name) and os.path.isfile(sent := SparkFiles.get(name)):
-                setattr(arguments, option, sent)
-        return arguments.run(arguments)
+                options[option] = sent
+        return command(master=SUBMITTED, **options)

@@ -1,35 +1,23 @@
-"""`coref-spark train`: a model from labelled mentions."""
+"""Learn a model from mentions with an entity_id, or from pairs."""
 
-import argparse
+from argparse import ArgumentParser
+from typing import Any
 
-from coref_spark.cli.link import add_link_options, link_keywords
-from coref_spark.cli.options import add_labels_option, add_run_options, allow_after_options, keywords
-
-
-def register(subparsers: argparse._SubParsersAction) -> None:
-    parser = subparsers.add_parser(
-        "train",
-        help="learn a model from labelled mentions",
-        description="Learn a model from mentions with an entity_id, or from pairs.",
-    )
-    parser.add_argument("input", metavar="INPUT", help="a table of mentions, some or all with an entity_id")
-    allow_after_options(
-        parser.add_argument("right", metavar="[RIGHT]", nargs="?", help="a second table: learn to link the two")
-    )
-    parser.add_argument("--out", required=True, metavar="MODEL", help="the JSON file to write")
-    add_labels_option(parser)
-    parser.add_argument("--constraints", metavar="FILE", help="learn from these pairs too: left, right and relation")
-    add_link_options(parser)
-    add_run_options(parser)
-    parser.set_defaults(run=run)
+import coref_spark
+from coref_spark.cli.options import RESOLVING, add_shared, add_two_tables, allow_after_options
+from coref_spark.cli.process import with_kernels
+from coref_spark.errors import without_secrets
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from coref_spark import train
-    from coref_spark.cli.compiling import compiling_ahead
-    from coref_spark.uris import shown
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mentions", metavar="INPUT", help="a table of mentions, some or all with an entity_id")
+    allow_after_options(add("right", metavar="[RIGHT]", nargs="?", help="a second table: learn to link the two"))
+    add("--out", required=True, metavar="MODEL", help="the JSON file to write")
+    add("--constraints", metavar="FILE", help="learn from these pairs too: left, right and relation")
+    add_two_tables(parser)
+    add_shared(parser, "--labels", *RESOLVING)
 
-    given = keywords(arguments, "labels", "constraints") | link_keywords(arguments)
-    with compiling_ahead():
-        model = train(arguments.input, arguments.right, **given)
-    print(f"The model is in {shown(arguments.out)}.\n{model}")
+
+def run(**options: Any) -> str:
+    return f"The model is in {without_secrets(options['out'])}.\n{with_kernels(coref_spark.train, options)}"

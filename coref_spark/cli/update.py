@@ -1,46 +1,23 @@
-"""`coref-spark update`: a new run from a stored one, with mentions added, replaced or removed."""
+"""Write a new run from a stored one, which stays as it is. Entities keep their ids."""
 
-import argparse
+from argparse import ArgumentParser
+from typing import Any
 
-from coref_spark.cli.options import (
-    add_constraints_option,
-    add_edges_option,
-    add_folder_argument,
-    add_run_options,
-    add_threshold_option,
-    allow_after_options,
-    keywords,
-)
+import coref_spark
+from coref_spark.cli.options import RESOLVING, add_shared, allow_after_options
 
 
-def register(subparsers: argparse._SubParsersAction) -> None:
-    parser = subparsers.add_parser(
-        "update",
-        help="add, replace or remove mentions, or correct a run, and keep its entity ids",
-        description="Write a new run from a stored one, which stays as it is. Entities keep their ids.",
-    )
-    add_folder_argument(parser)
-    allow_after_options(
-        parser.add_argument("input", metavar="[INPUT]", nargs="?", help="rows or documents; a known one is replaced")
-    )
-    parser.add_argument("--out", required=True, metavar="NEW_RUN", help="the folder to write")
-    parser.add_argument("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
-    add_constraints_option(parser)
-    add_edges_option(parser)
-    parser.add_argument(
-        "--side",
-        choices=("left", "right"),
-        help="after link: the table of INPUT and of --remove, unless their headers show it",
-    )
-    parser.add_argument("--learn", action="store_true", help="fit the model to the answers of review, and resolve anew")
-    parser.add_argument("--save-model", metavar="MODEL", help="write the new run's model to this file too")
-    add_threshold_option(parser)
-    add_run_options(parser)
-    parser.set_defaults(run=run)
+def add_arguments(parser: ArgumentParser) -> None:
+    add_shared(parser, "run")
+    add = parser.add_argument
+    allow_after_options(add("mentions", metavar="[INPUT]", nargs="?", help="rows or documents to add or replace"))
+    add("--out", required=True, metavar="NEW_RUN", help="the folder to write")
+    add("--remove", metavar="FILE", help="a table of the mention_id of each mention to remove")
+    add("--side", choices=("left", "right"), help="after link: the table of INPUT and --remove, if headers do not tell")
+    add("--learn", action="store_true", help="fit the model to the answers of review, and resolve anew")
+    add("--save-model", metavar="MODEL", help="write the new run's model to this file too")
+    add_shared(parser, "--constraints", "--edges", "--threshold", *RESOLVING)
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from coref_spark import update
-
-    given = keywords(arguments, "remove", "constraints", "edges", "side", "learn", "save_model", "threshold")
-    print("\n".join(update(arguments.folder, arguments.input, **given).headlines))
+def run(**options: Any) -> str:
+    return "\n".join(coref_spark.update(**options).headlines)

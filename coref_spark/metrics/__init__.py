@@ -1,6 +1,6 @@
 """How well predicted entities agree with true ones."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,12 @@ from coref_spark.metrics.measures import b_cubed, ceaf_entities, ceaf_mentions, 
 Labelling = Literal["partial", "complete"]
 
 
+def labelling(labels: Labelling) -> Labelling:
+    if labels not in get_args(Labelling):
+        raise InputError(f'labels is {labels!r}. Give "partial" or "complete".')
+    return labels
+
+
 def evaluate_labels(
     predicted: pa.Table, gold: pa.Table, labels: Labelling = "partial", gold_name: str = "the gold table"
 ) -> dict[str, float]:
@@ -22,13 +28,11 @@ def evaluate_labels(
     With "complete" ones it is an error in any labelled entity, and B³ is averaged by entity, because such entities are
     usually found by sampling mentions, which has already favoured the large ones.
     """
-    if labels not in ("partial", "complete"):
-        raise InputError(f'labels is {labels!r}. Give "partial" or "complete".')
     ids, found = _columns(predicted, "the predictions")
     if found.null_count or ids.null_count or len(pc.unique(ids)) < len(ids):
         raise InputError("the predictions: a mention has no id, no entity_id or several rows. Give each one full row.")
     entities, true = _numbered(found), _true_entities(ids, gold, gold_name)
-    if labels == "partial":
+    if labelling(labels) == "partial":
         entities, true = entities[true >= 0], true[true >= 0]
     table = count_overlaps(entities, true)
     scores = {

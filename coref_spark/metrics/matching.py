@@ -1,7 +1,7 @@
 """The heaviest matching of a sparse bipartite graph, for CEAF.
 
-SciPy's `min_weight_full_bipartite_matching` spends time on every column for each path, which is quadratic. Misplaced
-mentions join most entities into one component, so solving each component apart would not help.
+SciPy's `min_weight_full_bipartite_matching` spends time on every column for each path, which is quadratic. Even after
+the certain edges are taken out, it needs a minute for 200,000 mentions whose labels are one row off.
 
 Shortest paths that cost only the edges they reach are near-linear on real output and on long chains, but not on labels
 close to random. An auction is the other way round. So the two take turns, with a growing budget.

@@ -2,56 +2,59 @@
 
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from coref_spark.engines.dataset import Engine
+from coref_spark.columns.sides import SIDES
 from coref_spark.identity.ids import EVENTS
-from coref_spark.store import RunFolder
+from coref_spark.linking.linkage import Linkage
+from coref_spark.rounds.stored import StoredRun
 from coref_spark.uris import shown
-from coref_spark.views.link_summary import lined_up, link_counts
-from coref_spark.wording import clipped, counted, printable
+from coref_spark.views.scanning import LARGEST, first
+from coref_spark.wording import clipped, counted, html_summary, printable
 
 SHOWN, WIDTH = 12, 100
+_HEADERS = ("Mentions", "Entity", "Also written")
 
 
-def summarise(engine: Engine, run: RunFolder) -> str:
-    counts, largest = run.manifest["counts"], largest_entities(engine, run)
-    lines = [*headlines(run), *lined_up(run)]
-    if largest:
-        lines += ["", f"{'Mentions':>8}  {'Entity':<32}Also written"]
-    for entity in largest:
-        line = f"{entity['size']:8,}  {entity['name'] or '(no name)':<30}  {'; '.join(entity['aliases'])}".rstrip()
-        lines.append(printable(clipped(line, WIDTH)))
-    if counts["entities"] > len(largest):
-        lines.append(f"{'':10}and {counts['entities'] - len(largest):,} more")
-    return "\n".join(lines)
+def summarise(stored: StoredRun, folder: str) -> str:
+    lines, linkage = headlines(stored.run.manifest, folder), Linkage.of(stored.run.manifest)
+    lines += ["", *_lined_up(linkage)] if linkage else []
+    if rows := _largest(stored):
+        table = (f"{size:>8}  {name:<30}  {aliases}".rstrip() for size, name, aliases in [_HEADERS, *rows])
+        lines += ["", *(clipped(line, WIDTH) for line in table)]
+    return "\n".join(map(printable, lines))
 
 
-def headlines(run: RunFolder) -> list[str]:
-    counts = run.manifest["counts"]
-    mentions = counted(counts["mentions"], "mention is", "mentions are")
-    entities = counted(counts["entities"], "entity", "entities")
-    return [f"{mentions} {entities}. The run is in {shown(run.uri)}.", *link_counts(run), *_changes(run)]
+def summarise_as_html(stored: StoredRun, folder: str) -> str:
+    return html_summary(headlines(stored.run.manifest, folder), _HEADERS, _largest(stored))
 
 
-def _changes(run: RunFolder) -> list[str]:
-    """What changed since the run that this one took its ids from, if there is one."""
-    lines = []
-    if mentions := run.manifest.get("update"):
-        counts = (f"{mentions[what]:,} {what}" for what in ("added", "replaced", "removed"))
-        lines.append(f"Mentions: {', '.join(counts)}.")
-    if entities := run.manifest.get("changes"):
+def headlines(manifest: dict[str, Any], folder: str) -> list[str]:
+    """What the run holds, and what changed since the run that it took its ids from."""
+    counts = manifest["counts"]
+    held = counted(counts["mentions"], "mention is", "mentions are"), counted(counts["entities"], "entity", "entities")
+    lines = [f"{' '.join(held)}. The run is in {shown(folder)}."]
+    if "links" in counts:
+        sides = (f"{counts[f'{side}_linked']:,} of {counted(counts[f'{side}_rows'], f'{side} row')}" for side in SIDES)
+        lines.append(f"{counted(counts['links'], 'link joins', 'links join')} {' to '.join(sides)}.")
+    if mentions := manifest.get("update"):
+        lines.append("Mentions: {added:,} added, {replaced:,} replaced, {removed:,} removed.".format_map(mentions))
+    if entities := manifest.get("changes"):
         lines.append("Entities: " + ", ".join(f"{entities[event]:,} {event}" for event in EVENTS) + ".")
         lines.append(f"Earlier mentions with another entity id: {entities['reassigned_mentions']:,}.")
     return lines
 
 
-def largest_entities(engine: Engine, run: RunFolder) -> list[dict[str, Any]]:
-    entities = engine.read_parquet(run.table("entities"))
-    return list(_largest(entities.map(_largest, entities.schema).collect()).to_pylist())
+def _largest(stored: StoredRun) -> list[tuple[str, str, str]]:
+    entities = first(stored.table("entities"), SHOWN, *LARGEST).to_pylist()
+    rows = [(f"{one['size']:,}", one["name"] or "(no name)", "; ".join(one["aliases"])) for one in entities]
+    more = stored.run.manifest["counts"]["entities"] - len(rows)
+    return [*rows, ("", f"and {more:,} more", "")] if more else rows
 
 
-def _largest(table: pa.Table) -> pa.Table:
-    order = [("size", "descending"), ("entity_id", "ascending")]
-    return table.take(pc.select_k_unstable(table, SHOWN, order)) if len(table) else table
+def _lined_up(linkage: Linkage) -> list[str]:
+    rows = [("Left", "Right", "Lined up by"), *linkage.lined_up()]
+    widths = [max(len(row[side]) for row in rows) for side in (0, 1)]
+    lines = [f"{left:<{widths[0]}}  {right:<{widths[1]}}  {reason}" for left, right, reason in rows]
+    lines += [f"Only on the {side}: {', '.join(linkage.alone(side))}." for side in SIDES if linkage.alone(side)]
+    if linkage.prefixed:
+        lines.append("The tables share ids, so each mention_id of the run starts with left: or right:.")
+    return lines

@@ -63,18 +63,14 @@ class Answers:
             table = pa.concat_tables([table, pairs_of(stored).map(partial(_answered, new, lesson), ANSWERS).collect()])
         rows = pc.index_in(table["pair"], pa.array(hard.pairs))
         table = table.append_column("row", rows).drop_null().sort_by("pair")
-        return cls(
-            table.select(ANSWERS.names),
-            replace(hard, table=hard.table.take(table["row"])),
-            learn or "lesson" in stored.run.manifest,
-        )
+        answered = replace(hard, table=hard.table.take(table["row"]))
+        return cls(table.select(ANSWERS.names), answered, learn or "lesson" in stored.run.manifest)
 
     def spreading(self) -> np.ndarray:
         """The `contents` of the answers that hold for their two groups: those that are likelier right than wrong."""
         log_odds, is_same = values(self.table["log_odds"]), self.constraints.says("same")
-        agreement = np.where(is_same, 1, -1) * (
-            log_odds + (fit_lesson(log_odds, is_same, {}).shift if self.learn else 0)
-        )
+        shift = fit_lesson(log_odds, is_same, {}).shift if self.learn else 0
+        agreement = np.where(is_same, 1, -1) * (log_odds + shift)
         return self.constraints.contents[agreement > np.log(WRONG / (1 - WRONG))]
 
     def teach(self, engine: Engine, job: Job, mentions: Mentions, statistics: Statistics) -> tuple[Job, dict[str, Any]]:
@@ -85,9 +81,8 @@ class Answers:
             log.warning("The model stays as it is, since %s.", cause)
         elif count < NETWORK_ANSWERS or not (tuned := self._fine_tuned(engine, job, mentions)):
             job = (lesson := self._lesson(engine, job, mentions, statistics)).applied(job)
-            scaled = "".join(
-                f", and {name} counts {scale:g} times" for name, scale in lesson.scales.items() if scale != 1
-            )
+            scales = {name: scale for name, scale in lesson.scales.items() if scale != 1}
+            scaled = "".join(f", and {name} counts {scale:g} times" for name, scale in scales.items())
             log.info("By %s, each join gains %+.2f in log odds%s.", counted(count, "answer"), lesson.shift, scaled)
         else:
             job = replace(job, weights=job.weights | tuned.weights, network=tuned.network)
@@ -95,12 +90,11 @@ class Answers:
 
     def _lesson(self, engine: Engine, job: Job, mentions: Mentions, statistics: Statistics) -> Lesson:
         log_odds, earlier = values(self.table["log_odds"]), list(map(json.loads, self.table["scales"].to_pylist()))
-        shares = (
-            self._shares(engine, job, mentions, statistics) if len(earlier) >= COLUMN_ANSWERS or any(earlier) else {}
-        )
+        are_many = len(earlier) >= COLUMN_ANSWERS
+        shares = self._shares(engine, job, mentions, statistics) if are_many or any(earlier) else {}
         for column, own in shares.items():
             log_odds -= own * [scales.get(column, 1.0) - 1 for scales in earlier]
-        return fit_lesson(log_odds, self.constraints.says("same"), shares if len(earlier) >= COLUMN_ANSWERS else {})
+        return fit_lesson(log_odds, self.constraints.says("same"), shares if are_many else {})
 
     def _shares(self, engine: Engine, job: Job, mentions: Mentions, statistics: Statistics) -> dict[str, np.ndarray]:
         """What each column adds to the gain of the two rows of each answer."""
@@ -110,18 +104,13 @@ class Answers:
         measured = measure_parts(read_parts(leaves, len(job.layout))[0], ends[::2], ends[1::2], job.layout.channels)
         gains = merge_gains(job.scorer(), *measured)
         columns = sorted({field.columns[0].name for field in job.layout.evidence if len(field.columns) == 1})
-        scorers = (Lesson(scales={column: 1 + _STEP}).applied(job).scorer() for column in columns)
-        return {
-            column: (merge_gains(scorer, *measured) - gains) / _STEP
-            for column, scorer in zip(columns, scorers, strict=True)
-        }
+        scorers = {column: Lesson(scales={column: 1 + _STEP}).applied(job).scorer() for column in columns}
+        return {column: (merge_gains(scorer, *measured) - gains) / _STEP for column, scorer in scorers.items()}
 
     def _fine_tuned(self, engine: Engine, job: Job, mentions: Mentions) -> Model | None:
         rows = mentions.rows.select(*(name for name in mentions.rows.schema.names if name != "entity_id"))
-        start, unlabelled = (
-            Model(job.weights, job.settings, mentions.columns, None, job.network),
-            replace(mentions, rows=rows),
-        )
+        start = Model(job.weights, job.settings, mentions.columns, None, job.network)
+        unlabelled = replace(mentions, rows=rows)
         try:
             return train_model(engine, unlabelled, job.settings, "partial", job.seed, self.constraints, start)
         except InputError as error:

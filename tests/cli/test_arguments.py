@@ -33,8 +33,8 @@ def test_an_empty_path_is_not_the_root_folder():
 
 def test_an_optional_argument_may_follow_the_options():
     parse = build_parser().parse_args
-    assert parse(["update", "run", "--out", "new", "batch.csv"]).input == "batch.csv"
-    assert parse(["update", "run", "--out", "new"]).input is None
+    assert parse(["update", "run", "--out", "new", "batch.csv"]).mentions == "batch.csv"
+    assert parse(["update", "run", "--out", "new"]).mentions is None
     assert parse(["lookup", "run", "--context", "", "Ada Obi"]).name == "Ada Obi"
     assert parse(["lookup", "run", "--id", "e1"]).name is None
 

@@ -18,9 +18,9 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import read_parts
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.scoring.comparing import compare_parts
-from coref_spark.store import open_run
 from coref_spark.views.report import gather
 from fitting.generators.graphs import GRAPHS
+from tests.support.inspecting import stored
 
 
 @pytest.fixture(scope="module")
@@ -108,5 +108,5 @@ def test_neither_row_order_nor_batches_matter(graph, run, monkeypatch):
 
 
 def test_the_report_shows_edges_as_shares_of_their_own(run):
-    joins = gather(LocalEngine(), open_run(run.path))["review"]
+    joins = gather(stored(run.path))["review"]
     assert "neighbours" in {title for join in joins for title, _, _ in join["shares"]}

@@ -6,6 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from coref_spark.cli import main
+from coref_spark.engines.local.engine import LocalEngine
+from coref_spark.rounds.stored import StoredRun
+from coref_spark.store import open_run
 
 
 def run_command(*arguments):
@@ -37,3 +40,7 @@ def linked(folder, left, right, mode, constraints=()):
     options = (*filter(None, [mode]), *("--constraints", folder / "given.csv") * bool(rows))
     run_command("link", folder / "left.parquet", folder / "right.parquet", *options, "--out", folder / "run")
     return folder / "run"
+
+
+def stored(run, engine=None):
+    return StoredRun.open(engine or LocalEngine(), open_run(str(run)))

@@ -8,17 +8,15 @@ from collections import defaultdict
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.engines.local.engine import LocalEngine
-from coref_spark.store import open_run
 from coref_spark.views import explain as explaining
 from tests.support.commands import EXAMPLE, entity_of, rows_of
-from tests.support.inspecting import linked, resolved
+from tests.support.inspecting import linked, resolved, stored
 
 UNBOUNDED = "[features]\nbag_size = 0\n"
 
 
 def explain(run, left, right):
-    found = explaining.explain(LocalEngine(), open_run(str(run)), left, right)
+    found = explaining.explain(stored(run), left, right)
     assert sum(share.share for share in found.shares) == pytest.approx(found.score)
     json.dumps(found.as_json(), allow_nan=False)
     return found
@@ -214,5 +212,5 @@ def test_a_mention_without_a_name_and_control_characters(tmp_path):
 
 @pytest.mark.spark
 def test_the_same_on_spark(example_run, spark_engine):
-    on_spark = explaining.explain(spark_engine, open_run(str(example_run)), "m001", "m002")
+    on_spark = explaining.explain(stored(example_run, spark_engine), "m001", "m002")
     assert on_spark == explain(example_run, "m001", "m002")

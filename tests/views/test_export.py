@@ -8,10 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
-from coref_spark.store import open_run
-from coref_spark.views.export import labelled_rows
+from coref_spark.views.export.rows import labelled_rows
 from tests.support.commands import EXAMPLE, rows_of
-from tests.support.inspecting import resolved, run_command
+from tests.support.inspecting import resolved, run_command, stored
 
 FORMULA = '=HYPERLINK("x","Ada")'
 
@@ -42,7 +41,7 @@ def test_every_row_with_its_entity(example_run, tmp_path, extension):
 
 
 def test_the_rows_on_either_engine(example_run, engine):
-    rows = labelled_rows(engine, open_run(str(example_run))).collect().to_pylist()
+    rows = labelled_rows(stored(example_run, engine)).collect().to_pylist()
     assert {row["mention_id"]: row for row in rows} == expected(example_run)
 
 

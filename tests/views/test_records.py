@@ -6,9 +6,8 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.cli import main
-from coref_spark.store import open_run
 from coref_spark.views.export import View
-from tests.support.inspecting import resolved, run_command
+from tests.support.inspecting import resolved, run_command, stored
 from tests.views.test_export import read
 
 HEADERS = ("Ref", "Customer", "city", "spend", "edited", "tags", "joined", "entity_size")
@@ -73,7 +72,7 @@ def test_provenance_names_the_mention_and_the_conflicts(run):
 
 
 def test_the_same_records_on_either_engine(run, engine):
-    table = View(True, {"tags": "all", "spend": "max"}, True).of(engine, open_run(str(run))).collect()
+    table = View(True, {"tags": "all", "spend": "max"}, True).of(stored(run, engine)).collect()
     expected = records(run, pick={"tags": "all", "spend": "max"}, provenance=True)
     assert table.sort_by([("entity_size", "descending")]).to_pylist() == expected
 

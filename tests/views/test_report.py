@@ -7,21 +7,21 @@ import pyarrow as pa
 import pytest
 from scipy.cluster.hierarchy import DisjointSet
 
-from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.scoring.model import Model
 from coref_spark.store import open_run
 from coref_spark.views import report
 from coref_spark.views.explain import explain
-from coref_spark.views.report import Gold, choosing, gather
+from coref_spark.views.passages import passages
+from coref_spark.views.report import choosing, gather
 from coref_spark.views.report.page import weigh
-from coref_spark.views.report.passages import passages
+from coref_spark.workflows.evaluate import Gold
 from tests.support.commands import EXAMPLE, entity_of, rows_of
-from tests.support.inspecting import resolved
+from tests.support.inspecting import resolved, stored
 
 
 def data_of(run, gold=None):
-    return gather(LocalEngine(), open_run(str(run)), gold)
+    return gather(stored(run), gold)
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,7 @@ def test_the_report_shows_a_field_counting_as_it_does_in_explanations(example_ru
     rows = [{"mention_id": id_, "name": "Ada Quill", "context": text} for id_, text in texts.items()]
     apart = [(*pair, "different") for pair in ("ab", "ac", "bc")]
     run = resolved(tmp_path, rows, options=("--model", tmp_path / "model.json"), constraints=apart)
-    found = [explain(LocalEngine(), open_run(str(run)), "a", other).shares for other in "bc"]
+    found = [explain(stored(run), "a", other).shares for other in "bc"]
     added = [share.share for shares in found for share in shares if share.name == "context"]
     alike, unlike = next(shares for name, *shares in data["overview"]["weights"]["fields"] if name == "context")
     assert alike > unlike and added[0] > sum(added[1:])
@@ -130,7 +130,7 @@ def test_the_worst_merges_and_splits(tmp_path):
     same = [("0", "1"), ("1", "2"), ("2", "3"), ("4", "5")]
     apart = [(a, b, "different") for a, b in ("04", "06", "07", "46", "47", "67")]
     run = resolved(tmp_path, rows, constraints=[(*pair, "same") for pair in same] + apart)
-    gold = pa.table({"mention_id": list("01234567"), "entity_id": [*"aabbc", "", *"ac"]})
+    gold = pa.table({"mention_id": list("01234567"), "entity_id": [*"aabbc", None, *"ac"]})
 
     def sizes(errors):
         return [sorted((piece["size"], piece["true"] or "") for piece in error["pieces"]) for error in errors]
@@ -152,7 +152,7 @@ def test_a_wrong_merge_is_explained_by_the_join_that_first_mixed_it(example_run)
         own, sides = mentions[error["pieces"][0]["entity_id"]], error["join"]["sides"]
         labels = [{one.true_entity for one in own[side["first"] :][: side["shown"]]} for side in sides]
         assert sorted(map(sorted, labels)) == [["x"], ["y"]]
-        found = explain(LocalEngine(), open_run(str(example_run)), *(own[side["core"]].mention_id for side in sides))
+        found = explain(stored(example_run), *(own[side["core"]].mention_id for side in sides))
         assert error["join"]["reason"][0] == found.reason
         assert sum(share for _, share, _ in error["join"]["shares"]) == pytest.approx(found.score, abs=0.0051)
 
@@ -202,4 +202,4 @@ def test_mentions_that_share_a_text_each_get_an_occurrence_of_their_own():
 
 @pytest.mark.spark
 def test_the_same_on_spark(example_run, data, spark_engine):
-    assert gather(spark_engine, open_run(str(example_run))) == data
+    assert gather(stored(example_run, spark_engine)) == data

@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import asdict, dataclass
+from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 from coref_spark.wording import clipped, html_summary, printable
@@ -120,12 +121,13 @@ class Explanation:
         lines = [*_wrapped(self._verdict()), ""]
         for side in (self.left, self.right):
             lines += _side_lines(side)
-        lines += ["", *self._table()]
+        width = max((len(share.title) for share in self.shares), default=0)
+        lines += ["", *(clipped(f"{share:>8}  {of:<{width}}  {remark}", WIDTH) for share, of, remark in self._rows())]
+        lines += [f"{'-' * 6:>8}", f"{self.score:+8.2f}  score"]
         remarks = self.remarks()
         for words in dict.fromkeys(self.behaviours.values()):
-            remarks.append(
-                f"Taken as {words}: {', '.join(name for name, own in self.behaviours.items() if own == words)}."
-            )
+            names = ", ".join(name for name, own in self.behaviours.items() if own == words)
+            remarks.append(f"Taken as {words}: {names}.")
         if self.left.group_size + self.right.group_size > 2:
             remarks.append(f"On their own, the two mentions score {self.pair_score:+.2f}.")
         if remarks:
@@ -137,23 +139,21 @@ class Explanation:
             f"{side.mention_id}: {side.name or '(no name)'}, in a group of {side.group_size:,}."
             for side in (self.left, self.right)
         ]
-        rows = [[f"{share.share:+.2f}", share.title, share.remark] for share in self.shares]
-        sentences = [self._verdict(), *sides, *self.remarks()]
-        return html_summary(sentences, ["Share", "Of", "Evidence"], [*rows, [f"{self.score:+.2f}", "score", ""]])
+        rows = [*self._rows(), (f"{self.score:+.2f}", "score", "")]
+        return html_summary([self._verdict(), *sides, *self.remarks()], ["Share", "Of", "Evidence"], rows)
 
     def _verdict(self) -> str:
         verdict = "one entity" if self.together else "different entities"
         return f"{self.left.mention_id} and {self.right.mention_id} are {verdict}. {self.reason}"
 
-    def _table(self) -> list[str]:
-        """Shares are rounded as running totals, so that the printed ones add up too."""
-        width = max((len(share.title) for share in self.shares), default=0)
-        lines, total = [], 0.0
-        for share in self.shares:
-            printed = round(total + share.share, 2) - round(total, 2)
-            total += share.share
-            lines.append(clipped(f"{printed:+8.2f}  {share.title:<{width}}  {share.remark}", WIDTH))
-        return [*lines, f"{'-' * 6:>8}", f"{total:+8.2f}  score"]
+    def _rows(self) -> list[tuple[str, str, str]]:
+        figures = zip(rounded([share.share for share in self.shares]), self.shares, strict=True)
+        return [(f"{figure:+.2f}", share.title, share.remark) for figure, share in figures]
+
+
+def rounded(shares: list[float]) -> list[float]:
+    """To hundredths, as running totals, so that they still add up to the score as it is shown."""
+    return [round(round(after, 2) - round(before, 2), 2) for before, after in pairwise(accumulate(shares, initial=0.0))]
 
 
 def _side_lines(side: Side) -> list[str]:

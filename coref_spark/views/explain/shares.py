@@ -17,8 +17,8 @@ from coref_spark.scoring.potentials.structure import REGULARISERS
 from coref_spark.scoring.weights import EDGES, Feature, edge_features, features_of
 from coref_spark.tables.headers import STANDARD
 from coref_spark.views.explain.explanation import EMPTY, ONE_SIDED, UNSHARED, Kind, Share
-from coref_spark.views.explain.sample import ExplainedRows
-from coref_spark.views.explain.values import nearest_values
+from coref_spark.views.explain.levels import nearest_values
+from coref_spark.views.explain.sample import Sample
 from coref_spark.views.explain.words import shared_terms
 
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
@@ -97,7 +97,7 @@ def field_owner(job: Job, field: Field) -> tuple[Kind, str]:
     return "field", field.name if field.column.name in STANDARD else field.column.name
 
 
-def with_evidence(shares: list[Share], sample: ExplainedRows, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
+def with_evidence(shares: list[Share], sample: Sample, sums: Parts, sides: list[np.ndarray]) -> list[Share]:
     """`sums` has a part for each of the two `sides`, which are rows of the sample."""
     names = _related_names(sample, sides)
     return [
@@ -108,7 +108,7 @@ def with_evidence(shares: list[Share], sample: ExplainedRows, sums: Parts, sides
     ]
 
 
-def _with_cells(share: Share, sample: ExplainedRows, sums: Parts, sides: list[np.ndarray]) -> Share:
+def _with_cells(share: Share, sample: Sample, sums: Parts, sides: list[np.ndarray]) -> Share:
     """A column is described by its values if it has any. Where those differ, the words that they share are added."""
     fields = sample.job.layout.fields
     first, *others = (n for n, own in enumerate(fields) if n and field_owner(sample.job, own) == ("field", share.name))
@@ -133,14 +133,14 @@ def _bag(parts: Parts, part: int, field: int) -> np.ndarray:
     return parts.tokens[parts.token_starts[at] : parts.token_starts[at + 1]]
 
 
-def commonest_names(sample: ExplainedRows, rows: np.ndarray) -> list[Name]:
+def commonest_names(sample: Sample, rows: np.ndarray) -> list[Name]:
     texts = sample.rows["name"].take(rows).to_pylist()
     bearers = dict(zip(texts, rows.tolist(), strict=True))
     names = [Name(text, uses, bearers[text]) for text, uses in Counter(filter(None, texts)).items()]
     return sorted(names, key=lambda name: (-name.uses, name.text))
 
 
-def _related_names(sample: ExplainedRows, sides: list[np.ndarray]) -> dict[str, list[str]]:
+def _related_names(sample: Sample, sides: list[np.ndarray]) -> dict[str, list[str]]:
     """For each relation, the pairs of names across the sides that stand in it, the commonest first."""
     left, right = (commonest_names(sample, rows)[:NAMES_COMPARED] for rows in sides)
     pairs = sorted(product(left, right), key=lambda pair: -prod(name.uses for name in pair))

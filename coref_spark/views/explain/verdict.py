@@ -19,7 +19,7 @@ _DECIDERS = {
 
 def reason(found: Explanation, stored: StoredRun) -> str:
     score, threshold = f"{found.score:+.2f}", f"{found.threshold:g}"
-    meet = found.together or found.node_id
+    meet = found.together or found.node_id or found.stored_score is not None
     where = f"They meet with a score of {score}" if meet else f"Joining the two groups would score {score}"
     if decisive := [rule for rule in found.rules if rule.decisive]:
         overruled = decisive[0].kind not in ("soft", "conflict")
@@ -49,18 +49,13 @@ def notes(found: Explanation, stored: StoredRun, children: int, sampled: list[in
     if sampled:
         said.append(f"The score is estimated from {counted(min(sampled), 'mention')} of a side that has more.")
     if odds := (model := stored.model.settings.model).least_odds:
-        said.append(
-            f"The score is the log odds less {odds:+.2f}, which is what --threshold {model.threshold:g} asks for."
-        )
+        said.append(f"The score is the log odds less the {odds:+.2f} that --threshold {model.threshold:g} asks for.")
     if children > 2:
         said.append(f"The node where they meet has {children} children. The score is of these two alone.")
     if "edge" in model.potentials:
         said.append("The edges to the root and to the nodes above are left out, since they depend on the whole tree.")
-    if (
-        found.stored_score is None
-        or abs(found.stored_score - found.score) < NOTICEABLE
-        or _is_outweighed(found, stored)
-    ):
+    is_as_stored = found.stored_score is None or abs(found.stored_score - found.score) < NOTICEABLE
+    if is_as_stored or _is_outweighed(found, stored):
         return said
     if _links_alone(stored):
         cause = "the run folds subtrees into bags of bounded length, and here every word counts"

@@ -15,7 +15,7 @@ from coref_spark.kernels.buffers import Packed, values, whole
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
 from coref_spark.tables.portable import TEXT, as_text
-from coref_spark.views.explain.sample import ExplainedRows
+from coref_spark.views.explain.sample import Sample
 
 SHOWN = 8
 _SEPARATORS = r"[^\pL\pM\pN'’ʼ\x{ad}\x{200c}\x{200d}]+"
@@ -23,7 +23,7 @@ _WHOLE_VALUES = ("list", "category", "doc_id", "entity_type")
 
 
 def shared_terms(
-    sample: ExplainedRows, field: Field, left: np.ndarray, right: np.ndarray, sides: list[np.ndarray]
+    sample: Sample, field: Field, left: np.ndarray, right: np.ndarray, sides: list[np.ndarray]
 ) -> list[str] | None:
     """What the two bags share, the weightiest first, or None. For a number or a date, the range of each side."""
     if field.kind in ("number", "date"):
@@ -39,14 +39,14 @@ def shared_terms(
     return [sample.spellings[field][token] for token in heaviest.tolist() if token in sample.spellings[field]]
 
 
-def _spellings(sample: ExplainedRows, field: Field) -> dict[int, str]:
+def _spellings(sample: Sample, field: Field) -> dict[int, str]:
     """The commonest way in which each token is written."""
     counts: Counter[tuple[int, str]] = Counter()
     column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
     for table in sample.around.stream() if sample.around and field.kind == "neighbours" else [sample.rows]:
-        batch = Batch(sample.reader, table)
+        batch = Batch(sample.job.reader, table)
         if column and column.name in table.column_names and field.kind != "row_words":
-            cells = shown(table[column.name], column, sample.reader.settings)
+            cells = shown(table[column.name], column, sample.job.reader.settings)
         else:
             cells = batch.text(field) if field.kind == "row_words" else batch.cells(column)
         for texts, uses, terms in _hashed(sample, field, _pieces(field, cells)):
@@ -63,7 +63,7 @@ def _pieces(field: Field, cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(pc.split_pattern_regex(cells.drop_null(), _SEPARATORS).flatten(), "'’")
 
 
-def _hashed(sample: ExplainedRows, field: Field, pieces: pa.Array) -> Iterable[tuple[pa.Array, np.ndarray, Packed]]:
+def _hashed(sample: Sample, field: Field, pieces: pa.Array) -> Iterable[tuple[pa.Array, np.ndarray, Packed]]:
     """Distinct pieces, their uses and their terms. Then the same for the pairs of characters in unspaced text."""
     for _ in range(2):
         texts, uses = pc.value_counts(pieces).flatten()
@@ -73,25 +73,25 @@ def _hashed(sample: ExplainedRows, field: Field, pieces: pa.Array) -> Iterable[t
         pieces = pa.array([text[at : at + 2] for text in unspaced for at in range(len(text) - 1)], TEXT)
 
 
-def _terms(sample: ExplainedRows, field: Field, texts: pa.Array) -> Packed:
+def _terms(sample: Sample, field: Field, texts: pa.Array) -> Packed:
     assert field.column is not None
     if field.kind == "neighbours":
-        names, words = Batch(sample.reader, pa.table({"name": texts})).names
+        names, words = Batch(sample.job.reader, pa.table({"name": texts})).names
         return Packed(offsets(names["words"]), hash_pairs(words["stem"], 0).astype(np.int32))
     if field.kind == "row_words":
         return split_words(texts)
     cells = pa.ListArray.from_arrays(np.arange(len(texts) + 1), texts) if field.kind == "list" else texts
-    batch = Batch(sample.reader, pa.table({field.column.name: cells}))
+    batch = Batch(sample.job.reader, pa.table({field.column.name: cells}))
     if field.is_counted:
         return batch.all_terms(field)
     present, hashes = batch.exact_values(field.column)
     return Packed(offsets(present), hashes.astype(np.int32))
 
 
-def _range(sample: ExplainedRows, field: Field, rows: np.ndarray) -> str:
+def _range(sample: Sample, field: Field, rows: np.ndarray) -> str:
     assert field.column is not None
     table = sample.rows.take(rows)
-    numbers = values(Batch(sample.reader, table).cells(field.column))
+    numbers = values(Batch(sample.job.reader, table).cells(field.column))
     if not np.isfinite(numbers).any():
         return "none"
     ends = as_text(whole(table[field.column.name].take([np.nanargmin(numbers), np.nanargmax(numbers)])))

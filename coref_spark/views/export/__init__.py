@@ -4,19 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from coref_spark.columns.sides import SIDES, Side
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
+from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.store import RunFolder
 from coref_spark.store.run import SOURCES
 from coref_spark.tables.writing import check_destination, write_table
 from coref_spark.views.export.index import indexed
-from coref_spark.views.export.pairs import paired_rows
+from coref_spark.views.export.pairs import paired_rows, side_by_side
 from coref_spark.views.export.records import best_records
 from coref_spark.views.export.rows import labelled_rows
-from coref_spark.views.export.side_by_side import linked_rows
-
-__all__ = ["View", "export", "labelled_rows"]
 
 
 @dataclass(frozen=True)
@@ -40,29 +37,24 @@ class View:
         if (self.pick or self.provenance) and not self.entities:
             raise InputError("--pick and --provenance describe the record of an entity. Add --entities.")
 
-    def of(self, engine: Engine, run: RunFolder) -> Dataset:
+    def of(self, stored: StoredRun) -> Dataset:
         if self.entities:
-            records = best_records(stored := StoredRun.open(engine, run), self.pick, self.provenance)
-            return indexed(stored, records) if SOURCES in run.tables else records
-        if self.pairs:
-            return paired_rows(StoredRun.open(engine, run))
+            records = best_records(stored, self.pick, self.provenance)
+            return indexed(stored, records) if SOURCES in stored.run.tables else records
         if self.links:
-            return linked_rows(engine, run, self._unmatched())
-        return labelled_rows(engine, run)
+            Linkage.needed(stored.run, "--links")
+            return side_by_side(stored, stored.table("links"), self._unmatched())
+        return paired_rows(stored) if self.pairs else labelled_rows(stored)
 
-    def count(self, counts: Mapping[str, int]) -> int:
-        """The number of rows, from the counts in the run's manifest."""
-        if not self.links:
-            return counts["entities" if self.entities else "mentions"]
-        return counts["links"] + sum(counts[f"{side}_rows"] - counts[f"{side}_linked"] for side in self._unmatched())
+    def write(self, stored: StoredRun, out: str, overwrite: bool) -> int:
+        """As .csv, .xlsx, .jsonl or .parquet. Returns the number of rows, which the manifest has for most views."""
+        check_destination(out)
+        stored.run.check_outside(out)
+        write_table(rows := self.of(stored), out, overwrite)
+        counts: dict[str, int] = stored.run.manifest["counts"]
+        if self.links:
+            return counts["links"] + sum(counts[f"{one}_rows"] - counts[f"{one}_linked"] for one in self._unmatched())
+        return rows.count() if self.pairs else counts["entities" if self.entities else "mentions"]
 
     def _unmatched(self) -> list[Side]:
         return [side for side in SIDES if self.unmatched in (side, "both")]
-
-
-def export(engine: Engine, run: RunFolder, view: View, out: str, overwrite: bool = False) -> int:
-    """Write the view as .csv, .xlsx, .jsonl or .parquet, and return how many rows it has."""
-    check_destination(out)
-    run.check_outside(out)
-    write_table(rows := view.of(engine, run), out, overwrite)
-    return rows.count() if view.pairs else view.count(run.manifest["counts"])

@@ -1,34 +1,40 @@
-"""A run's joins and near misses, each with its probability and the cells of both rows."""
+"""A run's links, or its joins and near misses, each with the cells of both rows side by side."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.given import MENTION, with_names
-from coref_spark.columns.given_tables import read_given, under_headers
-from coref_spark.columns.sides import OWN_ID, SIDE, SIDES
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.columns.given import MENTION, Given, with_names
+from coref_spark.columns.given_tables import has_given, read_given, under_headers
+from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
+from coref_spark.engines.dataset import Dataset, renamed, with_columns
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.linking.linkage import Linkage
+from coref_spark.linking.links import LINKS, linked_keys
 from coref_spark.rounds.pairs import pairs_of, warn_without_near_misses
 from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.headers import unused
+from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
 from coref_spark.tables.portable import TEXT
-from coref_spark.tables.provenance import OURS
-from coref_spark.views.export.side_by_side import side_by_side
+from coref_spark.tables.provenance import ORDER, OURS
+from coref_spark.tables.recasting import retyped
 
 SHOWN = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("probability", pa.float64()), ("same_entity", pa.bool_())])
 _STAND_INS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("left_id", TEXT), ("right_id", TEXT)])
+_ORDERS = {side: f"{OURS}{side} order" for side in SIDES}
+_ID = f"{OURS}own id"
 
 
 def paired_rows(stored: StoredRun) -> Dataset:
     """SHOWN, then the cells. Those of one table come with the likeliest first, and those of two in the left's order."""
     warn_without_near_misses(stored)
     if Linkage.of(stored.run.manifest):
-        return side_by_side(stored.engine, stored.run, linked_pairs(stored))
+        return side_by_side(stored, linked_pairs(stored))
     given = read_given(stored.engine, stored.run)[""]
     own = {header: name for header, name in under_headers(given).items() if name != "mention_id"}
     headers: dict[str, tuple[str, str]] = {}
@@ -37,21 +43,39 @@ def paired_rows(stored: StoredRun) -> Dataset:
             headers[unused(f"{side}_{header}", [*SHOWN.names, *headers])] = side, name
     cells = given.cells(stored.table("mentions"), list(own.values())).cache()
     keys, order = {side: OURS + side for side in SIDES}, f"{OURS}rank"
-    pairs = with_names(
-        keyed(pairs_of(stored), order, _rank),
-        {name: name for name in (*SHOWN.names[2:], order)} | {key: side for side, key in keys.items()},
-    )
+    kept = {name: name for name in (*SHOWN.names[2:], order)} | {key: side for side, key in keys.items()}
+    pairs = with_names(keyed(pairs_of(stored), order, _rank), kept)
     for side, key in keys.items():
         names = {f"{side}_id": MENTION} | {header: name for header, (each, name) in headers.items() if each == side}
         pairs = pairs.join(keyed(with_names(cells, names), key, hashed(f"{side}_id")), key)
     return pairs.sort(order, *keys.values()).select(*SHOWN.names, *headers)
 
 
+def side_by_side(stored: StoredRun, links: Dataset, unmatched: Sequence[Side] = ()) -> Dataset:
+    """The columns of `links`, then each table's cells, in the order of the left table and then of the right.
+
+    Rows of the `unmatched` sides that have no link are among them.
+    """
+    tables, both, alone = read_given(stored.engine, stored.run), links, []
+    headers = _headers(Linkage.needed(stored.run, "--links"), tables, has_given(stored.run))
+    for side in SIDES:
+        own = {header: name for (each, name), header in headers.items() if each == side}
+        rows = tables[side].cells(stored.table("mentions"), list(own.values()), {_ID: OWN_ID})
+        rows, key = with_names(rows, {f"{side}_id": _ID, _ORDERS[side]: ORDER} | own), f"{OURS}{side} key"
+        rows = keyed(rows, key, hashed(f"{side}_id"))
+        both = keyed(both, key, hashed(f"{side}_id")).join(rows.select(*rows.schema.names[1:]), key)
+        if side in unmatched:
+            alone.append(rows.join(renamed(linked_keys(links, side), [key]), key, "anti"))
+    both = both.select(*_ORDERS.values(), *links.schema.names, *headers.values())
+    both = both.union(*(retyped(rows, both.schema) for rows in alone))
+    both = both.map(partial(_ordered, both.schema), both.schema).sort(*_ORDERS.values())
+    return both.select(*links.schema.names, *headers.values())
+
+
 def linked_pairs(stored: StoredRun) -> Dataset:
     """SHOWN, in each table's own ids: every link, and the near misses between a left row and a right one."""
-    rows = joined(
-        stored.table("mentions").select("mention_id", SIDE, OWN_ID), stored.table("assignments"), "mention_id"
-    )
+    rows = stored.table("mentions").select("mention_id", SIDE, OWN_ID)
+    rows = joined(rows, stored.table("assignments"), "mention_id")
     rows = keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _stand_ins, _STAND_INS).cache()
     pairs = pairs_of(stored)
     for side in SIDES:
@@ -94,3 +118,24 @@ def _likeliest(misses: pa.Table) -> pa.Table:
 
 def _made(links: pa.Table) -> pa.Table:
     return pa.table([*links.columns, np.ones(len(links), bool)], schema=SHOWN)
+
+
+def _ordered(schema: pa.Schema, table: pa.Table) -> pa.Table:
+    """A right row without a link comes after all left rows."""
+    left, right = (table[name] for name in _ORDERS.values())
+    orders = pc.coalesce(left, pc.add(right, 1 << 62)), right.fill_null(0)
+    return with_columns(table, schema, **dict(zip(_ORDERS.values(), orders, strict=True)))
+
+
+def _headers(linkage: Linkage, tables: dict[str, Given], with_ids: bool) -> dict[tuple[Side, str], str]:
+    """The output header of each side's columns. Columns that were lined up come first, side by side."""
+    paired = [(side, own) for name in linkage.reasons for side in SIDES for own in linkage.readings[side].sources[name]]
+    rest = [(side, name) for side in SIDES for name in tables[side].headers if name != "mention_id"]
+    ids = [
+        (side, "mention_id") for side in SIDES if plain(tables[side].headers["mention_id"]) not in ("id", "mentionid")
+    ]
+    headers: dict[tuple[Side, str], str] = {}
+    for side, name in dict.fromkeys([*paired, *rest, *ids * with_ids]):
+        if header := tables[side].headers.get(name):
+            headers[side, name] = unused(f"{side}_{header}", [*LINKS.names, *headers.values()])
+    return headers

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.columns.given import MENTION
+from coref_spark.columns.given import MENTION, with_names
 from coref_spark.engines.dataset import Dataset, renamed
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.parts import offsets
@@ -38,10 +38,8 @@ def best_records(
     rules = dict.fromkeys(cells.headers, Pick()) | parse_rules(stored, picks, cells)
     headers = dict(zip(cells.headers, without_clashes(ENTITY_COLUMNS.names, [*cells.headers.values()]), strict=True))
     schema = _schema(cells.rows.schema, headers, rules, provenance)
-    assigned = keyed(named_assignments(stored.engine, stored.run), _ENTITY, hashed("entity_id"))
-    assigned = renamed(
-        assigned.select("mention_id", _ENTITY, "entity_id", "entity_name"), [MENTION, _ENTITY, _ID, _NAME]
-    )
+    assigned = with_names(named_assignments(stored), {MENTION: "mention_id", _ID: "entity_id", _NAME: "entity_name"})
+    assigned = keyed(assigned, _ENTITY, hashed(_ID))
     if among is not None:
         assigned = assigned.join(renamed(among, [_ENTITY]), _ENTITY, "inner")
     members, ordered = joined(cells.rows, assigned, MENTION, "inner"), schema.append(pa.field(ORDER, pa.int64()))
@@ -75,10 +73,8 @@ def _records(
     picked = [pick(members, name, rules[name]) for name in headers]
     columns = [ids.take(firsts), names.take(firsts), sizes, *(found.cells for found in picked)]
     if len(schema) > len(columns) + 1:
-        expected = np.array(
-            [name == "mention_id" or name.startswith(OWN_IDS) or rules[name].name == "all" for name in headers]
-        )
-        conflicts = np.column_stack([found.conflicts for found in picked]) & ~expected
+        expected = [name == "mention_id" or name.startswith(OWN_IDS) or rules[name].name == "all" for name in headers]
+        conflicts = np.column_stack([found.conflicts for found in picked]) & ~np.array(expected)
         listed = pa.array(headers.values(), TEXT).take(np.nonzero(conflicts)[1])
         starts = offsets(conflicts.sum(axis=1)).astype(np.int32)
         columns += [*(found.sources for found in picked), pa.ListArray.from_arrays(starts, listed)]

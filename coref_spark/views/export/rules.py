@@ -25,6 +25,7 @@ from coref_spark.uris import shown
 from coref_spark.views.export.cells import Cells
 
 SIMPLE_RULES, DATED_RULES = ("commonest", "longest", "min", "max", "all"), ("latest", "earliest")
+_ORDERED = ("number", "date")
 _TIME = r"(?i)[t ](?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
 _ZONE = r"\d:\d\d(?:\.\d+)? ?(?P<sign>[+-])(?P<h>\d\d):?(?P<m>\d\d)?$"
 
@@ -72,14 +73,10 @@ def _column_of(header: str, cells: Cells, place: str) -> str:
 def _ordered(stored: StoredRun, cells: Cells, name: str, place: str) -> Column:
     """A column that was no evidence, such as the time of the last edit, may hold dates or numbers all the same."""
     rows, settings = with_names(cells.rows, {"mention_id": MENTION, "cells": name}), stored.settings.input
-    column = next((one for one in stored.model.columns if one.name == name and one.kind in ("date", "number")), None)
+    column = next((one for one in stored.model.columns if one.name == name and one.kind in _ORDERED), None)
     if column is None:
         sample = draw(rows, ["cells"], stored.run.manifest["counts"]["mentions"], settings)["cells"].cells
-        kinds = [
-            kind
-            for kind in ("number", "date")
-            if 2 * np.isfinite(ranks(sample, Column(name, kind))).sum() > len(sample)
-        ]
+        kinds = [kind for kind in _ORDERED if 2 * np.isfinite(ranks(sample, Column(name, kind))).sum() > len(sample)]
         if not kinds:
             return Column(name, "text")
         column = replace(with_notation(Column(cells.headers[name], kinds[0]), sample, settings, place), name=name)

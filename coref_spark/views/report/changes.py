@@ -1,6 +1,5 @@
 """A run's history: what the last update did, and the ids that were retired."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,14 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import keyed, keys_of, picked
 from coref_spark.tables.portable import TEXT
-from coref_spark.views.explain.finding import having, positions
-from coref_spark.views.ranking import first, fold, head
 from coref_spark.views.report.page import as_many_as_fit, clip
-from coref_spark.views.report.survey import NO_KEYS, RunSurvey
+from coref_spark.views.report.survey import NO_KEYS, Survey
+from coref_spark.views.scanning import as_tuples, first, first_of_each, fold, having, where
 
 KINDS = ("merged", "split", "created", "gained", "lost", "changed", "removed")
 """Mentions that came to an entity from outside the run are `gained`, and those that left the run are `lost`."""
 LISTED, OPENED, MOVES_WANTED, MOST_ROWS = 500, 20, 500, 20_000
-_ORDER = (("mentions", "descending"), ("new_entity_id", "ascending"), ("old_entity_id", "ascending"))
+_ORDER = ("-mentions", "new_entity_id", "old_entity_id")
 _ENDS, _ANSWER = ["old_entity_id", "new_entity_id"], ["left", "right", "relation"]
 
 
@@ -34,49 +32,37 @@ def changes(
     """The largest changes of each kind; the entities that the first of those name; the keys of mentions to show."""
     if "changes" not in stored.run.tables:
         return None, [], NO_KEYS
-    events = _events(stored).cache()
-    largest, kinds, touched = fold(events, _largest_of_each), [], list[str]()
+    events, kinds, touched = _events(stored).cache(), [], list[str]()
+    largest = fold(events, lambda table: first_of_each(table, LISTED, "change", *_ORDER))
     for kind, count in zip(KINDS, events.sum(_tally_kinds, len(KINDS)).tolist(), strict=True):
-        listed = _of_kind(kind, largest)
-        kinds.append({"change": kind, "count": count, "rows": list(_as_lists(listed.select([*_ENDS, "mentions"])))})
+        listed = largest.filter(pc.field("change") == kind)
+        kinds.append({"change": kind, "count": count, "rows": as_tuples(listed.select([*_ENDS, "mentions"]))})
         touched += filter(None, (id_ for end in _ENDS for id_ in listed[end][:OPENED].to_pylist()))
-    former = having(_table(stored, "former_entities", FORMER), "entity_id", hash_strings(largest[_ENDS[0]].drop_null()))
+    former = having(_table(stored, "former_entities", FORMER), hash_strings(largest[_ENDS[0]].drop_null()), "entity_id")
     since = stored.run.manifest.get("first_new_constraint", np.inf)
     applied = constraints.where(~constraints.is_soft & (values(constraints.table["number"]) >= since))
-    withdrawn = _table(stored, "withdrawn", applied.table.select(_ANSWER).schema).select(*_ANSWER)
-    answers = {"applied": stored.engine.distribute(applied.table.select(_ANSWER)), "withdrawn": withdrawn}
-    described = {
-        "kinds": kinds,
-        "former": {id_: (clip(name), size) for id_, name, size in sorted(_as_lists(former.collect()))},
-        "answers": {
-            name: {"count": rows.count(), "rows": _first_rows(rows, room // 2)} for name, rows in answers.items()
-        },
+    answers = {
+        name: {"count": rows.count(), "rows": first_rows(rows.select(*_ANSWER), room // 2)}
+        for name, rows in [
+            ("applied", stored.engine.distribute(applied.table)),
+            ("withdrawn", _table(stored, "withdrawn", applied.table.schema)),
+        ]
     }
-    moved = first(_table(stored, "moves", MOVES), [("mention_id", "ascending")], MOVES_WANTED)["mention_id"]
-    return described, touched, np.concatenate([hash_strings(moved.drop_null()), applied.keys[:MOVES_WANTED].ravel()])
+    names = {id_: (clip(name), size) for id_, name, size in sorted(as_tuples(former.collect()))}
+    moved = first(_table(stored, "moves", MOVES), MOVES_WANTED, "mention_id")["mention_id"]
+    wanted = np.concatenate([hash_strings(moved.drop_null()), applied.keys[:MOVES_WANTED].ravel()])
+    return {"kinds": kinds, "former": names, "answers": answers}, touched, wanted
 
 
-def origins(survey: RunSurvey) -> list[dict[str, Any]]:
-    """For each outline, the mentions shown that the update `moved` there, each with its old entity if it had one."""
-    moves = having(_table(survey.stored, "moves", MOVES), "mention_id", survey.keys).collect().sort_by("mention_id")
-    found: list[dict[str, Any]] = [{} for _ in survey.outlines]
-    outlines = survey.outline_of_row[positions(survey.keys, hash_strings(moves["mention_id"]))]
-    for outline, (id_, old, _) in zip(outlines, _as_lists(moves), strict=True):
-        found[outline].setdefault("moved", []).append((id_, old))
-    return found
+def add_origins(survey: Survey) -> None:
+    """The mentions shown that the update `moved` to an entity, each with its old one if it had one."""
+    moves = having(_table(survey.stored, "moves", MOVES), survey.keys).collect().sort_by("mention_id")
+    outlines = survey.outlines_holding(hash_strings(moves["mention_id"]))
+    survey.add_items("moved", outlines, as_tuples(moves.select(["mention_id", _ENDS[0]])))
 
 
-def lineage(stored: StoredRun, room: int) -> list[tuple[Any, ...]]:
-    """Retired ids with their successors, as many as fit."""
-    return _first_rows(stored.table("lineage"), room)
-
-
-def _first_rows(rows: Dataset, room: int) -> list[tuple[Any, ...]]:
-    return as_many_as_fit(_as_lists(first(rows, [(name, "ascending") for name in rows.schema.names], MOST_ROWS)), room)
-
-
-def _as_lists(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+def first_rows(rows: Dataset, room: int) -> list[tuple[Any, ...]]:
+    return as_many_as_fit(as_tuples(first(rows, MOST_ROWS, *rows.schema.names)), room)
 
 
 def _table(stored: StoredRun, name: str, schema: pa.Schema) -> Dataset:
@@ -89,13 +75,9 @@ def _events(stored: StoredRun) -> Dataset:
     rows = stored.table("changes")
     if "moves" not in stored.run.tables:
         return rows
-    rows = rows.map(_without_changed, CHANGES).cache()
+    rows = where(rows, lambda table: pc.not_equal(table["change"], "changed")).cache()
     others = picked(stored.table("moves").select(*_ENDS), keys_of(rows, _ways).cache(), "anti", _ways)
     return rows.union(keyed(others, "way", _ways).map_groups("way", _counted, CHANGES))
-
-
-def _without_changed(table: pa.Table) -> pa.Table:
-    return table.filter(pc.not_equal(table["change"], "changed"))
 
 
 def _ways(table: pa.Table) -> np.ndarray:
@@ -109,12 +91,4 @@ def _counted(moves: pa.Table) -> pa.Table:
 
 
 def _tally_kinds(table: pa.Table, counts: np.ndarray) -> None:
-    counts += [len(_of_kind(kind, table)) for kind in KINDS]
-
-
-def _of_kind(kind: str, table: pa.Table) -> pa.Table:
-    return table.filter(pc.equal(table["change"], kind))
-
-
-def _largest_of_each(table: pa.Table) -> pa.Table:
-    return pa.concat_tables(head(_ORDER, LISTED, _of_kind(kind, table)) for kind in KINDS)
+    counts += np.bincount(pc.index_in(table["change"], pa.array(KINDS, TEXT)), minlength=len(KINDS))

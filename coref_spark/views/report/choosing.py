@@ -1,8 +1,8 @@
 """Which entities and mentions the page shows: all of a small run, and of a large one those most worth a look."""
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +18,8 @@ from coref_spark.rounds.cores import cores
 from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
-from coref_spark.views.explain.finding import Trees, having, positions
-from coref_spark.views.ranking import first, fold
+from coref_spark.views.explain.trees import Trees
+from coref_spark.views.scanning import first, first_of_each, fold, having, positions, where
 
 MOST_MENTIONS, PER_ENTITY = 20_000, 24
 LARGEST, DOUBTFUL, RANDOM = 100, 600, 600
@@ -38,30 +38,17 @@ _ENTITIES = pa.schema(
 )
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(NamedTuple):
     """An entity's tree, pruned to the mentions shown. Its `nodes` and the `keys` of its leaves are in preorder."""
 
     keys: np.ndarray
     nodes: np.ndarray
-    super_entity: int
-
-    @property
-    def size(self) -> int:
-        return int(self.nodes["size"][0])
-
-
-def rows_of(outlines: list[Outline]) -> list[np.ndarray]:
-    """Where the mentions of each outline are, when all are laid end to end."""
-    ends = np.cumsum([len(outline.keys) for outline in outlines], dtype=np.int64)
-    return [np.arange(end - len(outline.keys), end) for end, outline in zip(ends, outlines, strict=True)]
 
 
 def keys_of_entities(stored: StoredRun, ids: list[str]) -> np.ndarray:
     """The key of one mention of each entity."""
-    assignments = stored.table("assignments").select("entity_id", "mention_id")
-    rows = having(assignments, "entity_id", hash_strings(pa.array(ids, TEXT)))
-    return hash_strings(fold(rows, _one_each)["mention_id"])
+    rows = having(stored.table("assignments"), hash_strings(pa.array(ids, TEXT)), "entity_id")
+    return hash_strings(fold(rows, lambda table: first_of_each(table, 1, "entity_id", "mention_id"))["mention_id"])
 
 
 def choose(stored: StoredRun, wanted: np.ndarray, listed: np.ndarray) -> list[Outline]:
@@ -74,11 +61,13 @@ def choose(stored: StoredRun, wanted: np.ndarray, listed: np.ndarray) -> list[Ou
     wanted = np.append(wanted, listed)
     forest, cut = stored.table("forest").select(*SELECTING), stored.run.manifest["cut"]
     entities = forest.map(partial(_entities, cut, wanted, priorities), _ENTITIES)
-    chosen = _with_siblings(entities, fold(entities, _promising))
+    chosen = _with_siblings(entities, fold(entities, lambda table: table.filter(np.isfinite(_priorities(table)))))
     most = PER_ENTITY if stored.run.manifest["counts"]["mentions"] > MOST_MENTIONS else MOST_MENTIONS
     leasts = values(chosen["least"])[np.cumsum(values(chosen["size"]).clip(max=most)) <= MOST_MENTIONS]
     if most == PER_ENTITY and (linkage := Linkage.of(stored.run.manifest)):
-        wanted = np.concatenate([wanted, _right_rows(stored, linkage, leasts)])
+        # A sample of an entity shows what its left rows are linked to.
+        links = having(with_full_ids(stored.table("links"), linkage), leasts, "left_id")
+        wanted = np.concatenate([wanted, leasts, hash_strings(first(links, MOST_MENTIONS, "right_id")["right_id"])])
     found: dict[int, Outline] = {}
     for table in forest.stream():
         trees = Trees.read(table, cut)
@@ -96,19 +85,6 @@ def _with_prefixes(linkage: Linkage, table: pa.Table) -> pa.Table:
     return with_columns(table, table.schema, **ids)
 
 
-def _right_rows(stored: StoredRun, linkage: Linkage, leasts: np.ndarray) -> np.ndarray:
-    """So that a sample of an entity shows what its left rows are linked to."""
-    partners = having(with_full_ids(stored.table("links"), linkage), "left_id", leasts)
-    return np.concatenate(
-        [leasts, hash_strings(first(partners, [("right_id", "ascending")], MOST_MENTIONS)["right_id"])]
-    )
-
-
-def _one_each(table: pa.Table) -> pa.Table:
-    least = table.group_by("entity_id").aggregate([("mention_id", "min")])
-    return pa.table([least["entity_id"], least["mention_id_min"]], schema=table.schema)
-
-
 def _entities(cut: int, wanted: np.ndarray, priorities: np.ndarray, table: pa.Table) -> pa.Table:
     trees = Trees.read(table, cut)
     placed = trees.placed
@@ -122,7 +98,7 @@ def _entities(cut: int, wanted: np.ndarray, priorities: np.ndarray, table: pa.Ta
     columns = {
         "least": placed["least"][tops],
         "size": placed["size"][tops],
-        "super": trees.supers[tops],
+        "super": trees.super_entities[tops],
         "doubt": total(expit(-trees.nodes["score"][leaves["parent"]]) * (leaves["parent"] >= 0)),
         "wanted": best[tops],
     }
@@ -145,26 +121,17 @@ def _priorities(table: pa.Table) -> np.ndarray:
     return priorities
 
 
-def _promising(table: pa.Table) -> pa.Table:
-    return table.filter(np.isfinite(_priorities(table)))
-
-
 def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
     """Sort by priority, and add the largest entities of each listed one's super-entity at the same priority."""
     priorities = _priorities(chosen)
     order = np.argsort(priorities)[: np.count_nonzero(priorities < 1)]
     supers, firsts = np.unique(values(chosen["super"])[order], return_index=True)
-    siblings = fold(entities, partial(_largest_in, supers))
+    within = where(entities, lambda table: np.isin(table["super"], supers))
+    siblings = fold(within, lambda table: first_of_each(table, SIBLINGS, "super", "-size", "least"))
     inherited = priorities[order[firsts]][positions(supers, values(siblings["super"]))]
     both = pa.concat_tables([chosen, siblings])
     both = both.take(np.lexsort((values(both["least"]), np.concatenate([priorities, inherited]))))
     return both.take(np.sort(np.unique(values(both["least"]), return_index=True)[1]))
-
-
-def _largest_in(supers: np.ndarray, table: pa.Table) -> pa.Table:
-    table = table.filter(np.isin(values(table["super"]), supers))
-    order = np.lexsort((values(table["least"]), -values(table["size"]), values(table["super"])))
-    return table.take(order[places_in_runs(values(table["super"])[order]) < SIBLINGS])
 
 
 def _shown_leaves(trees: Trees, leasts: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
@@ -206,5 +173,5 @@ def _outlines(trees: Trees, leaves: np.ndarray) -> dict[int, Outline]:
     for start, end in pairwise(run_starts(entity[tops])):
         top, own = tops[start], branches[start:end]
         keys = nodes["key"][bottoms[start:end][own["shown"] == 1]]
-        found[int(trees.placed["least"][top])] = Outline(keys, own, int(trees.supers[top]))
+        found[int(trees.placed["least"][top])] = Outline(keys, own)
     return found

@@ -1,6 +1,5 @@
 """Mentions as the page shows them: the name within a stretch of its text, and the other cells."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,10 +10,11 @@ from coref_spark.columns.column import Column
 from coref_spark.columns.sides import SIDE
 from coref_spark.kernels.buffers import whole
 from coref_spark.tables.portable import as_text
+from coref_spark.views.explain.sample import Sample
 from coref_spark.views.export.cells import shown_rows
+from coref_spark.views.passages import passages
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.passages import REACH, passages
-from coref_spark.views.report.survey import RunSurvey
+from coref_spark.workflows.evaluate import Gold
 
 SEARCHED = 50_000
 """The characters of a text in which a name is looked for."""
@@ -24,7 +24,7 @@ _NO_CELLS = ("mention_id", "name", "entity_id", "vector", "ignored", *_PROSE)
 
 
 class Mention(NamedTuple):
-    """The page gets it as a list, which static/run.js takes apart."""
+    """The page gets it as a list, which static/showing/run.js takes apart."""
 
     mention_id: str
     name: str | None
@@ -38,14 +38,11 @@ class Mention(NamedTuple):
     page: str | None
 
 
-@dataclass(frozen=True)
-class ShownMentions:
+class ShownMentions(NamedTuple):
     """The mentions, in the order of the sample's rows."""
 
-    columns: list[tuple[str | None, str]]
-    """The header and the kind of each of a mention's `cells`."""
-    sources: list[Column]
-    """The run's columns that those are."""
+    headers: dict[Column, str | None]
+    """The columns of a mention's `cells`."""
     width: int
     """How many such columns the run has, shown or not."""
     rows: list[Mention]
@@ -53,13 +50,11 @@ class ShownMentions:
     """Whether they have cells and no running text, and so read best as a table."""
 
 
-def describe_mentions(
-    survey: RunSurvey, truth: pa.Array | pa.ChunkedArray | None = None, longest: int = 2 * REACH
-) -> ShownMentions:
+def describe_mentions(sample: Sample, gold: Gold | None, longest: int) -> ShownMentions:
     """A cell, or the text around a name, is cut to the `longest` number of characters."""
-    table, settings = survey.sample.rows, survey.sample.job.settings
-    given, headers = shown_rows(survey.stored, table)
-    present = [column for column in survey.stored.model.columns if column.name in table.schema.names]
+    table, settings = sample.rows, sample.job.settings
+    given, headers = shown_rows(sample.stored, table)
+    present = [column for column in sample.stored.model.columns if column.name in table.schema.names]
 
     def cells(column: Column) -> pa.Array:
         return trimmed(whole(given[column.name]), settings.input)
@@ -76,20 +71,12 @@ def describe_mentions(
     starts = texts("start") if "context" in table.schema.names else [None] * len(table)
     hints = [min(int(at), settings.extract.context_chars) if at and at.isdecimal() else None for at in starts]
     found = passages(around.to_pylist(), texts("name"), texts("mention_id"), hints, longest // 2)
-    columns = [survey.assigned["confidence"], truth or pa.nulls(len(table)), *map(cells, others)]
-    lists = [found, *map(texts, ("mention_id", "name", SIDE, "page")), *(column.to_pylist() for column in columns)]
+    truth = gold.of(table["mention_id"]).to_pylist() if gold else [None] * len(table)
+    shown = [[clip(cell, longest) for cell in cells(column).to_pylist()] for column in others]
+    lists = [*map(texts, ("mention_id", "name", SIDE, "page")), found, sample.assigned["confidence"].to_pylist(), truth]
     rows = [
-        Mention(
-            id_,
-            clip(name, longest),
-            passage,
-            round(sure, 2),
-            [clip(cell, longest) for cell in rest],
-            clip(true),
-            side,
-            clip(page),
-        )
-        for passage, id_, name, side, page, sure, true, *rest in zip(*lists, strict=True)
+        Mention(id_, clip(name, longest), passage, round(confidence, 2), own, clip(true), side, clip(page))
+        for id_, name, side, page, passage, confidence, true, *own in zip(*lists, *shown, strict=True)
     ]
-    headed = [(clip(headers.get(column.name, column.name)), column.kind) for column in others]
-    return ShownMentions(headed, others, width, rows, bool(others and not prose))
+    headed = {column: clip(headers.get(column.name, column.name)) for column in others}
+    return ShownMentions(headed, width, rows, bool(others and not prose))

@@ -8,24 +8,32 @@ from importlib import resources
 from string import Template
 from typing import Any, TypeVar
 
+from coref_spark.store.folder import Location
+
 T = TypeVar("T")
-_SCRIPTS = (
-    "elements", "place", "charts", "run", "search", "namesakes", "mentions", "records",
-    "grouping", "rules", "constraints", "steps", "tray", "corrections",
-    "graph", "documents", "joins", "tree",
-    "overview", "entities", "links", "threshold", "accuracy", "changes",
-    "review", "model", "start",
-)  # fmt: skip
+_SCRIPTS = {
+    "showing": "elements place charts run search namesakes mentions records graph documents joins tree",
+    "correcting": "grouping rules constraints steps tray corrections",
+    "tabs": "overview entities links threshold accuracy changes review model start",
+}
+"""By folder, in the order in which they run."""
+_TITLE, _HEAD_BYTES = b"<title>coref-spark report</title>", 1024
 _ESCAPED = "<\u2028\u2029"
 
 
 def render(data: dict[str, Any]) -> str:
-    style, script = _static("report.css"), "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
+    scripts = (f"{folder}/{name}.js" for folder, names in _SCRIPTS.items() for name in names.split())
+    style, script = _static("report.css"), "\n".join(map(_static, scripts))
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     return Template(_static("page.html")).substitute(policy=policy, style=style, script=script, data=_encode(data))
+
+
+def is_report(file: Location) -> bool:
+    with file.system.open_input_file(file.path) as opened:
+        return _TITLE in opened.read(_HEAD_BYTES)
 
 
 def weigh(data: Any) -> int:
@@ -55,7 +63,7 @@ def _encode(data: Any) -> str:
 
 
 def _static(name: str) -> str:
-    return resources.files(__package__).joinpath("static").joinpath(name).read_text(encoding="utf-8")
+    return resources.files(__package__).joinpath(f"static/{name}").read_text(encoding="utf-8")
 
 
 def _digest(source: str) -> str:

@@ -1,7 +1,6 @@
 """What a correction on the page must respect or withdraw: the rules about columns, and the constraints in force."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,15 +9,14 @@ from coref_spark.columns.sides import UNIQUE
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.constraints.ties import find_ties, rule_values
 from coref_spark.evidence.batch import Reader
-from coref_spark.kernels.buffers import places_in_runs, values
+from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.tables.keyed import joined, keyed, mention_keys
-from coref_spark.views.explain.finding import having, in_order, positions
-from coref_spark.views.ranking import fold
 from coref_spark.views.report.page import clip
-from coref_spark.views.report.survey import RunSurvey
+from coref_spark.views.report.survey import Survey
+from coref_spark.views.scanning import as_tuples, first_of_each, fold, having, positions, rows_at, where
 
 MOST_HELD = 5_000
 """An entity with more constraints than this, or more values that are not shown, cannot be corrected on the page."""
@@ -36,45 +34,37 @@ def describe_rules(stored: StoredRun) -> list[tuple[str, str | None]]:
     return [(rule, clip(header)) for rule, header in rules]
 
 
-def limits(survey: RunSurvey, constraints: Constraints) -> list[dict[str, Any]]:
-    """For each outline, whichever of these it has.
-
-    `ruled` has each mention's value under each rule, and `hidden` each rule and value of the mentions not shown.
-    `constraints` are the hard ones whose left mention it holds, each with the entity of the right one.
-    """
-    found: list[dict[str, Any]] = [{} for _ in survey.outlines]
-    lists = {"constraints": _in_force(survey, constraints)}
+def add_limits(survey: Survey) -> None:
+    """An entity that has too many `constraints` or `hidden` values is `locked` instead."""
+    _add_constraints(survey)
     if rules := len(describe_rules(survey.stored)):
-        ruled, lists["hidden"] = _under_rules(survey, rules)
-        found = [{"ruled": ruled[rows].tolist()} for rows in survey.rows]
-    for name, items in lists.items():
-        for outline, *item in items:
-            found[outline].setdefault(name, []).append(item)
-    sizes = [max(len(own.get(name, ())) for name in lists) for own in found]
-    return [{"locked": True} if size > MOST_HELD else own for own, size in zip(found, sizes, strict=True)]
+        _add_values(survey, rules)
+    for details in survey.details:
+        if max(len(details.get(name, ())) for name in ("constraints", "hidden")) > MOST_HELD:
+            details |= {"locked": True, "constraints": [], "hidden": []}
 
 
 def _parting(features: FeatureSettings) -> list[tuple[str, str]]:
     return [(rule, name) for name, rule in features.rules() if rule in ("distinct", "agree")]
 
 
-def _under_rules(survey: RunSurvey, rules: int) -> tuple[np.ndarray, list[tuple[Any, ...]]]:
-    """The value or None for each [row, rule]; and an outline, a rule and a value for the mentions not shown."""
-    stored, reader, mentions = survey.stored, survey.sample.reader, survey.stored.table("mentions")
-    members = having(stored.table("assignments").select("mention_id", "entity_id"), "entity_id", survey.entity_keys)
+def _add_values(survey: Survey, rules: int) -> None:
+    """`ruled` has each mention's value under each rule, and `hidden` each rule and value of the mentions not shown."""
+    stored, reader, keys = survey.stored, survey.sample.job.reader, survey.keys
+    mentions = stored.table("mentions")
+    members = having(stored.table("assignments").select("mention_id", "entity_id"), survey.entity_keys, "entity_id")
     names = dict.fromkeys(["mention_id", *(name for _, name in _parting(reader.layout.settings))])
     rows = joined(members, mentions.select(*names), "mention_id").map(partial(_values, reader), _VALUES)
     if ties := find_ties(stored.engine, Constraints(), mentions, reader, warn=False):
         tied = keyed(members, "id", mention_keys).join(ties, "id", "inner")
         rows = rows.union(tied.map(partial(_tied, rules - 1), _VALUES))
-    rows, ruled = rows.cache(), np.full((len(survey.keys), rules), None)
-    shown = rows.map(partial(_among, survey.keys, True), _VALUES).collect()
-    ruled[positions(survey.keys, values(shown["key"])), values(shown["rule"])] = values(shown["value"]) >> _SPARE_BITS
-    hidden = fold(rows.map(partial(_among, survey.keys, False), _VALUES).select(*_VALUES.names[1:]), _few_of_each)
-    entities, numbers, hashes = (values(column) for column in hidden.columns)
-    return ruled, list(
-        map(tuple, np.column_stack([survey.outlines_of(entities), numbers, hashes >> _SPARE_BITS]).tolist())
-    )
+    rows, ruled = rows.cache(), np.full((len(keys), rules), None)
+    shown = where(rows, lambda table: np.isin(table["key"], keys)).collect()
+    ruled[positions(keys, values(shown["key"])), values(shown["rule"])] = values(shown["value"])
+    for details, own in zip(survey.details, survey.rows, strict=True):
+        details["ruled"] = ruled[own].tolist()
+    hidden = fold(where(rows, lambda table: ~np.isin(table["key"], keys)).select(*_VALUES.names[1:]), _few_of_each)
+    survey.add_items("hidden", survey.outlines_of(values(hidden["entity"])), as_tuples(hidden.drop_columns("entity")))
 
 
 def _values(reader: Reader, table: pa.Table) -> pa.Table:
@@ -82,34 +72,28 @@ def _values(reader: Reader, table: pa.Table) -> pa.Table:
     keys, entities, found = mention_keys(table), hash_strings(table["entity_id"]), [_VALUES.empty_table()]
     for rule, (_, name) in enumerate(_parting(reader.layout.settings)):
         present, hashes = rule_values(reader, name, table)
-        found.append(pa.table([keys[present], entities[present], np.full(len(hashes), rule), hashes], schema=_VALUES))
+        columns = [keys[present], entities[present], np.full(len(hashes), rule), hashes >> _SPARE_BITS]
+        found.append(pa.table(columns, schema=_VALUES))
     return pa.concat_tables(found)
 
 
 def _tied(rule: int, table: pa.Table) -> pa.Table:
     """The mentions that identifying columns tie together have one value."""
-    columns = [table["id"], hash_strings(table["entity_id"]), np.full(len(table), rule), table["component"]]
-    return pa.table(columns, schema=_VALUES)
-
-
-def _among(keys: np.ndarray, wanted: bool, table: pa.Table) -> pa.Table:
-    return table.filter(np.isin(values(table["key"]), keys) == wanted)
+    entities, components = hash_strings(table["entity_id"]), values(table["component"]) >> _SPARE_BITS
+    return pa.table([table["id"], entities, np.full(len(table), rule), components], schema=_VALUES)
 
 
 def _few_of_each(table: pa.Table) -> pa.Table:
-    table = table.group_by(names := table.column_names).aggregate([]).sort_by([(name, "ascending") for name in names])
-    return table.filter(places_in_runs(values(table["entity"])) <= MOST_HELD)
+    return first_of_each(table.group_by(table.column_names).aggregate([]), MOST_HELD + 1, *table.column_names)
 
 
-def _in_force(survey: RunSurvey, constraints: Constraints) -> list[tuple[Any, ...]]:
-    """A constraint matters only if the page can open the entities of both its mentions."""
-    if not len(hard := constraints.where(~constraints.is_soft)):
-        return []
-    assigned = having(survey.stored.table("assignments"), "mention_id", hard.keys).collect()
-    left, right = (in_order(assigned, "mention_id", keys)["entity_id"] for keys in hard.keys.T)
-    outlines, others = (survey.outlines_of(hash_strings(ids)) for ids in (left, right))
-    rows = np.flatnonzero((outlines >= 0) & (others >= 0))
-    rows = rows[np.argsort(outlines[rows], kind="stable")]
-    rows = rows[places_in_runs(outlines[rows]) <= MOST_HELD]
-    columns = (*hard.table.select(["left", "right", "relation"]).columns, right)
-    return list(zip(outlines[rows].tolist(), *(column.take(rows).to_pylist() for column in columns), strict=True))
+def _add_constraints(survey: Survey) -> None:
+    """The hard ones whose left mention an entity holds, each with the entity of the right one, if that is shown too."""
+    if not len(hard := survey.sample.constraints.where(~survey.sample.constraints.is_soft)):
+        return
+    entities = rows_at(survey.stored.table("assignments"), hard.keys.T.ravel())["entity_id"]
+    outlines = survey.outlines_of(hash_strings(entities)).reshape(2, -1)
+    columns = {name: hard.table[name] for name in ("left", "right", "relation")} | {"other": entities[len(hard) :]}
+    rows = pa.table(columns | {"outline": outlines[0]}).filter((outlines >= 0).all(axis=0))
+    rows = first_of_each(rows, MOST_HELD + 1, "outline")
+    survey.add_items("constraints", values(rows["outline"]), as_tuples(rows.drop_columns("outline")))

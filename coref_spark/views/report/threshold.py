@@ -16,10 +16,10 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.pairs import SHOWN, linked_pairs
-from coref_spark.views.ranking import first, fold
 from coref_spark.views.report.choosing import with_full_ids
 from coref_spark.views.report.page import as_many_as_fit
-from coref_spark.views.report.survey import RunSurvey
+from coref_spark.views.report.survey import Survey
+from coref_spark.views.scanning import as_tuples, first, fold, ordered, where
 
 STEPS, EXAMPLES = 100, 5
 """Thresholds are hundredths. The page has so many pairs from either side of each."""
@@ -30,7 +30,7 @@ _OFFERS = pa.schema(
 )
 """A near miss as one of its entities sees it. That is `picky` if the rules let it take only one."""
 _TAKEN = pa.schema([*_OFFERS, ("is_best", pa.bool_())])
-_LIKELIEST = (("probability", "descending"), ("left_id", "ascending"), ("right_id", "ascending"))
+_LIKELIEST = ("-probability", "left_id", "right_id")
 
 
 class Thresholds:
@@ -39,9 +39,8 @@ class Thresholds:
     def __init__(self, stored: StoredRun, pairs: Dataset) -> None:
         self._stored, self._linkage = stored, Linkage.of(stored.run.manifest)
         rows = stored.table("assignments").select("mention_id", "entity_id")
-        rows = (
-            joined(rows, stored.table("mentions").select("mention_id", SIDE), "mention_id") if self._linkage else rows
-        )
+        if self._linkage:
+            rows = joined(rows, stored.table("mentions").select("mention_id", SIDE), "mention_id")
         members = keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _members, _MEMBERS).cache()
         for side in SIDES:
             pairs = pairs.join(renamed(members, [side, *(f"{side}:{name}" for name in _MEMBERS.names[1:])]), side)
@@ -50,9 +49,9 @@ class Thresholds:
             self._shown = with_full_ids(linked_pairs(stored), self._linkage).cache()
         else:
             self._shown = renamed(self._pairs.select("left:id", "right:id", *SHOWN.names[2:]), SHOWN.names)
-        self._misses = self._shown.map(partial(_where, False), SHOWN)
+        self._misses = where(self._shown, lambda table: pc.invert(table["same_entity"]))
         self._examples = fold(self._shown, partial(_at_each_step, EXAMPLES))
-        self._matches = first(self._misses, _LIKELIEST, MATCHES if self._linkage else 0)
+        self._matches = first(self._misses, MATCHES if self._linkage else 0, *_LIKELIEST)
 
     def listed(self) -> np.ndarray:
         """The two keys of each pair that a sample should hold. Any first few span the thresholds."""
@@ -60,12 +59,12 @@ class Thresholds:
         keys = np.column_stack([hash_strings(pairs[f"{side}_id"]) for side in SIDES])
         return keys[np.argsort(hash_pairs(keys[:, 0], keys[:, 1]), kind="stable")]
 
-    def described(self, survey: RunSurvey, room: int) -> dict[str, Any]:
+    def described(self, survey: Survey, room: int) -> dict[str, Any]:
         manifest = self._stored.run.manifest
         return {
             "own": self._stored.settings.model.threshold,
             "counts": self._counts(),
-            "has_misses": "rivals" in self._stored.table("forest").schema.names,
+            "has_misses": self._stored.has_rivals,
             "entities_given": bool(manifest.get("entities", manifest.get("fingerprint", {}).get("entities"))),
             "examples": _held(survey, self._examples, room),
             "matches": _held(survey, self._matches, room),
@@ -77,7 +76,7 @@ class Thresholds:
         own, counts = self._stored.settings.model.threshold, self._stored.run.manifest["counts"]
         offers = self._pairs.map(partial(_offers, self._linkage), _OFFERS).map_groups("entity", _ranked, _TAKEN)
         made = offers.map_groups("pair", _agreed, _TAKEN).sum(partial(_tally, 0.0, own), STEPS + 1)
-        cut = self._shown.map(partial(_where, True), SHOWN).sum(partial(_tally, own, 1.0), STEPS + 1)
+        cut = where(self._shown, lambda table: table["same_entity"]).sum(partial(_tally, own, 1.0), STEPS + 1)
         joins = (made.sum() - made.cumsum() - cut.cumsum())[1:STEPS]
         return list((counts["links"] + joins if self._linkage else counts["entities"] - joins).tolist())
 
@@ -96,12 +95,8 @@ def _between_wholes(pairs: pa.Table) -> pa.Table:
     return pairs.filter(values(pairs["same_entity"]) | (is_whole[0] & is_whole[1]))
 
 
-def _where(together: bool, pairs: pa.Table) -> pa.Table:
-    return pairs.filter(pc.equal(pairs["same_entity"], together))
-
-
 def _offers(linkage: Linkage | None, pairs: pa.Table) -> pa.Table:
-    pairs = _where(False, pairs)
+    pairs = pairs.filter(~pc.field("same_entity"))
     entities, sizes, rights = (
         np.array([values(pairs[f"{side}:{name}"]) for side in SIDES]) for name in _MEMBERS.names[1:4]
     )
@@ -114,13 +109,13 @@ def _offers(linkage: Linkage | None, pairs: pa.Table) -> pa.Table:
 
 
 def _ranked(offers: pa.Table) -> pa.Table:
-    offers = offers.sort_by([("entity", "ascending"), ("probability", "descending"), ("pair", "ascending")])
+    offers = ordered(offers, "entity", "-probability", "pair")
     return offers.append_column("is_best", pa.array(places_in_runs(values(offers["entity"])) == 0))
 
 
 def _agreed(offers: pa.Table) -> pa.Table:
     """Each near miss, once, that is the best of either entity and of each that is picky."""
-    offers = offers.sort_by([("pair", "ascending"), ("probability", "descending")])
+    offers = ordered(offers, "pair", "-probability")
     starts, is_best = run_starts(values(offers["pair"]))[:-1], values(offers["is_best"])
     is_refused = np.logical_or.reduceat(values(offers["picky"]) & ~is_best, starts)
     return offers.take(starts[np.logical_or.reduceat(is_best, starts) & ~is_refused])
@@ -138,10 +133,10 @@ def _tally(above: float, most: float, pairs: pa.Table, totals: np.ndarray) -> No
 
 def _at_each_step(most: int, pairs: pa.Table) -> pa.Table:
     """The likeliest and the least likely between each two thresholds."""
-    steps = _steps(pairs := pairs.sort_by(list(_LIKELIEST)))
+    steps = _steps(pairs := ordered(pairs, *_LIKELIEST))
     return pairs.filter((places_in_runs(steps) < most) | (places_in_runs(steps[::-1])[::-1] < most))
 
 
-def _held(survey: RunSurvey, pairs: pa.Table, room: int) -> list[tuple[Any, ...]]:
+def _held(survey: Survey, pairs: pa.Table, room: int) -> list[tuple[Any, ...]]:
     left, right = (np.isin(hash_strings(pairs[f"{side}_id"]), survey.keys) for side in SIDES)
-    return as_many_as_fit((tuple(row.values())[:3] for row in pairs.filter(left & right).to_pylist()), room)
+    return as_many_as_fit(as_tuples(pairs.filter(left & right).drop_columns("same_entity")), room)

@@ -63,10 +63,8 @@ def _probes(job: Job) -> Parts:
     bags, own = np.zeros((3, len(job.layout)), BAG), slice(1, 1 + len(is_value))
     bags["length"][:, 0] = bags["count"][:, : own.stop] = 1
     bags["length"][:, own], bags["values"][:, own] = ~is_value, is_value
-    of_name = np.array(
-        [field.column == job.layout.fields[0].column and not field.others for field in job.layout.evidence]
-    )
-    sides = np.outer([0, 0, 1], ~of_name.astype(bool))
+    name = job.layout.fields[0].column
+    sides = np.outer([0, 0, 1], np.array([own.column != name or bool(own.others) for own in job.layout.evidence], bool))
     tokens = bags_of(offsets(bags["length"]), 1 + 2 * sides[:, ~is_value], 1.0).data
     values = parse_values(pa.array(["harbour", "violins"]))[sides[:, is_value].ravel()]
     values["surprisal"], values["specificity"] = 100, 255

@@ -15,7 +15,7 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.learning.lessons import SPREADS
 from coref_spark.rounds.pairs import log_odds_of, pair_keys, pairs_of
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.views.ranking import fold
+from coref_spark.views.scanning import fold
 
 BAND = 0.5
 """A pair is worth e times less for each such step of log odds between it and the place that is asked about."""
@@ -83,9 +83,8 @@ class _Asked:
         features = stored.settings.features
         self._is_ruled, self._joined = bool(features.distinct or features.agree), scipy.cluster.hierarchy.DisjointSet()
         self._apart: dict[int, set[int]] = defaultdict(set)
-        for one, other in tied.label_of(
-            constraints.keys[constraints.says("different") & ~constraints.is_soft]
-        ).tolist():
+        is_apart = constraints.says("different") & ~constraints.is_soft
+        for one, other in tied.label_of(constraints.keys[is_apart]).tolist():
             self._apart[one].add(other)
             self._apart[other].add(one)
 

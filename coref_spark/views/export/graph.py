@@ -6,14 +6,14 @@ from typing import Literal
 
 from coref_spark.columns.given import MENTION, with_names
 from coref_spark.columns.given_tables import given_rows
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.graphs.graph import LIGHTRAG_FILE, Graph
 from coref_spark.graphs.merging import merge
 from coref_spark.graphs.writers import graphml, graphrag, lightrag, neo4j
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.store import RunFolder, check_outside_runs
+from coref_spark.store import check_outside_runs
 from coref_spark.store.folder import Location
 from coref_spark.tables.provenance import ORDER
 from coref_spark.uris import is_uri, shown
@@ -50,27 +50,30 @@ class WrittenGraph:
         return "\n".join([*lines, *self.advice])
 
 
-def export_graph(engine: Engine, run: RunFolder, format: GraphFormat, out: str, overwrite: bool) -> WrittenGraph:
+def export_graph(stored: StoredRun, format: GraphFormat, out: str, overwrite: bool) -> WrittenGraph:
     """`out` is a file for GraphML, and a folder for the others. For LightRAG's graph it may be a working folder."""
     if format not in _WRITERS:
         raise InputError(f'graph is {format!r}. Give "graphml", "graphrag" or "neo4j".')
+    engine, run = stored.engine, stored.run
     if (graph := Graph.stored(engine, run)) is None:
         raise InputError(f"{shown(run.uri)} has no edges. Resolve a graph, or give a table's edges with --edges.")
     folder = _working_folder(Location.at(out)) if (format, graph.dialect.format) == ("graphml", "lightrag") else None
     wanted = "file" if format == "graphml" and not folder else "folder"
-    _check_destination(run, Location.at(folder or out), format, wanted)
-    merged = merge(engine, run, _given_nodes(engine, run), graph, format)
+    run.check_outside((place := Location.at(folder or out)).uri)
+    check_outside_runs(place.uri)
+    if place.exists() and (found := "file" if place.is_file() else "folder") != wanted:
+        raise InputError(f"{place}: is a {found}, and --graph {format} writes a {wanted}. Choose another --out.")
+    merged = merge(engine, run, _given_nodes(stored), graph, format)
     advice = lightrag.write(merged, folder, overwrite) if folder else _WRITERS[format](merged, out, overwrite)
     if format == "graphml" and graph.dialect.checksum and graph.dialect.id_attribute and not folder:
         advice.append("LightRAG's stores still have the old names. For LightRAG, give a folder as --out.")
     return WrittenGraph(shown(out), **merged.counts, advice=tuple(advice))
 
 
-def _given_nodes(engine: Engine, run: RunFolder) -> Dataset:
+def _given_nodes(stored: StoredRun) -> Dataset:
     """As `given_rows`, also where an update brought edges to two linked tables."""
-    if not Linkage.of(run.manifest):
-        return given_rows(engine, run)
-    stored = StoredRun.open(engine, run)
+    if not Linkage.of(stored.run.manifest):
+        return given_rows(stored.engine, stored.run)
     cells = given_cells(stored, stored.table("mentions"))
     columns = {header: name for name, header in cells.headers.items()}
     return with_names(cells.rows, {MENTION: MENTION, ORDER: ORDER} | columns)
@@ -82,10 +85,3 @@ def _working_folder(out: Location) -> str | None:
     if posixpath.basename(path) == LIGHTRAG_FILE:
         return posixpath.dirname(path) + mark + options
     return out.uri if not out.is_file() and (out.exists() or not posixpath.splitext(path)[1]) else None
-
-
-def _check_destination(run: RunFolder, out: Location, format: GraphFormat, wanted: str) -> None:
-    run.check_outside(out.uri)
-    check_outside_runs(out.uri)
-    if out.exists() and (found := "file" if out.is_file() else "folder") != wanted:
-        raise InputError(f"{out}: is a {found}, and --graph {format} writes a {wanted}. Choose another --out.")

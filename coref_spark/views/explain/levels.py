@@ -10,7 +10,7 @@ from coref_spark.kernels.forest import COUNT
 from coref_spark.kernels.parts import Parts
 from coref_spark.scoring.comparing import level_dots, measure_parts
 from coref_spark.tables.portable import as_text
-from coref_spark.views.explain.sample import ExplainedRows
+from coref_spark.views.explain.sample import Sample
 from coref_spark.wording import clipped
 
 LEVELS = ("equal", "another form", "one typing error apart", "similar", "different")
@@ -24,19 +24,17 @@ _LONGEST, _COMPARED = 40, 16
 def pairs_by_level(channels: ch.Channels, field: int, dots: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """For each two parts that were measured, how many pairs of their mentions are at each of the LEVELS."""
     channel = ch.FIELD_CHANNEL + field
-    near = np.column_stack(
-        [dots[:, channel], level_dots(channels, channel, dots)[:, [ch.VARIANT, ch.TYPO, ch.SIMILAR]]]
-    )
+    inexact = level_dots(channels, channel, dots)[:, [ch.VARIANT, ch.TYPO, ch.SIMILAR]]
+    near = np.column_stack([dots[:, channel], inexact])
     return np.column_stack([near, sums[:, :, COUNT, channel].prod(axis=1) - near.sum(axis=1)])
 
 
-def nearest_values(sample: ExplainedRows, field: int, sums: Parts, sides: list[np.ndarray]) -> tuple[str, str]:
+def nearest_values(sample: Sample, field: int, sums: Parts, sides: list[np.ndarray]) -> tuple[str, str]:
     """The nearest level that occurs across the sides, both of which have values, and two cells that show it."""
     channels, (column,) = sample.job.layout.channels, sample.job.layout.fields[field].columns
     rows, uses = _commonest_pairs(sample.parts, field, sides)
-    levels = pairs_by_level(channels, field, *measure_parts(sample.parts, rows[:, 0], rows[:, 1], channels)).argmax(
-        axis=1
-    )
+    measured = measure_parts(sample.parts, rows[:, 0], rows[:, 1], channels)
+    levels = pairs_by_level(channels, field, *measured).argmax(axis=1)
     example = np.lexsort((-uses, levels))[0]
     cells = as_text(sample.rows[column.name].take(rows[example])).to_pylist()
     dots, totals = measure_parts(sums, np.array([0]), np.array([1]), channels)

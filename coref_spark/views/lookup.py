@@ -9,9 +9,10 @@ from coref_spark.columns.column import Mentions
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import KEYS, mention_keys, picked
+from coref_spark.tables.keyed import KEYS
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.records import ENTITY_COLUMNS, best_records, input_headers
+from coref_spark.views.scanning import ordered, rows_at
 from coref_spark.workflows.lookup import look_up
 
 QUERY_COLUMNS = ("mention_id", "query", "rank")
@@ -23,21 +24,18 @@ _LAST_DETAILS = {"text": 1, "context": 2, "doc_id": 3, "document": 4}
 def answers(stored: StoredRun, queries: Mentions, top: int) -> pa.Table:
     """A row for each query and each likely entity, in order of `mention_id` and then the likeliest first."""
     matches = look_up(stored, queries.rows, top)
-    asked = queries.rows.select("mention_id", "name").collect()
-    asked = asked.take(pc.index_in(matches["query"], pa.array(mention_keys(asked))))
+    asked = rows_at(queries.rows.select("mention_id", "name"), values(matches["query"]))
     records = _records(stored, values(matches["member"]))
     columns = {"mention_id": asked["mention_id"], "query": asked["name"], "rank": matches["rank"]}
     columns |= {"entity_id": records["entity_id"], "name": records["entity_name"], "size": records["entity_size"]}
     columns |= {name: matches[name] for name in ("score", "chance", "joins")}
     columns["details"] = _details(stored, records, values(matches["query"]))
-    return pa.table(columns).sort_by([("mention_id", "ascending"), ("rank", "ascending")])
+    return ordered(pa.table(columns), "mention_id", "rank")
 
 
 def _records(stored: StoredRun, members: np.ndarray) -> pa.Table:
     """The best record of the entity of each of these mentions."""
-    wanted = stored.engine.distribute(pa.table([np.unique(members)], schema=KEYS))
-    assigned = picked(stored.table("assignments"), wanted, "inner").collect()
-    ids = assigned["entity_id"].take(pc.index_in(members, pa.array(mention_keys(assigned))))
+    ids = rows_at(stored.table("assignments"), members)["entity_id"]
     entities = stored.engine.distribute(pa.table([hash_strings(ids.unique())], schema=KEYS))
     records = best_records(stored, {}, False, among=entities).collect()
     return records.take(pc.index_in(ids, records["entity_id"]))
