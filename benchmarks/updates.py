@@ -22,9 +22,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.bench import COREF_SPARK
-from benchmarks.processes import measure
-from benchmarks.speed_report import Ratio
+from benchmarks.speed.bench import COREF_SPARK
+from benchmarks.speed.findings import Ratio
+from benchmarks.speed.processes import measure
 from benchmarks.synthetic import write_mentions
 from coref_spark.cli import main as coref_spark
 from coref_spark.metrics import evaluate_labels

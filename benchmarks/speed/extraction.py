@@ -1,13 +1,13 @@
 """How the time and memory of `extract` grow with the length of documents.
 
-python -m benchmarks.extraction
+python -m benchmarks.speed.extraction
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import measure
+from benchmarks.speed.processes import measure
 from benchmarks.synthetic import chunks
 
 DOCUMENTS = 100

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.bench import Bench, Run
+from benchmarks.speed.bench import Bench, Run
 from coref_spark.engines.dataset import TRAFFIC
 from coref_spark.engines.local.engine import LocalEngine
 

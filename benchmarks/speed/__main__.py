@@ -24,10 +24,10 @@ from pathlib import Path
 
 import coref_spark
 from benchmarks.ablation import never_meet
-from benchmarks.bench import Bench, Data, Run
-from benchmarks.speed_report import Ratio, method, section
+from benchmarks.speed.bench import Bench, Data, Run
+from benchmarks.speed.findings import Ratio, method, section
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "people.csv"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "people.csv"
 EXECUTORS = {1: " on one executor", 2: " on two executors"}
 SMALL_HEAP = "512m"
 """About the least that Spark accepts for an executor."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.processes import Usage, measure
+from benchmarks.speed.processes import Usage, measure
 from benchmarks.synthetic import write_mentions
 from coref_spark.metrics import evaluate_labels
 
@@ -108,7 +108,7 @@ class Bench:
         return self.runs[title]
 
     def one_pass(self, data: Data, *options: object, how: str) -> Run:
-        command = [sys.executable, "-m", "benchmarks.one_pass", data.mentions, *options]
+        command = [sys.executable, "-m", "benchmarks.speed.one_pass", data.mentions, *options]
         run = self.timed(f"a pass of training on {data.title}{how}", command)
         run.own_seconds = float(run.usage.output.split()[-1])
         return run

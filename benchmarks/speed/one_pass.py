@@ -1,6 +1,6 @@
 """One pass of training, without the tuning that would follow it. Prints its seconds.
 
-    python -m benchmarks.one_pass INPUT --master URL --config FILE
+    python -m benchmarks.speed.one_pass INPUT --master URL --config FILE
 
 The pass is all that follows reading: the counts, the leaves, the workers' search for ranked pairs, and the gradient
 rounds over them.

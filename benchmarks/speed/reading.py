@@ -1,6 +1,6 @@
 """How the time and memory of reading mentions grow with document length and column count.
 
-python benchmarks/reading.py
+python -m benchmarks.speed.reading
 """
 
 import multiprocessing
