@@ -38,7 +38,7 @@ MATCHES = pa.schema(
 )
 _SCORED = pa.schema([MATCHES.field(name) for name in ("query", "member", "score")])
 _NAMESAKE = 0.9
-"""An entity whose names are this akin is listed whatever it scores: a bare name has nothing else to go by."""
+"""An entity whose names are this similar is listed whatever it scores: a bare name has nothing else to go by."""
 _PAIRS_AT_ONCE = 1 << 13
 _PARTS = [name for name, _ in PART_COLUMNS]
 
@@ -90,8 +90,8 @@ def _compared(
     pair = np.repeat(np.arange(len(query)), np.diff(bounds)[subtree])
     query, entity = query[pair], bounds[subtree[pair]] + places_in_runs(pair)
     found = compare_parts(sums, query, count + entity, job.scorer())
-    akin = found.dots[:, AKIN] / sums.bags["count"][count + entity, 0]
-    near = (akin > _NAMESAKE) | (found.scores > np.where(akin > 0, -REACH, 0.0))
+    similarity = found.dots[:, AKIN] / sums.bags["count"][count + entity, 0]
+    near = (similarity > _NAMESAKE) | (found.scores > np.where(similarity > 0, -REACH, 0.0))
     columns = [values(leaves["id"])[query], placed["least"][tops[entity]], found.scores.round(4)]
     return pa.table(columns, schema=_SCORED).filter(near)
 

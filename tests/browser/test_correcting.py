@@ -82,6 +82,19 @@ def test_a_merge_is_undone_in_the_next_report(visit, tmp_path):
     assert groups_of(updated(page, merged, tmp_path / "undone")) == groups_of(run)
 
 
+def test_merged_entities_stay_branches_through_later_merges(visit, example_run, tmp_path):
+    groups = sorted(map(sorted, groups_of(example_run)), key=lambda group: (-len(group), group))
+    first, second, third = groups[0], *[group for group in groups if len(group) > 1][-2:]
+    run = example_run
+    for step, group in enumerate((second, third)):
+        move(page := visit(run, "entities"), group, to=first[0])
+        run = updated(page, run, tmp_path / str(step))
+    unfold(page := visit(run, f"search/{first[0]}"))
+    branch = page.locator(".tree details:not(.leaf)", has=page.locator(f'.leaf > summary[title="{second[0]}"]'))
+    press(branch, "Split this off")
+    assert groups_of(updated(page, run, tmp_path / "split")) == regrouped(run, second)
+
+
 @pytest.mark.parametrize(
     ("rule", "words"),
     [("distinct = ['paper']", "have the same paper"), ("agree = ['orcid']", "differ in orcid")],

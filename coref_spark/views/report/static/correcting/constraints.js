@@ -3,11 +3,11 @@
 
 function constraintsOf(grouping, answers) {
   const corrected = grouping.corrected(),
-    heads = new Map([...corrected].map(([id, members]) => [id, members[0].id]));
+    heads = new Map([...corrected].map(([id, members]) => [id, partsOf(members)[0][0]]));
   const entities = new Set([...corrected.values()].flat().map((one) => one.entity));
   const homes = new Map([...entities].map((entity) => [entity, grouping.home(entity)]));
   const groupAt = (id, entity) => (mentionById.has(id) ? grouping.of(mentionById.get(id)) : homes.get(entity));
-  const rows = [...corrected.values()].flatMap(([head, ...others]) => others.map((one) => [head.id, one.id, "same"]));
+  const rows = [...corrected.values()].flatMap(tiesWithin);
   for (const entity of entities) {
     const parts = [...groupBy(entity.mentions, (one) => grouping.of(one)).values()].map(([first]) => first.id);
     for (const [at, part] of parts.entries())
@@ -29,6 +29,20 @@ function constraintsOf(grouping, answers) {
   }
   for (const { sides, relation } of answers) rows.push([sides[0][0], sides[1][0], relation]);
   return [...new Map(rows.map((row) => [JSON.stringify([row.slice(0, 2).sort(), row[2]]), row])).values()];
+}
+
+// The ids of the members that were in each entity, or in each part of a corrected one, with its head first.
+function partsOf(members) {
+  const parts = groupBy(members, (one) => partHeads(one.entity).get(one.id) ?? one.entity.core.id);
+  return [...parts]
+    .map(([head, own]) => own.map((one) => one.id).sort((a, b) => (b === head) - (a === head)))
+    .sort((a, b) => b.length - a.length);
+}
+
+function tiesWithin(members) {
+  const parts = partsOf(members),
+    star = ([head, ...others]) => others.map((id) => [head, id, "same"]);
+  return [...parts, parts.map(([head]) => head)].flatMap(star);
 }
 
 // An id must stay exact, so one that a spreadsheet would run as a formula cannot go into a CSV file.

@@ -41,7 +41,7 @@ function groupCard(group, other, action) {
   );
 }
 
-// Underlines the telling words that the other mentions have too.
+// Underlines the rare words that the other mentions have too.
 function echoOf(others) {
   const theirs = new Set(others.flatMap(wordsAround).filter((word) => word.length > 4 && !isCommon(word)));
   return (text) =>

@@ -37,7 +37,7 @@ const entitiesHolding = once(() =>
 );
 
 // An entity's commonest cell in each column but those of its name. The fewer rivals and others share one, the earlier.
-function tellingCells({ mentions }, rivals) {
+function distinctiveCells({ mentions }, rivals) {
   const cells = recordColumns
     .filter(({ kind, column }) => !/name$/.test(kind) && valuesIn(mentions, column).length)
     .map(({ column }) => {
@@ -63,7 +63,7 @@ const namesakesOf = (entity) =>
 function traits(entity, rivals) {
   if (!entity.mentions) return entity.aliases ?? [];
   return data.records
-    ? tellingCells(entity, rivals.filter((rival) => rival.mentions).slice(0, MOST_RIVALS))
+    ? distinctiveCells(entity, rivals.filter((rival) => rival.mentions).slice(0, MOST_RIVALS))
     : keywords(entity);
 }
 

@@ -45,6 +45,21 @@ const heldPairs = (rows) =>
     .map(([left, right, probability]) => [mentionById.get(left), mentionById.get(right), probability])
     .filter(([left, right]) => left && right);
 
+// For each mention that constraints tie to others, the id of the one that heads its part. A download ties the mentions
+// of each former entity to one head, and those heads to each other, so a merge can be taken apart in any later report.
+const partHeads = cached(({ constraints = [] }) => {
+  const same = constraints.filter(([, , relation]) => relation === "same"),
+    ties = groupBy(
+      same.flatMap(([left, right]) => [
+        [left, right],
+        [right, left],
+      ]),
+      ([id]) => id,
+    );
+  const headOf = ([[id, other], ...more]) => (more.length || (ties.get(other).length === 1 && id < other) ? id : other);
+  return new Map([...ties].map(([id, own]) => [id, headOf(own)]));
+});
+
 // Every pair of a left and a right row among these.
 function linksAmong(mentions) {
   const [lefts, rights] = ["left", "right"].map((side) => mentions.filter((one) => one.side === side));

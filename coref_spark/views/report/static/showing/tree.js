@@ -6,61 +6,73 @@ const HELD = 999;
 function growTree(entity) {
   const open = [];
   let root,
-    leaves = 0;
+    at = 0;
   for (const [shown, size, score, core] of entity.tree) {
-    const node = { shown, size, score, core: core ?? leaves, first: leaves, children: [] };
+    const node = { shown, size, score, core: entity.mentions[core ?? at], first: at, children: [] };
     if (open.length) open.at(-1).children.push(node);
     root ??= node;
     if (shown > 1) open.push(node);
-    else leaves += 1;
-    while (open.length && open.at(-1).first + open.at(-1).shown === leaves) open.pop();
+    else at += 1;
+    while (open.length && open.at(-1).first + open.at(-1).shown === at) open.pop();
   }
   return root;
 }
 
+const mentionsUnder = (node) => node.mentions ?? node.core.entity.mentions.slice(node.first, node.first + node.shown);
+
+// The run stores mentions that are tied as one flat list. Here they are in the parts that were merged.
+function branchesOf(node) {
+  if (node.score < HELD || node.mentions) return node.children;
+  const parts = [...groupBy(node.children, ({ core }) => partHeads(core.entity).get(core.id) ?? core.id)];
+  const branch = ([head, children]) => {
+    const mentions = children.flatMap(mentionsUnder),
+      core = mentions.find((one) => one.id === head) ?? mentions[0],
+      size = sum(children.map((child) => child.size));
+    return children.length > 1 ? { shown: mentions.length, size, score: HELD, core, mentions, children } : children[0];
+  };
+  return parts.length > 1 ? parts.map(branch) : node.children;
+}
+
 // The two branches in which two mentions meet, or else their entities.
 function meeting(pair) {
-  const { entity } = pair[0],
-    holds = (node, one) => entity.mentions.slice(node.first, node.first + node.shown).includes(one);
+  const { entity } = pair[0];
   if (entity !== pair[1].entity) return pair.map((one) => groupOf(one.entity.mentions, one, one.entity.size));
   let sides = [growTree(entity)];
-  do sides = pair.map((one) => sides[0].children.find((child) => holds(child, one)));
+  do sides = pair.map((one) => sides[0].children.find((child) => mentionsUnder(child).includes(one)));
   while (sides[0] === sides[1]);
-  return sides.map((node, at) =>
-    groupOf(entity.mentions.slice(node.first, node.first + node.shown), pair[at], node.size),
-  );
+  return sides.map((node, at) => groupOf(mentionsUnder(node), pair[at], node.size));
 }
 
 function treeCard(entity) {
   return card(
     "Tree",
     "The score of joining each line to those above. Open a line to read it, or to split it off.",
-    trunk(growTree(entity), entity),
+    trunk(growTree(entity)),
   );
 }
 
-function trunk(top, entity) {
+function trunk(top) {
   const joins = [];
   let node = top;
   while (node.children.length) {
-    const [largest, ...others] = [...node.children].sort((a, b) => b.size - a.size);
+    const [largest, ...others] = [...branchesOf(node)].sort((a, b) => b.size - a.size);
     joins.push(...others.map((branch) => [branch, node.score]));
     node = largest;
   }
   joins.push([node, null]);
   return paged(
-    `trunk ${top.first} ${top.shown}`,
+    `trunk ${top.core.id} ${top.shown}`,
     "ul.tree",
     joins.reverse(),
-    ([branch, score]) => el("li", limb(branch, score, entity)),
+    ([branch, score]) => el("li", limb(branch, score)),
     20,
   );
 }
 
-function limb(node, score, entity) {
-  const own = entity.mentions.slice(node.first, node.first + node.shown),
-    core = entity.mentions[node.core];
-  const key = `branch ${entity.id} ${node.first} ${node.shown}`;
+function limb(node, score) {
+  const own = mentionsUnder(node),
+    { core } = node,
+    key = `branch ${core.id} ${node.shown}`;
   const tools = () =>
     el(
       "p.tools",
@@ -85,7 +97,7 @@ function limb(node, score, entity) {
     nameOf(core),
     el("small.line", traits({ mentions: own }, []).join(", ")),
   );
-  return disclosure(key, summary, () => [el(".opened", tools()), trunk(node, entity)]);
+  return disclosure(key, summary, () => [el(".opened", tools()), trunk(node)]);
 }
 
 function goldTally(mentions) {

@@ -77,9 +77,13 @@ function outcomeAt(threshold, count) {
     el("h1", `At ${threshold}: about ${things(count)}`),
     el(
       "p.note",
-      change ? `${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than this run. ` : "As many as this run. ",
-      "It is an estimate: the update weighs again what each change leaves behind",
-      threshold < data.threshold.own ? ", and groups that have joined may go on to join others." : ".",
+      change
+        ? `That is about ${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than this run. `
+        : "That is about as many as this run. ",
+      threshold < data.threshold.own
+        ? "The count gives each entity its likeliest near miss above the threshold. The update searches on from there, "
+        : "The count cuts each join that is not above the threshold. The update then samples the pieces again, ",
+      "and prints its own count.",
       intent.steps.size > 0 && " It leaves out your corrections, which you can give to the same command.",
     ),
     command(`--threshold ${threshold}`),
@@ -94,12 +98,8 @@ function pairsAround(threshold) {
   const listing = (title, note, found) =>
     card(title, note, linkList(title, found.slice(0, PAIRS_SHOWN), probabilityPill));
   return [
-    listing(
-      "Just above",
-      `Pairs that would be ${data.links ? "linked" : "together"}, unless a likelier one rules them out.`,
-      above,
-    ),
-    listing("Just below", "Pairs that would be apart.", below),
+    listing("Just above", "Pairs whose probability in this run is above the threshold, the nearest first.", above),
+    listing("Just below", "Pairs whose probability in this run is not above it, the nearest first.", below),
   ];
 }
 
