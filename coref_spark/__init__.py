@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from coref_spark.errors import CorefError, CorefWarning, InputError, WarningHandler
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CorefError",
     "CorefWarning",

@@ -11,10 +11,9 @@ from coref_spark.calibration.screening import without_noise
 from coref_spark.columns.mentions import understand
 from coref_spark.engines.dataset import with_columns
 from coref_spark.engines.local.engine import LocalEngine
+from coref_spark.graphs.bags import edge_bags, with_edge_weights, with_edges
 from coref_spark.graphs.edges import attach
 from coref_spark.graphs.reading import read_edges
-from coref_spark.graphs.refreshing import refresher
-from coref_spark.graphs.weights import with_edge_weights, with_edges
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import TOKEN, offsets
 from coref_spark.learning.ranking import PAIRS, PairSampling, rank_pairs
@@ -44,7 +43,7 @@ def observe(table: pa.Table, edges: pa.Table | None, config: dict, most: int, se
     found, refresh = prepare(engine, mentions, with_edges(settings, edges is not None), "complete", seed), None
     job, labels = with_edge_weights(found.job), found.labels
     if edges is not None:
-        refresh = refresher(
+        refresh = edge_bags(
             job.layout, attach(read_edges(engine, engine.distribute(edges)), mentions.rows), mentions.rows
         )
     pairs = rank_pairs(engine, job, found.leaves, PairSampling(EXAMPLES / labels.mentions, None), refresh).collect()

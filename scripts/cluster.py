@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pyspark.find_spark_home import _find_spark_home
 
-from coref_spark.engines.spark.java import java_environment
+from coref_spark.engines.spark.install import java_environment
 
 HOST = "127.0.0.1"
 SPARK_HOME = Path(_find_spark_home())

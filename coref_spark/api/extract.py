@@ -7,6 +7,7 @@ from coref_spark.api.arguments import Columns, Config, Path, Session, is_path, o
 from coref_spark.api.frames import Frames, closing_engines
 from coref_spark.api.inputs import Inputs
 from coref_spark.errors import InputError
+from coref_spark.extraction import Method
 from coref_spark.tables.headers import DOCUMENT_TEXT
 from coref_spark.workflows import extract as extracting
 
@@ -35,7 +36,7 @@ def extract(
     """
     settings, frames = settings_of(config, columns, also=[DOCUMENT_TEXT]), Frames.like(documents, spark=spark)
     kinds = types.replace(",", " ").split() if isinstance(types, str) else list(types or ())
-    options = extracting.MethodOptions(pattern, _names(names), optional_path(ner, "ner"), links, spans, kinds)
+    options = Method(pattern, _names(names), optional_path(ner, "ner"), links, spans, kinds)
     inputs = Inputs(frames.engine(settings, master), settings)
     source = inputs.source(inputs.opened(documents, "documents"), "documents")
     found = extracting.extract(inputs.engine, source, options, settings, optional_path(out, "out"), overwrite)

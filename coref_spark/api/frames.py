@@ -20,9 +20,9 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings import Settings
 from coref_spark.settings.spark import SparkSettings
-from coref_spark.tables.portable import MIXED, TEXT, as_values, converted, mixed, portable_type, spelled
+from coref_spark.tables.portable import MIXED, TEXT, as_values, mixed, portable_type, spelled
 from coref_spark.tables.provenance import UNSTEADY_ORDER, numbered
-from coref_spark.tables.recasting import unmixed
+from coref_spark.tables.recasting import recast, unmixed
 
 if TYPE_CHECKING:
     from coref_spark.engines.spark.engine import SparkEngine
@@ -159,10 +159,10 @@ def _from_polars(frame: Any) -> pa.Table:
 
 
 def _from_arrow(source: Any) -> pa.Table:
-    """Views of strings, which Polars exports, are converted at once: older releases of Arrow cannot even size them."""
+    """Views of strings, which Polars exports, are recast at once: older releases of Arrow cannot even size them."""
     table = source if isinstance(source, pa.Table) else pa.RecordBatchReader.from_stream(source).read_all()
     columns = [
-        converted(cells, portable_type(cells.type)) if "_view" in str(cells.type) else cells for cells in table.columns
+        recast(cells, portable_type(cells.type)) if "_view" in str(cells.type) else cells for cells in table.columns
     ]
     return pa.table(columns, table.column_names)
 

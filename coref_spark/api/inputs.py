@@ -12,18 +12,16 @@ from coref_spark.api.frames import as_dataset, table_of
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.mentions import read_mentions, understand, understood
 from coref_spark.columns.sides import Side
-from coref_spark.constraints.pairs import Constraints, read_constraints, understand_constraints
+from coref_spark.constraints.pairs import Constraints, read_constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.extraction.files import holds_documents
-from coref_spark.graphs.batches import following
 from coref_spark.graphs.graph import Dialect, Graph
 from coref_spark.graphs.nodes import across_chunks, with_standard_columns
 from coref_spark.graphs.reading import RawGraph, is_graph, open_graph, open_nodes, read_edges, understand_graph
-from coref_spark.graphs.storing import without_stand_ins
-from coref_spark.linking.batches import update_batch
-from coref_spark.linking.ids import id_headers
+from coref_spark.graphs.storing import following, without_stand_ins
+from coref_spark.linking.batches import id_headers, update_batch
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
@@ -68,9 +66,8 @@ class Inputs:
         return table if isinstance(table, str | Traced) else as_dataset(self.engine, table)
 
     def constraints(self, given: Any) -> Constraints:
-        if isinstance(table := self.opened(given, "constraints"), str):
-            return read_constraints(self.engine, table)
-        return Constraints() if _is_nothing(table) else understand_constraints(as_dataset(self.engine, table))
+        table = self.opened(given, "constraints")
+        return read_constraints(self.engine, None if _is_nothing(table) else self.source(table, "constraints"))
 
     def removals(self, given: Any, stored: StoredRun) -> Removals | None:
         table, linkage = self.opened(given, "remove"), Linkage.of(stored.run.manifest)

@@ -11,9 +11,9 @@ from coref_spark.columns.sides import SIDES
 from coref_spark.errors import InputError
 from coref_spark.linking.combining import TwoTables
 from coref_spark.linking.linkage import Mode
-from coref_spark.linking.reading import Source
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
+from coref_spark.tables.reading import Source
 from coref_spark.workflows import link as linking
 from coref_spark.workflows.resolve import Request
 

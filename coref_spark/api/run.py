@@ -15,13 +15,13 @@ from coref_spark import store
 from coref_spark.api.annotating import IdReader, annotated
 from coref_spark.api.arguments import Frame, Path, Session, path_of
 from coref_spark.api.frames import Frames, Kind
-from coref_spark.columns.given_tables import has_given
 from coref_spark.columns.sides import Side
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.linking.linkage import Linkage, side_of
+from coref_spark.migration import open_migrated
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.uris import absolute, shown
 from coref_spark.views.export.rows import labelled_rows
@@ -67,7 +67,7 @@ class Run(Generic[Frame]):
 
     def __init__(self, folder: Folder, frames: Frames, order: InputOrder | None = None) -> None:
         self._folder, self._frames, self._order = folder, frames, order
-        self._run = store.open_run(folder.uri)
+        self._run = open_migrated(folder.uri)
 
     @property
     def path(self) -> str:
@@ -92,7 +92,7 @@ class Run(Generic[Frame]):
     def rows(self) -> Frame:
         """The input's rows with `entity_id`, `entity_name` and `confidence`, as `export` writes them."""
         rows = labelled_rows(self._stored(self._frames.reader()))
-        if not has_given(self._run):
+        if not self._run.is_current:
             return self._by_mention(rows)
         frame, labels = self._frames.from_dataset(rows), self._order and self._order.labels
         if self._order is None or labels is None:
@@ -140,7 +140,7 @@ class Run(Generic[Frame]):
         return summarise_as_html(self._stored(), self._folder.given)
 
     def _opened(self) -> store.RunFolder:
-        if store.open_run(self.path).manifest != self._run.manifest:
+        if open_migrated(self.path).manifest != self._run.manifest:
             raise InputError(f"{shown(self.path)} has been overwritten since this Run was made. Call load again.")
         return self._run
 

@@ -3,23 +3,27 @@
 Most columns are understood just as they were given. Those are not kept twice, but are read from the mentions.
 """
 
-import hashlib
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+import base64
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.column import Column
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.engines.dataset import Dataset, Engine, with_column, with_names, without
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
-from coref_spark.tables.keyed import half_sums, joined
+from coref_spark.store import RunFolder
+from coref_spark.store.checksums import digest
+from coref_spark.tables.headers import unused
+from coref_spark.tables.keyed import hash_sums, joined
 from coref_spark.tables.portable import TEXT, as_text
 from coref_spark.tables.provenance import (
+    LINE,
     LINE_BITS,
     ORDER,
     OURS,
@@ -74,7 +78,7 @@ class Given:
         orders = [name for name in (ORDER, UNSTEADY_ORDER) if name in present]
         rows = table.select("mention_id", *orders, *copies.values())
         schema = pa.schema([*PLACE, *(rows.schema.field(copy).with_name(name) for name, copy in copies.items())])
-        order = orders[0] if orders else present[-1] if table.provenance.files else None
+        order = orders[0] if orders else LINE if table.provenance.files else None
         apart = rows.map(partial(_apart, order, schema), schema)
         return cls(columns, apart, tuple(composed), has_ids, order != UNSTEADY_ORDER)
 
@@ -102,32 +106,20 @@ class Given:
         columns = {}
         for name, column in self.columns.items():
             holder = holders.get(column.holder, "")
-            columns[name] = column._replace(
-                holder=holder, is_apart=column.is_apart or not holder or holder in rewritten
-            )
+            is_apart = column.is_apart or not holder or holder in rewritten
+            columns[name] = column._replace(holder=holder, is_apart=is_apart)
         apart = [name for name, column in columns.items() if column.is_apart]
         rows = self.apart if set(apart) <= set(self.apart.schema.names) else self.cells(mentions, apart)
-        return replace(self, columns=columns, apart=rows.map(partial(_prefixed, prefix), rows.schema))
+        rows = with_column(rows, MENTION, TEXT, lambda table: pc.utf8_replace_slice(table[MENTION], 0, 0, prefix))
+        return replace(self, columns=columns, apart=rows)
 
     def digest(self, mentions: Dataset) -> str:
         """A hash of what an export gives back and `Mentions.digest` leaves out: headers, types, order and labels."""
-        labels = [column.holder for column in self.columns.values() if column.holder == "entity_id"]
-        tables = [self.apart.select(*(name for name in self.apart.schema.names if self.has_order or name != ORDER))]
-        sums = [
-            rows.sum(_tally, 2).tolist() for rows in (*tables, *(mentions.select("mention_id", one) for one in labels))
-        ]
+        tables = [self.apart if self.has_order else without(self.apart, ORDER)]
+        if any(column.holder == "entity_id" for column in self.columns.values()):
+            tables.append(mentions.select("mention_id", "entity_id"))
         columns = [(column.header, str(column.type)) for column in self.columns.values()]
-        return hashlib.sha256(repr([columns, sums]).encode()).hexdigest()[:32]
-
-
-def with_names(rows: Dataset, sources: Mapping[str, str]) -> Dataset:
-    """These columns, each with the cells of its source. Only the sources are read."""
-    if len(wanted := dict.fromkeys(sources.values())) == len(sources):
-        return renamed(rows.select(*wanted), list(sources))
-    schema = pa.schema([rows.schema.field(source).with_name(name) for name, source in sources.items()])
-    return rows.select(*wanted).map(
-        lambda table: pa.table([table[one] for one in sources.values()], schema=schema), schema
-    )
+        return digest([columns, [hash_sums(rows, _quick_hashes) for rows in tables]])
 
 
 def row_hashes(table: pa.Table) -> np.ndarray:
@@ -144,19 +136,66 @@ def unordered_places(table: pa.Table) -> pa.Table:
     return pa.table([table["mention_id"], order, np.zeros(len(table), np.int64)], schema=PLACE)
 
 
+def given_rows(engine: Engine, run: RunFolder) -> Dataset:
+    """Of a run of one table: each row's MENTION and ORDER, and then its given cells under their headers."""
+    given = read_given(engine, run)[""]
+    cells = given.cells(run.read(engine, "mentions"), list(given.headers))
+    return with_names(cells, {name: name for name in PLACE.names[:2]} | under_headers(given))
+
+
+def under_headers(given: Given) -> dict[str, str]:
+    """The column of each header. Two files may have had one header for different columns."""
+    names: dict[str, str] = {}
+    for name, header in given.headers.items():
+        names[unused(header, names)] = name
+    return names
+
+
+def write_given(tables: Mapping[str, Given], table: Callable[[str], str]) -> dict[str, Any]:
+    """Write what is apart, and return the entry for the manifest's `input`."""
+    for side, given in tables.items():
+        given.apart.write(table(table_name(side)))
+    return {"given": {side: as_json(one.columns, one.composed, one.has_ids) for side, one in tables.items()}}
+
+
+def read_given(engine: Engine, run: RunFolder) -> dict[str, Given]:
+    """One table, or after `link` one for each side."""
+    tables = {}
+    for side, described in run.manifest["input"]["given"].items():
+        types = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(described["schema"])))
+        columns = {
+            field.name: GivenColumn(header, field.type, holder, is_apart)
+            for field, (header, holder, is_apart) in zip(types, described["columns"], strict=True)
+        }
+        composed = tuple(Column(one["name"], one["kind"], parts=one["parts"]) for one in described["composed"])
+        tables[side] = Given(columns, run.read(engine, table_name(side)), composed, described["has_ids"])
+    return tables
+
+
+def as_json(columns: Mapping[str, GivenColumn], composed: Sequence[Column], has_ids: bool) -> dict[str, Any]:
+    types = pa.schema([(name, column.type) for name, column in columns.items()])
+    return {
+        "columns": [[one.header, one.holder, one.is_apart] for one in columns.values()],
+        "schema": base64.b64encode(types.serialize()).decode(),
+        "composed": [asdict(column) for column in composed],
+        "has_ids": has_ids,
+    }
+
+
+def table_name(side: str) -> str:
+    return f"given_{side}" if side else "given"
+
+
 def _apart(order: str | None, schema: pa.Schema, table: pa.Table) -> pa.Table:
     places = table[order] if order else unordered_places(table)[ORDER]
     copies = [table[given_copy(name)] for name in schema.names[len(PLACE) :]]
     return pa.table([table["mention_id"], places, values(positions_of(table)) >> LINE_BITS, *copies], schema=schema)
 
 
-def _prefixed(prefix: str, table: pa.Table) -> pa.Table:
-    return table.set_column(0, MENTION, pc.utf8_replace_slice(table[MENTION], 0, 0, prefix))
-
-
-def _tally(table: pa.Table, totals: np.ndarray) -> None:
+def _quick_hashes(table: pa.Table) -> np.ndarray:
+    """As `row_hashes`, but whole numbers are not spelled."""
     hashes = hash_strings(table[0])
     for cells in table.columns[1:]:
         is_whole = cells.type == pa.int64() and not cells.null_count
         hashes = hash_pairs(hashes, values(cells) if is_whole else hash_strings(as_text(whole(cells))))
-    totals += half_sums(hashes)
+    return hashes

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.kinds import KINDS
+from coref_spark.engines.dataset import with_names
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
@@ -61,7 +62,7 @@ def renaming(table: Traced, names: dict[str, str]) -> Traced:
     ours = {copies.get(name, name): name for name in table.rows.schema.names if name.startswith(OURS)}
     headers = {names.get(name, name): header for name, header in was.headers.items()}
     types = {names.get(name, name): kind for name, kind in was.types.items()}
-    rows = table.arranged({new: old for old, new in names.items()} | ours).rows
+    rows = with_names(table.rows, {new: old for old, new in names.items()} | ours)
     return Traced(rows, replace(was, headers=headers, types=types))
 
 

@@ -1,7 +1,7 @@
 """Mention ids: derived where there are none, and unique."""
 
-import hashlib
 import logging
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 from coref_spark.columns.cells import evidence
 from coref_spark.columns.column import Column
 from coref_spark.columns.samples import is_filled
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, with_column
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import Packed, binaries, places_in_runs, run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.hex_ids import DIGITS, as_ids
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import plain, unused
-from coref_spark.tables.keyed import half_sums
+from coref_spark.store.checksums import digest
+from coref_spark.tables.headers import plain
+from coref_spark.tables.keyed import KEY, grouped, half_sums, mention_keys
 from coref_spark.tables.limits import check_tokens
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list, relisted
 from coref_spark.tables.provenance import Provenance, Traced, positions_of, without_positions
@@ -37,26 +38,23 @@ class Identified(NamedTuple):
 
 def identify(table: Traced, settings: InputSettings, labels: bool) -> Identified:
     """The cached rows, each with its own `mention_id`. Only with `labels` does `entity_id` count as content."""
-    rows, derived = table.rows.cache(), "mention_id" not in table.names
+    rows, derived, origin = table.rows.cache(), "mention_id" not in table.names, table.provenance.origin
     if derived:
-        rows = rows.map(_with_derived_ids, rows.schema.insert(0, pa.field("mention_id", TEXT))).cache()
-    census = _census(rows, table.provenance, settings, labels)
-    if census["conflict"].null_count < len(census) and not derived:
-        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
-    if repeats := _total(census, "repeats"):
+        rows = with_column(rows, "mention_id", TEXT, lambda one: _numbered(_stems(one), np.ones(len(one), np.int64)))
+        rows = rows.select("mention_id", *table.rows.schema.names).cache()
+    census, conflict = _census(rows, table.provenance, settings, labels)
+    if census["repeats"] and (derived or conflict is None):
         if not derived:
-            log.warning(
-                "%s: rows that repeat another, id and all, and count once: %d.", table.provenance.origin, repeats
-            )
-        rows = _without_repeats(rows, table.order, derived).cache()
-        census = _census(rows, table.provenance, settings, labels)
-    if _total(census, "repeats"):
-        raise _conflict(rows, pc.min(census["conflict"]).as_py(), table.provenance, labels)
-    if empty := _total(census, "empty"):
-        log.warning("%s: rows with nothing but an id, each alone if it is new: %d.", table.provenance.origin, empty)
-    count = _total(census, "rows")
-    digest = hashlib.sha256(repr([count, _total(census, "low"), _total(census, "high")]).encode()).hexdigest()[:32]
-    return Identified(Traced(rows, table.provenance), count, digest)
+            log.warning("%s: rows that repeat another, id and all, and count once: %d.", origin, census["repeats"])
+        rows = grouped(rows, mention_keys, partial(_without_repeats, table.order, derived), rows.schema).cache()
+        census, conflict = _census(rows, table.provenance, settings, labels)
+    if conflict is not None:
+        raise _conflict(rows, conflict, table.provenance, labels)
+    if census["empty"]:
+        log.warning("%s: rows with nothing but an id, each alone if it is new: %d.", origin, census["empty"])
+    return Identified(
+        replace(table, rows=rows), census["rows"], digest([census["rows"], census["low"], census["high"]])
+    )
 
 
 def ids_of(table: pa.Table) -> pa.Array:
@@ -93,10 +91,6 @@ def _spelling(cells: pa.Array) -> pa.Array:
     return as_text(cells)
 
 
-def _with_derived_ids(table: pa.Table) -> pa.Table:
-    return table.add_column(0, "mention_id", _numbered(_stems(table), np.ones(len(table), np.int64)))
-
-
 def _stems(table: pa.Table) -> pa.Array:
     """A derived id is its row's hash in hexadecimal, a dash and an occurrence number."""
     return as_ids(content_hashes(without_positions(table)), "")
@@ -106,19 +100,22 @@ def _numbered(stems: pa.Array, occurrences: np.ndarray) -> pa.Array:
     return pc.binary_join_element_wise(stems, pa.array(occurrences).cast(TEXT), pa.scalar("-", TEXT))
 
 
-def _census(rows: Dataset, provenance: Provenance, settings: InputSettings, labels: bool) -> pa.Table:
-    """A row of totals for each batch. Only hashes are shuffled."""
+def _census(
+    rows: Dataset, provenance: Provenance, settings: InputSettings, labels: bool
+) -> tuple[dict[str, int], int | None]:
+    """The totals, and the least key that rows of different content share. Only hashes are shuffled."""
     hashes = rows.map(partial(_row_hashes, provenance, settings, labels), _ROW_HASHES)
-    return hashes.map_groups("key", _totals, _CENSUS).collect()
+    found = hashes.map_groups("key", _totals, _CENSUS).collect()
+    return {name: sum(found[name].to_pylist()) for name in _CENSUS.names[:-1]}, pc.min(found["conflict"]).as_py()
 
 
 def _row_hashes(provenance: Provenance, settings: InputSettings, labels: bool, table: pa.Table) -> pa.Table:
-    where, ids = partial(provenance.of_row, table), whole(table["mention_id"])
+    place, ids = partial(provenance.of_row, table), whole(table["mention_id"])
     blank = pc.index(pc.or_(pc.equal(ids, ""), pc.utf8_is_space(ids)).fill_null(True), True).as_py()
     if blank >= 0:
-        raise InputError(f"{where(blank)}: mention_id is empty. Give every row an id, or drop the column.")
+        raise InputError(f"{place(blank)}: mention_id is empty. Give every row an id, or drop the column.")
     own = without_positions(table)
-    check_tokens([table[name] for name in own.column_names if name != "entity_id"], where, settings)
+    check_tokens([table[name] for name in own.column_names if name != "entity_id"], place, settings)
     return pa.table([hash_strings(ids), content_hashes(own, labels), _are_empty(own, settings)], schema=_ROW_HASHES)
 
 
@@ -137,43 +134,22 @@ def _totals(hashes: pa.Table) -> pa.Table:
     keys, contents = keys[order], values(hashes["content"])[order]
     repeated = keys[1:] == keys[:-1]
     conflicts = keys[1:][repeated & (contents[1:] != contents[:-1])]
-    low, high = half_sums(contents)
-    totals = {
-        "rows": len(keys),
-        "repeats": int(repeated.sum()),
-        "empty": pc.sum(hashes["empty"]).as_py(),
-        "low": low,
-        "high": high,
-        "conflict": int(conflicts[0]) if len(conflicts) else None,
-    }
-    return pa.Table.from_pylist([totals], _CENSUS)
+    totals = len(keys), repeated.sum(), values(hashes["empty"]).sum(), *half_sums(contents), next(iter(conflicts), None)
+    return pa.table([[total] for total in totals], schema=_CENSUS)
 
 
-def _total(census: pa.Table, name: str) -> int:
-    return sum(census[name].to_pylist())
+def _without_repeats(order: str, derived: bool, table: pa.Table) -> pa.Table:
+    """Rows that share a given id count once, and those that share a derived one are numbered.
 
-
-def _without_repeats(rows: Dataset, order: str, derived: bool) -> Dataset:
-    """Rows that share a given id count once, and those that share a derived one are numbered."""
-    schema, key = rows.schema, unused("key", rows.schema.names)
-
-    def keyed(table: pa.Table) -> pa.Table:
-        return table.append_column(key, pa.array(hash_strings(table["mention_id"])))
-
-    def settled(table: pa.Table) -> pa.Table:
-        # Repeats may differ in their labels, so these order them: labelled rows first.
-        labels = table["entity_id"] if "entity_id" in schema.names else table[key]
-        ranks = pa.table({"key": table[key], "label": labels, "order": table[order]})
-        table = table.take(
-            pc.sort_indices(ranks, [("key", "ascending"), ("label", "descending"), ("order", "ascending")])
-        )
-        keys, table = values(table[key]), table.drop_columns(key)
-        if not derived:
-            return table.take(run_starts(keys)[:-1])
-        stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, DIGITS)
-        return table.set_column(0, "mention_id", _numbered(stems, 1 + places_in_runs(keys)))
-
-    return rows.map(keyed, schema.append(pa.field(key, pa.int64()))).map_groups(key, settled, schema)
+    Repeats may differ in their labels, so these order them: labelled rows first.
+    """
+    labels = [("entity_id", "descending")] * ("entity_id" in table.column_names)
+    table = table.sort_by([(KEY, "ascending"), *labels, (order, "ascending")])
+    keys, table = values(table[KEY]), table.drop_columns(KEY)
+    if not derived:
+        return table.take(run_starts(keys)[:-1])
+    stems = pc.utf8_slice_codeunits(whole(table["mention_id"]), 0, DIGITS)
+    return table.set_column(0, "mention_id", _numbered(stems, 1 + places_in_runs(keys)))
 
 
 def _conflict(rows: Dataset, key: int, provenance: Provenance, labels: bool) -> InputError:

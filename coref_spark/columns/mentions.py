@@ -9,29 +9,29 @@ import pyarrow as pa
 
 from coref_spark.columns.column import UNKNOWN, Column, Mentions
 from coref_spark.columns.composition import with_composed
-from coref_spark.columns.given import Given
+from coref_spark.columns.given import MENTION, Given
 from coref_spark.columns.kinds import KINDS
 from coref_spark.columns.mapping import check_mapping, check_names, named_as_known, renaming
 from coref_spark.columns.mention_ids import identify, ids_of
 from coref_spark.columns.notation import respelled, settle, with_notation
 from coref_spark.columns.samples import Sample, draw
 from coref_spark.columns.understanding import Understanding, find_columns
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine, without
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Provenance, Traced
-from coref_spark.tables.reading import adopt, open_table, traced
+from coref_spark.tables.reading import Source, adopt, open_table, traced
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 
 
 def read_mentions(
-    engine: Engine, source: str, settings: InputSettings, known: tuple[Column, ...] = (), labels: bool = False
+    engine: Engine, source: Source, settings: InputSettings, known: tuple[Column, ...] = (), labels: bool = False
 ) -> Mentions:
-    """The mentions in a file, folder, glob or catalog table.
+    """The mentions in any source that `open_table` takes.
 
     Columns that are `known`, from a run or a model, are understood as they were there. `labels` says that `entity_id`
     will be read: only then does it count in the digest, and in whether two rows are the same.
@@ -56,9 +56,7 @@ def understand_again(
     """As `understand`, for the given cells of a run's `rows`. Its columns were as `before`."""
     cells = given.cells(rows)
     headers = {name: column.header for name, column in given.columns.items()}
-    table = traced(
-        cells.select(*cells.schema.names[1:]), Provenance("the updated run", (), headers), settings, STANDARD
-    )
+    table = traced(without(cells, MENTION), Provenance("the updated run", (), headers), settings, STANDARD)
     table = renaming(table, {name: name for name in table.names if given.columns[name].holder})
     if both := [column for column in given.composed if column.name in table.names]:
         table = table.keeping(column.name for column in both)
@@ -122,11 +120,8 @@ def _as_stored(
     rows = with_composed(respelled(found.table, readings).rows.select(*found.table.names), composed, settings)
     rewritten = {column.name for column in (*composed, *(reading.column for reading in readings))}
     parts = [Column(column.name, column.kind, parts=column.parts) for column in composed if column.parts]
-    return (
-        rows.cache() if rewritten else rows,
-        rewritten,
-        Given.of(found.table.keeping(sorted(rewritten)), parts, has_ids),
-    )
+    given = Given.of(found.table.keeping(sorted(rewritten)), parts, has_ids)
+    return rows.cache() if rewritten else rows, rewritten, given
 
 
 def _warn_of_unreadable(column: Column, sample: Sample, origin: str) -> None:

@@ -18,7 +18,7 @@ from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import TEXT
-from coref_spark.tables.provenance import LINE_BITS, Provenance, Traced, positions_of
+from coref_spark.tables.provenance import LINE, LINE_BITS, Provenance, Traced, positions_of
 
 log = logging.getLogger(__name__)
 MAJORITY = 4
@@ -80,7 +80,7 @@ def settle(
 
 def with_notation(column: Column, cells: pa.Array, settings: InputSettings, origin: str) -> Column:
     """`column` with the notation that a sample of its cells shows."""
-    counted = _count([column], pa.table([cells, np.zeros(len(cells), np.int64)], [column.name, ""]))
+    counted = _count([column], pa.table([cells, np.zeros(len(cells), np.int64)], [column.name, LINE]))
     return _reading(column, _by_file(counted, 1)[0], Provenance(origin), settings, "").column
 
 
@@ -94,7 +94,7 @@ def check_comparable(mentions: Mentions, others: Sequence[Column]) -> None:
 
 def undecided(rows: Dataset, column: Column, origin: str, use: str) -> InputError:
     """The error for a column of UNKNOWN notation, where its `use` makes the reading matter."""
-    cells = (table.append_column("", [np.zeros(len(table), np.int64)]) for table in rows.select(column.name).stream())
+    cells = (table.append_column(LINE, [np.zeros(len(table), np.int64)]) for table in rows.select(column.name).stream())
     example = next(filter(None, (_count([column], table)["example"][0].as_py() for table in cells)), "01/02/2024")
     return _undecided(f'{origin}, column "{column.name}"', example, use)
 

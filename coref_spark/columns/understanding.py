@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from coref_spark.columns.column import Column
-from coref_spark.columns.date_parts import dates_in_parts
+from coref_spark.columns.composition import dates_in_parts, missing_half, name_parts
 from coref_spark.columns.kinds import KINDS
 from coref_spark.columns.mapping import chosen_kinds, renaming
-from coref_spark.columns.name_sources import missing_half, name_parts
 from coref_spark.columns.recognition import recognise
 from coref_spark.columns.samples import Sample, draw
 from coref_spark.settings.input import InputSettings

@@ -9,30 +9,30 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.errors import InputError
 from coref_spark.kernels.hashing import hash_pairs
 
-SHOWN_LINKS = 30
+SHOWN_ROWS = 30
 
 
 class Components:
     """The connected components of some constraints, each labelled by its least key."""
 
-    def __init__(self, links: Constraints) -> None:
-        self._links = links
-        self.keys, ends = np.unique(links.keys.ravel(), return_inverse=True)
+    def __init__(self, pairs: Constraints) -> None:
+        self._pairs = pairs
+        self.keys, ends = np.unique(pairs.keys.ravel(), return_inverse=True)
         self._ends, numbers = (ends[::2], ends[1::2]), ends
-        if len(links):  # most runs have none, and need not wait for SciPy to load
+        if len(pairs):  # most runs have none, and need not wait for SciPy to load
             numbers = scipy.sparse.csgraph.connected_components(self._graph(), directed=False)[1]
         firsts = np.unique(numbers, return_index=True)[1]
         self.labels = self.keys[firsts][numbers]
 
     def _graph(self) -> "scipy.sparse.csr_matrix":
-        return scipy.sparse.csr_matrix((np.ones(len(self._links)), self._ends), shape=(len(self.keys),) * 2)
+        return scipy.sparse.csr_matrix((np.ones(len(self._pairs)), self._ends), shape=(len(self.keys),) * 2)
 
     @classmethod
     def of_hard(cls, constraints: Constraints) -> "Components":
-        return cls(constraints.where(constraints.says("same") & ~constraints.is_soft))
+        return cls(constraints.hard("same"))
 
     def label_of(self, keys: np.ndarray) -> np.ndarray:
-        """A mention that no link names is a component of its own."""
+        """A mention that no pair names is a component of its own."""
         if not len(self.keys):
             return keys
         at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
@@ -40,7 +40,7 @@ class Components:
 
     def settle(self, constraints: Constraints, pairs: np.ndarray) -> np.ndarray:
         """Which pairs of keys are in one component, or in two that a hard `different` among `constraints` parts."""
-        apart = np.sort(self.label_of(constraints.keys[constraints.says("different") & ~constraints.is_soft]))
+        apart = np.sort(self.label_of(constraints.hard("different").keys))
         low, high = np.sort(self.label_of(pairs)).T
         return (low == high) | np.isin(hash_pairs(low, high), hash_pairs(*apart.T))
 
@@ -50,26 +50,25 @@ class Components:
         before, path = scipy.sparse.csgraph.breadth_first_order(self._graph(), node, directed=False)[1], [start]
         while path[-1] != node:
             path.append(before[path[-1]])
-        steps, keys = [], self.keys[path[: SHOWN_LINKS + 1]]
+        steps, keys = [], self.keys[path[: SHOWN_ROWS + 1]]
         for one, other in pairwise(keys):
-            row = int(np.argmax((np.sort(self._links.keys) == sorted((one, other))).all(axis=1)))
-            side = int(self._links.keys[row, 1] == one)
-            names = (self._links.mention(row, side), self._links.mention(row, 1 - side))
-            steps.append(f"{names[0]} is {names[1]} ({self._links.cite(row)})")
+            row = int(np.argmax((np.sort(self._pairs.keys) == sorted((one, other))).all(axis=1)))
+            side = int(self._pairs.keys[row, 1] == one)
+            names = (self._pairs.mention(row, side), self._pairs.mention(row, 1 - side))
+            steps.append(f"{names[0]} is {names[1]} ({self._pairs.cite(row)})")
         more = len(path) - 1 - len(steps)
         return ", ".join(steps) + (f", and {more:,} more" if more else "")
 
 
 def check_consistent(constraints: Constraints) -> None:
     """Refuse a hard `different` between two mentions that hard `same` rows tie together."""
-    tied, apart = Components.of_hard(constraints), constraints.says("different") & ~constraints.is_soft
-    labels = tied.label_of(constraints.keys)
-    if len(contradicted := np.flatnonzero(apart & (labels[:, 0] == labels[:, 1]))):
+    tied, apart = Components.of_hard(constraints), constraints.hard("different")
+    if len(contradicted := np.flatnonzero(np.equal(*tied.label_of(apart.keys).T))):
         row = int(contradicted[0])
-        (first, last), left, right = constraints.keys[row], constraints.mention(row, 0), constraints.mention(row, 1)
+        (first, last), left, right = apart.keys[row], apart.mention(row, 0), apart.mention(row, 1)
         if first == last:
-            raise InputError(f"{constraints.cite(row)}: {left} cannot be different from itself. Delete the row.")
+            raise InputError(f"{apart.cite(row)}: {left} cannot be different from itself. Delete the row.")
         raise InputError(
-            f"The constraints contradict each other: {left} and {right} are different ({constraints.cite(row)}), "
+            f"The constraints contradict each other: {left} and {right} are different ({apart.cite(row)}), "
             f"but {tied.chain(first, last)}. Delete one of these rows, or give its pair the relation withdraw."
         )

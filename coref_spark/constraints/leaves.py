@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.engines.dataset import Dataset, Engine, where, with_columns
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.evidence.weighting import bags_of
 from coref_spark.kernels.bags import sum_parts
@@ -22,8 +22,6 @@ from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.leaves import make_leaves
 from coref_spark.rounds.rows import ROUTED, Subtrees
 from coref_spark.sampler.job import Job
-
-_TIED = ROUTED.append(pa.field("component", pa.int64()))
 
 
 def constrained_leaves(
@@ -40,10 +38,12 @@ def constrained_leaves(
     leaves = make_leaves(job, prepared, engine.share(statistics), *bags, around=around)
     if ties:
         leaves = leaves.join(ties, "id").cache()
-        folded = leaves.map(_bound, _TIED).map_groups("component", partial(_folded, job), ROUTED)
-        leaves = leaves.map(_free, ROUTED).union(folded)
+        tied = where(leaves, lambda table: table["component"].is_valid())
+        free = where(leaves, lambda table: table["component"].is_null()).select(*ROUTED.names)
+        leaves = free.union(tied.map_groups("component", partial(_folded, job), ROUTED))
     if (constraints.says("same") & constraints.is_soft).any():
-        leaves = leaves.join(engine.distribute(_shared_units(constraints)), "id").map(_rerouted, ROUTED)
+        leaves = leaves.join(engine.distribute(_shared_units(constraints)), "id")
+        leaves = leaves.map(lambda one: with_columns(one, ROUTED, unit=pc.coalesce(one["shared"], one["unit"])), ROUTED)
     return leaves
 
 
@@ -63,14 +63,6 @@ def paired_bags(field: str, keys: np.ndarray, tokens: np.ndarray, weights: np.nd
     order = np.lexsort((tokens, keys))
     starts = run_starts(keys[order])
     return pa.table({"key": keys[order[starts[:-1]]], field: binaries(bags_of(starts, tokens[order], weights[order]))})
-
-
-def _bound(table: pa.Table) -> pa.Table:
-    return table.filter(table["component"].is_valid())
-
-
-def _free(table: pa.Table) -> pa.Table:
-    return table.filter(table["component"].is_null()).select(ROUTED.names)
 
 
 def _folded(job: Job, table: pa.Table) -> pa.Table:
@@ -94,8 +86,4 @@ def _shared_units(constraints: Constraints) -> pa.Table:
     same = constraints.says("same")
     linked = Components(constraints.where(same))
     wanted = np.isin(linked.labels, linked.label_of(constraints.keys[same & constraints.is_soft]))
-    return pa.table({"id": linked.keys[wanted], "shared_unit": hash_pairs(linked.labels[wanted], 0)})
-
-
-def _rerouted(table: pa.Table) -> pa.Table:
-    return with_columns(table, ROUTED, unit=pc.coalesce(table["shared_unit"], table["unit"]))
+    return pa.table({"id": linked.keys[wanted], "shared": hash_pairs(linked.labels[wanted], 0)})

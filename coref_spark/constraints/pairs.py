@@ -1,6 +1,5 @@
 """Constraints as a table on the driver: those that a user gives, and those in force."""
 
-import hashlib
 import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,13 +14,16 @@ from coref_spark.columns.kinds.number import parse_numbers
 from coref_spark.columns.notation import with_notation
 from coref_spark.columns.sides import SIDES
 from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.matching import ascending
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
+from coref_spark.store.checksums import digest
+from coref_spark.tables.keyed import half_sums
 from coref_spark.tables.portable import TEXT
-from coref_spark.tables.provenance import Provenance, Traced
-from coref_spark.tables.reading import adopt, open_table
+from coref_spark.tables.provenance import LINE, Provenance, Traced
+from coref_spark.tables.reading import Source, open_table
 from coref_spark.tables.writing import undefused
 
 log = logging.getLogger(__name__)
@@ -38,7 +40,7 @@ MOST_WEIGHT = 10_000
 """Far above what any evidence scores, and far below the penalty of a hard constraint."""
 STORED = -1
 """The position of a row that an earlier run kept."""
-_TRACED = CONSTRAINTS.append(pa.field("position", pa.int64()))
+_TRACED = CONSTRAINTS.append(pa.field(LINE, pa.int64()))
 _REQUIRED = (*SIDES, "relation")
 
 
@@ -50,7 +52,7 @@ class Constraints:
     @classmethod
     def stored(cls, rows: Dataset) -> Self:
         table = rows.collect().sort_by("number")
-        return cls(table.append_column("position", pa.array(np.full(len(table), STORED))))
+        return cls(table.append_column(LINE, pa.array(np.full(len(table), STORED))))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -78,31 +80,28 @@ class Constraints:
     def says(self, relation: str) -> np.ndarray:
         return values(pc.equal(self.table["relation"], relation))
 
+    def hard(self, relation: str) -> Self:
+        return self.where(self.says(relation) & ~self.is_soft)
+
     def where(self, wanted: np.ndarray) -> Self:
         return replace(self, table=self.table.filter(wanted))
 
     def digest(self) -> str | None:
-        return hashlib.sha256(np.unique(self.contents).tobytes()).hexdigest()[:32] if len(self) else None
+        return digest(half_sums(np.unique(self.contents))) if len(self) else None
 
     def mention(self, row: int, side: int) -> str:
         """A mention's id in quotes, for a message. `side` is a column of `keys`."""
         return f'"{self.table[SIDES[side]][row].as_py()[:200]}"'
 
     def cite(self, row: int) -> str:
-        position = self.table["position"][row].as_py()
+        position = self.table[LINE][row].as_py()
         return "the earlier run" if position == STORED else self.provenance.describe(position)
 
 
-def read_constraints(engine: Engine, source: str | None) -> Constraints:
-    """The rows of a file, folder, glob or catalog table, if one is named."""
+def read_constraints(engine: Engine, source: Source | None) -> Constraints:
     if source is None:
         return Constraints()
-    return _checked(open_table(engine, source, InputSettings(), _REQUIRED, ["weight"]))
-
-
-def understand_constraints(rows: Dataset, origin: str = "the constraints") -> Constraints:
-    """As `read_constraints`, for rows of any Arrow types."""
-    return _checked(adopt(rows, InputSettings(), _REQUIRED, ["weight"], origin))
+    return _checked(open_table(engine, source, InputSettings(), _REQUIRED, ["weight"], origin="the constraints"))
 
 
 def check_count(count: int, origin: str) -> None:
@@ -117,8 +116,7 @@ def _checked(traced: Traced) -> Constraints:
     wanted = [name for name in (*_REQUIRED, "weight") if name in traced.names]
     table = traced.select(*wanted).collect(MOST_CONSTRAINTS + 1)
     check_count(len(table), traced.provenance.origin)
-    table = table.rename_columns([*wanted, "position"]).sort_by([(name, "ascending") for name in ("position", *wanted)])
-    table = _answered(table, traced.provenance.origin)
+    table = _answered(ascending(table, LINE, *wanted), traced.provenance.origin)
     relations = pc.utf8_lower(_trimmed(table, "relation"))
     written = _trimmed(table, "weight") if "weight" in wanted else pa.repeat(pa.scalar("", TEXT), len(table))
     weight = with_notation(Column("weight", "number"), written, InputSettings(), traced.provenance.origin)
@@ -137,7 +135,7 @@ def _checked(traced: Traced) -> Constraints:
     weight_cure = f"Give a number above 0 and up to {MOST_WEIGHT}, or leave it empty for a hard constraint"
     require("weight", pc.or_(in_range, pc.equal(written, "")), weight_cure)
     ids = [undefused(table[side]) for side in SIDES]
-    columns = [*ids, relations, weights, pa.nulls(len(table), pa.int64()), table["position"]]
+    columns = [*ids, relations, weights, pa.nulls(len(table), pa.int64()), table[LINE]]
     return Constraints(pa.table(columns, schema=_TRACED), traced.provenance)
 
 

@@ -1,4 +1,7 @@
-"""Mentions that must be one entity: by `same` constraints, or by sharing a value of a column that `identifies`."""
+"""Mentions that must be one entity: by `same` constraints, or by sharing a value of a column that `identifies`.
+
+Ties that a rule or a `different` constraint forbids are refused, with the rows at fault.
+"""
 
 import logging
 from functools import partial
@@ -8,14 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.column import Column
+from coref_spark.columns.sides import UNIQUE
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset, Engine, renamed, with_columns
+from coref_spark.engines.dataset import Dataset, Engine, renamed, where, with_columns, with_names
+from coref_spark.engines.matching import ascending
+from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
-from coref_spark.tables.keyed import KEYS, distinct, keys_of, mention_keys, picked
+from coref_spark.tables.keyed import distinct, hash_sums, in_groups, mention_keys
 from coref_spark.tables.portable import TEXT, as_text
 from coref_spark.wording import clipped, counted
 
@@ -30,6 +36,8 @@ _DUMMY = r"^(0{3,}|1{6,}|9{5,}|x{3,}|0?1234567890?)$"
 _MEMBERS = pa.schema([(name, pa.int64()) for name in ("id", "group", "label")])
 _HOLDERS = pa.schema([*((name, pa.int64()) for name in ("id", "group", "name", "first", "last")), ("cell", TEXT)])
 _JUDGED = pa.schema([*_MEMBERS, ("common", TEXT)])
+_VALUES = pa.schema([("id", pa.int64()), ("value", pa.int64()), ("mention_id", TEXT)])
+_BROKEN = pa.schema([("left", TEXT), ("right", TEXT), ("first", pa.int64()), ("last", pa.int64())])
 
 
 def find_ties(engine: Engine, constraints: Constraints, rows: Dataset, reader: Reader, warn: bool) -> Dataset | None:
@@ -43,19 +51,17 @@ def find_ties(engine: Engine, constraints: Constraints, rows: Dataset, reader: R
     while len(sources) > 1:
         spread = members.map_groups("id", partial(_least_label, "id"), _MEMBERS)
         before, members = members, spread.map_groups("group", partial(_least_label, "group"), _MEMBERS).cache()
-        if before.sum(_tally_labels, 1) == members.sum(_tally_labels, 1):
+        if hash_sums(before, _label_hashes) == hash_sums(members, _label_hashes):
             break
     return members.map_groups("label", _components, TIES).cache()
 
 
 def retied(before: Dataset | None, after: Dataset | None) -> list[Dataset]:
     """The keys of the mentions that are tied to others than they were."""
-    if before is None or after is None:
-        return [renamed(ties.select("id"), KEYS.names) for ties in (before, after) if ties]
-    return [
-        renamed(picked(one, distinct(keys_of(other, _component)), "anti", _component).select("id"), KEYS.names)
-        for one, other in ((before, after), (after, before))
-    ]
+    if before and after:
+        both = (before, after), (after, before)
+        before, after = (one.join(_components_of(other), "component", "anti") for one, other in both)
+    return [with_names(ties, {"key": "id"}) for ties in (before, after) if ties]
 
 
 def rule_values(reader: Reader, column: str, table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -63,15 +69,38 @@ def rule_values(reader: Reader, column: str, table: pa.Table) -> tuple[np.ndarra
     return Batch(reader, table).exact_values(Column(column, "category"))
 
 
-def _component(table: pa.Table) -> np.ndarray:
-    return values(table["component"])
+def check_ties(engine: Engine, ties: Dataset | None, constraints: Constraints, rows: Dataset, reader: Reader) -> None:
+    if ties is None:
+        return
+    identifying = reader.layout.settings.identifies
+    for column, rule in reader.layout.settings.rules():
+        if rule in ("distinct", "agree"):
+            cells = rows.select(*dict.fromkeys(["mention_id", column])).map(partial(_values, reader, column), _VALUES)
+            broken = cells.join(ties, "id", "inner").map_groups("component", partial(_first_broken, rule), _BROKEN)
+            for found in broken.collect().sort_by("first")[:1].to_pylist():
+                left, right = (f'"{clipped(found[side], 200)}"' for side in ("left", "right"))
+                why = _why_tied(constraints, identifying, found["first"], found["last"])
+                raise InputError(f"{left} and {right} {_why_apart(column, rule)}, but {why}")
+    if identifying and (apart := constraints.hard("different")):
+        wanted = engine.distribute(pa.table({"id": np.unique(apart.keys)}))
+        components = dict(zip(*ties.join(wanted, "id", "inner").collect().to_pydict().values(), strict=True))
+        for row, (first, last) in enumerate(apart.keys.tolist()):
+            if components.get(first, first) == components.get(last, last):
+                raise InputError(
+                    f"{apart.mention(row, 0)} and {apart.mention(row, 1)} are different ({apart.cite(row)}), "
+                    f"but {_why_tied(constraints, identifying, first, last)}"
+                )
+
+
+def _components_of(ties: Dataset) -> Dataset:
+    return renamed(distinct(with_names(ties, {"key": "component"})), ["component"]).cache()
 
 
 def _sharing(rows: Dataset, reader: Reader, column: str, warn: bool) -> Dataset:
     read = {"mention_id", column, *(name.name for name in reader.layout.fields[0].columns)}
     rows = rows.select(*(name for name in rows.schema.names if name in read))
     judged = rows.map(partial(_holders, reader, column), _HOLDERS).map_groups("group", _judged, _JUDGED).cache()
-    if warn and (common := judged.map(_common, _JUDGED).cache()).count():
+    if warn and (common := where(judged, lambda table: table["common"].is_valid()).cache()).count():
         log.warning(
             '%s=identifies is not applied to %s that many unlike names share, such as "%s". '
             "Such a value is only evidence. To join its rows all the same, give them `same` constraints.",
@@ -79,7 +108,7 @@ def _sharing(rows: Dataset, reader: Reader, column: str, warn: bool) -> Dataset:
             counted(common.count(), "value"),
             clipped(min(pc.min(table["common"]).as_py() for table in common.stream()), 80),
         )
-    return judged.map(_identified, _MEMBERS)
+    return where(judged, lambda table: table["common"].is_null()).select(*_MEMBERS.names)
 
 
 def _holders(reader: Reader, column: str, table: pa.Table) -> pa.Table:
@@ -98,9 +127,8 @@ def _holders(reader: Reader, column: str, table: pa.Table) -> pa.Table:
 
 def _judged(table: pa.Table) -> pa.Table:
     """The holders of each value that several have, or one row with the cell if it is too `common`."""
-    table = table.sort_by([("group", "ascending"), ("id", "ascending")])
+    table, starts = in_groups(table, "group", "id")
     ids, groups, names, *ends = (values(column) for column in table.columns[:-1])
-    starts = run_starts(groups)
     group_of, commonest = np.repeat(np.arange(len(starts) - 1), np.diff(starts)), np.zeros(len(starts) - 1, np.int64)
     named = np.unique(hash_pairs(groups, names), return_index=True)[1]
     words = np.concatenate([hash_pairs(groups[named], end[named]) for end in ends])
@@ -114,25 +142,50 @@ def _judged(table: pa.Table) -> pa.Table:
     return judged.filter(np.where(is_common, ids == least, np.diff(starts)[group_of] > 1))
 
 
-def _common(table: pa.Table) -> pa.Table:
-    return table.filter(table["common"].is_valid())
-
-
-def _identified(table: pa.Table) -> pa.Table:
-    return table.filter(table["common"].is_null()).select(_MEMBERS.names)
-
-
 def _least_label(by: str, table: pa.Table) -> pa.Table:
-    table = table.sort_by([(by, "ascending"), ("label", "ascending")])
-    starts = run_starts(values(table[by]))
+    table, starts = in_groups(table, by, "label")
     return with_columns(table, _MEMBERS, label=np.repeat(values(table["label"])[starts[:-1]], np.diff(starts)))
 
 
-def _tally_labels(table: pa.Table, total: np.ndarray) -> None:
-    total += (hash_pairs(values(table["label"]), 0) >> 32).sum()
+def _label_hashes(table: pa.Table) -> np.ndarray:
+    return hash_pairs(values(table["label"]), 0)
 
 
 def _components(table: pa.Table) -> pa.Table:
     labels, ids = np.unique([values(table["label"]), values(table["id"])], axis=1)
     starts = run_starts(labels)
     return pa.table([ids, np.repeat(np.add.reduceat(ids, starts[:-1]), np.diff(starts))], schema=TIES)
+
+
+def _why_apart(column: str, rule: str) -> str:
+    if column == UNIQUE:
+        return "are rows of one table, which --one-to-one or --reference says has no duplicates"
+    relation = "share a value of" if rule == "distinct" else "differ in"
+    return f"{relation} {column}, which has the rule {rule} (features.{rule})"
+
+
+def _why_tied(constraints: Constraints, identifying: tuple[str, ...], first: int, last: int) -> str:
+    same = Components.of_hard(constraints)
+    if len(set(same.label_of(np.array([first, last])))) == 1:
+        cure = "Mend the cells, delete one of these rows, or give its pair the relation withdraw."
+        return f"{same.chain(first, last)}. {cure}"
+    rules = ", ".join(f"{column}=identifies" for column in identifying)
+    return (
+        f"the rule {rules} makes them one entity, directly or through other rows. "
+        "Mend their cells, or drop one of the two: "
+        "--rule COLUMN=none ends a rule, and the relation withdraw ends a constraint."
+    )
+
+
+def _values(reader: Reader, column: str, table: pa.Table) -> pa.Table:
+    present, hashes = rule_values(reader, column, table)
+    table = table.filter(present)
+    return pa.table([mention_keys(table), hashes, table["mention_id"]], schema=_VALUES)
+
+
+def _first_broken(rule: str, table: pa.Table) -> pa.Table:
+    table = ascending(table, "component", "value", "id")
+    alike, tied = (np.diff(values(table[name])) == 0 for name in ("value", "component"))
+    at = np.flatnonzero(tied & (alike == (rule == "distinct")))
+    at = at[np.argsort(values(table["id"])[at])[:1]]
+    return pa.table([table[name].take(at + step) for name in ("mention_id", "id") for step in (0, 1)], schema=_BROKEN)

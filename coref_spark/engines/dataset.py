@@ -7,9 +7,9 @@ table, and are given tables with exactly the dataset's schema. Any text is a leg
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Literal, Protocol, Self, TypeVar
+from typing import Any, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,9 @@ T = TypeVar("T")
 Transform = Callable[[pa.Table], pa.Table]
 Paired = Callable[[T, pa.Table], pa.Table]
 Tally = Callable[[pa.Table, np.ndarray], None]
+Computed = Callable[[pa.Table], pa.Array | pa.ChunkedArray | np.ndarray]
+"""Gives a cell for each row of a batch."""
+How = Literal["left", "inner", "anti"]
 TRAFFIC = ("shuffled_rows", "shuffled_bytes", "stored_bytes")
 
 
@@ -59,7 +62,7 @@ class Dataset(Protocol):
     def union(self, *others: Self) -> Self:
         """The rows of all the datasets, which have the same schema."""
 
-    def join(self, other: Self, on: str, how: Literal["left", "inner", "anti"] = "left") -> Self:
+    def join(self, other: Self, on: str, how: How = "left") -> Self:
         """Append the other columns of the row of `other` with the same int64 `on`: unique there, and never null.
 
         Rows without a match get nulls (left), are dropped (inner), or are the only ones kept, unchanged (anti).
@@ -128,6 +131,44 @@ class Meter:
         return {**traffic, "seconds": round(time.perf_counter() - self._started, 3)}
 
 
+def map_items(
+    engine: Engine, items: Sequence[T], function: Callable[[T], Iterable[pa.Table]], schema: pa.Schema
+) -> Dataset:
+    """The rows that workers make of some values on the driver, such as files to read."""
+    shared = engine.share(items)
+
+    def made(numbers: pa.Table) -> pa.Table:
+        return concatenated([rows for at in numbers[0].to_pylist() for rows in function(shared.value[at])], schema)
+
+    return engine.distribute(pa.table({"number": np.arange(len(items))}), 1).map(made, schema)
+
+
+def where(rows: Dataset, wanted: Computed) -> Dataset:
+    return rows.map(lambda table: table.filter(wanted(table)), rows.schema)
+
+
+def without(rows: Dataset, *names: str) -> Dataset:
+    return rows.select(*(name for name in rows.schema.names if name not in names))
+
+
+def with_column(rows: Dataset, name: str, kind: pa.DataType, cells: Computed) -> Dataset:
+    """The rows with `cells` in the column `name`, which is added at the end if it is new."""
+    schema = pa.schema({field.name: field.type for field in rows.schema} | {name: kind})
+    return rows.map(lambda table: with_columns(table, schema, **{name: cells(table)}), schema)
+
+
+def with_names(rows: Dataset, sources: Mapping[str, str]) -> Dataset:
+    """These columns, each with the cells of its source. Only the sources are read."""
+    schema = pa.schema([rows.schema.field(source).with_name(name) for name, source in sources.items()])
+    taken, read = list(sources.values()), rows.select(*dict.fromkeys(sources.values()))
+    return read.map(lambda table: table.select(taken).rename_columns(schema.names), schema)
+
+
+def any_row(rows: Dataset) -> dict[str, Any] | None:
+    """An example for a message."""
+    return next(iter(rows.collect(1).to_pylist()), None)
+
+
 def renamed(rows: Dataset, names: Sequence[str]) -> Dataset:
     schema = rows.schema.empty_table().rename_columns(names).schema
     return rows.map(partial(pa.Table.rename_columns, names=schema.names), schema)
@@ -144,5 +185,5 @@ def first_rows(tables: Iterator[pa.Table], schema: pa.Schema, limit: int) -> pa.
     return concatenated(taken, schema).slice(0, limit)
 
 
-def with_columns(table: pa.Table, schema: pa.Schema, **columns: np.ndarray | pa.Array | pa.ChunkedArray) -> pa.Table:
+def with_columns(table: pa.Table, schema: pa.Schema, /, **columns: np.ndarray | pa.Array | pa.ChunkedArray) -> pa.Table:
     return pa.table([columns[name] if name in columns else table[name] for name in schema.names], schema=schema)

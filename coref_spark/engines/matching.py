@@ -1,28 +1,18 @@
-"""Bringing together the rows that share a key, within one process."""
+"""Bringing together the rows that share a key or a range of keys, which is how both engines group, join and sort."""
 
 from collections.abc import Sequence
-from typing import Literal
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Transform
+from coref_spark.engines.dataset import Dataset, How, Transform
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.index import ABSENT, find_rows, index_keys
 
-How = Literal["left", "inner", "anti"]
 _RANKS = 1 << 16
-
-
-def scrambled(keys: pa.ChunkedArray, multiplier: int = 0x9E3779B97F4A7C15) -> np.ndarray:
-    """A 32-bit hash of each key. Keys that one multiplier has put together spread evenly only under another."""
-    return (values(keys).view(np.uint64) * np.uint64(multiplier)) >> np.uint64(32)
-
-
-def ranks(keys: pa.ChunkedArray) -> np.ndarray:
-    """Rows in this order can be cut, without a copy, into any number of buckets that keep equal keys together."""
-    return (scrambled(keys) >> np.uint64(16)).astype(np.uint16)
+SAMPLED_PER_BATCH = 128
 
 
 class Buckets:
@@ -35,6 +25,16 @@ class Buckets:
     def __getitem__(self, bucket: int) -> list[pa.Table]:
         pieces = ((table, cuts[bucket], cuts[bucket + 1]) for table, cuts in self._cuts)
         return [table.slice(start, end - start) for table, start, end in pieces if start < end]
+
+
+def scrambled(keys: pa.ChunkedArray, multiplier: int = 0x9E3779B97F4A7C15) -> np.ndarray:
+    """A 32-bit hash of each key. Keys that one multiplier has put together spread evenly only under another."""
+    return (values(keys).view(np.uint64) * np.uint64(multiplier)) >> np.uint64(32)
+
+
+def ranks(keys: pa.ChunkedArray) -> np.ndarray:
+    """Rows in this order can be cut, without a copy, into any number of buckets that keep equal keys together."""
+    return (scrambled(keys) >> np.uint64(16)).astype(np.uint16)
 
 
 def joined_schema(left: pa.Schema, right: pa.Schema, on: str, how: How) -> pa.Schema:
@@ -56,3 +56,24 @@ def joiner(right: pa.Table, on: str, how: How) -> Transform:
         return pa.table([*table.columns, *matches], schema=pa.schema([*table.schema, *others.schema]))
 
     return joined
+
+
+def in_ranges(table: pa.Table, key: str, bounds: np.ndarray) -> list[pa.Table]:
+    table = table.sort_by(key)
+    starts = [0, *np.searchsorted(values(table[key]), bounds).tolist(), len(table)]
+    return [table.slice(start, end - start) for start, end in pairwise(starts)]
+
+
+def range_bounds(rows: Dataset, key: str, count: int) -> np.ndarray:
+    """The keys that cut the rows into `count` ranges of about one size."""
+
+    def drawn(table: pa.Table) -> pa.Table:
+        return table.take(np.arange(0, len(table), 1 + len(table) // SAMPLED_PER_BATCH))
+
+    keys = rows.select(key)
+    sample = np.sort(values(keys.map(drawn, keys.schema).collect()[key]))
+    return sample[np.arange(1, count) * len(sample) // count] if len(sample) else np.zeros(count - 1, np.int64)
+
+
+def ascending(table: pa.Table, *keys: str) -> pa.Table:
+    return table.sort_by([(key, "ascending") for key in keys])

@@ -1,12 +1,18 @@
-"""The folders of Parquet files that both engines write and read."""
+"""The folders of Parquet files that both engines write and read. Every page has a checksum."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
+from coref_spark.errors import InputError
 from coref_spark.uris import locate, make_folder, shown
+
+_REMOTE_FAILURE = re.compile(r"AWS Error|google::cloud|Azure Error")
+"""Arrow raises a bare OSError both for bad bytes and for an object store that fails."""
 
 
 def list_files(uri: str) -> tuple[fs.FileSystem, list[fs.FileInfo]]:
@@ -72,3 +78,27 @@ def retyped(schema: pa.Schema, change: Callable[[pa.DataType], pa.DataType]) -> 
         return change(kind)
 
     return pa.schema([(field.name, visit(field.type)) for field in schema])
+
+
+@contextmanager
+def verified(system: fs.FileSystem, path: str, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
+    """The open file, which is refused as soon as a page that is read turns out to be damaged."""
+    try:
+        with pq.ParquetFile(path, metadata=footer, filesystem=system, page_checksum_verification=True) as file:
+            # The footer has no checksum, and a lowered count of rows would drop the rest in silence.
+            groups = () if footer else map(file.metadata.row_group, range(file.num_row_groups))
+            if not footer and sum(group.num_rows for group in groups) != file.metadata.num_rows:
+                raise pa.ArrowInvalid("the row groups do not add up")
+            yield file
+    except (OSError, pa.ArrowInvalid, pa.ArrowNotImplementedError, KeyError, UnicodeDecodeError) as error:
+        if getattr(error, "errno", None) or isinstance(error, FileNotFoundError) or _REMOTE_FAILURE.search(str(error)):
+            raise
+        raise InputError(
+            f"{path} is damaged: its bytes are not those that were written. "
+            "Restore the run from a copy, or resolve again into a new folder."
+        ) from error
+
+
+def read_footer(system: fs.FileSystem, path: str) -> pq.FileMetaData:
+    with verified(system, path) as file:
+        return file.metadata

@@ -1,18 +1,21 @@
 """From documents to a table of mentions."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from operator import attrgetter
 
 import pyarrow as pa
 
-from coref_spark.engines.dataset import Dataset, Engine, Shared, concatenated
+from coref_spark.engines.dataset import Dataset, Engine, Shared, concatenated, where, without
 from coref_spark.errors import InputError
+from coref_spark.extraction.annotations import given_spans
+from coref_spark.extraction.documents import DOCUMENTS, Finder, count_outcomes, warn_of_faults
 from coref_spark.extraction.files import Listed, list_documents
-from coref_spark.extraction.finders import Links, ListedNames, Method, Ner, Pattern, Spans
-from coref_spark.extraction.outcomes import DOCUMENTS, count_outcomes, warn_of_faults
+from coref_spark.extraction.name_list import NameFinder
 from coref_spark.extraction.pages import read_page
+from coref_spark.extraction.patterns import PatternFinder, compile_pattern
 from coref_spark.extraction.rows import SCHEMA, mention_rows
 from coref_spark.extraction.sources import documents_in, file_texts, table_texts
 from coref_spark.extraction.tagging import Journal, pinned, tagged
@@ -21,12 +24,47 @@ from coref_spark.settings.extract import ExtractSettings
 from coref_spark.tables.provenance import ORDER
 from coref_spark.uris import shown
 
-__all__ = ["Extraction", "Links", "ListedNames", "Method", "Ner", "Pattern", "Spans", "extract_mentions"]
-
 BATCH_BYTES, TAGGED_BATCH_BYTES = 1 << 20, 1 << 15
 """Of files. An interrupt waits for the batches that have begun, and the model is slow."""
+NO_JOURNAL = Journal()
 # Beside its mentions each document leaves one row, so that a single pass yields both tables.
 _FOUND = pa.unify_schemas([SCHEMA, DOCUMENTS, pa.schema([(ORDER, pa.int64())])])
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to find mentions, by default as named entities. The fields are the options of `extract`."""
+
+    pattern: str | None = None
+    names: str | tuple[str, ...] | None = None
+    """A file, until it has been read."""
+    ner: str | None = None
+    links: bool = False
+    spans: str | None = None
+    types: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        given = [name for name in ("pattern", "names", "ner", "links", "spans") if getattr(self, name)]
+        if len(given) > 1:
+            raise InputError(f"--{given[0]} and --{given[1]} are two ways to find mentions. Give one.")
+        if self.types and not self.gives_types:
+            raise InputError("--types needs --ner or --spans, since only their mentions have a type. Leave it out.")
+        if self.pattern:
+            compile_pattern(self.pattern)
+
+    @property
+    def gives_types(self) -> bool:
+        return not (self.pattern or self.names or self.links)
+
+    def finder(self, settings: ExtractSettings) -> Finder:
+        """For one batch of documents. Named entities have been found beforehand, as annotations."""
+        if self.pattern:
+            return PatternFinder(self.pattern, settings.pattern_seconds)
+        return self._listed if self.names else attrgetter("links") if self.links else given_spans
+
+    @cached_property
+    def _listed(self) -> Finder:
+        return NameFinder(self.names or ())
 
 
 @dataclass(frozen=True)
@@ -41,7 +79,7 @@ class Extraction:
 
     @property
     def rows(self) -> Dataset:
-        return self.ordered.select(*self.ordered.schema.names[:-1])
+        return without(self.ordered, ORDER)
 
 
 def extract_mentions(
@@ -50,42 +88,34 @@ def extract_mentions(
     method: Method,
     settings: Settings,
     excluded: str | None = None,
-    journal: Journal | None = None,
+    journal: Journal = NO_JOURNAL,
 ) -> Extraction:
     """The mentions in a folder, file, glob, table or list of files. The file `excluded` is not read."""
     listed = list_documents(documents, excluded) if isinstance(documents, str) else documents
-    if isinstance(listed, list) and isinstance(method, Spans):
+    if isinstance(listed, list) and method.spans:
         raise InputError(f"{shown(str(documents))}: --spans needs a table, with a column of text and one of spans.")
-    spans, markup = method.column if isinstance(method, Spans) else None, isinstance(method, Links | Spans)
+    is_tagged, markup = method.gives_types and not method.spans, bool(method.links or method.spans)
     if isinstance(listed, list):
-        batch_bytes = TAGGED_BATCH_BYTES if isinstance(method, Ner) else BATCH_BYTES
-        texts = file_texts(engine, listed, settings, markup, batch_bytes)
+        texts = file_texts(engine, listed, settings, markup, TAGGED_BATCH_BYTES if is_tagged else BATCH_BYTES)
     else:
-        texts = table_texts(engine, listed or str(documents), spans, settings, markup)
-    annotated: AbstractContextManager[Dataset] = nullcontext(texts)
-    if isinstance(method, Ner):
-        annotated = tagged(engine, texts, pinned(settings.extract), journal or Journal())
-    with annotated as texts:
+        texts = table_texts(engine, listed or str(documents), method.spans, settings, markup)
+    with tagged(engine, texts, pinned(settings.extract), journal) if is_tagged else nullcontext(texts) as texts:
         found = texts.map(partial(_examine, engine.share(method), settings.extract), _FOUND).cache()
-    names = [name for name in SCHEMA.names if name != "entity_id" or isinstance(method, Links)]
-    rows, outcomes = _having(found, "mention_id", [*names, ORDER]), _having(found, "mentions", DOCUMENTS.names)
+    names = [name for name in SCHEMA.names if name != "entity_id" or method.links]
+    rows = where(found.select(*names, ORDER), lambda batch: batch["mention_id"].is_valid())
+    outcomes = where(found.select(*DOCUMENTS.names), lambda batch: batch["mentions"].is_valid())
     warn_of_faults(outcomes, counts := count_outcomes(outcomes))
     return Extraction(rows, outcomes, counts["mentions"], counts["read"], counts["with_mentions"])
 
 
 def _examine(shared: Shared[Method], settings: ExtractSettings, texts: pa.Table) -> pa.Table:
-    find, types = shared.value.start(settings), {kind.casefold() for kind in settings.types}
+    find, types = shared.value.finder(settings), {kind.casefold() for kind in settings.types}
     tables, outcomes = [], texts.select(DOCUMENTS.names[:-1]).to_pylist()
     for document, number, outcome in zip(documents_in(texts), texts["number"].to_pylist(), outcomes, strict=True):
-        if isinstance(shared.value, Links):
+        if shared.value.links:
             document = read_page(document.doc_id, document.text)
         spans = (span for span in find(document) if not types or (span.entity_type or "").casefold() in types)
         if rows := [row | {ORDER: number << 32 | at} for at, row in enumerate(mention_rows(document, spans, settings))]:
             tables.append(pa.Table.from_pylist(rows, _FOUND))
         outcome["mentions"] = len(rows)
     return concatenated([*tables, pa.Table.from_pylist(outcomes, _FOUND)], _FOUND).combine_chunks()
-
-
-def _having(found: Dataset, column: str, names: Sequence[str]) -> Dataset:
-    found = found.select(*names)
-    return found.map(lambda batch: batch.filter(batch[column].is_valid()), found.schema)

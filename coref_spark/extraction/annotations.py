@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, TextSpan
+from coref_spark.extraction.documents import Document, TextSpan
 
 _TYPE_KEYS = ("entity_type", "entity_group", "label_", "label", "entity")
 _WIDE = re.compile("[\U00010000-\U0010ffff]")

@@ -9,9 +9,9 @@ from functools import partial
 from typing import NamedTuple
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, Fault
+from coref_spark.extraction.documents import Document, Fault
 from coref_spark.settings import Settings
-from coref_spark.tables.decoding import find_encoding
+from coref_spark.tables.decoding import find_encoding, is_guess
 from coref_spark.tables.files import FORMATS, File, find_files
 from coref_spark.tables.headers import STANDARD, plain
 from coref_spark.tables.limits import check_unpacked
@@ -87,8 +87,7 @@ def read_document(doc_id: str, file: File, settings: Settings) -> Document:
     unpacked = partial(check_unpacked, file.label, file.size, settings=settings.input)
     is_pdf = file.extension == "pdf" or file.head(settings.input).lstrip().startswith(b"%PDF-")
     if not is_pdf and file.extension != "docx":
-        text = read_text(file, settings)
-        return Document(doc_id, fault=Fault.NOT_TEXT) if text is None else Document(doc_id, text)
+        return _read_text(doc_id, file, settings)
     unpacked(file.size)
     content = b"".join(file.blocks(settings.input))
     if is_pdf:
@@ -101,17 +100,18 @@ def read_document(doc_id: str, file: File, settings: Settings) -> Document:
     return document
 
 
-def read_text(file: File, settings: Settings) -> str | None:
-    """The text, with its line endings as they are and U+FFFD for a stray byte. None for a file that is not text."""
+def _read_text(doc_id: str, file: File, settings: Settings) -> Document:
+    """With its line endings as they are, and U+FFFD for a stray byte."""
     encoding = find_encoding(file, settings.input)
     head = file.head(settings.input).decode(encoding, "replace")
     if len(_UNREADABLE.findall(head)) > 2 + MOST_UNREADABLE * len(head):
-        return None
+        return Document(doc_id, fault=Fault.NOT_TEXT)
     texts, size = [], 0
     for text in codecs.iterdecode(file.blocks(settings.input), encoding, "replace"):
         texts.append(text)
         check_size(file.label, size := size + len(text.encode()), settings)
-    return "".join(texts).removeprefix("\ufeff")
+    fault = Fault.GUESSED_ENCODING if is_guess(encoding, settings.input) else None
+    return Document(doc_id, "".join(texts).removeprefix("\ufeff"), fault=fault)
 
 
 def check_size(label: str, size: int, settings: Settings) -> None:

@@ -1,5 +1,6 @@
 """Mentions of the names on a list. The cost of a search does not depend on how long the list is."""
 
+import logging
 import unicodedata
 from collections.abc import Iterable, Iterator
 
@@ -7,12 +8,14 @@ import regex
 
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
-from coref_spark.extraction.files import read_text
-from coref_spark.extraction.spans import Document, TextSpan
+from coref_spark.extraction.documents import WARNINGS, Document, TextSpan
+from coref_spark.extraction.files import read_document
 from coref_spark.settings import Settings
 from coref_spark.tables.files import FORMATS, list_files
 from coref_spark.tables.reading import read_table
 from coref_spark.uris import shown
+
+log = logging.getLogger(__name__)
 
 MOST_TOKENS = 64
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -25,7 +28,10 @@ def read_names(engine: Engine, source: str, settings: Settings) -> tuple[str, ..
     if files[0].extension in FORMATS:
         names = read_table(engine, source, settings.input, ["name"]).collect()["name"].drop_null().to_pylist()
     else:
-        names = [line for file in files for line in (read_text(file, settings) or "").splitlines()]
+        lists = [read_document(file.label, file, settings) for file in files]
+        names = [line for one in lists for line in one.text.splitlines()]
+        for one in (one for one in lists if one.fault):
+            log.warning(WARNINGS[str(one.fault)], one.doc_id)
     if not (distinct := {name.strip() for name in names} - {""}):
         raise InputError(f"{shown(source)}: holds no names. Put one on each line, or in a column headed name.")
     return tuple(sorted(distinct))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import regex
 
-from coref_spark.extraction.spans import TextSpan
+from coref_spark.extraction.documents import TextSpan
 
 MARGIN_SHARE = 10
 """Where a sentence is cut, a window's outer tenth is read for context only; its neighbour tags those tokens."""

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
 
 from lxml import etree
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, TextSpan
-from coref_spark.extraction.wikipedia import ENGLISH, article
+from coref_spark.extraction.documents import Document, TextSpan
 
 DEEPEST = 2_000
 """Nesting is limited because the parser searches all open elements for each stray end tag."""
@@ -26,6 +26,10 @@ _BLOCKS = re.compile(
     "p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|table|t[rdh]|caption|pre|blockquote|section|article|main|header|aside"
     "|figure|figcaption|address|form|details|summary|center|body"
 )
+ENGLISH = "https://en.wikipedia.org/wiki/"
+_HOST = re.compile(r"(?:([a-z-]+)\.)?(?:m\.)?wikipedia\.org")
+# Namespaces have other names in each language. In an article's title, a space nearly always follows a colon.
+_NAMESPACE = re.compile(r"[^\W\d]+:(?!_)")
 
 
 def is_html(name: str, text: str) -> bool:
@@ -39,6 +43,26 @@ def read_page(doc_id: str, html: str) -> Document:
     for start in range(0, len(content) + 1, FEED_BYTES):
         parser.feed(content[start : start + FEED_BYTES])
     return parser.close()
+
+
+def article(href: str, page: str) -> str | None:
+    """The title, as in `Yellow_River`, or `de:Gelber_Fluss` outside English. `page` is the URL that holds the link."""
+    if href.startswith("#"):
+        return None
+    try:
+        url = urlsplit(urljoin(page, href.strip()))
+    except ValueError:
+        return None
+    host = _HOST.fullmatch(url.hostname or "")
+    if not host or not url.path.startswith("/wiki/") or "action=" in url.query:
+        return None
+    title = unquote(url.path.removeprefix("/wiki/")).replace(" ", "_").strip("_")
+    is_relative_file = not href.startswith(("/", "./", "http:", "https:"))
+    is_citation_label = title.endswith("_(identifier)")  # ISBN, doi
+    if not title or _NAMESPACE.match(title) or is_relative_file or is_citation_label:
+        return None
+    language = "" if host[1] in (None, "en", "www", "m") else f"{host[1]}:"
+    return f"{language}{title[0].upper()}{title[1:]}"
 
 
 class _Element(NamedTuple):

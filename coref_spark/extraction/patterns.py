@@ -7,7 +7,7 @@ from contextlib import suppress
 import regex
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, TextSpan
+from coref_spark.extraction.documents import Document, TextSpan
 
 MOST_COPIES = 100_000
 _SYNTAX = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*(\d+)[\s\d,]*+\}|\S", regex.DOTALL)

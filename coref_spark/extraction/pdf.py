@@ -9,7 +9,7 @@ from itertools import accumulate
 import pypdfium2
 from pypdfium2 import raw
 
-from coref_spark.extraction.spans import Document, Fault
+from coref_spark.extraction.documents import Document, Fault
 
 PAGE_BREAK = "\n\n"
 _HYPHENATION = re.compile("[\x02\ufffe](?=(.?))")

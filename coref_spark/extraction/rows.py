@@ -7,7 +7,7 @@ from itertools import islice
 import pyarrow as pa
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, TextSpan
+from coref_spark.extraction.documents import Document, TextSpan
 from coref_spark.settings.extract import ExtractSettings
 
 MOST_COPIES, COPIES_IF_LONG = 64, 8

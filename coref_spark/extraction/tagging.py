@@ -23,6 +23,7 @@ from coref_spark.extraction.tagger import load_tagger, revision_of
 from coref_spark.kernels.buffers import values
 from coref_spark.settings.extract import ExtractSettings
 from coref_spark.store.folder import Location
+from coref_spark.tables.keyed import totals
 from coref_spark.tables.portable import TEXT
 from coref_spark.wording import counted
 
@@ -50,8 +51,11 @@ class Journal:
 
 def pinned(settings: ExtractSettings) -> ExtractSettings:
     """With the model as every worker, and every later update, is to find it."""
-    model = os.path.abspath(settings.model) if os.path.isdir(settings.model) else settings.model
-    return replace(settings, model=model, revision=revision_of(model, settings.revision))
+    return replace(settings, model=full_name(settings.model), revision=revision_of(settings.model, settings.revision))
+
+
+def full_name(model: str) -> str:
+    return os.path.abspath(model) if os.path.isdir(model) else model
 
 
 @contextmanager
@@ -65,7 +69,7 @@ def tagged(engine: Engine, texts: Dataset, settings: ExtractSettings, journal: J
     saved += [engine.read_parquet(folder.absolute_uri)] if folder and _saved_chars(folder) else []
     if saved:
         texts = texts.join(saved[0].union(*saved[1:]).map_groups("checksum", _joined, _KNOWN).cache(), "checksum")
-    reused, new, chars = texts.sum(_tally, 3).tolist()
+    reused, new, chars = totals(texts, _work_left, 3)
     if reused:
         log.info("The names in %s were found before.", counted(reused, "document"))
     annotated = texts.map(partial(_tag, settings, folder.absolute_uri if folder else None), TEXTS)
@@ -106,10 +110,11 @@ def _chars(rows: list[dict[str, Any]]) -> int:
     return sum(row["stop"] - row["start"] for row in rows)
 
 
-def _tally(texts: pa.Table, totals: np.ndarray) -> None:
+def _work_left(texts: pa.Table) -> list[Any]:
+    """The texts that are done, those that are not, and the characters that are left."""
     done = values(texts["stop"].fill_null(0)) if "stop" in texts.column_names else 0
     left = np.maximum((lengths := values(pc.utf8_length(texts["text"]))) - done, 0)
-    totals += [np.count_nonzero(lengths) - np.count_nonzero(left), np.count_nonzero(left), left.sum()]
+    return [np.count_nonzero(lengths) - np.count_nonzero(left), np.count_nonzero(left), left.sum()]
 
 
 def _saved_chars(folder: Location) -> int:

@@ -10,7 +10,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from coref_spark.errors import InputError
-from coref_spark.extraction.spans import Document, Fault
+from coref_spark.extraction.documents import Document, Fault
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")

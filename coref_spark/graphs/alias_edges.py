@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.graphs.cells import text_of
 from coref_spark.graphs.edges import relation_column
 from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR
-from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import values
 
 _PHRASE = (

@@ -13,27 +13,15 @@ from coref_spark.columns.cleaning import trimmed
 from coref_spark.columns.column import Column
 from coref_spark.columns.kinds.number import parse_numbers
 from coref_spark.columns.notation import respelled, settle
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.engines.dataset import Dataset, any_row, renamed, where, with_column, without
 from coref_spark.errors import InputError
+from coref_spark.graphs.cells import cell_hashes, decoded, first_of, internal, is_number, text_of
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID
-from coref_spark.graphs.joins import (
-    KEY,
-    cell_hashes,
-    decoded,
-    first_of,
-    grouped,
-    internal,
-    looked_up,
-    where,
-    with_column,
-    without,
-)
-from coref_spark.graphs.pooling import is_number, text_of
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import plain
-from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
+from coref_spark.tables.headers import column_like, plain
+from coref_spark.tables.keyed import KEY, distinct, grouped, hashed, keys_of, looked_up, picked
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Provenance, Traced, given_copy
 from coref_spark.tables.reading import as_given
@@ -71,10 +59,6 @@ def positioned(table: Traced, understood: Sequence[str]) -> Dataset:
     types = {**was.types, **{name: rows.schema.field(name).type for name in understood}}
     given = decoded(as_given(Traced(rows, replace(was, headers=headers, types=types))))
     return renamed(given, [*given.schema.names[:-1], POSITION]).cache()
-
-
-def column_like(name: str, headers: Sequence[str]) -> str | None:
-    return name if name in headers else next((header for header in headers if plain(header) == plain(name)), None)
 
 
 def relation_column(schema: pa.Schema) -> str | None:
@@ -136,7 +120,7 @@ def is_loose(table: pa.Table) -> pa.ChunkedArray:
 def warn_of_loose(edges: Dataset, mentions: Dataset) -> int:
     loose = where(at_ends(edges.select(*ENDS), mentions, "mention_id", "mention_id"), is_loose).cache()
     if count := loose.count():
-        edge = loose.collect(1).to_pylist()[0]
+        edge = any_row(loose) or {}
         log.warning(
             'Edges with an end that is neither the id nor the unique name of a node: %s, such as "%s". '
             "The run keeps them, but they are no evidence.",

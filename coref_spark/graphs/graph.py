@@ -1,17 +1,15 @@
 """What a run keeps of a graph beside its nodes, which are the mentions."""
 
-import hashlib
-from dataclasses import asdict, dataclass, field, replace
+import re
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
-import numpy as np
-import pyarrow as pa
-
-from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.graphs.joins import cell_hashes, with_column, without
+from coref_spark.engines.dataset import Dataset, Engine, without
+from coref_spark.graphs.cells import cell_hashes
 from coref_spark.store import RunFolder
-from coref_spark.tables.keyed import half_sums
-from coref_spark.tables.provenance import LINE_BITS
+from coref_spark.store.checksums import digest
+from coref_spark.store.folder import Location
+from coref_spark.tables.keyed import hash_sums
 
 ENDS = ("source", "target")
 POSITION, DIRECTED, XML_ID = "coref_position", "coref_directed", "coref_xml_id"
@@ -40,8 +38,6 @@ class Dialect:
     """The attributes of the graph as a whole."""
     types: dict[str, str] = field(default_factory=dict)
     """The type that GraphML or GraphRAG declared for each attribute, such as `int` for `node age`."""
-    hidden: tuple[str, ...] = ()
-    """Columns that were made for the nodes before format 3, and have since passed for given ones."""
     checksum: str = ""
     """The SHA-256 of LightRAG's file, by which its working folder is recognised."""
     working_folder: str = ""
@@ -70,25 +66,17 @@ class Graph:
     def stored(cls, engine: Engine, run: RunFolder) -> Self | None:
         if "edges" not in run.tables:
             return None
-        tables = {name: engine.read_parquet(run.table(name)) for name in ("edges", *COMPANIONS) if name in run.tables}
         dialect = Dialect(**run.manifest["graph"]["dialect"])
-        if POSITION not in tables["edges"].schema.names:  # before format 3
-            tables = {name: with_column(rows, POSITION, pa.int64(), _any_order) for name, rows in tables.items()}
-            format = "lightrag" if dialect.id_attribute else dialect.format
-            dialect = replace(dialect, format=format, hidden=tuple(dialect.roles))
-        return cls(tables.pop("edges"), dialect, tables, engine.read_parquet(run.table("mentions")))
+        companions = {name: run.read(engine, name) for name in COMPANIONS if name in run.tables}
+        return cls(run.read(engine, "edges"), dialect, companions, run.read(engine, "mentions"))
 
     def digest(self) -> str:
         """A hash of all its rows, whatever their order."""
-        tables = sorted({"edges": self.edges, **self.companions}.items())
-        sums = {name: without(rows, POSITION).sum(_add_contents, 2).tolist() for name, rows in tables}
-        headers = sorted((column.name, str(column.type)) for column in self.edges.schema)
-        return hashlib.sha256(repr([sums, headers, asdict(self.dialect)]).encode()).hexdigest()[:32]
+        tables = {"edges": self.edges, **self.companions}
+        sums = {name: hash_sums(without(rows, POSITION), cell_hashes) for name, rows in tables.items()}
+        return digest([sums, {column.name: str(column.type) for column in self.edges.schema}, asdict(self.dialect)])
 
 
-def _any_order(table: pa.Table) -> np.ndarray:
-    return cell_hashes(table) % (1 << LINE_BITS)
-
-
-def _add_contents(table: pa.Table, totals: np.ndarray) -> None:
-    totals += half_sums(cell_hashes(table))
+def lightrag_stores(folder: Location) -> list[str]:
+    """The files of a working folder that refer to the nodes of its graph by name."""
+    return [name for name in folder.names() if re.fullmatch(r"(kv_store|vdb)_\w+\.json", name)]

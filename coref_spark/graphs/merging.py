@@ -7,34 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.graphs.edges import (
-    FOUND_ENDS,
-    at_ends,
-    column_like,
-    is_loose,
-    own_attributes,
-    pair_keys,
-    relation_column,
-)
+from coref_spark.engines.dataset import Dataset, Engine, where, with_column, with_columns, with_names, without
+from coref_spark.graphs.cells import as_lists, cell_hashes, first_of, internal, is_number, text_of
+from coref_spark.graphs.edges import FOUND_ENDS, at_ends, is_loose, own_attributes, pair_keys, relation_column
 from coref_spark.graphs.graph import ENDS, Dialect, Graph
-from coref_spark.graphs.joins import (
-    KEY,
-    cell_hashes,
-    first_of,
-    grouped,
-    internal,
-    looked_up,
-    where,
-    with_column,
-    without,
-)
-from coref_spark.graphs.merged_nodes import ENTITY, MEMBERS, merged_nodes
-from coref_spark.graphs.pooling import as_lists, is_number, pooled, text_of
+from coref_spark.graphs.pooling import ENTITY, MEMBERS, merged_nodes, pooled
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.store import RunFolder
-from coref_spark.tables.headers import unused
-from coref_spark.tables.keyed import hashed
+from coref_spark.tables.headers import column_like, unused
+from coref_spark.tables.keyed import KEY, grouped, hashed, looked_up
 from coref_spark.tables.portable import TEXT, TEXTS, as_text
 
 DEGREE = internal("degree")
@@ -63,12 +44,13 @@ def merge(engine: Engine, run: RunFolder, given: Dataset, graph: Graph, format: 
     That one also keeps its loose edges in its own `format`, since GraphRAG writes such edges itself.
     """
     dialect, nodes = graph.dialect, merged_nodes(engine, run, given, graph.dialect).cache()
-    found = at_ends(graph.edges, engine.read_parquet(run.table("assignments")), "mention_id", "entity_id")
+    found = at_ends(graph.edges, run.read(engine, "assignments"), "mention_id", "entity_id")
     if dialect.format != "graphrag" or format != "graphrag":
         found = where(found, lambda table: pc.invert(is_loose(table)))
     found, own = found.cache(), own_attributes(graph.edges.schema.names, dialect.is_extracted)
     facts = [] if dialect.is_extracted else [name for name in own if name != relation_column(found.schema)]
-    kept = with_column(where(found, partial(_is_kept, facts)), MEMBERS, TEXTS, _ids).cache()
+    kept = where(found, partial(_is_kept, facts))
+    kept = with_column(kept, MEMBERS, TEXTS, lambda table: as_lists(text_of("id", table))).cache()
     edges = _folded(kept, dialect, own, format == "graphml") if dialect.is_extracted else kept
     edges = _redirected(edges).cache()
     if dialect.format == "graphrag":
@@ -86,10 +68,10 @@ def merge(engine: Engine, run: RunFolder, given: Dataset, graph: Graph, format: 
 
 def with_degrees(nodes: Dataset, edges: Dataset) -> tuple[Dataset, Dataset]:
     """Both with DEGREE, as GraphRAG counts it: a node's neighbours, and for an edge the sum of those of its ends."""
-    pairs = pa.schema([(ENTITY, TEXT), ("other", TEXT)])
-    degrees = grouped(edges.select(*ENDS).map(partial(_both_ways, pairs), pairs), hashed(ENTITY), _degrees, _DEGREES)
-    nodes = looked_up(nodes, ENTITY, degrees := degrees.cache(), ENTITY, {DEGREE: DEGREE})
-    edges = with_column(at_ends(edges, degrees, ENTITY, DEGREE), DEGREE, pa.int64(), _combined_degrees)
+    there, back = (with_names(edges, {ENTITY: one, "other": other}) for one, other in (ENDS, ENDS[::-1]))
+    degrees = grouped(there.union(back), hashed(ENTITY), _degrees, _DEGREES).cache()
+    nodes, edges = looked_up(nodes, ENTITY, degrees, ENTITY, {DEGREE: DEGREE}), at_ends(edges, degrees, ENTITY, DEGREE)
+    edges = with_column(edges, DEGREE, pa.int64(), lambda table: pc.add(*table.select(FOUND_ENDS).columns))
     return with_column(nodes, DEGREE, pa.int64(), lambda table: table[DEGREE].fill_null(0)), without(edges, *FOUND_ENDS)
 
 
@@ -106,10 +88,6 @@ def _is_kept(facts: list[str], table: pa.Table) -> np.ndarray:
     return ~values(is_new_loop.fill_null(False)) | (cell_hashes(table.select(facts)) != 0)
 
 
-def _ids(table: pa.Table) -> pa.Array:
-    return as_lists(text_of("id", table))
-
-
 def _folded(edges: Dataset, dialect: Dialect, own: list[str], as_graphml: bool) -> Dataset:
     """Edges that a merge has made parallel become one, unless their `own` attributes differ.
 
@@ -123,9 +101,8 @@ def _folded(edges: Dataset, dialect: Dialect, own: list[str], as_graphml: bool) 
 
 
 def _merged_pairs(equal: list[str], table: pa.Table) -> np.ndarray:
-    for end, found in zip(ENDS, FOUND_ENDS, strict=True):
-        table = table.set_column(table.column_names.index(end), end, first_of(found, end)(table))
-    return pair_keys(False, equal, table)
+    ends = {end: first_of(found, end)(table) for end, found in zip(ENDS, FOUND_ENDS, strict=True)}
+    return pair_keys(False, equal, with_columns(table, table.schema, **ends))
 
 
 def _edges(schema: pa.Schema, dialect: Dialect, is_simple: bool, listed: list[str], table: pa.Table) -> pa.Table:
@@ -148,20 +125,12 @@ def _edges(schema: pa.Schema, dialect: Dialect, is_simple: bool, listed: list[st
     return pa.table(columns, schema=schema)
 
 
-def _both_ways(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    return pa.concat_tables(pa.table(columns, schema=schema) for columns in (table.columns, table.columns[::-1]))
-
-
 def _degrees(table: pa.Table) -> pa.Table:
     """A loop counts at both its ends."""
     pairs = table.group_by([ENTITY, "other"], use_threads=False).aggregate([])
     ends = pc.if_else(pc.equal(pairs[ENTITY], pairs["other"]).fill_null(False), 2, 1)
     counted = pairs.append_column("ends", ends).group_by(ENTITY, use_threads=False).aggregate([("ends", "sum")])
     return pa.table([counted[ENTITY], counted["ends_sum"]], schema=_DEGREES)
-
-
-def _combined_degrees(table: pa.Table) -> pa.ChunkedArray:
-    return pc.add(*table.select(FOUND_ENDS).columns)
 
 
 def _recounted(rows: Dataset, name: str) -> Dataset:

@@ -7,13 +7,13 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, any_row, where, with_column
 from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR, Dialect
-from coref_spark.graphs.joins import looked_up, where, with_column
 from coref_spark.kernels.buffers import whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.method import FeatureSettings
 from coref_spark.tables.headers import plain
+from coref_spark.tables.keyed import looked_up
 from coref_spark.tables.portable import TEXT, as_text, is_list
 from coref_spark.tables.provenance import Traced
 
@@ -42,19 +42,20 @@ def find_roles(names: Collection[str], claimed: Collection[str]) -> dict[str, st
 
 
 def uses_separator(nodes: Dataset, roles: dict[str, str]) -> bool:
-    names = [roles[role] for role in ("context", "doc_id") if role in roles]
-    return any(where(nodes.select(name), partial(_has_separator, name)).collect(1) for name in names)
+    def has_separator(table: pa.Table) -> pa.ChunkedArray:
+        return pc.match_substring(as_text(table[0]), LIGHTRAG_SEPARATOR)
+
+    return any(any_row(where(nodes.select(roles[one]), has_separator)) for one in ("context", "doc_id") if one in roles)
 
 
 def with_standard_columns(nodes: Traced, dialect: Dialect, text_units: Dataset | None = None) -> Traced:
     rows, roles = nodes.rows, dialect.roles
     for role, attribute in roles.items():
         if attribute in nodes.names and role not in nodes.names:
-            rows = with_column(rows, role, TEXT, partial(_CELLS.get(role, _text), attribute))
+            rows = with_column(rows, role, TEXT, partial(_cells, role, attribute))
     if "document" in roles and "doc_id" in rows.schema.names and text_units:
         rows = looked_up(rows, "doc_id", text_units, "id", {"document": "text"})
-    position = nodes.rows.schema.names[-1]
-    return Traced(rows.select(*(name for name in rows.schema.names if name != position), position), nodes.provenance)
+    return replace(nodes, rows=rows)
 
 
 def ignoring_bookkeeping(settings: InputSettings, names: Collection[str], dialect: Dialect) -> InputSettings:
@@ -74,24 +75,11 @@ def across_chunks(features: FeatureSettings, dialect: Dialect) -> FeatureSetting
     return replace(features, evidence=tuple(one for one in features.evidence if one not in _BY_DOCUMENT))
 
 
-def _text(attribute: str, table: pa.Table) -> pa.ChunkedArray:
-    return as_text(table[attribute])
-
-
-def _has_separator(attribute: str, table: pa.Table) -> pa.ChunkedArray:
-    return pc.match_substring(_text(attribute, table), LIGHTRAG_SEPARATOR)
-
-
-def _descriptions(attribute: str, table: pa.Table) -> pa.ChunkedArray:
-    return pc.replace_substring(_text(attribute, table), LIGHTRAG_SEPARATOR, "\n")
-
-
-def _first_source(attribute: str, table: pa.Table) -> pa.Array:
+def _cells(role: str, attribute: str, table: pa.Table) -> pa.Array:
     """A mention has one document, so a node that was found in several chunks has the first."""
     cells = whole(table[attribute])
+    if role != "doc_id":
+        return pc.replace_substring(as_text(cells), LIGHTRAG_SEPARATOR, "\n") if role == "context" else as_text(cells)
     if is_list(cells.type):
         return pc.binary_join(pc.list_slice(cells, 0, 1).cast(pa.list_(TEXT)), pa.scalar("", TEXT))
     return pc.replace_substring_regex(as_text(cells), rf"""(?s)^\[['"]?|['"]?({LIGHTRAG_SEPARATOR}.*|,.*|\])$""", "")
-
-
-_CELLS = {"context": _descriptions, "doc_id": _first_source}

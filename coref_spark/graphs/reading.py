@@ -12,15 +12,16 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.graphs.edges import checked_edges, positioned
 from coref_spark.graphs.graph import COMPANIONS, ENDS, LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, Dialect, Graph
 from coref_spark.graphs.nodes import find_roles, ignoring_bookkeeping, uses_separator, with_standard_columns
-from coref_spark.graphs.readers.graphrag import graphrag_files
 from coref_spark.settings.input import InputSettings
 from coref_spark.store.folder import Location
 from coref_spark.tables.files import File, list_files
 from coref_spark.tables.headers import STANDARD
 from coref_spark.tables.provenance import Traced, numbered
-from coref_spark.tables.reading import adopt, open_table
+from coref_spark.tables.reading import Source, open_table
 
 _GRAPHML = re.compile(r"\.graphml(\.gz|z)?$", re.IGNORECASE)
+_PREFIXES = ("", "create_final_")
+"""Releases before 2.0 start their file names with `create_final_`."""
 
 
 class RawGraph(NamedTuple):
@@ -34,15 +35,15 @@ class RawGraph(NamedTuple):
 def is_graph(source: Any) -> bool:
     """Whether it has edges of its own: a NetworkX graph, a GraphML file, or a folder of LightRAG's or GraphRAG's."""
     if isinstance(source, str):
-        return bool(_graphml_file(source) or graphrag_files(source))
+        return bool(_graphml_file(source) or _graphrag_files(source))
     return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
 
 
 def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph:
     """Open a source for which `is_graph` holds."""
-    if isinstance(source, str) and (files := graphrag_files(source)):
+    if isinstance(source, str) and (files := _graphrag_files(source)):
         return _open_graphrag(engine, files, settings)
-    from coref_spark.graphs.readers.graphml import from_networkx, read_graphml  # NetworkX is slow to import
+    from coref_spark.graphs.graphml import from_networkx, read_graphml  # NetworkX is slow to import
 
     file = _graphml_file(source) if isinstance(source, str) else None
     tables, origin = (read_graphml(file, settings), file.label) if file else (from_networkx(source), "the graph")
@@ -51,16 +52,12 @@ def open_graph(engine: Engine, source: Any, settings: InputSettings) -> RawGraph
     return RawGraph(nodes, Graph(edges, tables.dialect), tables.ids_are_names)
 
 
-def open_nodes(engine: Engine, table: str | Dataset, settings: InputSettings, origin: str = "the DataFrame") -> Traced:
-    if isinstance(table, str):
-        return open_table(engine, table, settings, optional=STANDARD)
-    return adopt(table, settings, (), STANDARD, origin)
+def open_nodes(engine: Engine, table: Source, settings: InputSettings, origin: str = "the DataFrame") -> Traced:
+    return open_table(engine, table, settings, optional=STANDARD, origin=origin)
 
 
-def read_edges(engine: Engine, table: str | Dataset, origin: str = "the edges") -> Dataset:
-    if isinstance(table, str):
-        return checked_edges(open_table(engine, table, InputSettings(), ENDS))
-    return checked_edges(adopt(table, InputSettings(), ENDS, (), origin))
+def read_edges(engine: Engine, table: Source, origin: str = "the edges") -> Dataset:
+    return checked_edges(open_table(engine, table, InputSettings(), ENDS, origin=origin))
 
 
 def understand_graph(
@@ -101,3 +98,15 @@ def _graphml_file(source: str) -> File | None:
         if (within := Location.at(source) / LIGHTRAG_FILE).is_file():
             return list_files(within.uri)[0]
     return None
+
+
+def _graphrag_files(source: str) -> dict[str, str]:
+    """The URI of each table, if `source` is such a folder or the project folder above it."""
+    with suppress(OSError):  # reading it as a table says what is wrong with the path
+        for folder in (Location.at(source), Location.at(source) / "output"):
+            for prefix in _PREFIXES:
+                files = {name: folder / f"{prefix}{name}.parquet" for name in ("entities", "relationships")}
+                if all(file.exists() for file in files.values()):
+                    files |= {name: folder / f"{prefix}{name}.parquet" for name in COMPANIONS}
+                    return {name: file.uri for name, file in files.items() if file.exists()}
+    return {}

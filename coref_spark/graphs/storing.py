@@ -1,24 +1,36 @@
 """A graph's tables in a run, and how an update amends them."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.columns.column import Mentions
 from coref_spark.columns.mention_ids import content_hashes
-from coref_spark.engines.dataset import Dataset
-from coref_spark.graphs.batches import placed_after, with_batch
-from coref_spark.graphs.edges import FOUND_ENDS, at_ends, attach, name_keys, names_of, warn_of_loose
-from coref_spark.graphs.graph import ENDS, Graph
-from coref_spark.graphs.joins import cell_hashes, where, without
-from coref_spark.graphs.references import CLAIM_ENDS, survivors, with_successors
+from coref_spark.engines.dataset import Dataset, renamed, where, with_column, without
+from coref_spark.graphs.cells import REPEAT, cell_hashes, text_of, with_repeats
+from coref_spark.graphs.edges import (
+    FOUND_ENDS,
+    at_ends,
+    attach,
+    name_keys,
+    names_of,
+    own_attributes,
+    pair_keys,
+    warn_of_loose,
+)
+from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID, Graph
+from coref_spark.graphs.references import CLAIM_ENDS, with_current_lists
 from coref_spark.kernels.buffers import values
-from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
+from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.tables.headers import column_like, plain
+from coref_spark.tables.keyed import KEY, distinct, grouped, hashed, in_groups, keys_of, picked
+from coref_spark.tables.provenance import placed_after
 from coref_spark.tables.recasting import alike
 
 log = logging.getLogger(__name__)
@@ -66,6 +78,15 @@ def ends_of_changes(before: Graph | None, after: Graph) -> Dataset:
     return distinct(keys_of(changed, hashed("source")).union(keys_of(changed, hashed("target"))))
 
 
+def following(earlier: Graph, later: Graph) -> Dataset:
+    """The later edges under the headers of the earlier, with positions after theirs."""
+    headers = {plain(name): name for name in earlier.edges.schema.names if name not in later.edges.schema.names}
+    edges = renamed(later.edges, [headers.pop(plain(name), name) for name in later.edges.schema.names])
+    if later.dialect.is_graphml and later.dialect.directed != earlier.dialect.directed:
+        edges = with_column(edges, DIRECTED, pa.bool_(), partial(_directions, later.dialect.directed))
+    return placed_after(earlier.edges, edges, POSITION)
+
+
 def _lacking(edges: Dataset, others: Dataset) -> Dataset:
     return picked(edges, distinct(keys_of(others, cell_hashes)), "anti", cell_hashes).select(*ENDS)
 
@@ -90,11 +111,8 @@ def _loose_names(end: str, found: str, table: pa.Table) -> np.ndarray:
 
 def _forgetting(graph: Graph, mentions: Dataset, gone: Dataset) -> Iterator[tuple[str, Dataset]]:
     """The companions, without references to what has left the graph, or claims about the nodes that are `gone`."""
-    lists = {"entity_ids": (mentions, "mention_id"), "relationship_ids": (graph.edges, "id")}
     for name, rows in graph.companions.items():
-        for column, (live, ids) in lists.items():
-            if column in rows.schema.names and ids in live.schema.names:
-                rows = with_successors(rows, column, survivors(live, ids))
+        rows = with_current_lists(rows, mentions, "mention_id", graph.edges)
         for column in {*CLAIM_ENDS} & {*rows.schema.names}:
             rows = picked(rows, names_of(gone), "anti", partial(name_keys, column))
         yield name, rows.cache()
@@ -110,6 +128,37 @@ def _combined(earlier: Graph, batch: Graph) -> Graph:
     companions = earlier.companions | batch.companions
     for name in (earlier.companions.keys() & batch.companions.keys()) - {"communities"}:
         stored = earlier.companions[name]
-        before, after = alike(stored, placed_after(stored, batch.companions[name]))
+        before, after = alike(stored, placed_after(stored, batch.companions[name], POSITION))
         companions[name] = picked(before, distinct(keys_of(after, hashed("id"))), "anti", hashed("id")).union(after)
-    return Graph(with_batch(earlier, batch), dialect, companions, earlier.nodes)
+    return Graph(_with_batch(earlier, batch), dialect, companions, earlier.nodes)
+
+
+def _with_batch(earlier: Graph, batch: Graph) -> Dataset:
+    """An edge amends one that has its ends and its `id` or, without one, its own attributes.
+
+    Any other is added. Edges that are alike are paired in their order, so sending a batch twice changes nothing.
+    """
+    dialect, arriving = earlier.dialect, following(earlier, batch)
+    shared = [name for name in arriving.schema.names if name in earlier.edges.schema.names]
+    ids = None if dialect.is_extracted else column_like("id", shared)
+    key_of = partial(_identities, dialect.directed, own_attributes(shared, dialect.is_extracted), ids)
+    old, new = (with_repeats(edges, key_of, POSITION) for edges in alike(earlier.edges, arriving))
+    given = [name for name in arriving.schema.names if name not in (POSITION, XML_ID)]
+    both, schema = old.union(new), without(old, REPEAT).schema
+
+    def amending(table: pa.Table) -> pa.Table:
+        """Of each pair, the later edge gives the cells in the `given` columns, and the earlier the rest."""
+        table, starts = in_groups(table, KEY, POSITION)
+        cells = [table[name].take(starts[1:] - 1 if name in given else starts[:-1]) for name in schema.names]
+        return pa.table(cells, schema=schema)
+
+    return grouped(both, lambda table: hash_pairs(key_of(table), values(table[REPEAT])), amending, schema).cache()
+
+
+def _directions(directed: bool, table: pa.Table) -> pa.ChunkedArray | np.ndarray:
+    return table[DIRECTED].fill_null(directed) if DIRECTED in table.column_names else np.full(len(table), directed)
+
+
+def _identities(directed: bool, own: Sequence[str], ids: str | None, table: pa.Table) -> np.ndarray:
+    by_id = pair_keys(directed, [ids] if ids else [], table)
+    return np.where(values(pc.equal(text_of(ids, table), "")), pair_keys(directed, own, table), by_id)

@@ -5,16 +5,16 @@ among those whose heir it is, that gives it the most mentions. Any other gets an
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset, with_columns
+from coref_spark.engines.dataset import Dataset, where, with_column, with_names
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.hex_ids import as_ids, as_numbers
+from coref_spark.tables.keyed import totals
 from coref_spark.tables.portable import TEXT
 
 EVENTS = ("created", "changed", "merged", "split", "removed")
@@ -26,27 +26,29 @@ _NONE, _NO_EVENT = 0, -1
 _SIDES = pa.schema([(name, pa.int64()) for name in ("key", "old", "new")])
 _OVERLAPS = pa.schema([(name, pa.int64()) for name in ("old", "new", "mentions", "old_size", "is_heir", "group")])
 _VERDICTS = pa.schema([(name, pa.int64()) for name in ("old", "entity", "id", "mentions", "event", "is_first")])
-_RENAMED = pa.schema([("entity", pa.int64()), ("id", pa.int64())])
 
 
-class Carried(NamedTuple):
-    nodes: Dataset
-    changes: Dataset
-
-
-def carry_ids(nodes: Dataset, assignments: Dataset, generation: int) -> Carried:
-    """Give the entities of `nodes` the ids of earlier `assignments`. No two runs of a history share a `generation`."""
+def carry_ids(nodes: Dataset, assignments: Dataset, generation: int) -> tuple[Dataset, Dataset]:
+    """The nodes with the ids of earlier `assignments`, and CHANGES. No two runs of a history share a `generation`."""
     before = assignments.select("mention_id", "entity_id").map(_before, _SIDES)
     sides = nodes.select("key", "size", "entity").map(_after, _SIDES).union(before)
     overlaps = sides.map_groups("key", _overlaps, _OVERLAPS).map_groups("group", _heirs, _OVERLAPS)
     verdicts = overlaps.map_groups("group", partial(_verdicts, generation), _VERDICTS).cache()
-    placed = nodes.map(_without_nulls, nodes.schema).join(verdicts.map(_renaming, _RENAMED).cache(), "entity")
-    return Carried(placed.map(partial(_renamed, nodes.schema), nodes.schema), verdicts.map(_changes, CHANGES))
+    ids = where(verdicts, lambda table: values(table["is_first"]) > 0).select("entity", "id").cache()
+    placed = with_column(nodes, "entity", pa.int64(), lambda table: table["entity"].fill_null(_NONE))
+    placed = with_names(placed.join(ids, "entity"), {name: name for name in nodes.schema.names} | {"entity": "id"})
+    return placed, verdicts.map(_changes, CHANGES)
 
 
 def count_changes(changes: Dataset) -> dict[str, int]:
     """The events of each kind, and the mentions that are still there under another id."""
-    return dict(zip((*EVENTS, "reassigned_mentions"), changes.sum(_tally, len(EVENTS) + 1).tolist(), strict=True))
+
+    def count(table: pa.Table) -> list[int]:
+        events = values(pc.index_in(table["change"], pa.array(EVENTS, TEXT)))
+        reassigned = values(table["mentions"])[(events == MERGED) | (events == SPLIT)]
+        return [*np.bincount(events, minlength=len(EVENTS)), reassigned.sum()]
+
+    return dict(zip((*EVENTS, "reassigned_mentions"), totals(changes, count, len(EVENTS) + 1), strict=True))
 
 
 def _before(table: pa.Table) -> pa.Table:
@@ -103,18 +105,6 @@ def _verdicts(generation: int, table: pa.Table) -> pa.Table:
     return pa.table([old, new, ids, mentions, events, (is_first & (new != _NONE)).astype(np.int64)], schema=_VERDICTS)
 
 
-def _renaming(table: pa.Table) -> pa.Table:
-    return table.filter(values(table["is_first"]) > 0).select(_RENAMED.names)
-
-
-def _without_nulls(table: pa.Table) -> pa.Table:
-    return with_columns(table, table.schema, entity=table["entity"].fill_null(_NONE))
-
-
-def _renamed(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    return with_columns(table, schema, entity=table["id"])
-
-
 def _changes(table: pa.Table) -> pa.Table:
     table = table.filter(values(table["event"]) != _NO_EVENT)
     events = values(table["event"])
@@ -122,9 +112,3 @@ def _changes(table: pa.Table) -> pa.Table:
     new = pa.chunked_array([pa.array(values(table["id"]), mask=events == REMOVED)])
     columns = [as_ids(old, "e"), as_ids(new, "e"), pa.array(EVENTS, TEXT).take(events), table["mentions"]]
     return pa.table(columns, schema=CHANGES)
-
-
-def _tally(table: pa.Table, totals: np.ndarray) -> None:
-    events = values(pc.index_in(table["change"], pa.array(EVENTS, TEXT)))
-    totals[:-1] += np.bincount(events, minlength=len(EVENTS))
-    totals[-1] += values(table["mentions"])[(events == MERGED) | (events == SPLIT)].sum()

@@ -1,15 +1,25 @@
 """Which columns of two tables hold the same thing: as the user says, then by header, then by kind and content."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, product
 from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coref_spark.columns.cells import evidence
+from coref_spark.columns.column import Column, Mentions
+from coref_spark.columns.recognition import judge
+from coref_spark.columns.samples import Sample, draw
 from coref_spark.errors import InputError
-from coref_spark.linking.likeness import Contents, likeness
+from coref_spark.kernels.buffers import values
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
-from coref_spark.tables.headers import header_words, plain
+from coref_spark.tables.headers import STANDARD, column_like, header_words, plain
 
 Names = tuple[str, ...]
 _THRESHOLD = _HINT = 0.25
@@ -21,6 +31,10 @@ _DISTINCTIVE_KINDS = ("email", "phone", "postcode", "address", "given_name", "fa
 _NAME_PARTS = ("given_name", "family_name")
 _NEVER_PARTS = (*_BY_HEADER_ALONE, "context", "document", "list", "date", "vector", "ignored")
 _VAGUE_WORDS = {"name", "id", "no", "number", "code", "date", "of", "the"}
+SAMPLED_CELLS = 3000
+_QUANTITIES = ("number", "date")
+_SAME_RANGE = 0.6
+"""Ages and house numbers overlap too, so two columns of quantities must overlap by more than this to count at all."""
 
 
 class Pair(NamedTuple):
@@ -31,29 +45,42 @@ class Pair(NamedTuple):
     reason: str
 
 
+class Contents:
+    """One table's own columns, in its order, with a sample of each and how often each word occurs there."""
+
+    def __init__(self, mentions: Mentions, mapping: dict[str, str], settings: InputSettings) -> None:
+        self.mentions, self.mapping = mentions, mapping
+        self.headers: dict[str, str] = mentions.described["headers"]
+        understood = {column.name: column for column in mentions.columns}
+        own = [name for name in mentions.rows.schema.names if name != "mention_id" and name in self.headers | mapping]
+        self.samples = draw(mentions.rows, own, mentions.count, settings, SAMPLED_CELLS)
+        self.columns = {name: _beside_another_table(understood[name], self.samples[name]) for name in own}
+        self.name = ("name",) if "name" in own else understood["name"].parts
+        """The columns that the table would take its names from, were it resolved alone."""
+        self._words = {name: _word_rates(sample) for name, sample in self.samples.items()}
+
+    def is_idle(self, name: str) -> bool:
+        """Whether the column is no evidence, as a row number or the name of the table's source is not."""
+        sample = self.samples[name]
+        throughout = sample.filled == sample.rows > 1 and sample.distinct == 1 and name not in (*STANDARD, *self.name)
+        return throughout or self.columns[name].kind == "ignored"
+
+    def in_reading_order(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The columns in the table's order, except that a family name comes last."""
+        ordered = [name for name in self.columns if name in names]
+        return tuple(sorted(ordered, key=lambda name: self.columns[name].kind == "family_name"))
+
+    def words(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct words of some columns read as one, and the share that each has."""
+        words, rates = (np.concatenate(arrays) for arrays in zip(*(self._words[name] for name in names), strict=True))
+        distinct, which = np.unique(words, return_inverse=True)
+        return distinct, np.bincount(which, rates) / (rates.sum() or 1)
+
+
 def given_pair(left: Contents, right: Contents, one: str, other: str) -> Pair:
     """The pair that `--match one=other` names."""
     option = f"--match {one}={other}"
     return Pair(_named(left, one, option), _named(right, other, option), "given")
-
-
-def _named(table: Contents, text: str, option: str) -> Names:
-    """A header may itself contain a plus."""
-    origin = table.mentions.origin
-    columns = {name: name for name in table.columns} | {table.headers.get(name, name): name for name in table.columns}
-    whole, names = _find(text, columns), []
-    for header in [whole] if whole else filter(None, map(str.strip, text.split("+"))):
-        if (found := _find(header, columns)) is None:
-            raise InputError(
-                f'{origin}: no column of evidence "{header}", which {option} names. '
-                f'The nearest is "{nearest(header, list(columns))}".'
-            )
-        names.append(columns[found])
-    return tuple(names)
-
-
-def _find(header: str, columns: Collection[str]) -> str | None:
-    return header if header in columns else next((name for name in columns if plain(name) == plain(header)), None)
 
 
 def align(left: Contents, right: Contents, given: Sequence[Pair]) -> list[Pair]:
@@ -72,6 +99,21 @@ def align(left: Contents, right: Contents, given: Sequence[Pair]) -> list[Pair]:
         while grown := _grown(left, right, pairs[at], pairs):
             pairs[at] = grown
     return [pair for pair in pairs if pair.left and pair.right]
+
+
+def _named(table: Contents, text: str, option: str) -> Names:
+    """A header may itself contain a plus."""
+    origin = table.mentions.origin
+    columns = {name: name for name in table.columns} | {table.headers.get(name, name): name for name in table.columns}
+    entire, names = column_like(text, columns), []
+    for header in [entire] if entire else filter(None, map(str.strip, text.split("+"))):
+        if (found := column_like(header, columns)) is None:
+            raise InputError(
+                f'{origin}: no column of evidence "{header}", which {option} names. '
+                f'The nearest is "{nearest(header, list(columns))}".'
+            )
+        names.append(columns[found])
+    return tuple(names)
 
 
 def _unpaired(left: Contents, right: Contents, pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
@@ -105,7 +147,7 @@ def _by_content(left: Contents, right: Contents, pairs: Sequence[Pair]) -> list[
 
 
 def _score(left: Contents, one: str, right: Contents, other: str) -> tuple[float, str]:
-    kinds, content = {left.columns[one].kind, right.columns[other].kind}, likeness(left, [one], right, [other])
+    kinds, content = {left.columns[one].kind, right.columns[other].kind}, _likeness(left, [one], right, [other])
     if (len(kinds) > 1 and kinds & {"date", "vector"}) or (kinds == {"vector"} and not content):
         return 0.0, ""
     both_names = (left.name, right.name) == ((one,), (other,))
@@ -119,9 +161,9 @@ def _score(left: Contents, one: str, right: Contents, other: str) -> tuple[float
 
 def _grown(left: Contents, right: Contents, pair: Pair, pairs: Sequence[Pair]) -> Pair | None:
     """The pair with one more column on one side, as `street` and `town` make up an `address`, if that fits better."""
-    scored = [(likeness(left, wider.left, right, wider.right), wider) for wider in _wider(left, right, pair, pairs)]
+    scored = [(_likeness(left, wider.left, right, wider.right), wider) for wider in _wider(left, right, pair, pairs)]
     best, wider = max(scored, key=itemgetter(0), default=(0.0, None))
-    return wider if best >= max(_THRESHOLD, _GROWTH * likeness(left, pair.left, right, pair.right)) else None
+    return wider if best >= max(_THRESHOLD, _GROWTH * _likeness(left, pair.left, right, pair.right)) else None
 
 
 def _wider(left: Contents, right: Contents, pair: Pair, pairs: Sequence[Pair]) -> Iterator[Pair]:
@@ -132,3 +174,43 @@ def _wider(left: Contents, right: Contents, pair: Pair, pairs: Sequence[Pair]) -
                 if table.columns[name].kind not in _NEVER_PARTS:
                     parts = table.in_reading_order([*own, name])
                     yield Pair(parts, whole, "content") if side == 0 else Pair(whole, parts, "content")
+
+
+def _likeness(left: Contents, lefts: Sequence[str], right: Contents, rights: Sequence[str]) -> float:
+    """From 0 to 1: the Bhattacharyya coefficient for words, and a Kolmogorov-Smirnov overlap for quantities."""
+    one, other = left.columns[lefts[0]], right.columns[rights[0]]
+    if len(lefts) == len(rights) == 1:
+        if "vector" in (one.kind, other.kind):
+            return float(len(one.centre) == len(other.centre))
+        if one.kind == other.kind and one.kind in _QUANTITIES:
+            return _overlap(_quantities(one, left.samples[one.name]), _quantities(other, right.samples[other.name]))
+        if "date" in (one.kind, other.kind):
+            return 0.0
+    (words, shares), (other_words, other_shares) = left.words(lefts), right.words(rights)
+    _, mine, theirs = np.intersect1d(words, other_words, assume_unique=True, return_indices=True)
+    return float(np.sqrt(shares[mine] * other_shares[theirs]).sum())
+
+
+def _beside_another_table(column: Column, sample: Sample) -> Column:
+    """A column of unique identifiers is useless within one table, but is the best evidence for a link."""
+    is_code = column.kind == "ignored" and judge(sample).kind == "identifier"
+    return Column(column.name, "identifier") if is_code else column
+
+
+def _word_rates(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """How often each word occurs per row of the table, so that a sparse column adds little to a full one."""
+    words = pc.utf8_split_whitespace(sample.words).flatten()
+    distinct, counts = np.unique(hash_strings(words.filter(pc.not_equal(words, ""))), return_counts=True)
+    return distinct, counts * sample.filled / max(1, len(sample.cells) * sample.rows)
+
+
+def _quantities(column: Column, sample: Sample) -> np.ndarray:
+    return values(evidence(sample.cells, column, sample.settings).drop_null().cast(pa.float64()))
+
+
+def _overlap(one: np.ndarray, other: np.ndarray) -> float:
+    if not len(one) or not len(other):
+        return 0.0
+    points = np.concatenate([one, other])
+    below = [np.searchsorted(np.sort(side), points, "right") / len(side) for side in (one, other)]
+    return max(0.0, 1 - float(np.abs(below[0] - below[1]).max()) / (1 - _SAME_RANGE))

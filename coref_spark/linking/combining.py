@@ -2,23 +2,26 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
+from coref_spark.columns.cleaning import trimmed
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.sides import LINK_COLUMNS, SIDES, UNIQUE, Side
 from coref_spark.columns.understanding import HALF_NAME
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
-from coref_spark.linking.alignment import Pair, align, given_pair
-from coref_spark.linking.likeness import Contents
+from coref_spark.kernels.buffers import whole
+from coref_spark.kernels.hashing import hash_strings
+from coref_spark.linking.alignment import Contents, Pair, align, given_pair
 from coref_spark.linking.linkage import Linkage, LinkedTable, Mode
-from coref_spark.linking.reading import Source, id_header, open_side, read_side
-from coref_spark.linking.union import Sources, name_columns, united
+from coref_spark.linking.reading import Sources, name_columns, open_side, read_side, united
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, plain
-from coref_spark.tables.keyed import keys_of
+from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, find_header, plain
+from coref_spark.tables.keyed import distinct, keys_of
+from coref_spark.tables.provenance import Traced
+from coref_spark.tables.reading import Source
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +61,7 @@ def combine(
     mentions = united({side: table.mentions for side, table in tables.items()}, linkage, reading, known, origin, labels)
     settings = with_mode(replace(settings, input=reading), given.mode)
     headers = linkage.readings["right"].originals() | linkage.readings["left"].originals()
-    return Combined(replace(mentions, described={"headers": headers, "link": linkage.as_json()}), settings, linkage)
+    return Combined(replace(mentions, described={"headers": headers, "link": asdict(linkage)}), settings, linkage)
 
 
 def with_mode(settings: Settings, mode: Mode) -> Settings:
@@ -78,7 +81,7 @@ def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings,
     settings = replace(settings, columns=settings.columns | own)
     table = open_side(engine, given.sources[side], side, settings, labels)
     is_reference = (given.mode, side) == ("reference", "right")
-    if "mention_id" not in own and (header := id_header(table, settings, is_reference, labels)):
+    if "mention_id" not in own and (header := _id_header(table, settings, is_reference, labels)):
         log.info('%s has no mention_id, so "%s" is taken for it.', table.provenance.origin, header)
         settings = replace(settings, columns=settings.columns | {"mention_id": header})
         table = open_side(engine, given.sources[side], side, settings, labels)
@@ -90,7 +93,7 @@ def _read(engine: Engine, given: TwoTables, side: Side, settings: InputSettings,
 
 def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> None:
     def is_evidence(pair: Pair) -> bool:
-        return not _is_noise(left, right, pair) and pair.left[0] not in ("entity_id", "entity_type", "doc_id")
+        return not _are_idle(left, right, pair) and pair.left[0] not in ("entity_id", "entity_type", "doc_id")
 
     by_alias = any("aliases" in one.columns and other.name for one, other in ((left, right), (right, left)))
     if not any(map(is_evidence, pairs)) and not by_alias:
@@ -102,14 +105,13 @@ def _check_overlap(left: Contents, right: Contents, pairs: Sequence[Pair]) -> No
         )
 
 
-def _is_noise(left: Contents, right: Contents, pair: Pair) -> bool:
-    """Whether neither column is evidence, as with each table's row numbers or the name of its source."""
-    return pair.reason != "given" and left.is_noise(pair.left[0]) and right.is_noise(pair.right[0])
+def _are_idle(left: Contents, right: Contents, pair: Pair) -> bool:
+    return pair.reason != "given" and left.is_idle(pair.left[0]) and right.is_idle(pair.right[0])
 
 
 def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], sources: Sources) -> Linkage:
     left, right = tables.values()
-    reasons = {pair.left: "no evidence" if _is_noise(left, right, pair) else pair.reason for pair in pairs}
+    reasons = {pair.left: "no evidence" if _are_idle(left, right, pair) else pair.reason for pair in pairs}
     joint = {name: reasons[tuple(own)] for name, own in sources["left"].items() if name in sources["right"]}
     one, other = (keys_of(table.mentions.rows.select("mention_id")) for table in (left, right))
     readings = {
@@ -122,22 +124,30 @@ def _linkage(mode: Mode, tables: dict[Side, Contents], pairs: Sequence[Pair], so
 def _kinds(tables: dict[Side, Contents], linkage: Linkage, settings: InputSettings) -> dict[str, str]:
     """The kinds that cannot be inferred from the union, overruled by the user's, under the run's column names."""
     kinds = dict.fromkeys(LINK_COLUMNS, "ignored")
-    names: dict[str, str] = {}
-    for side, table in tables.items():
-        sources = linkage.readings[side].sources
+    names, both = dict[str, str](), {side: reading.sources for side, reading in linkage.readings.items()}
+    for side, sources in both.items():
+        table = tables[side]
         parts = {column for own in sources.values() if len(own) > 1 for column in own}
         for name, (column, *others) in sources.items():
-            noise = linkage.reasons[name] == "no evidence" if name in linkage.reasons else table.is_noise(column)
-            noise &= any(
-                each.samples[own].filled
-                for by, each in tables.items()
-                for own in linkage.readings[by].sources.get(name, ())
-            )
-            if name not in STANDARD and not others and (noise or column in parts):
+            is_idle = linkage.reasons[name] == "no evidence" if name in linkage.reasons else table.is_idle(column)
+            filled = (tables[by].samples[own].filled for by in SIDES for own in both[by].get(name, ()))
+            if name not in STANDARD and not others and (column in parts or (is_idle and any(filled))):
                 kinds[name] = "ignored"
             elif name == HALF_NAME:
                 kinds[name] = table.columns[column].kind
             if not others:
                 names[plain(table.headers.get(column, column))] = name
-    names |= {plain(name): name for reading in linkage.readings.values() for name in reading.sources}
+    names |= {plain(name): name for sources in both.values() for name in sources}
     return kinds | {names.get(plain(header), header): kind for header, kind in settings.kinds.items()}
+
+
+def _id_header(table: Traced, settings: InputSettings, is_reference: bool, labels: bool) -> str | None:
+    """The column to use for a missing `mention_id`. As evidence, two tables' ids would agree only by accident."""
+    if "mention_id" in table.names:
+        return None
+    header = find_header("id", table.names, table.provenance.origin)
+    if is_reference or header is None:
+        return header or (table.provenance.headers.get("entity_id") if is_reference and not labels else None)
+    cells = table.rows.select(header)
+    filled = keys_of(cells, lambda batch: hash_strings(trimmed(whole(batch[0]), settings).drop_null()))
+    return header if distinct(filled).count() == cells.count() else None

@@ -1,15 +1,18 @@
 """How two tables became one. A run keeps this in its manifest, to read later batches and to give the rows back."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import msgspec
+import pyarrow.compute as pc
 
 from coref_spark.columns.column import Column
-from coref_spark.columns.sides import SIDES, Side
+from coref_spark.columns.sides import SIDE, SIDES, Side
+from coref_spark.engines.dataset import Dataset, where
 from coref_spark.errors import InputError
 from coref_spark.store import RunFolder
+from coref_spark.tables.portable import as_text
 from coref_spark.uris import shown
 
 Mode = Literal["plain", "one-to-one", "reference"]
@@ -62,9 +65,6 @@ class Linkage:
             raise InputError(f"{shown(run.uri)} is a run of one table, and {option} needs the --out of link.")
         return linkage
 
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
     def lined_up(self) -> list[tuple[str, str, str]]:
         """The left header, the right header, and why."""
         left, right = (self.readings[side] for side in SIDES)
@@ -91,3 +91,7 @@ def side_of(side: Any) -> Side:
     if side not in SIDES:
         raise InputError(f'side is {side!r}. Give "left" or "right".')
     return SIDES[SIDES.index(side)]
+
+
+def of_side(rows: Dataset, side: str) -> Dataset:
+    return where(rows, lambda table: pc.equal(as_text(table[SIDE]), side))

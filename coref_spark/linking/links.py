@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
 from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.matching import ascending
 from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.rounds.probabilities import DECIMALS
-from coref_spark.tables.keyed import distinct, hashed, keys_of, mention_keys
+from coref_spark.tables.keyed import distinct, hashed, keys_of, mention_keys, totals
 from coref_spark.tables.portable import TEXT
 
 LINKS = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("confidence", pa.float64())])
@@ -35,7 +36,7 @@ def _assigned(table: pa.Table) -> pa.Table:
 
 def _links(table: pa.Table) -> pa.Table:
     left = table.filter(pc.invert(table["is_right"])).sort_by("id")
-    right = table.filter(table["is_right"]).sort_by([("entity", "ascending"), ("id", "ascending")])
+    right = ascending(table.filter(table["is_right"]), "entity", "id")
     starts, ends = (np.searchsorted(values(right["entity"]), values(left["entity"]), end) for end in ("left", "right"))
     lefts = np.repeat(np.arange(len(left)), ends - starts)
     left, right = left.take(lefts), right.take(starts[lefts] + places_in_runs(lefts))
@@ -45,9 +46,9 @@ def _links(table: pa.Table) -> pa.Table:
 
 def count_links(mentions: Dataset, links: Dataset) -> dict[str, int]:
     """For the manifest: the links, each table's rows, and how many of those have a link."""
-    rows = mentions.select(SIDE).sum(_tally_sides, len(SIDES))
+    rows = totals(mentions.select(SIDE), lambda table: np.bincount(values(pc.equal(table[0], "right")), minlength=2), 2)
     counts = {"links": links.count()}
-    for side, count in zip(SIDES, rows.tolist(), strict=True):
+    for side, count in zip(SIDES, rows, strict=True):
         counts |= {f"{side}_rows": count, f"{side}_linked": linked_keys(links, side).count()}
     return counts
 
@@ -55,7 +56,3 @@ def count_links(mentions: Dataset, links: Dataset) -> dict[str, int]:
 def linked_keys(links: Dataset, side: Side) -> Dataset:
     """The hashes of one table's ids that have a link."""
     return distinct(keys_of(links.select(f"{side}_id"), hashed(f"{side}_id")))
-
-
-def _tally_sides(table: pa.Table, counts: np.ndarray) -> None:
-    counts += np.bincount(values(pc.equal(table[SIDE], "right")), minlength=len(SIDES))

@@ -131,7 +131,7 @@ class StoredRun:
             )
 
     def table(self, name: str) -> Dataset:
-        return self.engine.read_parquet(self.run.table(name, self.engine))
+        return self.run.read(self.engine, name)
 
     @property
     def has_rivals(self) -> bool:

@@ -11,8 +11,10 @@ from coref_spark.kernels.compiler import inline, inner, int64
 from coref_spark.kernels.forest import NONE, NORM, Forest, graft, pairs_across, prune, root
 from coref_spark.scoring.features import END, Bags
 from coref_spark.scoring.gain import Scorer, agreement_terms, evaluate, merge_gain, rule_terms
-from coref_spark.scoring.potentials import EDGE, PAIRWISE, POTENTIALS, entity_features, node_features
+from coref_spark.scoring.potentials import POTENTIALS, entity_features, node_features
+from coref_spark.scoring.potentials.edge import EDGE
 from coref_spark.scoring.potentials.entropy import entropy
+from coref_spark.scoring.potentials.pairwise import PAIRWISE
 
 _EDGE, _PAIRWISE = POTENTIALS.index(EDGE), POTENTIALS.index(PAIRWISE)
 

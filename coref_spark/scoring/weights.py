@@ -15,7 +15,9 @@ from coref_spark.scoring.gain import Scorer, new_function
 from coref_spark.scoring.layers import FIRST_INPUT, WIDTH
 from coref_spark.scoring.model import Weights
 from coref_spark.scoring.network import Input, Network
-from coref_spark.scoring.potentials import GRAPH, POTENTIALS, STRUCTURE
+from coref_spark.scoring.potentials import POTENTIALS
+from coref_spark.scoring.potentials.graph import GRAPH
+from coref_spark.scoring.potentials.structure import STRUCTURE
 from coref_spark.settings.method import ModelSettings
 
 log = logging.getLogger(__name__)

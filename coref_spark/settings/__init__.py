@@ -12,9 +12,9 @@ from coref_spark.settings.method import (
     RoundSettings,
     SelectionSettings,
     TrainSettings,
+    UpdateSettings,
 )
 from coref_spark.settings.spark import SparkSettings
-from coref_spark.settings.update import UpdateSettings
 
 
 @dataclass(frozen=True)

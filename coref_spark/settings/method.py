@@ -1,4 +1,4 @@
-"""Settings of the method: features, model, chain, rounds, selection and learning. docs/settings.md explains each."""
+"""Settings of the method: features, model, chain, rounds, selection, learning and updates. See docs/settings.md."""
 
 import math
 from dataclasses import dataclass, field
@@ -171,3 +171,12 @@ class TrainSettings:
             )
         if self.true_count and self.states != "truth":
             raise InputError('train.true_count needs labelled mentions alone. Set train.states = "truth".')
+
+
+@dataclass(frozen=True)
+class UpdateSettings:
+    refresh_after: float = 0.25
+    """Count and resolve anew once the mentions added, replaced or removed since the last count reach this share."""
+
+    def __post_init__(self) -> None:
+        require_at_least(self, "update", refresh_after=0)

@@ -14,7 +14,7 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.store.checksums import Checksums, file_checksums, manifest_checksum
 from coref_spark.store.folder import Listing, Location, sync
-from coref_spark.store.lock import WRITERS, Lock, acquire
+from coref_spark.store.lock import WRITERS, Lease, acquire
 from coref_spark.store.publish import RETIRED, publish
 from coref_spark.store.run import (
     EXTRACTED,
@@ -38,7 +38,7 @@ SHOWN_CHANGES = 5
 class Draft:
     """Datasets that read its tables, checkpoints or scratch are invalid after `finish`. Then use `open_run`."""
 
-    def __init__(self, folder: Location, fingerprint: dict[str, Any], lock: Lock | None) -> None:
+    def __init__(self, folder: Location, fingerprint: dict[str, Any], lock: Lease | None) -> None:
         self._folder, self._work, self._fingerprint, self._lock = folder, folder / UNFINISHED, fingerprint, lock
         self.finished = lock is None
         """Whether the run is whole. If it is from the start, there is nothing to do."""
@@ -134,12 +134,7 @@ def _link_or_copy(old: Location, new: Location) -> None:
 def open_draft(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: Sequence[str] = ()) -> Iterator[Draft]:
     """Become the one writer of `out`. The fingerprint holds, as JSON, all that decides the result."""
     folder, fingerprint = Location.at(out), json.loads(json.dumps(fingerprint))
-    for source in inputs:
-        if contains(out, source):
-            raise InputError(f"--out {folder} holds the input {shown(source)}. Choose a folder of its own for the run.")
-    check_outside_runs(out)
-    if folder.is_file():
-        raise InputError(f"--out {folder} is a file, and a run is a folder. Remove the file, or choose another --out.")
+    check_place(folder, inputs)
     if not (folder / UNFINISHED).exists() and _is_finished(folder, fingerprint, overwrite):
         yield Draft(folder, fingerprint, None)
         return
@@ -157,8 +152,18 @@ def open_draft(out: str, fingerprint: dict[str, Any], overwrite: bool, inputs: S
                 _keep_only_what_resumes(folder)
 
 
+def check_place(folder: Location, inputs: Sequence[str]) -> None:
+    """Refuse a place where no run may be written, even with --overwrite."""
+    for source in inputs:
+        if contains(folder.uri, source):
+            raise InputError(f"--out {folder} holds the input {shown(source)}. Choose a folder of its own for the run.")
+    check_outside_runs(folder.uri)
+    if folder.is_file():
+        raise InputError(f"--out {folder} is a file, and a run is a folder. Remove the file, or choose another --out.")
+
+
 @contextmanager
-def _locked(folder: Location) -> Iterator[Lock]:
+def _locked(folder: Location) -> Iterator[Lease]:
     is_new = not folder.exists()
     try:
         folder.create()

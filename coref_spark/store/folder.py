@@ -2,14 +2,21 @@
 
 import json
 import os
+import shutil
 import uuid
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
 
+from filelock import lock_descriptor
 from pyarrow import fs
 
+from coref_spark.errors import InputError
 from coref_spark.uris import absolute, child, has_folders, locate, make_folder, move_file, shown
 
 Listing = dict[str, int]
@@ -75,13 +82,16 @@ class Location:
             elif self.exists():
                 self.system.delete_dir(self.path)
 
+    def read(self) -> bytes:
+        with self.system.open_input_stream(self.path, compression=None) as file:
+            return bytes(file.read())
+
     def read_json(self) -> dict[str, Any] | None:
         """The object in the file: None if there is no file, and an empty one if it holds anything else."""
         try:
             if not self.is_file():
                 return None
-            with self.system.open_input_stream(self.path, compression=None) as file:
-                content = json.loads(file.read())
+            content = json.loads(self.read())
         except FileNotFoundError:
             return None
         except ValueError:
@@ -92,13 +102,18 @@ class Location:
         self.write((json.dumps(content, indent=2) + "\n").encode())
 
     def write(self, content: bytes) -> None:
-        """Replace the file atomically. A crash may leave a temporary file, so use only in folders that get cleared."""
-        target = replace(self, path=f"{self.path}.{uuid.uuid4().hex[:8]}.tmp") if self.can_rename else self
-        target.overwrite(content)
-        if self.is_local:
-            sync(target.path)
+        """Replace a small file atomically. In an object store, one request does that."""
         if self.can_rename:
-            target.move_file(self)
+            with self.replacing() as file:
+                file.write(content)
+        else:
+            self.overwrite(content)
+
+    def replacing(self) -> AbstractContextManager[IO[bytes]]:
+        """A file to fill, which takes this name if the block ends well. A failure or a kill leaves what was there."""
+        if self.exists() and not self.is_file():
+            raise InputError(f"{self} is a folder. Give --out the name of a file.")
+        return _renamed(Path(self.path)) if self.is_local else _uploaded(self)
 
     def overwrite(self, content: bytes) -> None:
         with self.system.open_output_stream(self.path, compression=None) as file:
@@ -112,3 +127,49 @@ def sync(path: str) -> None:
     """Have a local file reach the disk, so that it outlasts a power cut."""
     with open(path, "rb+") as file:
         os.fsync(file.fileno())
+
+
+def write_atomically(uri: str, content: str | bytes) -> None:
+    with Location.at(uri).replacing() as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def _renamed(target: Path) -> Iterator[IO[bytes]]:
+    """The partial file is locked while it is written, which tells it from one that a killed writer of it left."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    stem = f".{zlib.crc32(os.fsencode(target.name)):08x}-"
+    for other in target.parent.glob(f"{stem}*.partial"):
+        with suppress(OSError):
+            with other.open("rb+") as left:
+                is_abandoned = lock_descriptor(left.fileno(), blocking=False)
+            if is_abandoned:
+                other.unlink()
+    partial = target.parent / f"{stem}{uuid.uuid4().hex}.partial"
+    try:
+        with partial.open("xb") as file:
+            with suppress(OSError):  # where there are no locks, nobody can take it for abandoned either
+                lock_descriptor(file.fileno())
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)  # Windows renames no open file
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _uploaded(target: Location) -> Iterator[IO[bytes]]:
+    """Arrow commits even an upload that was cut short, so the upload takes a temporary name until it is whole."""
+    partial = f"{target.path}.{uuid.uuid4().hex[:8]}.tmp"
+    with TemporaryFile() as file:
+        yield file
+        file.seek(0)
+        try:
+            with target.system.open_output_stream(partial, compression=None) as sink:
+                shutil.copyfileobj(file, sink)
+            move_file(target.system, partial, target.path)
+        except BaseException:
+            with suppress(OSError):
+                target.system.delete_file(partial)
+            raise

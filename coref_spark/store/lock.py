@@ -9,7 +9,6 @@ import time
 import uuid
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Protocol
 
 from filelock import lock_descriptor
 
@@ -24,18 +23,10 @@ BEAT_SECONDS = 2.0
 MISSED_BEATS = 8
 
 
-class Lock(Protocol):
-    def check(self) -> None:
-        """Raise if another writer has taken over."""
-
-    def release(self) -> None:
-        """Let go, and remove the folder of unfinished work if nothing else is in it."""
-
-
-def acquire(folder: Location) -> Lock:
+def acquire(folder: Location) -> "Lease":
     if folder.is_local:
         try:
-            return _SystemLock(folder)
+            return _LockedLease(folder)
         except FileNotFoundError:  # another writer was just tidying up
             raise _busy(folder) from None
         except OSError:
@@ -45,50 +36,6 @@ def acquire(folder: Location) -> Lock:
 
 def _busy(folder: Location) -> InputError:
     return InputError(f"{folder} is being written by another run. Wait for that to end, or choose another --out.")
-
-
-class _SystemLock:
-    """The operating system lets go of it when the process dies. NFS shares a lock on a file, not one on a folder.
-
-    On a FUSE mount it may hold on each host alone, and nothing tells whether it does. So it comes with a lease.
-    """
-
-    def __init__(self, folder: Location) -> None:
-        writers = folder / UNFINISHED / WRITERS
-        writers.create()
-        self._path, self._folders = (writers / LOCK_FILE).path, (writers.path, (folder / UNFINISHED).path)
-        self._file = open(self._path, "ab")  # noqa: SIM115
-        with ExitStack() as failure:
-            failure.callback(self._file.close)
-            if not lock_descriptor(self._file.fileno(), blocking=False) or not self._still_named():
-                raise _busy(folder)
-            failure.callback(self._unlock)
-            self._lease = Lease(folder, has_lock=True)
-            failure.pop_all()
-
-    def check(self) -> None:
-        self._lease.check()
-
-    def release(self) -> None:
-        self._lease.release()
-        self._unlock()
-
-    def _unlock(self) -> None:
-        """POSIX must delete the file while it is locked. Windows deletes only a file that nobody has open."""
-        try:
-            os.unlink(self._path)
-        except OSError:
-            self._file.close()
-            with suppress(OSError):
-                os.unlink(self._path)
-        self._file.close()
-        with suppress(OSError):
-            for folder in self._folders:
-                os.rmdir(folder)
-
-    def _still_named(self) -> bool:
-        """The last writer may have deleted the file between its opening here and its locking."""
-        return os.path.exists(self._path) and os.path.samestat(os.stat(self._path), os.fstat(self._file.fileno()))
 
 
 class Lease:
@@ -112,10 +59,12 @@ class Lease:
             raise
 
     def check(self) -> None:
+        """Raise if another writer has taken over."""
         if (self._writers / f"{self._name}.dead").exists() or not (self._writers / self._name).exists():
             raise CorefError(f"{self._folder} was taken over by another run while this one stalled. Let that finish.")
 
     def release(self) -> None:
+        """Let go, and remove the folder of unfinished work if nothing else is in it."""
         self._stopped.set()
         self._heart.join()  # in an object store, a late beat would bring back the folder
         with suppress(OSError, CorefError):
@@ -157,6 +106,46 @@ class Lease:
             time.sleep(BEAT_SECONDS)
             if any((self._writers / name).read_json() not in (None, beat) for name, beat in first.items()):
                 raise _busy(self._folder)
+
+
+class _LockedLease(Lease):
+    """With a lock, which the operating system lets go of when the process dies. NFS shares that of a file only.
+
+    On a FUSE mount it may hold on each host alone, and nothing tells whether it does. So it cannot replace the lease.
+    """
+
+    def __init__(self, folder: Location) -> None:
+        (writers := folder / UNFINISHED / WRITERS).create()
+        self._path = (writers / LOCK_FILE).path
+        self._file = open(self._path, "ab")  # noqa: SIM115
+        with ExitStack() as failure:
+            failure.callback(self._file.close)
+            if not lock_descriptor(self._file.fileno(), blocking=False) or not self._still_named():
+                raise _busy(folder)
+            failure.callback(self._unlock)
+            super().__init__(folder, has_lock=True)
+            failure.pop_all()
+
+    def release(self) -> None:
+        super().release()
+        self._unlock()
+
+    def _unlock(self) -> None:
+        """POSIX must delete the file while it is locked. Windows deletes only a file that nobody has open."""
+        try:
+            os.unlink(self._path)
+        except OSError:
+            self._file.close()
+            with suppress(OSError):
+                os.unlink(self._path)
+        self._file.close()
+        with suppress(OSError):
+            for folder in Path(self._path).parents[:2]:
+                folder.rmdir()
+
+    def _still_named(self) -> bool:
+        """The last writer may have deleted the file between its opening here and its locking."""
+        return os.path.exists(self._path) and os.path.samestat(os.stat(self._path), os.fstat(self._file.fileno()))
 
 
 def _host() -> str:

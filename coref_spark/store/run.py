@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from coref_spark.engines.dataset import Engine
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.store.checksums import Checksums, file_checksums, manifest_checksum
 from coref_spark.store.folder import Listing, Location
@@ -45,6 +45,11 @@ class RunFolder:
     """The URI of each table, unchecked."""
     _verified: set[str] = field(default_factory=set, compare=False, repr=False)
 
+    @property
+    def is_current(self) -> bool:
+        """If not, `migration.py` says how it differs."""
+        return bool(self.manifest["format_version"] == FORMAT_VERSION)
+
     def checksums(self, name: str) -> Checksums:
         """Empty for a run of format 1, which has no checksums."""
         return dict(self.manifest.get("checksums", {}).get(name, {}))
@@ -59,6 +64,9 @@ class RunFolder:
                 raise _damaged(self.uri, f"{name}/{changed[0]} does not hold the bytes that were written")
             self._verified.add(name)
         return self.tables[name]
+
+    def read(self, engine: Engine, name: str) -> Dataset:
+        return engine.read_parquet(self.table(name, engine))
 
     def check_outside(self, out: str) -> None:
         if contains(self.uri, out):

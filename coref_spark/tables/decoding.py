@@ -18,6 +18,11 @@ def find_encoding(file: File, settings: InputSettings) -> str:
     return encoding_of(_sample(file, settings), settings.encoding)
 
 
+def is_guess(encoding: str | None, settings: InputSettings) -> bool:
+    """Nearly any bytes are valid Windows-1252, those of UTF-8 with a stray byte too. So the user must be told."""
+    return encoding == "cp1252" and not settings.encoding
+
+
 def text_blocks(
     file: File, encoding: str, settings: InputSettings, start: int = 0, stop: int | None = None
 ) -> Iterator[bytes]:

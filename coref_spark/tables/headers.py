@@ -37,6 +37,10 @@ def header_words(header: str) -> str:
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", anyascii(header))).lower()
 
 
+def column_like(name: str, headers: Collection[str]) -> str | None:
+    return name if name in headers else next((header for header in headers if plain(header) == plain(name)), None)
+
+
 def find_header(wanted: str, headers: Sequence[str], origin: str) -> str | None:
     if wanted in headers:
         return wanted
@@ -124,11 +128,8 @@ def missing_column(name: str, headers: Sequence[str], settings: InputSettings, o
 
 
 def check_distinct(headers: Sequence[str], origin: str) -> None:
-    seen: set[str] = set()
-    for header in headers:
-        if header in seen:
-            raise InputError(f'{origin}: two columns are headed "{header[:60]}". Rename or drop one of them.')
-        seen.add(header)
+    if repeated := [header for header, count in Counter(headers).items() if count > 1]:
+        raise InputError(f'{origin}: two columns are headed "{repeated[0][:60]}". Rename or drop one of them.')
 
 
 def unused(name: str, taken: Collection[str]) -> str:

@@ -66,24 +66,6 @@ def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
     return found.pop() if len(found) == 1 and TEXT not in found else MIXED
 
 
-def converted(cells: Cells, kind: pa.DataType) -> Cells:
-    """`cells` as the portable type `kind`."""
-    if cells.type == kind:
-        return cells
-    if cells.null_count == len(cells):
-        return pa.nulls(len(cells), kind)
-    if kind == TEXT:
-        return as_text(cells)
-    if types.is_dictionary(cells.type):
-        return converted(cells.cast(cells.type.value_type), kind)
-    if is_list(kind):
-        lists = whole(cells)
-        return relisted(lists, converted(lists.flatten(), kind.value_type))
-    if cells.type == pa.float32():
-        cells = cells.cast(TEXT)  # so that 0.1 does not become 0.10000000149
-    return cells.cast(kind, safe=False)
-
-
 def relisted(lists: pa.Array, items: pa.Array) -> pa.Array:
     """Lists of the same lengths as `lists`, of other items."""
     ends = pc.cumulative_sum(pc.list_value_length(lists).fill_null(0).cast(pa.int32()))
@@ -123,10 +105,6 @@ def of_values(cells: list[Any]) -> pa.Array:
         with suppress(OverflowError, pa.ArrowInvalid):
             return pa.array(cells, TEXT if kinds == {str} else None)
     return mixed(cells)
-
-
-def as_mixed(cells: pa.Array) -> pa.Array:
-    return mixed(as_values(cells), as_text(cells))
 
 
 def mixed(cells: list[Any], texts: pa.Array | None = None) -> pa.Array:

@@ -1,12 +1,13 @@
 """Where a row came from, as one integer that travels with it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, with_columns, with_names
 
 LINE_BITS = 33
 OURS = "coref-spark:"
@@ -15,6 +16,8 @@ ORDER, UNSTEADY_ORDER = f"{OURS}order", f"{OURS}unsteady order"
 """Numbers that rise down a DataFrame. Spark's are unsteady: they depend on its partitions."""
 SOURCE = f"{OURS}source"
 """The number of the file that a stored row came from. Each file has its own notation."""
+LINE = f"{OURS}line"
+"""The position of each row."""
 
 
 def given_copy(name: str) -> str:
@@ -25,6 +28,18 @@ def given_copy(name: str) -> str:
 def numbered(table: pa.Table) -> pa.Table:
     """A table on the driver, with its order written down before a dataset forgets it."""
     return table if ORDER in table.column_names else table.append_column(ORDER, pa.array(np.arange(len(table))))
+
+
+def placed_after(earlier: Dataset, later: Dataset, *names: str) -> Dataset:
+    """The later rows, with the numbers in these columns raised above all of the earlier ones."""
+    numbers, schema = earlier.select(*names), later.schema
+    ends = numbers.map(lambda table: pa.table([[pc.max(one).as_py()] for one in table.columns], names), numbers.schema)
+    starts = {name: 1 + max([0, *cells]) for name, cells in ends.collect().to_pydict().items()}
+
+    def raised(table: pa.Table) -> pa.Table:
+        return with_columns(table, schema, **{name: pc.add(table[name], starts[name]) for name in names})
+
+    return later.map(raised, schema)
 
 
 @dataclass(frozen=True)
@@ -56,45 +71,35 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Traced:
-    """Rows of portable types, whose last column holds their positions."""
+    """Rows of portable types, each with its LINE."""
 
     rows: Dataset
     provenance: Provenance
 
     @property
     def names(self) -> list[str]:
-        return [name for name in self.rows.schema.names[:-1] if not name.startswith(OURS)]
+        return [name for name in self.rows.schema.names if not name.startswith(OURS)]
 
     @property
     def order(self) -> str:
         """The column whose numbers rise down the table. They are all 0 in a dataset that was not `numbered`."""
-        names = self.rows.schema.names
-        return next(name for name in (ORDER, UNSTEADY_ORDER, names[-1]) if name in names)
+        return next(name for name in (ORDER, UNSTEADY_ORDER, LINE) if name in self.rows.schema.names)
 
     def select(self, *names: str) -> Dataset:
         """These columns, and the positions."""
-        return self.rows.select(*names, self.rows.schema.names[-1])
+        return self.rows.select(*names, LINE)
 
     def keeping(self, names: Iterable[str]) -> "Traced":
         """With a copy of each of these columns that was given, before it is rewritten or dropped."""
-        present = self.rows.schema.names[:-1]
-        new = [name for name in names if name in self.provenance.types and given_copy(name) not in present]
-        return (
-            self.arranged({name: name for name in present} | {given_copy(name): name for name in new}) if new else self
-        )
-
-    def arranged(self, sources: Mapping[str, str]) -> "Traced":
-        """These columns, each with the cells of its source, and the positions."""
-        fields = [self.rows.schema.field(source).with_name(name) for name, source in sources.items()]
-        schema, taken = pa.schema([*fields, self.rows.schema[-1]]), [*sources.values(), self.rows.schema.names[-1]]
-        rows = self.rows.map(lambda table: pa.table([table[name] for name in taken], schema=schema), schema)
-        return Traced(rows, self.provenance)
+        present = {name: name for name in self.rows.schema.names}
+        new = {given_copy(name): name for name in names if name in self.provenance.types}
+        return replace(self, rows=with_names(self.rows, new | present)) if new.keys() - present else self
 
 
 def positions_of(batch: pa.Table) -> pa.ChunkedArray:
-    return batch[-1]
+    return batch[LINE]
 
 
 def without_positions(batch: pa.Table) -> pa.Table:
     """Only the table's own columns."""
-    return batch.select([name for name in batch.column_names[:-1] if not name.startswith(OURS)])
+    return batch.select([name for name in batch.column_names if not name.startswith(OURS)])

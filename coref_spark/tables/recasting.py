@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -13,14 +12,17 @@ from pyarrow import types
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import whole
+from coref_spark.tables.keyed import KEYS
 from coref_spark.tables.portable import (
     MIXED,
     TEXT,
+    TEXTS,
     Cells,
-    as_mixed,
     as_text,
+    as_values,
     common_type,
     is_list,
+    mixed,
     portable_type,
     relisted,
 )
@@ -67,7 +69,7 @@ def recast(cells: Cells, kind: pa.DataType) -> Cells:
     if types.is_dictionary(kind):
         return recast(whole(cells), kind.value_type).dictionary_encode()
     if kind == MIXED:
-        return as_mixed(whole(cells))
+        return mixed(as_values(cells), as_text(whole(cells)))
     if is_list(kind) and is_list(cells.type):
         return relisted(lists := whole(cells), recast(lists.flatten(), kind.value_type)).cast(kind)
     if is_text(cells.type) or cells.type == MIXED or types.is_dictionary(cells.type) or types.is_floating(cells.type):
@@ -99,35 +101,35 @@ def fits(cells: Cells, kind: pa.DataType) -> bool:
 
 
 class TypeChoice:
-    """A type for each column of several tables: the first of theirs that every cell fits, or else `mixed`."""
+    """A type for each column of several tables: the first of theirs that every cell fits, or else the `fallback`."""
 
-    def __init__(self, kinds: Mapping[str, Sequence[pa.DataType]], mixed: pa.DataType) -> None:
+    def __init__(self, kinds: Mapping[str, Sequence[pa.DataType]], fallback: pa.DataType) -> None:
         self._fallbacks, self.trials = {}, []
         for name, found in kinds.items():
             first, *others = _distinct(kind for kind in found if not types.is_null(kind)) or [pa.null()]
-            self._fallbacks[name] = mixed if others and not is_text(first) else first
+            self._fallbacks[name] = fallback if others and not is_text(first) else first
             if others and not is_text(first):
                 tried = _distinct([first, *others, common_type([first, *others])])
                 self.trials += [(name, kind) for kind in tried if not is_text(kind) and kind != MIXED]
 
-    def tally(self, table: pa.Table, misfits: np.ndarray) -> None:
-        misfits += [name in table.column_names and not fits(whole(table[name]), kind) for name, kind in self.trials]
+    def misfits(self, table: pa.Table) -> pa.Table:
+        """As KEYS, the numbers of the trials that these rows fail."""
+        tried = [(at, name, kind) for at, (name, kind) in enumerate(self.trials) if name in table.column_names]
+        return pa.table([[at for at, name, kind in tried if not fits(whole(table[name]), kind)]], schema=KEYS)
 
-    def chosen(self, misfits: Iterable[int]) -> dict[str, pa.DataType]:
-        fitting = [trial for trial, count in zip(self.trials, misfits, strict=True) if not count]
-        return self._fallbacks | dict(reversed(fitting))
+    def chosen(self, misfits: Iterable[Dataset]) -> dict[str, pa.DataType]:
+        failed = {at for rows in misfits for at in rows.collect()[0].to_pylist()}
+        return self._fallbacks | dict(reversed([trial for at, trial in enumerate(self.trials) if at not in failed]))
 
 
-def alike(*tables: Dataset, mixed: pa.DataType = TEXT) -> list[Dataset]:
+def alike(*tables: Dataset, mixed_as: pa.DataType = TEXT) -> list[Dataset]:
     """Give the datasets every column of any, in one type. Only columns whose types differ are read for that."""
     names = dict.fromkeys(name for rows in tables for name in rows.schema.names)
     kinds = {name: [rows.schema.field(name).type for rows in tables if name in rows.schema.names] for name in names}
-    choice = TypeChoice(kinds, mixed)
-    misfits = np.zeros(len(choice.trials), np.int64)
-    for rows in tables:
-        if tried := [name for name in rows.schema.names if name in dict(choice.trials)]:
-            misfits += rows.select(*tried).sum(choice.tally, len(misfits))
-    return [retyped(rows, pa.schema(choice.chosen(misfits))) for rows in tables]
+    choice = TypeChoice(kinds, mixed_as)
+    tried = [(rows, [name for name in dict(choice.trials) if name in rows.schema.names]) for rows in tables]
+    chosen = choice.chosen(rows.select(*own).map(choice.misfits, KEYS) for rows, own in tried if own)
+    return [retyped(rows, pa.schema(chosen)) for rows in tables]
 
 
 def retyped(rows: Dataset, schema: pa.Schema) -> Dataset:
@@ -136,9 +138,8 @@ def retyped(rows: Dataset, schema: pa.Schema) -> Dataset:
 
 def unmixed(rows: Dataset) -> Dataset:
     """Where a column has one type, as in Parquet or a DataFrame, mixed cells are text."""
-    mixed = (MIXED, pa.list_(MIXED))
-    fields = [field.with_type(portable_type(field.type)) if field.type in mixed else field for field in rows.schema]
-    return retyped(rows, pa.schema(fields))
+    kinds = {MIXED: TEXT, pa.list_(MIXED): TEXTS}
+    return retyped(rows, pa.schema([field.with_type(kinds.get(field.type, field.type)) for field in rows.schema]))
 
 
 def _distinct(kinds: Iterable[pa.DataType]) -> list[pa.DataType]:

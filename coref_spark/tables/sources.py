@@ -3,16 +3,16 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import partial
 from importlib import import_module
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import pyarrow as pa
-from msgspec import json
+from msgspec import msgpack
 
-from coref_spark.engines.dataset import Engine
+from coref_spark.engines.dataset import Engine, map_items
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables.decoding import is_guess
 from coref_spark.tables.files import FORMATS, File, list_files
 from coref_spark.tables.formats import SPLIT_BYTES, Format, Survey
 from coref_spark.tables.headers import check_distinct, plain
@@ -24,13 +24,13 @@ from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 FILES_FOR_THE_DRIVER = 32
-TOTALS = "totals"
-"""In the layout of a file, the line of its totals."""
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "workbook"}
 _NO_TABLES = (b"%PDF", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")
 """How PDF, bzip2, xz, Zstandard and Excel's old format begin."""
 _MARKS_AND_SPACES = b"\0\xff\xfe\xef\xbb\xbf \t\r\n"
-_SURVEYS = pa.schema([("number", pa.int64()), ("format", TEXT), ("schema", pa.large_binary()), ("rest", TEXT)])
+_SURVEYS = pa.schema([("number", pa.int64()), ("survey", pa.large_binary())])
+TOTALS = "totals"
+"""In the layout of a file, the line of its totals."""
 
 
 class Surveyed(NamedTuple):
@@ -52,14 +52,19 @@ def reader(format: str) -> Format:
 
 def survey_files(engine: Engine, source: str, expected: Collection[str], settings: InputSettings) -> list[Surveyed]:
     """The driver reads footers and small files. Any more would grow with the corpus, and goes to the workers."""
+
+    def encoded(numbered: tuple[int, File]) -> list[pa.Table]:
+        blob = msgpack.encode(_survey(numbered[1], expected, settings), enc_hook=lambda one: bytes(one.serialize()))
+        return [pa.table([[numbered[0]], [blob]], schema=_SURVEYS)]
+
     files = list_files(source)
     scanned = sum(file.size for file in files if FORMATS.get(file.extension) != "parquet")
     if scanned <= SPLIT_BYTES and len(files) <= FILES_FOR_THE_DRIVER:
         found = [_survey(file, expected, settings) for file in files]
     else:
-        tasks = pa.table({"number": range(len(files)), "file": pa.array(map(json.encode, files), TEXT)})
-        surveys = engine.distribute(tasks, 1).map(partial(_survey_rows, expected, settings), _SURVEYS).collect()
-        found = [_restored(file, row) for file, row in zip(files, surveys.sort_by("number").to_pylist(), strict=True)]
+        surveys = map_items(engine, list(enumerate(files)), encoded, _SURVEYS).collect().sort_by("number")
+        decoder = msgpack.Decoder(Surveyed, dec_hook=lambda _, schema: pa.ipc.read_schema(pa.py_buffer(schema)))
+        found = [*map(decoder.decode, surveys["survey"].to_pylist())]
     for file, _, survey in found:
         for note in survey.notes:
             log.warning("%s: %s.", file.label, note)
@@ -87,7 +92,7 @@ def joint_columns(
 def _survey(file: File, expected: Collection[str], settings: InputSettings) -> Surveyed:
     format = _format(file, settings)
     survey = reader(format).survey(file, expected, settings)
-    if survey.layout.get("encoding") == "cp1252" and not settings.encoding:
+    if is_guess(survey.layout.get("encoding"), settings):
         note = "read as Windows-1252; if it is not, set input.encoding in a --config file"
         survey = survey._replace(notes=[note, *survey.notes])
     check_width(file.label, len(survey.schema), settings)
@@ -123,18 +128,3 @@ def _format(file: File, settings: InputSettings) -> str:
         raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
     looks_like_json = head.translate(None, _MARKS_AND_SPACES).startswith((b'{"', b"[{"))
     return named or ("json_records" if looks_like_json else "delimited")
-
-
-def _survey_rows(expected: Collection[str], settings: InputSettings, tasks: pa.Table) -> pa.Table:
-    rows = []
-    for task in tasks.to_pylist():
-        _, format, survey = _survey(json.decode(task["file"], type=File), expected, settings)
-        schema, rest = survey.schema.serialize().to_pybytes(), json.encode(survey._replace(schema=None))
-        rows.append({"number": task["number"], "format": format, "schema": schema, "rest": rest})
-    return pa.Table.from_pylist(rows, _SURVEYS)
-
-
-def _restored(file: File, row: dict[str, Any]) -> Surveyed:
-    schema = pa.ipc.read_schema(pa.py_buffer(row["schema"]))
-    survey = json.decode(row["rest"], type=Survey, dec_hook=lambda kind, _: schema)
-    return Surveyed(file, row["format"], survey)

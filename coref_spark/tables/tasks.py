@@ -1,54 +1,82 @@
-"""The splits of a source's files, as the rows of a dataset from which workers read them."""
+"""The split of a file that one task reads, and the rows of it that are data."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+import logging
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
-from msgspec import json
+import pyarrow.compute as pc
 
+from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.files import File
 from coref_spark.tables.formats import Part, Split
-from coref_spark.tables.portable import TEXT
+from coref_spark.tables.portable import TEXT, as_text
 from coref_spark.tables.sources import TOTALS, Surveyed, reader
+from coref_spark.tables.totals import lines_of_subtotals
+from coref_spark.tables.writing import undefused
 
+log = logging.getLogger(__name__)
+
+REJECTS = pa.schema([("file", TEXT), ("line", pa.int64()), ("cause", TEXT), ("text", TEXT)])
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_UNHEADED = re.compile(r"column \d+_*")
 
 
 class Task(NamedTuple):
     file_number: int
-    file: File
-    format: str
+    source: Surveyed
     split: Split
-    layout: dict[str, Any]
-    may_be_malformed: bool
     names: dict[str, str]
     """The column that each of the file's headers becomes."""
 
-    def parts(self, settings: InputSettings) -> Iterator[Part]:
-        for part in reader(self.format).read(self.file, self.split, self.layout, settings):
-            ends_with_totals = len(part.lines) and part.lines[-1] == self.layout.get(TOTALS)
-            yield part._replace(table=part.table[:-1], lines=part.lines[:-1]) if ends_with_totals else part
+    def place(self, line: int) -> str:
+        return f"{self.source.file.label}, {reader(self.source.format).UNIT} {line}"
 
-    def named(self, part: Part) -> pa.Table:
-        """The rows under their columns' names, with the columns of the partition folders."""
-        columns = {
-            key: pa.repeat(pa.scalar(None if value == _HIVE_NULL else value, TEXT), len(part.lines))
-            for key, value in self.file.partition
-        }
-        columns |= zip(part.table.column_names, part.table.columns, strict=True)
-        return pa.table({self.names[header]: cells for header, cells in columns.items() if header in self.names})
+    def rows(self, settings: InputSettings) -> Iterator[Part]:
+        """Under their columns' names, with the columns of the partition folders."""
+        for part in self._parts(settings):
+            if part.malformed and not settings.rejects:
+                first = part.malformed[0]
+                raise InputError(
+                    f"{self.place(first.line)}: {first.cause}. {first.cure}. "
+                    "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
+                )
+            if len(part.lines) and part.lines[-1] == self.source.survey.layout.get(TOTALS):
+                part = Part(part.table[:-1], part.lines[:-1])
+            if self.source.format in ("delimited", "workbook"):
+                part = self._without_header_lines(part)
+                if line := min(lines_of_subtotals(part), default=0):
+                    place = self.place(line)
+                    log.warning("%s looks like a subtotal, but is read as a row. If it is one, delete all such.", place)
+            columns = {
+                key: pa.repeat(pa.scalar(None if value == _HIVE_NULL else value, TEXT), len(part.lines))
+                for key, value in self.source.file.partition
+            }
+            own = map(undefused, part.table.columns) if self.source.format == "delimited" else part.table.columns
+            columns |= zip(part.table.column_names, own, strict=True)
+            named = {self.names[header]: cells for header, cells in columns.items() if header in self.names}
+            yield Part(pa.table(named), part.lines)
 
+    def rejects(self, settings: InputSettings) -> Iterator[pa.Table]:
+        for part in self._parts(settings) if self.source.survey.may_be_malformed else ():
+            rows = [{"file": self.source.file.label, **row._asdict()} for row in part.malformed]
+            yield pa.Table.from_pylist(rows, REJECTS)
 
-def task_table(files: Sequence[Surveyed], names: Sequence[Sequence[str]]) -> pa.Table:
-    tasks = []
-    for number, (entry, own) in enumerate(zip(files, names, strict=True)):
-        survey, renaming = entry.survey, dict(zip(entry.headers, own, strict=True))
-        for split in survey.splits:
-            task = Task(number, entry.file, entry.format, split, survey.layout, survey.may_be_malformed, renaming)
-            tasks.append(json.encode(task))
-    return pa.table({"task": pa.array(tasks, TEXT)})
+    def _parts(self, settings: InputSettings) -> Iterator[Part]:
+        return reader(self.source.format).read(self.source.file, self.split, self.source.survey.layout, settings)
 
-
-def tasks_in(table: pa.Table) -> Iterator[Task]:
-    return (json.decode(text, type=Task) for text in table["task"].to_pylist())
+    def _without_header_lines(self, part: Part) -> Part:
+        """Files that were joined end to end, or pasted into one sheet, bring their headers along."""
+        rows = np.arange(len(part.lines))
+        for header, cells in zip(part.table.column_names, part.table.columns, strict=True):
+            if len(rows) and not _UNHEADED.fullmatch(header):
+                texts = pc.utf8_trim(as_text(cells if len(rows) == len(cells) else cells.take(rows)), ' "\ufeff')
+                rows = rows[values(pc.equal(texts, header.strip()).fill_null(False))]
+        if not len(rows) or all(map(_UNHEADED.fullmatch, part.table.column_names)):
+            return part
+        log.warning("%s repeats the headers, and is no row.", self.place(part.lines[rows[0]]))
+        kept = np.delete(np.arange(len(part.lines)), rows)
+        return Part(part.table.take(kept), part.lines[kept])

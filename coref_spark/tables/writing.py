@@ -20,7 +20,7 @@ from pyarrow import csv, fs
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store import check_outside_runs
-from coref_spark.store.replacing import replacing
+from coref_spark.store.folder import Location
 from coref_spark.tables.portable import TEXT, as_text, as_values, spelled
 from coref_spark.tables.recasting import unmixed
 from coref_spark.uris import locate, shown
@@ -48,22 +48,22 @@ def write_table(rows: Dataset, uri: str, overwrite: bool = True) -> None:
 
 def write_file(uri: str, write: Callable[[pa.NativeFile], None], overwrite: bool) -> None:
     """As `write_table`, for a file of any format."""
-    system, path = locate(uri)
+    target = Location.at(uri)
     try:
-        if overwrite or not system.get_file_info(path).is_file:
-            with replacing(uri) as sink:
+        if overwrite or not target.is_file():
+            with target.replacing() as sink:
                 return write(sink)
-        with TemporaryFile() as new, system.open_input_file(path) as old:
+        with TemporaryFile() as new, target.system.open_input_file(target.path) as old:
             write(new)
             new.seek(0)
             if hashlib.file_digest(new, "sha256").digest() != hashlib.file_digest(old, "sha256").digest():
                 raise InputError(
-                    f"{shown(uri)} exists, and does not hold these rows. "
+                    f"{target} exists, and does not hold these rows. "
                     "Add --overwrite to replace it, or choose another --out."
                 )
     except OSError as error:
         raise CorefError(
-            f"{shown(uri)}: could not be written ({error}). Check its folder's permissions and space."
+            f"{target}: could not be written ({error}). Check its folder's permissions and space."
         ) from None
 
 

@@ -3,8 +3,6 @@
 A mistake that a later batch takes back then never reaches the run, and costs no entity its id.
 """
 
-import hashlib
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -14,21 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.column import Column, Mentions
-from coref_spark.columns.given_tables import read_given
+from coref_spark.columns.given import read_given
 from coref_spark.columns.mentions import understand_again
+from coref_spark.constraints.amending import among, without_lapsed
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Engine
-from coref_spark.kernels.buffers import values
+from coref_spark.engines.dataset import Engine, with_columns
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
+from coref_spark.store.checksums import digest
 from coref_spark.tables.keyed import distinct, keys_of, picked
-from coref_spark.tables.provenance import LINE_BITS, Provenance
+from coref_spark.tables.provenance import LINE, LINE_BITS, Provenance
 from coref_spark.tables.recasting import alike
-from coref_spark.updating.columns import check_columns_of
-from coref_spark.updating.patching import patched, without_rows
+from coref_spark.updating.patching import check_columns_of, patched, without_rows
 from coref_spark.updating.removals import Removals
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,14 +51,10 @@ def without_removed(engine: Engine, batch: Changes, settings: InputSettings, kno
     """The batch with its removals carried out, for a first run."""
     if not batch.mentions or not batch.removals:
         return batch
-    named = engine.distribute(pa.table({"key": np.unique(batch.constraints.keys)}))
-    gone = values(named.join(batch.removals.keys, "key", "inner").collect()["key"])
-    left, right = np.isin(batch.constraints.keys, gone).T
-    if (lapsed := left | right).any():
-        log.warning("Constraints that lapse, since a mention of theirs is gone: %d.", lapsed.sum())
+    gone = among(engine, np.unique(batch.constraints.keys), batch.removals.keys)
     rows = picked(batch.mentions.rows, batch.removals.keys, "anti")
     mentions = understand_again(batch.mentions.given[""], rows, settings, batch.mentions.columns, known)
-    return Changes(mentions, None, batch.constraints.where(~lapsed))
+    return Changes(mentions, None, without_lapsed(batch.constraints, gone))
 
 
 def _overlaid(
@@ -92,10 +84,7 @@ def _still_removed(earlier: Removals | None, batch: Changes) -> Removals | None:
         return batch.removals
     keys = earlier.keys.join(keys_of(batch.mentions.rows), "key", "anti") if batch.mentions else earlier.keys
     digests = [each and each.digest for each in (earlier, batch.mentions, batch.removals)]
-    return Removals(
-        distinct(keys.union(batch.removals.keys)) if batch.removals else keys.cache(),
-        hashlib.sha256(repr(digests).encode()).hexdigest()[:32],
-    )
+    return Removals(distinct(keys.union(batch.removals.keys)) if batch.removals else keys.cache(), digest(digests))
 
 
 def _overruled(earlier: Constraints, later: Constraints) -> Constraints:
@@ -105,7 +94,7 @@ def _overruled(earlier: Constraints, later: Constraints) -> Constraints:
     withdrawn = np.isin(earlier.pairs, later.pairs[later.says("withdraw")])
     reweighed = earlier.is_soft & np.isin(earlier.pairs, later.pairs[later.is_soft])
     kept = earlier.where(earlier.says("withdraw") | ~(withdrawn | reweighed))
-    positions = pc.add(later.table["position"], len(earlier.provenance.files) << LINE_BITS)
-    moved = later.table.set_column(later.table.schema.get_field_index("position"), "position", positions)
+    positions = pc.add(later.table[LINE], len(earlier.provenance.files) << LINE_BITS)
+    moved = with_columns(later.table, later.table.schema, **{LINE: positions})
     files = [*earlier.provenance.files, *later.provenance.files]
     return Constraints(pa.concat_tables([kept.table, moved]), Provenance("the constraints", files))

@@ -10,12 +10,12 @@ import scipy
 from coref_spark.constraints.amending import affected_keys
 from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.engines.dataset import Dataset, with_names
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.forest import Forest, members_of
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.rows import SUBTREES, with_pending
-from coref_spark.tables.keyed import KEYS
+from coref_spark.tables.keyed import as_keys
 from coref_spark.updating.rejoining import rejoin
 from coref_spark.updating.reopening import Reopener
 
@@ -31,31 +31,23 @@ def correct(
     engine, job, rounds = opener.engine, opener.job, Rounds(opener.engine, opener.job)
     standing = after.where(after.is_soft | np.isin(after.contents, before.contents))
     if len(released := _released(before, after)):
-        settled, rows = opener.reopen(forest, _as_keys(opener, released))
-        rounds = replace(rounds, refresh=opener.refresh and partial(_among, opener, settled))
+        others, rows = opener.reopen(forest, as_keys(engine, released))
+        if with_edges := opener.with_edges:
+            rounds = replace(rounds, refresh=lambda loose, _: with_edges(loose, others))
         leaves = opener.leaves(rows, standing, opener.ties(standing))
         regrouped = rounds.converge(rounds.first(leaves, None, number), rows.count()).rows()
-        forest, number = settled.union(regrouped).cache(), rounds.history[-1]["number"] + 1
-    named = _as_keys(opener, affected_keys(before, after))
+        forest, number = others.union(regrouped).cache(), rounds.history[-1]["number"] + 1
+    named = as_keys(engine, affected_keys(before, after))
     settled, rows = opener.reopen(forest, named)
     leaves = opener.leaves(rows, after, opener.ties(after))
-    leaves = opener.refresh(leaves, settled) if opener.refresh else leaves
+    leaves = opener.with_edges(leaves, settled) if opener.with_edges else leaves
     members = members_of(forest)
     cases = engine.distribute(_cases(members.join(named, "key", "inner").collect(), after))
-    case_of = renamed(members.join(cases, "id", "inner").select("key", "case"), ["id", "case"]).cache()
+    case_of = with_names(members.join(cases, "id", "inner"), {"id": "key", "case": "case"}).cache()
     both = leaves.select(*SUBTREES.names).union(forest.join(cases.select("id"), "id", "inner")).join(case_of, "id")
     rejoined = both.map_groups("case", partial(rejoin, job, cut, number), SUBTREES)
     whole = Forest.of(settled.map(partial(with_pending, False), SUBTREES).union(rejoined).cache())
     return rounds.searched(job, number, whole, whole.held()), rounds.history
-
-
-def _as_keys(opener: Reopener, keys: np.ndarray) -> Dataset:
-    return opener.engine.distribute(pa.table([keys], schema=KEYS))
-
-
-def _among(opener: Reopener, settled: Dataset, rows: Dataset, _: Dataset | None) -> Dataset:
-    assert opener.refresh
-    return opener.refresh(rows, settled)
 
 
 def _released(before: Constraints, after: Constraints) -> np.ndarray:

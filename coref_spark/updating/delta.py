@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.columns.given import Given
 from coref_spark.columns.mention_ids import content_hashes
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine, any_row
 from coref_spark.errors import InputError
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
@@ -54,9 +54,6 @@ class Delta:
         counts, nothing = dict.fromkeys(("added", "replaced", "removed"), 0), engine.distribute(KEYS.empty_table())
         return cls(rows, engine.distribute(rows.schema.empty_table()), nothing, keys_of(rows), counts, {}, rows, False)
 
-    def with_edges_at(self, keys: Dataset) -> "Delta":
-        return replace(self, rewired=keys) if keys.count() else self
-
     @property
     def size(self) -> int:
         return self.counts["added"] + self.counts["replaced"] + self.counts["removed"]
@@ -91,17 +88,13 @@ def compare(
     rows, *edits = alike(rows, *(patch.rows for patch in patches.values() if patch))
     edited = stored.engine.distribute(rows.schema.empty_table()).union(*edits).cache()
     again = known.join(keys_of(edited).cache(), "key", "inner").cache()
-    same = _unchanged(picked(rows, again, "inner"), edited) if again.count() else nothing
-    counts = {
-        "added": edited.count() - again.count(),
-        "removed": removed.count(),
-        "replaced": again.count() - same.count(),
-    }
+    same = _unchanged(picked(rows, again, "inner"), edited) if (met := again.count()) else nothing
+    counts = {"added": edited.count() - met, "removed": removed.count(), "replaced": met - same.count()}
     counts["unchanged"] = (batch.count if batch else 0) - counts["added"] - counts["replaced"]
     arriving, leaving = picked(edited, same, "anti").cache(), again.join(same, "key", "anti").union(removed).cache()
     if counts["removed"]:
         given = {side: without_rows(table, removed) for side, table in given.items()}
-    kept = picked(rows, again.union(removed).cache(), "anti") if again.count() or counts["removed"] else rows
+    kept = picked(rows, again.union(removed).cache(), "anti") if met or counts["removed"] else rows
     live = known.join(leaving, "key", "anti").union(keys_of(arriving))
     return Delta(rows, arriving, leaving, live, counts, given, kept.union(edited), same.count() > 0)
 
@@ -116,8 +109,8 @@ def _without(batch: Mentions, removals: Removals) -> Mentions:
 def _warn_of_unknown(removals: Removals, unknown: Dataset) -> None:
     """An unknown id is no error, since the same removals may be sent twice."""
     if count := (unknown := unknown.cache()).count():
-        found = picked(removals.rows, unknown, "inner").collect(1)["mention_id"].to_pylist() if removals.rows else []
-        example = f', such as "{found[0][:200]}"' if found else ""
+        row = any_row(picked(removals.rows, unknown, "inner")) if removals.rows else None
+        example = f', such as "{row["mention_id"][:200]}"' if row else ""
         log.warning("Ids to remove that no mention has: %d%s.", count, example)
 
 

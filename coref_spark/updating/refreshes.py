@@ -1,16 +1,21 @@
 """When an update must resolve all mentions anew, and to how many entities."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from coref_spark.columns.column import Mentions
+from coref_spark.columns.column import UNKNOWN, Mentions
+from coref_spark.columns.recognition import recognise
+from coref_spark.columns.samples import draw
+from coref_spark.engines.dataset import Dataset
 from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
+from coref_spark.settings.input import InputSettings
 from coref_spark.settings.method import ModelSettings
+from coref_spark.tables.headers import STANDARD, plain
 from coref_spark.tables.keyed import distinct, hashed, keys_of, picked
-from coref_spark.updating.columns import misjudged
 from coref_spark.updating.delta import Delta
 from coref_spark.wording import counted
 
@@ -30,7 +35,7 @@ def reason_to_refresh(stored: StoredRun, settings: Settings, batch: Mentions | N
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
     if delta.size and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"
-    return misjudged(stored, batch, delta, settings.input) if batch and delta.size else None
+    return _misjudged(stored, batch, delta, settings.input) if batch and delta.size else None
 
 
 def entities_left(stored: StoredRun, delta: Delta, rise: float) -> int | None:
@@ -46,12 +51,44 @@ def entities_left(stored: StoredRun, delta: Delta, rise: float) -> int | None:
 
 
 def _scoring_settings(settings: Settings) -> dict[str, Any]:
-    cells = [
-        getattr(settings.input, name) for name in ("kinds", "placeholders", "list_separator", "date_order", "decimal")
-    ]
-    model = replace(settings.model, threshold=ModelSettings.threshold)
+    given, model = settings.input, replace(settings.model, threshold=ModelSettings.threshold)
+    cells = given.kinds, given.placeholders, given.list_separator, given.date_order, given.decimal
     return {"input": cells, "features": settings.features, "model": model, "selection": settings.selection}
 
 
 def _entities_asked(stored: StoredRun) -> int | None:
     return stored.run.manifest.get("entities", stored.run.manifest.get("fingerprint", {}).get("entities"))
+
+
+def _misjudged(stored: StoredRun, batch: Mentions, delta: Delta, settings: InputSettings) -> str | None:
+    """Why the run's columns must be understood anew, if the batch shows that they must."""
+    chosen, brought = {*map(plain, settings.kinds)}, delta.arriving.schema.names
+    notations = {column.name: column.notation for column in batch.columns}
+    suspects = [
+        column
+        for column in stored.model.columns
+        if column.name in notations.keys() & brought
+        and (
+            column.notation == UNKNOWN != notations[column.name]
+            or (column.kind == "ignored" and plain(column.name) not in chosen and stored.run.manifest["default_model"])
+        )
+    ]
+    samples = draw(delta.arriving, [column.name for column in suspects], batch.count, settings)
+    suspects = [column for column in suspects if samples[column.name].filled and column.name not in STANDARD]
+    for column in (column for column in suspects if column.kind != "ignored"):
+        return f'the batch shows how the dates of "{column.name}" are written'
+    before = stored.run.manifest["counts"]["mentions"]
+    after = before + delta.counts["added"] - delta.counts["removed"]
+    names = _evidence([column.name for column in suspects], delta.rows, after, settings)
+    for name in sorted({*names} - {*_evidence(names, delta.stored, before, settings)}):
+        return f'"{name}" was ignored, and is evidence now'
+    return None
+
+
+def _evidence(names: Sequence[str], rows: Dataset, count: int, settings: InputSettings) -> list[str]:
+    """Those of the columns that a first run of these rows would not ignore."""
+    if not names:
+        return []
+    rows = rows.select("mention_id", *names).cache()
+    verdicts = recognise(rows, draw(rows, names, count, settings), settings)
+    return [name for name in names if verdicts[name].kind != "ignored"]

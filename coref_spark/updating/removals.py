@@ -1,7 +1,7 @@
 """The mentions that a user asks to remove."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,10 +13,11 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.settings.input import InputSettings
+from coref_spark.store.checksums import digest
 from coref_spark.tables.headers import find_header
-from coref_spark.tables.keyed import distinct, keys_of, mention_keys
-from coref_spark.tables.provenance import Provenance, Traced
-from coref_spark.tables.reading import adopt, open_table
+from coref_spark.tables.keyed import distinct, hash_sums, keys_of, mention_keys
+from coref_spark.tables.provenance import Provenance
+from coref_spark.tables.reading import Source, open_table
 
 
 @dataclass(frozen=True)
@@ -31,42 +32,22 @@ class Removals:
 
 
 def read_removals(
-    engine: Engine, source: str | Dataset | None, settings: InputSettings, headers: Sequence[str] = ()
+    engine: Engine, source: Source | None, settings: InputSettings, headers: Sequence[str] = ()
 ) -> Removals | None:
-    """The ids in a file, folder, glob, catalog table or dataset. They may be headed as they are in the mentions.
-
-    After `link`, `headers` are those of the two tables' ids.
-    """
-
-    def opened(columns: dict[str, str], required: Sequence[str]) -> Traced:
-        if isinstance(source, str):
-            return open_table(engine, source, InputSettings(columns=columns), required, ["mention_id", SIDE])
-        assert source is not None
-        return adopt(source, InputSettings(columns=columns), required, ["mention_id", SIDE], "the removals")
-
+    """The ids may be headed as they are in the mentions. After `link`, `headers` are those of the two tables' ids."""
     if source is None:
         return None
-    if headers and "mention_id" not in (table := opened({}, ())).names:
-        found = [one for one in dict.fromkeys(headers) if find_header(one, table.names, table.provenance.origin)]
-        if len(found) > 1:
-            raise InputError(
-                f"{table.provenance.origin} has the id columns of both tables. Keep one, or give mention_id."
-            )
-        if found:
-            return replace(_removals(opened({"mention_id": found[0]}, ["mention_id"])), header=found[0])
-    return _removals(opened(settings.columns, ["mention_id"]))
-
-
-def understand_removals(rows: Dataset, settings: InputSettings, origin: str = "the removals") -> Removals:
-    """As `read_removals`, for rows of any Arrow types."""
-    return _removals(adopt(rows, InputSettings(columns=settings.columns), ["mention_id"], [], origin))
-
-
-def _removals(traced: Traced) -> Removals:
-    rows = traced.select("mention_id", *{SIDE} & set(traced.names)).cache()
-    keys = distinct(keys_of(rows, partial(_checked_keys, traced.provenance)))
-    count, low, high = keys.sum(_tally_keys, 3).tolist()
-    return Removals(keys, f"{count:x}-{low:x}-{high:x}" if count else None, rows)
+    opened = partial(open_table, engine, source, optional=["mention_id", SIDE], origin="the removals")
+    found: list[str] = []
+    if headers and "mention_id" not in (table := opened(InputSettings())).names:
+        origin = table.provenance.origin
+        if len(found := [one for one in dict.fromkeys(headers) if find_header(one, table.names, origin)]) > 1:
+            raise InputError(f"{origin} has the id columns of both tables. Keep one, or give mention_id.")
+    table = opened(InputSettings(columns={"mention_id": found[0]} if found else settings.columns), ["mention_id"])
+    rows = table.select("mention_id", *{SIDE} & set(table.names)).cache()
+    keys = distinct(keys_of(rows, partial(_checked_keys, table.provenance)))
+    sums = hash_sums(keys, lambda batch: values(batch["key"]))
+    return Removals(keys, digest(sums) if any(sums) else None, rows, *found)
 
 
 def _checked_keys(provenance: Provenance, table: pa.Table) -> np.ndarray:
@@ -74,9 +55,3 @@ def _checked_keys(provenance: Provenance, table: pa.Table) -> np.ndarray:
     if (row := pc.index(ids, "").as_py()) >= 0:
         raise InputError(f"{provenance.of_row(table, row)}: mention_id is empty. Give one, or delete the row.")
     return mention_keys(table)
-
-
-def _tally_keys(table: pa.Table, totals: np.ndarray) -> None:
-    """Count the keys, and sum their low and high 32 bits apart, so that the sums cannot overflow."""
-    keys = values(table["key"])
-    totals += [len(keys), (keys & 0xFFFFFFFF).sum(), (keys >> 32 & 0xFFFFFFFF).sum()]

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from coref_spark.constraints.amending import affected_keys
-from coref_spark.constraints.conflicts import check_ties
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.constraints.ties import find_ties, retied
+from coref_spark.constraints.ties import check_ties, find_ties, retied
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.evidence.batch import Batch, Reader
 from coref_spark.evidence.prepared import document_keys, prepare
@@ -20,17 +18,10 @@ from coref_spark.kernels.buffers import values
 from coref_spark.rounds.forest import members_of
 from coref_spark.rounds.loop import Refresh
 from coref_spark.sampler.job import Job
-from coref_spark.tables.keyed import KEYS, distinct, keys_of, picked
+from coref_spark.tables.keyed import as_keys, distinct, keys_of, picked
 from coref_spark.updating.delta import Delta
 
 _IN_DOCUMENTS = ("mention_id", "name", "doc_id")
-
-
-class Reopened(NamedTuple):
-    settled: Dataset
-    """The subtrees that stay as they are."""
-    rows: Dataset
-    """The mentions that start from leaves: those of the other subtrees, and the arrivals."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +34,8 @@ class Reopener:
     delta: Delta
     rows: Dataset
     """All mentions after the update."""
-    refresh: Refresh | None
+    with_edges: Refresh | None
+    """Rebuilds the bags that come from edges, if there are any."""
 
     def ties(self, constraints: Constraints) -> Dataset | None:
         ties = find_ties(self.engine, constraints, self.rows, self.job.reader, warn=self.delta.size > 0)
@@ -55,35 +47,35 @@ class Reopener:
         delta, reader = self.delta, self.job.reader
         reached = [delta.rewired] if delta.rewired else []
         if len(constrained := affected_keys(before, after)):
-            reached.append(self.engine.distribute(pa.table([constrained], schema=KEYS)))
+            reached.append(as_keys(self.engine, constrained))
         if reader.layout.settings.identifies:
             reached += retied(find_ties(self.engine, before, delta.stored, reader, warn=False), ties)
         if not delta.only_adds:
             reached.append(delta.leaving)
-        if not delta.only_adds and _has_neighbours(reader):
+        if not delta.only_adds and _has_names_around(reader):
             stored = delta.stored.select(*_IN_DOCUMENTS)
             reached.append(keys_of(_in_documents(reader, stored, picked(stored, delta.leaving, "inner"))))
         return reached
 
-    def reopen(self, forest: Dataset, *keys: Dataset) -> Reopened:
-        """Reopen each subtree that holds one of the keys."""
+    def reopen(self, forest: Dataset, *keys: Dataset) -> tuple[Dataset, Dataset]:
+        """The subtrees that hold none of the keys; and the rows of the other subtrees' mentions, and the arrivals."""
         if not keys:
-            return Reopened(forest, self.delta.arriving)
+            return forest, self.delta.arriving
         members = members_of(forest)
         subtrees = distinct(keys_of(members.join(distinct(keys[0].union(*keys[1:])), "key", "inner"), _ids))
         freed = picked(members, subtrees, "inner", _ids).select("key").join(self.delta.leaving, "key", "anti").cache()
         rows = picked(self.delta.stored, freed, "inner").union(self.delta.arriving).cache()
-        return Reopened(picked(forest, subtrees, "anti", _ids), rows)
+        return picked(forest, subtrees, "anti", _ids), rows
 
     def leaves(self, rows: Dataset, constraints: Constraints, ties: Dataset | None) -> Dataset:
         reader, around = self.job.reader, None
-        if _has_neighbours(reader):
+        if _has_names_around(reader):
             around = _in_documents(reader, self.rows.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS)).cache()
         prepared = prepare(rows, reader)
         return constrained_leaves(self.engine, self.job, prepared, self.statistics, constraints, ties, around)
 
 
-def _has_neighbours(reader: Reader) -> bool:
+def _has_names_around(reader: Reader) -> bool:
     return reader.layout.find("neighbours") > 0
 
 

@@ -12,6 +12,9 @@ import pyarrow as pa
 from coref_spark.candidates.bloom import BloomFilter
 from coref_spark.candidates.postings import count_pending
 from coref_spark.engines.dataset import Dataset, Engine, Shared, with_columns
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.prepared import prepare
+from coref_spark.evidence.statistics import Statistics, tally_names, tally_terms
 from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
@@ -61,6 +64,21 @@ def repair(
             break
         forest = rounds.again(forest)
     return forest, rounds.history
+
+
+def recounted(old: Statistics, reader: Reader, arriving: Dataset, left: Dataset | None) -> Statistics:
+    """The counts stay as they were, so that new mentions are weighed as the stored ones are, with two exceptions.
+
+    No name is rarer than it is among the `arriving` rows, or a new one that hundreds bear would pass for unique. And no
+    count exceeds that of the rows `left` by a removal, so that no word of a removed mention can be confirmed by one.
+    """
+    prepared = prepare(arriving, replace(reader, layout=reader.layout.only()))
+    terms, names = old.terms, np.maximum(old.names, tally_names(prepared, len(old.names))[0])
+    if left:
+        prepared = prepare(left, reader).cache()
+        terms = np.minimum(terms, tally_terms(prepared, reader, len(terms)))
+        names = np.minimum(names, tally_names(prepared, len(names))[0])
+    return replace(old, terms=terms, names=names)
 
 
 def _digests(table: pa.Table) -> np.ndarray:

@@ -14,27 +14,28 @@ import pyarrow.compute as pc
 from coref_spark import __version__
 from coref_spark.columns.given import row_hashes
 from coref_spark.columns.sides import OWN_ID, SIDE
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Dataset, Engine, where
 from coref_spark.errors import InputError
-from coref_spark.extraction import BATCH_BYTES, Ner, extract_mentions
+from coref_spark.extraction import BATCH_BYTES, Method, extract_mentions
+from coref_spark.extraction.documents import UNREAD, Fault, count_outcomes, having
 from coref_spark.extraction.files import Listed, list_documents
-from coref_spark.extraction.outcomes import DOCUMENTS, count_outcomes
 from coref_spark.extraction.sources import file_texts
-from coref_spark.extraction.spans import UNREAD
-from coref_spark.extraction.tagging import Journal, pinned
-from coref_spark.linking.ids import of_side
+from coref_spark.extraction.tagging import Journal, full_name, pinned
+from coref_spark.linking.linkage import of_side
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
 from coref_spark.settings.extract import ExtractSettings
-from coref_spark.store import Draft, RunFolder, check_outside_runs, open_run
+from coref_spark.store import Draft, RunFolder, open_run
+from coref_spark.store.checksums import digest
+from coref_spark.store.draft import check_place
 from coref_spark.store.folder import Location
 from coref_spark.store.run import EXTRACTED, SOURCES, UNFINISHED
 from coref_spark.tables.headers import STANDARD
-from coref_spark.tables.keyed import distinct, half_sums, hashed, keys_of, picked
+from coref_spark.tables.keyed import distinct, hash_sums, hashed, keys_of, picked
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt
 from coref_spark.updating.removals import Removals
-from coref_spark.uris import contains, shown
+from coref_spark.uris import shown
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Documents:
     """With the model's revision, which the run keeps."""
 
     def digest(self) -> str:
-        return "-".join(f"{part:x}" for part in self.outcomes.sum(_tally, 2))
+        return digest(hash_sums(self.outcomes, row_hashes))
 
 
 def read_documents(
@@ -71,11 +72,12 @@ def read_documents(
     if not engine.can_cache:
         engine.use_scratch((work / "scratch").absolute_uri)
     if stored and SOURCES in stored.run.tables:
-        listed = _new_or_changed(engine, listed, settings, engine.read_parquet(stored.run.table(SOURCES)))
+        listed = _new_or_changed(engine, listed, settings, stored.run.read(engine, SOURCES))
     runs = [run for run in (stored and stored.run, _finished(out)) if run and _tagged_alike(run, settings.extract)]
-    earlier = [engine.read_parquet(run.table(SOURCES)) for run in runs]
+    earlier = [run.read(engine, SOURCES) for run in runs]
     journal = Journal(work.absolute_uri, earlier, partial(_check_free, out, overwrite, folders))
-    found, origin = extract_mentions(engine, listed, Ner(), settings, journal=journal), ", ".join(map(shown, folders))
+    found = extract_mentions(engine, listed, Method(), settings, journal=journal)
+    origin = ", ".join(map(shown, folders))
     if not stored and not found.documents:
         raise InputError(f"{origin}: none of its files has text that can be read. Give text, HTML, PDF or Word files.")
     log.info("Found %s in %s.", counted(found.mentions, "mention"), counted(found.documents, "document"))
@@ -89,7 +91,7 @@ def with_former_mentions(stored: StoredRun, documents: Documents | None, removal
         return removals
     is_linked = SIDE in rows.schema.names
     rows = rows.select("mention_id", "doc_id", *(SIDE, OWN_ID) * is_linked)
-    rows = rows.map(partial(of_side, "left"), rows.schema) if is_linked else rows
+    rows = of_side(rows, "left") if is_linked else rows
     rows = picked(rows, keys_of(documents.outcomes, _DOCUMENT_KEYS).cache(), "inner", _DOCUMENT_KEYS)
     staying = keys_of(documents.mentions.rows.select("mention_id")).cache()
     keys = keys_of(picked(rows, staying, "anti", hashed(OWN_ID if is_linked else "mention_id"))).cache()
@@ -116,7 +118,7 @@ def write_documents(
     rows = tables[0].union(*tables[1:])
     if stored:
         mentioned = distinct(keys_of(engine.read_parquet(draft.table("mentions")).select("doc_id"), _DOCUMENT_KEYS))
-        empty = rows.map(lambda table: table.filter(pc.equal(table["mentions"], 0)), DOCUMENTS)
+        empty = where(rows, lambda table: pc.equal(table["mentions"], 0))
         rows = picked(rows, mentioned, "inner", _DOCUMENT_KEYS).union(empty)
     counts = count_outcomes(rows.write(draft.table(SOURCES)))
     return {"documents": {name: count for name, count in counts.items() if name != "mentions"}}
@@ -130,7 +132,7 @@ def _listed(folder: str) -> list[Listed]:
 
 def _check_same_model(stored: StoredRun, now: ExtractSettings, out: str) -> None:
     stored.check_apart_from(out)
-    if (was := stored.settings.extract).revision and (now.model, now.revision) != (was.model, was.revision):
+    if (was := stored.settings.extract).revision and (full_name(now.model), now.revision) != (was.model, was.revision):
         raise InputError(
             f'The run\'s names were found by "{was.model}" at revision {was.revision}. Take extract.model and '
             "extract.revision out of --config, or resolve all the documents again with --ids-from."
@@ -139,20 +141,15 @@ def _check_same_model(stored: StoredRun, now: ExtractSettings, out: str) -> None
 
 def _new_or_changed(engine: Engine, listed: list[Listed], settings: Settings, before: Dataset) -> list[Listed]:
     """One that could not be read counts as new, so that it is named each time."""
-    before = before.select("doc_id", "checksum", "fault")
-    read = keys_of(before.map(_were_read, before.schema), _version_keys).cache()
+
+    def versions(table: pa.Table) -> np.ndarray:
+        return row_hashes(table.select(["doc_id", "checksum"]))
+
+    read = keys_of(having(before.select("doc_id", "checksum", "fault"), None, *{*Fault} - {*UNREAD}), versions).cache()
     texts = file_texts(engine, listed, settings, False, BATCH_BYTES).select("doc_id", "checksum", "number")
-    numbers = picked(texts, read, "anti", _version_keys).select("number").collect()["number"].to_pylist()
+    numbers = picked(texts, read, "anti", versions).select("number").collect()["number"].to_pylist()
     log.info("Documents: %s new or changed, %s unchanged.", f"{len(numbers):,}", f"{len(listed) - len(numbers):,}")
     return [listed[number] for number in sorted(numbers)]
-
-
-def _were_read(table: pa.Table) -> pa.Table:
-    return table.filter(pc.invert(pc.is_in(table["fault"], pa.array(UNREAD, table["fault"].type))))
-
-
-def _version_keys(table: pa.Table) -> np.ndarray:
-    return row_hashes(table.select(["doc_id", "checksum"]))
 
 
 def _finished(out: str) -> RunFolder | None:
@@ -169,16 +166,9 @@ def _tagged_alike(run: RunFolder, settings: ExtractSettings) -> bool:
 
 def _check_free(out: str, overwrite: bool, inputs: Sequence[str]) -> None:
     """Refuse now, and not after the model's work. A run that lacks some of these documents is not this one."""
-    folder = Location.at(out)
-    check_outside_runs(out)
-    if folder.is_file() or any(contains(out, source) for source in inputs):
-        raise InputError(f"--out {folder} is a file, or holds the documents. Choose a folder of its own for the run.")
+    check_place(folder := Location.at(out), inputs)
     if not overwrite and set(folder.names()) - {UNFINISHED}:
         raise InputError(
             f"{folder} is not empty, and is not a run of these documents. Add --overwrite to replace it, choose "
             "another --out, or use update."
         )
-
-
-def _tally(outcomes: pa.Table, totals: np.ndarray) -> None:
-    totals += half_sums(row_hashes(outcomes))

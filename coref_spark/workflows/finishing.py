@@ -12,8 +12,7 @@ from coref_spark.constraints.amending import withdrawn
 from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset, Engine, Meter
 from coref_spark.identity.ids import carry_ids, count_changes
-from coref_spark.identity.lineage import LINEAGE, extend_lineage
-from coref_spark.identity.moves import find_moves, former_entities
+from coref_spark.identity.lineage import LINEAGE, extend_lineage, find_moves, former_entities
 from coref_spark.kernels.buffers import values
 from coref_spark.linking.links import count_links, find_links
 from coref_spark.rounds.forest import Forest

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
+from coref_spark.linking.batches import qualified_pairs
 from coref_spark.linking.combining import TwoTables, combine, with_mode
-from coref_spark.linking.ids import qualified_pairs
 from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings

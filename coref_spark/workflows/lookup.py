@@ -14,6 +14,7 @@ from coref_spark.evidence.prepared import prepare
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.parts import PART_COLUMNS, read_parts
+from coref_spark.migration import forest_of
 from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.leaves import make_leaves
 from coref_spark.rounds.probabilities import DECIMALS
@@ -24,7 +25,6 @@ from coref_spark.sampler.job import Job
 from coref_spark.sampler.shares import RIVAL, shares_of
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.tables.keyed import KEYS, picked
-from coref_spark.updating.migration import forest_of
 
 MATCHES = pa.schema(
     [

@@ -12,24 +12,22 @@ from coref_spark.calibration.applying import calibrated, with_default, with_mode
 from coref_spark.calibration.default import Calibration, load_default
 from coref_spark.calibration.screening import without_noise
 from coref_spark.columns.column import Mentions
-from coref_spark.columns.given_tables import write_given
+from coref_spark.columns.given import write_given
 from coref_spark.columns.mapping import check_names
 from coref_spark.columns.sides import LINK_COLUMNS, UNIQUE
 from coref_spark.constraints.amending import amend
-from coref_spark.constraints.conflicts import check_ties
 from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.constraints.ties import find_ties
+from coref_spark.constraints.ties import check_ties, find_ties
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.derived import revisions, with_revisions
 from coref_spark.evidence.fields import lay_out
 from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import Statistics, count_corpus
+from coref_spark.graphs.bags import edge_bags, with_edge_weights, with_edges
 from coref_spark.graphs.graph import Graph
-from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import write_graph
-from coref_spark.graphs.weights import with_edge_weights, with_edges
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round, Rounds
@@ -178,7 +176,7 @@ def build(
         draft.checkpoint(names, state | {"history": history})
 
     with timings.of("rounds", engine):
-        rounds = Rounds(engine, job, draft.hold, checkpoint, refresh=refresher(job.layout, edges, rows))
+        rounds = Rounds(engine, job, draft.hold, checkpoint, refresh=edge_bags(job.layout, edges, rows))
         forest = rounds.resume(resumed[0], state["history"]) if resumed else rounds.first(leaves.pop())
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("rivals", engine):

@@ -9,7 +9,7 @@ from typing import Any
 
 from coref_spark import __version__
 from coref_spark.columns.column import Mentions
-from coref_spark.columns.given_tables import read_given, table_name, write_given
+from coref_spark.columns.given import read_given, table_name, write_given
 from coref_spark.columns.mentions import understand_again
 from coref_spark.columns.notation import check_comparable
 from coref_spark.columns.sides import SIDES, Side
@@ -17,19 +17,17 @@ from coref_spark.constraints.amending import affected_keys, amend
 from coref_spark.constraints.pairs import CONSTRAINTS, Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
+from coref_spark.graphs.bags import edge_bags, with_edges
 from coref_spark.graphs.graph import COMPANIONS, Graph
-from coref_spark.graphs.refreshing import refresher
 from coref_spark.graphs.storing import amended, ends_of_changes, write_graph
-from coref_spark.graphs.weights import with_edges
 from coref_spark.identity.ids import CHANGES, count_changes
-from coref_spark.identity.moves import FORMER, MOVES
-from coref_spark.linking.batches import compositions, understand_tables_again
-from coref_spark.linking.ids import ids_to_remove, qualified_pairs
+from coref_spark.identity.lineage import FORMER, MOVES
+from coref_spark.linking.batches import compositions, ids_to_remove, qualified_pairs, understand_tables_again
 from coref_spark.linking.linkage import Linkage
+from coref_spark.migration import for_refresh, forest_of
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round
 from coref_spark.rounds.probabilities import restore
-from coref_spark.rounds.rows import SUBTREES
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
@@ -37,15 +35,13 @@ from coref_spark.settings.input import InputSettings
 from coref_spark.store import Draft, RunFolder, check_outside_runs, open_draft, open_run
 from coref_spark.store.folder import Location
 from coref_spark.store.run import CHANGE_TABLES, SOURCES
-from coref_spark.updating.columns import check_columns_of
 from coref_spark.updating.corrections import correct
 from coref_spark.updating.delta import Delta, compare
-from coref_spark.updating.migration import for_refresh, forest_of, is_migrated
-from coref_spark.updating.recounting import bounded_by, with_names_of
+from coref_spark.updating.patching import check_columns_of
 from coref_spark.updating.refreshes import entities_left, reason_to_refresh
-from coref_spark.updating.removals import Removals, understand_removals
+from coref_spark.updating.removals import Removals, read_removals
 from coref_spark.updating.reopening import Reopener
-from coref_spark.updating.repair import repair
+from coref_spark.updating.repair import recounted, repair
 from coref_spark.updating.thresholds import fallen, hopeful, rescored
 from coref_spark.uris import shown
 from coref_spark.workflows.answers import Answers
@@ -130,7 +126,7 @@ def _with_full_ids(stored: StoredRun, request: Update) -> Update:
         return request
     if (removals := request.removals) and removals.rows:
         ids = ids_to_remove(stored, linkage, removals.rows, removals.header, request.side)
-        request = replace(request, removals=understand_removals(ids, InputSettings()))
+        request = replace(request, removals=read_removals(stored.engine, ids, InputSettings()))
     return replace(request, constraints=qualified_pairs(linkage, request.constraints))
 
 
@@ -157,13 +153,12 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
             stored.engine.distribute(answers.table).write(draft.table("answers"))
         earlier = Graph.stored(stored.engine, stored.run)
         if graph := amended(earlier, request.graph, delta.rows, removed):
-            delta, request = delta.with_edges_at(ends_of_changes(earlier, graph)), replace(request, graph=graph)
+            request, rewired = replace(request, graph=graph), ends_of_changes(earlier, graph)
+            delta = replace(delta, rewired=rewired) if rewired.count() else delta
     log.info("Mentions: %s.", ", ".join(f"{count:,} {what}" for what, count in delta.counts.items()))
     rise = request.settings.model.least_odds - stored.settings.model.least_odds
-    entities, reason = (
-        entities_left(stored, delta, rise),
-        reason_to_refresh(stored, request.settings, request.mentions, delta),
-    )
+    entities = entities_left(stored, delta, rise)
+    reason = reason_to_refresh(stored, request.settings, request.mentions, delta)
     if entities and (delta.size or delta.rewired):
         log.warning("The update keeps to --entities %d, until an update brings new rows.", entities)
         reason = "the number of entities is given"
@@ -196,9 +191,7 @@ def _compared(stored: StoredRun, request: Update) -> Delta:
     if batch and batch.count:
         check_columns_of(batch, given, stored.table("mentions"))
         check_comparable(batch, stored.model.columns)
-        composed += [
-            column for column in batch.columns if column.parts and column.name in request.settings.input.columns
-        ]
+        composed += [one for one in batch.columns if one.parts and one.name in request.settings.input.columns]
     by_table = {str(side): [*compositions(linkage, side), *composed] for side in SIDES} if linkage else {"": composed}
     return compare(stored, given, batch, request.removals, by_table, request.settings.input)
 
@@ -238,23 +231,22 @@ def _repaired(
     timings: Timings,
 ) -> Manifest:
     engine, job = stored.engine, replace(stored.job(), settings=request.settings, seed=request.seed)
-    reader, (before, after) = job.reader, constraints
+    before, after = constraints
     with timings.of("count", stored.engine):
         rows = _write_mentions(draft, stored, delta)
         graph, edges = write_graph(request.graph, rows, draft.table)
-        statistics = with_names_of(delta.arriving, reader, stored.statistics())
-        statistics = bounded_by(rows, reader, statistics) if delta.counts["removed"] else statistics
+        left = rows if delta.counts["removed"] else None
+        statistics = recounted(stored.statistics(), job.reader, delta.arriving, left)
         write_statistics(engine, statistics, draft.table("statistics"))
     with timings.of("rounds", stored.engine):
-        opener = Reopener(engine, job, statistics, delta, rows, refresher(job.layout, edges, rows))
+        opener = Reopener(engine, job, statistics, delta, rows, edge_bags(job.layout, edges, rows))
         number, cut = stored.history["last_round"] + 1, stored.run.manifest["cut"]
         rise, earlier = job.settings.model.least_odds - stored.settings.model.least_odds, stored.rivalled()
         if is_correction := not (delta.size or delta.rewired or rise):
             forest, rounds = correct(opener, forest_of(stored), before, after, cut, number)
         else:
             earlier = earlier.map(partial(restore, stored.job()), earlier.schema).mapped()
-            subtrees = forest_of(stored) if is_migrated(stored) else earlier.select(*SUBTREES.names)
-            forest, rounds = _sampled_again(opener, subtrees, earlier, constraints, rise, number)
+            forest, rounds = _sampled_again(opener, forest_of(stored, earlier), earlier, constraints, rise, number)
     with timings.of("rivals", stored.engine):
         subtrees = stored_forest(job, forest, None if is_correction else cut, earlier)
     with timings.of("write", stored.engine):
@@ -285,11 +277,11 @@ def _sampled_again(
     if rise < 0:
         settled, searching = hopeful(settled, rivalled, opener.job.settings.model.least_odds)
         leaves = leaves.union(searching)
-    return repair(opener.engine, opener.job, leaves, loose, settled, number, opener.refresh)
+    return repair(opener.engine, opener.job, leaves, loose, settled, number, opener.with_edges)
 
 
 def _unchanged(draft: Draft, stored: StoredRun, delta: Delta) -> Manifest:
-    remade = {"forest"} if is_migrated(stored) else set()
+    remade = set() if stored.run.is_current else {"forest"}
     own = ["mentions", *map(table_name, delta.given)]
     _write_mentions(draft, stored, delta)
     for name in stored.run.tables.keys() - {*CHANGE_TABLES, "answers", "edges", SOURCES, *COMPANIONS, *remade, *own}:

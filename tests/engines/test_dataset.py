@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from coref_spark.cli import main
+from coref_spark.engines import spill as local_spill
 from coref_spark.engines.local import shuffle as local_shuffle
-from coref_spark.engines.local import spill as local_spill
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from tests.support.commands import EXAMPLE

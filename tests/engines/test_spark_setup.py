@@ -9,10 +9,10 @@ from unittest.mock import MagicMock
 import pyspark
 import pytest
 
-from coref_spark.engines.spark import java as spark_java
+from coref_spark.engines.spark import cluster as spark_cluster
+from coref_spark.engines.spark import install as spark_install
 from coref_spark.engines.spark import kernels as spark_kernels
 from coref_spark.engines.spark import session as spark_session
-from coref_spark.engines.spark import waiting as spark_waiting
 from coref_spark.engines.spark.cluster import Cluster
 from coref_spark.engines.spark.install import check_spark_home
 from coref_spark.errors import InputError
@@ -98,16 +98,16 @@ def test_a_platform_s_subclass_of_the_connect_session_is_remote():
 
 def test_windows_is_not_given_a_java_that_needs_bash(monkeypatch, tmp_path):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
-    monkeypatch.setattr(spark_java, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(spark_install, "sys", SimpleNamespace(platform="win32"))
     with pytest.raises(InputError, match="set JAVA_HOME, or drop --master"):
-        spark_java.java_environment()
+        spark_install.java_environment()
 
 
 def test_a_long_wait_is_explained_once_there_is_a_reason(monkeypatch):
-    monkeypatch.setattr(spark_waiting, "PATIENCE_SECONDS", 0.001)
+    monkeypatch.setattr(spark_cluster, "PATIENCE_SECONDS", 0.001)
     said, warned, reasons = [], Event(), iter([None, None, "no executor"])
-    monkeypatch.setattr(spark_waiting.log, "warning", lambda _, reason: (said.append(reason), warned.set()))
-    with spark_waiting.saying_why(reasons.__next__):
+    monkeypatch.setattr(spark_cluster.log, "warning", lambda _, reason: (said.append(reason), warned.set()))
+    with spark_cluster.saying_why(reasons.__next__):
         assert warned.wait(60)
     assert said == ["no executor"]
 

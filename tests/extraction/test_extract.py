@@ -10,14 +10,13 @@ from hypothesis import strategies as st
 from coref_spark.cli import main
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
-from coref_spark.extraction import Links, ListedNames, Pattern, Spans, extract_mentions
-from coref_spark.extraction.pages import read_page
+from coref_spark.extraction import Method, extract_mentions
+from coref_spark.extraction.pages import ENGLISH, article, read_page
 from coref_spark.extraction.rows import MOST_COPIES
-from coref_spark.extraction.wikipedia import ENGLISH, article
 from coref_spark.settings.loading import settings_from
 from tests.extraction.samples import folder
 
-OKAFOR = Pattern(r"(?:Adaeze\s+)?Okafor")
+OKAFOR = Method(pattern=r"(?:Adaeze\s+)?Okafor")
 STORY = "Café owner Adaeze\r\nOkafor spoke first. Later, Ms. Okafor left."
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
@@ -87,6 +86,14 @@ def test_a_stray_byte_costs_no_document(tmp_path, caplog):
     assert "could not be decoded: 1, namely b." in caplog.text
 
 
+def test_utf_8_that_a_stray_byte_makes_pass_for_windows_1252_is_named_with_the_cure(tmp_path, caplog):
+    source = folder(tmp_path, {"a": "José Okafor spoke at some length. ".encode() + b"It\x92s late.", "b": "Okafor"})
+    extract(source)
+    assert "read as Windows-1252: 1, namely a." in caplog.text and 'input.encoding, to "utf-8"' in caplog.text
+    found = extract_mentions(LocalEngine(), str(source), OKAFOR, settings_from({"input": {"encoding": "utf-8"}}))
+    assert "José Okafor spoke at some length. It\ufffds late." in found.rows.collect()["context"].to_pylist()
+
+
 def test_a_glob_and_a_single_file(tmp_path):
     folder(tmp_path, {"a/x.txt": "Okafor", "a/y.md": "Okafor"})
     assert column(extract(tmp_path / "*" / "*.txt"), "doc_id") == ["a/x.txt"]
@@ -101,7 +108,7 @@ def test_context_is_cut_between_words(tmp_path):
 @pytest.mark.parametrize("mentions", [100, 1_000, 10_000])
 def test_a_long_document_is_not_repeated_whole(tmp_path, mentions):
     text = "".join(f"Then Okafor{number}, again, spoke at some length. " for number in range(mentions))
-    rows = extract(folder(tmp_path, {"x": text}), Pattern(r"Okafor\d+"))
+    rows = extract(folder(tmp_path, {"x": text}), Method(pattern=r"Okafor\d+"))
     assert len(rows) == mentions
     assert sum(map(len, column(rows, "document"))) <= MOST_COPIES * len(text)
     assert all(row["name"] in row["document"] for row in rows)
@@ -109,13 +116,13 @@ def test_a_long_document_is_not_repeated_whole(tmp_path, mentions):
 
 def test_a_group_called_name_is_the_mention_and_empty_matches_are_none(tmp_path):
     source = folder(tmp_path, {"x": "Dr. Éva Kovács and Dr. Li"})
-    assert column(extract(source, Pattern(r"Dr\. (?P<name>\w+)")), "name") == ["Éva", "Li"]
-    assert column(extract(source, Pattern("(Li)?")), "name") == ["Li"]
+    assert column(extract(source, Method(pattern=r"Dr\. (?P<name>\w+)")), "name") == ["Éva", "Li"]
+    assert column(extract(source, Method(pattern="(Li)?")), "name") == ["Li"]
 
 
 def test_a_list_of_names(tmp_path):
     text = "NEW YORK: New\nYork Times hires O’Neil and Zoe\u0308, not Yorker or New Yorkshire. 他在北京大学。"
-    names = ListedNames(("New York", "New York Times", "York", "O'Neil", "Zoë", "北京"))
+    names = Method(names=("New York", "New York Times", "York", "O'Neil", "Zoë", "北京"))
     found = column(extract(folder(tmp_path, {"x": text}), names), "name")
     assert found == ["NEW YORK", "New York Times", "O’Neil", "Zoe\u0308", "北京"]
 
@@ -124,7 +131,7 @@ def test_links_are_labelled_with_their_targets(tmp_path):
     page = """<nav><a href="/wiki/Main_Page">Home</a></nav><p>The <a href="/wiki/Yellow_River"> <i>Huang</i> He</a>
         <a href="/wiki/File:Map.png">map</a> <a href="/wiki/Henan"><img src="x"></a> floods"""
     other = '<link rel="canonical" href="https://example.org/wiki/A"><p><a href="/wiki/B">not Wikipedia</a>'
-    (row,) = extract(folder(tmp_path, {"x.html": page, "y.html": other}), Links())
+    (row,) = extract(folder(tmp_path, {"x.html": page, "y.html": other}), Method(links=True))
     assert (row["name"], row["entity_id"], row["context"]) == ("Huang He", "Yellow_River", "The Huang He map floods")
     assert row["document"][row["start"] : row["end"]] == "Huang He"
 
@@ -165,7 +172,7 @@ SPARK_NLP_TYPE = pa.struct(
     ],
 )
 def test_the_spans_of_other_tools(tmp_path, spans):
-    (row,) = extract(table(tmp_path, text=["🙂 Okafor spoke"], ents=spans), Spans("ents"), types=["per"])
+    (row,) = extract(table(tmp_path, text=["🙂 Okafor spoke"], ents=spans), Method(spans="ents"), types=["per"])
     assert (row["name"], row["start"], row["end"], row["entity_type"]) == ("Okafor", 2, 8, "PER")
 
 
@@ -181,7 +188,7 @@ def test_the_spans_of_other_tools(tmp_path, spans):
 )
 def test_wrong_spans_are_refused(tmp_path, spans, message):
     with pytest.raises(InputError, match=f"d1: .*{message}"):
-        extract(table(tmp_path, text=["Okafor"], doc_id=["d1"], ents=[spans]), Spans("ents"))
+        extract(table(tmp_path, text=["Okafor"], doc_id=["d1"], ents=[spans]), Method(spans="ents"))
 
 
 @pytest.mark.parametrize(
@@ -199,14 +206,14 @@ def test_wrong_spans_are_refused(tmp_path, spans, message):
 )
 def test_limits(tmp_path, content, pattern, limits, message):
     with pytest.raises(InputError, match=message):
-        extract(folder(tmp_path, {"x": content}), Pattern(pattern), **limits)
+        extract(folder(tmp_path, {"x": content}), Method(pattern=pattern), **limits)
 
 
 @seeded
 @given(st.binary(), st.sampled_from([b"", b"<html>", b"\xff\xfe", b"\x1f\x8b"]))
 def test_any_bytes_give_rows_or_our_own_error(tmp_path_factory, content, opening):
     try:
-        rows = extract(folder(tmp_path_factory.mktemp("bytes"), {"x": opening + content}), Pattern(r"\w+"))
+        rows = extract(folder(tmp_path_factory.mktemp("bytes"), {"x": opening + content}), Method(pattern=r"\w+"))
     except InputError as error:
         assert "x" in str(error)
     else:

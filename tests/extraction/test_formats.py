@@ -9,7 +9,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from coref_spark.errors import InputError
-from coref_spark.extraction import Pattern
+from coref_spark.extraction import Method
 from coref_spark.extraction.files import holds_documents
 from coref_spark.settings import Settings
 from coref_spark.tables import limits
@@ -22,7 +22,7 @@ PROSE = "Marta Quill, the cellist, opened the season.\nShe played Elgar, and the
 def test_a_pdf_s_mentions_have_their_page(engine, tmp_path):
     report = pdf("Adaeze\nOkafor spoke.", "", "Then, after a long wait, Oka-\nfor left with Lloyd-\nOkafor.")
     files = {"report.PDF": report, "download": gzip.compress(pdf("Okafor")), "note.txt": "Okafor"}
-    rows = extract(folder(tmp_path, files), Pattern(r"(Adaeze\s+|Lloyd-)?Okafor"), engine)
+    rows = extract(folder(tmp_path, files), Method(pattern=r"(Adaeze\s+|Lloyd-)?Okafor"), engine)
     assert [(row["doc_id"], row["name"], row["page"]) for row in rows] == [
         ("download", "Okafor", 1),
         ("note.txt", "Okafor", None),
@@ -42,7 +42,9 @@ def test_a_word_file_is_read_as_its_reader_sees_it(tmp_path):
         document.paragraphs[0].add_run("for1").bold = True
         document.sections[0].footer.paragraphs[0].text = "Okafor5"
 
-    rows = extract(folder(tmp_path, {"a.docx": word("Oka", edit=edit), "~$a.docx": "lock"}), Pattern(r"Okafor\d"))
+    rows = extract(
+        folder(tmp_path, {"a.docx": word("Oka", edit=edit), "~$a.docx": "lock"}), Method(pattern=r"Okafor\d")
+    )
     assert rows[0]["document"] == "\n\n".join(f"Okafor{number}" for number in range(1, 6))
     assert len(rows) == 5
 

@@ -11,7 +11,7 @@ import pytest
 import coref_spark
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.channels import FIELD_CHANNEL
-from coref_spark.graphs.refreshing import refresher
+from coref_spark.graphs.bags import edge_bags
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.hashing import hash_strings
@@ -45,7 +45,7 @@ def shares(run, left, right):
 def test_the_bags_count_neighbours_by_entity_and_by_rarity(graph, run):
     stored = run._stored(LocalEngine())
     job = stored.job()
-    refresh = refresher(job.layout, stored.table("edges"), stored.table("mentions"))
+    refresh = edge_bags(job.layout, stored.table("edges"), stored.table("mentions"))
     forest = refresh(stored.table("forest"), None).collect()
     starts, nodes = packed(forest["nodes"], NODE)
     rows = dict(zip(nodes["key"].tolist(), np.repeat(np.arange(len(forest)), np.diff(starts)).tolist(), strict=True))

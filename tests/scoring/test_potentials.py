@@ -1,6 +1,8 @@
 """What a new potential must keep to."""
 
-from coref_spark.scoring.potentials import GRAPH, POTENTIALS, STRUCTURE
+from coref_spark.scoring.potentials import POTENTIALS
+from coref_spark.scoring.potentials.graph import GRAPH
+from coref_spark.scoring.potentials.structure import STRUCTURE
 from coref_spark.scoring.weights import features_of
 from tests.support.twins import corpus_of
 

@@ -16,9 +16,10 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.prepared import prepare
 from coref_spark.identity.lineage import follow_ids
 from coref_spark.kernels.parts import PART_COLUMNS, TOKEN, VALUE
+from coref_spark.migration import open_migrated
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
-from coref_spark.store import FORMAT_VERSION, open_run
+from coref_spark.store import FORMAT_VERSION
 from tests.support.commands import EXAMPLE, entity_of, manifest_of, rows_of
 from tests.support.updating import PEOPLE, Runs, check_changes, check_whole
 
@@ -31,7 +32,7 @@ def folder(request):
 
 
 def opened(run):
-    return StoredRun.open(LocalEngine(), open_run(str(run)))
+    return StoredRun.open(LocalEngine(), open_migrated(str(run)))
 
 
 def test_a_stored_run_is_updated(folder, tmp_path):

@@ -6,10 +6,10 @@ from pytest import approx
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.kernels.buffers import packed
 from coref_spark.kernels.parts import TOKEN
+from coref_spark.migration import forest_of
 from coref_spark.rounds.rows import SUBTREES, Subtrees
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store import open_run
-from coref_spark.updating.migration import forest_of
 from tests.support.commands import ROOT
 
 RUN = str(ROOT / "tests" / "fixtures" / "format-1" / "run")

@@ -14,7 +14,6 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import CorefError, InputError
 from coref_spark.store import checksums, lock
 from coref_spark.store.folder import Location
-from coref_spark.store.replacing import replacing
 
 ENGINE = LocalEngine()
 FIRST = {"input": "a", "seed": 0, "settings": {"chain": {"steps": (1, 2)}}}
@@ -352,8 +351,8 @@ def test_without_locks_a_lease_serves(out, monkeypatch):
 
 
 def test_the_partial_file_of_a_killed_writer_is_removed_and_that_of_a_live_one_is_not(tmp_path):
-    opened = f"replacing({str(tmp_path / 'a.csv')!r})"
-    script = f"from {replacing.__module__} import replacing\nwith {opened}:\n print(flush=True); input()"
+    opened = f"Location.at({str(tmp_path / 'a.csv')!r}).replacing()"
+    script = f"from {Location.__module__} import Location\nwith {opened}:\n print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         assert writer.stdout.readline()
         store.write_atomically(str(tmp_path / "a.csv"), "one")

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import coref_spark as cs
+from coref_spark.engines import spill as local_spill
 from coref_spark.engines.local import engine as local
-from coref_spark.engines.local import spill as local_spill
 from coref_spark.engines.local.engine import LocalEngine
 from tests.support.commands import manifest_of, rows_of
 

@@ -13,7 +13,7 @@ import pytest
 
 from coref_spark.cli import main
 from coref_spark.columns.mentions import understand
-from coref_spark.constraints.pairs import understand_constraints
+from coref_spark.constraints.pairs import read_constraints
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import packed
@@ -24,7 +24,7 @@ from coref_spark.scoring.model import Model
 from coref_spark.settings.loading import settings_from
 from coref_spark.store import open_run
 from coref_spark.store.checksums import manifest_checksum
-from coref_spark.updating.removals import understand_removals
+from coref_spark.updating.removals import read_removals
 from coref_spark.workflows.update import Update, update
 from tests.support.commands import entity_of, manifest_of, rows_of
 from tests.support.updating import NEVER_REFRESH, PEOPLE, Runs, check_changes, check_whole, members_of
@@ -301,9 +301,9 @@ def test_either_engine_updates_the_other_s_run_alike(spark_engine, first, tmp_pa
         request = Update(
             stored.settings,
             understand(table(rows), stored.settings.input, stored.model.columns),
-            understand_removals(table([{"mention_id": remove}]), stored.settings.input),
-            understand_constraints(
-                table([dict(zip(("left", "right", "relation", "weight"), row, strict=True)) for row in pairs])
+            read_removals(engine, table([{"mention_id": remove}]), stored.settings.input),
+            read_constraints(
+                engine, table([dict(zip(("left", "right", "relation", "weight"), row, strict=True)) for row in pairs])
             ),
         )
         update(stored, request, str(tmp_path / name))

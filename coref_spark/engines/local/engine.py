@@ -5,7 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -15,13 +15,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from coref_spark.engines import parquet, ranges
-from coref_spark.engines.checksums import read_footer, verified
-from coref_spark.engines.dataset import Paired, Tally, Transform, concatenated, first_rows
+from coref_spark.engines import parquet
+from coref_spark.engines.dataset import How, Paired, Tally, Transform, concatenated, first_rows
 from coref_spark.engines.local.shuffle import Shuffle
-from coref_spark.engines.local.spill import Spill
-from coref_spark.engines.matching import How, joined_schema, joiner
-from coref_spark.engines.ranges import LazyTable
+from coref_spark.engines.matching import ascending, in_ranges, joined_schema, joiner, range_bounds
+from coref_spark.engines.spill import LazyTable, Spill
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import Packed, binaries, packed, values, whole
 from coref_spark.kernels.parts import offsets
@@ -52,7 +50,7 @@ class LocalEngine:
     def read_parquet(self, uri: str) -> "LocalDataset":
         system, listed = parquet.list_files(uri)
         files = [info.path for info in listed]
-        footers = [read_footer(system, file) for file in files]
+        footers = [parquet.read_footer(system, file) for file in files]
         schema = parquet.with_large_types(footers[0].schema.to_arrow_schema())
         groups = [
             (file, footer, n) for file, footer in zip(files, footers, strict=True) for n in range(footer.num_row_groups)
@@ -69,7 +67,7 @@ class LocalEngine:
         """Cached rows stay in memory, or in the temporary folder."""
 
     def holding(self, tables: Sequence[pa.Table], schema: pa.Schema) -> "LocalDataset":
-        return LocalDataset(self, schema, [partial(_itself, table) for table in tables if len(table)])
+        return LocalDataset(self, schema, [table.slice for table in tables if len(table)])
 
     def batch_count(self, rows: int, size: int) -> int:
         return max(1, -(-size // BATCH_BYTES), min(2 * self.threads, rows // 256))
@@ -125,7 +123,7 @@ class LocalDataset:
     def select(self, *columns: str) -> "LocalDataset":
         def narrowed(batch: LazyTable) -> LazyTable:
             if isinstance(batch, _Stored):
-                return _Stored(batch.system, batch.file, batch.footer, batch.group, schema)
+                return replace(batch, schema=schema)
             return lambda: batch().select(columns)
 
         schema = pa.schema([self.schema.field(name) for name in columns])
@@ -138,11 +136,16 @@ class LocalDataset:
         return self.map(joiner(other.collect(), on, how), joined_schema(self.schema, other.schema, on, how))
 
     def sort(self, *keys: str) -> "LocalDataset":
+        def cut(batch: LazyTable) -> list[LazyTable]:
+            return spill.keep(in_ranges(batch(), keys[0], bounds))
+
+        def merged(pieces: Sequence[LazyTable]) -> pa.Table:
+            return ascending(pa.concat_tables(piece() for piece in pieces), *keys)
+
         rows, spill = self.cache(), Spill()
-        bounds = ranges.range_bounds(rows, keys[0], 1 + len(rows.batches) // FILE_BATCHES)
-        cut = self.engine.run([partial(ranges.held_in_ranges, keys[0], bounds, spill, one) for one in rows.batches])
-        merged = [partial(ranges.merged, pieces, self.schema, keys) for pieces in zip(*cut, strict=True)]
-        return LocalDataset(self.engine, self.schema, merged)
+        bounds = range_bounds(rows, keys[0], 1 + len(rows.batches) // FILE_BATCHES)
+        pieces = self.engine.run([partial(cut, batch) for batch in rows.batches])
+        return LocalDataset(self.engine, self.schema, [partial(merged, one) for one in zip(*pieces, strict=True)])
 
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
         totals: dict[int, np.ndarray] = {}
@@ -221,7 +224,7 @@ class LocalDataset:
                 left = size if large else room
             joined[-1].append(table)
             left -= size
-        return self.engine.run([partial(_combined, run, self.schema) for run in joined])
+        return self.engine.run([pa.concat_tables(run).combine_chunks for run in joined])
 
 
 @dataclass(frozen=True)
@@ -235,7 +238,7 @@ class _Stored:
     schema: pa.Schema
 
     def __call__(self) -> pa.Table:
-        with verified(self.system, self.file, self.footer) as file:
+        with parquet.verified(self.system, self.file, self.footer) as file:
             return parquet.read_group(file, self.group, self.schema)
 
 
@@ -261,11 +264,3 @@ def _contiguous(column: LocalDataset) -> pa.Array:
         piece = packed(batch()[0]).data
         data[end : end + len(piece)], end = piece, end + len(piece)
     return binaries(Packed(starts, data))
-
-
-def _combined(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
-    return concatenated(tables, schema).combine_chunks()
-
-
-def _itself(table: pa.Table) -> pa.Table:
-    return table

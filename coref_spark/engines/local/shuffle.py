@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import concatenated
-from coref_spark.engines.local.spill import Spill
 from coref_spark.engines.matching import Buckets, ranks
+from coref_spark.engines.spill import Spill
 
 PARTITIONS = 128
 """A shuffle that spills has this many partitions. Each batch is written in as many pieces, so more would cost time."""

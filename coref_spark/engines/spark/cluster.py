@@ -1,8 +1,9 @@
-"""The executors behind a session, classic or Connect: how work is cut up for them, and running it there."""
+"""The executors behind a session, classic or Connect: how work is cut up for them, running it, and waiting for them."""
 
 import logging
+import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -10,14 +11,23 @@ from typing import Any
 from pyspark.accumulators import AddingAccumulatorParam
 from pyspark.sql import DataFrame, Row, SparkSession
 
-from coref_spark.engines.spark.errors import raising_failures
+from coref_spark.engines.spark.errors import ignoring_lost_session, raising_failures
 from coref_spark.engines.spark.kernels import send_kernels
-from coref_spark.engines.spark.waiting import NO_REMOTE_TASK, lack_of_executors, saying_why
 from coref_spark.settings.spark import SparkSettings
+from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 ADDRESSES_TRIED = 32
 """This many are tried per partition. The chance that none leads to a given partition is exp(-ADDRESSES_TRIED)."""
+PATIENCE_SECONDS = 15.0
+REMINDER_SECONDS = 60.0
+NO_REMOTE_TASK = "Waiting for the Spark Connect server to run a first task. Check that its cluster has free executors."
+_ASKED = {
+    "spark.executor.cores": "1",
+    "spark.executor.memory": "1g",
+    "spark.executor.memoryOverhead": None,
+    "spark.executor.pyspark.memory": None,
+}
 
 
 class Cluster:
@@ -83,3 +93,37 @@ class Cluster:
     def _remote_cores(self) -> int:
         with raising_failures(), saying_why(lambda: NO_REMOTE_TASK):
             return self.session.range(1 << 16).selectExpr("spark_partition_id()").distinct().count()
+
+
+@contextmanager
+def saying_why(reason: Callable[[], str | None]) -> Iterator[None]:
+    """While the block takes long, warn of any reason. Spark waits without end, and tells only its own log."""
+    done = threading.Event()
+
+    def watch() -> None:
+        pause = PATIENCE_SECONDS
+        while not done.wait(pause):
+            with ignoring_lost_session():
+                if message := reason():
+                    log.warning("%s", message)
+                pause = REMINDER_SECONDS if message else PATIENCE_SECONDS
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def lack_of_executors(context: Any) -> str | None:
+    # The driver is listed too, and in local mode it is the one executor.
+    if context._jsc is None or context._jsc.isLocal() or context._jsc.sc().getExecutorMemoryStatus().size() > 1:
+        return None
+    conf = context.getConf()
+    asked = [f"{name} = {value}" for name, default in _ASKED.items() if (value := conf.get(name, default))]
+    return (
+        f"Waiting for an executor from {shown(context.master)}, which needs a worker that has this much free: "
+        f"{', '.join(asked)}. If the workers are smaller, ask for less under [spark.conf], or by --conf. "
+        "Otherwise check that they are up, are not taken by other jobs, and can reach the driver at "
+        f"{conf.get('spark.driver.host')}."
+    )

@@ -15,14 +15,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 from coref_spark.engines import parquet
-from coref_spark.engines.dataset import Paired, Tally, Transform, concatenated, first_rows
-from coref_spark.engines.matching import How, joined_schema
-from coref_spark.engines.ranges import range_bounds
-from coref_spark.engines.serialising import deserialised
+from coref_spark.engines.dataset import How, Paired, Tally, Transform, concatenated, first_rows
+from coref_spark.engines.matching import joined_schema, range_bounds
 from coref_spark.engines.spark import shuffle, tasks
 from coref_spark.engines.spark.cluster import Cluster
 from coref_spark.engines.spark.frames import spark_schema
 from coref_spark.engines.spark.storage import Pin, Storage
+from coref_spark.engines.spill import deserialised
 from coref_spark.errors import CorefError
 from coref_spark.uris import absolute, locate, shown
 
@@ -201,9 +200,7 @@ class SparkDataset:
 
     @property
     def _is_mapped(self) -> bool:
-        return all(
-            isinstance(source, Partitions) and source.is_mapped and not steps for source, steps, _ in self.branches
-        )
+        return self._is_stored and all(source.is_mapped for source, _, _ in self.branches)
 
     @property
     def _loads(self) -> list[tasks.Load]:
@@ -249,8 +246,8 @@ class SparkDataset:
 
 def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None, is_mapped: bool = False) -> Branch:
     """Workers read the files with Arrow, which spares the JVM a copy and needs no Hadoop connector."""
-    load = tasks.load_mapped if is_mapped else tasks.load_file
-    loads = tuple(partial(load, uri, name) for name in sorted(sizes, key=lambda name: (-sizes[name], name)))
+    names = sorted(sizes, key=lambda name: (-sizes[name], name))
+    loads = tuple(partial(tasks.load_file, uri, name, is_mapped) for name in names)
     return Branch(Partitions(schema, loads, rows, is_mapped), (), sum(sizes.values()))
 
 

@@ -10,16 +10,15 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from coref_spark.engines import parquet
-from coref_spark.engines.checksums import read_footer
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.engines.local.engine import Broadcast, LocalEngine
-from coref_spark.engines.serialising import serialised
 from coref_spark.engines.spark import frames, tasks
 from coref_spark.engines.spark.cluster import Cluster
 from coref_spark.engines.spark.dataset import Branch, Partitions, SparkDataset, stored
 from coref_spark.engines.spark.errors import first_line
 from coref_spark.engines.spark.install import check_version
 from coref_spark.engines.spark.storage import Pin, Storage
+from coref_spark.engines.spill import serialised
 from coref_spark.errors import InputError
 from coref_spark.settings.spark import SparkSettings
 from coref_spark.uris import absolute, shown
@@ -36,9 +35,8 @@ class SparkEngine:
         if cluster.context:  # Connect is made for clients of other versions
             check_version(session.version, "The session")
         self._storage = Storage(cluster, self.is_on_one_machine, settings.scratch)
-        self.name = (
-            f"Spark {session.version}, {shown(str(cluster.context.master)) if cluster.context else 'through Connect'}"
-        )
+        place = shown(str(cluster.context.master)) if cluster.context else "through Connect"
+        self.name = f"Spark {session.version}, {place}"
 
     @property
     def traffic(self) -> Counter[str]:
@@ -65,7 +63,7 @@ class SparkEngine:
 
     def read_parquet(self, uri: str) -> SparkDataset:
         system, files = parquet.list_files(uri)
-        schema = read_footer(system, files[0].path).schema.to_arrow_schema()
+        schema = parquet.read_footer(system, files[0].path).schema.to_arrow_schema()
         return self._stored(absolute(uri), parquet.with_large_types(schema))
 
     def read_catalog(self, name: str) -> SparkDataset:

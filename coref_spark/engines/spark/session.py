@@ -17,11 +17,10 @@ from pathlib import Path
 import pyspark
 from pyspark.sql import SparkSession
 
+from coref_spark.engines.spark.cluster import saying_why
 from coref_spark.engines.spark.errors import first_line, ignoring_lost_session, is_from_spark
-from coref_spark.engines.spark.install import check_spark_home
-from coref_spark.engines.spark.java import java_environment
+from coref_spark.engines.spark.install import check_spark_home, java_environment
 from coref_spark.engines.spark.kernels import packed_kernels
-from coref_spark.engines.spark.waiting import saying_why
 from coref_spark.errors import CorefError, InputError
 from coref_spark.settings.spark import SparkSettings
 from coref_spark.uris import shown

@@ -4,22 +4,19 @@ Rows cross the JVM in blocks of Arrow, each addressed to a partition. Spark move
 never looks at a row: turning rows into its own format and back would cost as much as sampling them.
 """
 
-import mmap
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.dataset import Paired, concatenated
-from coref_spark.engines.matching import Buckets, How, joiner, ranks, scrambled
-from coref_spark.engines.ranges import in_ranges
-from coref_spark.engines.serialising import deserialised, serialised
+from coref_spark.engines.dataset import How, Paired, concatenated
+from coref_spark.engines.matching import Buckets, ascending, in_ranges, joiner, ranks, scrambled
 from coref_spark.engines.spark.tasks import Tables, apply, batched, task_number
+from coref_spark.engines.spill import Spill, deserialised, serialised
 from coref_spark.kernels.buffers import Packed, binaries, packed, run_starts, values
 
 T = TypeVar("T")
@@ -30,7 +27,7 @@ BLOCKS = pa.schema([("address", pa.int32()), ("origin", pa.int64()), ("is_right"
 BLOCK_BYTES = 256 << 10
 SEND_BYTES = 24 << 20
 GROUP_BYTES = 12 << 20
-HELD_BYTES = 96 << 20
+HELD_SHARES = 2
 """A partition is planned from a guess at its size. What it has beyond this waits on the executor's disk."""
 
 
@@ -67,7 +64,7 @@ def send_ranges(key: str, bounds: np.ndarray, addresses: Sequence[int], tables: 
 
 def receive_range(keys: Sequence[str], blocks: Tables) -> Tables:
     if tables := list(unpack(blocks)):
-        yield pa.concat_tables(tables).sort_by([(key, "ascending") for key in keys])
+        yield ascending(pa.concat_tables(tables), *keys)
 
 
 def receive_groups(key: str, blocks: Tables) -> Tables:
@@ -130,31 +127,15 @@ def _blocks(
 
 
 def _buckets(key: str, blocks: Tables) -> Iterator[tuple[list[pa.Table], list[pa.Table]]]:
-    """The rows of both sides, in as many buckets as their real size calls for."""
-    arrived = concatenated(_held(blocks), BLOCKS)
-    count = max(1, -(-arrived["block"].nbytes // GROUP_BYTES))
+    """The rows of both sides, in as many buckets as their real size calls for.
+
+    Spark's sort would spill too, but cannot cut a block into the buckets that it spans.
+    """
+    spill = Spill(HELD_SHARES, os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None)
+    kept = [spill.keep([table])[0] for table in blocks]
+    arrived, count = concatenated([table() for table in kept], BLOCKS), max(1, -(-spill.size // GROUP_BYTES))
     sides: tuple[list[pa.Table], list[pa.Table]] = [], []
     for row in np.argsort(arrived["origin"].to_numpy(), kind="stable").tolist():
         sides[arrived["is_right"][row].as_py()].append(deserialised(arrived["block"][row].as_buffer()))
     left, right = (Buckets(side, key, count) for side in sides)
     return ((left[bucket], right[bucket]) for bucket in range(count))
-
-
-def _held(blocks: Tables) -> list[pa.Table]:
-    held: list[pa.Table] = []
-    size = 0
-    for table in blocks:
-        if (size := size + table.nbytes) > HELD_BYTES:
-            return [*held, _spilled(chain([table], blocks), table.schema)]
-        held.append(table)
-    return held
-
-
-def _spilled(blocks: Tables, schema: pa.Schema) -> pa.Table:
-    """An Arrow stream, mapped back. Spark's sort would spill too, but cannot cut a block into the buckets it spans."""
-    with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as file:
-        with pa.ipc.new_stream(file, schema) as writer:
-            for table in blocks:
-                writer.write_table(table)
-        file.flush()
-        return deserialised(pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))

@@ -16,12 +16,11 @@ import pyarrow as pa
 from pyspark import TaskContext
 
 from coref_spark.engines import parquet
-from coref_spark.engines.checksums import verified
-from coref_spark.engines.dataset import Paired, Shared, Tally, Transform, concatenated
-from coref_spark.engines.matching import How, joiner
-from coref_spark.engines.serialising import deserialised
+from coref_spark.engines.dataset import How, Paired, Shared, Tally, Transform, concatenated
+from coref_spark.engines.matching import joiner
 from coref_spark.engines.spark.errors import marking_failures
 from coref_spark.engines.spark.kernels import receive_kernels
+from coref_spark.engines.spill import deserialised
 from coref_spark.errors import CorefError, CorefWarning
 from coref_spark.uris import locate, move_file, shown
 
@@ -82,22 +81,18 @@ def load(parts: Sequence[Load], schema: pa.Schema, tasks: int, numbers: Tables) 
             yield from part(schema)
 
 
-def load_file(folder: str, name: str, schema: pa.Schema) -> Tables:
+def load_file(folder: str, name: str, is_mapped: bool, schema: pa.Schema) -> Tables:
     system, path = locate(folder)
     try:
-        with verified(system, f"{path}/{name}") as file:
-            yield from batched(parquet.read_group(file, group, schema) for group in range(file.num_row_groups))
+        if is_mapped:
+            with pa.memory_map(f"{path}/{name}") as file:
+                batches = (batch.select(schema.names) for batch in pa.ipc.open_stream(file))
+                yield from batched(pa.Table.from_batches([batch]) for batch in batches)
+        else:
+            with parquet.verified(system, f"{path}/{name}") as file:
+                yield from batched(parquet.read_group(file, group, schema) for group in range(file.num_row_groups))
     except FileNotFoundError:
         raise CorefError(UNSHARED.format(f"{shown(folder)}/{name}")) from None
-
-
-def load_mapped(folder: str, name: str, schema: pa.Schema) -> Tables:
-    try:
-        file = pa.memory_map(f"{locate(folder)[1]}/{name}")
-    except FileNotFoundError:
-        raise CorefError(UNSHARED.format(f"{shown(folder)}/{name}")) from None
-    with file:
-        yield from batched(pa.Table.from_batches([batch]).select(schema.names) for batch in pa.ipc.open_stream(file))
 
 
 def load_slice(blob: Shared[pa.Array], start: int, length: int, schema: pa.Schema) -> Tables:

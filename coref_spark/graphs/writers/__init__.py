@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.given import with_names
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, with_names, without
+from coref_spark.graphs.cells import internal
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID
-from coref_spark.graphs.joins import internal, without
 from coref_spark.tables.headers import unused
-from coref_spark.tables.portable import TEXT, Cells, as_text
+from coref_spark.tables.portable import TEXT, Cells, as_text, is_list
 
 ENTITY_ATTRIBUTE = "coref_entity_id"
 """Holds the entity's id where a node keeps the input's. `entity_id` is taken: by labels, and by LightRAG."""
@@ -22,8 +21,15 @@ def node_attributes(nodes: Dataset) -> list[str]:
     return [name for name in nodes.schema.names if not name.startswith(internal("")) and name not in added]
 
 
-def edge_attributes(edges: Dataset) -> list[str]:
-    return [name for name in node_attributes(edges) if name not in (*ENDS, DIRECTED, XML_ID)]
+def edge_attributes(edges: Dataset, with_ours: bool = False) -> list[str]:
+    """A format that has no place for an edge's own direction and id keeps them as attributes, at the end."""
+    ours = [name for name in (DIRECTED, XML_ID) if name in edges.schema.names]
+    return [name for name in node_attributes(edges) if name not in (*ENDS, *ours)] + ours * with_ours
+
+
+def is_list_of_aliases(nodes: Dataset, name: str) -> bool:
+    """A given one is within the new list."""
+    return name == "aliases" and is_list(nodes.schema.field(name).type)
 
 
 def beside(made: Collection[str], attributes: list[str]) -> dict[str, str]:

@@ -12,12 +12,12 @@ from lxml import etree
 
 from coref_spark.columns.cleaning import nonempty
 from coref_spark.columns.kinds.standard import ALIAS_SEPARATOR
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, with_column
+from coref_spark.graphs.cells import REPEAT, internal, with_repeats
 from coref_spark.graphs.edges import pair_keys
 from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID, Dialect
-from coref_spark.graphs.joins import REPEAT, internal, with_column, with_repeats
-from coref_spark.graphs.merged_nodes import ALIASES, ENTITY, ID, MEMBERS
 from coref_spark.graphs.merging import Merged
+from coref_spark.graphs.pooling import ALIASES, ENTITY, ID, MEMBERS
 from coref_spark.graphs.writers import (
     ENTITY_ATTRIBUTE,
     edge_attributes,
@@ -114,10 +114,9 @@ def _keys(scope: str, schema: pa.Schema, dialect: Dialect) -> Iterator[Any]:
 def _elements(scope: str, table: pa.Table) -> list[Any]:
     elements = [etree.Element(scope) for _ in range(len(table))]
     for number, (header, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        is_mixed = cells.type == MIXED
-        suffixes = (
-            [_MIXED_TYPES.get(type(one), "string") for one in as_values(cells)] if is_mixed else [""] * len(cells)
-        )
+        suffixes = [""] * len(cells)
+        if cells.type == MIXED:
+            suffixes = [_MIXED_TYPES.get(type(one), "string") for one in as_values(cells)]
         for element, text, suffix in zip(elements, _legal(java_texts(cells)).to_pylist(), suffixes, strict=True):
             if text is not None and header.startswith(_XML):
                 element.set(header.removeprefix(_XML), text)

@@ -11,32 +11,29 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from coref_spark.columns.cleaning import nonempty
-from coref_spark.engines.dataset import Dataset, with_columns
-from coref_spark.graphs.edges import column_like, pair_keys, relation_column
-from coref_spark.graphs.graph import DIRECTED, LIGHTRAG_SEPARATOR, POSITION, XML_ID
-from coref_spark.graphs.joins import (
-    KEY,
-    REPEAT,
-    Computed,
-    first_of,
-    grouped,
-    internal,
-    where,
-    with_column,
-    with_repeats,
-    without,
-)
-from coref_spark.graphs.merged_nodes import ALIASES, CONTEXT, ENTITY, ID, MEMBERS, NAME, OTHER_NAMES, TYPE, chained
+from coref_spark.engines.dataset import Computed, Dataset, where, with_column, with_columns, without
+from coref_spark.graphs.cells import REPEAT, as_lists, first_of, internal, lengths_of, text_of, with_repeats
+from coref_spark.graphs.edges import pair_keys, relation_column
+from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR, POSITION
 from coref_spark.graphs.merging import DEGREE, Merged, with_degrees
-from coref_spark.graphs.pooling import as_lists, text_of
-from coref_spark.graphs.references import CLAIM_ENDS, successors, with_successor, with_successors
-from coref_spark.graphs.writers import ENTITY_ATTRIBUTE, beside, edge_attributes, headed, in_order, node_attributes
+from coref_spark.graphs.pooling import ALIASES, CONTEXT, ENTITY, ID, MEMBERS, NAME, OTHER_NAMES, TYPE, chained
+from coref_spark.graphs.references import CLAIM_ENDS, successors, with_current_lists, with_successor
+from coref_spark.graphs.writers import (
+    ENTITY_ATTRIBUTE,
+    beside,
+    edge_attributes,
+    headed,
+    in_order,
+    is_list_of_aliases,
+    node_attributes,
+)
 from coref_spark.kernels.buffers import values, whole
-from coref_spark.kernels.hashing import hash_pairs
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.hex_ids import as_ids
-from coref_spark.tables.keyed import hashed
-from coref_spark.tables.portable import TEXT, TEXTS, Cells, converted, is_list
-from coref_spark.tables.recasting import is_text, retyped, unmixed
+from coref_spark.tables.headers import column_like
+from coref_spark.tables.keyed import KEY, distinct, grouped, hashed, keys_of
+from coref_spark.tables.portable import TEXT, TEXTS, is_list
+from coref_spark.tables.recasting import is_text, recast, retyped, unmixed
 from coref_spark.tables.writing import write_file
 from coref_spark.uris import child
 
@@ -92,14 +89,12 @@ def _entities(merged: Merged) -> Dataset:
         "type": (TEXT, partial(text_of, TYPE)),
         "description": (TEXT, partial(text_of, CONTEXT)),
         "text_unit_ids": (TEXTS, partial(_sources, sources)),
-        "frequency": (pa.int64(), lambda table: _lengths(_sources(sources, table))),
+        "frequency": (pa.int64(), lambda table: lengths_of(_sources(sources, table))),
         "degree": (pa.int64(), first_of(DEGREE)),
         "aliases": (TEXTS, first_of(ALIASES)),
         ENTITY_ATTRIBUTE: (TEXT, first_of(ENTITY)),
     }
-    given = node_attributes(nodes)
-    if "aliases" in given and is_list(nodes.schema.field("aliases").type):
-        given.remove("aliases")
+    given = [name for name in node_attributes(nodes) if not is_list_of_aliases(nodes, name)]
     if dialect.format != "graphrag":
         return _completed(nodes, made, given, _fitting(nodes))
     is_retitled = where(nodes, lambda table: pc.not_equal(text_of("title", table), table[_TITLE])).collect(1)
@@ -123,8 +118,7 @@ def _relationships(merged: Merged) -> Dataset:
         given = [name for name in merged.graph.edges.schema.names if name != POSITION]
         fitting = {*given} - {"weight"}
     else:
-        given = [*edge_attributes(edges), *(name for name in (DIRECTED, XML_ID) if name in names)]
-        fitting = _fitting(edges)
+        given, fitting = edge_attributes(edges, with_ours=True), _fitting(edges)
     if "weight" in names and not where(edges, lambda table: table["weight"].is_null(nan_is_null=True)).collect(1):
         fitting.add("weight")
     return _completed(edges, made, given, fitting)
@@ -160,7 +154,7 @@ def _with_distinct_titles(schema: pa.Schema, table: pa.Table) -> pa.Table:
 
 def _sources(name: str | None, table: pa.Table) -> pa.Array:
     if name in table.column_names and is_list(table[name].type):
-        return converted(whole(table[name]), TEXTS)
+        return recast(whole(table[name]), TEXTS)
     lists = pc.split_pattern_regex(nonempty(text_of(name, table)), rf"{LIGHTRAG_SEPARATOR}|,\s*")
     return lists.fill_null(pa.scalar([], TEXTS))
 
@@ -168,20 +162,13 @@ def _sources(name: str | None, table: pa.Table) -> pa.Array:
 def _companions(merged: Merged) -> Iterator[tuple[str, Dataset]]:
     nodes = with_column(merged.nodes, _NAMES, TEXTS, lambda table: as_lists(whole(table[NAME])))
     nodes = with_column(nodes, _NAMES, TEXTS, partial(chained, _NAMES, OTHER_NAMES))
-    lists = {"entity_ids": (nodes, ID), "relationship_ids": (merged.edges, "id")}
     for name, rows in merged.graph.companions.items():
-        for column, (members, ids) in lists.items():
-            if column in rows.schema.names and ids in members.schema.names:
-                rows = with_successors(rows, column, successors(members, MEMBERS, ids))
+        rows = with_current_lists(rows, nodes, ID, merged.edges, MEMBERS)
         for column in {*CLAIM_ENDS} & {*rows.schema.names}:
             rows = with_successor(rows, column, successors(nodes, _NAMES, _TITLE))
         if name == "communities" and "entity_ids" in rows.schema.names:
-            rows = with_column(rows, "size", pa.int64(), lambda table: _lengths(table["entity_ids"]))
+            rows = with_column(rows, "size", pa.int64(), lambda table: lengths_of(table["entity_ids"]))
         yield name, rows
-
-
-def _lengths(lists: Cells) -> Cells:
-    return pc.list_value_length(lists).fill_null(0).cast(pa.int64())
 
 
 def _parquet(rows: Dataset, sink: pa.NativeFile) -> None:
@@ -196,10 +183,7 @@ def _parquet(rows: Dataset, sink: pa.NativeFile) -> None:
 
 
 def _is_misnumbered(rows: Dataset) -> bool:
-    numbers = with_column(rows.select(_NUMBER), _NUMBER, TEXT, partial(text_of, _NUMBER))
-    return bool(grouped(numbers, hashed(_NUMBER), _faulty, numbers.schema).collect(1))
+    def numbers(table: pa.Table) -> np.ndarray:
+        return hash_strings(nonempty(text_of(_NUMBER, table)).drop_null())
 
-
-def _faulty(table: pa.Table) -> pa.Table:
-    is_sound = len(table[0].unique()) == len(table) and pc.index(table[0], "").as_py() < 0
-    return table.select([0]).slice(0, 0 if is_sound else 1)
+    return distinct(keys_of(rows.select(_NUMBER), numbers)).count() < rows.count()

@@ -18,10 +18,9 @@ from typing import Any
 import numpy as np
 
 from coref_spark.errors import InputError
-from coref_spark.graphs.graph import LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, Dialect
-from coref_spark.graphs.merged_nodes import ID, MEMBERS
+from coref_spark.graphs.graph import LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, Dialect, lightrag_stores
 from coref_spark.graphs.merging import Merged
-from coref_spark.graphs.readers.lightrag import stores_in
+from coref_spark.graphs.pooling import ID, MEMBERS
 from coref_spark.graphs.writers import graphml
 from coref_spark.store.folder import Location
 from coref_spark.tables.writing import write_file
@@ -66,7 +65,7 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
     folder = Location.at(out)
     if source := _source(merged.graph.dialect, folder):
         names = _Names(merged)
-        for name in stores_in(source):
+        for name in lightrag_stores(source):
             write_file((folder / name).uri, partial(_store, source / name, _RENAMED.get(name), names), overwrite)
     graphml.write(merged, (folder / LIGHTRAG_FILE).uri, overwrite)
     if not source:
@@ -76,10 +75,10 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
 
 def _source(dialect: Dialect, out: Location) -> Location | None:
     """The folder whose stores go with the graph that was resolved: `out` itself, or the one that it was read from."""
-    folders = [out] if stores_in(out) else []
+    folders = [out] if lightrag_stores(out) else []
     folders += [Location.at(dialect.working_folder)] if dialect.working_folder else []
     for folder in folders:
-        if (file := folder / LIGHTRAG_FILE).is_file() and hashlib.sha256(_read(file)).hexdigest() == dialect.checksum:
+        if (file := folder / LIGHTRAG_FILE).is_file() and hashlib.sha256(file.read()).hexdigest() == dialect.checksum:
             return folder
     if folders:
         raise InputError(
@@ -89,13 +88,8 @@ def _source(dialect: Dialect, out: Location) -> Location | None:
     return None
 
 
-def _read(file: Location) -> bytes:
-    with file.system.open_input_file(file.path) as stream:
-        return bytes(stream.read())
-
-
 def _store(file: Location, renamed: Callable[[_Names, Store], Store] | None, names: _Names, sink: Any) -> None:
-    content = _read(file)
+    content = file.read()
     if renamed and content.strip():
         try:
             content = json.dumps(renamed(names, json.loads(content)), ensure_ascii=False).encode(errors="replace")

@@ -10,16 +10,24 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from coref_spark.columns.cleaning import nonempty
-from coref_spark.engines.dataset import Dataset
-from coref_spark.graphs.edges import column_like, relation_column
-from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID
-from coref_spark.graphs.joins import internal, where, with_column
-from coref_spark.graphs.merged_nodes import ALIASES, ENTITY, MEMBERS, NAME, TYPE
+from coref_spark.engines.dataset import Dataset, where, with_column
+from coref_spark.graphs.cells import internal, text_of
+from coref_spark.graphs.edges import relation_column
+from coref_spark.graphs.graph import POSITION
 from coref_spark.graphs.merging import Merged
-from coref_spark.graphs.pooling import text_of
-from coref_spark.graphs.writers import beside, edge_attributes, headed, in_order, java_texts, java_type, node_attributes
+from coref_spark.graphs.pooling import ALIASES, ENTITY, MEMBERS, NAME, TYPE
+from coref_spark.graphs.writers import (
+    beside,
+    edge_attributes,
+    headed,
+    in_order,
+    is_list_of_aliases,
+    java_texts,
+    java_type,
+    node_attributes,
+)
 from coref_spark.kernels.buffers import values, whole
-from coref_spark.tables.headers import unused
+from coref_spark.tables.headers import column_like, unused
 from coref_spark.tables.portable import TEXT, TEXTS, is_list, relisted
 from coref_spark.tables.recasting import is_text
 from coref_spark.tables.writing import write_file
@@ -51,27 +59,21 @@ def write(merged: Merged, out: str, overwrite: bool) -> list[str]:
 
 
 def _nodes(merged: Merged) -> Dataset:
-    """A given `name` is that of the entity as it was written, and a given list of `aliases` is within the new one."""
+    """A given `name` is that of the entity as it was written."""
     nodes = with_column(merged.nodes, _KIND, TEXTS, _labels)
     made = {"entity_id:ID": ENTITY, "name": NAME, "aliases:string[]": ALIASES, "mention_ids:string[]": MEMBERS}
     given = {name: nodes.schema.field(name).type for name in node_attributes(nodes)}
     if "name" in given and is_text(given["name"]):
         made["name"] = "name"
-    attributes = [
-        name for name in given if name not in made.values() and (name != "aliases" or not is_list(given[name]))
-    ]
+    attributes = [name for name in given if name not in made.values() and not is_list_of_aliases(nodes, name)]
     return headed(nodes, _with_properties(made, nodes, attributes) | {":LABEL": _KIND})
 
 
 def _relationships(merged: Merged) -> Dataset:
-    edges, schema = merged.edges, merged.edges.schema
-    edges = with_column(
-        edges, _KIND, TEXT, partial(_types, column_like("relation", schema.names) or relation_column(schema))
-    )
-    attributes = [*edge_attributes(edges), *(name for name in (DIRECTED, XML_ID) if name in schema.names)]
-    return headed(
-        edges, _with_properties({":START_ID": "source", ":END_ID": "target", ":TYPE": _KIND}, edges, attributes)
-    )
+    schema, made = merged.edges.schema, {":START_ID": "source", ":END_ID": "target", ":TYPE": _KIND}
+    relation = column_like("relation", schema.names) or relation_column(schema)
+    edges = with_column(merged.edges, _KIND, TEXT, partial(_types, relation))
+    return headed(edges, _with_properties(made, edges, edge_attributes(edges, with_ours=True)))
 
 
 def _with_properties(made: dict[str, str], rows: Dataset, attributes: list[str]) -> dict[str, str]:

@@ -1,4 +1,8 @@
-"""JSON Lines, split between lines, and JSON arrays of objects."""
+"""JSON Lines, split between lines, and JSON arrays of objects.
+
+Arrow reads the blocks of lines that it reads exactly. It rounds long numbers and refuses a column of mixed types, so
+Python's parser, which takes four to eight times as long, reads the rest.
+"""
 
 import codecs
 import json
@@ -9,13 +13,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import json as arrow_json
 
 from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import whole
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.decoding import find_encoding, text_blocks, whole_lines
 from coref_spark.tables.files import File
 from coref_spark.tables.formats import Malformed, Part, Split, Survey, splits_at
-from coref_spark.tables.formats.json_fast import read_flat_lines
 from coref_spark.tables.limits import check_unfinished_row, check_width
 from coref_spark.tables.portable import EXACT_FLOATS, MIXED, common_type, of_values
 
@@ -31,6 +36,8 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _MODEL = re.compile(rb'\{\s+"format_version": \d+,\r?\n')
 # An array, an object whose first value is an array of objects, or objects that are spread over lines.
 _DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*"[^"]*"\s*:\s*\[(?=\s*\{)|(?=\{\s*[\r\n]))')
+SAFE_DEPTH = 500
+"""Arrow recurses on the C stack, so a line with more brackets than this is not shown to it."""
 
 
 def survey(file: File, expected: Collection[str], settings: InputSettings) -> Survey:
@@ -175,3 +182,42 @@ def _too_deep(value: Any, limit: int) -> bool:
 def _column(cells: list[Any]) -> pa.Array:
     """NaN is what Python writes for an empty cell."""
     return of_values([None if cell != cell else cell for cell in cells])
+
+
+def read_flat_lines(block: bytes) -> pa.Table | None:
+    """A row for each line, if each is an object of plain values and lists of them, whose types do not vary."""
+    text = np.frombuffer(block.rstrip(), np.uint8)
+    starts = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1])
+    if not len(text) or (text[starts] != ord("{")).any():
+        return None
+    brackets = np.flatnonzero((text | 0x20) == ord("{"))  # [ differs from { in that bit alone
+    if np.bincount(np.searchsorted(starts, brackets, "right")).max() > SAFE_DEPTH:
+        return None
+    try:
+        table = _by_arrow(block, None)
+        as_written = pa.schema([(field.name, _without_timestamps(field.type)) for field in table.schema])
+        if as_written != table.schema:
+            table = _by_arrow(block, as_written)
+        table.validate(full=True)
+    except (pa.ArrowInvalid, UnicodeError):
+        return None
+    return table if len(table) == len(starts) and all(map(_is_exact, table.columns)) else None
+
+
+def _by_arrow(block: bytes, schema: pa.Schema | None) -> pa.Table:
+    options = arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+    return arrow_json.read_json(pa.BufferReader(block), options, arrow_json.ParseOptions(schema))
+
+
+def _without_timestamps(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_list(kind) and pa.types.is_timestamp(kind.value_type):
+        return pa.list_(pa.string())
+    return pa.string() if pa.types.is_timestamp(kind) else kind
+
+
+def _is_exact(column: pa.ChunkedArray) -> bool:
+    """Arrow rounds a very long whole number to a float, and gives objects all the keys of their neighbours."""
+    cells = whole(column).flatten() if pa.types.is_list(column.type) else column
+    if pa.types.is_floating(cells.type):
+        return not pc.any(pc.greater_equal(pc.abs(cells), EXACT_FLOATS)).as_py()
+    return not pa.types.is_nested(cells.type)

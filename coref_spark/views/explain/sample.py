@@ -12,7 +12,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import UNBOUNDED, Field
 from coref_spark.evidence.prepared import document_keys, prepare
-from coref_spark.graphs.refreshing import with_stored_edges
+from coref_spark.graphs.bags import with_stored_edges
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, indexed, offsets, read_parts

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.given import MENTION, Given, with_names
-from coref_spark.columns.given_tables import has_given, read_given
+from coref_spark.columns.given import MENTION, Given, read_given
 from coref_spark.columns.sides import LINK_COLUMNS, OWN_ID
-from coref_spark.engines.dataset import Dataset, with_columns
+from coref_spark.engines.dataset import Dataset, with_columns, with_names
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.portable import MIXED
@@ -39,14 +38,14 @@ def given_cells(stored: StoredRun, mentions: Dataset) -> Cells:
     columns = {side: _columns(given) for side, given in tables.items()}
     headers: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    if not has_given(stored.run):
+    if not stored.run.is_current:
         headers = {name: header for name, header in stored.headers().items() if name not in LINK_COLUMNS}
     elif "" not in tables and not any("mention_id" in own for own in columns.values()):
         headers["mention_id"] = "mention_id"
     for side, own in columns.items():
         for column, name in own.items():
             spellings.setdefault(header := tables[side].columns[name].header, column)
-            if column not in headers and has_given(stored.run):
+            if column not in headers and stored.run.is_current:
                 headers[column] = unused(header, headers.values())
     spellings = {header: name for header, name in spellings.items() if name in headers}
     quantities = [one.name for one in stored.model.columns if one.kind in ("date", "number") and one.name in headers]
@@ -73,7 +72,7 @@ def shown_rows(stored: StoredRun, rows: pa.Table) -> tuple[pa.Table, dict[str, s
 
 def one_after_another(tables: list[Dataset]) -> Dataset:
     """The rows of one table or of two, with every column of either, and an ORDER in which the first comes first."""
-    first, *others = alike(*tables, mixed=MIXED)
+    first, *others = alike(*tables, mixed_as=MIXED)
     return first.union(*(rows.map(partial(_second, rows.schema), rows.schema) for rows in others))
 
 

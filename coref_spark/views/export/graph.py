@@ -4,9 +4,8 @@ import posixpath
 from dataclasses import dataclass
 from typing import Literal
 
-from coref_spark.columns.given import MENTION, with_names
-from coref_spark.columns.given_tables import given_rows
-from coref_spark.engines.dataset import Dataset
+from coref_spark.columns.given import MENTION, given_rows
+from coref_spark.engines.dataset import Dataset, with_names
 from coref_spark.errors import InputError
 from coref_spark.graphs.graph import LIGHTRAG_FILE, Graph
 from coref_spark.graphs.merging import merge

@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.given import MENTION, Given, with_names
-from coref_spark.columns.given_tables import has_given, read_given, under_headers
+from coref_spark.columns.given import MENTION, Given, read_given, under_headers
 from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
-from coref_spark.engines.dataset import Dataset, renamed, with_columns
+from coref_spark.engines.dataset import Dataset, renamed, with_columns, with_names
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.linking.linkage import Linkage
@@ -57,7 +56,7 @@ def side_by_side(stored: StoredRun, links: Dataset, unmatched: Sequence[Side] = 
     Rows of the `unmatched` sides that have no link are among them.
     """
     tables, both, alone = read_given(stored.engine, stored.run), links, []
-    headers = _headers(Linkage.needed(stored.run, "--links"), tables, has_given(stored.run))
+    headers = _headers(Linkage.needed(stored.run, "--links"), tables, stored.run.is_current)
     for side in SIDES:
         own = {header: name for (each, name), header in headers.items() if each == side}
         rows = tables[side].cells(stored.table("mentions"), list(own.values()), {_ID: OWN_ID})

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.columns.given import MENTION, with_names
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.columns.given import MENTION
+from coref_spark.engines.dataset import Dataset, renamed, with_names
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun

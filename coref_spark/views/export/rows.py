@@ -1,9 +1,8 @@
 """The input's rows, each with its entity."""
 
-from coref_spark.columns.given import MENTION, Given, with_names
-from coref_spark.columns.given_tables import has_given, read_given, under_headers
+from coref_spark.columns.given import MENTION, Given, read_given, under_headers
 from coref_spark.columns.sides import SIDE
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.engines.dataset import Dataset, renamed, with_names
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import ADDED, without_clashes
 from coref_spark.tables.keyed import joined
@@ -16,7 +15,7 @@ _SIDE = f"{OURS}side"
 def labelled_rows(stored: StoredRun) -> Dataset:
     """The rows as they were given, in their order, and then the ADDED columns."""
     mentions, run = stored.table("mentions"), stored.run
-    if has_given(run):
+    if run.is_current:
         tables = read_given(stored.engine, run)
         rows = one_after_another([_headed(given, mentions, side) for side, given in tables.items()])
     else:
@@ -26,7 +25,7 @@ def labelled_rows(stored: StoredRun) -> Dataset:
     cleared = dict(zip(without_clashes([*side, *ADDED], headers), headers, strict=True)) | side
     rows = with_names(rows, {name: name for name in rows.schema.names if name.startswith(OURS)} | cleared)
     rows = joined(rows, renamed(named_assignments(stored), [MENTION, *ADDED]), MENTION)
-    return (rows.sort(ORDER) if has_given(run) else rows).select(*cleared, *ADDED)
+    return (rows.sort(ORDER) if run.is_current else rows).select(*cleared, *ADDED)
 
 
 def _headed(given: Given, mentions: Dataset, side: str) -> Dataset:

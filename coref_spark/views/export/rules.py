@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.column import UNKNOWN, Column
-from coref_spark.columns.given import MENTION, with_names
+from coref_spark.columns.given import MENTION
 from coref_spark.columns.kinds.date import parse_dates
 from coref_spark.columns.kinds.number import parse_numbers
 from coref_spark.columns.notation import undecided, with_notation
 from coref_spark.columns.samples import draw
+from coref_spark.engines.dataset import with_names
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.stored import StoredRun

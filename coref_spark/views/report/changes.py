@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset
 from coref_spark.identity.ids import CHANGES
-from coref_spark.identity.moves import FORMER, MOVES
+from coref_spark.identity.lineage import FORMER, MOVES
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun

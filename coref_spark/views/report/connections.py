@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 import scipy
 
 from coref_spark.columns.cleaning import trimmed
-from coref_spark.graphs.edges import column_like, relation_column
+from coref_spark.graphs.cells import text_of
+from coref_spark.graphs.edges import relation_column
 from coref_spark.graphs.graph import DIRECTED, ENDS, Dialect
-from coref_spark.graphs.pooling import text_of
 from coref_spark.kernels.buffers import places_in_runs, values, whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings.input import InputSettings
+from coref_spark.tables.headers import column_like
 from coref_spark.tables.keyed import joined
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.report.page import clip

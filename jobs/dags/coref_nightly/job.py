@@ -22,12 +22,13 @@ from coref_spark.engines.dataset import Engine
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.metrics import evaluate_labels
+from coref_spark.migration import open_migrated
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import as_mapping, load_settings
-from coref_spark.store import RunFolder, open_run
+from coref_spark.store import RunFolder
 from coref_spark.store.folder import Location
 from coref_spark.updating.backlog import Changes, fold, without_removed
 from coref_spark.updating.removals import read_removals
@@ -48,7 +49,8 @@ def carry_out(uri: str, name: str, master: str | None) -> None:
     folder = home / "runs" / name
     if not (plan := (folder / "plan.json").read_json()):
         raise InputError(f"{folder} has no plan.json. Trigger the DAG anew, with a home that Spark can reach too.")
-    base = StoredRun.open(LocalEngine(), open_run((home / "runs" / plan["base"] / "run").uri)) if plan["base"] else None
+    earlier = open_migrated((home / "runs" / plan["base"] / "run").uri) if plan["base"] else None
+    base = StoredRun.open(LocalEngine(), earlier) if earlier else None
     model = Model.load((home / plan["model"]).uri) if plan["model"] else None
     settings = _settings(home, plan, base.settings if base else model.settings if model else Settings())
     known = base.model.columns if base else model.columns if model else ()
@@ -119,7 +121,7 @@ def _compared(engine: Engine, before: RunFolder, after: RunFolder, gold: pa.Tabl
 def _scores(engine: Engine, before: RunFolder, after: RunFolder, gold: pa.Table) -> Record:
     """On the labelled mentions that both runs have, so that a harder sample does not pass for a worse run."""
     gold = gold.filter(gold["entity_id"].is_valid())
-    assignments = (engine.read_parquet(run.table("assignments")).select(*IDS) for run in (before, after))
+    assignments = (run.read(engine, "assignments").select(*IDS) for run in (before, after))
     old, new = (rows.map(partial(_among, gold), rows.schema).collect() for rows in assignments)
     if not len(gold := _among(new, _among(old, gold))):
         return {"mentions": 0}

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,12 +17,13 @@ from networkx.readwrite.graphml import GraphMLReader
 
 from coref_spark.errors import InputError
 from coref_spark.graphs.edges import own_attributes
-from coref_spark.graphs.graph import DIRECTED, ENDS, LIGHTRAG_SEPARATOR, XML_ID, Dialect
-from coref_spark.graphs.readers.lightrag import working_folder_of
+from coref_spark.graphs.graph import DIRECTED, ENDS, LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, XML_ID, Dialect, lightrag_stores
 from coref_spark.settings.input import InputSettings
+from coref_spark.store.folder import Location
 from coref_spark.tables.files import File
 from coref_spark.tables.headers import unused
 from coref_spark.tables.portable import TEXT, mixed, spelled
+from coref_spark.uris import absolute, shown
 
 log = logging.getLogger(__name__)
 Item = tuple[Sequence[Any], dict[str, Any]]
@@ -97,7 +99,7 @@ def read_graphml(file: File, settings: InputSettings) -> Tables:
     tables = _tables(nodes, edges, directed, attributes)
     dialect = replace(tables.dialect, types=keys.types)
     if dialect.format == "lightrag":
-        dialect = replace(dialect, checksum=hashlib.sha256(content).hexdigest(), working_folder=working_folder_of(file))
+        dialect = replace(dialect, checksum=hashlib.sha256(content).hexdigest(), working_folder=_working_folder(file))
     return tables._replace(dialect=dialect)
 
 
@@ -108,6 +110,12 @@ def from_networkx(graph: nx.Graph) -> Tables:
     else:
         edges = [(ends, cells) for *ends, cells in graph.edges(data=True)]
     return _tables(nodes, edges, graph.is_directed(), graph.graph)
+
+
+def _working_folder(file: File) -> str:
+    """The folder that has LightRAG's graph and its stores. It is not kept if it takes credentials to reach it."""
+    folder, name = posixpath.split(uri := absolute(file.uri))
+    return folder if name == LIGHTRAG_FILE and shown(uri) == uri and lightrag_stores(Location.at(folder)) else ""
 
 
 def _all(tag: str, root: Element) -> list[Element]:

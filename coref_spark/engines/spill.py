@@ -1,4 +1,4 @@
-"""Rows of one process that wait in a temporary file, once a bounded size of them is held in memory."""
+"""Tables as bytes in Arrow's streaming format, and a temporary file for those that a process has no room to hold."""
 
 import mmap
 import os
@@ -6,26 +6,33 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.serialising import deserialised, serialised
-from coref_spark.kernels.buffers import packed
+from coref_spark.kernels.buffers import Packed, binaries, packed
 
 HELD_BYTES = 48 << 20
+LazyTable = Callable[[], pa.Table]
 
 
 class Spill:
     """Threads may share a spill. Its file is deleted when nothing refers to the spill."""
 
-    def __init__(self, shares: int = 1) -> None:
+    def __init__(self, shares: int = 1, folder: str | None = None) -> None:
         """It holds this many times HELD_BYTES in memory."""
-        self._lock, self._room = threading.Lock(), shares * HELD_BYTES
+        self._lock, self._room, self._folder = threading.Lock(), shares * HELD_BYTES, folder
         self.rows = self.size = 0
+
+    def keep(self, tables: Sequence[pa.Table]) -> list[LazyTable]:
+        """Each table, in memory or in the file."""
+        if all(map(self.admits, tables)):
+            return [table.slice for table in tables]
+        return [partial(self.read, start, end) for start, end in pairwise(self.write(tables))]
 
     @property
     def is_full(self) -> bool:
@@ -61,6 +68,20 @@ class Spill:
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile(prefix="coref-spark-")  # noqa: SIM115
+        file = tempfile.TemporaryFile(prefix="coref-spark-", dir=self._folder)  # noqa: SIM115
         weakref.finalize(self, file.close)
         return file
+
+
+def serialised(tables: Iterable[pa.Table]) -> pa.Array:
+    """Each table as one binary value."""
+    sink, ends = pa.BufferOutputStream(), [0]
+    for table in tables:
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        ends.append(sink.tell())
+    return binaries(Packed(np.array(ends), np.frombuffer(sink.getvalue(), np.uint8)))
+
+
+def deserialised(blob: bytes | bytearray | pa.Buffer) -> pa.Table:
+    return pa.ipc.open_stream(pa.py_buffer(blob)).read_all()
