@@ -59,6 +59,15 @@ def test_the_later_batch_has_the_last_word(home, first_run):
     }
 
 
+def test_a_threshold_and_rules_in_the_settings_apply_with_the_next_batch(home):
+    with (home / "settings.toml").open("a") as file:
+        file.write('[model]\nthreshold = 0.9\n[features]\nidentifies = ["context"]\n')
+    deliver(home, "a", mentions=[("new", "Ottoline Farquhar", mentions("ada1")[0][2])])
+    night(home)
+    manifest = json.loads((home / pointer(home)["run"] / "manifest.json").read_text())
+    assert published(home)["new"] == published(home)["ada1"] and manifest["settings"]["model"]["threshold"] == 0.9
+
+
 def test_each_batch_of_a_backlog_changes_only_its_own_columns(home):
     for batch, text in (("a", "mention_id,name\nada1,Ada King\n"), ("b", "mention_id,context\nben1,retired\n")):
         (home / "inbox" / batch).mkdir()

@@ -2,12 +2,16 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow.parquet as pq
+import pytest
 
+from coref_spark.cli import main
 from coref_spark.uris import child, locate
 
 ROOT = Path(__file__).parents[2]
@@ -29,6 +33,22 @@ def python(*arguments, environment=None, **options):
 
 def coref_spark(*arguments, **options):
     return python("-m", "coref_spark", *arguments, **options)
+
+
+def on_both_engines(job, out, *arguments):
+    """Run a command into `out-local`, and its script in jobs/ on the session that is open into `out-spark`.
+
+    In the arguments, `{}` stands for either ending. The results must be equal.
+    """
+    local, spark = (
+        [*(str(one).format(end) for one in arguments), "--out", f"{out}-{end}"] for end in ("local", "spark")
+    )
+    assert main([job, *local, "--quiet"]) == 0
+    with patch.object(sys, "argv", [job, *spark, "--quiet"]), pytest.raises(SystemExit, match="0"):
+        runpy.run_path(str(ROOT / "jobs" / f"{job}.py"), run_name="__main__")
+    assert manifest_of(Path(f"{out}-spark"))["engine"].startswith("Spark")
+    assert result(f"{out}-spark") == result(f"{out}-local")
+    return Path(f"{out}-spark")
 
 
 def rows_of(run, table):

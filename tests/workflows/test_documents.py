@@ -16,7 +16,7 @@ from coref_spark.pretrained import loading
 from coref_spark.settings.extract import DEFAULT_NER_MODEL
 from coref_spark.workflows import resolve as resolving
 from tests.extraction.samples import folder, pdf, tiny_hub, word
-from tests.support.commands import ROOT, entity_of, manifest_of, result, rows_of
+from tests.support.commands import ROOT, entity_of, manifest_of, on_both_engines, result, rows_of
 
 NEWS = {
     "a.txt": "The cellist Marta Quill played in Oslo. Then Quill flew to Lagos.",
@@ -194,6 +194,15 @@ def test_spark_gives_the_same_runs(tmp_path, spark, hub):
         assert result(tmp_path / f"local{end}") == result(tmp_path / f"spark{end}")
         assert rows_of(tmp_path / f"local{end}", "sources") == rows_of(tmp_path / f"spark{end}", "sources")
     assert (tmp_path / "local.csv").read_bytes() == (tmp_path / "spark.csv").read_bytes()
+
+
+def test_the_job_links_a_folder_to_a_list_as_this_process_does(tmp_path, spark, hub):
+    (tmp_path / "tiny.toml").write_text(f"extract.model = {json.dumps(str(hub.folder / 'first'))}")
+    (tmp_path / "list.csv").write_text("id,name\np1,Oscar Vane\np2,Ada King\n")
+    options = "--reference", "--threshold", 0.4, "--rule", "name=identifies", "--config", "tiny.toml"
+    links = rows_of(on_both_engines("link", "run", "news", "list.csv", *options), "links")
+    assert links == rows_of(tmp_path / "run-local", "links")
+    assert {(row["left_id"], row["right_id"]) for row in links} == {("b/c.pdf#44-54", "p1"), ("d.docx#16-26", "p1")}
 
 
 @pytest.mark.pretrained

@@ -7,7 +7,7 @@ import pytest
 
 import coref_spark as cs
 from coref_spark.constraints.ties import UNLIKE_NAMES
-from tests.support.commands import EXAMPLE, entity_of, manifest_of
+from tests.support.commands import EXAMPLE, entity_of, manifest_of, on_both_engines
 from tests.support.resolving import partition
 from tests.support.updating import NEVER_REFRESH, PEOPLE, Runs, check_changes, check_whole
 
@@ -111,3 +111,24 @@ def test_a_rule_may_name_the_header_of_either_linked_table(header):
 def test_a_key_is_the_same_however_it_is_written(runs):
     given = rows(phone=["+1 360 555 0186", "(360) 555-0186", "(360) 555-0142"])
     assert together(runs.resolve(given, "--rule", "phone=identifies", "--rule", "phone=agree")) == {"01"}
+
+
+def test_rules_a_threshold_corrections_and_learning_give_the_same_on_spark(runs, spark, monkeypatch):
+    monkeypatch.chdir(runs.folder)
+    cards = rows(card=["a1", "b2", "a1", "b2"], born=["1960", "1971", "1960", None])
+    rules = "--rule", "card=identifies", "--rule", "born=agree"
+    first = on_both_engines("resolve", "first", runs.file([*cards, *PEOPLE[:80]]), *rules, "--threshold", 0.999)
+    assert {"02", "13"} <= together(first)
+    eager = on_both_engines("update", "eager", "first-{}", "--threshold", 0.3)
+    assert manifest_of(eager)["changes"]["merged"] and not manifest_of(eager)["update"]["refreshed"]
+    one, other, *_ = sorted(max(partition(entity_of(eager)), key=len))
+    pairs = runs.pairs([("0", "1", "different"), (one, other, "different"), ("0", one, "same")])
+    corrected = entity_of(on_both_engines("update", "corrected", "eager-{}", "--constraints", pairs))
+    assert corrected["2"] == corrected[one] != corrected[other]
+    truth = pd.read_csv(EXAMPLE).set_index("mention_id").entity_id
+    answers = cs.review(first, count=20).query("left in @truth.index and right in @truth.index")
+    same = truth[answers.left].array == truth[answers.right].array
+    pairs = runs.pairs(zip(answers.left, answers.right, ["same" if one else "different" for one in same], strict=True))
+    taught = on_both_engines("update", "taught", "first-{}", "--constraints", pairs, "--learn")
+    assert manifest_of(taught)["lesson"] == manifest_of(runs.folder / "taught-local")["lesson"]
+    assert manifest_of(taught)["lesson"]["answers"] == len(answers) > 0
