@@ -45,6 +45,8 @@ def nearest_values(sample: Sample, field: int, sums: Parts, sides: list[np.ndarr
     if level == EQUAL and pairs[EQUAL]:
         specificity = level_dots(channels, ch.FIELD_CHANNEL + field, dots)[0, ch.SPECIFICITY] / pairs[EQUAL]
         words += ", and rare" if specificity > _RARE else ", but common" if specificity < _COMMON else ""
+    if level != DIFFERENT and (share := pairs[DIFFERENT] / pairs.sum()) > 0.5:
+        words += f"; different in {min(share, 0.99):.0%}"
     return words, " against ".join(dict.fromkeys(clipped((cell or "").strip(), _LONGEST) for cell in cells))
 
 

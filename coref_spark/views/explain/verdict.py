@@ -37,9 +37,12 @@ def reason(found: Explanation, stored: StoredRun) -> str:
     if found.together:
         return f"{where}, which is weak, but their group as a whole is held by a stronger link above."
     updated = ", and an update looks again only at what it reaches" if "update" in stored.run.manifest else ""
+    cause = "it compares only likely partners, by bounded summaries"
+    if found.probability is not None:  # they were compared, and found likely, once the rounds were over
+        cause = "its rounds ended first"
     return (
-        f"{where}, above the threshold of {threshold}, but the search did not join them: it compares only likely "
-        f"partners, by bounded summaries{updated}. A `same` constraint would."
+        f"{where}, above the threshold of {threshold}, but the search did not join them: {cause}{updated}. "
+        "A `same` constraint would."
     )
 
 

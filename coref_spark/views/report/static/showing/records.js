@@ -23,7 +23,7 @@ function disagreement(value, others, column) {
     : "differs";
 }
 
-// A cell agrees if it holds the value that most of the records hold, and not alone.
+// A cell agrees if it holds the one value that most of the records hold, and not alone. Values that tie disagree.
 function agreementWithin(mentions) {
   const counts = recordColumns.map(({ column }) => [...tally(valuesIn(mentions, column))]);
   const leading = counts.map((own) => {
@@ -32,7 +32,7 @@ function agreementWithin(mentions) {
   });
   return (value, column) => {
     const { isShared, values } = leading[column];
-    return isShared && values.includes(value)
+    return isShared && values.length === 1 && values[0] === value
       ? "agrees"
       : disagreement(
           value,
