@@ -30,13 +30,11 @@ from coref_spark.settings import Settings
 @contextmanager
 def compiling_ahead() -> Iterator[None]:
     """A thread loads them, or a second process compiles them. One that is not cached in time is compiled here too."""
-    cached = cast(Any, run_chains)._cache.cache_path
-    if os.cpu_count() == 1 or not cached:
+    folders = [cast(Any, kernel).stats.cache_path for kernel in (run_chains, score_stars, merge_greedily)]
+    if os.cpu_count() == 1 or not all(folders):
         yield
         return
-    if all(
-        any(Path(cast(Any, one)._cache.cache_path).glob("*.nbi")) for one in (run_chains, score_stars, merge_greedily)
-    ):
+    if all(any(Path(folder).glob("*.nbi")) for folder in folders):
         with ThreadPoolExecutor(1) as loader:
             loader.submit(compile_sampler, merging=True)
             yield

@@ -194,6 +194,13 @@ def test_cells_are_marked_as_the_model_compares_them(visit, tmp_path):
     assert set(page.locator(".rows .agrees").all_inner_texts()) == {"Ada Quill", *cells[0], *cells[1]}
 
 
+def test_two_values_that_tie_within_an_entity_are_marked_as_differing(visit, tmp_path):
+    towns = ["Lyon", "Lyon", "Oslo", "Oslo"]
+    rows = [{"mention_id": f"m{at}", "name": "Ada Quill", "town": town} for at, town in enumerate(towns)]
+    run = resolved(tmp_path, rows, "[input.kinds]\ntown = 'category'", [("m0", f"m{at}", "same") for at in (1, 2, 3)])
+    assert sorted(visit(run, "entities").locator(".rows .differs").all_inner_texts()) == towns
+
+
 @pytest.mark.parametrize("width", [360, 1280])
 def test_no_cell_of_a_record_is_out_of_view_or_covered(visit, customers_page, width):
     page = visit(customers_page)

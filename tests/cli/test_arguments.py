@@ -1,11 +1,14 @@
 """Command lines as scripts and people write them."""
 
+import re
+
 import pytest
 
-from coref_spark.cli import build_parser, main
+from coref_spark import __all__
+from coref_spark.cli import COMMANDS, build_parser, main
 from coref_spark.errors import InputError
 from coref_spark.tables.files import list_files
-from tests.support.commands import EXAMPLE
+from tests.support.commands import EXAMPLE, ROOT
 
 
 @pytest.mark.parametrize("option", ["--model", "--constraints", "--ids-from", "--config", "--out"])
@@ -49,3 +52,10 @@ def test_one_mention_is_summed_up_in_the_singular(tmp_path, capsys):
     (tmp_path / "one.csv").write_text("name\nAda Obi\n")
     assert main(["resolve", str(tmp_path / "one.csv"), "--out", str(tmp_path / "run")]) == 0
     assert capsys.readouterr().out.startswith("1 mention is 1 entity.")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_calls_only_the_public_api(command):
+    source = (ROOT / "coref_spark" / "cli" / f"{command}.py").read_text(encoding="utf-8")
+    assert set(re.findall(r"coref_spark\.(\w+)", source)) <= {*__all__, "cli", "errors", "wording", "settings"}
+    assert not re.search(r"\._[a-z]", source)

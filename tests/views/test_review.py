@@ -82,6 +82,19 @@ def test_a_dialogue_keeps_each_answer_and_goes_on_from_there(example_run, tmp_pa
     assert main(["review", str(example_run)]) == 2 and "no terminal" in capsys.readouterr().err
 
 
+def test_a_judge_can_stop_and_a_file_of_answers_grows(example_run, tmp_path):
+    def judge(left, right):
+        assert left["mention_id"] in str(left) and right["name"] in str(right)
+        return next(replies)
+
+    for count in (2, 4):
+        replies = iter([False, None, False])
+        answers = cs.review(example_run, judge=judge, answers=tmp_path / "answers.csv")
+        assert len(pairs_in(answers)) == count and pairs_in(answers) == pairs_in(pd.read_csv(tmp_path / "answers.csv"))
+    with pytest.raises(cs.InputError, match="Give a judge"):
+        cs.review(example_run, answers=tmp_path / "answers.csv")
+
+
 def test_a_judge_that_fails_loses_no_answer(example_run, tmp_path):
     replies = iter([True, None, "Different", "maybe"])
     with pytest.raises(cs.InputError, match="The judge returned 'maybe'"):
