@@ -10,7 +10,7 @@ import pyarrow as pa
 from coref_spark.api.arguments import Columns, is_path
 from coref_spark.api.frames import as_dataset, table_of
 from coref_spark.columns.column import Column, Mentions
-from coref_spark.columns.mentions import read_mentions, understand, understood
+from coref_spark.columns.mentions import read_mentions
 from coref_spark.columns.sides import Side
 from coref_spark.constraints.pairs import Constraints, read_constraints
 from coref_spark.engines.dataset import Engine
@@ -72,9 +72,8 @@ class Inputs:
     def removals(self, given: Any, stored: StoredRun) -> Removals | None:
         table, linkage = self.opened(given, "remove"), Linkage.of(stored.run.manifest)
         source = None if _is_nothing(table) else self.source(table, "remove")
-        return read_removals(
-            self.engine, source, self.settings.input, [*id_headers(linkage).values()] if linkage else ()
-        )
+        headers = [*id_headers(linkage).values()] if linkage else []
+        return read_removals(self.engine, source, self.settings.input, headers)
 
     def check_right(self, table: Any) -> None:
         if holds_documents(table, self.settings):
@@ -92,16 +91,11 @@ class Inputs:
         return table
 
     def mentions(self, table: Any, known: tuple[Column, ...] = (), labels: bool = False) -> Mentions:
-        if isinstance(source := self.source(table, "mentions"), Traced):
-            return understood(source, self.settings.input, known, labels)
-        if isinstance(source, str):
-            origin, read = shown(source), read_mentions(self.engine, source, self.settings.input, known, labels)
-        else:
-            read = understand(source, self.settings.input, known, origin := "the DataFrame", labels)
-        for name, header in (self.columns or {}).items():
+        read = read_mentions(self.engine, self.source(table, "mentions"), self.settings.input, known, labels)
+        for name, header in ({} if self.documents else self.columns or {}).items():
             if read.count and name not in (*read.rows.schema.names, "entity_id"):
                 raise InputError(
-                    f'{origin}: no column "{header}", which --column {name}={header} names. '
+                    f'{read.origin}: no column "{header}", which --column {name}={header} names. '
                     f'The nearest is "{nearest(header, read.rows.schema.names)}".'
                 )
         return read

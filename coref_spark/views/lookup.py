@@ -9,7 +9,7 @@ from coref_spark.columns.column import Mentions
 from coref_spark.kernels.buffers import run_starts, values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import KEYS
+from coref_spark.tables.keyed import as_keys
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.records import ENTITY_COLUMNS, best_records, input_headers
 from coref_spark.views.scanning import ordered, rows_at
@@ -36,8 +36,7 @@ def answers(stored: StoredRun, queries: Mentions, top: int) -> pa.Table:
 def _records(stored: StoredRun, members: np.ndarray) -> pa.Table:
     """The best record of the entity of each of these mentions."""
     ids = rows_at(stored.table("assignments"), members)["entity_id"]
-    entities = stored.engine.distribute(pa.table([hash_strings(ids.unique())], schema=KEYS))
-    records = best_records(stored, {}, False, among=entities).collect()
+    records = best_records(stored, {}, False, among=as_keys(stored.engine, hash_strings(ids.unique()))).collect()
     return records.take(pc.index_in(ids, records["entity_id"]))
 
 

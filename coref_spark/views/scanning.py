@@ -7,16 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, where
 from coref_spark.kernels.buffers import places_in_runs, values
 from coref_spark.kernels.hashing import hash_strings
 
 LARGEST = ("-size", "entity_id")
 """An order names its columns, with a minus before each that descends."""
-
-
-def where(rows: Dataset, keep: Callable[[pa.Table], Any]) -> Dataset:
-    return rows.map(lambda table: table.filter(keep(table)), rows.schema)
 
 
 def having(rows: Dataset, keys: np.ndarray, column: str = "mention_id") -> Dataset:

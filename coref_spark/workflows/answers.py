@@ -25,7 +25,7 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.comparing import measure_parts, merge_gains
 from coref_spark.scoring.model import Model
-from coref_spark.tables.keyed import KEYS, picked
+from coref_spark.tables.keyed import as_keys, picked
 from coref_spark.tables.portable import TEXT
 from coref_spark.wording import counted
 from coref_spark.workflows.train import train_model
@@ -99,7 +99,7 @@ class Answers:
     def _shares(self, engine: Engine, job: Job, mentions: Mentions, statistics: Statistics) -> dict[str, np.ndarray]:
         """What each column adds to the gain of the two rows of each answer."""
         keys, ends = np.unique(self.constraints.keys.ravel(), return_inverse=True)
-        rows = picked(mentions.rows, engine.distribute(pa.table([keys], schema=KEYS)), "inner")
+        rows = picked(mentions.rows, as_keys(engine, keys), "inner")
         leaves = make_leaves(job, prepare(rows, job.reader), engine.share(statistics)).collect().sort_by("id")
         measured = measure_parts(read_parts(leaves, len(job.layout))[0], ends[::2], ends[1::2], job.layout.channels)
         gains = merge_gains(job.scorer(), *measured)

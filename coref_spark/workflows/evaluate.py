@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import trimmed
-from coref_spark.columns.mentions import read_mentions, understand
+from coref_spark.columns.mentions import read_mentions
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import whole
 from coref_spark.metrics import Labelling, evaluate_labels
@@ -17,7 +17,7 @@ from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import settings_from
 from coref_spark.tables.headers import missing_column
-from coref_spark.tables.reading import adopt, open_table
+from coref_spark.tables.reading import open_table
 from coref_spark.wording import clipped, counted, html_summary
 
 log = logging.getLogger(__name__)
@@ -93,17 +93,11 @@ def read_gold(engine: Engine, source: str | Dataset, settings: InputSettings) ->
 
     A table of mentions that has no ids gets those that `resolve` gave it.
     """
-    settings, wanted = replace(settings, rejects=None), (["entity_id"], ["mention_id", "name"])
-    if isinstance(source, str):
-        table = open_table(engine, source, settings, *wanted)
-    else:
-        table = adopt(source, settings, *wanted, "gold")
+    settings = replace(settings, rejects=None)
+    table = open_table(engine, source, settings, ["entity_id"], ["mention_id", "name"], origin="gold")
     rows = table.rows
     if "mention_id" not in table.names:
-        if isinstance(source, str):
-            read = read_mentions(engine, source, settings, labels=True)
-        else:
-            read = understand(source, settings, origin="gold", labels=True)
+        read = read_mentions(engine, source, settings, labels=True)
         named = "name" in table.names or any(column.parts for column in read.columns)
         if not named and len(table.names) <= len(IDS):  # ids under another header, not the rows that were resolved
             raise missing_column("mention_id", table.names, settings, table.provenance.origin)

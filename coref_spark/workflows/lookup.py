@@ -24,7 +24,7 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.shares import RIVAL, shares_of
 from coref_spark.scoring.comparing import compare_parts
-from coref_spark.tables.keyed import KEYS, picked
+from coref_spark.tables.keyed import as_keys, picked
 
 MATCHES = pa.schema(
     [
@@ -51,7 +51,7 @@ def look_up(stored: StoredRun, queries: Dataset, top: int) -> pa.Table:
     leaves = make_leaves(job, prepare(queries, job.reader), stored.engine.share(stored.statistics()))
     leaves = leaves.map(partial(_with_keys, job), SUBTREES).collect()
     pairs = nearest_subtrees(forest, leaves, max(FEWEST_COMPARED, 2 * top)).sort_by("id")
-    wanted = stored.engine.distribute(pa.table([pairs["id"].unique()], schema=KEYS))
+    wanted = as_keys(stored.engine, values(pairs["id"].unique()))
     subtrees = picked(forest.select("id", *SELECTING, *_PARTS), wanted, "inner", lambda table: values(table["id"]))
     scored = subtrees.map(partial(_scored, job, stored.run.manifest["cut"], leaves, pairs), _SCORED).collect()
     return _ranked(scored, job, top)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.column import Mentions
-from coref_spark.columns.mentions import read_mentions, understand
+from coref_spark.columns.mentions import read_mentions
 from coref_spark.columns.notation import check_comparable
 from coref_spark.columns.sides import LINK_COLUMNS
 from coref_spark.engines.dataset import Dataset
@@ -19,8 +19,9 @@ from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
 from coref_spark.settings.loading import nearest
-from coref_spark.tables.headers import plain
+from coref_spark.tables.headers import STANDARD, plain
 from coref_spark.tables.portable import TEXT, as_text, spelled
+from coref_spark.tables.reading import open_table
 
 log = logging.getLogger(__name__)
 _IDS = ("mention_id", "entity_id")
@@ -30,10 +31,9 @@ def read_queries(stored: StoredRun, source: str | Dataset, settings: InputSettin
     """The rows are headed as the run's input was, or as its left table was. They belong to neither table."""
     if linkage := Linkage.of(stored.run.manifest):
         read = read_batch(stored, replace(linkage, mode="plain", prefixed=False), source, "left", settings)
-    elif isinstance(source, str):
-        read = read_mentions(stored.engine, source, settings, stored.model.columns)
     else:
-        read = understand(source, settings, stored.model.columns, "the query")
+        table = open_table(stored.engine, source, settings, (), STANDARD, origin="the query")
+        read = read_mentions(stored.engine, table, settings, stored.model.columns)
     check_comparable(read, stored.model.columns)
     evidence = _evidence(stored)
     if read.count and not any(name in evidence and _is_filled(read.rows, name) for name in read.rows.schema.names):

@@ -16,6 +16,7 @@ from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import PART_COLUMNS, offsets, read_parts
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.comparing import measure_parts, merge_gains
+from coref_spark.tables.keyed import totals
 from coref_spark.wording import clipped
 
 FEWEST = 50
@@ -41,7 +42,7 @@ def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> It
             f"{1 + len(largest['aliases']):,} unlike names. If they are not one thing, raise --threshold, or answer "
             "twenty pairs of review and update with --learn."
         )
-    close, joins, doubtful, mentions = nodes.select("size", "score", "entity", "confidence").sum(_tally_close, 4)
+    close, joins, doubtful, mentions = totals(nodes.select("size", "score", "entity", "confidence"), _count_close, 4)
     hangs = close > MOST_CLOSE * joins or doubtful > MOST_DOUBTFUL * mentions
     if hangs and joins >= FEWEST and "link" in job.settings.model.potentials:
         yield (
@@ -49,7 +50,8 @@ def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> It
             f"{doubtful / mentions:.0%} of the mentions are in doubt. "
             "To find the right cut, answer twenty pairs of review and update with --learn."
         )
-    bare, merged = _by_name_alone(job, forest)
+    subtrees = forest.select("id", "parts", *(name for name, _ in PART_COLUMNS))
+    bare, merged = totals(subtrees, partial(_count_bare, job), 2)
     if merged >= FEWEST and 2 * bare > merged:
         yield (
             f"Nothing but a common name holds about {bare / merged:.0%} of the merges, so namesakes may be joined. "
@@ -59,9 +61,8 @@ def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> It
 
 def _most_spelled(entities: Dataset) -> dict | None:
     def most(table: pa.Table) -> pa.Table:
-        return table.take(
-            np.lexsort((hash_strings(table["name"]), -values(pc.list_value_length(table["aliases"]))))[:1]
-        )
+        spellings = values(pc.list_value_length(table["aliases"]))
+        return table.take(np.lexsort((hash_strings(table["name"]), -spellings))[:1])
 
     return next(iter(most(entities.map(most, entities.schema).collect()).to_pylist()), None)
 
@@ -72,19 +73,15 @@ def _likeness(entity: dict) -> float:
     return float(np.mean([len(one & other) / min(len(one), len(other)) for one, other in combinations(words, 2)]))
 
 
-def _tally_close(nodes: pa.Table, totals: np.ndarray) -> None:
+def _count_close(nodes: pa.Table) -> list[int]:
     scores = values(nodes["score"])[(values(nodes["size"]) > 1) & values(nodes["entity"].is_valid())]
     leaves = values(nodes["confidence"])[values(nodes["size"]) == 1]
-    totals += [np.count_nonzero(np.abs(scores) < CLOSE), len(scores), np.count_nonzero(leaves < DOUBTFUL), len(leaves)]
+    return [(np.abs(scores) < CLOSE).sum(), len(scores), (leaves < DOUBTFUL).sum(), len(leaves)]
 
 
-def _by_name_alone(job: Job, forest: Dataset) -> np.ndarray:
+def _count_bare(job: Job, table: pa.Table) -> list[int]:
     """Of a sample of the merged subtrees: how many only a common name holds together, and how many there are."""
-    rows = forest.select("id", "parts", *(name for name, _ in PART_COLUMNS))
-    return rows.sum(partial(_tally_bare, job, 1 + job.mentions // _SAMPLED_MENTIONS), 2)
-
-
-def _tally_bare(job: Job, one_in: int, table: pa.Table, totals: np.ndarray) -> None:
+    one_in = 1 + job.mentions // _SAMPLED_MENTIONS
     table = table.filter((values(table["parts"]) > 1) & (values(table["id"]) % one_in == 0))
     parts, starts = read_parts(table, len(job.layout))
     dots, sums = measure_parts(parts, starts[:-1], starts[1:] - 1, job.layout.channels)
@@ -96,4 +93,4 @@ def _tally_bare(job: Job, one_in: int, table: pa.Table, totals: np.ndarray) -> N
     # In scripts such as Chinese a word is one character, which many names have however rare each name is.
     is_rare = (parts.words["rarity"] > 255 * COMMON) | np.repeat(parts.names["script"] != LATIN, parts.names["words"])
     rare = offsets(is_rare)[parts.word_starts[parts.name_starts[starts]]]
-    totals += [np.count_nonzero(is_bare & (np.diff(rare) == 0) & (np.diff(parts.name_starts[starts]) > 0)), len(table)]
+    return [(is_bare & (np.diff(rare) == 0) & (np.diff(parts.name_starts[starts]) > 0)).sum(), len(table)]

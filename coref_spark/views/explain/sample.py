@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, where
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import UNBOUNDED, Field
 from coref_spark.evidence.prepared import document_keys, prepare
@@ -19,7 +19,7 @@ from coref_spark.kernels.parts import PART_COLUMNS, Parts, indexed, offsets, rea
 from coref_spark.rounds.leaves import make_leaves
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
-from coref_spark.views.scanning import ordered, positions, rows_at, where
+from coref_spark.views.scanning import ordered, positions, rows_at
 
 MOST_NAMES = 256
 """The most names in one sum. Every name of one side is compared with every name of the other."""

@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from coref_spark.engines.dataset import where
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.selection import SELECTING, select_nodes
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.views.scanning import where
 
 
 class Trees(NamedTuple):

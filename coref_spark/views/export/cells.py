@@ -1,6 +1,5 @@
 """A run's rows with the cells that were given, under the columns of its mentions. Two linked tables are as one."""
 
-from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -8,7 +7,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.given import MENTION, Given, read_given
 from coref_spark.columns.sides import LINK_COLUMNS, OWN_ID
-from coref_spark.engines.dataset import Dataset, with_columns, with_names
+from coref_spark.engines.dataset import Dataset, with_column, with_names
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import plain, unused
 from coref_spark.tables.portable import MIXED
@@ -73,11 +72,8 @@ def shown_rows(stored: StoredRun, rows: pa.Table) -> tuple[pa.Table, dict[str, s
 def one_after_another(tables: list[Dataset]) -> Dataset:
     """The rows of one table or of two, with every column of either, and an ORDER in which the first comes first."""
     first, *others = alike(*tables, mixed_as=MIXED)
-    return first.union(*(rows.map(partial(_second, rows.schema), rows.schema) for rows in others))
-
-
-def _second(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    return with_columns(table, schema, **{ORDER: pc.add(table[ORDER], _SECOND_TABLE)})
+    later = (with_column(rows, ORDER, pa.int64(), lambda table: pc.add(table[ORDER], _SECOND_TABLE)) for rows in others)
+    return first.union(*later)
 
 
 def _columns(given: Given) -> dict[str, str]:

@@ -10,10 +10,11 @@ from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import unused
-from coref_spark.tables.keyed import hashed, joined, keyed
+from coref_spark.tables.keyed import KEY, grouped, hashed, joined, keyed
 from coref_spark.tables.portable import TEXT, TEXTS
 from coref_spark.tables.provenance import ORDER
 from coref_spark.views.export.records import ENTITY_COLUMNS
+from coref_spark.views.scanning import ordered
 
 _PLACES = pa.schema([("entity_id", TEXT), ("document_count", pa.int64()), ("documents", TEXTS), (ORDER, pa.int64())])
 
@@ -22,7 +23,7 @@ def indexed(stored: StoredRun, records: Dataset) -> Dataset:
     """The best records, the most mentioned first, with each entity's aliases, type and documents before the rest."""
     mentions = stored.table("mentions").select("mention_id", "doc_id")
     members = joined(mentions, stored.table("assignments").select("mention_id", "entity_id"), "mention_id", "inner")
-    places = keyed(members, "entity", hashed("entity_id")).map_groups("entity", _places, _PLACES)
+    places = grouped(members, hashed("entity_id"), _places, _PLACES)
     index = joined(stored.table("entities").select("entity_id", "aliases"), places, "entity_id")
     names = records.schema.names
     aliases, count, documents = (unused(name, names) for name in ("entity_aliases", "document_count", "documents"))
@@ -34,11 +35,11 @@ def indexed(stored: StoredRun, records: Dataset) -> Dataset:
 
 def _places(table: pa.Table) -> pa.Table:
     """An entry of a reference list has no document."""
-    table = table.sort_by([("entity", "ascending"), ("doc_id", "ascending")])
-    _, firsts, entities, sizes = np.unique(values(table["entity"]), True, True, True)
+    table = ordered(table, KEY, "doc_id")
+    _, firsts, entities, sizes = np.unique(values(table[KEY]), True, True, True)
     rows = np.sort(np.unique(hash_pairs(hash_strings(table["doc_id"]), entities), return_index=True)[1])
     rows = rows[values(pc.is_valid(table["doc_id"]))[rows]]
     counts = np.bincount(entities[rows], minlength=len(firsts))
     documents = pa.ListArray.from_arrays(offsets(counts).astype(np.int32), whole(table["doc_id"]).take(rows))
-    order = -sizes << 24 | values(table["entity"])[firsts] & 0xFFFFFF  # few may share a key of the sort
+    order = -sizes << 24 | values(table[KEY])[firsts] & 0xFFFFFF  # few may share a key of the sort
     return pa.table([table["entity_id"].take(firsts), counts, documents, order], schema=_PLACES)

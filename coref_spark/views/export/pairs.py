@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.given import MENTION, Given, read_given, under_headers
 from coref_spark.columns.sides import OWN_ID, SIDE, SIDES, Side
-from coref_spark.engines.dataset import Dataset, renamed, with_columns, with_names
-from coref_spark.kernels.buffers import run_starts, values
+from coref_spark.engines.dataset import Dataset, renamed, with_column, with_columns, with_names
+from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.linking.links import LINKS, linked_keys
@@ -18,10 +18,11 @@ from coref_spark.rounds.pairs import pairs_of, warn_without_near_misses
 from coref_spark.rounds.probabilities import DECIMALS
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.headers import plain, unused
-from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
+from coref_spark.tables.keyed import KEY, grouped, hashed, joined, keyed, mention_keys
 from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import ORDER, OURS
 from coref_spark.tables.recasting import retyped
+from coref_spark.views.scanning import first_of_each
 
 SHOWN = pa.schema([("left_id", TEXT), ("right_id", TEXT), ("probability", pa.float64()), ("same_entity", pa.bool_())])
 _STAND_INS = pa.schema([("key", pa.int64()), ("is_right", pa.bool_()), ("left_id", TEXT), ("right_id", TEXT)])
@@ -75,12 +76,13 @@ def linked_pairs(stored: StoredRun) -> Dataset:
     """SHOWN, in each table's own ids: every link, and the near misses between a left row and a right one."""
     rows = stored.table("mentions").select("mention_id", SIDE, OWN_ID)
     rows = joined(rows, stored.table("assignments"), "mention_id")
-    rows = keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _stand_ins, _STAND_INS).cache()
+    rows = grouped(rows, hashed("entity_id"), _stand_ins, _STAND_INS).cache()
     pairs = pairs_of(stored)
     for side in SIDES:
         pairs = pairs.join(renamed(rows, [side, *(f"{side}:{name}" for name in _STAND_INS.names[1:])]), side)
-    misses = keyed(pairs.map(_across, SHOWN), "left", hashed("left_id")).map_groups("left", _likeliest, SHOWN)
-    return stored.table("links").map(_made, SHOWN).union(misses)
+    misses = grouped(pairs.map(_across, SHOWN), _pair_keys, _likeliest, SHOWN)
+    links = with_column(stored.table("links"), "same_entity", pa.bool_(), lambda table: np.ones(len(table), bool))
+    return renamed(links, SHOWN.names).union(misses)
 
 
 def _rank(pairs: pa.Table) -> np.ndarray:
@@ -91,7 +93,7 @@ def _rank(pairs: pa.Table) -> np.ndarray:
 def _stand_ins(table: pa.Table) -> pa.Table:
     """Each row stands for itself in its own table, and the first of its entity's does so in the other."""
     table = table.sort_by(OWN_ID)
-    ids, entities, is_right = table[OWN_ID], table["entity"], pc.equal(table[SIDE], "right")
+    ids, entities, is_right = table[OWN_ID], table[KEY], pc.equal(table[SIDE], "right")
     columns = [
         pc.if_else(own, ids, ids.filter(own).take(pc.index_in(entities, entities.filter(own))))
         for own in (pc.invert(is_right), is_right)
@@ -109,14 +111,12 @@ def _across(pairs: pa.Table) -> pa.Table:
     return pa.table([*ids, pairs["probability"], pairs["same_entity"]], schema=SHOWN).filter(straight | turned)
 
 
+def _pair_keys(pairs: pa.Table) -> np.ndarray:
+    return hash_pairs(hash_strings(pairs["left_id"]), hash_strings(pairs["right_id"]))
+
+
 def _likeliest(misses: pa.Table) -> pa.Table:
-    pairs = hash_pairs(values(misses["left"]), hash_strings(misses["right_id"]))
-    order = np.lexsort((-values(misses["probability"]), pairs))
-    return misses.select(SHOWN.names).take(order[run_starts(pairs[order])[:-1]])
-
-
-def _made(links: pa.Table) -> pa.Table:
-    return pa.table([*links.columns, np.ones(len(links), bool)], schema=SHOWN)
+    return first_of_each(misses, 1, KEY, "-probability").select(SHOWN.names)
 
 
 def _ordered(schema: pa.Schema, table: pa.Table) -> pa.Table:

@@ -7,17 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.constraints.pairs import Constraints
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, where
 from coref_spark.identity.ids import CHANGES
 from coref_spark.identity.lineage import FORMER, MOVES
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import keyed, keys_of, picked
+from coref_spark.tables.keyed import grouped, keys_of, picked, totals
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.report.page import as_many_as_fit, clip
 from coref_spark.views.report.survey import NO_KEYS, Survey
-from coref_spark.views.scanning import as_tuples, first, first_of_each, fold, having, where
+from coref_spark.views.scanning import as_tuples, first, first_of_each, fold, having
 
 KINDS = ("merged", "split", "created", "gained", "lost", "changed", "removed")
 """Mentions that came to an entity from outside the run are `gained`, and those that left the run are `lost`."""
@@ -34,7 +34,7 @@ def changes(
         return None, [], NO_KEYS
     events, kinds, touched = _events(stored).cache(), [], list[str]()
     largest = fold(events, lambda table: first_of_each(table, LISTED, "change", *_ORDER))
-    for kind, count in zip(KINDS, events.sum(_tally_kinds, len(KINDS)).tolist(), strict=True):
+    for kind, count in zip(KINDS, totals(events, _count_kinds, len(KINDS)), strict=True):
         listed = largest.filter(pc.field("change") == kind)
         kinds.append({"change": kind, "count": count, "rows": as_tuples(listed.select([*_ENDS, "mentions"]))})
         touched += filter(None, (id_ for end in _ENDS for id_ in listed[end][:OPENED].to_pylist()))
@@ -77,7 +77,7 @@ def _events(stored: StoredRun) -> Dataset:
         return rows
     rows = where(rows, lambda table: pc.not_equal(table["change"], "changed")).cache()
     others = picked(stored.table("moves").select(*_ENDS), keys_of(rows, _ways).cache(), "anti", _ways)
-    return rows.union(keyed(others, "way", _ways).map_groups("way", _counted, CHANGES))
+    return rows.union(grouped(others, _ways, _counted, CHANGES))
 
 
 def _ways(table: pa.Table) -> np.ndarray:
@@ -90,5 +90,5 @@ def _counted(moves: pa.Table) -> pa.Table:
     return pa.table([*ways.select(_ENDS).columns, kinds, ways["count_all"]], schema=CHANGES)
 
 
-def _tally_kinds(table: pa.Table, counts: np.ndarray) -> None:
-    counts += np.bincount(pc.index_in(table["change"], pa.array(KINDS, TEXT)), minlength=len(KINDS))
+def _count_kinds(table: pa.Table) -> np.ndarray:
+    return np.bincount(pc.index_in(table["change"], pa.array(KINDS, TEXT)), minlength=len(KINDS))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.sides import SIDES
-from coref_spark.engines.dataset import Dataset, with_columns
+from coref_spark.engines.dataset import Dataset, where, with_columns
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.logistic import expit
@@ -19,7 +19,7 @@ from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.explain.trees import Trees
-from coref_spark.views.scanning import first, first_of_each, fold, having, positions, where
+from coref_spark.views.scanning import first, first_of_each, fold, having, positions
 
 MOST_MENTIONS, PER_ENTITY = 20_000, 24
 LARGEST, DOUBTFUL, RANDOM = 100, 600, 600

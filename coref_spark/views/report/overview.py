@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, where
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import hashed, keyed
+from coref_spark.tables.keyed import grouped, hashed
 from coref_spark.tables.portable import TEXT
 from coref_spark.uris import shown
 from coref_spark.views.explain.verdict import behaviours
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.weights import describe_weights
-from coref_spark.views.scanning import LARGEST, as_tuples, first, first_of_each, fold, where
+from coref_spark.views.scanning import LARGEST, as_tuples, first, first_of_each, fold
 
 NAMES, BEARERS_SHOWN, MOST_ROUNDS, MOST_KINDS = 10, 8, 200, 100
 _DOUBLINGS, _TENTHS = 48, 10
@@ -73,7 +73,7 @@ def _names_by_entity(table: pa.Table) -> pa.Table:
 
 def _ambiguous(entity_names: Dataset) -> tuple[list[dict[str, Any]], list[str]]:
     """The names that most entities bear, and the largest of those entities."""
-    counts = keyed(entity_names.select("name"), "key", hashed("name")).map_groups("key", _shared_names, _BEARERS)
+    counts = grouped(entity_names.select("name"), hashed("name"), _shared_names, _BEARERS)
     names = first(counts, NAMES, "-entities", "name")
     bearers = where(entity_names, lambda table: pc.is_in(table["name"], names["name"]))
     largest = fold(bearers, lambda table: first_of_each(table, BEARERS_SHOWN, "name", *LARGEST))

@@ -8,6 +8,7 @@ import pyarrow as pa
 from coref_spark.columns.sides import UNIQUE
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.constraints.ties import find_ties, rule_values
+from coref_spark.engines.dataset import where
 from coref_spark.evidence.batch import Reader
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
@@ -16,7 +17,7 @@ from coref_spark.settings.method import FeatureSettings
 from coref_spark.tables.keyed import joined, keyed, mention_keys
 from coref_spark.views.report.page import clip
 from coref_spark.views.report.survey import Survey
-from coref_spark.views.scanning import as_tuples, first_of_each, fold, having, positions, rows_at, where
+from coref_spark.views.scanning import as_tuples, first_of_each, fold, having, positions, rows_at
 
 MOST_HELD = 5_000
 """An entity with more constraints than this, or more values that are not shown, cannot be corrected on the page."""

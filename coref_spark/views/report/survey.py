@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.dataset import Dataset, where
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.views.explain.sample import Sample
 from coref_spark.views.report.choosing import Outline
-from coref_spark.views.scanning import positions, where
+from coref_spark.views.scanning import positions
 
 log = logging.getLogger(__name__)
 NO_KEYS = np.zeros(0, np.int64)

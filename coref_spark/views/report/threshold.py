@@ -8,18 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.sides import SIDE, SIDES
-from coref_spark.engines.dataset import Dataset, renamed
+from coref_spark.engines.dataset import Dataset, renamed, where
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import hashed, joined, keyed, mention_keys
+from coref_spark.tables.keyed import KEY, grouped, hashed, joined, mention_keys
 from coref_spark.tables.portable import TEXT
 from coref_spark.views.export.pairs import SHOWN, linked_pairs
 from coref_spark.views.report.choosing import with_full_ids
 from coref_spark.views.report.page import as_many_as_fit
 from coref_spark.views.report.survey import Survey
-from coref_spark.views.scanning import as_tuples, first, fold, ordered, where
+from coref_spark.views.scanning import as_tuples, first, fold, ordered
 
 STEPS, EXAMPLES = 100, 5
 """Thresholds are hundredths. The page has so many pairs from either side of each."""
@@ -41,7 +41,7 @@ class Thresholds:
         rows = stored.table("assignments").select("mention_id", "entity_id")
         if self._linkage:
             rows = joined(rows, stored.table("mentions").select("mention_id", SIDE), "mention_id")
-        members = keyed(rows, "entity", hashed("entity_id")).map_groups("entity", _members, _MEMBERS).cache()
+        members = grouped(rows, hashed("entity_id"), _members, _MEMBERS).cache()
         for side in SIDES:
             pairs = pairs.join(renamed(members, [side, *(f"{side}:{name}" for name in _MEMBERS.names[1:])]), side)
         self._pairs = pairs.map(_between_wholes, pairs.schema).cache()
@@ -82,10 +82,10 @@ class Thresholds:
 
 
 def _members(table: pa.Table) -> pa.Table:
-    _, entities, sizes = np.unique(values(table["entity"]), return_inverse=True, return_counts=True)
+    _, entities, sizes = np.unique(values(table[KEY]), return_inverse=True, return_counts=True)
     is_right = values(pc.equal(table[SIDE], "right")) if SIDE in table.column_names else np.zeros(len(table), bool)
     rights = np.bincount(entities[is_right], minlength=len(sizes))
-    columns = [mention_keys(table), table["entity"], sizes[entities], rights[entities], table["mention_id"]]
+    columns = [mention_keys(table), table[KEY], sizes[entities], rights[entities], table["mention_id"]]
     return pa.table(columns, schema=_MEMBERS)
 
 
