@@ -28,10 +28,7 @@ def given_spans(document: Document) -> Iterator[TextSpan]:
 
 
 def _items(document: Document) -> list[Any]:
-    try:
-        cell = json.loads(document.annotations or "[]")
-    except (ValueError, RecursionError):
-        cell = None
+    cell = _parsed(document.annotations or "[]")
     items = cell.get("ents") if isinstance(cell, dict) else cell
     if not isinstance(items, list):
         raise _refusal(document, document.annotations, "is no list of spans", "Write them as JSON, or as structs")

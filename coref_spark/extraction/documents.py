@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,9 +90,15 @@ def count_outcomes(documents: Dataset) -> dict[str, int]:
 def warn_of_faults(documents: Dataset, counts: dict[str, int]) -> None:
     for fault, warning in WARNINGS.items():
         if count := counts[fault]:
-            names = sorted(having(documents.select("doc_id", "fault"), fault).collect(MOST_NAMED)[0].to_pylist())
+            faulty = where(documents.select("doc_id", "fault"), partial(_have, [fault]))
+            names = sorted(faulty.collect(MOST_NAMED)["doc_id"].to_pylist())
             log.warning(warning, f"{count:,}, {'such as' if count > len(names) else 'namely'} {', '.join(names)}")
 
 
-def having(documents: Dataset, *faults: str | None) -> Dataset:
-    return where(documents, lambda batch: pc.is_in(batch["fault"], pa.array(faults, TEXT)))
+def were_read(documents: Dataset) -> Dataset:
+    """In whole or in part."""
+    return where(documents, lambda batch: pc.invert(_have(UNREAD, batch)))
+
+
+def _have(faults: Sequence[str], batch: pa.Table) -> pa.ChunkedArray:
+    return pc.is_in(batch["fault"], pa.array(faults, TEXT))

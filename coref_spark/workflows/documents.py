@@ -17,7 +17,7 @@ from coref_spark.columns.sides import OWN_ID, SIDE
 from coref_spark.engines.dataset import Dataset, Engine, where
 from coref_spark.errors import InputError
 from coref_spark.extraction import BATCH_BYTES, Method, extract_mentions
-from coref_spark.extraction.documents import UNREAD, Fault, count_outcomes, having
+from coref_spark.extraction.documents import count_outcomes, were_read
 from coref_spark.extraction.files import Listed, list_documents
 from coref_spark.extraction.sources import file_texts
 from coref_spark.extraction.tagging import Journal, full_name, pinned
@@ -85,14 +85,17 @@ def read_documents(
 
 
 def with_former_mentions(stored: StoredRun, documents: Documents | None, removals: Removals | None) -> Removals | None:
-    """The removals, and the mentions that changed documents no longer have. The documents' digest covers those."""
+    """The removals, and the mentions that changed documents no longer have. The documents' digest covers those.
+
+    One that can no longer be read, such as a half-copied file, keeps its mentions and so their constraints.
+    """
     rows = stored.table("mentions")
     if not documents or "doc_id" not in rows.schema.names:
         return removals
     is_linked = SIDE in rows.schema.names
     rows = rows.select("mention_id", "doc_id", *(SIDE, OWN_ID) * is_linked)
     rows = of_side(rows, "left") if is_linked else rows
-    rows = picked(rows, keys_of(documents.outcomes, _DOCUMENT_KEYS).cache(), "inner", _DOCUMENT_KEYS)
+    rows = picked(rows, keys_of(were_read(documents.outcomes), _DOCUMENT_KEYS).cache(), "inner", _DOCUMENT_KEYS)
     staying = keys_of(documents.mentions.rows.select("mention_id")).cache()
     keys = keys_of(picked(rows, staying, "anti", hashed(OWN_ID if is_linked else "mention_id"))).cache()
     if removals:
@@ -110,8 +113,9 @@ def write_documents(
     tables = [documents.outcomes] if documents else []
     if stored and SOURCES in stored.run.tables:
         earlier = stored.table(SOURCES)
-        for later in tables:
-            earlier = picked(earlier, keys_of(later, _DOCUMENT_KEYS).cache(), "anti", _DOCUMENT_KEYS)
+        if documents:
+            earlier = _other_than(earlier, were_read(documents.outcomes))
+            tables = [_other_than(documents.outcomes, earlier)]
         tables.append(earlier)
     if not tables:
         return {}
@@ -122,6 +126,10 @@ def write_documents(
         rows = picked(rows, mentioned, "inner", _DOCUMENT_KEYS).union(empty)
     counts = count_outcomes(rows.write(draft.table(SOURCES)))
     return {"documents": {name: count for name, count in counts.items() if name != "mentions"}}
+
+
+def _other_than(documents: Dataset, others: Dataset) -> Dataset:
+    return picked(documents, keys_of(others, _DOCUMENT_KEYS).cache(), "anti", _DOCUMENT_KEYS)
 
 
 def _listed(folder: str) -> list[Listed]:
@@ -145,7 +153,7 @@ def _new_or_changed(engine: Engine, listed: list[Listed], settings: Settings, be
     def versions(table: pa.Table) -> np.ndarray:
         return row_hashes(table.select(["doc_id", "checksum"]))
 
-    read = keys_of(having(before.select("doc_id", "checksum", "fault"), None, *{*Fault} - {*UNREAD}), versions).cache()
+    read = keys_of(were_read(before.select("doc_id", "checksum", "fault")), versions).cache()
     texts = file_texts(engine, listed, settings, False, BATCH_BYTES).select("doc_id", "checksum", "number")
     numbers = picked(texts, read, "anti", versions).select("number").collect()["number"].to_pylist()
     log.info("Documents: %s new or changed, %s unchanged.", f"{len(numbers):,}", f"{len(listed) - len(numbers):,}")

@@ -120,6 +120,14 @@ def test_an_update_takes_new_and_changed_documents(tmp_path, read, config):
     assert after.manifest["documents"]["read"] == 5
 
 
+def test_a_document_that_can_no_longer_be_read_keeps_its_mentions(tmp_path, caplog):
+    run = cs.resolve("news", out="run")
+    cs.update(run, folder(tmp_path / "news", {"d.docx": NEWS["d.docx"][:100]}), out="later")
+    assert "Broken PDF or Word files were passed over: 1, namely d.docx" in caplog.text
+    for table in ("assignments", "sources"):
+        assert rows_of(tmp_path / "later", table) == rows_of(tmp_path / "run", table)
+
+
 def test_a_removed_mention_stays_away_and_a_document_with_none_left_is_forgotten(tmp_path):
     gone = [row["mention_id"] for row in cs.extract("news").to_dict("records") if row["name"] in ("Oslo", "Oscar Vane")]
     run = cs.update(cs.resolve("news"), remove=gone, out="removed")

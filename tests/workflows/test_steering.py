@@ -116,7 +116,8 @@ def test_a_key_is_the_same_however_it_is_written(runs):
 def test_rules_a_threshold_corrections_and_learning_give_the_same_on_spark(runs, spark, monkeypatch):
     monkeypatch.chdir(runs.folder)
     cards = rows(card=["a1", "b2", "a1", "b2"], born=["1960", "1971", "1960", None])
-    rules = "--rule", "card=identifies", "--rule", "born=agree"
+    (runs.folder / "short.toml").write_text("rounds.most = 2")  # each round is several Spark jobs
+    rules = "--rule", "card=identifies", "--rule", "born=agree", "--config", "short.toml"
     first = on_both_engines("resolve", "first", runs.file([*cards, *PEOPLE[:80]]), *rules, "--threshold", 0.999)
     assert {"02", "13"} <= together(first)
     eager = on_both_engines("update", "eager", "first-{}", "--threshold", 0.3)
