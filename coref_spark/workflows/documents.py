@@ -121,9 +121,11 @@ def write_documents(
         return {}
     rows = tables[0].union(*tables[1:])
     if stored:
-        mentioned = distinct(keys_of(engine.read_parquet(draft.table("mentions")).select("doc_id"), _DOCUMENT_KEYS))
+        mentions = engine.read_parquet(draft.table("mentions"))
+        has_ids = "doc_id" in mentions.schema.names  # a table's run gains the column only with a mention
+        mentioned = distinct(keys_of(mentions.select("doc_id"), _DOCUMENT_KEYS)) if has_ids else None
         empty = where(rows, lambda table: pc.equal(table["mentions"], 0))
-        rows = picked(rows, mentioned, "inner", _DOCUMENT_KEYS).union(empty)
+        rows = picked(rows, mentioned, "inner", _DOCUMENT_KEYS).union(empty) if mentioned else empty
     counts = count_outcomes(rows.write(draft.table(SOURCES)))
     return {"documents": {name: count for name, count in counts.items() if name != "mentions"}}
 

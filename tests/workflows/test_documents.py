@@ -128,6 +128,11 @@ def test_a_document_that_can_no_longer_be_read_keeps_its_mentions(tmp_path, capl
         assert rows_of(tmp_path / "later", table) == rows_of(tmp_path / "run", table)
 
 
+def test_documents_without_a_name_are_added_to_the_run_of_a_table(tmp_path):
+    run = cs.update(cs.resolve(pa.table({"name": ["Ada King"]})), folder(tmp_path / "dull", {"a.html": "no one"}))
+    assert (run.manifest["counts"]["mentions"], run.manifest["documents"]["read"]) == (1, 1)
+
+
 def test_a_removed_mention_stays_away_and_a_document_with_none_left_is_forgotten(tmp_path):
     gone = [row["mention_id"] for row in cs.extract("news").to_dict("records") if row["name"] in ("Oslo", "Oscar Vane")]
     run = cs.update(cs.resolve("news"), remove=gone, out="removed")
