@@ -125,10 +125,10 @@ def _with_siblings(entities: Dataset, chosen: pa.Table) -> pa.Table:
     """Sort by priority, and add the largest entities of each listed one's super-entity at the same priority."""
     priorities = _priorities(chosen)
     order = np.argsort(priorities)[: np.count_nonzero(priorities < 1)]
-    supers, firsts = np.unique(values(chosen["super"])[order], return_index=True)
-    within = where(entities, lambda table: np.isin(table["super"], supers))
+    super_entities, firsts = np.unique(values(chosen["super"])[order], return_index=True)
+    within = where(entities, lambda table: np.isin(table["super"], super_entities))
     siblings = fold(within, lambda table: first_of_each(table, SIBLINGS, "super", "-size", "least"))
-    inherited = priorities[order[firsts]][positions(supers, values(siblings["super"]))]
+    inherited = priorities[order[firsts]][positions(super_entities, values(siblings["super"]))]
     both = pa.concat_tables([chosen, siblings])
     both = both.take(np.lexsort((values(both["least"]), np.concatenate([priorities, inherited]))))
     return both.take(np.sort(np.unique(values(both["least"]), return_index=True)[1]))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.sides import SIDES
+from coref_spark.columns.sides import SIDES, UNIQUE
 from coref_spark.constraints.amending import amend
 from coref_spark.constraints.pairs import Constraints, read_constraints
 from coref_spark.errors import InputError
@@ -154,5 +154,5 @@ def _worth_showing(stored: StoredRun, rows: pa.Table) -> list[str]:
     """The columns to show, the name first. A whole document is shown only if there is no context."""
     kinds = {column.name: column.kind for column in stored.model.columns}
     hidden = ("mention_id", "entity_id", "vector", "document" if "context" in kinds.values() else "")
-    names = [name for name in rows.schema.names if kinds.get(name, name) not in hidden]
+    names = [name for name in rows.schema.names if kinds.get(name, name) not in hidden and name != UNIQUE]
     return sorted((name for name in names if rows[name].null_count < len(rows)), key=lambda name: name != "name")
