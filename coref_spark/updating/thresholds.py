@@ -25,12 +25,15 @@ def rescored(forest: Dataset, rise: float) -> Dataset:
 
 
 def fallen(forest: Dataset, rise: float) -> Dataset:
-    """A key of each rescored subtree with a join that has fallen under the threshold."""
+    """A key of each rescored subtree with a join that has fallen under the threshold.
+
+    A lone pair is only cut, since neither mention had a better partner. So one-to-one links follow their confidence.
+    """
 
     def ids(table: pa.Table) -> np.ndarray:
         starts, nodes = packed(table["nodes"], NODE)
         has_fallen = (nodes["span"] > 1) & (nodes["score"] < 0) & (nodes["score"] >= -rise)
-        return values(table["id"])[np.logical_or.reduceat(has_fallen, starts[:-1])]
+        return values(table["id"])[np.logical_or.reduceat(has_fallen, starts[:-1]) & (np.diff(starts) > 3)]
 
     return keys_of(forest.select("id", "nodes"), ids)
 

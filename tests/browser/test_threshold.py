@@ -62,4 +62,4 @@ def test_the_command_gives_about_as_many_links_as_the_page_said(visit, tmp_path,
     run_command("link", tmp_path / "left.csv", tmp_path / "right.csv", mode, "--out", run := tmp_path / "run")
     said = followed(visit(run, "threshold"), run, tmp_path / "new", 99)
     before, after = (manifest_of(one)["counts"]["links"] for one in (run, tmp_path / "new"))
-    assert abs(said - after) <= 2 and after < before
+    assert abs(said - after) <= (2 if mode == "--reference" else 0) and after < before
