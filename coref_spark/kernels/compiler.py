@@ -13,12 +13,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import binding
 from numba.core import caching
 from numba.core.runtime import rtsys
 
@@ -103,6 +104,15 @@ class _Locator(caching._CacheLocator):
 
 class _Storage(caching.CompileResultCacheImpl):
     _locator_classes = cast(Any, [_Locator])
+
+    def rebuild(self, context: Any, stored: Any) -> Any:
+        """Only compiling a caller needs a kernel's bitcode. Reading it anyway would add a quarter to a small run."""
+        (name, kind, (machine_code, bitcode)), description, *rest = stored
+        context.codegen()._engine._defined_symbols.add(description.llvm_cpython_wrapper_name)
+        library = name, kind, (machine_code, binding.parse_assembly("").as_bitcode())
+        compiled = super().rebuild(context, (library, description, *rest))
+        compiled.library._get_module_for_linking = cache(partial(binding.parse_bitcode, bitcode))
+        return compiled
 
 
 class _Cache(caching.FunctionCache):

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import msgspec
 from filelock import lock_descriptor
 from pyarrow import fs
 
@@ -99,7 +100,7 @@ class Location:
         return content if isinstance(content, dict) else {}
 
     def write_json(self, content: dict[str, Any]) -> None:
-        self.write((json.dumps(content, indent=2) + "\n").encode())
+        self.write(msgspec.json.format(json.dumps(content).encode()) + b"\n")
 
     def write(self, content: bytes) -> None:
         """Replace a small file atomically. In an object store, one request does that."""
