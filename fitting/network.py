@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coref_spark.calibration.default import CONSTANT, USUAL_STEP, Default, load_default
+from coref_spark.calibration.default import CONSTANT, POPULATION, USUAL_STEP, Default, load_default
 from coref_spark.engines.dataset import with_columns
 from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.levels import SURPRISAL_UNIT
@@ -23,7 +23,7 @@ from coref_spark.scoring.weights import EDGES, Feature, named
 from coref_spark.settings.method import TrainSettings
 from fitting.pooling import PRIOR, Observed, pooled
 
-SHARDS = 2
+SHARDS, RATE = 2, 0.003
 TRUSTED = 0.7
 """How much of Fellegi and Sunter's weights the fit starts from. They take all columns to be independent."""
 _STEPS = {"close": USUAL_STEP, "loose": USUAL_STEP, "unequal": -USUAL_STEP, "different": -USUAL_STEP}
@@ -34,11 +34,16 @@ START = {
     **{f"{group}:value": {name: weight / 2 for name, weight in _COLUMN.items()} for group in ("household", "site")},
     "given_name:value": {"different": -2 * USUAL_STEP},
     "name:ambiguity": {"of_people": TRUSTED * AMBIGUITY_FLOOR},
+    POPULATION[0]: {POPULATION[1]: -4.0},
+    **{f"name:{relation}": {"mean": -3.0} for relation in ("legal_form", "relative", "renumbered")},
+    "value:entity_type": {"different": -3.0},
     EDGES: {"same_as": 16.0, "edge_between": -6.0},
 }
 """The weights are pulled towards these. An address is shared, so it starts at half, and within a household only the
-given name differs. An edge that calls two nodes one outweighs any likeness, and any other edge joins two things."""
-FITTING = TrainSettings(rounds=20, shrinkage=0.01)
+given name differs. Among people, the names' ambiguity has half of the logarithm of the rows, and the population half.
+Another legal form, given name, number or class of thing is what sets two like entities apart. An edge that calls two
+nodes one outweighs any likeness, and any other edge joins two things."""
+FITTING = TrainSettings(rounds=36, shrinkage=0.003)
 
 
 def fit(tables: Iterable[tuple[Observed, float]], seed: int) -> Default:
@@ -54,7 +59,8 @@ def fit(tables: Iterable[tuple[Observed, float]], seed: int) -> Default:
     bounds = sign_bounds(features, start)
     for bound in bounds:
         bound[inputs[PRIOR]] = 1.0
-    fitted = Aggregator(FITTING, start, bounds, 1).fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole
+    aggregator = Aggregator(FITTING, start, bounds, 1, adam_rate=RATE)
+    fitted = aggregator.fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole
     weights = {group: own for group, own in named(features, fitted.weights.round(4)).items() if group != PRIOR.group}
     return replace(load_default(None), pooled=weights, network=fitted.network(features))
 

@@ -27,7 +27,7 @@ PRIOR = Feature(0, "prior", "link")
 """The input's estimated prior. Its weight stays at 1, so that the rest is fitted as a likelihood ratio."""
 TRAIT_NOISE, GROUP_NOISE = 0.35, 0.15
 """Standard deviations of what is added to a trait, and of the logarithm of a factor on any other group. Without this
-noise the network recognises each corpus, and fails on others."""
+noise the network recognises each corpus, and fails on others. The population is a prior, and stays exact."""
 
 
 class Observed(NamedTuple):
@@ -40,13 +40,13 @@ def observe(table: pa.Table, edges: pa.Table | None, config: dict, most: int, se
     """Up to about `most` ranked pairs, weighted per mention so that tables count alike."""
     engine, settings, rng = LocalEngine(1), settings_from(config), np.random.default_rng(seed)
     mentions = without_noise(understand(engine.distribute(table), settings.input, labels=True), settings)
-    found, refresh = prepare(engine, mentions, with_edges(settings, edges is not None), "complete", seed), None
+    found, with_bags = prepare(engine, mentions, with_edges(settings, edges is not None), "complete", seed), None
     job, labels = with_edge_weights(found.job), found.labels
     if edges is not None:
-        refresh = edge_bags(
+        with_bags = edge_bags(
             job.layout, attach(read_edges(engine, engine.distribute(edges)), mentions.rows), mentions.rows
         )
-    pairs = rank_pairs(engine, job, found.leaves, PairSampling(EXAMPLES / labels.mentions, None), refresh).collect()
+    pairs = rank_pairs(engine, job, found.leaves, PairSampling(EXAMPLES / labels.mentions, None), with_bags).collect()
     share = min(1.0, most / max(len(pairs), 1))
     pairs = pairs.filter(rng.random(len(pairs)) < share)
     repeated = 2 * (labels.mentions - labels.entities)

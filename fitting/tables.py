@@ -21,8 +21,10 @@ from fitting.generators.rows import as_table
 from fitting.variations import (
     a_few_rows,
     among_news,
+    as_a_ledger,
     degraded,
     in_several_languages,
+    names_alone,
     recased,
     repeated,
     thinned,
@@ -31,6 +33,7 @@ from fitting.variations import (
     with_documents,
     with_other_namesakes,
     with_reference_list,
+    with_short_list,
     without_duplicates,
 )
 
@@ -48,25 +51,27 @@ LARGEST = 5000
 _DRAWS = {
     "corpus": 4,
     "family": 12,
-    "case": 32,
+    "case": 36,
     "varied": 3,
     "unique": 8,
     "few": 16,
     "large": 1,
     "graph": 4,
     "list": 12,
+    "listed": 8,
     "mixed": 4,
 }
 _WEIGHTS = {
-    "corpus": 3.0,
+    "corpus": 5.0,
     "family": 1.8,
-    "case": 4.0,
-    "varied": 0.6,
+    "case": 8.0,
+    "varied": 0.9,
     "unique": 1.0,
     "few": 0.6,
     "large": 1.5,
     "graph": 0.6,
-    "list": 5.5,
+    "list": 5.0,
+    "listed": 2.5,
     "mixed": 1.5,
 }
 _MERGE_BONUSES = (0.0, 0.0, 3.0, 0.0, 1.5)
@@ -75,18 +80,21 @@ _UNIQUE = tuple(
 )
 _VARIED = (
     *(f"unique+{name}" for name in ("graph_nodes", "affiliations", "musicbrainz-20k", "dblp-acm", "autofj-a")),
-    *(f"reference+{name}" for name in ("aida", "ncbi-disease", "reverb", "wikilinks", "slavic-news", "news", "terms")),
+    *(f"reference+{name}" for name in ("reverb", "wikilinks", "slavic-news", "news", "terms")),
     *(f"degraded+{name}" for name in ("people", "firms", "citations", "products", "songs", *TABLES[:5], "dblp-acm")),
     *(f"crowds+{name}" for name in ("people", "firms", "citations", "products")),
     *(f"crowds+{name}" for name in ("historical-50k", "febrl3", "chicago-childcare", "dblp-acm")),
     *(f"languages+{name}" for name in ("news", "aida")),
+    *(f"ledger+{name}" for name in ("people", "firms", "tenants", "vendors", "register", "products")),
+    *(f"names+{name}" for name in ("aida", "ncbi-disease", "wikilinks", "news", "one_entity", "one-entity")),
+    *(f"watch+{name}" for name in ("people", "register", "firms", "ofac-organisations")),
 )
 _HIDDEN = tuple(
     f"{news}+{name}" for news in ("aida", "cweb") for name in ("weps", "arnetminer", "john-smith", "namesakes")
 )
 _CROWDS = ("one-name", "one-entity")
-_LISTS = ("people", "register", "vendors", "unique+register", "unique+vendors")
-"""The commonest tables of users, and those in which chance agreements do the most harm."""
+_LISTS = ("people", "register", "vendors", "unique+register", "unique+vendors", "long_documents")
+"""The commonest inputs of users, and those in which chance agreements do the most harm."""
 _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))
 _WAYS = {
     "unique": without_duplicates,
@@ -95,6 +103,9 @@ _WAYS = {
     "degraded": degraded,
     "crowds": with_crowds,
     "languages": in_several_languages,
+    "ledger": as_a_ledger,
+    "names": names_alone,
+    "watch": with_short_list,
 }
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
@@ -115,6 +126,7 @@ def draws(number: int, scale: float) -> list[Draw]:
     sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_UNIQUE, "unique") | dict.fromkeys(_FEW, "few")
     sorts |= dict.fromkeys((*GRAPHS, "coauthors+arnetminer", "coauthors+dblp-han", "coauthors+patentsview"), "graph")
     sorts |= dict.fromkeys(_CROWDS + _HIDDEN, "mixed") | dict.fromkeys(_LISTS, "list")
+    sorts |= dict.fromkeys(("watch+vendors", "reference+aida", "reference+ncbi-disease"), "listed")
     sorts |= dict.fromkeys(("census", "degraded+census", "crowds+census"), "large")
     found = []
     for source, sort in (dict.fromkeys((*TEXT, *TABLES), "corpus") | {"example": "case"} | sorts).items():
@@ -146,16 +158,17 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, pa.Table | None, dict
     dates = {"date_order": "dmy"}  # a few rows may not show it
     if "source" not in table.column_names:
         return table, None, {"input": dates}
-    distinct = [UNIQUE] if draw.whole or way == "reference" or rng.random() < 0.6 else []
-    table = table.append_column(UNIQUE, _unique_sides(table)).drop_columns("source")
+    distinct = [UNIQUE] if draw.whole or way in ("reference", "watch") or rng.random() < 0.6 else []
+    table = table.append_column(UNIQUE, _unique_sides(table, way)).drop_columns("source")
     return table, None, {"input": dates | {"kinds": {UNIQUE: "ignored"}}, "features": {"distinct": distinct}}
 
 
-def _unique_sides(table: pa.Table) -> pa.Array:
+def _unique_sides(table: pa.Table, way: str = "") -> pa.Array:
     """Each row's side, as `link` marks it. A table in which more than a tenth of the rows repeat an entity has none."""
     rows = table.select(["source", "entity_id"]).to_pandas()
     repeats = rows.dropna().duplicated().groupby(rows.source).mean().sort_values(kind="stable")
-    sides = dict(zip(repeats.index[repeats <= max(repeats.min(), 0.1)], SIDES[::-1], strict=False))
+    unique = ["list"] if way == "watch" else repeats.index[repeats <= max(repeats.min(), 0.1)]
+    sides = dict(zip(unique, SIDES[::-1], strict=False))
     return pa.array(rows.source.map(sides), pa.string(), from_pandas=True)
 
 

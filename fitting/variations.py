@@ -48,6 +48,28 @@ def repeated(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     return table.take(rows).drop_columns("mention_id").append_column("mention_id", ids)
 
 
+def as_a_ledger(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """A row for each payment or visit: a few entities recur very often, and mostly as they were written before."""
+    rows = _as_one_table(table).filter(table["entity_id"].is_valid())[:1500]
+    entities = pd.factorize(rows["entity_id"].to_pandas())[0]
+    uses = (rng.pareto(rng.uniform(0.7, 1.5), entities.max() + 1) + 1).clip(max=150)[entities]
+    repeats = np.maximum(rng.exponential(uses / np.bincount(entities)[entities]), 1).astype(int)
+    rows = rows.take(rng.permutation(np.repeat(np.arange(len(rows)), repeats))[:5000])
+    return rows.drop_columns("mention_id").append_column("mention_id", pa.array([f"m{at}" for at in range(len(rows))]))
+
+
+def names_alone(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    return table.select(["mention_id", "name", "entity_id"])
+
+
+def with_short_list(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """A watch list: one row of each of a few entities, to be found among all the other rows."""
+    labels = table["entity_id"].to_pandas()
+    is_listed = ~labels.duplicated() & (rng.random(len(labels)) < rng.uniform(0.02, 0.15))
+    sources = pa.array(np.where(is_listed, "list", "mentions"))
+    return _as_one_table(table).append_column("source", sources)
+
+
 def recased(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     """Some sources write every name in one case."""
     if "name" not in table.column_names or rng.random() > 0.15:
@@ -58,8 +80,8 @@ def recased(table: pa.Table, rng: np.random.Generator) -> pa.Table:
 
 def without_duplicates(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     """One row of each labelled entity."""
-    labels, names = table["entity_id"].to_pandas(), [name for name in table.column_names if name != "source"]
-    return table.select(names).filter((labels.notna() & ~labels.duplicated()).to_numpy())[:3000]
+    labels = table["entity_id"].to_pandas()
+    return _as_one_table(table).filter((labels.notna() & ~labels.duplicated()).to_numpy())[:3000]
 
 
 def thinned(table: pa.Table, rng: np.random.Generator) -> pa.Table:
@@ -180,6 +202,10 @@ def with_coauthors(rows: pa.Table) -> tuple[pa.Table, pa.Table]:
         [rows, added.cast(pa.schema(map(rows.schema.field, added.column_names)))], promote_options="default"
     )
     return nodes, pa.Table.from_pandas(edges, preserve_index=False)
+
+
+def _as_one_table(table: pa.Table) -> pa.Table:
+    return table.select([name for name in table.column_names if name != "source"])
 
 
 def _text_columns(table: pa.Table) -> list[str]:

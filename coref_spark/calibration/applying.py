@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset) -> Calibration:
     """The columns are weighed first. The gains that they lead to then give the prior."""
     sample, scorer = draw_pairs(engine, job, leaves), job.scorer()
-    near, namesakes, far = (compare_parts(sample.parts, pairs[:, 0], pairs[:, 1], scorer) for pairs in sample[2:])
+    near, namesakes, far = (compare_parts(sample.parts, pairs[:, 0], pairs[:, 1], scorer) for pairs in sample[2:5])
     pairs, firsts = np.unique(np.concatenate([sample.namesakes, sample.near]), axis=0, return_index=True)
     likely = Comparisons(*(np.concatenate(both)[firsts] for both in zip(namesakes, near, strict=True)))
     # Neighbours were found by what they share, so namesakes, which were drawn at random, say more of what differs.
@@ -41,8 +41,8 @@ def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset
     best = best_three(pairs[:, 0], gains, sample.anchors)
     # An anchor whose name is too common to search by has no candidates, which does not show that it has no duplicate.
     crowds = np.append(sample.parts.names["crowd"], 0)[sample.parts.name_starts[: sample.anchors]]
-    matched, prior = by_duplicates(best[0, (best[0] > NO_GAIN) | (crowds == 0) | is_linked(job)])
-    matched, cut = by_runners_up(*best + prior) if is_linked(job) else (matched, 0.0)
+    matched, prior = by_duplicates(best[0, (best[0] > NO_GAIN) | (crowds == 0) | is_linked(job)], sample.askers)
+    matched, cut = by_runners_up(best + prior, sample.askers) if is_linked(job) else (matched, 0.0)
     _describe(found, matched)
     return replace(found, matched=round(matched, 3), prior=round(prior, 3), cut=cut)
 

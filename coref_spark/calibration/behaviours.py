@@ -59,7 +59,8 @@ _HANDLE = Prior("handle", (0.55, 0.04, 0.01, 0.4), CLEAR_PAIRS)
 _HOUSEHOLD = Prior("household", (0.6, 0.08, 0.04, 0.28), CLEAR_PAIRS)
 """People move, so about a quarter of an entity's pairs of rows have two addresses."""
 _ATTRIBUTE = Prior("attribute", (0.65, 0.1, 0.05, 0.2))
-_ROW = _ATTRIBUTE._replace(behaviour="row")
+_ROW = Prior("row", (0.25, 0.05, 0.05, 0.65))
+"""Where an amount does recur, as a subscription's does, another amount still says little."""
 _BY_KIND = {
     "identifier": Prior("key", (0.75, 0.09, 0.01, 0.15)),
     "email": _HANDLE,
@@ -135,6 +136,8 @@ def weighting(prior: Prior, share: float, by_chance: np.ndarray, outcomes: np.nd
     equal = max(odds[EQUAL] / -np.log(by_chance[EQUAL]), agreeing / (0.1 - np.log(by_chance[:DIFFERENT].sum())), 0)
     steps = np.minimum.accumulate(odds - [1, 0, 0, 0])[CLOSE:]  # no value is worth more than a closer one
     is_common = prior.behaviour in ("key", "handle") and by_chance[EQUAL] > COMMON
+    if prior.behaviour == "key" and not is_common:  # codes that are only alike were issued together, to two entities
+        steps[LOOSE - CLOSE] = steps[-1]
     behaviour = "attribute" if prior.behaviour == "row" or is_common else prior.behaviour
     return Weighting(behaviour, *np.round([share, equal, *steps[:-1], min(steps[-1], 0)], 3).tolist())
 

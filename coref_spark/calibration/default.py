@@ -24,11 +24,14 @@ from coref_spark.scoring.network import Input, Network
 from coref_spark.scoring.weights import CHANCE, Feature, as_vector, inputs_of, named
 
 CONSTANT = ("structure", "link")
+POPULATION = ("population", "link")
+"""In a larger table of people an equal value is worth more, and any two rows are as much less likely to be one."""
 USUAL_COLUMNS = 4
 """Each of more columns than this counts for less, since no columns are truly independent."""
 USUAL_STEP = 2.0
 """In log odds, so that amounts are about 1."""
-_OWN_WEIGHTS = ("given_name", "family_name")
+_OF_A_NAME = ("given_name", "family_name")
+"""These kinds have weights of their own. A row of nothing else only repeats the name."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,11 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
             yield (feature.group, f"of_{sort}"), calibration.traits[sort]
         for trait, value in calibration.traits.items() if feature.key == CONSTANT else ():
             yield (f"input:{trait}", feature.name), value
+        if feature.key == CONSTANT:
+            yield POPULATION, calibration.traits["size"] * people
     elif own.kind.startswith(("row_", "name_")):
-        others = [calibration.columns[column.name] for column in own.columns if column.name in calibration.columns]
+        beside = [column.name for column in own.columns if column.kind not in _OF_A_NAME]
+        others = [calibration.columns[name] for name in beside if name in calibration.columns]
         amount = min(sum(one.share * one.equal for one in others), 1.0) if own.kind.startswith("row_") else 1.0
         yield (f"people:{own.kind}", feature.name), amount * people
         yield (f"bag:{own.kind}", feature.name), amount * (1 - people)
@@ -102,6 +108,10 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
 
 def _amount(feature: Feature, own: Field, weighting: Weighting) -> float:
     """Where even a similar value counts against a merge, every unequal one pays that, and the levels add steps."""
+    if own.kind == "date":  # its levels say all that there is to say, and two birthdays in one year say nothing
+        return 0.0
+    if own.kind == "number" and feature.direction > 0:  # nearness counts only as far as it does in this column
+        return min(max(weighting.close, weighting.loose, 0) / USUAL_STEP, 1.0)
     unequal = min(weighting.loose, 0) if own.kind == "value" else 0
     match feature.name:
         case "typo" | "other_form" | "similar":
@@ -125,7 +135,7 @@ def _groups(own: Field, behaviour: str, people: float) -> list[tuple[str, float]
     if behaviour == "household" and sort in ("value", "text", "grams"):
         return [(f"household:{sort}", people), (f"site:{sort}", 1 - people)]
     if sort == "value":
-        return [(f"{own.columns[0].kind if own.columns[0].kind in _OWN_WEIGHTS else behaviour}:value", 1.0)]
+        return [(f"{own.columns[0].kind if own.columns[0].kind in _OF_A_NAME else behaviour}:value", 1.0)]
     return [(f"bag:{'position' if behaviour == 'position' else sort}", 1.0)]
 
 

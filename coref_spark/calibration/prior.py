@@ -12,8 +12,8 @@ LOWER_TAIL = 0.7
 """Rows without a partner are counted under this quantile of the runners-up."""
 _CUTS, _SMOOTHING, _WIDEST_GAP = np.arange(-8, 8.01, 0.125), 0.6, 4.0
 _PRICES = np.array([0.1, 0.001, 0.003])
-"""How many more right links than wrong ones a squared unit of log odds must bring: always, for each row, and for each
-link that the network makes by itself. So a small table, and a flat count, leave the cut where it is."""
+"""How many more right links than wrong ones a squared unit of log odds must bring: always, for each row of the shorter
+table, and for each link that the network makes by itself. So a small table, or a flat count, leaves the cut alone."""
 
 
 def best_three(anchors: np.ndarray, gains: np.ndarray, count: int) -> np.ndarray:
@@ -24,16 +24,20 @@ def best_three(anchors: np.ndarray, gains: np.ndarray, count: int) -> np.ndarray
     return found
 
 
-def by_duplicates(best: np.ndarray) -> tuple[float, float]:
-    """The share of rows that have a duplicate, and the prior that goes with it. Each is estimated from the other."""
+def by_duplicates(best: np.ndarray, askers: float = 1.0) -> tuple[float, float]:
+    """The share of rows that have a duplicate, and the prior that goes with it. Each is estimated from the other.
+
+    Where several `askers` look in a list for each of its rows, few of them can have a partner however usual the list
+    is. A low share is then no sign that matches are rare.
+    """
     prior = 0.0
     for _ in range(20):
         share = (expit(best + prior).sum() + USUAL_SHARE * PRIOR_ROWS) / (len(best) + PRIOR_ROWS)
-        prior = np.log(share / USUAL_SHARE)
+        prior = np.log(max(share / USUAL_SHARE, min(askers * share / USUAL_SHARE, 1.0)))
     return float(share), float(prior)
 
 
-def by_runners_up(best: np.ndarray, second: np.ndarray, third: np.ndarray) -> tuple[float, float]:
+def by_runners_up(ranked: np.ndarray, askers: float = 1.0) -> tuple[float, float]:
     """The share of rows that have a partner in a list, and what to add to the gains so that 0 is an even chance.
 
     A list without duplicates has one partner at most, so the runners-up show how the best scores where there is none.
@@ -41,6 +45,7 @@ def by_runners_up(best: np.ndarray, second: np.ndarray, third: np.ndarray) -> tu
     the bulk by twice what a second leads a third, as in an exponential tail, and by less among the highest gains,
     which are bounded. Rows with too few candidates say nothing of that.
     """
+    best, second, third = ranked
     rows, best, gaps = len(best), best[best > NO_GAIN], second[third > NO_GAIN] - third[third > NO_GAIN]
     if not len(gaps):
         return USUAL_SHARE, 0.0
@@ -52,5 +57,5 @@ def by_runners_up(best: np.ndarray, second: np.ndarray, third: np.ndarray) -> tu
         unmatched = min(np.mean(best <= tail) / (by_chance + 1e-9), 1.0)
     linked, *wrong = (expit((gains - _CUTS[:, None]) / _SMOOTHING).mean(axis=1) for gains in (best, second, top))
     net = len(best) * (linked - 2 * unmatched * np.dot([1 - unmatched, unmatched], wrong))
-    price = _PRICES @ [1, rows, len(best) * linked[len(_CUTS) // 2]]
+    price = _PRICES @ [1, rows / askers, len(best) * linked[len(_CUTS) // 2]]
     return float(1 - unmatched) * len(best) / rows, 0.0 - float(_CUTS[np.argmax(net - price * _CUTS**2)])

@@ -19,6 +19,8 @@ from coref_spark.rounds.rows import terms_of
 from coref_spark.sampler.job import Job
 
 ANCHORS, NEIGHBOURS, NAMESAKES, STRANGERS = 384, 8, 2, 5
+MOST_ASKERS = 6
+"""Few rows have a partner in a short list, so up to this many times the anchors are drawn."""
 _LONGEST_LIST = 12
 """A term that more anchors have is too common to search by. A name that more have leads only to this many."""
 _FOUND = pa.schema([(name, pa.int64()) for name in ("anchor", "id", "score")])
@@ -37,6 +39,8 @@ class PairSample(NamedTuple):
     namesakes: np.ndarray
     """Drawn at random from the anchor's block of names."""
     strangers: np.ndarray
+    askers: float
+    """How many rows look for a partner, to each row of a list that is shorter; or 1."""
 
 
 class _Index(NamedTuple):
@@ -50,7 +54,8 @@ def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     """`leaves` are scanned three times, and should be cached."""
     leaves = leaves.select(*_WANTED)
     asking, searched, rows_asking = _two_tables(job, leaves) if is_linked(job) else (leaves, leaves, job.mentions)
-    share = ANCHORS * (1 + is_linked(job)) / max(rows_asking, 1)
+    askers = max(rows_asking / max(job.mentions - rows_asking, 1), 1.0) if is_linked(job) else 1.0
+    share = ANCHORS * (1 + is_linked(job)) * min(askers, MOST_ASKERS) / max(rows_asking, 1)
     anchors = asking.map(partial(_drawn, share), leaves.schema).collect().sort_by("id")
     indexes = engine.share([_index(terms, anchors, by_name) for by_name, terms in enumerate(_terms(job, anchors))])
     found = searched.map(partial(_search, job, indexes), _FOUND).map_groups("anchor", _best, _FOUND).collect()
@@ -66,7 +71,7 @@ def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     if is_linked(job) and len(ids):
         across = np.column_stack([first, count + hash_pairs(np.arange(len(first)), 0) % len(ids)])
         strangers = np.concatenate([strangers[::2], across[::2]])
-    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers)
+    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers, askers)
 
 
 def is_linked(job: Job) -> bool:

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.column import UNKNOWN, Column, Mentions
+from coref_spark.columns.kind import Notation
 from coref_spark.columns.kinds import KINDS
-from coref_spark.columns.kinds.kind import Notation
 from coref_spark.engines.dataset import Dataset
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values, whole

@@ -10,14 +10,14 @@ from coref_spark.evidence import derived
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.levels import SURPRISAL_UNIT
-from coref_spark.evidence.names.parsing import LATIN
+from coref_spark.evidence.lexicon import generic_words
 from coref_spark.evidence.names_around import neighbour_bags
 from coref_spark.evidence.quantities import number_bags, vector_bags
 from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, WORDS, Statistics, salt
 from coref_spark.evidence.weighting import PRIOR_ROWS, bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.kernels.parts import AMBIGUITY_FLOOR, BAG, CROWD_SCALE, TOKEN, VALUE, Parts, indexed, offsets
+from coref_spark.kernels.parts import AMBIGUITY_FLOOR, BAG, CROWD_SCALE, LATIN, TOKEN, VALUE, Parts, indexed, offsets
 
 Joined = Mapping[str, pa.ChunkedArray]
 """Bags that were made beforehand, by the kind of their field."""
@@ -25,6 +25,8 @@ SHARERS = 20
 """How many rows are taken to have a value such as `info@`, which all the staff of an office give."""
 PRIOR_NAMES = 300
 """Names imagined beside the real ones, so that in a small file no name seems likely to recur by chance."""
+GENERIC_BEARERS = 15
+"""How many of those have a word such as `Systems`, which a small file cannot show to be common."""
 
 
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
@@ -61,7 +63,8 @@ def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -
     mentions = statistics.name_counts(names["block"], BLOCKS)
     names["crowd"] = (CROWD_SCALE * np.log(mentions)).round().clip(max=255)
     names["inflects"] = (names["script"] != LATIN) | (statistics.inflection > 0)
-    bearers = np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS))
+    imagined = GENERIC_BEARERS * np.isin(words["text"], generic_words())
+    bearers = np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS) + imagined)
     words["rarity"] = 255.5 / (1 + bearers)
     distinct = np.log(statistics.unseen * statistics.name_counts(np.zeros(1, np.int64), WORDS) / 2 + PRIOR_NAMES)
     by_chance = distinct + np.bincount(np.repeat(np.arange(len(names)), names["words"]), bearers - distinct, len(names))

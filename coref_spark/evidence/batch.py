@@ -178,5 +178,8 @@ class Batch:
             return hash_values(cells)
         if field.kind == "list":
             items = hash_values(cells.flatten(), ends_only=True)
-            return Packed(items.starts[offsets(values(cells.value_lengths().fill_null(0)))], items.data)
+            items = Packed(items.starts[offsets(values(cells.value_lengths().fill_null(0)))], items.data)
+            # A list of co-authors often holds the author too, which would only repeat the name.
+            own = hash_values(self.cells(self.reader.layout.fields[0].column), ends_only=True)
+            return Packed(*choose_words(frozen(items), frozen(own), 0, False))
         return split_words(cells)

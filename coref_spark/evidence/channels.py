@@ -54,6 +54,10 @@ MEASURES = (
     "corporate",  # either has a legal form
     "excess_crowd",  # the logarithm of how many times CROWDED mentions bear the commoner name
     "ambiguity",  # how many entities would bear the commoner name by chance, as a logarithm from 0 to about 1
+    "substituted",  # each has words that the other lacks: the rarity of those on the side where it is less
+    "attested",  # they are spelt nearly alike, and other names have both spellings
+    "established",  # they are not forms of one name, or only by a slip, and many mentions bear each
+    "full_names",  # they are unrelated or relatives', and neither is one word, as a user name is
 )
 NAME_CHANNELS = RELATIONS + MEASURES
 (
@@ -62,6 +66,7 @@ NAME_CHANNELS = RELATIONS + MEASURES
     CONFLICT, RELATIVE, OVERLAP, UNRELATED,
     AKIN, RARITY, LEFTOVER, RECASED, DOMINANCE, CROWD, OVERLAP_SHARE, FIRST_WORD, LAST_WORD, NUMBERED, UNNUMBERED,
     RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE, EXCESS_CROWD, AMBIGUITY,
+    SUBSTITUTED, ATTESTED, ESTABLISHED, FULL_NAMES,
 ) = range(len(NAME_CHANNELS))  # fmt: skip
 CROWD_UNIT, CROWDED = 6.0, 300
 """In running text, a name with more mentions is no likelier to be shared: it may as well be one famous entity's."""

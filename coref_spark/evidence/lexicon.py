@@ -51,6 +51,18 @@ _ROLES = {
 }
 _SAME_AS = "jr jnr junior, sr snr senior, ltd limited, inc incorporated, corp corporation, "
 _SAME_AS += "llc liability, kk kaisha, pro professional"
+_GENERIC = """academy advisors agency airlines airways associates association authority automation automotive bank
+    board brands brothers business capital center centre chemical chemicals clinic club college commission committee
+    communication communications companies computer computers construction consultants consulting controls corporate
+    council department design development devices digital division electric electronic electronics energy engineering
+    enterprise enterprises entertainment equipment federation finance financial foods foundation fund global group
+    health healthcare holding holdings hospital hotel hotels industrial industries industry institute instruments
+    insurance international investment investments laboratories laboratory labs logistics machinery management
+    manufacturing materials media medical motor motors mutual network networks office operations partners
+    pharmaceutical pharmaceuticals products properties research resources restaurant retail school science
+    securities semiconductor service services society software solutions stores supply system systems tech
+    technologies technology telecom trading transport trust university ventures wireless works worldwide"""
+"""Words that say what sort of body an organisation is, and not which."""
 _NICKNAMES = """abigail abby, abraham abe, albert al bert, alexander alex alec sasha aleksandr alexandra,
     alfred alf alfie, amanda mandy, andrew andy drew, angela angie, anthony tony, archibald archie, arthur art,
     barbara barb, benjamin ben benny, bernard bernie, bradley brad,
@@ -95,6 +107,12 @@ def lexicon() -> np.ndarray:
             row = (row + 1) % len(table)
         table[row] = code, roles.get(word, 0), hashes[formal.get(word, word)]
     return table
+
+
+@cache
+def generic_words() -> np.ndarray:
+    """As the `text` of a WORD."""
+    return hash_strings(pa.array(_GENERIC.split())).astype(np.int32)
 
 
 @inline

@@ -22,7 +22,7 @@ from coref_spark.kernels.buffers import Packed, binaries, packed, places_in_runs
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import TOKEN, Parts, indexed, offsets, part_columns, read_parts
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.loop import Refresh
+from coref_spark.rounds.loop import EdgeBags
 from coref_spark.rounds.rows import terms_of
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
@@ -53,7 +53,7 @@ def members_and_parts(table: pa.Table) -> pa.Table:
     return pa.table([nodes["key"][leaves], values(table["id"])[rows[leaves]], parts[leaves]], schema=PARTS_OF)
 
 
-def edge_bags(layout: Layout, edges: Dataset | None, mentions: Dataset) -> Refresh | None:
+def edge_bags(layout: Layout, edges: Dataset | None, mentions: Dataset) -> EdgeBags | None:
     """Gives some subtrees new bags, by the entities that they and the `others` are."""
     if edges is None or not layout.settings.edges:
         return None

@@ -42,6 +42,8 @@ NAME = np.dtype(
 CROWD_SCALE, AMBIGUITY_FLOOR = 16, -6.0
 PROPER_FORM, COMMON_FORM, PRONOUN_FORM = range(3)
 """A common name is written without capitals, in a script that has them."""
+LATIN, GREEK, CYRILLIC, OTHER_SCRIPT, UNSPACED_SCRIPT = range(5)
+"""In an unspaced script, such as Chinese, each character is a word."""
 HE, SHE, IT = range(1, 4)
 """The genders that a title or a pronoun gives away."""
 WORD = np.dtype(

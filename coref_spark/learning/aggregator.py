@@ -24,7 +24,7 @@ PULL = 0.004
 NETWORK_PULL = 0.02
 """The same penalty when the step is Adam."""
 LONGEST_STEP = 2.0
-ADAM_RATE, BATCH_SIZES, FEWEST_STEPS, OUTER_MOMENTUM = 0.008, (24, 256), 20, 0.5
+BATCH_SIZES, FEWEST_STEPS, OUTER_MOMENTUM = (24, 256), 20, 0.5
 _OF_A_NAME = ("name:rarity", "name:crowd")
 
 
@@ -48,6 +48,7 @@ class Aggregator:
     entities: float
     prior_strength: np.ndarray | float = 1.0
     """How much harder than the others each feature's weight is pulled towards the prior, in Newton's step."""
+    adam_rate: float = 0.008
 
     def fit(self, shards: Dataset, start: Parameters, left_out: Sequence[int] = ()) -> Fit:
         """The weights for all the pairs, and for all but each of the folds that are `left_out` in turn."""
@@ -66,7 +67,7 @@ class Aggregator:
         pull = self.settings.shrinkage * NETWORK_PULL / np.sqrt(self.entities)
         limits = np.stack([self.prior.vector, *self.bounds]).astype(np.float32)
         for number in range(rounds):
-            rule = partial(_adam_rule, found, number, ADAM_RATE * (1 - number / rounds), pull, limits)
+            rule = partial(_adam_rule, found, number, self.adam_rate * (1 - number / rounds), pull, limits)
             if not len(updates := gather_updates(shards, rule, partial(_is_outside, left_out))[1]):
                 break
             mean = np.average(updates[:, 1:], axis=0, weights=updates[:, 0])

@@ -17,7 +17,7 @@ from coref_spark.learning.labels import folds_of, inverse_sizes
 from coref_spark.learning.objective import Objective
 from coref_spark.learning.observe import PAIR, RankedPairs, flatten, observe_chains, observe_greedy, observe_stars
 from coref_spark.rounds.choices import Summaries, open_stars, open_summaries
-from coref_spark.rounds.loop import Refresh, Rounds
+from coref_spark.rounds.loop import EdgeBags, Rounds
 from coref_spark.rounds.units import close_entities, folded, open_units
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.job import Job
@@ -52,7 +52,7 @@ class PairSampling:
 
 
 def rank_pairs(
-    engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling, refresh: Refresh | None = None
+    engine: Engine, job: Job, leaves: Dataset, sampling: PairSampling, with_edges: EdgeBags | None = None
 ) -> Dataset:
     """PAIRS from one run of the search under the job's weights."""
     if job.settings.train.states == "truth":
@@ -78,7 +78,7 @@ def rank_pairs(
         slack=max(job.settings.rounds.slack, SLACK * bool(job.network)),
     )
     searching = replace(job, settings=replace(job.settings, rounds=rounds))
-    run = Rounds(engine, searching, watch_units=watch_units, watch_pairs=watch_pairs, refresh=refresh, quiet=True)
+    run = Rounds(engine, searching, watch_units=watch_units, watch_pairs=watch_pairs, with_edges=with_edges, quiet=True)
     # The search does not wait for its observers, so each has work for the cores that the other leaves idle.
     observers = ThreadPoolExecutor(1)
     try:

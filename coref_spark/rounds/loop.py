@@ -24,7 +24,7 @@ from coref_spark.wording import counted
 log = logging.getLogger(__name__)
 Round = dict[str, Any]
 """What a round did: its `number` and `bonus`, the `entities` and `parts` that it left, and counts of its work."""
-Refresh = Callable[[Dataset, Dataset | None], Dataset]
+EdgeBags = Callable[[Dataset, Dataset | None], Dataset]
 """Renews in the first dataset the evidence that depends on the present entities, which are those of both datasets."""
 _FORCING = (1.0, 2.0, 4.0, 8.0, 16.0, 1e4)
 _MOST_FORCED = 60
@@ -45,7 +45,7 @@ class Rounds:
     watch_pairs: Callable[[int, Dataset, Dataset], None] = lambda number, pairs, summaries: None
     """The learner's views of each round: the subtrees in their units, and the candidate pairs with their sides."""
     sample: Callable[[Job, int, pa.Table], pa.Table] = sample_units
-    refresh: Refresh | None = None
+    with_edges: EdgeBags | None = None
     history: list[Round] = field(default_factory=list)
     quiet: bool = False
     _settled: Round = field(default_factory=lambda: {"entities": 0, "parts": 0})
@@ -54,7 +54,9 @@ class Rounds:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
         meter, forest = Meter(self.engine), Forest.of(settled) if settled else Forest({})
         self._settled = dict(zip(self._settled, _totals(settled.select("parts")) if settled else (0, 0), strict=True))
-        return self._sample(self.job, number, forest, self.refresh(leaves, settled) if self.refresh else leaves, meter)
+        return self._sample(
+            self.job, number, forest, self.with_edges(leaves, settled) if self.with_edges else leaves, meter
+        )
 
     def resume(self, pieces: Mapping[str, Dataset], history: Sequence[Round]) -> Forest:
         self.history = list(history)
@@ -105,8 +107,8 @@ class Rounds:
     def _next(self, job: Job, forest: Forest, scattered: bool) -> Forest:
         meter, last = Meter(self.engine), self.history[-1]
         number = last["number"] + 1
-        if self.refresh:
-            forest = self._whole(forest, "refreshed", self.refresh(forest.rows(), None))
+        if self.with_edges:
+            forest = self._whole(forest, "edges", self.with_edges(forest.rows(), None))
         elif forest.held() > _MOST_HELD * last["entities"]:
             forest = self._whole(forest, "gathered", forest.rows())
         if scattered:

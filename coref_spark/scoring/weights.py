@@ -24,7 +24,10 @@ log = logging.getLogger(__name__)
 CHANCE, EDGES = "chance", "edges"
 USUAL_CHANCE = 0.015
 """The cosine of unrelated mentions, where it has not been measured."""
-_DIFFERENCES = ("conflict", "relative", "leftover", "unrelated", "excess_crowd", "ambiguity")
+_DIFFERENCES = (
+    *("conflict", "relative", "unrelated"),
+    *("leftover", "excess_crowd", "ambiguity", "substituted", "attested", "established", "full_names"),
+)
 _SUPPORT = {"equal": 0.5, "rare_if_akin": 4.0, "similarity": 0.5, "cosine": 2.5}
 """The weights of a column that only supports, under any model. Nearly all of its worth, which is under half of a
 value's rarity, depends on the names being akin, so it never decides alone. No difference counts."""

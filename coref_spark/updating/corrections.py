@@ -33,7 +33,7 @@ def correct(
     if len(released := _released(before, after)):
         others, rows = opener.reopen(forest, as_keys(engine, released))
         if with_edges := opener.with_edges:
-            rounds = replace(rounds, refresh=lambda loose, _: with_edges(loose, others))
+            rounds = replace(rounds, with_edges=lambda loose, _: with_edges(loose, others))
         leaves = opener.leaves(rows, standing, opener.ties(standing))
         regrouped = rounds.converge(rounds.first(leaves, None, number), rows.count()).rows()
         forest, number = others.union(regrouped).cache(), rounds.history[-1]["number"] + 1

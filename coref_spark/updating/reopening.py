@@ -16,7 +16,7 @@ from coref_spark.evidence.prepared import document_keys, prepare
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.forest import members_of
-from coref_spark.rounds.loop import Refresh
+from coref_spark.rounds.loop import EdgeBags
 from coref_spark.sampler.job import Job
 from coref_spark.tables.keyed import as_keys, distinct, keys_of, picked
 from coref_spark.updating.delta import Delta
@@ -34,7 +34,7 @@ class Reopener:
     delta: Delta
     rows: Dataset
     """All mentions after the update."""
-    with_edges: Refresh | None
+    with_edges: EdgeBags | None
     """Rebuilds the bags that come from edges, if there are any."""
 
     def ties(self, constraints: Constraints) -> Dataset | None:

@@ -19,7 +19,7 @@ from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
 from coref_spark.rounds.forest import Forest
-from coref_spark.rounds.loop import Refresh, Round, Rounds
+from coref_spark.rounds.loop import EdgeBags, Round, Rounds
 from coref_spark.rounds.rows import OUTCOMES
 from coref_spark.rounds.units import sample_units
 from coref_spark.sampler.job import Job
@@ -46,7 +46,13 @@ class _Marks:
 
 
 def repair(
-    engine: Engine, job: Job, leaves: Dataset, loose: Dataset, settled: Dataset, number: int, refresh: Refresh | None
+    engine: Engine,
+    job: Job,
+    leaves: Dataset,
+    loose: Dataset,
+    settled: Dataset,
+    number: int,
+    with_edges: EdgeBags | None,
 ) -> tuple[Forest, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings, settled = loose.count(), job.settings.rounds, settled.mapped()
@@ -55,7 +61,7 @@ def repair(
         engine.share(BloomFilter.of(settled.select("nodes"), _digests, table_size(job.mentions // 32, _MARK_BITS))),
     )
     mentions = min(SLACK * count, job.mentions)
-    rounds = Rounds(engine, job, sample=partial(_sampled, marks), refresh=refresh)
+    rounds = Rounds(engine, job, sample=partial(_sampled, marks), with_edges=with_edges)
     forest = rounds.first(leaves, settled, number)
     if settings.redistribution != "super_entity":
         return rounds.converge(forest, mentions), rounds.history

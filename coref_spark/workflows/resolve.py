@@ -176,14 +176,14 @@ def build(
         draft.checkpoint(names, state | {"history": history})
 
     with timings.of("rounds", engine):
-        rounds = Rounds(engine, job, draft.hold, checkpoint, refresh=edge_bags(job.layout, edges, rows))
+        rounds = Rounds(engine, job, draft.hold, checkpoint, with_edges=edge_bags(job.layout, edges, rows))
         forest = rounds.resume(resumed[0], state["history"]) if resumed else rounds.first(leaves.pop())
         forest, cut = _cut(rounds, rounds.converge(forest, mentions.count), request.entities)
     with timings.of("rivals", engine):
         subtrees = stored_forest(job, forest, cut)
         last_round = rounds.history[-1]["number"]
         if len(spreading):
-            opener = Reopener(engine, job, statistics(), Delta.none(engine, rows), rows, rounds.refresh)
+            opener = Reopener(engine, job, statistics(), Delta.none(engine, rows), rows, rounds.with_edges)
             subtrees, last_round = subtrees.cache(), last_round + 1
             forest = correct(opener, subtrees.select(*SUBTREES.names), standing, constraints, cut, last_round)[0]
             subtrees = stored_forest(job, forest, None, subtrees)

@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset
 from coref_spark.evidence.channels import FIELD_CHANNEL
-from coref_spark.evidence.names.parsing import LATIN
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.kernels.parts import PART_COLUMNS, offsets, read_parts
+from coref_spark.kernels.parts import LATIN, PART_COLUMNS, offsets, read_parts
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.comparing import measure_parts, merge_gains
 from coref_spark.tables.keyed import totals

@@ -30,7 +30,7 @@ def test_the_share_of_duplicates_is_recovered(matched):
 @pytest.mark.parametrize("bias", [-5, 0, 6])
 def test_the_runners_up_undo_a_bias_of_the_network(bias):
     gains, has_partner = ranked(np.random.default_rng(0), 800, 0.4)
-    matched, cut = by_runners_up(*gains + bias)
+    matched, cut = by_runners_up(gains + bias)
     assert matched == approx(0.4, abs=0.1)
     assert np.mean((gains[0] + bias + cut > 0) == has_partner) > 0.95
 
@@ -38,8 +38,8 @@ def test_the_runners_up_undo_a_bias_of_the_network(bias):
 def test_a_list_with_no_partners_is_not_linked_for_want_of_links():
     gains, _ = ranked(np.random.default_rng(0), 800, 0.0)
     gains += by_duplicates(gains[0])[1]
-    assert np.mean(gains[0] + by_runners_up(*gains)[1] > 0) < 0.02
+    assert np.mean(gains[0] + by_runners_up(gains)[1] > 0) < 0.02
 
 
 def test_a_few_rows_leave_the_cut_nearly_where_it_is():
-    assert abs(by_runners_up(*ranked(np.random.default_rng(0), 4, 0.5)[0])[1]) < 1.5
+    assert abs(by_runners_up(ranked(np.random.default_rng(0), 4, 0.5)[0])[1]) < 1.5

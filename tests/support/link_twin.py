@@ -21,7 +21,7 @@ def g(size):
 
 
 def m(total, mentions):
-    return total / (total + mentions / 2)
+    return total / (total + mentions**2 / 2)
 
 
 def within(value):

@@ -84,7 +84,6 @@ def test_an_inflecting_language_is_noticed(endings, inflecting, tmp_path):
     assert (statistics["inflection"] > 0.5) == inflecting
 
 
-@pytest.mark.xfail(reason="under the default model, many bare surnames outweigh it", raises=AssertionError, strict=True)
 def test_a_bare_surname_does_not_bridge_two_given_names(tmp_path):
     context = "the council voted on the harbour budget"
     names = ["Ilse Varga"] * 10 + ["Varga"] * 20 + ["Tomas Varga"] * 10

@@ -60,7 +60,6 @@ def test_new_mentions_join_stored_entities(runs, first):
     assert np.mean([after[mention] in before.values() for mention in ids(NEW)]) > 0.75
 
 
-@pytest.mark.xfail(reason="the default model merges two namesakes, and 94.7% stay", raises=AssertionError, strict=True)
 def test_nearly_all_stored_mentions_keep_their_ids(runs, first):
     before, after = entity_of(first), entity_of(runs.update(first, NEW))
     assert np.mean([after[mention] == entity for mention, entity in before.items()]) > 0.95

@@ -1,5 +1,6 @@
 """The kinds of column. Each has a module of its own, which recognises, parses and measures it, and a row here."""
 
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds import (
     address,
     category,
@@ -21,7 +22,6 @@ from coref_spark.columns.kinds import (
     title,
     vector,
 )
-from coref_spark.columns.kinds.kind import Kind
 
 KINDS: dict[str, Kind] = {
     kind.name: kind

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import SPACE, ascii_words, folded, part, replaced, unspaced
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.samples import HALF, Sample, share_of
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import TEXT, relisted

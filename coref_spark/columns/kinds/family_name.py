@@ -1,8 +1,8 @@
 """Family names. Their cells look like those of towns, so `recognition` also looks for one beside a given name."""
 
 from coref_spark.columns.cleaning import spelling
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.given_name import NAME_WORDS, folded_names
-from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.samples import HALF, Sample
 
 VARIED = 0.2
@@ -23,7 +23,7 @@ def _recognises(sample: Sample) -> bool:
 
 
 def likeness(sample: Sample) -> float:
-    """How much a column with no telling header looks like family names: 0 if not at all."""
+    """How much a column whose header gives no hint looks like family names: 0 if not at all."""
     single = sample.share_in_words(r"^[a-z]{2,}$")
     if single < 0.7 or sample.variety < VARIED or sample.hints(_OF_OTHERS):
         return 0.0

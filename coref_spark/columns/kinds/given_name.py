@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import ascii_words, folded, part, prose, replaced, spelling, trimmed
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.samples import HALF, Sample
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import TEXT

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import spelling, trimmed, unspaced
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.lists import URL
 from coref_spark.columns.kinds.number import CODE, QUANTITY, are_numbers
 from coref_spark.columns.samples import FEW_ROWS, HALF, MOST, Sample

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.columns.column import Column
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.date import BIRTH, are_dates
 from coref_spark.columns.kinds.identifier import OF_AN_ENTITY
-from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.kinds.number import are_numbers, parse_numbers
 from coref_spark.columns.samples import FEW_ROWS, HALF, MOST, Sample
 from coref_spark.kernels.buffers import values

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import trimmed
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.kind import Kind, Notation
-from coref_spark.columns.kinds.quantity import with_spread
+from coref_spark.columns.kind import Kind, Notation
 from coref_spark.columns.samples import HALF, MOST, Sample, share_of
+from coref_spark.columns.spread import with_spread
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import as_text
 

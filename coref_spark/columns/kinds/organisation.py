@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import ascii_words, unspaced
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.text import folded_cells
 from coref_spark.columns.samples import HALF, Sample
 from coref_spark.tables.portable import TEXT

@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import ascii_words, part
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.given_name import folded_names, is_given_name
-from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.samples import HALF, Sample
 from coref_spark.tables.portable import TEXT, relisted
 

@@ -5,8 +5,8 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import folded, nonempty, part, spelling
 from coref_spark.columns.column import Column
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.identifier import are_dummies
-from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.samples import HALF, Sample, share_of
 from coref_spark.settings.input import InputSettings
 

@@ -5,8 +5,8 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import part, spelling, trimmed
 from coref_spark.columns.column import Column
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.identifier import OF_AN_ENTITY, are_dummies, codes
-from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.kinds.number import CODE, QUANTITY
 from coref_spark.columns.samples import FEW_ROWS, HALF, Sample
 from coref_spark.settings.input import InputSettings

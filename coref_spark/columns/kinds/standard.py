@@ -5,8 +5,8 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import precomposed, prose, trimmed, without, without_nulls
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.entity_type import ENTITY_TYPE
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
+from coref_spark.columns.kinds.category import ENTITY_TYPE
 from coref_spark.columns.kinds.lists import as_lists
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import as_text

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from coref_spark.columns.cleaning import folded
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
 from coref_spark.settings.input import InputSettings
 
 

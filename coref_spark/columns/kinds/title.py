@@ -1,7 +1,7 @@
 """Titles of works and names of products."""
 
 from coref_spark.columns.cleaning import spelling
-from coref_spark.columns.kinds.kind import Kind
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.lists import URL
 from coref_spark.columns.kinds.text import folded_cells
 from coref_spark.columns.samples import FEW_ROWS, HALF, Sample

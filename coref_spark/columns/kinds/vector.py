@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cleaning import trimmed
 from coref_spark.columns.column import Column
+from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.date import parse_dates
-from coref_spark.columns.kinds.kind import Kind
 from coref_spark.columns.kinds.number import parse_numbers, read_with
 from coref_spark.columns.samples import HALF, MOST, Sample, share_of
 from coref_spark.errors import InputError

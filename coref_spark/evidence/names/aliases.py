@@ -11,24 +11,35 @@ from coref_spark.kernels.buffers import Packed, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets
 
-_SIDE_WEIGHTS = np.array([0.25, 1.0])
-"""An alias has these weights as a name and as an alias. Two rows that share one match twice, by 0.5 in all."""
+AS_A_NAME = 0.25
+"""An alias weighs this as a name, and 1 as an alias. Two rows that share one match twice, by 0.5 in all."""
+MOST_PROMINENT = 25
+"""A row with more aliases is likelier to be the one that a shared name means, up to this many."""
 
 
 def alias_bags(batch: Batch, field: Field) -> Packed:
+    """The name of a row that lists aliases is one of them."""
     each, own = np.arange(len(batch.table)), batch.names.names
-    found = [(each[own["words"] > 0], own["letters"][own["words"] > 0] & ~1, 1.0)]
+    named, found, listed = own["words"] > 0, [], np.zeros(len(each))
     for column in field.others:
         cells, rows = batch.cells(column), each
         if column.kind == "context":
             cells = defined_names(batch.cells(field.column), cells)
         else:
             cells, rows = cells.flatten(), np.repeat(each, values(cells.value_lengths().fill_null(0)))
+            listed += np.bincount(rows, minlength=len(each))
         names = parse_names(cells).names
-        kept = np.flatnonzero((names["words"] > 0) & (names["letters"] != own["letters"][rows]))
-        kept = kept[np.sort(np.unique(hash_pairs(rows[kept], names["letters"][kept]), return_index=True)[1])]
-        found += [(rows[kept], names["letters"][kept] & ~1 | side, _SIDE_WEIGHTS[side]) for side in (0, 1)]
-    rows, ids = (np.concatenate([one[at] for one in found]) for at in (0, 1))
-    weights = np.concatenate([np.full(len(one[0]), one[2]) for one in found])
+        kept = (names["words"] > 0) & (names["letters"] != own["letters"][rows])
+        found.append((rows[kept], names["letters"][kept]))
+    rows, letters = map(np.concatenate, zip(*found, strict=True))
+    once = np.sort(np.unique(hash_pairs(rows, letters), return_index=True)[1])
+    rows, letters, prominence = rows[once], letters[once], np.sqrt(listed.clip(1, MOST_PROMINENT))
+    tokens = (
+        (each[named], own["letters"][named] & ~1, np.ones(named.sum())),
+        (each[lists := named & (listed > 0)], own["letters"][lists] | 1, prominence[lists]),
+        (rows, letters & ~1, AS_A_NAME / prominence[rows]),
+        (rows, letters | 1, prominence[rows]),
+    )
+    rows, ids, weights = map(np.concatenate, zip(*tokens, strict=True))
     order = np.argsort(rows, kind="stable")
     return bags_of(offsets(np.bincount(rows, minlength=len(each))), ids[order], weights[order])

@@ -28,12 +28,25 @@ from coref_spark.evidence.names.spelling import describe
 from coref_spark.kernels.buffers import Packed, packed
 from coref_spark.kernels.compiler import Record, inline, inner, kernel
 from coref_spark.kernels.hashing import EMPTY_HASH, absorb, combine, hash_strings, mix
-from coref_spark.kernels.parts import COMMON_FORM, HE, IT, NAME, PRONOUN_FORM, PROPER_FORM, SHE, WORD
+from coref_spark.kernels.parts import (
+    COMMON_FORM,
+    CYRILLIC,
+    GREEK,
+    HE,
+    IT,
+    LATIN,
+    NAME,
+    OTHER_SCRIPT,
+    PRONOUN_FORM,
+    PROPER_FORM,
+    SHE,
+    UNSPACED_SCRIPT,
+    WORD,
+)
 
 MOST_WORDS, MOST_LETTERS = 16, 256
 _E, _H, _I, _S, _X, _Y, _COMMA, _ZERO, _NINE = b"ehisxy,09"
 _VOWELS, _APOSTROPHES = tuple(b"aiou"), tuple(map(ord, "'’"))
-LATIN, _GREEK, _CYRILLIC, _OTHER_SCRIPT = range(4)
 _PIECE = np.dtype(
     [
         ("start", "i8"),  # of a word as written, in the letters that spell the name
@@ -116,7 +129,7 @@ def _cut(written: np.ndarray, table: np.ndarray, letters: np.ndarray, pieces: np
         while spelling:
             letters[length], length, spelling = spelling & 255, length + 1, spelling >> 8
         piece.end, inside = length, not letter & UNSPACED
-        name.script = _script(code) or name.script
+        name.script = UNSPACED_SCRIPT if letter & UNSPACED else _script(code) or name.script
     name.form = COMMON_FORM if seen & CASED and not seen & UPPER else PROPER_FORM
     return count
 
@@ -131,7 +144,7 @@ def _invented_spelling(code: int) -> int:
 def _script(code: int) -> int:
     if code < 0x370 or 0x1E00 <= code < 0x3000:
         return LATIN
-    return _GREEK if code < 0x400 else _CYRILLIC if code < 0x530 else _OTHER_SCRIPT
+    return GREEK if code < 0x400 else CYRILLIC if code < 0x530 else OTHER_SCRIPT
 
 
 @inner
@@ -214,8 +227,8 @@ def _gender(roles: int) -> int:
 
 @inline
 def _is_final_letter(pieces: np.ndarray, index: int) -> bool:
-    """A letter after a word, as in "Charles V" or "Model K"; anywhere else it is an initial."""
-    piece, is_last = pieces[index], index == len(pieces) - 1
+    """A letter after a word, as in "Charles V" or "Block K, Mill Lane"; anywhere else it is an initial."""
+    piece, is_last = pieces[index], index == len(pieces) - 1 or pieces[index + 1].comma > 0
     is_letter = piece.characters == 1 and not piece.flags & (DIGIT | UNSPACED)
     return is_last and is_letter and not piece.comma and pieces[index - 1].characters > 1
 

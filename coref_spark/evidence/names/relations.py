@@ -9,6 +9,7 @@ from coref_spark.evidence.channels import (
     ANAGRAM,
     ANTECEDENT,
     ANTECEDENT_COMMON,
+    ATTESTED,
     COMMON_SURNAME,
     CONFLICT,
     CORPORATE,
@@ -17,8 +18,10 @@ from coref_spark.evidence.channels import (
     CROWDED,
     DERIVED,
     DOMINANCE,
+    ESTABLISHED,
     EXCESS_CROWD,
     FIRST_WORD,
+    FULL_NAMES,
     GIVEN_NAME,
     HEAD,
     IDENTICAL,
@@ -45,6 +48,7 @@ from coref_spark.evidence.channels import (
     RENUMBERED,
     REORDERED,
     RESPELLED,
+    SUBSTITUTED,
     TAIL,
     TRANSLITERATED,
     UNNUMBERED,
@@ -52,11 +56,21 @@ from coref_spark.evidence.channels import (
 )  # fmt: skip
 from coref_spark.kernels.compiler import Record, inline, inner
 from coref_spark.kernels.hashing import count_bits
-from coref_spark.kernels.parts import AMBIGUITY_FLOOR, COMMON_FORM, CROWD_SCALE, PRONOUN_FORM, PROPER_FORM, Parts
+from coref_spark.kernels.parts import (
+    AMBIGUITY_FLOOR,
+    COMMON_FORM,
+    CROWD_SCALE,
+    PRONOUN_FORM,
+    PROPER_FORM,
+    UNSPACED_SCRIPT,
+    Parts,
+)
 
 _CROWDED = float(round(CROWD_SCALE * np.log(CROWDED)))
 _AMBIGUOUS = -AMBIGUITY_FLOOR * CROWD_SCALE
 """The ambiguity of a name that one other entity is expected to bear."""
+_ESTABLISHED = CROWD_SCALE * np.log(30)
+"""The crowd of a name that is too frequent to be a slip."""
 
 
 @inner
@@ -77,6 +91,8 @@ def add_names(parts: Parts, first: int, second: int, channels: np.ndarray) -> No
                 relation, shared, leftover, dominance = relate(right, words, left, left_words)
             pairs = np.float64(left.mentions) * right.mentions
             channels[relation] += pairs
+            if relation >= CONFLICT or relation in (MISSPELT, DERIVED):
+                _add_differences(left, left_words, right, words, relation, pairs, channels)
             if relation != UNRELATED:
                 akin = 1.0 if relation < CONFLICT else 0.0 if relation == CONFLICT else shared / (shared + leftover) / 2
                 channels[AKIN] += pairs * akin
@@ -104,6 +120,43 @@ def add_identical_names(parts: Parts, first: int, second: int, times: float, cha
 
 
 @inline
+def _add_differences(
+    one: Record,
+    words: np.ndarray,
+    other: Record,
+    other_words: np.ndarray,
+    relation: int,
+    pairs: float,
+    channels: np.ndarray,
+) -> None:
+    """What says that the difference between two names is meant: "Takashi" is no slip for "Takeshi"."""
+    if one.block != other.block:
+        channels[ESTABLISHED] += pairs * min(min(one.crowd, other.crowd) / _ESTABLISHED, 1.0)
+    if relation in (RELATIVE, UNRELATED) and min(one.words, other.words) > 1:
+        channels[FULL_NAMES] += pairs
+    if relation == UNRELATED:  # two codes, such as "AB120" and "AB125", share no word
+        channels[RENUMBERED] += pairs * _clash(one.numbers, other.numbers)
+    else:
+        (lacked, rarest), (other_lacked, other_rarest) = _lacked(words, other_words), _lacked(other_words, words)
+        if relation >= CONFLICT:
+            channels[SUBSTITUTED] += pairs * min(lacked, other_lacked, 255) / 255
+        else:
+            channels[ATTESTED] += pairs * (1 - max(rarest, other_rarest) / 255)
+
+
+@inline
+def _lacked(words: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+    """The summed and the highest rarity of the words that the others lack, initials aside."""
+    total = rarest = 0
+    for word in words:
+        is_lacked = word.length > 1
+        for other in others:
+            is_lacked &= word.text != other.text
+        total, rarest = total + word.rarity * is_lacked, max(rarest, word.rarity * is_lacked)
+    return total, rarest
+
+
+@inline
 def _add_forms(one: Record, other: Record, pairs: float, akin: float, channels: np.ndarray) -> None:
     """What sort of names the two are, which says how many entities may bear them."""
     if one.numbers or other.numbers:
@@ -121,32 +174,35 @@ def _add_forms(one: Record, other: Record, pairs: float, akin: float, channels: 
 def _relate_pronoun(one: Record, other: Record) -> int:
     if one.block == other.block:
         return PRONOUNS
-    if _genders_clash(one, other):
+    if _clash(one.gender, other.gender):
         return CONFLICT
     return ANTECEDENT if one.form == PROPER_FORM or other.form == PROPER_FORM else ANTECEDENT_COMMON
 
 
 @inline
-def _genders_clash(one: Record, other: Record) -> bool:
-    return one.gender != other.gender and one.gender != 0 and other.gender != 0
+def _clash(one: int, other: int) -> bool:
+    """Whether both are given, and differ."""
+    return one != other and one != 0 and other != 0
 
 
 @inner
 def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float, float]:
     """The relation of two names, the first with no more words; the rarity shared and left over; the dominance."""
-    clash = (short.numbers != long.numbers and short.numbers != 0 and long.numbers != 0) or _genders_clash(short, long)
+    clash = _clash(short.numbers, long.numbers) or _clash(short.gender, long.gender)
     if short.letters == long.letters:
-        other_form = short.legal != long.legal and short.legal != 0 and long.legal != 0
+        other_form = _clash(short.legal, long.legal)
         return CONFLICT if clash else LEGAL_FORM if other_form else RESPELLED, _rarity(many), 0.0, 0.0
     if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
         return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0, 0.0
     if short.acronym and short.anagram == long.anagram:
         return ANAGRAM, 0.0, 0.0, 0.0
-    taken, matched, weakest, shared, leftover = _align(few, many, short.script != long.script, short.inflects)
+    taken, matched, weakest, shared, leftover = _align(short, few, long, many)
     if short.letters == long.short and not clash:
         return INITIAL, shared, 0.0, _dominance(many, taken)
     if not matched or not shared or (short.acronym and weakest > REORDERED and few[0].length < 5):
         return UNRELATED, 0.0, 0.0, 0.0
+    if short.script == long.script == UNSPACED_SCRIPT and matched < len(many) and not clash:
+        return OVERLAP, shared, leftover, 0.0  # some characters of a compound are no short form of it
     opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
     if clash or (matched < len(few) and opens and closes and len(many) > 2):
         return CONFLICT, shared, leftover, 0.0
@@ -181,14 +237,14 @@ def _dominance(words: np.ndarray, taken: int) -> float:
 
 
 @inline
-def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool, inflects: bool) -> tuple[int, int, int, float, float]:
+def _align(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, int, int, float, float]:
     """Pair each of the few words with its closest free word. A middle initial counts only if the rest are the same."""
     taken, matched, weakest, shared, leftover, abridged = 0, 0, REORDERED, 0.0, 0.0, False
     for at in range(len(few)):
         closest, partner = UNRELATED, -1
         for other in range(len(many)):
             if not taken >> other & 1:
-                relation = _relate_words(few[at], many[other], two_scripts, inflects)
+                relation = _relate_words(short, few[at], long, many[other])
                 if relation == INITIAL and ((at == 0) != (other == 0) or at == len(few) - 1):
                     continue
                 if relation < closest:
@@ -208,15 +264,18 @@ def _align(few: np.ndarray, many: np.ndarray, two_scripts: bool, inflects: bool)
 
 
 @inline
-def _relate_words(one: Record, other: Record, two_scripts: bool, inflects: bool) -> int:
+def _relate_words(name: Record, one: Record, other_name: Record, other: Record) -> int:
     if one.text == other.text:
         return REORDERED
+    if name.script == other_name.script == UNSPACED_SCRIPT:
+        return UNRELATED
+    two_scripts = name.script != other_name.script
     if one.length == 1 or other.length == 1:
         return INITIAL if one.initial == other.initial != 0 else UNRELATED
     if one.formal == ~other.text or other.formal == ~one.text:
         return PLURAL
     if one.stem == other.stem:
-        return TRANSLITERATED if two_scripts else INFLECTED if inflects else MISSPELT
+        return TRANSLITERATED if two_scripts else INFLECTED if name.inflects else MISSPELT
     if one.formal == other.formal:
         return NICKNAME
     shorter = min(one.stem_length, other.stem_length)

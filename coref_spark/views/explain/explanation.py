@@ -20,6 +20,7 @@ _GLOSSES = {
     ("name", "dominance"): "how few other names the shorter could stand for",
     ("name", "crowd"): "how many mentions bear the name",
     ("name", "ambiguity"): "how many others would bear such a name by chance",
+    ("name", "established"): "both names are in use, so neither is a slip for the other",
     ("name", "spelling"): "the letters and words that the names share",
     ("name", "numbers"): "the numbers in the names",
     ("name", "form"): "how many bear a name of this form: a person's, a firm's, one word or many",

@@ -28,6 +28,9 @@ _EDGE_SHARES = {"edge_between": "direct edge", "same_as": "alias edge"}
 _NAME_SHARES = {
     **dict.fromkeys(("overlap_share", "first_word", "last_word"), "spelling"),
     "excess_crowd": "crowd",
+    "substituted": "leftover",
+    "attested": "established",
+    "full_names": "form",
     **dict.fromkeys(("numbered", "unnumbered", "renumbered"), "numbers"),
     **dict.fromkeys(("one_word", "many_words", "given_name", "common_surname", "corporate"), "form"),
 }

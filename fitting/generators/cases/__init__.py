@@ -55,6 +55,7 @@ KINDS: dict[str, Callable[[Scene], list[Entity]]] = {
         ledgers.pack_sizes,
         ledgers.song_versions,
         ledgers.recurring_titles,
+        ledgers.one_shelf,
         ledgers.idle_columns,
     )
 }

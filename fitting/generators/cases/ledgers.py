@@ -138,6 +138,19 @@ def recurring_titles(scene: Scene) -> list[Entity]:
     return group
 
 
+def one_shelf(scene: Scene) -> list[Entity]:
+    """Things that only their names tell apart: the articles of one issue, or the goods of one brand."""
+    rng, population = scene.rng, scene.population
+    venue, year = f"Journal of {headline(' '.join(topic(rng, 2)))}", str(rng.randint(2015, 2024))
+    shared = scene.optional(0.6, venue=venue, year=year, brand=population.firm(), kind=rng.choice(TRADES))
+    shared |= {"issn": rng.code("####-####")} if scene.has("serial numbers", 0.4) else {}
+    shared |= scene.optional(0.3, town=scene.town(), operator=population.firm(), language=rng.one("en", "de", "fr"))
+    authors, header = [population.full_name() for _ in range(5)], scene.pick("header", "name", "title")
+    titles = (" ".join(prose(rng, rng.randint(2, 8), (topic(rng, 6), 0.7))) for _ in range(rng.randint(3, 6)))
+    rows = [{header: it.capitalize()} | shared | scene.optional(0.6, authors=rng.choice(authors)) for it in titles]
+    return [[row] * (1 + (scene.has("duplicates", 0.3) and rng.maybe(0.3))) for row in rows]
+
+
 def idle_columns(scene: Scene) -> list[Entity]:
     rng, name, group = scene.rng, scene.population.full_name(), []
     choices = scene.pick("choices", [[coined(rng) for _ in range(rng.one(2, 3, 5))] for _ in range(rng.randint(3, 14))])

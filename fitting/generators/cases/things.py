@@ -89,7 +89,7 @@ def _series(scene: Scene, series: list[list[str]], recall: float) -> list[Entity
 
 
 def one_word_apart(scene: Scene) -> list[Entity]:
-    return _series(scene, series_one_word_apart(scene.rng), scene.rng.one(0.15, 0.4, 0.7))
+    return _series(scene, series_one_word_apart(scene.rng), scene.rng.one(0.15, 0.4, 0.7, 0.95))
 
 
 def numbered_names(scene: Scene) -> list[Entity]:
@@ -119,11 +119,11 @@ def same_name_types(scene: Scene) -> list[Entity]:
     rng, vocabulary = scene.rng, scene.pick("vocabulary", 0, 0, 0, 1, 2, 3, 4)
     name, group = rng.one(proper(rng), proper(rng), scene.population.full_name()), []
     kinds = rng.sample(DISTANT_TYPES[:3] if rng.maybe(0.4) else DISTANT_TYPES, rng.one(2, 2, 3))
-    for types in kinds:
-        story = scene.story(rng.uniform(0.5, 0.9))
+    stories = [scene.story(rng.uniform(0.5, 0.9)) for _ in kinds]
+    for types, story in zip(kinds, stories, strict=True):
         group.append(scene.told(scene.times(name), story, entity_type=types[vocabulary]))
-    if rng.maybe(0.4):  # the second is named after the first, and says so
-        group[1][0]["context"] += f" It is named after the {' '.join(group[0][0]['context'].split()[-2:])}"
+    if rng.maybe(0.5):  # the second is named after the first, and says so
+        group[1][0]["context"] += f" It is named after the {' '.join(stories[0].core[:2])}"
     return group
 
 

@@ -88,6 +88,8 @@ class Strangers:
         coded, cell = [cell for cell in cells if re.search(r"\d", cell)], self.rng.choice(cells or [""])
         if len(set(cells)) <= 5 and len(cells) >= 2 * len(set(cells)) + 4:
             return cell
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", cell):
+            return any_date(self.rng, int(cell[:4]) - 1, int(cell[:4]))
         if cell not in coded or re.search(r"[A-Za-z]{4}.* ", cell):
             return re.sub(r"[^\W\d]{3,}", lambda _: proper(self.rng), self.rng.code(re.sub(r"\d", "#", cell))) or None
         shared = sum(all(other.startswith(cell[: at + 1]) for other in coded) for at in range(len(cell) // 2))

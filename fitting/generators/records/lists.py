@@ -55,7 +55,10 @@ class Vendors(Domain):
 
     def write(self, record: Record, habits: Habits) -> Row:
         form = record["form"] and self.rng.zipf(LEGAL_FORMS[int(record["form"])])
-        return {"firm": joined(record["firm"], form, by=habits.pick("before form", " ", " ", ", "))}
+        words = record["firm"].split()
+        if habits.has("brands", 0.3) and words[1:] and words[-1] in (*GENERIC, *TRADES) and self.rng.maybe(0.5):
+            words.pop()
+        return {"firm": joined(" ".join(words), form, by=habits.pick("before form", " ", " ", ", "))}
 
 
 class Places(Domain):
@@ -67,7 +70,9 @@ class Places(Domain):
         super().__init__(rng, rows)
         self.fields = {"place": Field(12, (*SPELLING, typo), 0, 0.05), "latitude": Field(12, (), 0.3, 0)}
         self.fields |= {"longitude": Field(0, (), 0, 0)}
-        self.relatives, self.span = rng.one(0.03, 0.1, 0.3), rng.one(2, 10, 60)
+        self.relatives, self.span = rng.one(0.03, 0.1, 0.3, 0.6), rng.one(2, 10, 60)
+        self.gap = rng.one(0.01, 0.03, 0.08)
+        """Degrees between neighbours, as between districts or between villages."""
 
     def invent(self) -> Record:
         rng = self.rng
@@ -75,8 +80,8 @@ class Places(Domain):
         return {"place": name} | {axis: str(rng.uniform(-1, 1) * self.span) for axis in ("latitude", "longitude")}
 
     def relative(self, record: Record) -> Record:
-        nearby = {axis: str(float(record[axis]) + self.rng.gauss(0, 0.08)) for axis in ("latitude", "longitude")}
-        return self.invent() | self.rng.one({"place": record["place"]}, nearby)
+        nearby = {axis: str(float(record[axis]) + self.rng.gauss(0, self.gap)) for axis in ("latitude", "longitude")}
+        return self.invent() | self.rng.one({"place": record["place"]}, nearby, nearby)
 
     def write(self, record: Record, habits: Habits) -> Row:
         shift, digits = habits.pick("shift", 0, 0.002, 0.02), habits.pick("digits", 2, 4, 6)

@@ -76,7 +76,8 @@ class People(Domain):
             case "namesake" if self.fields.keys() & {"dob", "id"}:
                 kept = ["given", "surname", "gender"]
         other |= {name: record[name] for name in kept}
-        return other | self.replacement(other, "email")
+        shares_mailbox = "phone" in kept and "given" not in kept and rng.maybe(0.3)
+        return other | ({"email": record["email"]} if shares_mailbox else self.replacement(other, "email"))
 
     def replacement(self, record: Record, field: str) -> Record:
         match field:

@@ -26,9 +26,10 @@ class Documents:
         self.case = str.lower if rng.maybe(0.12) else str
         self.by_entity: dict[Hashable, Entity] = defaultdict(list)
 
-    def add(self, mentions: list[Mention], subject: list[str]) -> None:
+    def add(self, mentions: list[Mention], subject: list[str], document: str = "") -> None:
+        """A passage of the `document`, or else a new document."""
         rng, words, places = self.rng, [], []
-        story, cells = topic(rng, 8), {"doc_id": f"d{rng.getrandbits(40):x}"} if self.with_ids else {}
+        story, cells = topic(rng, 8), {"doc_id": document or f"d{rng.getrandbits(40):x}"} if self.with_ids else {}
         for mention in mentions:
             sources = (subject, self.topical), (story, 0.08), (mention.own_words, self.personal)
             sentence = prose(rng, rng.randint(self.gap // 2, self.gap * 3 // 2), *sources)

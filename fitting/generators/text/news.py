@@ -23,7 +23,7 @@ class Newsroom:
         if snippets:
             self.documents.personal = rng.uniform(0.03, 0.25)
 
-    def report(self, numbers: list[int], subject: list[str]) -> None:
+    def report(self, numbers: list[int], subject: list[str], document: str = "") -> None:
         rng, mentions, generics = self.rng, [], set()
         for number in numbers:
             referent = self.cast[number]
@@ -38,7 +38,7 @@ class Newsroom:
                     names.append(rng.choice(referent.short) if rng.maybe(0.7) else referent.name)
             start = rng.random()
             mentions += [(rng.uniform(start, 1) if at else start, number, name) for at, name in enumerate(names)]
-        self.documents.add([self._mention(number, name) for _, number, name in sorted(mentions)], subject)
+        self.documents.add([self._mention(number, name) for _, number, name in sorted(mentions)], subject, document)
 
     def _mention(self, number: int, name: str) -> Mention:
         rng, referent, text = self.rng, self.cast[number], ""
@@ -76,6 +76,26 @@ def news(rng: Chance) -> list[Entity]:
         count = 1 if snippets else rng.randint(1, min(8, rows // 5))
         numbers = [rng.zipf(range(len(cast)) if rng.maybe(roaming) else beats[beat], flatness) for _ in range(count)]
         newsroom.report(list(dict.fromkeys(numbers)), subjects[beat])
+    return newsroom.documents.entities()
+
+
+def long_documents(rng: Chance) -> list[Entity]:
+    """Books, minutes or reports. Within one, every referent has the same contexts, and only names tell them apart."""
+    rows, population, cast, parts = rng.scale(300, 4000), Population(rng), [], []
+    population.rare_surnames, population.foreigners = rng.uniform(0.3, 0.8), 0
+    for _ in range(rng.one(1, 1, 2, 4, 8)):
+        own = referents.cast(population, rng.scale(3, 30), rng.one(0.02, 0.1, 0.25))
+        own += [member for _ in range(rng.one(0, 1, 3)) for member in referents.household(population)]
+        own = rng.shuffled(list({referent.name: referent for referent in own}.values()))
+        own = [one._replace(variants=one.variants or [one.name], short=one.short or [one.name]) for one in own]
+        parts.append((range(len(cast), len(cast) + len(own)), topic(rng, rng.one(40, 120, 300))))
+        cast += own
+    newsroom, chapters = Newsroom(rng, cast, snippets=False), rng.one(1, 1, 5, 30)
+    newsroom.generic, newsroom.documents.personal = 0, rng.one(0, 0, 0.02)
+    while newsroom.documents.rows < rows:
+        numbers, subject = rng.choice(parts)
+        present = dict.fromkeys(rng.zipf(numbers) for _ in range(rng.randint(1, 4)))
+        newsroom.report(list(present), subject, f"d{numbers.start}-{rng.randrange(chapters)}")
     return newsroom.documents.entities()
 
 

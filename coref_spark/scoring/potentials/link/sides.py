@@ -23,8 +23,11 @@ class Sides(NamedTuple):
 
 @inline
 def matched(dot: float, smaller: float) -> float:
-    """Near 1 if each mention on the smaller side has a match on the other, however many there do not match."""
-    return max(dot, 0.0) / (max(dot, 0.0) + smaller / 2)
+    """Near 1 if the smaller side matches as many mentions as it has, however many others there are.
+
+    So one match is enough for a lone mention, while a stray mention or two cannot bridge large groups.
+    """
+    return max(dot, 0.0) / (max(dot, 0.0) + smaller * smaller / 2)
 
 
 @inline

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from coref_spark.columns.column import Column
-from coref_spark.columns.kinds.kind import Measure, Prepare
+from coref_spark.columns.kind import Measure, Prepare
 from coref_spark.columns.samples import Sample
 from coref_spark.kernels.buffers import values
 
