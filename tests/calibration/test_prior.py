@@ -43,3 +43,9 @@ def test_a_list_with_no_partners_is_not_linked_for_want_of_links():
 
 def test_a_few_rows_leave_the_cut_nearly_where_it_is():
     assert abs(by_runners_up(ranked(np.random.default_rng(0), 4, 0.5)[0])[1]) < 1.5
+
+
+def test_many_askers_to_a_short_list_do_not_lower_the_prior_or_raise_it():
+    best = ranked(np.random.default_rng(0), 2000, 0.01)[0][0]
+    assert by_duplicates(best)[1] < -2
+    assert by_duplicates(best, askers=40)[1] == by_duplicates(best, askers=4000)[1] == 0
