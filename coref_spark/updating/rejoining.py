@@ -81,7 +81,9 @@ def _old_joins(old: pa.Table, cut: int, listed: np.ndarray) -> _Joins:
     )
     children, scores = children[order], np.nan_to_num(trees.data["score"], posinf=UNTIED)
     ends = placed["id"][np.column_stack([core[children], others[order]])]
-    return _Joins(ends, scores[parent[children]], scores[entity[children]])
+    # Under a given number of entities, selection may have stopped before an entity that is worse than a node it split.
+    above_cut = np.nextafter(scores[entity < 0].max(initial=-np.inf), np.float32(np.inf))
+    return _Joins(ends, scores[parent[children]], np.maximum(scores[entity[children]], above_cut))
 
 
 def _groups(job: Job, parts: Parts) -> list[_Group]:
