@@ -12,7 +12,7 @@ from coref_spark.sampler.chain import run_chains
 from tests.support.trees import all_forests, as_forest, as_units, branches
 from tests.support.twins import corpus_of
 
-CHAINS = 2000
+CHAINS = 4000
 FOUR = [2, 3, 7, 8]
 SHAPES = {
     "general": (52, lambda forest: True),
