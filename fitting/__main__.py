@@ -17,13 +17,13 @@ from pathlib import Path
 from benchmarks.corpora import corpora_parser
 from fitting.network import fit, untrained, write
 from fitting.pooling import Observed, observe
-from fitting.tables import Draw, draws, table_of
+from fitting.tables import Draw, draws, plain_draws, table_of
 
 SHIPPED = Path(__file__).parents[1] / "coref_spark" / "default_model.json"
 SCALES = (0.05, 0.15, 0.5, 0.9)
 """How many tables each pass draws, as a share of a full one."""
 KEPT = 2
-"""How many passes a fit takes its pairs from."""
+"""How many of those passes a fit takes its pairs from. A last one adds plain tables to them, and fine-tunes."""
 PAIRS_PER_SOURCE = 5000
 
 
@@ -42,13 +42,15 @@ def main() -> None:
     arguments = parser.parse_args()
     default, passes = untrained(), []
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        for number, scale in enumerate(SCALES, arguments.seed * len(SCALES)):
+        for turn, number in enumerate(range(first := arguments.seed * (len(SCALES) + 1), first + len(SCALES) + 1)):
+            is_last = turn == len(SCALES)
+            drawn = plain_draws(number) if is_last else draws(number, SCALES[turn])
             write(default, path := Path(scratch, f"{number}.json"))
-            wanted = [
-                draw for draw in draws(number, scale) if set(draw.source.split("+")).isdisjoint(arguments.without)
-            ]
-            passes = [*passes, list(pool.map(partial(observed, arguments.corpora, path), wanted))][-KEPT:]
-            default = fit((table for tables in passes for table in tables), arguments.seed)
+            wanted = [draw for draw in drawn if set(draw.source.split("+")).isdisjoint(arguments.without)]
+            passes = [*passes, list(pool.map(partial(observed, arguments.corpora, path), wanted))][-KEPT - is_last :]
+            default = fit(
+                (table for tables in passes for table in tables), arguments.seed, default if is_last else None
+            )
             print(f"Learned from {sum(map(len, passes)):,} tables.", flush=True)
     write(default, arguments.out)
 

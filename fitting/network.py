@@ -44,10 +44,11 @@ given name differs. Among people, the names' ambiguity has half of the logarithm
 Another legal form, given name, number or class of thing is what sets two like entities apart. An edge that calls two
 nodes one outweighs any likeness, and any other edge joins two things."""
 FITTING = TrainSettings(rounds=36, shrinkage=0.003)
+TUNING = TrainSettings(rounds=12, shrinkage=0.03)
 
 
-def fit(tables: Iterable[tuple[Observed, float]], seed: int) -> Default:
-    """Each table comes with its weight."""
+def fit(tables: Iterable[tuple[Observed, float]], seed: int, earlier: Default | None = None) -> Default:
+    """Each table comes with its weight. An `earlier` fit is only fine-tuned, and the weights are pulled towards it."""
     inputs: dict[Feature, int] = {}
     rng, pairs = np.random.default_rng(seed), []
     for observed, weight in tables:
@@ -55,11 +56,12 @@ def fit(tables: Iterable[tuple[Observed, float]], seed: int) -> Default:
         shards = (values(own["order"]) >> 32) % SHARDS
         pairs.append(with_columns(own, PAIRS, shard=shards, weight=values(own["weight"]) * weight))
     features = list(inputs)
-    start = Parameters.of(features, START, _untrained(rng))
+    weights, network = (START | earlier.pooled, earlier.network) if earlier else (START, _untrained(rng))
+    start = Parameters.of(features, weights, network)
     bounds = sign_bounds(features, start)
     for bound in bounds:
         bound[inputs[PRIOR]] = 1.0
-    aggregator = Aggregator(FITTING, start, bounds, 1, adam_rate=RATE)
+    aggregator = Aggregator(TUNING if earlier else FITTING, start, bounds, 1, adam_rate=RATE / (3 if earlier else 1))
     fitted = aggregator.fit(as_shards(LocalEngine().holding(pairs, PAIRS)), start).whole
     weights = {group: own for group, own in named(features, fitted.weights.round(4)).items() if group != PRIOR.group}
     return replace(load_default(None), pooled=weights, network=fitted.network(features))

@@ -22,12 +22,14 @@ from fitting.variations import (
     a_few_rows,
     among_news,
     as_a_ledger,
+    as_strings,
     degraded,
     in_several_languages,
     names_alone,
     recased,
     repeated,
     thinned,
+    two_small_tables,
     with_coauthors,
     with_crowds,
     with_documents,
@@ -96,6 +98,12 @@ _CROWDS = ("one-name", "one-entity")
 _LISTS = ("people", "register", "vendors", "unique+register", "unique+vendors", "long_documents")
 """The commonest inputs of users, and those in which chance agreements do the most harm."""
 _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))
+_PLAIN = {
+    **{f"strings+{name}": (10, 2.5) for name in ("citations", "songs", "products", "dblp-acm")},
+    **{f"tried+{name}": (40, 2.5) for name in ("news", "vendors", "graph_nodes")},
+    "unique+citations": (16, 3.0),
+}
+"""More sources for `plain_draws`, each with its number of tables and their weight."""
 _WAYS = {
     "unique": without_duplicates,
     "reference": with_reference_list,
@@ -106,6 +114,8 @@ _WAYS = {
     "ledger": as_a_ledger,
     "names": names_alone,
     "watch": with_short_list,
+    "strings": as_strings,
+    "tried": two_small_tables,
 }
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
@@ -138,6 +148,15 @@ def draws(number: int, scale: float) -> list[Draw]:
                 Draw(source, 200 * number + at, weight, whole, _MERGE_BONUSES[(at + number) % len(_MERGE_BONUSES)])
             )
     return found
+
+
+def plain_draws(number: int) -> list[Draw]:
+    """Small tables and tables without duplicates. They are quick to search, and a user sees every error in them."""
+    more = [
+        Draw(name, 200 * number + at, weight / count) for name, (count, weight) in _PLAIN.items() for at in range(count)
+    ]
+    cases = [draw for draw in draws(number, 0.5) if draw.source.startswith("case:")]
+    return [*more, *(draw._replace(weight=draw.weight / 2) for draw in cases)]
 
 
 def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, pa.Table | None, dict[str, Any]]:

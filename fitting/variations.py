@@ -12,6 +12,7 @@ from fitting.generators.chance import Chance
 from fitting.generators.errors import typo
 from fitting.generators.population import Population
 from fitting.generators.rows import joined
+from fitting.generators.words import proper
 
 _CONSTANTS = {
     "status": ("active", "new", "open"),
@@ -84,6 +85,13 @@ def without_duplicates(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     return _as_one_table(table).filter((labels.notna() & ~labels.duplicated()).to_numpy())[:3000]
 
 
+def as_strings(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Each row written as one string, as in a list of references. Mostly there are no duplicates."""
+    table = without_duplicates(table, rng) if rng.random() < 0.75 else _as_one_table(table)
+    texts = [joined(*row.values(), by=". ") for row in table.select(_text_columns(table)).to_pylist()]
+    return table.select(["mention_id", "entity_id"]).append_column("name", pa.array(texts, pa.string()))[:1500]
+
+
 def thinned(table: pa.Table, rng: np.random.Generator) -> pa.Table:
     """Smaller entities. Each keeps a share of its rows, which varies about a mean that the table draws."""
     entities, mean = pd.factorize(table["entity_id"].to_pandas())[0], rng.uniform(0.3, 0.8)
@@ -101,6 +109,19 @@ def a_few_rows(table: pa.Table, rng: np.random.Generator) -> pa.Table:
         if header not in rows.column_names and rng.random() < 0.2:
             rows = rows.append_column(header, pa.repeat(str(rng.choice(cells)), len(rows)))
     return rows
+
+
+def two_small_tables(table: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """A first try of `link`: a few names on each side, and a column that each side fills in its own way."""
+    kept = table.select(["mention_id", _text_columns(table)[0], "entity_id"])
+    rows = a_few_rows(kept.rename_columns(["mention_id", "name", "entity_id"]), rng).select(range(3))
+    chance = Chance(int(rng.integers(1 << 30)))
+    turns = rows["entity_id"].to_pandas().to_frame().groupby("entity_id").cumcount().to_numpy()
+    sides = (turns + pd.factorize(rows["entity_id"].to_pandas())[0])[turns < 2] % 2
+    patterns = [chance.one("?#", "??-###", "####", f"{proper(chance)} #", f"{proper(chance)} ##") for _ in range(2)]
+    rows = rows.filter(turns < 2).append_column("source", pa.array(np.array(["left", "right"])[sides]))
+    header = chance.one("note", "bin", "desk", "batch", "group", "label")
+    return rows.append_column(header, pa.array([chance.code(patterns[side]) for side in sides]))
 
 
 def with_reference_list(table: pa.Table, rng: np.random.Generator) -> pa.Table:

@@ -25,8 +25,6 @@ SHARERS = 20
 """How many rows are taken to have a value such as `info@`, which all the staff of an office give."""
 PRIOR_NAMES = 300
 """Names imagined beside the real ones, so that in a small file no name seems likely to recur by chance."""
-GENERIC_BEARERS = 15
-"""How many of those have a word such as `Systems`, which a small file cannot show to be common."""
 
 
 def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts:
@@ -63,7 +61,7 @@ def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -
     mentions = statistics.name_counts(names["block"], BLOCKS)
     names["crowd"] = (CROWD_SCALE * np.log(mentions)).round().clip(max=255)
     names["inflects"] = (names["script"] != LATIN) | (statistics.inflection > 0)
-    imagined = GENERIC_BEARERS * np.isin(words["text"], generic_words())
+    imagined = statistics.generic * np.isin(words["text"], generic_words())
     bearers = np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS) + imagined)
     words["rarity"] = 255.5 / (1 + bearers)
     distinct = np.log(statistics.unseen * statistics.name_counts(np.zeros(1, np.int64), WORDS) / 2 + PRIOR_NAMES)

@@ -22,6 +22,8 @@ from coref_spark.kernels.parts import NAME, WORD
 ROWS, BEARERS, USES, BLOCKS, ACCOMPANIED, WORDS = range(6)
 """What is counted: the rows with a field; the names that have a word; its mentions; the mentions of a block; a word's
 mentions in names of several words; the words of all the distinct names."""
+GENERIC_BEARERS = 15
+"""A small file cannot show that a generic word is common."""
 _MERGES = {"mentions": np.add, "opens": np.add, "full": np.add, "least_text": np.minimum, "most_text": np.maximum}
 _STEMS = pa.schema([(name, pa.int64()) for name in ("pair", "stem", "block", *_MERGES)])
 
@@ -60,6 +62,8 @@ class Statistics:
     unseen: float
     """How many names are taken to have a word, for each that is seen to."""
     vectors: derived.Fitted
+    generic: int = 0
+    """How many more are taken to have a word such as `Systems`. A run of an earlier format has none."""
 
     def rows_with(self, field: Field) -> int:
         return int(self.terms[_slots(self.terms, np.array([salt(field)]), ROWS)[0]])
@@ -83,7 +87,8 @@ def count_corpus(prepared: Dataset, reader: Reader, mentions: int) -> Statistics
     size = table_size(mentions, reader.layout.settings.most_bits(mentions))
     terms, (names, totals) = tally_terms(prepared, reader, size), tally_names(prepared, size)
     vectors = derived.fit_vectors(carried_cells(prepared), reader, mentions)
-    return Statistics(terms, names, mentions, _namesakes(totals), _inflection(totals), _unseen(totals), vectors)
+    traits = _namesakes(totals), _inflection(totals), _unseen(totals)
+    return Statistics(terms, names, mentions, *traits, vectors, GENERIC_BEARERS)
 
 
 def tally_terms(prepared: Dataset, reader: Reader, size: int) -> np.ndarray:

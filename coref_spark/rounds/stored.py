@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 import msgspec
 import numpy as np
@@ -36,6 +36,7 @@ class _Described(TypedDict):
     namesakes: float
     inflection: float
     unseen: float
+    generic: NotRequired[int]
 
 
 class _Counts(TypedDict):
@@ -78,7 +79,7 @@ def read_statistics(rows: Dataset, described: dict[str, Any]) -> Statistics:
     first = int(blocks[0].as_py() == _VECTORS)
     terms, names = np.split(packed(counts[first:], np.int32).data.copy(), 2)
     vectors = derived.from_bytes(counts[0].as_py()) if first else {}
-    return Statistics(terms, names, vectors=vectors, **{name: described[name] for name in _Described.__annotations__})
+    return Statistics(terms, names, vectors=vectors, **described)
 
 
 @dataclass(frozen=True)
