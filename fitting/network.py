@@ -37,7 +37,7 @@ START = {
     POPULATION[0]: {POPULATION[1]: -4.0},
     **{f"name:{relation}": {"mean": -3.0} for relation in ("legal_form", "relative", "renumbered")},
     "value:entity_type": {"different": -3.0},
-    EDGES: {"same_as": 16.0, "edge_between": -6.0},
+    EDGES: {"same_as": 24.0, "edge_between": -6.0},
 }
 """The weights are pulled towards these. An address is shared, so it starts at half, and within a household only the
 given name differs. Among people, the names' ambiguity has half of the logarithm of the rows, and the population half.

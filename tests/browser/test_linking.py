@@ -74,13 +74,13 @@ def test_a_row_moves_between_the_entries_of_a_reference_list(visit, tmp_path):
 def test_a_link_has_one_confidence_and_its_rows_are_compared(visit, tmp_path):
     run = linked(
         tmp_path,
-        {"1": "Ada Marguerite Quill", "2": "Bo Zyx"},
-        {"1": "Cy Warp", "2": "ADA MARGUERITE QUILL"},
+        {"1": "Quillfeather Marine Salvage", "2": "Bo Zyx"},
+        {"1": "Cy Warp", "2": "QUILLFEATHER MARINE SALVAGE"},
         "--one-to-one",
     )
     (link,), page = rows_of(run, "links"), visit(run, "links")
     expect((pair := open_pair(page, "Links")).locator(".pill")).to_have_text(f"{link['confidence']:.2f}")
-    expect(pair.locator(".agrees")).to_have_text(["Ada Marguerite Quill", "ADA MARGUERITE QUILL"])
+    expect(pair.locator(".agrees")).to_have_text(["Quillfeather Marine Salvage", "QUILLFEATHER MARINE SALVAGE"])
     pair.get_by_role("link").first.click()
     expect(page.locator(".detail .pill[title=Confidence]")).to_have_text([f"{link['confidence']:.2f}"])
 
