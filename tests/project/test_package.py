@@ -78,7 +78,7 @@ def test_the_lowest_versions(programs, tmp_path):
     for need in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]:
         if ";" in need:  # a cap for another platform
             continue
-        name, least = need.split(">=")
+        name, least = need.partition(",")[0].split(">=")
         assert f"{found[name]}.".startswith(f"{least}."), (
             f"{need} is declared, but {found[name]} is the lowest that fits"
         )
