@@ -43,7 +43,8 @@ def line_of_totals(parts: Iterable[Part], may_count: bool) -> int | None:
 def lines_of_subtotals(part: Part) -> Iterator[int]:
     """Rows with numbers and a label, such as Excel's `East Total`, in an early column. The survey judges a last row."""
     for cells in part.table.columns[:3]:
-        for at in pc.indices_nonzero(pc.match_substring_regex(as_text(cells), _SUBTOTAL))[:100].to_pylist():
+        # Arrow 17's indices_nonzero crashes on a column without chunks.
+        for at in np.flatnonzero(pc.match_substring_regex(as_text(cells), _SUBTOTAL).fill_null(False))[:100].tolist():
             row = [as_text(column[at : at + 1])[0].as_py() or "" for column in part.table.columns]
             is_judged = at == len(part.lines) - 1 and is_labelled_as_totals(row)
             if len(_words(row)) == 1 < sum(bool(cell.strip()) for cell in row) and not is_judged:
