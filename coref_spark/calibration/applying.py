@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset) -> Calibration:
     """The columns are weighed first. The gains that they lead to then give the prior."""
     sample, scorer = draw_pairs(engine, job, leaves), job.scorer()
-    near, namesakes, far = (compare_parts(sample.parts, pairs[:, 0], pairs[:, 1], scorer) for pairs in sample[2:5])
+    drawn = sample.near, sample.namesakes, sample.strangers
+    near, namesakes, far = (compare_parts(sample.parts, pairs[:, 0], pairs[:, 1], scorer) for pairs in drawn)
     pairs, firsts = np.unique(np.concatenate([sample.namesakes, sample.near]), axis=0, return_index=True)
     likely = Comparisons(*(np.concatenate(both)[firsts] for both in zip(namesakes, near, strict=True)))
     # Neighbours were found by what they share, so namesakes, which were drawn at random, say more of what differs.

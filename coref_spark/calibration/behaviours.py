@@ -25,6 +25,7 @@ IN_WORDS = {
     "household": "a household's or an office's",
     "row": "the row's, so no evidence",
 }
+PARTS_OF_A_NAME = ("given_name", "family_name")
 STRANGERS_PRIOR = np.array([2.0, 0.7, 2.0, 95.3])
 """Outcomes imagined between strangers, beside the real ones. Few columns have under fifty values."""
 COMMON = 0.1

@@ -13,6 +13,7 @@ from coref_spark.calibration.behaviours import (
     DIFFERENT,
     EQUAL,
     LOOSE,
+    PARTS_OF_A_NAME,
     Prior,
     Weighting,
     chance_outcomes,
@@ -48,7 +49,6 @@ _COSINES = {
     "number": (np.inf, 0.999, 0.95),
 }
 """Above these, bags of each kind count as equal, close and loosely similar."""
-_PARTS_OF_A_NAME = ("given_name", "family_name")
 
 
 def _channels(layout: Layout) -> dict[Column, list[int]]:
@@ -69,8 +69,8 @@ def weigh_columns(
     outcomes, far = (np.stack([_outcomes(layout, own, at) for at in channels.values()]) for own in (likely, strangers))
     by_chance = [chance_outcomes(own.sum(axis=0)) for own in far]
     evidence = np.stack(list(map(partial(_evidence, layout, likely), channels.values(), priors, by_chance, outcomes)))
-    is_part = np.array([column.kind in _PARTS_OF_A_NAME for column in columns])
-    evidence[0] = _name_evidence(rows, likely, outcomes[0]) * (is_part.sum() < len(_PARTS_OF_A_NAME))
+    is_part = np.array([column.kind in PARTS_OF_A_NAME for column in columns])
+    evidence[0] = _name_evidence(rows, likely, outcomes[0]) * (is_part.sum() < len(PARTS_OF_A_NAME))
     odds = np.log(USUAL_SHARE / (rows + PRIOR_ROWS))
     homes = np.array([prior.behaviour in ("household", "position") for prior in priors])
     repeats = _repeats(outcomes, expit(odds + _discounted(evidence)), homes)

@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from coref_spark.calibration.behaviours import Weighting
+from coref_spark.calibration.behaviours import PARTS_OF_A_NAME, Weighting
 from coref_spark.errors import InputError
 from coref_spark.evidence.fields import Field
 from coref_spark.scoring.layers import FIRST_INPUT
@@ -30,8 +30,6 @@ USUAL_COLUMNS = 4
 """Each of more columns than this counts for less, since no columns are truly independent."""
 USUAL_STEP = 2.0
 """In log odds, so that amounts are about 1."""
-_OF_A_NAME = ("given_name", "family_name")
-"""These kinds have weights of their own. A row of nothing else only repeats the name."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,8 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
         if feature.key == CONSTANT:
             yield POPULATION, calibration.traits["size"] * people
     elif own.kind.startswith(("row_", "name_")):
-        beside = [column.name for column in own.columns if column.kind not in _OF_A_NAME]
+        # A row of nothing but the parts of a name only repeats the name.
+        beside = [column.name for column in own.columns if column.kind not in PARTS_OF_A_NAME]
         others = [calibration.columns[name] for name in beside if name in calibration.columns]
         amount = min(sum(one.share * one.equal for one in others), 1.0) if own.kind.startswith("row_") else 1.0
         yield (f"people:{own.kind}", feature.name), amount * people
@@ -135,7 +134,7 @@ def _groups(own: Field, behaviour: str, people: float) -> list[tuple[str, float]
     if behaviour == "household" and sort in ("value", "text", "grams"):
         return [(f"household:{sort}", people), (f"site:{sort}", 1 - people)]
     if sort == "value":
-        return [(f"{own.columns[0].kind if own.columns[0].kind in _OF_A_NAME else behaviour}:value", 1.0)]
+        return [(f"{own.columns[0].kind if own.columns[0].kind in PARTS_OF_A_NAME else behaviour}:value", 1.0)]
     return [(f"bag:{'position' if behaviour == 'position' else sort}", 1.0)]
 
 

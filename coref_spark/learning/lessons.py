@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import scipy
 
+from coref_spark.calibration.default import CONSTANT
 from coref_spark.kernels.logistic import expit
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.layers import FIRST_INPUT
@@ -21,7 +22,6 @@ CAUTION = 0.3
 """The chance that is left for the shift to be smaller than the one that is made."""
 COLUMN_ANSWERS, COLUMN_SPREAD = 80, 0.2
 """From this many answers on, each column's weights are scaled too, by a factor with this prior deviation from 1."""
-CONSTANT = ("structure", "link")
 _SHIFTS = np.linspace(-10, 10, 401)
 
 
