@@ -56,7 +56,7 @@ WARNINGS: dict[str, str] = {
     Fault.PARTLY_SCANNED: "PDFs were read without their scanned pages: %s. Run OCR on them first.",
     Fault.STRAY_BYTES: "Documents hold bytes that could not be decoded: %s. If it matters, set input.encoding.",
     Fault.GUESSED_ENCODING: "Files that are not valid UTF-8 were read as Windows-1252: %s. If their accents come out "
-    'wrong, set input.encoding, to "utf-8" if only a byte or two are astray.',
+    "wrong, set input.encoding.",
 }
 
 

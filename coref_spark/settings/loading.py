@@ -33,7 +33,7 @@ def load_settings(path: str | None, base: Settings = DEFAULTS) -> Settings:
     origin = without_secrets(path)
     try:
         data = _file(os.path.expanduser(path)).read_bytes()
-        mapping = tomllib.loads(data.decode(encoding_of(data)).removeprefix("\ufeff"))
+        mapping = tomllib.loads(data.decode(encoding_of(data, [data])).removeprefix("\ufeff"))
     except OSError as error:
         raise InputError(f"{origin}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
     except InputError:

@@ -15,11 +15,11 @@ _LEAD_BYTES, _SAMPLE_BYTES = 256, 1 << 16
 
 
 def find_encoding(file: File, settings: InputSettings) -> str:
-    return encoding_of(_sample(file, settings), settings.encoding)
+    return encoding_of(_sample(file, settings), file.blocks(settings), settings.encoding)
 
 
 def is_guess(encoding: str | None, settings: InputSettings) -> bool:
-    """Nearly any bytes are valid Windows-1252, those of UTF-8 with a stray byte too. So the user must be told."""
+    """Other code pages, such as that of Central Europe, can pass for Windows-1252. So the user must be told."""
     return encoding == "cp1252" and not settings.encoding
 
 

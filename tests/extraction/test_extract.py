@@ -86,11 +86,10 @@ def test_a_stray_byte_costs_no_document(tmp_path, caplog):
     assert "could not be decoded: 1, namely b." in caplog.text
 
 
-def test_utf_8_that_a_stray_byte_makes_pass_for_windows_1252_is_named_with_the_cure(tmp_path, caplog):
+def test_a_stray_byte_garbles_no_other_character(tmp_path, caplog):
     source = folder(tmp_path, {"a": "José Okafor spoke at some length. ".encode() + b"It\x92s late.", "b": "Okafor"})
-    extract(source)
-    assert "read as Windows-1252: 1, namely a." in caplog.text and 'input.encoding, to "utf-8"' in caplog.text
-    found = extract_mentions(LocalEngine(), str(source), OKAFOR, settings_from({"input": {"encoding": "utf-8"}}))
+    found = extract_mentions(LocalEngine(), str(source), OKAFOR, settings_from({}))
+    assert "could not be decoded: 1, namely a." in caplog.text and "Windows-1252" not in caplog.text
     assert "José Okafor spoke at some length. It\ufffds late." in found.rows.collect()["context"].to_pylist()
 
 
