@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from coref_spark import __version__
 from coref_spark.columns.given import row_hashes
 from coref_spark.columns.sides import OWN_ID, SIDE
-from coref_spark.engines.dataset import Dataset, Engine, where
+from coref_spark.engines.dataset import Dataset, Engine, with_columns
 from coref_spark.errors import InputError
 from coref_spark.extraction import BATCH_BYTES, Method, extract_mentions
 from coref_spark.extraction.documents import count_outcomes, were_read
 from coref_spark.extraction.files import Listed, list_documents
 from coref_spark.extraction.sources import file_texts
 from coref_spark.extraction.tagging import Journal, full_name, pinned
+from coref_spark.kernels.buffers import values
 from coref_spark.linking.linkage import of_side
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings import Settings
@@ -31,15 +32,18 @@ from coref_spark.store.draft import check_place
 from coref_spark.store.folder import Location
 from coref_spark.store.run import EXTRACTED, SOURCES, UNFINISHED
 from coref_spark.tables.headers import STANDARD
-from coref_spark.tables.keyed import distinct, hash_sums, hashed, keys_of, picked
+from coref_spark.tables.keyed import distinct, grouped, hash_sums, hashed, keys_of, looked_up, picked
+from coref_spark.tables.portable import TEXT
 from coref_spark.tables.provenance import Traced
 from coref_spark.tables.reading import adopt
+from coref_spark.tables.recasting import retyped
 from coref_spark.updating.removals import Removals
 from coref_spark.uris import shown
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 _DOCUMENT_KEYS = hashed("doc_id")
+_LEFT = pa.schema([("doc_id", TEXT), ("left", pa.int64())])
 
 
 @dataclass(frozen=True)
@@ -106,10 +110,7 @@ def with_former_mentions(stored: StoredRun, documents: Documents | None, removal
 def write_documents(
     draft: Draft, engine: Engine, documents: Documents | None, stored: StoredRun | None = None
 ) -> dict[str, Any]:
-    """Write the table, if the run has documents, once the mentions are written. Returns entries for the manifest.
-
-    A document whose mentions were all removed is forgotten, so that not even its path stays.
-    """
+    """Write the table, if the run has documents, once the mentions are written. Returns entries for the manifest."""
     tables = [documents.outcomes] if documents else []
     if stored and SOURCES in stored.run.tables:
         earlier = stored.table(SOURCES)
@@ -121,13 +122,27 @@ def write_documents(
         return {}
     rows = tables[0].union(*tables[1:])
     if stored:
-        mentions = engine.read_parquet(draft.table("mentions"))
-        has_ids = "doc_id" in mentions.schema.names  # a table's run gains the column only with a mention
-        mentioned = distinct(keys_of(mentions.select("doc_id"), _DOCUMENT_KEYS)) if has_ids else None
-        empty = where(rows, lambda table: pc.equal(table["mentions"], 0))
-        rows = picked(rows, mentioned, "inner", _DOCUMENT_KEYS).union(empty) if mentioned else empty
+        rows = _without_removed(rows, engine.read_parquet(draft.table("mentions")))
     counts = count_outcomes(rows.write(draft.table(SOURCES)))
     return {"documents": {name: count for name, count in counts.items() if name != "mentions"}}
+
+
+def _without_removed(documents: Dataset, mentions: Dataset) -> Dataset:
+    """A document that loses a mention loses its spans, which say where that stood. With the last, it is forgotten."""
+
+    def tally(table: pa.Table) -> pa.Table:
+        return pa.table(pc.value_counts(table["doc_id"]).flatten(), schema=_LEFT)
+
+    def erased(table: pa.Table) -> pa.Table:
+        left = values(table["left"].fill_null(0))
+        is_whole = left == values(table["mentions"])
+        spans = pc.if_else(is_whole, table["annotations"], None)
+        return with_columns(table, documents.schema, annotations=spans).filter(is_whole | (left > 0))
+
+    ids = mentions.select("doc_id" if "doc_id" in mentions.schema.names else "mention_id")
+    ids = retyped(ids, _LEFT.remove(1))  # a table's run gains the column only with a mention
+    left = grouped(ids.map(pa.Table.drop_null, ids.schema), _DOCUMENT_KEYS, tally, _LEFT)
+    return looked_up(documents, "doc_id", left, "doc_id", {"left": "left"}).map(erased, documents.schema)
 
 
 def _other_than(documents: Dataset, others: Dataset) -> Dataset:

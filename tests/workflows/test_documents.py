@@ -133,6 +133,15 @@ def test_documents_without_a_name_are_added_to_the_run_of_a_table(tmp_path):
     assert (run.manifest["counts"]["mentions"], run.manifest["documents"]["read"]) == (1, 1)
 
 
+def test_no_offset_of_a_removed_mention_is_kept(tmp_path):
+    def spans(run):
+        return {row["doc_id"]: row["annotations"] for row in rows_of(tmp_path / run, "sources")}
+
+    cs.update(cs.resolve("news", out="run"), remove=["a.txt#12-23"], out="removed")
+    assert "[12, 23" in spans("run")["a.txt"]
+    assert spans("removed") == spans("run") | {"a.txt": None}
+
+
 def test_a_removed_mention_stays_away_and_a_document_with_none_left_is_forgotten(tmp_path):
     gone = [row["mention_id"] for row in cs.extract("news").to_dict("records") if row["name"] in ("Oslo", "Oscar Vane")]
     run = cs.update(cs.resolve("news"), remove=gone, out="removed")
