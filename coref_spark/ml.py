@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
 import coref_spark
-from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.api.frames import Frames, closing_engines, library_of
 from coref_spark.api.run import Folder
 from coref_spark.engines.spark.storage import delete_folder
 from coref_spark.errors import InputError
@@ -88,7 +88,7 @@ class _ResolverParams(Params, DefaultParamsReadable, DefaultParamsWritable):
 
     def _header(self, frame: DataFrame, param: str) -> str | None:
         """Only a column that was not asked for by name may be absent."""
-        if kind_of(frame) != "spark":
+        if library_of(frame) != "spark":
             raise InputError(f"{type(self).__name__} takes a Spark DataFrame. For any other, call coref_spark.resolve.")
         header = find_header(wanted := self.getOrDefault(param), frame.columns, "the DataFrame")
         if header is None and self.isSet(param):

@@ -9,7 +9,7 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.api.frames import Frames, kind_of, table_of
+from coref_spark.api.frames import Frames, library_of, table_of
 from coref_spark.api.inputs import as_mentions
 from coref_spark.columns.column import Column
 from coref_spark.columns.mentions import ids_in_order
@@ -32,22 +32,22 @@ _DIGESTS = pa.schema([("digest", TEXT), ("mention_id", TEXT)])
 
 def annotated(stored: StoredRun, frame: Any, ids_of: IdsOf) -> Any:
     """The rows with the ADDED columns, which are empty for a row that the run does not hold."""
-    if (kind := kind_of(frame)) is None:
+    if (library := library_of(frame)) is None:
         raise InputError(f"table is of type {type(frame).__name__}. Give a pandas, Polars, Arrow or Spark DataFrame.")
-    if kind == "spark":
+    if library == "spark":
         return _on_spark(stored, frame, ids_of)
-    if kind == "polars":
+    if library == "polars":
         frame = frame.lazy().collect()
-    elif kind == "arrow":
+    elif library == "arrow":
         frame = pa.table(frame)
     added = _added(stored, ids_of(table_of(frame, "table")))
-    headers = list(map(str, frame.column_names if kind == "arrow" else frame.columns))
+    headers = list(map(str, frame.column_names if library == "arrow" else frame.columns))
     cleared = without_clashes(ADDED, headers)
-    if kind == "arrow":
+    if library == "arrow":
         return pa.table([*frame.columns, *added.columns], [*cleared, *ADDED])
     changed = {old: new for old, new in zip(headers, cleared, strict=True) if old != new}
-    columns = Frames(kind).from_table(added)
-    if kind == "polars":
+    columns = Frames(library).from_table(added)
+    if library == "polars":
         return frame.rename(changed).hstack(columns)
     return frame.rename(columns=changed).assign(**{name: columns[name].array for name in ADDED})
 

@@ -1,4 +1,4 @@
-"""The kinds of DataFrame: arguments as Arrow or Spark tables, and results in the kind that the caller gave."""
+"""DataFrames of any library: arguments as Arrow or Spark tables, and results in the caller's library."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from coref_spark.tables.recasting import recast, unmixed
 if TYPE_CHECKING:
     from coref_spark.engines.spark.engine import SparkEngine
 
-Kind = Literal["pandas", "polars", "arrow", "spark"]
+Library = Literal["pandas", "polars", "arrow", "spark"]
 _POLARS_ONLY = ("Object", "Int128", "UInt128")
 _CALL: ContextVar[ExitStack | None] = ContextVar("call", default=None)
 
@@ -42,25 +42,25 @@ def closing_engines() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Frames:
-    """The kind of DataFrame that a caller gets back, and the session, if any, that does the work."""
+    """The library whose DataFrames a caller gets back, and the session, if any, that does the work."""
 
-    kind: Kind = "pandas"
+    library: Library = "pandas"
     session: Session = None
 
     def __post_init__(self) -> None:
-        if self.kind not in get_args(Kind):
-            raise InputError(f'frames is {self.kind!r}. Give "pandas", "polars", "arrow" or "spark".')
-        if self.session is None and self.kind == "spark":
+        if self.library not in get_args(Library):
+            raise InputError(f'frames is {self.library!r}. Give "pandas", "polars", "arrow" or "spark".')
+        if self.session is None and self.library == "spark":
             raise InputError("Spark DataFrames need a session. Pass yours as spark=.")
         if self.session is not None and not hasattr(self.session, "createDataFrame"):
             raise InputError(f"spark is a {type(self.session).__name__}. Give a SparkSession.")
 
     @classmethod
     def like(cls, main: Any, *others: Any, spark: Session = None, before: Frames | None = None) -> Frames:
-        """Take the kind from `main`. If that is a path, take it from an earlier result or from the session."""
-        sessions = [table.sparkSession for table in (main, *others) if kind_of(table) == "spark"]
+        """Take the library from `main`. If that is a path, take it from an earlier result or from the session."""
+        sessions = [table.sparkSession for table in (main, *others) if library_of(table) == "spark"]
         session = next(filter(None, [*sessions, spark, before.session if before else None]), None)
-        return cls(kind_of(main) or (before.kind if before else "spark" if session else "pandas"), session)
+        return cls(library_of(main) or (before.library if before else "spark" if session else "pandas"), session)
 
     def engine(self, settings: Settings, master: str | None = None) -> Engine:
         """The caller's session, or this process, or Spark at `master` in a session that ends with the call."""
@@ -74,21 +74,21 @@ class Frames:
 
     def reader(self) -> Engine:
         """The engine whose datasets `from_dataset` accepts."""
-        return self.on_spark() if self.kind == "spark" else LocalEngine()
+        return self.on_spark() if self.library == "spark" else LocalEngine()
 
     def from_dataset(self, rows: Dataset) -> Any:
-        rows = rows if self.kind == "pandas" else unmixed(rows)
-        return self.on_spark().to_frame(rows) if self.kind == "spark" else self.from_table(rows.collect())
+        rows = rows if self.library == "pandas" else unmixed(rows)
+        return self.on_spark().to_frame(rows) if self.library == "spark" else self.from_table(rows.collect())
 
     def from_table(self, table: pa.Table) -> Any:
-        match self.kind:
+        match self.library:
             case "spark":
                 return self.from_dataset(self.reader().distribute(table, max(len(table), 1)))
             case "polars":
                 import polars
 
                 return polars.from_arrow(table)
-        return _to_pandas(table) if self.kind == "pandas" else table
+        return _to_pandas(table) if self.library == "pandas" else table
 
     def on_spark(self, settings: SparkSettings | None = None) -> SparkEngine:
         from coref_spark.engines.spark.engine import SparkEngine
@@ -109,18 +109,18 @@ def _to_pandas(table: pa.Table) -> Any:
     return frame.astype({field.name: str(field.type).replace("int", "Int").replace("uI", "UI") for field in gapped})
 
 
-def kind_of(table: Any) -> Kind | None:
+def library_of(table: Any) -> Library | None:
     """Imports no library: a caller who has one of its DataFrames has imported it already."""
-    classes: list[tuple[Kind, str, str]] = [
+    classes: list[tuple[Library, str, str]] = [
         ("pandas", "pandas", "DataFrame"),
         ("polars", "polars", "DataFrame"),
         ("polars", "polars", "LazyFrame"),
         ("spark", "pyspark.sql", "DataFrame"),
         ("spark", "pyspark.sql.connect.dataframe", "DataFrame"),
     ]
-    for kind, module, name in classes:
+    for library, module, name in classes:
         if isinstance(table, getattr(sys.modules.get(module), name, ())):
-            return kind
+            return library
     is_column = isinstance(table, pa.ChunkedArray) or hasattr(table, "dtype")
     return "arrow" if hasattr(table, "__arrow_c_stream__") and not is_column else None
 
@@ -129,7 +129,7 @@ def table_of(table: Any, argument: str) -> Any:
     """Return None, a path as text, a Spark DataFrame as it is, or any other DataFrame as an Arrow table."""
     if table is None or is_path(table):
         return table if table is None else os.fspath(table)
-    match kind_of(table):
+    match library_of(table):
         case "spark" if table.isStreaming:
             raise InputError(f"{argument} is a streaming DataFrame. Call update on each batch, in foreachBatch.")
         case "spark":

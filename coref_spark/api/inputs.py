@@ -18,8 +18,16 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.extraction.files import holds_documents
 from coref_spark.graphs.graph import Dialect, Graph
-from coref_spark.graphs.nodes import across_chunks, with_standard_columns
-from coref_spark.graphs.reading import RawGraph, is_graph, open_graph, open_nodes, read_edges, understand_graph
+from coref_spark.graphs.reading import (
+    RawGraph,
+    across_chunks,
+    is_graph,
+    open_graph,
+    open_nodes,
+    read_edges,
+    understand_graph,
+    with_standard_columns,
+)
 from coref_spark.graphs.storing import following, without_stand_ins
 from coref_spark.linking.batches import id_headers, update_batch
 from coref_spark.linking.linkage import Linkage

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, Session, model_of, settings_of, whole_number
-from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.api.frames import Frames, closing_engines, library_of
 from coref_spark.api.inputs import Inputs
 from coref_spark.api.run import Folder, Run
 from coref_spark.columns.sides import SIDES
@@ -46,7 +46,7 @@ def link(
     """Find which rows of two tables are the same entity. They are the `links` of the run."""
     model, seed = model_of(model), whole_number(seed, "seed")
     settings = settings_of(config, columns, model.settings if model else Settings(), kinds, rules, threshold)
-    frames = Frames.like(left if kind_of(left) else right, right, constraints, spark=spark)
+    frames = Frames.like(left if library_of(left) else right, right, constraints, spark=spark)
     folder, inputs = Folder(out, frames, master), Inputs(frames.engine(settings, master), settings)
     one, other, said = inputs.opened(left, "left"), inputs.opened(right, "right"), inputs.constraints(constraints)
     inputs.check_right(other)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from coref_spark.api.annotating import IdReader
 from coref_spark.api.arguments import Columns, Config, Frame, Path, is_path, optional_path, settings_of, whole_number
-from coref_spark.api.frames import Frames, closing_engines, kind_of, table_of
+from coref_spark.api.frames import Frames, closing_engines, library_of, table_of
 from coref_spark.api.run import Run, run_of
 from coref_spark.errors import InputError
 from coref_spark.tables.writing import check_destination, write_table
@@ -58,7 +58,7 @@ def _asked(mention: Any, frames: Frames) -> Any:
         return {"name": mention} if isinstance(mention, str) else mention
     if hasattr(mention, "to_dict") and hasattr(mention, "dtype"):  # a row of a pandas DataFrame
         return mention.to_dict()
-    if not is_path(mention) and kind_of(mention) is None:
+    if not is_path(mention) and library_of(mention) is None:
         raise InputError(f"mention is of type {type(mention).__name__}. Give a name, a dict, a DataFrame or a Path.")
     table = table_of(mention, "mention")
-    return frames.on_spark().from_frame(table).collect() if kind_of(table) == "spark" else table
+    return frames.on_spark().from_frame(table).collect() if library_of(table) == "spark" else table

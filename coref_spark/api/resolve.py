@@ -54,4 +54,4 @@ def resolve(
         return Run(folder, frames)
     table = as_mentions(table, inputs.settings.input, inputs.graph.dialect) if inputs.graph else table
     ids = ids_in_order(LocalEngine().distribute(table), inputs.settings.input, known)
-    return Run(folder, frames, InputOrder(ids, cast(Any, mentions).index if frames.kind == "pandas" else None))
+    return Run(folder, frames, InputOrder(ids, cast(Any, mentions).index if frames.library == "pandas" else None))

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from coref_spark import store
 from coref_spark.api.annotating import IdReader, annotated
 from coref_spark.api.arguments import Frame, Path, Session, path_of
-from coref_spark.api.frames import Frames, Kind
+from coref_spark.api.frames import Frames, Library
 from coref_spark.columns.sides import Side
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.engines.local.engine import LocalEngine
@@ -46,7 +46,7 @@ class Folder:
             )
         folder = tempfile.mkdtemp(prefix="coref-spark-")
         # A Spark DataFrame reads the files whenever it is used, which may be long after its Run has gone.
-        weakref.finalize(frames.session if frames.kind == "spark" else self, _delete, folder, os.getpid())
+        weakref.finalize(frames.session if frames.library == "spark" else self, _delete, folder, os.getpid())
         return os.path.join(folder, "run")
 
 
@@ -158,12 +158,12 @@ class Run(Generic[Frame]):
         return frame if self._order.labels is None else frame.set_axis(self._order.labels)
 
     def _sorted(self, rows: Dataset, *order: str) -> Frame:
-        if self._frames.kind == "spark":
+        if self._frames.library == "spark":
             return self._frames.from_dataset(rows)
         return self._frames.from_table(ordered(rows.collect(), *order))
 
 
-def load(path: Path, *, frames: Kind | None = None, spark: Session = None) -> Run[Any]:
+def load(path: Path, *, frames: Library | None = None, spark: Session = None) -> Run[Any]:
     """Open a finished run. Its tables come as `frames`: by default pandas, or Spark if a session is given."""
     if path_of(path, "path").endswith(".json") and not os.path.isdir(path):
         raise InputError(f"{path} is no run, which is a folder. For a model, call Model.load.")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from coref_spark.api import arguments
 from coref_spark.api.arguments import Columns, Config, Frame, Path, Rules, Session, settings_of, whole_number
-from coref_spark.api.frames import Frames, closing_engines, kind_of
+from coref_spark.api.frames import Frames, closing_engines, library_of
 from coref_spark.api.inputs import Inputs
 from coref_spark.api.run import Folder, Run, run_of
 from coref_spark.columns.sides import Side
@@ -68,6 +68,6 @@ def _as_table(remove: Any) -> Any:
     """A list, an array or a Series of ids as a table. Paths and DataFrames stay as they are."""
     if isinstance(remove, pa.Array | pa.ChunkedArray):
         return pa.table({"mention_id": remove})
-    if isinstance(remove, Iterable) and not isinstance(remove, str | bytes | dict) and kind_of(remove) is None:
+    if isinstance(remove, Iterable) and not isinstance(remove, str | bytes | dict) and library_of(remove) is None:
         return pa.table({"mention_id": pa.array(map(spelled, remove), TEXT)})
     return remove

@@ -4,7 +4,6 @@ Two cells are equal, close as by a typing error, loosely similar, or different. 
 each outcome is worth the logarithm of its chance on a match over its chance between strangers.
 """
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from coref_spark.columns.column import Column
 from coref_spark.columns.kinds.date import BIRTH
 from coref_spark.columns.kinds.identifier import OF_AN_ENTITY
 from coref_spark.columns.kinds.number import COORDINATE
-from coref_spark.tables.headers import header_words
+from coref_spark.tables.headers import hints
 
 EQUAL, CLOSE, LOOSE, DIFFERENT = range(4)
 IN_WORDS = {
@@ -101,20 +100,21 @@ def priors_of(columns: list[Column]) -> list[Prior]:
 
 
 def prior_of(column: Column) -> Prior:
-    def hints(pattern: str) -> bool:
-        return bool(re.search(rf"\b(?:{pattern})\b", header_words(column.name)))
-
-    if column.kind == "identifier" and hints(OF_AN_ENTITY):
+    if column.kind == "identifier" and hints(column.name, OF_AN_ENTITY):
         return _KEY
-    if column.kind in ("date", "number") and hints(rf"{BIRTH}|b date"):
+    if column.kind in ("date", "number") and hints(column.name, rf"{BIRTH}|b date"):
         return _FIXED
-    if column.kind == "number" and hints(COORDINATE):
+    if column.kind == "number" and hints(column.name, COORDINATE):
         return Prior("position", (0.3, 0.5, 0.15, 0.05), STRONG_PAIRS)
-    if column.kind not in ("email", "phone", "address", "postcode") and hints(_ROW_HEADER):
+    if column.kind not in ("email", "phone", "address", "postcode") and hints(column.name, _ROW_HEADER):
         return _ROW
-    if hints(r"mobile?|cell|handy|user ?name|handle|login"):
+    if hints(column.name, r"mobile?|cell|handy|user ?name|handle|login"):
         return _HANDLE
-    if column.kind in ("category", "text", "number") and hints(_HOME_HEADER) and not hints(BIRTH):
+    if (
+        column.kind in ("category", "text", "number")
+        and hints(column.name, _HOME_HEADER)
+        and not hints(column.name, BIRTH)
+    ):
         return _HOUSEHOLD
     return _BY_KIND.get(column.kind, _ATTRIBUTE)
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from coref_spark import __version__
-from coref_spark.cli.console import escape_what_cannot_be_encoded, printable, run_reporting
+from coref_spark.cli.console import escape_what_cannot_be_encoded, for_terminal, run_reporting
 from coref_spark.cli.options import not_empty
 
 COMMANDS = {
@@ -65,7 +65,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
-        super().error(printable(message))
+        super().error(for_terminal(message))
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -33,7 +33,7 @@ def _as_escapes(error: UnicodeError) -> tuple[str, int]:
     return json.dumps(error.object[error.start : error.end])[1:-1], error.end
 
 
-def printable(message: str) -> str:
+def for_terminal(message: str) -> str:
     """Messages quote headers, ids and URIs, which may hold a password, or an escape code that a terminal would obey."""
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in redacted(message))
 
@@ -70,7 +70,7 @@ def run_reporting(command: Callable[[], int | None], quiet: bool) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"coref-spark: error: {printable(message)}", file=sys.stderr)
+    print(f"coref-spark: error: {for_terminal(message)}", file=sys.stderr)
     return status
 
 
@@ -81,7 +81,7 @@ class _Progress(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        line = f"[{record.created - self._start:6.1f}s] {level}{printable(record.getMessage())}"
+        line = f"[{record.created - self._start:6.1f}s] {level}{for_terminal(record.getMessage())}"
         is_transient = getattr(record, "transient", False) and sys.stderr.isatty()
         line, self._covered = line.ljust(self._covered), len(line) * is_transient
         return line + ("\r" if is_transient else "\n")

@@ -47,12 +47,6 @@ class _SeveralPerName(argparse.Action):
         setattr(namespace, self.dest, given | {name: [*given.get(name, ()), value]})
 
 
-def _seed(text: str) -> int:
-    if not text.removeprefix("-").isdecimal() or abs(int(text)) >= 1 << 63:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number that fits in 64 bits")
-    return int(text)
-
-
 _mapping = partial(pairs, form="NAME=HEADER", example="name=full_name")
 _SHARED: dict[str, tuple[str, dict[str, Any]]] = {
     "run": ("the --out of resolve, link or update", {"metavar": "RUN"}),
@@ -74,7 +68,7 @@ _SHARED: dict[str, tuple[str, dict[str, Any]]] = {
         "run on Spark: local[2], spark://..., yarn, k8s://... or sc://... (default: in this process)",
         {"metavar": "URL"},
     ),
-    "--seed": ("the random seed (default: 0)", {"type": _seed, "default": 0, "metavar": "N"}),
+    "--seed": ("the random seed (default: 0)", {"type": int, "default": 0, "metavar": "N"}),
     "--overwrite": ("replace what is at --out, once the result is whole", {"action": "store_true"}),
     "--json": ("print JSON", {"action": "store_true", "dest": "as_json"}),
     "--config": ("settings in TOML, or the name of a preset, such as laptop", {"metavar": "FILE"}),

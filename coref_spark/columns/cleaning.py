@@ -27,7 +27,7 @@ _BLANK = ord(" ")
 
 def trimmed(cells: pa.Array, settings: InputSettings) -> pa.Array:
     """Text without the spaces around it, and null for a placeholder."""
-    return without(pc.utf8_trim_whitespace(prose(cells)), settings.placeholders)
+    return without_placeholders(pc.utf8_trim_whitespace(prose(cells)), settings.placeholders)
 
 
 def folded(cells: pa.Array, settings: InputSettings) -> pa.Array:
@@ -102,7 +102,7 @@ def without_nulls(lists: pa.Array, items: pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, items.drop_null(), mask=pa.array(np.diff(offsets) == 0))
 
 
-def without(texts: pa.Array, placeholders: Sequence[str]) -> pa.Array:
+def without_placeholders(texts: pa.Array, placeholders: Sequence[str]) -> pa.Array:
     """The texts with null for each placeholder. Only short cells are examined, and nothing is copied needlessly."""
     words = ["", *(word.lower().strip(_FILLER) for word in placeholders)]
     longest = max(len(word.encode()) for word in words) + FILLER_BYTES

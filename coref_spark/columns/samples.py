@@ -1,6 +1,5 @@
 """Bounded samples of columns, the same whatever the order of the rows and their batches."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ from coref_spark.engines.dataset import Dataset
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import header_words
+from coref_spark.tables.headers import header_words, hints
 from coref_spark.tables.portable import TEXT, as_text, is_list
 
 SAMPLE_CELLS, INSPECTED_CHARACTERS = 1000, 300
@@ -66,8 +65,7 @@ class Sample:
         return replace(self, header=header)
 
     def hints(self, pattern: str) -> bool:
-        """Whether whole words of the header match."""
-        return bool(re.search(rf"\b(?:{pattern})\b", self.header_words))
+        return hints(self.header, pattern)
 
     def share(self, pattern: str) -> float:
         """The share of the cells that match, as they are written."""

@@ -1,22 +1,59 @@
-"""Every column of a table with its kind, and those that are composed of others."""
+"""Every column of a table with its kind, judged from a sample of its cells, and those that are composed of others."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
+from coref_spark.columns.cells import evidence
 from coref_spark.columns.column import Column
 from coref_spark.columns.composition import dates_in_parts, missing_half, name_parts
-from coref_spark.columns.kinds import KINDS
+from coref_spark.columns.kinds import KINDS, family_name, identifier, ignored
 from coref_spark.columns.mapping import chosen_kinds, renaming
-from coref_spark.columns.recognition import recognise
-from coref_spark.columns.samples import Sample, draw
+from coref_spark.columns.samples import Sample, draw, unshared
+from coref_spark.engines.dataset import Dataset
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import STANDARD, mapped_parts, plain
 from coref_spark.tables.provenance import Traced
 
+_JUDGES = 2
+"""Threads. About half of their work is in Arrow, which does not hold Python's lock."""
 HALF_NAME = "original name"
 """What a column headed `name` is called when it holds only a part of the name."""
 YEARS_ALONE = 1.1
 """A year column stays evidence by itself if it is filled more than this many times as often as the day."""
+
+
+class Verdict(NamedTuple):
+    kind: str
+    reason: str = ""
+    """Why the column has this kind, if that is not obvious."""
+
+
+def judge(sample: Sample) -> Verdict:
+    kind = next(kind.name for kind in KINDS.values() if kind.recognises and kind.recognises(sample))
+    return Verdict(kind, ignored.reason(sample) if kind == "ignored" else "")
+
+
+def recognise(rows: Dataset, samples: Mapping[str, Sample], settings: InputSettings) -> dict[str, Verdict]:
+    """Judge each column by itself, and then correct that by what the other columns or all the rows show."""
+    with ThreadPoolExecutor(_JUDGES) as judges:
+        verdicts = dict(zip(samples, judges.map(judge, samples.values()), strict=True))
+
+    def of_kind(kind: str) -> list[Sample]:
+        return [samples[name] for name, verdict in verdicts.items() if verdict.kind == kind]
+
+    if "page" in verdicts and all(verdicts.get(name, Verdict("")).kind == "ignored" for name in ("start", "end")):
+        verdicts["page"] = Verdict("ignored", "a place in the document")
+    codes = [sample for sample in of_kind("identifier") if not sample.hints(identifier.OF_AN_ENTITY)]
+    for name in unshared(rows, codes, partial(evidence, column=Column("", "identifier"), settings=settings)):
+        verdicts[name] = Verdict("ignored", "identifiers that no two rows share")
+    if of_kind("given_name") and not of_kind("family_name") and "name" not in rows.schema.names:
+        likeliest = max(of_kind("category"), key=family_name.likeness, default=None)
+        if likeliest and family_name.likeness(likeliest):
+            verdicts[likeliest.header] = Verdict("family_name")
+    return verdicts
 
 
 @dataclass

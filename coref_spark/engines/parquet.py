@@ -62,10 +62,10 @@ def read_group(file: pq.ParquetFile, group: int, schema: pa.Schema) -> pa.Table:
 
 def with_large_types(schema: pa.Schema) -> pa.Schema:
     large = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
-    return retyped(schema, lambda kind: large.get(kind, kind))
+    return with_leaf_types(schema, lambda kind: large.get(kind, kind))
 
 
-def retyped(schema: pa.Schema, change: Callable[[pa.DataType], pa.DataType]) -> pa.Schema:
+def with_leaf_types(schema: pa.Schema, change: Callable[[pa.DataType], pa.DataType]) -> pa.Schema:
     """The schema with `change` applied to the types at its leaves, with plain lists, and nulls allowed throughout."""
 
     def visit(kind: pa.DataType) -> pa.DataType:

@@ -68,7 +68,7 @@ def with_repeats(rows: Dataset, key_of: KeyOf, order: str) -> Dataset:
     return grouped(rows, key_of, counted, schema)
 
 
-def as_lists(cells: pa.Array) -> pa.Array:
+def singletons(cells: pa.Array) -> pa.Array:
     """Each cell as a list of one item, or an empty list for a null."""
     return pa.ListArray.from_arrays(offsets(values(cells.is_valid())).astype(np.int32), cells.drop_null())
 

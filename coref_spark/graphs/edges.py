@@ -73,7 +73,7 @@ def own_attributes(names: Sequence[str], extracted: bool) -> list[str]:
     return [name for name in names if plain(name) not in general and not name.startswith(internal(""))]
 
 
-def pair_keys(directed: bool, equal: Sequence[str], table: pa.Table) -> np.ndarray:
+def edge_keys(directed: bool, equal: Sequence[str], table: pa.Table) -> np.ndarray:
     """Keys that are equal for parallel edges whose cells in the columns `equal` are equal too."""
     own = table[DIRECTED] if DIRECTED in table.column_names else pa.nulls(len(table), pa.bool_())
     is_directed, pairs = values(own.fill_null(directed)), np.column_stack([hash_strings(table[end]) for end in ENDS])
@@ -106,10 +106,10 @@ def at_ends(edges: Dataset, nodes: Dataset, on: str, column: str) -> Dataset:
 
 
 def names_of(mentions: Dataset) -> Dataset:
-    return distinct(keys_of(mentions.select("name"), partial(name_keys, "name")))
+    return distinct(keys_of(mentions.select("name"), partial(name_hashes, "name")))
 
 
-def name_keys(column: str, table: pa.Table) -> np.ndarray:
+def name_hashes(column: str, table: pa.Table) -> np.ndarray:
     return hash_strings(_normalised(column, table))
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, with_column, with_names, without
-from coref_spark.graphs.cells import as_lists, first_of, internal, owners_of, text_of, united
+from coref_spark.graphs.cells import first_of, internal, owners_of, singletons, text_of, united
 from coref_spark.kernels.buffers import whole
 from coref_spark.tables.keyed import KEY, grouped, hashed, in_groups, looked_up
 from coref_spark.tables.portable import TEXT, TEXTS, as_text, is_list
@@ -25,7 +25,7 @@ def successors(rows: Dataset, old: str, new: str) -> Dataset:
     """For each cell or item in the column `old`, the `new` of its row; the least, if it is in several."""
 
     def pairs(table: pa.Table) -> pa.Table:
-        lists = recast(whole(table[0]), TEXTS) if is_list(table[0].type) else as_lists(text_of("old", table))
+        lists = recast(whole(table[0]), TEXTS) if is_list(table[0].type) else singletons(text_of("old", table))
         return pa.table([lists.flatten(), as_text(table[1]).take(owners_of(lists))], schema=_SUCCESSORS)
 
     def least(table: pa.Table) -> pa.Table:
@@ -61,7 +61,7 @@ def _items(table: pa.Table) -> pa.Table:
 
 def _lists(table: pa.Table) -> pa.Table:
     table, starts = in_groups(table, KEY, "place")
-    return pa.table([table["id"].take(starts[:-1]), united(as_lists(whole(table["new"])), starts)], schema=_LISTS)
+    return pa.table([table["id"].take(starts[:-1]), united(singletons(whole(table["new"])), starts)], schema=_LISTS)
 
 
 def _or_as_it_was(column: str, table: pa.Table) -> pa.Array:

@@ -18,10 +18,10 @@ from coref_spark.graphs.edges import (
     FOUND_ENDS,
     at_ends,
     attach,
-    name_keys,
+    edge_keys,
+    name_hashes,
     names_of,
     own_attributes,
-    pair_keys,
     warn_of_loose,
 )
 from coref_spark.graphs.graph import DIRECTED, ENDS, POSITION, XML_ID, Graph
@@ -106,7 +106,7 @@ def _among(graph: Graph, mentions: Dataset, removed: Dataset | None, gone: Datas
 
 
 def _loose_names(end: str, found: str, table: pa.Table) -> np.ndarray:
-    return np.where(values(table[found].is_null()), name_keys(end, table), 0)
+    return np.where(values(table[found].is_null()), name_hashes(end, table), 0)
 
 
 def _forgetting(graph: Graph, mentions: Dataset, gone: Dataset) -> Iterator[tuple[str, Dataset]]:
@@ -114,7 +114,7 @@ def _forgetting(graph: Graph, mentions: Dataset, gone: Dataset) -> Iterator[tupl
     for name, rows in graph.companions.items():
         rows = with_current_lists(rows, mentions, "mention_id", graph.edges)
         for column in {*CLAIM_ENDS} & {*rows.schema.names}:
-            rows = picked(rows, names_of(gone), "anti", partial(name_keys, column))
+            rows = picked(rows, names_of(gone), "anti", partial(name_hashes, column))
         yield name, rows.cache()
 
 
@@ -160,5 +160,5 @@ def _directions(directed: bool, table: pa.Table) -> pa.ChunkedArray | np.ndarray
 
 
 def _identities(directed: bool, own: Sequence[str], ids: str | None, table: pa.Table) -> np.ndarray:
-    by_id = pair_keys(directed, [ids] if ids else [], table)
-    return np.where(values(pc.equal(text_of(ids, table), "")), pair_keys(directed, own, table), by_id)
+    by_id = edge_keys(directed, [ids] if ids else [], table)
+    return np.where(values(pc.equal(text_of(ids, table), "")), edge_keys(directed, own, table), by_id)

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from coref_spark.columns.cells import evidence
 from coref_spark.columns.column import Column, Mentions
-from coref_spark.columns.recognition import judge
 from coref_spark.columns.samples import Sample, draw
+from coref_spark.columns.understanding import judge
 from coref_spark.errors import InputError
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_strings

@@ -14,7 +14,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, any_row, where, with_column, with_columns, with_names
 from coref_spark.errors import InputError
 from coref_spark.linking.linkage import Linkage, of_side
-from coref_spark.linking.reading import open_side, read_side, united
+from coref_spark.linking.reading import open_side, read_side, stacked
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import ADDED, plain, without_clashes
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 def read_batch(stored: StoredRun, linkage: Linkage, source: Source, side: Side, settings: InputSettings) -> Mentions:
     """Read more rows of one table, under the run's columns."""
     batch = _read(stored, linkage, source, side, settings)
-    return united({side: batch}, linkage, replace(settings, columns={}), stored.model.columns, batch.origin)
+    return stacked({side: batch}, linkage, replace(settings, columns={}), stored.model.columns, batch.origin)
 
 
 def update_batch(
@@ -54,7 +54,7 @@ def update_batch(
             raise InputError(f'{origin}: the row "{taken}" could be of either table. Add --side left or --side right.')
     if is_assumed:
         log.warning("%s is taken for rows of the left table. If they are of the right one, add --side right.", origin)
-    return united(sides, linkage, replace(settings, columns={}), stored.model.columns, origin)
+    return stacked(sides, linkage, replace(settings, columns={}), stored.model.columns, origin)
 
 
 def understand_tables_again(
@@ -68,7 +68,7 @@ def understand_tables_again(
         own = tuple(column for column in reading.columns if column.kind != "ignored")
         own_settings = replace(settings, columns=reading.mapping, kinds=chosen)
         sides[side] = understand_again(given[side], rows, own_settings, own, own)
-    return united(sides, linkage, replace(settings, columns={}), known, "the updated run")
+    return stacked(sides, linkage, replace(settings, columns={}), known, "the updated run")
 
 
 def compositions(linkage: Linkage, side: Side) -> list[Column]:

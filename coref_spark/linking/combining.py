@@ -15,7 +15,7 @@ from coref_spark.kernels.buffers import whole
 from coref_spark.kernels.hashing import hash_strings
 from coref_spark.linking.alignment import Contents, Pair, align, given_pair
 from coref_spark.linking.linkage import Linkage, LinkedTable, Mode
-from coref_spark.linking.reading import Sources, name_columns, open_side, read_side, united
+from coref_spark.linking.reading import Sources, name_columns, open_side, read_side, stacked
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import LISTED_COLUMNS, STANDARD, find_header, plain
@@ -58,7 +58,8 @@ def combine(
     log.info("Lined up: %s.", "; ".join(" = ".join(row[:2]) for row in linkage.lined_up()))
     reading = replace(settings.input, columns={}, kinds=_kinds(tables, linkage, settings.input), rejects=None)
     origin = f"{left.mentions.origin} and {right.mentions.origin}"
-    mentions = united({side: table.mentions for side, table in tables.items()}, linkage, reading, known, origin, labels)
+    sides = {side: table.mentions for side, table in tables.items()}
+    mentions = stacked(sides, linkage, reading, known, origin, labels)
     settings = with_mode(replace(settings, input=reading), given.mode)
     headers = linkage.readings["right"].originals() | linkage.readings["left"].originals()
     return Combined(replace(mentions, described={"headers": headers, "link": asdict(linkage)}), settings, linkage)

@@ -65,7 +65,7 @@ def name_columns(pairs: Sequence[Pair], own: dict[Side, list[str]], names: tuple
     return sources
 
 
-def united(
+def stacked(
     sides: Mapping[Side, Mentions],
     linkage: Linkage,
     settings: InputSettings,

@@ -4,7 +4,8 @@ SciPy's `min_weight_full_bipartite_matching` spends time on every column for eac
 the certain edges are taken out, it needs a minute for 200,000 mentions whose labels are one row off.
 
 Shortest paths that cost only the edges they reach are near-linear on real output and on long chains, but not on labels
-close to random. An auction is the other way round. So the two take turns, with a growing budget.
+close to random. An auction is the other way round. On a million mentions either takes over 40 seconds where it is weak,
+and HiGHS is slower than both. So the two take turns, with a growing budget.
 """
 
 import heapq

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from statistics import median_high
 
 from anyascii import anyascii
@@ -32,9 +33,15 @@ def plain(header: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", header).casefold()) or header
 
 
+@lru_cache(1 << 13)
 def header_words(header: str) -> str:
     """`fname_c1` is "fname c 1", `birthDate` is "birth date", and `Straße` is "strasse"."""
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", anyascii(header))).lower()
+
+
+def hints(header: str, pattern: str) -> bool:
+    """Whether whole words of the header match."""
+    return bool(re.search(rf"\b(?:{pattern})\b", header_words(header)))
 
 
 def column_like(name: str, headers: Collection[str]) -> str | None:

@@ -30,8 +30,7 @@ from coref_spark.tables.provenance import (
     without_positions,
 )
 from coref_spark.tables.recasting import TypeChoice, is_restorable, recast, recast_table, retyped, storable_type
-from coref_spark.tables.sources import joint_columns, reader, survey_files
-from coref_spark.tables.tasks import REJECTS, Task
+from coref_spark.tables.sources import REJECTS, Task, joint_columns, reader, survey_files
 from coref_spark.tables.writing import check_destination, write_table
 from coref_spark.uris import shown
 
@@ -175,7 +174,7 @@ def _joint_types(
     """The files are read for this only if they give a column two types."""
 
     def misfits(task: Task) -> Iterator[pa.Table]:
-        return (choice.misfits(part.table) for part in task.rows(settings))
+        return (choice.misfits(chunk.table) for chunk in task.rows(settings))
 
     choice = TypeChoice(kinds, MIXED)
     return choice.chosen([map_items(engine, tasks, misfits, KEYS)] if choice.trials else [])

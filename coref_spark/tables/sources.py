@@ -1,25 +1,30 @@
-"""The plan for reading a source: its files, their formats and splits, and the columns that they have together."""
+"""The plan for reading a source: its files with their formats and columns, and a task for each split of a file."""
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from importlib import import_module
 from typing import NamedTuple, cast
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import msgpack
 
 from coref_spark.engines.dataset import Engine, map_items
 from coref_spark.errors import InputError
+from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.decoding import is_guess
 from coref_spark.tables.files import FORMATS, File, list_files
-from coref_spark.tables.formats import SPLIT_BYTES, Format, Survey
+from coref_spark.tables.formats import SPLIT_BYTES, Chunk, Format, Split, Survey
 from coref_spark.tables.headers import check_distinct, plain
 from coref_spark.tables.limits import check_width
-from coref_spark.tables.portable import TEXT
+from coref_spark.tables.portable import TEXT, as_text
 from coref_spark.tables.recasting import storable_type
-from coref_spark.tables.totals import is_labelled_as_totals, line_of_totals, may_be_totals
+from coref_spark.tables.totals import is_labelled_as_totals, line_of_totals, lines_of_subtotals, may_be_totals
+from coref_spark.tables.writing import undefused
 from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
@@ -31,6 +36,9 @@ _MARKS_AND_SPACES = b"\0\xff\xfe\xef\xbb\xbf \t\r\n"
 _SURVEYS = pa.schema([("number", pa.int64()), ("survey", pa.large_binary())])
 TOTALS = "totals"
 """In the layout of a file, the line of its totals."""
+REJECTS = pa.schema([("file", TEXT), ("line", pa.int64()), ("cause", TEXT), ("text", TEXT)])
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_UNHEADED = re.compile(r"column \d+_*")
 
 
 class Surveyed(NamedTuple):
@@ -105,9 +113,9 @@ def _without_totals(file: File, format: str, survey: Survey, settings: InputSett
     row, survey = survey.last_row, survey._replace(last_row=())
     if not may_be_totals(row):
         return survey
-    parts = (part for split in survey.splits for part in reader(format).read(file, split, survey.layout, settings))
+    chunks = (chunk for split in survey.splits for chunk in reader(format).read(file, split, survey.layout, settings))
     is_labelled = is_labelled_as_totals(row)
-    line = line_of_totals(parts, may_count=is_labelled and not all(cell.strip() for cell in row))
+    line = line_of_totals(chunks, may_count=is_labelled and not all(cell.strip() for cell in row))
     if line and is_labelled:
         note = f"{reader(format).UNIT} {line} holds the totals of those above, and is left out"
         return survey._replace(layout=survey.layout | {TOTALS: line}, notes=[*survey.notes, note])
@@ -128,3 +136,60 @@ def _format(file: File, settings: InputSettings) -> str:
         raise InputError(f"{file.label}: not a table that can be read. Save it as Parquet, CSV, JSON Lines or xlsx.")
     looks_like_json = head.translate(None, _MARKS_AND_SPACES).startswith((b'{"', b"[{"))
     return named or ("json_records" if looks_like_json else "delimited")
+
+
+class Task(NamedTuple):
+    file_number: int
+    source: Surveyed
+    split: Split
+    names: dict[str, str]
+    """The column that each of the file's headers becomes."""
+
+    def place(self, line: int) -> str:
+        return f"{self.source.file.label}, {reader(self.source.format).UNIT} {line}"
+
+    def rows(self, settings: InputSettings) -> Iterator[Chunk]:
+        """Under their columns' names, with the columns of the partition folders."""
+        for chunk in self._chunks(settings):
+            if chunk.malformed and not settings.rejects:
+                first = chunk.malformed[0]
+                raise InputError(
+                    f"{self.place(first.line)}: {first.cause}. {first.cure}. "
+                    "Malformed mentions or documents can also be set aside, in a file named by input.rejects."
+                )
+            if len(chunk.lines) and chunk.lines[-1] == self.source.survey.layout.get(TOTALS):
+                chunk = Chunk(chunk.table[:-1], chunk.lines[:-1])
+            if self.source.format in ("delimited", "workbook"):
+                chunk = self._without_header_lines(chunk)
+                if line := min(lines_of_subtotals(chunk), default=0):
+                    place = self.place(line)
+                    log.warning("%s looks like a subtotal, but is read as a row. If it is one, delete all such.", place)
+            columns = {
+                key: pa.repeat(pa.scalar(None if value == _HIVE_NULL else value, TEXT), len(chunk.lines))
+                for key, value in self.source.file.partition
+            }
+            own = map(undefused, chunk.table.columns) if self.source.format == "delimited" else chunk.table.columns
+            columns |= zip(chunk.table.column_names, own, strict=True)
+            named = {self.names[header]: cells for header, cells in columns.items() if header in self.names}
+            yield Chunk(pa.table(named), chunk.lines)
+
+    def rejects(self, settings: InputSettings) -> Iterator[pa.Table]:
+        for chunk in self._chunks(settings) if self.source.survey.may_be_malformed else ():
+            rows = [{"file": self.source.file.label, **row._asdict()} for row in chunk.malformed]
+            yield pa.Table.from_pylist(rows, REJECTS)
+
+    def _chunks(self, settings: InputSettings) -> Iterator[Chunk]:
+        return reader(self.source.format).read(self.source.file, self.split, self.source.survey.layout, settings)
+
+    def _without_header_lines(self, chunk: Chunk) -> Chunk:
+        """Files that were joined end to end, or pasted into one sheet, bring their headers along."""
+        rows = np.arange(len(chunk.lines))
+        for header, cells in zip(chunk.table.column_names, chunk.table.columns, strict=True):
+            if len(rows) and not _UNHEADED.fullmatch(header):
+                texts = pc.utf8_trim(as_text(cells if len(rows) == len(cells) else cells.take(rows)), ' "\ufeff')
+                rows = rows[values(pc.equal(texts, header.strip()).fill_null(False))]
+        if not len(rows) or all(map(_UNHEADED.fullmatch, chunk.table.column_names)):
+            return chunk
+        log.warning("%s repeats the headers, and is no row.", self.place(chunk.lines[rows[0]]))
+        kept = np.delete(np.arange(len(chunk.lines)), rows)
+        return Chunk(chunk.table.take(kept), chunk.lines[kept])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.tables.formats import Part
+from coref_spark.tables.formats import Chunk
 from coref_spark.tables.portable import Cells, as_text
 
 _TOTAL = "totals?|totale|totaal|sum|summe|gesamt(summe)?|insgesamt|suma|somme|合计|合計|итого"
@@ -29,26 +29,26 @@ def may_be_totals(row: Sequence[str]) -> bool:
     return is_labelled_as_totals(row) or (any(row) and not _words(row) and not row[0].strip())
 
 
-def line_of_totals(parts: Iterable[Part], may_count: bool) -> int | None:
+def line_of_totals(chunks: Iterable[Chunk], may_count: bool) -> int | None:
     """The last line, if one of its numbers is the sum of those above it or, if it `may_count`, their count."""
     sums, last, line, rows = np.zeros(1), np.zeros(1), 0, -1
-    for part in (part for part in parts if len(part.lines)):
-        numbers = np.array([_numbers(cells, mark) for cells in part.table.columns for mark in ".,"])
+    for chunk in (chunk for chunk in chunks if len(chunk.lines)):
+        numbers = np.array([_numbers(cells, mark) for cells in chunk.table.columns for mark in ".,"])
         sums, last = sums + np.nansum(numbers, axis=1), numbers[:, -1]
-        line, rows = int(part.lines[-1]), rows + len(part.lines)
+        line, rows = int(chunk.lines[-1]), rows + len(chunk.lines)
     is_sum = (np.abs(sums - 2 * last) < _CLOSE + 1e-12 * np.abs(last)) & (last != 0)
     return line if rows > 1 and (is_sum.any() or (may_count and rows in last)) else None
 
 
-def lines_of_subtotals(part: Part) -> Iterator[int]:
+def lines_of_subtotals(chunk: Chunk) -> Iterator[int]:
     """Rows with numbers and a label, such as Excel's `East Total`, in an early column. The survey judges a last row."""
-    for cells in part.table.columns[:3]:
+    for cells in chunk.table.columns[:3]:
         # Arrow 17's indices_nonzero crashes on a column without chunks.
         for at in np.flatnonzero(pc.match_substring_regex(as_text(cells), _SUBTOTAL).fill_null(False))[:100].tolist():
-            row = [as_text(column[at : at + 1])[0].as_py() or "" for column in part.table.columns]
-            is_judged = at == len(part.lines) - 1 and is_labelled_as_totals(row)
+            row = [as_text(column[at : at + 1])[0].as_py() or "" for column in chunk.table.columns]
+            is_judged = at == len(chunk.lines) - 1 and is_labelled_as_totals(row)
             if len(_words(row)) == 1 < sum(bool(cell.strip()) for cell in row) and not is_judged:
-                yield int(part.lines[at])
+                yield int(chunk.lines[at])
 
 
 def _words(row: Sequence[str]) -> list[str]:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from coref_spark.columns.column import UNKNOWN, Mentions
-from coref_spark.columns.recognition import recognise
 from coref_spark.columns.samples import draw
+from coref_spark.columns.understanding import recognise
 from coref_spark.engines.dataset import Dataset
 from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.stored import StoredRun

@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coref_spark.columns.given import row_hashes
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.extraction import Extraction, Method, extract_mentions
 from coref_spark.extraction.name_list import read_names
 from coref_spark.extraction.tagging import Journal
-from coref_spark.kernels.hashing import hash_strings
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings
 from coref_spark.store.folder import Location
 from coref_spark.tables.keyed import hash_sums
-from coref_spark.tables.portable import TEXT, as_text
+from coref_spark.tables.portable import as_text
 from coref_spark.tables.reading import read_table
 from coref_spark.tables.writing import check_destination, write_table
 from coref_spark.uris import absolute, shown
@@ -74,9 +74,8 @@ def _holds(engine: Engine, uri: str, rows: Dataset) -> bool:
     """The files' bytes cannot be compared, since the order of the rows depends on the engine."""
 
     def hashes(batch: pa.Table) -> np.ndarray:
-        """They ignore what writing a CSV file changes: an apostrophe before a formula, and white space."""
-        cells = [pc.utf8_trim(as_text(column).fill_null(""), "' \t\r\n") for column in batch.columns]
-        return hash_strings(pc.binary_join_element_wise(*cells, pa.scalar("\x1f", TEXT)))
+        """They ignore white space, which reading a CSV file may trim."""
+        return row_hashes(pa.table([*map(pc.utf8_trim_whitespace, map(as_text, batch.columns))], batch.column_names))
 
     with suppress(InputError):
         if len((stored := read_table(engine, uri, InputSettings(), rows.schema.names)).schema) == len(rows.schema):

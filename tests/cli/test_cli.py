@@ -31,7 +31,8 @@ def test_help_and_version_load_nothing_heavy():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--seed", "1.5"], "not a whole number"),
+        (["--seed", "1.5"], "invalid int value"),
+        (["--seed", 1 << 63], "fits in 64 bits"),
         (["--column", "name"], "NAME=HEADER"),
         (["--column", "who=name"], "Did you mean name=who?"),
         (["--column", "contxt=text"], "Did you mean context=text?"),

@@ -24,7 +24,7 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables import decoding, files, formats, limits, sources
-from coref_spark.tables.formats import json_records, parquet
+from coref_spark.tables.formats import parquet
 from coref_spark.tables.reading import open_table, read_table
 from tests.store.test_store import FIRST, write_run
 
@@ -202,6 +202,24 @@ def test_one_name_shows_the_encoding(tmp_path, name, encoding):
     assert read(saved(tmp_path, "a.csv", f"name\n{name}".encode(encoding))) == [{"name": name}]
 
 
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+@pytest.mark.parametrize("gap", [0, 40_000], ids=["near", "beyond the sample"])
+def test_utf_8_with_a_stray_byte_is_not_taken_for_windows_1252(tmp_path, extension, gap):
+    rows = [{"name": name} for name in ["O~Brien", *["Al"] * gap, "José"]]
+    text = as_csv(rows) if extension == "csv" else as_lines(rows).replace("\\u00e9", "é")
+    path = saved(tmp_path, f"a.{extension}", text.encode().replace(b"~", b"\x92"))
+    with pytest.raises(InputError, match=f"line {1 + (extension == 'csv')}: the text is not valid U"):
+        read(path)
+    assert read(path, rejects=str(tmp_path / "rejects.csv"))[gap:] == [{"name": "José"}]
+
+
+def test_windows_1252_that_is_utf_8_here_and_there_is_still_read(tmp_path):
+    names = ["CAFÉ’S", *["José Núñez"] * 5]
+    assert [
+        row["name"] for row in read(saved(tmp_path, "a.csv", "\n".join(["name", *names]).encode("cp1252")))
+    ] == names
+
+
 def test_text_that_is_valid_utf_8_is_read_so_however_odd(tmp_path):
     names = ["Acme™ η", *["The standard edition of the handbook"] * 20]
     assert [row["name"] for row in read(saved(tmp_path, "a.csv", "\n".join(["name", *names])))] == names
@@ -319,13 +337,10 @@ scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_f
 
 @seeded
 @given(st.lists(st.dictionaries(st.sampled_from("xy"), scalars | st.lists(scalars, max_size=2)), max_size=3))
-def test_both_json_parsers_agree(tmp_path_factory, rows):
-    lines = as_lines([{"name": str(n), **row} for n, row in enumerate(rows)])
-    path = saved(tmp_path_factory.getbasetemp(), "written.jsonl", lines)
-    fast = read(path)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_records, "read_flat_lines", lambda block: None)
-        assert repr(read(path)) == repr(fast)
+def test_json_lines_and_an_array_of_the_same_rows_agree(tmp_path_factory, rows):
+    rows, folder = [{"name": str(n), **row} for n, row in enumerate(rows)], tmp_path_factory.getbasetemp()
+    lines, array = saved(folder, "written.jsonl", as_lines(rows)), saved(folder, "written.json", json.dumps(rows))
+    assert repr(read(lines)) == repr(read(array))
 
 
 @st.composite
@@ -367,7 +382,7 @@ def test_a_reader_takes_one_module_and_one_entry(tmp_path, monkeypatch):
     module = SimpleNamespace(
         UNIT="card",
         survey=lambda *_: formats.Survey(table.schema, [formats.Split()], {}),
-        read=lambda *_: [formats.Part(table, np.array([1]), [bad])],
+        read=lambda *_: [formats.Chunk(table, np.array([1]), [bad])],
     )
     monkeypatch.setitem(sys.modules, "coref_spark.tables.formats.cards", module)
     monkeypatch.setitem(files.FORMATS, "cards", "cards")

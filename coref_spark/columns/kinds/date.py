@@ -1,7 +1,5 @@
 """Dates as people write them."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +11,7 @@ from coref_spark.columns.samples import HALF, Sample, share_of
 from coref_spark.columns.spread import with_spread
 from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
-from coref_spark.tables.headers import header_words
+from coref_spark.tables.headers import hints
 from coref_spark.tables.portable import TEXT
 
 VALID_SHARE, HINTED_SHARE = 0.7, 0.4
@@ -138,8 +136,7 @@ def _days(parts: pa.StructArray, first_year: int) -> pa.Array:
 
 def _respells(texts: pa.Array, order: str, column: Column, in_use: frozenset[str]) -> pa.Array:
     """Rewrite dates as `2024-03-05`, keeping any time of day."""
-    of_birth = re.search(rf"\b(?:{BIRTH})\b", header_words(column.name))
-    dates = as_iso(parse_dates(texts, order, _FIRST_SHORT_BIRTH if of_birth else _FIRST_SHORT_YEAR))
+    dates = as_iso(parse_dates(texts, order, _FIRST_SHORT_BIRTH if hints(column.name, BIRTH) else _FIRST_SHORT_YEAR))
     timed = pc.binary_join_element_wise(dates, part(texts, _CLOCK).fill_null(""), pa.scalar("", TEXT))
     return pc.coalesce(timed, texts)
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coref_spark.columns.cleaning import precomposed, prose, trimmed, without, without_nulls
+from coref_spark.columns.cleaning import precomposed, prose, trimmed, without_nulls, without_placeholders
 from coref_spark.columns.column import Column
 from coref_spark.columns.kind import Kind
 from coref_spark.columns.kinds.category import ENTITY_TYPE
@@ -25,7 +25,7 @@ def _ids(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
 
 def _names(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
     never = [word for word in settings.placeholders if word.lower() in _NEVER_NAMES]
-    return without(pc.replace_substring(precomposed(as_text(cells)), "\u00a0", " "), never)
+    return without_placeholders(pc.replace_substring(precomposed(as_text(cells)), "\u00a0", " "), never)
 
 
 def _aliases(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
@@ -34,7 +34,7 @@ def _aliases(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Arr
 
 
 def _passages(cells: pa.Array, column: Column, settings: InputSettings) -> pa.Array:
-    return without(precomposed(prose(cells)), settings.placeholders)
+    return without_placeholders(precomposed(prose(cells)), settings.placeholders)
 
 
 STANDARD_KINDS = (

@@ -46,22 +46,22 @@ class Partitions(NamedTuple):
     is_mapped: bool = False
 
 
-class Branch(NamedTuple):
+class Plan(NamedTuple):
     source: Partitions | DataFrame
     steps: tuple[tasks.Step, ...]
     size: int
     """A guess at the bytes, from those of the inputs. It decides how the work is cut up, never its result."""
 
-    def then(self, step: tasks.Step) -> Branch:
+    def then(self, step: tasks.Step) -> Plan:
         return self._replace(steps=(*self.steps, step))
 
-    def select(self, schema: pa.Schema) -> Branch:
+    def select(self, schema: pa.Schema) -> Plan:
         if self.steps or not isinstance(self.source, Partitions):
             return self.then(partial(tasks.select, schema.names))
         size = self.size
         if self.source.rows is not None and all(map(pa.types.is_primitive, schema.types)):
             size = self.source.rows * sum(kind.bit_width for kind in schema.types) // 8
-        return Branch(self.source._replace(schema=schema), (), size)
+        return Plan(self.source._replace(schema=schema), (), size)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class SparkDataset:
     cluster: Cluster
     storage: Storage
     schema: pa.Schema
-    branches: tuple[Branch, ...]
+    plans: tuple[Plan, ...]
     """One for each dataset of a union."""
     pins: tuple[Pin, ...] = ()
     is_sorted: bool = False
@@ -81,8 +81,8 @@ class SparkDataset:
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> SparkDataset:
         count = self.cluster.partitions(self._size)
         blocks = _delivered(self._sent(key, count, False), count)
-        groups = Branch(blocks, (partial(shuffle.receive_groups, key),), self._size)
-        return replace(self, branches=(groups,)).map(function, schema)
+        groups = Plan(blocks, (partial(shuffle.receive_groups, key),), self._size)
+        return replace(self, plans=(groups,)).map(function, schema)
 
     def map_groups_with(
         self,
@@ -100,23 +100,23 @@ class SparkDataset:
         if other._is_mapped and ID_BYTES * other.count() * count <= max(size, SMALL_BYTES):
             picking = partial(tasks.with_named, other._loads, other.schema, (key, partner), prepare, function, schema)
             steps = (partial(shuffle.receive_groups, key), picking)
-            groups = Branch(_delivered(self._sent(key, count, False), count), steps, self._size)
-            return replace(self, schema=schema, branches=(groups,), pins=self.pins + other.pins)
+            groups = Plan(_delivered(self._sent(key, count, False), count), steps, self._size)
+            return replace(self, schema=schema, plans=(groups,), pins=self.pins + other.pins)
         requests = self.map(partial(shuffle.requests, key, partner, count), shuffle.REQUESTS)
         wanted = requests.map_groups("id", partial(shuffle.destinations, count), shuffle.DESTINATIONS).cache()
         keyed = other.schema.append(self.schema.field(key))
         copies = other.join(wanted, "id", "inner").map(partial(shuffle.copies, key), keyed)
         blocks = _delivered(self._sent(key, count, False).union(copies._sent(key, count, True)), count)
-        received = Branch(blocks, (partial(shuffle.receive_with, key, prepare, function, schema),), size // COPIES)
-        return replace(self, schema=schema, branches=(received,), pins=self.pins + copies.pins)
+        received = Plan(blocks, (partial(shuffle.receive_with, key, prepare, function, schema),), size // COPIES)
+        return replace(self, schema=schema, plans=(received,), pins=self.pins + copies.pins)
 
     def select(self, *columns: str) -> SparkDataset:
         schema = pa.schema([self.schema.field(name) for name in columns])
-        return replace(self, schema=schema, branches=tuple(branch.select(schema) for branch in self.branches))
+        return replace(self, schema=schema, plans=tuple(plan.select(schema) for plan in self.plans))
 
     def union(self, *others: SparkDataset) -> SparkDataset:
-        branches = tuple(branch for one in (self, *others) for branch in one.branches)
-        return replace(self, branches=branches, pins=tuple(pin for one in (self, *others) for pin in one.pins))
+        plans = tuple(plan for one in (self, *others) for plan in one.plans)
+        return replace(self, plans=plans, pins=tuple(pin for one in (self, *others) for pin in one.pins))
 
     def join(self, other: SparkDataset, on: str, how: How = "left") -> SparkDataset:
         other = other.select(on) if how == "anti" else other
@@ -126,19 +126,19 @@ class SparkDataset:
         if other._is_stored and other._size * count <= max(size, SMALL_BYTES):
             return both._then(partial(tasks.join_with, other._loads, other.schema, on, how), schema)
         blocks = _delivered(self._sent(on, count, False).union(other._sent(on, count, True)), count)
-        joined = Branch(blocks, (partial(shuffle.receive_joined, on, how, other.schema),), size)
-        return replace(both, schema=schema, branches=(joined,))
+        joined = Plan(blocks, (partial(shuffle.receive_joined, on, how, other.schema),), size)
+        return replace(both, schema=schema, plans=(joined,))
 
     def sort(self, *keys: str) -> SparkDataset:
         """The rows are computed twice and not cached, so that a DataFrame of them holds nothing in the session."""
         count = self.cluster.partitions(self._size)
         send = partial(shuffle.send_ranges, keys[0], range_bounds(self, keys[0], count), self.cluster.addresses(count))
-        ranges = Branch(_delivered(self.frame(send), count), (partial(shuffle.receive_range, keys),), self._size)
-        return replace(self, branches=(ranges,), is_sorted=True)
+        ranges = Plan(_delivered(self.frame(send), count), (partial(shuffle.receive_range, keys),), self._size)
+        return replace(self, plans=(ranges,), is_sorted=True)
 
     def sum(self, add: Tally, size: int, dtype: type[np.integer] = np.int64) -> np.ndarray:
-        fewer = tuple(branch._replace(size=branch.size // PARTITIONS_IN_A_TALLY) for branch in self.branches)
-        chunks = replace(self, branches=fewer)._then(partial(tasks.tally, add, size, dtype), tasks.CHUNKS)
+        fewer = tuple(plan._replace(size=plan.size // PARTITIONS_IN_A_TALLY) for plan in self.plans)
+        chunks = replace(self, plans=fewer)._then(partial(tasks.tally, add, size, dtype), tasks.CHUNKS)
         if size > CHUNKS_SUMMED_ON_DRIVER * tasks.CHUNK_ITEMS:
             chunks = chunks.map_groups("start", partial(tasks.merge_chunks, size, dtype), tasks.CHUNKS)
         total = np.zeros(size, dtype)
@@ -147,8 +147,8 @@ class SparkDataset:
         return total
 
     def count(self) -> int:
-        known = [source.rows for source, steps, _ in self.branches if isinstance(source, Partitions) and not steps]
-        if len(known) == len(self.branches) and None not in known:
+        known = [source.rows for source, steps, _ in self.plans if isinstance(source, Partitions) and not steps]
+        if len(known) == len(self.plans) and None not in known:
             return sum(filter(None, known))
         return int(self.select(self.schema.names[0]).sum(tasks.count, 1)[0])
 
@@ -170,7 +170,7 @@ class SparkDataset:
         with self.cluster.running():
             blocks, pin = self.storage.persisted(self.frame(shuffle.pack), from_cache=bool(self.pins))
             ((size,),) = blocks.selectExpr("sum(length(block))").collect()
-        return replace(self, branches=(Branch(blocks, (shuffle.unpack,), size or 0),), pins=(pin,))
+        return replace(self, plans=(Plan(blocks, (shuffle.unpack,), size or 0),), pins=(pin,))
 
     def mapped(self) -> SparkDataset:
         return self.cache() if self.storage.scratch and _can_map(self.storage.scratch) else self
@@ -182,7 +182,7 @@ class SparkDataset:
     def frame(self, last: tasks.Step, schema: StructType = BLOCKS) -> DataFrame:
         """What a last step makes of the rows, in the JVM."""
         frames = []
-        for source, steps, size in self.branches:
+        for source, steps, size in self.plans:
             if isinstance(source, Partitions):
                 count = max(1, min(len(source.loads), self.cluster.partitions(size)))
                 steps = (partial(tasks.load, source.loads, source.schema, count), *steps)
@@ -192,22 +192,22 @@ class SparkDataset:
 
     @property
     def _size(self) -> int:
-        return sum(branch.size for branch in self.branches)
+        return sum(plan.size for plan in self.plans)
 
     @property
     def _is_stored(self) -> bool:
-        return all(isinstance(source, Partitions) and not steps for source, steps, _ in self.branches)
+        return all(isinstance(source, Partitions) and not steps for source, steps, _ in self.plans)
 
     @property
     def _is_mapped(self) -> bool:
-        return self._is_stored and all(source.is_mapped for source, _, _ in self.branches)
+        return self._is_stored and all(source.is_mapped for source, _, _ in self.plans)
 
     @property
     def _loads(self) -> list[tasks.Load]:
-        return [load for source, _, _ in self.branches if isinstance(source, Partitions) for load in source.loads]
+        return [load for source, _, _ in self.plans if isinstance(source, Partitions) for load in source.loads]
 
     def _then(self, step: tasks.Step, schema: pa.Schema) -> SparkDataset:
-        return replace(self, schema=schema, branches=tuple(branch.then(step) for branch in self.branches))
+        return replace(self, schema=schema, plans=tuple(plan.then(step) for plan in self.plans))
 
     def _sent(self, key: str, partitions: int, is_right: bool) -> DataFrame:
         return self.frame(partial(shuffle.send, key, self.cluster.addresses(partitions), is_right, self.cluster.meters))
@@ -228,8 +228,8 @@ class SparkDataset:
 
     def _written(self, uri: str, format: tasks.Format, *pins: Pin) -> SparkDataset:
         system, path = parquet.empty_folder(uri)
-        writers = tuple(branch.then(partial(tasks.write, uri, format, n)) for n, branch in enumerate(self.branches))
-        files = replace(self, schema=tasks.WRITTEN, branches=writers).collect()
+        writers = tuple(plan.then(partial(tasks.write, uri, format, n)) for n, plan in enumerate(self.plans))
+        files = replace(self, schema=tasks.WRITTEN, plans=writers).collect()
         names, found = set(files["name"].to_pylist()), parquet.sizes_in(system, path)
         if names - set(found):
             raise CorefError(tasks.UNSHARED.format(shown(uri)))
@@ -241,14 +241,14 @@ class SparkDataset:
             parquet.write_file(system, f"{path}/{parquet.file_name(0)}", [], self.schema, format == "snappy")
         self.cluster.stored_bytes += sum(found.values())
         rows = sum(files["rows"].to_pylist())
-        return replace(self, branches=(stored(uri, found, self.schema, rows, format == "mapped"),), pins=pins)
+        return replace(self, plans=(stored(uri, found, self.schema, rows, format == "mapped"),), pins=pins)
 
 
-def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None, is_mapped: bool = False) -> Branch:
+def stored(uri: str, sizes: dict[str, int], schema: pa.Schema, rows: int | None, is_mapped: bool = False) -> Plan:
     """Workers read the files with Arrow, which spares the JVM a copy and needs no Hadoop connector."""
     names = sorted(sizes, key=lambda name: (-sizes[name], name))
     loads = tuple(partial(tasks.load_file, uri, name, is_mapped) for name in names)
-    return Branch(Partitions(schema, loads, rows, is_mapped), (), sum(sizes.values()))
+    return Plan(Partitions(schema, loads, rows, is_mapped), (), sum(sizes.values()))
 
 
 def _can_map(folder: str) -> bool:

@@ -14,7 +14,7 @@ from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.engines.local.engine import Broadcast, LocalEngine
 from coref_spark.engines.spark import frames, tasks
 from coref_spark.engines.spark.cluster import Cluster
-from coref_spark.engines.spark.dataset import Branch, Partitions, SparkDataset, stored
+from coref_spark.engines.spark.dataset import Partitions, Plan, SparkDataset, stored
 from coref_spark.engines.spark.errors import first_line
 from coref_spark.engines.spark.install import check_version
 from coref_spark.engines.spark.storage import Pin, Storage
@@ -59,7 +59,7 @@ class SparkEngine:
         step, blob = rows_per_batch or -(-len(table) // batches) or 1, self.share(serialised([table]))
         loads = tuple(partial(tasks.load_slice, blob, start, step) for start in range(0, len(table), step))
         size = len(loads) * self._cluster.partition_bytes if rows_per_batch else table.nbytes
-        return self._dataset(table.schema, Branch(Partitions(table.schema, loads, len(table)), (), size))
+        return self._dataset(table.schema, Plan(Partitions(table.schema, loads, len(table)), (), size))
 
     def read_parquet(self, uri: str) -> SparkDataset:
         system, files = parquet.list_files(uri)
@@ -76,8 +76,8 @@ class SparkEngine:
         """The rows of a DataFrame, which stay distributed."""
         rows, schema = frames.by_position(frame)
         size = WAVES_OF_UNKNOWN_SIZE * self._cluster.cores * self._cluster.partition_bytes
-        branch = Branch(rows, (partial(tasks.convert, schema), tasks.batched), size)
-        return self._dataset(schema, branch)
+        plan = Plan(rows, (partial(tasks.convert, schema), tasks.batched), size)
+        return self._dataset(schema, plan)
 
     def to_frame(self, dataset: Dataset) -> DataFrame:
         """A lazy DataFrame. The files behind it, such as a run's tables, must stay for as long as it is used."""
@@ -105,8 +105,8 @@ class SparkEngine:
         sizes = {info.base_name: info.size for info in parquet.list_files(uri)[1]}
         return self._dataset(schema, stored(uri, sizes, schema, rows), *pins)
 
-    def _dataset(self, schema: pa.Schema, branch: Branch, *pins: Pin) -> SparkDataset:
-        return SparkDataset(self._cluster, self._storage, schema, (branch,), pins)
+    def _dataset(self, schema: pa.Schema, plan: Plan, *pins: Pin) -> SparkDataset:
+        return SparkDataset(self._cluster, self._storage, schema, (plan,), pins)
 
 
 def _pickled_size(value: Any) -> int:

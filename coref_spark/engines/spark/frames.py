@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import ArrayType, DataType, MapType, StringType, StructField, StructType
 
-from coref_spark.engines.parquet import retyped, with_large_types
+from coref_spark.engines.parquet import with_large_types, with_leaf_types
 from coref_spark.errors import InputError
 
 _READ_AS_TEXT = ("VariantType", "YearMonthIntervalType", "CalendarIntervalType")
@@ -47,7 +47,7 @@ def by_position(frame: DataFrame) -> tuple[DataFrame, pa.Schema]:
 
 def nearest_schema(schema: pa.Schema) -> pa.Schema:
     """Positional names, and the types of Spark that are nearest in meaning."""
-    return pa.schema(zip(_positions(len(schema)), retyped(schema, _nearest_type).types, strict=True))
+    return pa.schema(zip(_positions(len(schema)), with_leaf_types(schema, _nearest_type).types, strict=True))
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -178,12 +178,12 @@ def _chunks(sums: dict[int, np.ndarray]) -> pa.Table:
     return pa.table([list(packed), list(packed.values())], schema=CHUNKS)
 
 
-def write(folder: str, format: Format, branch: int, tables: Tables) -> Tables:
+def write(folder: str, format: Format, plan: int, tables: Tables) -> Tables:
     """Every attempt at a task has the same rows, so whichever is whole first takes the file's name."""
     if (first := next(tables, None)) is None:
         return
     system, path = locate(folder)
-    name, attempt = parquet.file_name(branch, task_number()), f"{path}/_{uuid.uuid4().hex}.tmp"
+    name, attempt = parquet.file_name(plan, task_number()), f"{path}/_{uuid.uuid4().hex}.tmp"
     if system.type_name == "local" and not os.path.isdir(path):
         raise CorefError(UNSHARED.format(shown(folder)))
     tables = batched(chain([first], tables))

@@ -14,10 +14,9 @@ from coref_spark.columns.cleaning import nonempty
 from coref_spark.columns.kinds.standard import ALIAS_SEPARATOR
 from coref_spark.engines.dataset import Dataset, with_column
 from coref_spark.graphs.cells import REPEAT, internal, with_repeats
-from coref_spark.graphs.edges import pair_keys
+from coref_spark.graphs.edges import edge_keys
 from coref_spark.graphs.graph import DIRECTED, POSITION, XML_ID, Dialect
-from coref_spark.graphs.merging import Merged
-from coref_spark.graphs.pooling import ALIASES, ENTITY, ID, MEMBERS
+from coref_spark.graphs.merging import ALIASES, ENTITY, ID, MEMBERS, Merged
 from coref_spark.graphs.writers import (
     ENTITY_ATTRIBUTE,
     edge_attributes,
@@ -69,7 +68,7 @@ def _aliases(table: pa.Table) -> pa.ChunkedArray:
 def _edges(merged: Merged, node_id: str) -> Dataset:
     dialect, edges = merged.graph.dialect, merged.with_ends(merged.nodes, node_id)
     if XML_ID in edges.schema.names:
-        edges = with_repeats(edges, partial(pair_keys, dialect.directed, [XML_ID]), POSITION)
+        edges = with_repeats(edges, partial(edge_keys, dialect.directed, [XML_ID]), POSITION)
         edges = with_column(edges, XML_ID, TEXT, _distinct_ids)
     own = {"id": XML_ID, "source": "source", "target": "target", "directed": DIRECTED}
     columns = {_XML + header: name for header, name in own.items() if name in edges.schema.names}

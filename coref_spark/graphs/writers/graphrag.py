@@ -12,11 +12,23 @@ import pyarrow.parquet as pq
 
 from coref_spark.columns.cleaning import nonempty
 from coref_spark.engines.dataset import Computed, Dataset, where, with_column, with_columns, without
-from coref_spark.graphs.cells import REPEAT, as_lists, first_of, internal, lengths_of, text_of, with_repeats
-from coref_spark.graphs.edges import pair_keys, relation_column
+from coref_spark.graphs.cells import REPEAT, first_of, internal, lengths_of, singletons, text_of, with_repeats
+from coref_spark.graphs.edges import edge_keys, relation_column
 from coref_spark.graphs.graph import LIGHTRAG_SEPARATOR, POSITION
-from coref_spark.graphs.merging import DEGREE, Merged, with_degrees
-from coref_spark.graphs.pooling import ALIASES, CONTEXT, ENTITY, ID, MEMBERS, NAME, OTHER_NAMES, TYPE, chained
+from coref_spark.graphs.merging import (
+    ALIASES,
+    CONTEXT,
+    DEGREE,
+    ENTITY,
+    ID,
+    MEMBERS,
+    NAME,
+    OTHER_NAMES,
+    TYPE,
+    Merged,
+    chained,
+    with_degrees,
+)
 from coref_spark.graphs.references import CLAIM_ENDS, successors, with_current_lists, with_successor
 from coref_spark.graphs.writers import (
     ENTITY_ATTRIBUTE,
@@ -102,10 +114,10 @@ def _entities(merged: Merged) -> Dataset:
 
 
 def _relationships(merged: Merged) -> Dataset:
-    edges = with_repeats(merged.with_ends(merged.nodes, _TITLE), partial(pair_keys, True, []), POSITION)
+    edges = with_repeats(merged.with_ends(merged.nodes, _TITLE), partial(edge_keys, True, []), POSITION)
     names = edges.schema.names
     made: Columns = {
-        "id": (TEXT, lambda table: as_ids(hash_pairs(pair_keys(True, [], table), values(table[REPEAT])), "r")),
+        "id": (TEXT, lambda table: as_ids(hash_pairs(edge_keys(True, [], table), values(table[REPEAT])), "r")),
         _NUMBER: _UNNUMBERED,
         "source": (TEXT, first_of("source")),
         "target": (TEXT, first_of("target")),
@@ -160,7 +172,7 @@ def _sources(name: str | None, table: pa.Table) -> pa.Array:
 
 
 def _companions(merged: Merged) -> Iterator[tuple[str, Dataset]]:
-    nodes = with_column(merged.nodes, _NAMES, TEXTS, lambda table: as_lists(whole(table[NAME])))
+    nodes = with_column(merged.nodes, _NAMES, TEXTS, lambda table: singletons(whole(table[NAME])))
     nodes = with_column(nodes, _NAMES, TEXTS, partial(chained, _NAMES, OTHER_NAMES))
     for name, rows in merged.graph.companions.items():
         rows = with_current_lists(rows, nodes, ID, merged.edges, MEMBERS)

@@ -19,8 +19,7 @@ import numpy as np
 
 from coref_spark.errors import InputError
 from coref_spark.graphs.graph import LIGHTRAG_FILE, LIGHTRAG_SEPARATOR, Dialect, lightrag_stores
-from coref_spark.graphs.merging import Merged
-from coref_spark.graphs.pooling import ID, MEMBERS
+from coref_spark.graphs.merging import ID, MEMBERS, Merged
 from coref_spark.graphs.writers import graphml
 from coref_spark.store.folder import Location
 from coref_spark.tables.writing import write_file

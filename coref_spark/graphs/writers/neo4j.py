@@ -14,8 +14,7 @@ from coref_spark.engines.dataset import Dataset, where, with_column
 from coref_spark.graphs.cells import internal, text_of
 from coref_spark.graphs.edges import relation_column
 from coref_spark.graphs.graph import POSITION
-from coref_spark.graphs.merging import Merged
-from coref_spark.graphs.pooling import ALIASES, ENTITY, MEMBERS, NAME, TYPE
+from coref_spark.graphs.merging import ALIASES, ENTITY, MEMBERS, NAME, TYPE, Merged
 from coref_spark.graphs.writers import (
     beside,
     edge_attributes,

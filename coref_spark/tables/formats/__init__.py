@@ -48,7 +48,7 @@ class Malformed(NamedTuple):
     text: str
 
 
-class Part(NamedTuple):
+class Chunk(NamedTuple):
     """Some rows, with any of the surveyed columns, and the number of the line or row at which each starts."""
 
     table: pa.Table
@@ -63,7 +63,7 @@ class Format(Protocol):
     def survey(self, file: File, expected: Collection[str], settings: InputSettings) -> Survey:
         """`expected` holds the plain spellings of headers that the table is likely to have."""
 
-    def read(self, file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]: ...
+    def read(self, file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Chunk]: ...
 
 
 def splits_at(marks: Sequence[tuple[int, int]], seekable: bool) -> list[Split]:

@@ -15,7 +15,7 @@ from coref_spark.kernels.buffers import values
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.decoding import find_encoding, text_blocks, whole_lines
 from coref_spark.tables.files import File
-from coref_spark.tables.formats import HEAD_ROWS, Malformed, Part, Split, Survey, splits_at
+from coref_spark.tables.formats import HEAD_ROWS, Chunk, Malformed, Split, Survey, splits_at
 from coref_spark.tables.formats.csv_scanner import NO_DELIMITER, Records, scan
 from coref_spark.tables.headers import NO_HEADER, headed, header_row, is_data
 from coref_spark.tables.limits import check_unfinished_row, check_width
@@ -77,7 +77,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     )
 
 
-def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
+def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Chunk]:
     least, most = layout["widths"]
     for records, rows in _rows(file, split, layout, settings):
         widths = np.diff(records.firsts)[rows]
@@ -89,7 +89,7 @@ def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettin
             empty = (number >= widths) | (values(pc.binary_length(records.cells.take(places))) == 0)
             cells = records.cells.take(pa.array(places, mask=empty)).view(TEXT)
             columns[name] = pc.utf8_ltrim(cells, " ") if layout["is_spaced"] else cells
-        yield Part(pa.table(columns), records.lines[rows], malformed)
+        yield Chunk(pa.table(columns), records.lines[rows], malformed)
 
 
 def _rows(
@@ -179,7 +179,7 @@ def _malformed(records: Records, row: int, width: int) -> Malformed:
     if records.unclosed[row]:
         cause, cure = "a quote is opened and not closed", 'Close it, and write a quote within a cell as ""'
     elif not _is_utf8(records.source(row)):
-        cause, cure = "the text is not valid UTF-8", "Save the file as UTF-8, or set input.encoding"
+        cause, cure = "the text is not valid UTF-8", "Retype its stray character, or set input.encoding"
     else:
         cause = f"the row has {records.firsts[row + 1] - records.firsts[row]} cells where the header has {width}"
         cure = "Give it one cell for each column, and quote cells that hold the delimiter"

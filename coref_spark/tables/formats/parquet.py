@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
-from coref_spark.tables.formats import SPLIT_BYTES, Part, Split, Survey
+from coref_spark.tables.formats import SPLIT_BYTES, Chunk, Split, Survey
 from coref_spark.tables.limits import check_nesting, check_unpacked
 
 UNIT = "row"
@@ -40,7 +40,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     return Survey(pa.schema(columns), splits, {}, may_be_malformed=False)
 
 
-def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
+def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Chunk]:
     with _opened(file, settings) as parquet:
         starts, sizes = _groups(parquet)
         stop = split.stop or starts[-1]
@@ -52,7 +52,7 @@ def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettin
             if len(wanted):
                 table = pa.Table.from_batches([batch.slice(wanted[0] - row, len(wanted))])
                 table.validate(full=True)
-                yield Part(table, wanted + 1)
+                yield Chunk(table, wanted + 1)
             if (row := row + len(batch)) >= stop:
                 return
         raise pa.ArrowInvalid("it has fewer rows than its footer says")

@@ -17,7 +17,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from coref_spark.errors import InputError
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.files import File
-from coref_spark.tables.formats import HEAD_ROWS, Part, Split, Survey
+from coref_spark.tables.formats import HEAD_ROWS, Chunk, Split, Survey
 from coref_spark.tables.formats.sheet_parts import SheetParts
 from coref_spark.tables.headers import NO_HEADER, headed, header_row, is_data
 from coref_spark.tables.limits import check_unpacked
@@ -52,18 +52,18 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
     columns = list(headed(texts[at] * has_header, used).items())
     last = [spelled(cell) or "" for _, row in rows[-1:] for cell in row]
     layout = {"sheet": sheet.name, "columns": columns}
-    return Survey(_part(rows, columns).table.schema, [Split(line=line)], layout, notes, False, last)
+    return Survey(_chunk(rows, columns).table.schema, [Split(line=line)], layout, notes, False, last)
 
 
-def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Part]:
+def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Chunk]:
     with _opened(file, settings) as (book, archive):
         rows = _body(book.get_sheet_by_name(layout["sheet"]), SheetParts(archive, layout["sheet"]), split.line)
-    yield _part(rows, layout["columns"])
+    yield _chunk(rows, layout["columns"])
 
 
-def _part(rows: list[Row], columns: Sequence[tuple[int, str]]) -> Part:
+def _chunk(rows: list[Row], columns: Sequence[tuple[int, str]]) -> Chunk:
     cells = {name: _column([row[at] for _, row in rows]) for at, name in columns}
-    return Part(pa.table(cells), np.array([line for line, _ in rows], np.int64))
+    return Chunk(pa.table(cells), np.array([line for line, _ in rows], np.int64))
 
 
 def _column(cells: list[Any]) -> pa.Array:
