@@ -10,6 +10,7 @@ from coref_spark.kernels.buffers import places_in_runs
 from coref_spark.kernels.parts import offsets, read_parts
 from coref_spark.rounds.choices import REACH
 from coref_spark.rounds.cores import cores
+from coref_spark.rounds.partners import unique_rows
 from coref_spark.rounds.rows import row_keys
 from coref_spark.rounds.selection import WHOLE, select_nodes
 from coref_spark.sampler.job import Job
@@ -40,6 +41,9 @@ class _Branches:
         self._firsts, self._lengths = before[at], lengths[at]
         self.starts = np.searchsorted(at, node_starts)
         self.subtrees = np.repeat(np.arange(len(table)), np.diff(self.starts))
+        sides = unique_rows(job, self._parts)
+        self.is_listed = sides[1][self._firsts] & (placed["size"][at] == 1) if sides else np.zeros(len(at), bool)
+        """Whether it is a row of a list. That is free again if its join is withheld, however firm the join looks."""
         self.joins = job.log_odds(nodes["score"][placed["parent"][at]])
         """The log odds of the node above each but a top."""
         self.records = records = np.zeros(len(at), RIVAL)
@@ -71,6 +75,7 @@ def rivals_between(job: Job, table: pa.Table, left: np.ndarray, right: np.ndarra
     movers = tops[own[pair]] + 1 + places_in_runs(pair)
     # Where a rule parts the wholes, what the model makes of them says little about their branches.
     is_loose = (branches.joins[movers] < unruled[pair] + FIRM) | (whole[pair] < FORBIDDEN / 2)
+    is_loose |= branches.is_listed[movers]
     pair, movers = pair[is_loose], movers[is_loose]
     parted, barred = branches.score(tops[other[pair]], movers)[0], np.zeros((len(own), 2), bool)
     for half in (0, 1):

@@ -13,6 +13,7 @@ from coref_spark.rounds.cores import cores
 from coref_spark.rounds.probabilities import DECIMALS, weighed
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
+from coref_spark.sampler.shares import shares_of
 
 log = logging.getLogger(__name__)
 PAIRS = pa.schema(
@@ -56,13 +57,15 @@ def log_odds_of(pairs: pa.Table) -> np.ndarray:
 def _views(job: Job, cut: int, table: pa.Table) -> pa.Table:
     """Each branch against the core of the node above it, and against each of its rivals."""
     trees, placed, rivals, (holds, moves) = weighed(job, cut, table)
-    holds, moves = (
-        np.where(trees.data["score"] == np.inf, 1, holds.clip(max=_NEARLY_SURE)),
-        moves.clip(max=_NEARLY_SURE),
-    )
     core, parents, sizes = placed["id"][cores(placed)], placed["parent"], placed["size"]
+    # A branch whose join is cut chooses as an entity does, even among rivals that are far behind that join.
+    left_join = parents[rivals["node"]]
+    alone = shares_of(holds, np.full(len(holds), -1), rivals, 1.0).moves * (1 - holds[left_join])
+    freed = ((left_join >= 0) & (placed["entity"][left_join] < 0)) * np.minimum(alone, holds[left_join])
+    moves = np.maximum(moves, freed).clip(max=_NEARLY_SURE)
+    holds = np.where(trees.data["score"] == np.inf, 1, holds.clip(max=_NEARLY_SURE))
     joined = np.flatnonzero((parents >= 0) & (core != core[parents]))
-    above, is_whole = parents[joined], parents[rivals["node"]] < 0
+    above, is_whole = parents[joined], left_join < 0
     # Many small entities can join a large one, so they are no rivals to each other, and it has no view of its own.
     seen = ~is_whole | (sizes[rivals["node"]] <= rivals["size"])
     nodes, others = np.append(joined, rivals["node"][seen]), np.append(core[above], rivals["core"][seen])

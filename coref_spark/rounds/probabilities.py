@@ -1,27 +1,26 @@
-"""What the Gibbs shares of a forest say: which joins are withheld, each mention's confidence, and a run's estimates."""
+"""What the Gibbs shares of a forest say: each mention's confidence, and a run's estimates."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.dataset import Dataset, with_columns
-from coref_spark.kernels.buffers import Packed, binaries, packed, values
+from coref_spark.engines.dataset import Dataset
+from coref_spark.kernels.buffers import Packed, packed, values
 from coref_spark.kernels.compiler import kernel
-from coref_spark.kernels.parts import offsets
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.rows import row_keys
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import select, split_order
 from coref_spark.sampler.shares import RIVAL, WITHHELD, Shares, shares_of
 
 PROBABILITIES = (
     "confidence",  # that its entity and its true entity are each other's largest piece
-    "attachment",  # that it is with the core of its entity
+    "attachment",  # of the weakest join that holds it to the core of its entity
     "precision",  # its expected B³ scores
     "recall",
 )
 DECIMALS = 4
+_TIE, _SHARPNESS = 0.3, 3
 _PLACED, _ATTACHED, _COMPANY, _ELSEWHERE = range(4)
 
 
@@ -35,40 +34,13 @@ class Weighed(NamedTuple):
 
 
 def weighed(job: Job, cut: int, table: pa.Table) -> Weighed:
-    trees, rivals = _read(table)
+    trees, rivals = with_records(table)
     placed, log_odds = select(trees, split_order(trees, cut)[0] < cut), job.log_odds(trees.data["score"])
     is_withheld = rivals["size"] == WITHHELD
     log_odds[rivals["node"][is_withheld]], rivals = rivals["gain"][is_withheld], rivals[~is_withheld]
     return Weighed(
         trees, placed, rivals, shares_of(log_odds, placed["parent"], rivals, job.settings.chain.rival_temperature)
     )
-
-
-def withhold(job: Job, cut: int, table: pa.Table) -> pa.Table:
-    """From the top down, cut each join that its rivals bring under the threshold, by scoring it as its share."""
-    (starts, old), placed, _, shares = weighed(job, cut, table)
-    is_contested = (old["span"] > 1) & (shares.holds <= job.settings.model.threshold) & (old["score"] > 0)
-    nodes, holds = old.copy(), shares.holds[is_contested].clip(min=1e-9)
-    nodes["score"][is_contested] = np.log(holds / (1 - holds)) - job.log_odds(0.0)
-    is_cut = is_contested & (split_order(Packed(starts, nodes), cut)[0] < cut) & (placed["entity"] >= 0)
-    nodes["score"][~is_cut] = old["score"][~is_cut]
-    at, (firsts, rivals) = np.flatnonzero(is_cut), packed(table["rivals"], RIVAL)
-    subtrees, records = np.searchsorted(starts, at, "right") - 1, np.zeros(len(at), RIVAL)
-    records["node"], records["gain"] = at - starts[subtrees], job.log_odds(old["score"][at])
-    records["row"], records["core"] = row_keys(table)[subtrees], values(table["id"])[subtrees]
-    listed = Packed(
-        firsts + offsets(np.bincount(subtrees, minlength=len(table))), np.insert(rivals, firsts[subtrees], records)
-    )
-    return with_columns(table, table.schema, nodes=binaries(Packed(starts, nodes)), rivals=binaries(listed))
-
-
-def restore(job: Job, table: pa.Table) -> pa.Table:
-    """The inverse of `withhold`."""
-    ((starts, nodes), rivals), (firsts, stored) = _read(table), packed(table["rivals"], RIVAL)
-    nodes, is_withheld = nodes.copy(), rivals["size"] == WITHHELD
-    nodes["score"][rivals["node"][is_withheld]] = rivals["gain"][is_withheld] - job.log_odds(0.0)
-    kept = Packed(offsets(~is_withheld)[firsts], stored[~is_withheld])
-    return with_columns(table, table.schema, nodes=binaries(Packed(starts, nodes)), rivals=binaries(kept))
 
 
 def probabilities(batch: Weighed) -> dict[str, np.ndarray]:
@@ -96,7 +68,8 @@ def estimates(nodes: Dataset) -> dict[str, float] | None:
     return {"b3_precision": round(precision / mentions, DECIMALS), "b3_recall": round(recall / mentions, DECIMALS)}
 
 
-def _read(table: pa.Table) -> tuple[Packed, np.ndarray]:
+def with_records(table: pa.Table) -> tuple[Packed, np.ndarray]:
+    """The trees of a batch, and all its RIVAL records, whose `node` is an index of the batch's nodes."""
     trees, (firsts, rivals) = packed(table["nodes"], NODE), packed(table["rivals"], RIVAL)
     rivals = rivals.copy()
     rivals["node"] += np.repeat(trees.starts[:-1], np.diff(firsts))
@@ -104,8 +77,11 @@ def _read(table: pa.Table) -> tuple[Packed, np.ndarray]:
 
 
 def _loses(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Of two groups that were wrongly joined or parted, the smaller is misplaced. Between equals, a coin decides."""
-    return (1 + np.sign(other - own)) / 2
+    """Of two groups that were wrongly joined or parted, the chance that the `other` is truly the larger.
+
+    Either may hold strays or lack mentions, so sizes that are close decide little. Of equals, neither is misplaced.
+    """
+    return 1 / (1 + ((own + _TIE) / np.maximum(other, 1)) ** _SHARPNESS)
 
 
 @kernel
@@ -124,7 +100,7 @@ def _down_each_entity(
         else:
             above = found[parent]
             own[_PLACED] = above[_PLACED] * max(1 - outgrown[node] - loses[node] * (1 - hold - outgrown[node]), 0.0)
-            own[_ATTACHED] = above[_ATTACHED] * (hold if loses[node] else 1.0)
+            own[_ATTACHED] = min(above[_ATTACHED], hold if placed[node].size <= siblings else 1.0)
             own[_COMPANY] = hold * (siblings + above[_COMPANY])
             own[_ELSEWHERE] = missing[node] + hold * above[_ELSEWHERE]
     return found

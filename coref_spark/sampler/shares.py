@@ -41,7 +41,8 @@ def shares_of(log_odds: np.ndarray, parents: np.ndarray, rivals: np.ndarray, tem
     shortfall = np.where(below[nodes], log_odds[parents[nodes]].clip(max=CERTAIN) - rivals["gain"], 0).clip(min=0)
     odds = _odds(rivals["gain"] - shortfall * (1 / temperature - 1))
     elsewhere = np.bincount(nodes, odds * (1 - rivals["swap"] / 2), count)  # both branches list a swap
-    together = _odds(log_odds) * (1 + elsewhere)
+    # A swap makes a second join, which the states of the branch's own children lack.
+    together = _odds(log_odds) * (1 + np.bincount(nodes, odds * (rivals["swap"] == 0), count))
     total = together + 1 + np.bincount(parents[below], elsewhere[below], count)
     return Shares(together / total, odds / np.where(below, total[parents], 1 + elsewhere)[nodes])
 

@@ -17,10 +17,11 @@ from coref_spark.kernels.buffers import values
 from coref_spark.linking.links import count_links, find_links
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.outputs import write_outputs
-from coref_spark.rounds.probabilities import estimates, withhold
+from coref_spark.rounds.probabilities import estimates
 from coref_spark.rounds.rivals import with_rivals
 from coref_spark.rounds.selection import cut_at_threshold, select_entities
 from coref_spark.rounds.stored import StoredRun
+from coref_spark.rounds.withholding import withhold
 from coref_spark.sampler.job import Job
 from coref_spark.store import Draft
 from coref_spark.tables.keyed import keys_of

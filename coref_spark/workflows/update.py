@@ -27,8 +27,8 @@ from coref_spark.linking.linkage import Linkage
 from coref_spark.migration import for_refresh, forest_of
 from coref_spark.rounds.forest import Forest
 from coref_spark.rounds.loop import Round
-from coref_spark.rounds.probabilities import restore
 from coref_spark.rounds.stored import StoredRun, write_statistics
+from coref_spark.rounds.withholding import restore
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.input import InputSettings

@@ -7,6 +7,9 @@ from scipy.special import expit
 
 import coref_spark as cs
 from benchmarks.confidence import auc, calibration_error, judged
+from coref_spark.kernels.buffers import packed
+from coref_spark.kernels.parts import read_parts
+from coref_spark.kernels.subtrees import NODE
 from tests.support.commands import EXAMPLE, ROOT
 from tests.support.inspecting import run_command
 
@@ -36,6 +39,41 @@ def test_four_equal_rivals_share_the_odds_and_none_is_linked(mode):
     assert own.probability.nunique() == 1 and 0.1 < own.probability.iloc[0] <= 0.25
     made = pairs[pairs.same_entity][["left_id", "right_id", "probability"]]
     assert len(made) == len(OTHERS) and made.to_numpy().tolist() == run.links.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("asking", "listed"), [(3, 2), (3, 4), (4, 3), (6, 4)])
+def test_several_equal_rows_get_no_link_to_equal_rivals(asking, listed):
+    left, right = (table(side, OTHERS + ["Peter Novak"] * n) for side, n in (("l", asking), ("r", listed)))
+    pairs = cs.export(run := cs.link(left, right, reference=True), pairs=True).query("left_name == 'Peter Novak'")
+    assert len(run.links) == len(OTHERS) and set(pairs.right_id) == set(NOVAKS[:listed])
+    gone = cs.update(run, remove=NOVAKS[1:listed], config={"update": {"refresh_after": 9}})
+    assert list(gone.links.right_id).count(NOVAKS[0]) == asking
+
+
+def with_twins(**options):
+    rows = pd.read_csv(EXAMPLE)
+    listed = rows.drop_duplicates("entity_id")[["name", "context"]]
+    return cs.link(rows[["mention_id", "name", "context"]], pd.concat([listed, listed[::2]]), reference=True, **options)
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.9])
+def test_no_link_of_an_unfolded_tree_is_under_the_threshold(threshold):
+    assert with_twins(threshold=threshold, config={"rounds": {"parts": 0}}).links.confidence.min() > threshold
+
+
+def test_the_parts_follow_a_branch_that_is_lifted():
+    run = with_twins()
+    stored = run._stored()
+    forest = stored.table("forest").collect()
+    nodes, parts = packed(forest["nodes"], NODE).data, read_parts(forest, len(stored.job().layout))[0]
+    assert list(parts.bags["count"][:, 0]) == list((nodes["span"][nodes["is_part"]] + 1) // 2)
+
+
+@pytest.mark.parametrize("mode", ["reference"])
+def test_a_withheld_link_hides_no_listed_row_from_a_weaker_one(mode):
+    left = table("l", [*OTHERS, "Peter Novak", "Pete Nowack"])
+    pairs = cs.export(cs.link(left, table("r", OTHERS + ["Peter Novak"] * 3), **{mode: True}), pairs=True)
+    assert list(pairs.right_id[pairs.left_id == "l6"]) == NOVAKS[:3]
 
 
 def test_a_withheld_link_is_made_once_its_rivals_go_but_not_by_a_correction_elsewhere():

@@ -83,7 +83,8 @@ def test_only_a_plain_link_lets_both_tables_have_duplicates():
     assert twice <= links_of(cs.link(left, right))
     for side in zip(*links_of(cs.link(left, right, one_to_one=True)), strict=True):
         assert max(Counter(side).values()) == 1
-    to_reference = links_of(cs.link(left, right, reference=True)) & twice
+    assert not links_of(cs.link(left, right, reference=True)) & twice  # the two listed rows share the odds
+    to_reference = links_of(cs.link(left, right, reference=True, threshold=0.3)) & twice
     assert sorted(left_id for left_id, _ in to_reference) == ["9", "again"]
 
 
