@@ -14,12 +14,13 @@ from coref_spark.scoring.network import Network
 
 WRONG = 0.05
 """The share of answers that is taken to be wrong, so that no single one can prove much."""
-SPREADS = (0.25, 2.5)
+SPREADS = (0.25, 2.0)
 """The cut is as likely to be about right as to be off by several units of log odds: the deviation in each case."""
-SLOPES = (0.5, 1.0)
-"""The model may be surer than it should be, which must not pass for a misplaced cut."""
-CAUTION = 0.3
-"""The chance that is left for the shift to be smaller than the one that is made."""
+SLOPES = (0.25, 0.5, 1.0, 2.0)
+"""The model may be more or less sure than it should be, which must not pass for a misplaced cut."""
+CAUTION = (0.4, 0.2)
+"""The chance that is left for the right shift to be smaller than the one that is made: when that joins more, and
+when it joins less. The best F1 lies somewhat under even odds, so a stricter cut needs more proof."""
 COLUMN_ANSWERS, COLUMN_SPREAD = 80, 0.2
 """From this many answers on, each column's weights are scaled too, by a factor with this prior deviation from 1."""
 _SHIFTS = np.linspace(-10, 10, 401)
@@ -76,7 +77,7 @@ def _shift(log_odds: np.ndarray, is_same: np.ndarray) -> float:
     prior = sum(np.exp(-np.square(_SHIFTS / spread) / 2) / spread for spread in SPREADS)
     fits = np.array([_log_likelihood(slope * (log_odds + _SHIFTS[:, None]), is_same) for slope in SLOPES])
     below = np.cumsum(prior * np.exp(fits - fits.max()).sum(axis=0))
-    return float(np.clip(0, *_SHIFTS[np.searchsorted(below, below[-1] * np.array([CAUTION, 1 - CAUTION]))]))
+    return float(np.clip(0, *_SHIFTS[np.searchsorted(below, below[-1] * np.array([CAUTION[0], 1 - CAUTION[1]]))]))
 
 
 def _log_likelihood(log_odds: np.ndarray, is_same: np.ndarray) -> np.ndarray:

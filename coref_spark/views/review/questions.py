@@ -62,10 +62,10 @@ def _keys(pairs: pa.Table) -> np.ndarray:
 
 
 def _draws(pairs: pa.Table) -> np.ndarray:
-    """The greatest are a sample by the square of the B³ at stake. The weightiest alone would bias the cut."""
+    """The greatest are a sample by the B³ at stake. The weightiest alone are less often right than their odds say."""
     stakes = 1 / (1 / values(pairs["left_size"]) + 1 / values(pairs["right_size"]))
     uniform = ((hash_pairs(pair_keys(pairs), 0) & (1 << 52) - 1) + 0.5) / (1 << 52)
-    return 2 * np.log(stakes) - np.log(-np.log(uniform))
+    return np.log(stakes) - np.log(-np.log(uniform))
 
 
 def _weightiest(tied: Components, constraints: Constraints, most: int, pairs: pa.Table) -> pa.Table:
