@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 from coref_spark import __version__
 from coref_spark.columns.given import row_hashes
 from coref_spark.columns.sides import OWN_ID, SIDE
-from coref_spark.engines.dataset import Dataset, Engine, with_columns
+from coref_spark.engines.dataset import Dataset, Engine, where, with_columns
 from coref_spark.errors import InputError
 from coref_spark.extraction import BATCH_BYTES, Method, extract_mentions
-from coref_spark.extraction.documents import count_outcomes, were_read
+from coref_spark.extraction.documents import DOCUMENTS, count_outcomes, were_read
 from coref_spark.extraction.files import Listed, list_documents
 from coref_spark.extraction.sources import file_texts
 from coref_spark.extraction.tagging import Journal, full_name, pinned
@@ -137,12 +137,12 @@ def _without_removed(documents: Dataset, mentions: Dataset) -> Dataset:
         left = values(table["left"].fill_null(0))
         is_whole = left == values(table["mentions"])
         spans = pc.if_else(is_whole, table["annotations"], None)
-        return with_columns(table, documents.schema, annotations=spans).filter(is_whole | (left > 0))
+        return with_columns(table, DOCUMENTS, annotations=spans).filter(is_whole | (left > 0))
 
     ids = mentions.select("doc_id" if "doc_id" in mentions.schema.names else "mention_id")
     ids = retyped(ids, _LEFT.remove(1))  # a table's run gains the column only with a mention
-    left = grouped(ids.map(pa.Table.drop_null, ids.schema), _DOCUMENT_KEYS, tally, _LEFT)
-    return looked_up(documents, "doc_id", left, "doc_id", {"left": "left"}).map(erased, documents.schema)
+    left = grouped(where(ids, lambda table: table[0].is_valid()), _DOCUMENT_KEYS, tally, _LEFT)
+    return looked_up(documents, "doc_id", left, "doc_id", {"left": "left"}).map(erased, DOCUMENTS)
 
 
 def _other_than(documents: Dataset, others: Dataset) -> Dataset:
