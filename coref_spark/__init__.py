@@ -51,8 +51,6 @@ if TYPE_CHECKING:
     from coref_spark.workflows.evaluate import Scores
 else:
     _HOMES = {
-        "api.example": ("example",),
-        "api.extract": ("extract",),
         "api.run": ("Run", "load"),
         "workflows.evaluate": ("Scores",),
         "views.explain": ("Explanation",),

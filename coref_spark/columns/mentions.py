@@ -15,6 +15,7 @@ from coref_spark.columns.mapping import check_mapping, check_names, named_as_kno
 from coref_spark.columns.mention_ids import identify, ids_of
 from coref_spark.columns.notation import respelled, settle, with_notation
 from coref_spark.columns.samples import Sample, draw
+from coref_spark.columns.sides import LINK_COLUMNS
 from coref_spark.columns.understanding import Understanding, find_columns
 from coref_spark.engines.dataset import Dataset, Engine, without
 from coref_spark.kernels.hashing import hash_strings
@@ -152,7 +153,7 @@ def _order(column: Column) -> tuple[int, str, str]:
 
 def _described(columns: Sequence[Column], reasons: Mapping[str, str]) -> str:
     """Such as `name (from first + last), first (given name)`. Of very many columns, the last are only counted."""
-    described = []
+    described, columns = [], [column for column in columns if column.name not in LINK_COLUMNS]
     for column in columns[:LISTED_COLUMNS]:
         kind = "" if column.kind == column.name and column.name in STANDARD else column.kind.replace("_", " ")
         source = f"from {' + '.join(column.parts)}" if column.parts else reasons.get(column.name, "")

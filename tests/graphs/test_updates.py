@@ -45,6 +45,14 @@ def test_graphrags_other_tables_forget_a_removed_node(tmp_path):
     assert list(run.table("communities")["relationship_ids"][0]) == ["r0"]
 
 
+def test_a_second_graphrag_folder_amends_the_other_tables_by_their_ids(tmp_path):
+    first = resolved(write_graphrag(tmp_path / "in"), node_id)
+    units = pd.read_parquet(file := write_graphrag(tmp_path / "later") / "text_units.parquet")
+    units[1:].assign(id=["c2", "c4"], text="New.").to_parquet(file)
+    found = coref_spark.update(first, file.parent).table("text_units").set_index("id")["text"]
+    assert found.sort_index().to_dict() == {"c1": "Page c1.", "c2": "New.", "c3": "Page c3.", "c4": "New."}
+
+
 def test_a_new_payment_is_added_and_an_edge_keeps_the_columns_that_a_batch_lacks():
     first = coref_spark.resolve(PEOPLE, edges=edges(*[("1", "4")] * 3, amount=[10, 10, 20], year=2019, weight=1))
     batch = edges(*[("1", "4")] * 2, Amount=[20, 30], weight=5)

@@ -256,6 +256,7 @@ MALFORMED = {
     "scalar.jsonl": ('{"name": "A"}\nnull\n{"name": "C"}\n', 2, "not a JSON object"),
     "surrogate.jsonl": ('{"name": "A"}\n{"name": "\\ud800"}\n{"name": "C"}\n', 2, "Unicode"),
     "deep.jsonl": ('{"name": "A"}\n{"name": ' + "[" * 99_999 + "]" * 99_999 + '}\n{"name": "C"}', 2, "max_nesting"),
+    "nested.jsonl": ('{"name": "A"}\n{"name": ' + "[" * 32 + "]" * 32 + '}\n{"name": "C"}', 2, "max_nesting"),
     "item.json": ('[{"name": "A"},\n3,\n{"name": "C"}]', 2, "not a JSON object"),
 }
 
