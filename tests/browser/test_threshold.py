@@ -12,11 +12,15 @@ from tests.support.inspecting import run_command
 
 
 def followed(page, run, out, threshold):
-    """The count that the page gives for a threshold, once its command has been run."""
+    """The count that the page gives for a threshold, once its command has given one in the stated range."""
     page.get_by_role("slider").fill(str(threshold))
     _, *words = page.locator(".outcome code").inner_text().split()
     run_command(*({"RUN": run, "NEW_RUN": out}.get(word, word) for word in words))
-    return int(re.search(r"about (\d+)", page.locator(".outcome h1").inner_text())[1])
+    said, counts = page.locator(".outcome").inner_text(), manifest_of(out)["counts"]
+    count = int(re.search(r": (?:about )?(\d+)", said)[1])
+    least, most = map(int, re.search(r"between (\d+) and (\d+)", said).groups()) if "about" in said else (count, count)
+    assert least <= counts.get("links", counts["entities"]) <= most
+    return count
 
 
 @pytest.mark.parametrize("threshold", [15, 90])

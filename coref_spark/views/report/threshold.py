@@ -60,8 +60,10 @@ class Thresholds:
         return keys[np.argsort(hash_pairs(keys[:, 0], keys[:, 1]), kind="stable")]
 
     def described(self, survey: Survey, room: int) -> dict[str, Any]:
-        manifest = self._stored.run.manifest
+        manifest, is_paired = self._stored.run.manifest, self._linkage and self._linkage.is_unique("left")
         return {
+            # Pairs are only cut, never sampled again. A correction, however, may have left one under the threshold.
+            "exact_above": bool(is_paired and "update" not in manifest and not manifest["counts"]["constraints"]),
             "own": self._stored.settings.model.threshold,
             "counts": self._counts(),
             "has_misses": self._stored.has_rivals,
@@ -75,9 +77,9 @@ class Thresholds:
         """The entities, or the links, at the thresholds from 1 / STEPS up."""
         own, counts = self._stored.settings.model.threshold, self._stored.run.manifest["counts"]
         offers = self._pairs.map(partial(_offers, self._linkage), _OFFERS).map_groups("entity", _ranked, _TAKEN)
-        made = offers.map_groups("pair", _agreed, _TAKEN).sum(partial(_tally, 0.0, own), STEPS + 1)
-        cut = where(self._shown, lambda table: table["same_entity"]).sum(partial(_tally, own, 1.0), STEPS + 1)
-        joins = (made.sum() - made.cumsum() - cut.cumsum())[1:STEPS]
+        made = offers.map_groups("pair", _agreed, _TAKEN).sum(partial(_tally, 0.0), STEPS + 1)
+        cut = where(self._shown, lambda table: table["same_entity"]).sum(partial(_tally, own), STEPS + 1)
+        joins = ((made.sum() - made.cumsum()) * (np.arange(STEPS + 1) / STEPS < own) - cut.cumsum())[1:STEPS]
         return list((counts["links"] + joins if self._linkage else counts["entities"] - joins).tolist())
 
 
@@ -126,8 +128,8 @@ def _steps(pairs: pa.Table) -> np.ndarray:
     return np.ceil((values(pairs["probability"]) * STEPS).round(6)).astype(np.int64)
 
 
-def _tally(above: float, most: float, pairs: pa.Table, totals: np.ndarray) -> None:
-    pairs = pairs.filter((pc.field("probability") > above) & (pc.field("probability") <= most))
+def _tally(above: float, pairs: pa.Table, totals: np.ndarray) -> None:
+    pairs = pairs.filter(pc.field("probability") > above)
     np.add.at(totals, _steps(pairs), values(pairs["adds"]) if "adds" in pairs.column_names else 1)
 
 

@@ -1,6 +1,10 @@
 // What another threshold would give. `counts` has the entities, or the links, at each hundredth from 0.01.
 
 const PAIRS_SHOWN = 5;
+// An update goes on with the rounds, and so joins groups that this run never compared. On public corpora, its change
+// lay between these multiples of the page's, each widened by a share of the run's own count.
+const LEAST = [0.8, -0.01],
+  MOST = { lower: [1.4, 0.04], higher: [1.1, 0.04] };
 
 // A pair that the run decided against its probability, as a constraint may make it, does not follow the threshold.
 const examples = once(() =>
@@ -73,17 +77,21 @@ function outcomeAt(threshold, count) {
       el("h1", `At ${threshold}: ${things(now)}`),
       el("p.note", "That is this run. Move the slider to try another."),
     ];
+  const isLower = threshold < data.threshold.own,
+    isExact = data.threshold.exact_above && !isLower,
+    direction = isLower === Boolean(data.links) ? 1 : -1;
+  const [least, most] = [LEAST, isLower ? MOST.lower : MOST.higher]
+    .map(([times, share]) => Math.round(now + times * change + direction * Math.sign(share) * (1 + Math.abs(share) * now)))
+    .map((end) => (data.links ? Math.max(end, 0) : Math.min(Math.max(end, 1), data.overview.mentions)))
+    .sort((a, b) => a - b);
   return [
-    el("h1", `At ${threshold}: about ${things(count)}`),
+    el("h1", `At ${threshold}: ${isExact ? "" : "about "}${things(count)}`),
     el(
       "p.note",
-      change
-        ? `That is about ${number(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than this run. `
-        : "That is about as many as this run. ",
-      threshold < data.threshold.own
-        ? "The count gives each entity its likeliest near miss above the threshold. The update searches on from there, "
-        : "The count cuts each join that is not above the threshold. The update then samples the pieces again, ",
-      "and prints its own count.",
+      `This run has ${number(now)}. `,
+      isExact
+        ? "The update keeps exactly the links whose confidence is above the threshold."
+        : `Expect between ${number(least)} and ${number(most)}, since the update samples again what hangs on the threshold.`,
       intent.steps.size > 0 && " It leaves out your corrections, which you can give to the same command.",
     ),
     command(`--threshold ${threshold}`),
