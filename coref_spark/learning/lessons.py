@@ -54,21 +54,14 @@ def fit_lesson(log_odds: np.ndarray, is_same: np.ndarray, shares: Mapping[str, n
     if shares:
         slopes = np.column_stack([np.ones(len(log_odds)), *shares.values()])
         spreads = np.append(SPREADS[-1], np.full(len(shares), COLUMN_SPREAD))
-        found = (
-            scipy.optimize.minimize(
-                lambda added: (
-                    np.square(added / spreads).sum() / 2 - _log_likelihood(log_odds + slopes @ added, is_same)
-                ),
-                np.append(shift, np.zeros(len(shares))),
-                bounds=[(None, None), *[(-1, None)] * len(shares)],
-            )
-            .x[1:]
-            .round(2)
-        )
-        shift, scales = (
-            _shift(log_odds + slopes[:, 1:] @ found, is_same),
-            dict(zip(shares, (1 + found).round(2).tolist(), strict=True)),
-        )
+
+        def loss(added: np.ndarray) -> float:
+            return float(np.square(added / spreads).sum() / 2 - _log_likelihood(log_odds + slopes @ added, is_same))
+
+        start, bounds = np.append(shift, np.zeros(len(shares))), [(None, None), *[(-1, None)] * len(shares)]
+        found = scipy.optimize.minimize(loss, start, bounds=bounds).x[1:].round(2)
+        shift = _shift(log_odds + slopes[:, 1:] @ found, is_same)
+        scales = dict(zip(shares, (1 + found).round(2).tolist(), strict=True))
     return Lesson(round(shift, 2), scales)
 
 

@@ -1,4 +1,4 @@
-"""Scoring the moves between two subtrees: of each as a whole, and of each open branch."""
+"""The branches of a tree: the mention that stands for each, and the scores of their moves between two subtrees."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.kernels.bags import sum_parts
-from coref_spark.kernels.buffers import places_in_runs
-from coref_spark.kernels.parts import offsets, read_parts
+from coref_spark.kernels.buffers import places_in_runs, run_starts
+from coref_spark.kernels.parts import Parts, offsets, read_parts
 from coref_spark.rounds.choices import REACH
-from coref_spark.rounds.cores import cores
 from coref_spark.rounds.partners import unique_rows
 from coref_spark.rounds.rows import row_keys
 from coref_spark.rounds.selection import WHOLE, select_nodes
@@ -20,6 +19,31 @@ from coref_spark.scoring.gain import FORBIDDEN
 
 FIRM = 5.0
 """A branch is not scored against an entity if its own join is this much better than that of the two wholes."""
+
+
+def cores(placed: np.ndarray) -> np.ndarray:
+    """For each SELECTED node, the index of the leaf that is reached by always taking the largest child.
+
+    The rest of the branch gathered around that mention, so it is the least likely to be a stray.
+    """
+    children = np.flatnonzero(placed["parent"] >= 0)
+    children = children[np.lexsort((placed["least"][children], -placed["size"][children], placed["parent"][children]))]
+    largest, below = children[run_starts(placed["parent"][children])[:-1]], np.arange(len(placed))
+    below[placed["parent"][largest]] = largest
+    while not np.array_equal(below, further := below[below]):
+        below = further
+    return below
+
+
+def parts_under(nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each node, its first part and how many it has. One that is folded inside a part has none."""
+    before = offsets(nodes["is_part"])
+    return before[:-1], before[np.arange(len(nodes)) + nodes["span"]] - before[:-1]
+
+
+def listed_parts(job: Job, parts: Parts) -> np.ndarray:
+    """Whether each holds a row of a right table that has no duplicates."""
+    return sides[1] if (sides := unique_rows(job, parts)) else np.zeros(len(parts.bags), bool)
 
 
 class _Moves(NamedTuple):
@@ -34,15 +58,13 @@ class _Branches:
 
     def __init__(self, job: Job, table: pa.Table) -> None:
         (node_starts, nodes), placed = select_nodes(table, WHOLE)
-        before = offsets(nodes["is_part"])
-        lengths = before[np.arange(len(nodes)) + nodes["span"]] - before[:-1]
+        before, lengths = parts_under(nodes)
         at = np.flatnonzero(lengths)
         self._job, self._parts = job, read_parts(table, len(job.layout))[0]
         self._firsts, self._lengths = before[at], lengths[at]
         self.starts = np.searchsorted(at, node_starts)
         self.subtrees = np.repeat(np.arange(len(table)), np.diff(self.starts))
-        sides = unique_rows(job, self._parts)
-        self.is_listed = sides[1][self._firsts] & (placed["size"][at] == 1) if sides else np.zeros(len(at), bool)
+        self.is_listed = listed_parts(job, self._parts)[self._firsts] & (placed["size"][at] == 1)
         """Whether it is a row of a list. That is free again if its join is withheld, however firm the join looks."""
         self.joins = job.log_odds(nodes["score"][placed["parent"][at]])
         """The log odds of the node above each but a top."""

@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.engines.dataset import Dataset
+from coref_spark.engines.matching import ascending
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.rounds.cores import cores
+from coref_spark.rounds.branches import cores
 from coref_spark.rounds.probabilities import DECIMALS, weighed
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
-from coref_spark.sampler.shares import shares_of
+from coref_spark.sampler.shares import choices
 
 log = logging.getLogger(__name__)
 PAIRS = pa.schema(
@@ -33,10 +34,8 @@ _VIEWS = pa.schema([*PAIRS, ("pair", pa.int64()), ("is_whole", pa.bool_())])
 
 def pairs_of(stored: StoredRun, forest: Dataset | None = None) -> Dataset:
     """PAIRS, of the run or some rows of its `forest`. A run from before the forest had rivals has only the joins."""
-    forest = (forest or stored.rivalled()).select("nodes", "rivals")
-    return forest.map(partial(_views, stored.job(), stored.run.manifest["cut"]), _VIEWS).map_groups(
-        "pair", _once, PAIRS
-    )
+    views = partial(_views, stored.job(), stored.run.manifest["cut"])
+    return (forest or stored.rivalled()).select("nodes", "rivals").map(views, _VIEWS).map_groups("pair", _once, PAIRS)
 
 
 def warn_without_near_misses(stored: StoredRun) -> None:
@@ -60,7 +59,7 @@ def _views(job: Job, cut: int, table: pa.Table) -> pa.Table:
     core, parents, sizes = placed["id"][cores(placed)], placed["parent"], placed["size"]
     # A branch whose join is cut chooses as an entity does, even among rivals that are far behind that join.
     left_join = parents[rivals["node"]]
-    alone = shares_of(holds, np.full(len(holds), -1), rivals, 1.0).moves * (1 - holds[left_join])
+    alone = choices(rivals["node"], rivals["gain"]) * (1 - holds[left_join])
     freed = ((left_join >= 0) & (placed["entity"][left_join] < 0)) * np.minimum(alone, holds[left_join])
     moves = np.maximum(moves, freed).clip(max=_NEARLY_SURE)
     holds = np.where(trees.data["score"] == np.inf, 1, holds.clip(max=_NEARLY_SURE))
@@ -84,13 +83,9 @@ def _views(job: Job, cut: int, table: pa.Table) -> pa.Table:
 
 def _once(table: pa.Table) -> pa.Table:
     """Two whole entities have the rivals of both against them. Of other moves that unite two cores, the best counts."""
-    table = table.sort_by(
-        [(name, "ascending") for name in ("pair", "is_whole", "probability", "left", "left_size", "right_size")]
-    )
+    table = ascending(table, "pair", "is_whole", "probability", "left", "left_size", "right_size")
     is_whole = values(table["is_whole"])
-    table = table.filter(
-        ~is_whole | (places_in_runs(hash_pairs(values(table["pair"]), is_whole.astype(np.int64))) == 0)
-    )
+    table = table.filter(~is_whole | (places_in_runs(values(table["pair"]) ^ is_whole) == 0))
     table = table.sort_by([("pair", "ascending"), ("probability", "descending")])
     table = table.take(run_starts(values(table["pair"]))[:-1]).select(PAIRS.names)
     return table.filter(values(table["same_entity"]) | (values(table["probability"]) >= LEAST_PROBABILITY))

@@ -12,6 +12,7 @@ from coref_spark.kernels.subtrees import NODE
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import select, split_order
 from coref_spark.sampler.shares import RIVAL, WITHHELD, Shares, shares_of
+from coref_spark.tables.keyed import totals
 
 PROBABILITIES = (
     "confidence",  # that its entity and its true entity are each other's largest piece
@@ -38,9 +39,8 @@ def weighed(job: Job, cut: int, table: pa.Table) -> Weighed:
     placed, log_odds = select(trees, split_order(trees, cut)[0] < cut), job.log_odds(trees.data["score"])
     is_withheld = rivals["size"] == WITHHELD
     log_odds[rivals["node"][is_withheld]], rivals = rivals["gain"][is_withheld], rivals[~is_withheld]
-    return Weighed(
-        trees, placed, rivals, shares_of(log_odds, placed["parent"], rivals, job.settings.chain.rival_temperature)
-    )
+    shares = shares_of(log_odds, placed["parent"], rivals, job.settings.chain.rival_temperature)
+    return Weighed(trees, placed, rivals, shares)
 
 
 def probabilities(batch: Weighed) -> dict[str, np.ndarray]:
@@ -50,19 +50,14 @@ def probabilities(batch: Weighed) -> dict[str, np.ndarray]:
     outgrown = np.bincount(rivals["node"], moves * _loses(sizes[rivals["node"]], rivals["size"]), count)
     missing = np.bincount(rivals["node"], moves * rivals["size"], count)
     found = _down_each_entity(placed, holds, _loses(sizes, sizes[parents] - sizes), outgrown, missing).T
-    together = 1 + found[_COMPANY]
-    columns = (
-        found[_PLACED],
-        found[_ATTACHED],
-        together / sizes[placed["entity"]],
-        together / (together + found[_ELSEWHERE]),
-    )
+    (is_placed, is_attached, company, elsewhere), entity_sizes = found, sizes[placed["entity"]]
+    columns = is_placed, is_attached, (1 + company) / entity_sizes, (1 + company) / (1 + company + elsewhere)
     return {name: column.clip(0, 1).astype(np.float32) for name, column in zip(PROBABILITIES, columns, strict=True)}
 
 
 def estimates(nodes: Dataset) -> dict[str, float] | None:
     """The B³ scores that the run expects of itself, unless it has no mention."""
-    precision, recall, mentions = nodes.select("size", "precision", "recall").sum(_tally, 3).tolist()
+    precision, recall, mentions = totals(nodes.select("size", "precision", "recall"), _tally, 3)
     if not mentions:
         return None
     return {"b3_precision": round(precision / mentions, DECIMALS), "b3_recall": round(recall / mentions, DECIMALS)}
@@ -106,7 +101,7 @@ def _down_each_entity(
     return found
 
 
-def _tally(table: pa.Table, totals: np.ndarray) -> None:
+def _tally(table: pa.Table) -> list[int]:
     leaves = values(table["size"]) == 1
     shares = values(table["precision"])[leaves], values(table["recall"])[leaves], np.ones(leaves.sum())
-    totals += [(share * 10**DECIMALS).round().astype(np.int64).sum() for share in shares]
+    return [(share * 10**DECIMALS).round().astype(np.int64).sum() for share in shares]

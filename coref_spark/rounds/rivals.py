@@ -23,13 +23,8 @@ from coref_spark.tables.keyed import keys_of
 _IDS, _PAIRS = pa.schema([("id", pa.int64())]), pa.schema([("left", pa.int64()), ("right", pa.int64())])
 _NEAR = pa.schema([*_PAIRS, ("gain", pa.float32())])
 _RANKED = pa.schema([*_NEAR, ("is_first", pa.bool_())])
-_LISTED = pa.schema(
-    [
-        ("id", pa.int64()),
-        ("own_row", pa.int64()),
-        *((name, pa.from_numpy_dtype(RIVAL[name])) for name in RIVAL.names or ()),
-    ]
-)
+_RECORD = [(name, pa.from_numpy_dtype(RIVAL[name])) for name in RIVAL.names or ()]
+_LISTED = pa.schema([("id", pa.int64()), ("own_row", pa.int64()), *_RECORD])
 _GATHERED = pa.schema([RIVALLED.field("id"), RIVALLED.field("rivals")])
 _READ = ("id", "round", "nodes", *(name for name, _ in PART_COLUMNS))
 
@@ -38,10 +33,8 @@ def with_rivals(job: Job, forest: Forest, earlier: Dataset | None) -> Dataset:
     """RIVALLED. Of the records of an `earlier` forest, those between unchanged subtrees are kept."""
     rows, near, listed = forest.rows().mapped(), [piece.select(*_NEAR.names) for piece in forest.near], []
     if earlier:
-        old, live = (
-            earlier.select("id", "round", "rivals").map(_listed, _LISTED).cache(),
-            keys_of(rows, row_keys).cache(),
-        )
+        old = earlier.select("id", "round", "rivals").map(_listed, _LISTED).cache()
+        live = keys_of(rows, row_keys).cache()
         own, other = (renamed(live, [name]).cache() for name in ("own_row", "row"))
         listed.append(old.join(own, "own_row", "inner").join(other, "row", "inner").map(_kept, _GATHERED))
         stale = old.join(own, "own_row", "anti").union(old.join(other, "row", "anti"))

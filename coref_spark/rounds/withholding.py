@@ -9,37 +9,38 @@ from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import Packed, binaries, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets, part_columns, read_parts
-from coref_spark.rounds.partners import unique_rows
+from coref_spark.rounds.branches import listed_parts, parts_under
 from coref_spark.rounds.probabilities import DECIMALS, Weighed, weighed, with_records
 from coref_spark.rounds.rows import row_keys
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import split_order
 from coref_spark.sampler.shares import RIVAL, WITHHELD
 
-_JUST_UNDER = -1e-6
-
 
 def withhold(job: Job, cut: int, table: pa.Table) -> pa.Table:
-    """From the top down, cut each such join by scoring it as its share.
+    """A link is a statement of its own, so in a run of links such a join inside an entity is lifted to its top."""
+    (table, has_more), done = _cut_from_the_top(job, cut, table), []
+    while UNIQUE in job.layout.settings.distinct and has_more.any():
+        done.append(table.filter(~has_more))
+        table, has_more = _cut_from_the_top(job, cut, _lifted(job, cut, table.filter(has_more)))
+    return pa.concat_tables([*done, table])
 
-    A link is a statement of its own, so with a reference list such a join inside an entity is lifted to its top.
-    """
+
+def _cut_from_the_top(job: Job, cut: int, table: pa.Table) -> tuple[pa.Table, np.ndarray]:
+    """By scoring a join as its share. Also returns which subtrees have unlikely joins further down, above the parts."""
     (starts, old), _, _, shares = batch = weighed(job, cut, table)
-    nodes, is_unlikely = old.copy(), _is_unlikely(job, batch)
-    is_contested = is_unlikely & (old["score"] > 0)
-    holds = shares.holds[is_contested].clip(min=1e-9)
-    nodes["score"][is_contested] = np.minimum(np.log(holds / (1 - holds)) - job.log_odds(0.0), _JUST_UNDER)
+    nodes, is_unlikely, least = old.copy(), _is_unlikely(job, batch), job.settings.selection.threshold
+    is_contested = is_unlikely & (old["score"] >= least)
+    holds = shares.holds[is_contested].clip(1e-9, job.settings.model.threshold * (1 - 1e-5))
+    nodes["score"][is_contested] = np.log(holds / (1 - holds)) - job.log_odds(0.0)
     is_split = split_order(Packed(starts, nodes), cut)[0] < cut
     nodes["score"][~is_split] = old["score"][~is_split]
-    at, subtrees = np.flatnonzero(is_contested & is_split), np.repeat(np.arange(len(table)), np.diff(starts))
-    records = np.zeros(len(at), RIVAL)
+    at = np.flatnonzero(is_contested & is_split)
+    subtrees, records = np.searchsorted(starts, at, "right") - 1, np.zeros(len(at), RIVAL)
     records["node"], records["gain"] = at, job.log_odds(old["score"][at])
-    records["row"], records["core"] = row_keys(table)[subtrees[at]], values(table["id"])[subtrees[at]]
+    records["row"], records["core"] = row_keys(table)[subtrees], values(table["id"])[subtrees]
     table = _with_trees(table, Packed(starts, nodes), np.append(records, with_records(table)[1]))
-    goes_on = np.bincount(subtrees[is_unlikely & ~is_split & _is_open(nodes)], minlength=len(table)) > 0
-    if UNIQUE not in job.layout.settings.distinct or not goes_on.any():
-        return table
-    return pa.concat_tables([table.filter(~goes_on), withhold(job, cut, _lifted(job, cut, table.filter(goes_on)))])
+    return table, np.logical_or.reduceat(is_unlikely & ~is_split & (parts_under(nodes)[1] > 1), starts[:-1])
 
 
 def restore(job: Job, table: pa.Table) -> pa.Table:
@@ -57,12 +58,12 @@ def _lifted(job: Job, cut: int, table: pa.Table) -> pa.Table:
     """
     (starts, old), placed, _, _ = batch = weighed(job, cut, table)
     (parts, row_starts), rivals, entities = read_parts(table, len(job.layout)), with_records(table)[1], placed["entity"]
-    joins = np.flatnonzero(_is_open(old) & _is_unlikely(job, batch))
+    before, lengths = parts_under(old)
+    joins = np.flatnonzero((lengths > 1) & _is_unlikely(job, batch))
     joins = joins[run_starts(entities[joins])[:-1]]
-    tops, spans, before = entities[joins], old["span"], offsets(old["is_part"])
+    tops, spans, listed = entities[joins], old["span"], offsets(listed_parts(job, parts))
     children = np.array([joins + 1, joins + 1 + spans[joins + 1]])
-    listed = offsets(sides[1]) if (sides := unique_rows(job, parts)) else np.zeros(row_starts[-1] + 1)
-    weights = 2 * placed["size"][children] - np.diff(listed[before[[children, children + spans[children]]]], axis=0)[0]
+    weights = 2 * placed["size"][children] - (listed[before + lengths] - listed[before])[children]
     leaving, staying = np.where(weights[0] <= weights[1], children, children[::-1])
     at, of_entity = np.arange(len(old)), np.zeros((2, len(old) + 1), np.int64)
     of_entity[:, tops] = joins, leaving
@@ -85,12 +86,6 @@ def _is_unlikely(job: Job, batch: Weighed) -> np.ndarray:
     """Of the joins within entities, as the user will read their probability."""
     is_held = (batch.placed["size"] > 1) & (batch.placed["entity"] >= 0)
     return is_held & (batch.shares.holds.round(DECIMALS) <= job.settings.model.threshold)
-
-
-def _is_open(nodes: np.ndarray) -> np.ndarray:
-    """Whether each node is above the parts. What is folded cannot be taken apart."""
-    before = offsets(nodes["is_part"])
-    return before[np.arange(len(nodes)) + nodes["span"]] - before[:-1] > 1
 
 
 def _with_trees(table: pa.Table, trees: Packed, rivals: np.ndarray) -> pa.Table:

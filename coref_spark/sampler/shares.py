@@ -47,6 +47,11 @@ def shares_of(log_odds: np.ndarray, parents: np.ndarray, rivals: np.ndarray, tem
     return Shares(together / total, odds / np.where(below, total[parents], 1 + elsewhere)[nodes])
 
 
+def choices(choosers: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """The share of each rival, where each numbered chooser is in no join."""
+    return _odds(gains) / (1 + np.bincount(choosers, _odds(gains))[choosers])
+
+
 def exchange(gains: np.ndarray, left_over: np.ndarray, broken: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The `gain` and `swap` of taking a half's place, from the log odds of the new join, the other, and the old one."""
     either = np.logaddexp(0, left_over)

@@ -12,7 +12,7 @@ from coref_spark.engines.dataset import with_columns
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units
-from coref_spark.rounds.cores import cores
+from coref_spark.rounds.branches import cores
 from coref_spark.rounds.partners import unique_rows
 from coref_spark.rounds.rows import SUBTREES, Subtrees
 from coref_spark.rounds.selection import select_nodes

@@ -77,7 +77,13 @@ def write_tables(
     for warning in written["warnings"]:
         log.warning("%s", warning)
     if earlier:
-        written |= _write_moves(draft, engine, changes, earlier, constraints)
+        assignments = engine.read_parquet(draft.table("assignments"))
+        moves = find_moves(changes, earlier.table("assignments"), assignments).write(draft.table("moves"))
+        former_entities(changes, earlier.table("entities"), moves).write(draft.table("former_entities"))
+        before = Constraints.stored(earlier.table("constraints"))
+        ended = withdrawn(engine, before, constraints, keys_of(assignments.select("mention_id")))
+        engine.distribute(ended.table.select(CONSTRAINTS.names)).write(draft.table("withdrawn"))
+        written["first_new_constraint"] = int(values(before.table["number"]).max(initial=-1)) + 1
     lineage.write(draft.table("lineage"))
     engine.distribute(constraints.table.select(CONSTRAINTS.names)).write(draft.table("constraints"))
     counts = {"mentions": rows.count(), "entities": entities.count(), "constraints": len(constraints)}
@@ -85,15 +91,3 @@ def write_tables(
         links = find_links(rows, nodes).write(draft.table("links"))
         counts |= count_links(rows, links)
     return written | {"counts": counts}
-
-
-def _write_moves(
-    draft: Draft, engine: Engine, changes: Dataset, earlier: StoredRun, constraints: Constraints
-) -> dict[str, int]:
-    assignments = engine.read_parquet(draft.table("assignments"))
-    moves = find_moves(changes, earlier.table("assignments"), assignments).write(draft.table("moves"))
-    former_entities(changes, earlier.table("entities"), moves).write(draft.table("former_entities"))
-    before = Constraints.stored(earlier.table("constraints"))
-    ended = withdrawn(engine, before, constraints, keys_of(assignments.select("mention_id")))
-    engine.distribute(ended.table.select(CONSTRAINTS.names)).write(draft.table("withdrawn"))
-    return {"first_new_constraint": int(values(before.table["number"]).max(initial=-1)) + 1}

@@ -22,7 +22,7 @@ from coref_spark.rounds.rows import SUBTREES, Subtrees
 from coref_spark.rounds.selection import SELECTING, select_nodes
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.sampler.job import Job
-from coref_spark.sampler.shares import RIVAL, shares_of
+from coref_spark.sampler.shares import choices
 from coref_spark.scoring.comparing import compare_parts
 from coref_spark.tables.keyed import as_keys, picked
 
@@ -99,9 +99,8 @@ def _compared(
 def _ranked(scored: pa.Table, job: Job, top: int) -> pa.Table:
     """A new mention is a branch that stands alone, and its entities are rivals for it."""
     scored = scored.sort_by([("query", "ascending"), ("score", "descending"), ("member", "ascending")])
-    queries, rivals = np.unique(values(scored["query"]), return_inverse=True), np.zeros(len(scored), RIVAL)
-    rivals["node"], rivals["gain"], count = queries[1], job.log_odds(values(scored["score"])), len(queries[0])
-    chances = shares_of(np.zeros(count), np.full(count, -1), rivals, 1.0).moves.round(DECIMALS)
+    queries = np.unique(values(scored["query"]), return_inverse=True)[1]
+    chances = choices(queries, job.log_odds(values(scored["score"]))).round(DECIMALS)
     ranks = 1 + places_in_runs(values(scored["query"]))
     joins = (ranks == 1) & (chances > job.settings.model.threshold)
     columns = [scored["query"], scored["member"], ranks, scored["score"], chances, joins]

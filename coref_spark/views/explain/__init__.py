@@ -16,11 +16,10 @@ from coref_spark.rounds.stored import StoredRun
 from coref_spark.scoring.gain import FORBIDDEN
 from coref_spark.uris import shown
 from coref_spark.views.explain.explanation import Explanation, Rule, Share, Side
-from coref_spark.views.explain.rules import columns_across, constraints_across, tie_between
 from coref_spark.views.explain.sample import Sample
 from coref_spark.views.explain.shares import commonest_names, shares_of, with_evidence
 from coref_spark.views.explain.trees import Trees, holding
-from coref_spark.views.explain.verdict import behaviours, notes, reason
+from coref_spark.views.explain.verdict import behaviours, columns_across, constraints_across, notes, reason, tie_between
 from coref_spark.views.scanning import having
 
 __all__ = ["Explanation", "Meeting", "explain", "explain_meeting"]

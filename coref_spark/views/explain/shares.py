@@ -17,9 +17,8 @@ from coref_spark.scoring.potentials.structure import REGULARISERS
 from coref_spark.scoring.weights import EDGES, Feature, edge_features, features_of
 from coref_spark.tables.headers import STANDARD
 from coref_spark.views.explain.explanation import EMPTY, ONE_SIDED, UNSHARED, Kind, Share
-from coref_spark.views.explain.levels import nearest_values
 from coref_spark.views.explain.sample import Sample
-from coref_spark.views.explain.words import shared_terms
+from coref_spark.views.explain.words import nearest_values, shared_terms
 
 NAMES_COMPARED, NAMES_SHOWN = 40, 3
 _CONSTANT = ("link", "node_count", "child_distance", "child_range")

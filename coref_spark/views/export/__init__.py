@@ -10,9 +10,8 @@ from coref_spark.linking.linkage import Linkage
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.store.run import SOURCES
 from coref_spark.tables.writing import check_destination, write_table
-from coref_spark.views.export.index import indexed
 from coref_spark.views.export.pairs import paired_rows, side_by_side
-from coref_spark.views.export.records import best_records
+from coref_spark.views.export.records import best_records, indexed
 from coref_spark.views.export.rows import labelled_rows
 
 

@@ -1,28 +1,31 @@
-"""One best record for each entity."""
+"""One best record for each entity. For a run of documents, that is their index."""
 
 from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.columns.given import MENTION
 from coref_spark.engines.dataset import Dataset, renamed, with_names
 from coref_spark.kernels.buffers import values, whole
+from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.parts import offsets
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.headers import unused, without_clashes
-from coref_spark.tables.keyed import hashed, joined, keyed
+from coref_spark.tables.keyed import KEY, grouped, hashed, joined, keyed
 from coref_spark.tables.portable import TEXT, TEXTS
 from coref_spark.tables.provenance import ORDER, OURS
 from coref_spark.views.export.cells import OWN_IDS, given_cells
-from coref_spark.views.export.picking import Members, pick, picked_types
+from coref_spark.views.export.picking import Members, Pick, parse_rules, pick, picked_types
 from coref_spark.views.export.rows import named_assignments
-from coref_spark.views.export.rules import Pick, parse_rules
+from coref_spark.views.scanning import ordered
 
 ENTITY_COLUMNS = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
 _ENTITY, _ID, _NAME = (OURS + name for name in ("entity", "entity_id", "entity_name"))
+_PLACES = pa.schema([("entity_id", TEXT), ("document_count", pa.int64()), ("documents", TEXTS), (ORDER, pa.int64())])
 
 
 def best_records(
@@ -81,3 +84,29 @@ def _records(
     order = np.full(len(firsts), np.iinfo(np.int64).max)
     np.minimum.at(order, entities, values(table[ORDER]))
     return pa.table([*columns, order], schema=schema)
+
+
+def indexed(stored: StoredRun, records: Dataset) -> Dataset:
+    """The best records, the most mentioned first, with each entity's aliases, type and documents before the rest."""
+    mentions = stored.table("mentions").select("mention_id", "doc_id")
+    members = joined(mentions, stored.table("assignments").select("mention_id", "entity_id"), "mention_id", "inner")
+    places = grouped(members, hashed("entity_id"), _places, _PLACES)
+    index = joined(stored.table("entities").select("entity_id", "aliases"), places, "entity_id")
+    names = records.schema.names
+    aliases, count, documents = (unused(name, names) for name in ("entity_aliases", "document_count", "documents"))
+    index = renamed(index, ["entity_id", aliases, count, documents, ORDER])
+    first = [*ENTITY_COLUMNS.names, aliases, *{"entity_type"} & {*names}, count, documents]
+    rows = keyed(joined(records, index, "entity_id"), tie := f"{ORDER} of ties", hashed("entity_id"))
+    return rows.sort(ORDER, tie).select(*dict.fromkeys([*first, *names]))
+
+
+def _places(table: pa.Table) -> pa.Table:
+    """An entry of a reference list has no document."""
+    table = ordered(table, KEY, "doc_id")
+    _, firsts, entities, sizes = np.unique(values(table[KEY]), True, True, True)
+    rows = np.sort(np.unique(hash_pairs(hash_strings(table["doc_id"]), entities), return_index=True)[1])
+    rows = rows[values(pc.is_valid(table["doc_id"]))[rows]]
+    counts = np.bincount(entities[rows], minlength=len(firsts))
+    documents = pa.ListArray.from_arrays(offsets(counts).astype(np.int32), whole(table["doc_id"]).take(rows))
+    order = -sizes << 24 | values(table[KEY])[firsts] & 0xFFFFFF  # few may share a key of the sort
+    return pa.table([table["entity_id"].take(firsts), counts, documents, order], schema=_PLACES)

@@ -15,13 +15,11 @@ from coref_spark.uris import shown
 from coref_spark.views.passages import REACH
 from coref_spark.views.report.changes import add_origins, changes, first_rows
 from coref_spark.views.report.choosing import choose, keys_of_entities
-from coref_spark.views.report.connections import add_documents, add_edges
+from coref_spark.views.report.connections import add_documents, add_edges, add_links, linkage
 from coref_spark.views.report.entities import describe_entities
 from coref_spark.views.report.gold import add_reasons, judge
 from coref_spark.views.report.joins import describe_join, sides_of
-from coref_spark.views.report.links import add_links, linkage
-from coref_spark.views.report.marks import add_marks
-from coref_spark.views.report.mentions import describe_mentions
+from coref_spark.views.report.mentions import add_marks, describe_mentions
 from coref_spark.views.report.overview import overview
 from coref_spark.views.report.page import as_many_as_fit, is_report, render, weigh
 from coref_spark.views.report.rules import add_limits, describe_rules

@@ -14,7 +14,7 @@ from coref_spark.kernels.buffers import places_in_runs, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs, hash_strings
 from coref_spark.kernels.logistic import expit
 from coref_spark.linking.linkage import Linkage
-from coref_spark.rounds.cores import cores
+from coref_spark.rounds.branches import cores
 from coref_spark.rounds.selection import SELECTING
 from coref_spark.rounds.stored import StoredRun
 from coref_spark.tables.portable import TEXT

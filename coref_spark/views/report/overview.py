@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from coref_spark.engines.dataset import Dataset, where
 from coref_spark.kernels.buffers import values, whole
 from coref_spark.rounds.stored import StoredRun
-from coref_spark.tables.keyed import grouped, hashed
+from coref_spark.tables.keyed import grouped, hashed, totals
 from coref_spark.tables.portable import TEXT
 from coref_spark.uris import shown
 from coref_spark.views.explain.verdict import behaviours
@@ -26,9 +26,9 @@ _BEARERS = pa.schema([("name", TEXT), ("entities", pa.int64())])
 def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
     """The figures, and the ids of entities that they point at."""
     manifest, entities = stored.run.manifest, stored.table("entities")
-    sizes = entities.select("size").sum(_tally_sizes, 2 * _DOUBLINGS).reshape(2, -1)
+    sizes = np.reshape(totals(entities.select("size"), _by_size, 2 * _DOUBLINGS), (2, -1))
     names, bearers = _ambiguous(entities.map(_names_by_entity, _ENTITY_NAMES))
-    *tenths, thousandths = stored.table("assignments").select("confidence").sum(_tally_confidence, _TENTHS + 1).tolist()
+    *tenths, thousandths = totals(stored.table("assignments").select("confidence"), _by_confidence, _TENTHS + 1)
     taken, columns = behaviours(stored), stored.model.columns[:MOST_KINDS]
     summary = {
         "run": shown(stored.run.uri).rstrip("/").rpartition("/")[2],
@@ -49,19 +49,16 @@ def overview(stored: StoredRun) -> tuple[dict[str, Any], list[str]]:
     return summary, bearers
 
 
-def _tally_sizes(table: pa.Table, totals: np.ndarray) -> None:
+def _by_size(table: pa.Table) -> np.ndarray:
     """Entities, and then their mentions, by size: 1, 2, 3 to 4, 5 to 8 and so on."""
-    sizes = values(table["size"])
-    doublings = np.ceil(np.log2(sizes)).astype(np.int64)
-    np.add.at(totals, doublings, 1)
-    np.add.at(totals, _DOUBLINGS + doublings, sizes)
+    doublings = np.ceil(np.log2(sizes := values(table["size"]))).astype(np.int64)
+    return np.append(*(np.bincount(doublings, each, _DOUBLINGS) for each in (None, sizes))).astype(np.int64)
 
 
-def _tally_confidence(table: pa.Table, totals: np.ndarray) -> None:
+def _by_confidence(table: pa.Table) -> np.ndarray:
     """Mentions by tenth, and then the sum of their confidences in thousandths."""
-    confidences = values(table["confidence"])
-    np.add.at(totals, (confidences * _TENTHS).astype(int).clip(max=_TENTHS - 1), 1)
-    totals[_TENTHS] += (confidences * 1000).round().astype(np.int64).sum()
+    thousandths = (values(table["confidence"]) * 1000).round().astype(np.int64)
+    return np.append(np.histogram(table["confidence"], np.arange(_TENTHS + 1) / _TENTHS)[0], thousandths.sum())
 
 
 def _names_by_entity(table: pa.Table) -> pa.Table:
