@@ -70,7 +70,8 @@ def _shift(log_odds: np.ndarray, is_same: np.ndarray) -> float:
     prior = sum(np.exp(-np.square(_SHIFTS / spread) / 2) / spread for spread in SPREADS)
     fits = np.array([_log_likelihood(slope * (log_odds + _SHIFTS[:, None]), is_same) for slope in SLOPES])
     below = np.cumsum(prior * np.exp(fits - fits.max()).sum(axis=0))
-    return float(np.clip(0, *_SHIFTS[np.searchsorted(below, below[-1] * np.array([CAUTION[0], 1 - CAUTION[1]]))]))
+    shift = np.clip(0, *_SHIFTS[np.searchsorted(below, below[-1] * np.array([CAUTION[0], 1 - CAUTION[1]]))])
+    return float(shift) if abs(shift) > SPREADS[0] else 0.0  # a slight one would only deal the close joins anew
 
 
 def _log_likelihood(log_odds: np.ndarray, is_same: np.ndarray) -> np.ndarray:

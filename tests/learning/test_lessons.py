@@ -18,7 +18,7 @@ def test_many_answers_find_the_cut(shift):
 @pytest.mark.parametrize("wrong", [0, 9, 19])
 def test_one_wrong_answer_of_twenty_leaves_a_right_cut_alone(wrong):
     log_odds = np.linspace(-4, 4, 20)
-    assert abs(fit_lesson(log_odds, (log_odds > 0) ^ (np.arange(20) == wrong), {}).shift) <= 0.1
+    assert fit_lesson(log_odds, (log_odds > 0) ^ (np.arange(20) == wrong), {}).shift == 0
 
 
 def test_a_column_that_misleads_is_scaled_down():
