@@ -10,11 +10,14 @@ states that their labels rank. The workers and the aggregator of `train` then fi
 
 import logging
 import tempfile
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.corpora import corpora_parser
+from coref_spark.calibration.default import Default
 from fitting.network import fit, untrained, write
 from fitting.pooling import Observed, observe
 from fitting.tables import Draw, draws, plain_draws, table_of
@@ -23,7 +26,9 @@ SHIPPED = Path(__file__).parents[1] / "coref_spark" / "default_model.json"
 SCALES = (0.05, 0.15, 0.5, 0.9)
 """How many tables each pass draws, as a share of a full one."""
 KEPT = 2
-"""How many of those passes a fit takes its pairs from. A last one adds plain tables to them, and fine-tunes."""
+"""How many of those passes a fit takes its pairs from."""
+PLAIN_PASSES = 2
+"""Each of these adds plain tables to the pairs, and only fine-tunes."""
 PAIRS_PER_SOURCE = 5000
 
 
@@ -34,24 +39,29 @@ def observed(corpora: Path, default: Path, draw: Draw) -> tuple[Observed, float]
     return observe(table, edges, config, round(PAIRS_PER_SOURCE * draw.weight), draw.seed), draw.weight
 
 
+def searched(corpora: Path, without: set[str], default: Default, drawn: list[Draw]) -> list[tuple[Observed, float]]:
+    wanted = [draw for draw in drawn if without.isdisjoint(draw.source.split("+"))]
+    print(f"Searching {len(wanted):,} tables.", flush=True)
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
+        write(default, path := Path(scratch, "default.json"))
+        return list(pool.map(partial(observed, corpora, path), wanted))
+
+
 def main() -> None:
     parser = corpora_parser(__doc__)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     parser.add_argument("--seed", type=int, choices=range(5), default=0)
     parser.add_argument("--without", nargs="+", default=(), metavar="CORPUS")
     arguments = parser.parse_args()
-    default, passes = untrained(), []
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        for turn, number in enumerate(range(first := arguments.seed * (len(SCALES) + 1), first + len(SCALES) + 1)):
-            is_last = turn == len(SCALES)
-            drawn = plain_draws(number) if is_last else draws(number, SCALES[turn])
-            write(default, path := Path(scratch, f"{number}.json"))
-            wanted = [draw for draw in drawn if set(draw.source.split("+")).isdisjoint(arguments.without)]
-            passes = [*passes, list(pool.map(partial(observed, arguments.corpora, path), wanted))][-KEPT - is_last :]
-            default = fit(
-                (table for tables in passes for table in tables), arguments.seed, default if is_last else None
-            )
-            print(f"Learned from {sum(map(len, passes)):,} tables.", flush=True)
+    default, kept, first = untrained(), deque(maxlen=KEPT), arguments.seed * (len(SCALES) + PLAIN_PASSES)
+    search = partial(searched, arguments.corpora, set(arguments.without))
+    for number, scale in enumerate(SCALES, first):
+        kept.append(search(default, draws(number, scale)))
+        default = fit(chain(*kept), arguments.seed)
+    tables = list(chain(*kept))
+    for number in range(PLAIN_PASSES):
+        tables += search(default, plain_draws(first + len(SCALES) + number))
+        default = fit(tables, arguments.seed, default)
     write(default, arguments.out)
 
 

@@ -34,6 +34,7 @@ START = {
     **{f"{group}:value": {name: weight / 2 for name, weight in _COLUMN.items()} for group in ("household", "site")},
     "given_name:value": {"different": -2 * USUAL_STEP},
     "name:ambiguity": {"of_people": TRUSTED * AMBIGUITY_FLOOR},
+    "name:personal_ambiguity": {"of_running_text": TRUSTED * AMBIGUITY_FLOOR},
     POPULATION[0]: {POPULATION[1]: -4.0},
     **{f"name:{relation}": {"mean": -3.0} for relation in ("legal_form", "relative", "renumbered")},
     "value:entity_type": {"different": -3.0},
@@ -41,6 +42,7 @@ START = {
 }
 """The weights are pulled towards these. An address is shared, so it starts at half, and within a household only the
 given name differs. Among people, the names' ambiguity has half of the logarithm of the rows, and the population half.
+In running text it counts likewise, but only for personal names, since "United States" has common words too.
 Another legal form, given name, number or class of thing is what sets two like entities apart. An edge that calls two
 nodes one outweighs any likeness, and any other edge joins two things."""
 FITTING = TrainSettings(rounds=36, shrinkage=0.003)

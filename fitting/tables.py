@@ -18,9 +18,9 @@ from fitting.generators.graphs import GRAPHS
 from fitting.generators.records.copying import records
 from fitting.generators.records.people import People
 from fitting.generators.rows import as_table
+from fitting.namesakes import among_their_names, conflated, with_other_namesakes
 from fitting.variations import (
     a_few_rows,
-    among_news,
     as_a_ledger,
     as_strings,
     degraded,
@@ -33,7 +33,6 @@ from fitting.variations import (
     with_coauthors,
     with_crowds,
     with_documents,
-    with_other_namesakes,
     with_reference_list,
     with_short_list,
     without_duplicates,
@@ -62,6 +61,7 @@ _DRAWS = {
     "list": 12,
     "listed": 8,
     "mixed": 4,
+    "hidden": 6,
 }
 _WEIGHTS = {
     "corpus": 5.0,
@@ -73,8 +73,9 @@ _WEIGHTS = {
     "large": 1.5,
     "graph": 0.6,
     "list": 5.0,
-    "listed": 2.5,
+    "listed": 4.0,
     "mixed": 1.5,
+    "hidden": 5.0,
 }
 _MERGE_BONUSES = (0.0, 0.0, 3.0, 0.0, 1.5)
 _UNIQUE = tuple(
@@ -91,17 +92,20 @@ _VARIED = (
     *(f"names+{name}" for name in ("aida", "ncbi-disease", "wikilinks", "news", "one_entity", "one-entity")),
     *(f"watch+{name}" for name in ("people", "register", "firms", "ofac-organisations")),
 )
-_HIDDEN = tuple(
-    f"{news}+{name}" for news in ("aida", "cweb") for name in ("weps", "arnetminer", "john-smith", "namesakes")
+_HIDDEN = (
+    *(f"conflated+{name}" for name in ("aida", "cweb", "wikilinks", "news")),
+    *(f"around+{name}" for name in ("weps", "john-smith")),
 )
+"""Namesakes among names that are mostly one entity's."""
 _CROWDS = ("one-name", "one-entity")
 _LISTS = ("people", "register", "vendors", "unique+register", "unique+vendors", "long_documents")
 """The commonest inputs of users, and those in which chance agreements do the most harm."""
 _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "products", "songs", "news", "graph_nodes"))
 _PLAIN = {
     **{f"strings+{name}": (10, 2.5) for name in ("citations", "songs", "products", "dblp-acm")},
-    **{f"tried+{name}": (40, 2.5) for name in ("news", "vendors", "graph_nodes")},
+    **{f"tried+{name}": (40, 2.5) for name in ("news", "vendors", "graph_nodes", "case:colleagues")},
     "unique+citations": (16, 3.0),
+    "register": (16, 12.0),
 }
 """More sources for `plain_draws`, each with its number of tables and their weight."""
 _WAYS = {
@@ -116,6 +120,8 @@ _WAYS = {
     "watch": with_short_list,
     "strings": as_strings,
     "tried": two_small_tables,
+    "conflated": conflated,
+    "around": among_their_names,
 }
 _KEPT = ("mention_id", "entity_id", "name", "source")
 
@@ -135,7 +141,7 @@ def draws(number: int, scale: float) -> list[Draw]:
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_UNIQUE, "unique") | dict.fromkeys(_FEW, "few")
     sorts |= dict.fromkeys((*GRAPHS, "coauthors+arnetminer", "coauthors+dblp-han", "coauthors+patentsview"), "graph")
-    sorts |= dict.fromkeys(_CROWDS + _HIDDEN, "mixed") | dict.fromkeys(_LISTS, "list")
+    sorts |= dict.fromkeys(_CROWDS, "mixed") | dict.fromkeys(_HIDDEN, "hidden") | dict.fromkeys(_LISTS, "list")
     sorts |= dict.fromkeys(("watch+vendors", "reference+aida", "reference+ncbi-disease"), "listed")
     sorts |= dict.fromkeys(("census", "degraded+census", "crowds+census"), "large")
     found = []
@@ -151,7 +157,7 @@ def draws(number: int, scale: float) -> list[Draw]:
 
 
 def plain_draws(number: int) -> list[Draw]:
-    """Small tables and tables without duplicates. They are quick to search, and a user sees every error in them."""
+    """Small tables, and tables with few duplicates or none. A user sees every error in them."""
     more = [
         Draw(name, 200 * number + at, weight / count) for name, (count, weight) in _PLAIN.items() for at in range(count)
     ]
@@ -165,14 +171,11 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, pa.Table | None, dict
     way, _, source = draw.source.rpartition("+")
     if source in GRAPHS:
         return *GRAPHS[source](draw.seed), {}
-    table = _rows(draw._replace(source=source, whole=draw.whole or way == "coauthors"), corpora, rng)
+    table = _rows(draw._replace(source=source, whole=draw.whole or way in ("coauthors", "around")), corpora, rng)
     if way == "coauthors":
         table = table.filter(table["entity_id"].is_valid()).sort_by("name")
         return *with_coauthors(table.slice(rng.integers(len(table) - 1000), 1000)), {}
-    if way in TEXT:
-        table = among_news(table, _rows(draw._replace(source=way), corpora, rng), rng)
-    elif way:
-        table = _WAYS[way](table, rng)
+    table = _WAYS[way](table, rng) if way else table
     table = table if draw.whole else recased(table, rng)
     dates = {"date_order": "dmy"}  # a few rows may not show it
     if "source" not in table.column_names:

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from benchmarks.linking import reference_list
 from fitting.generators.chance import Chance
 from fitting.generators.errors import typo
-from fitting.generators.population import Population
 from fitting.generators.rows import joined
 from fitting.generators.words import proper
 
@@ -23,21 +22,6 @@ _CONSTANTS = {
 _ENDINGS = ("", "", "a", "u", "em", "ie", "om", "y", "ovi", "ou")
 _TEXT = (pa.string(), pa.large_string())
 _UNTOUCHED = ("mention_id", "entity_id", "source", "doc_id")
-
-
-def with_other_namesakes(table: pa.Table, rng: np.random.Generator) -> pa.Table:
-    """Entities take each other's names or get their own, so that only the evidence says how many bear one name."""
-    way = rng.choice(["kept", "shared", "own"], p=[0.3, 0.35, 0.35])
-    if way == "kept":
-        return table
-    rows = table.filter(table["entity_id"].is_valid()).to_pandas()
-    entities, people = pd.factorize(rows.entity_id)[0], Population(Chance(int(rng.integers(1 << 30))))
-    count = max(1, round((entities.max() + 1) / (rng.uniform(3, 25) if way == "shared" else rng.uniform(0.5, 2))))
-    names = np.array([people.full_name() for _ in range(count)])[rng.integers(count, size=entities.max() + 1)][entities]
-    for column in {"context", "document"} & set(rows):
-        texts = zip(rows[column].fillna(""), rows.name, names, strict=True)
-        rows[column] = [text.replace(old, new).replace(old.split()[-1], new.split()[-1]) for text, old, new in texts]
-    return pa.Table.from_pandas(rows.assign(name=names), preserve_index=False)
 
 
 def repeated(table: pa.Table, rng: np.random.Generator) -> pa.Table:
@@ -193,20 +177,6 @@ def with_documents(table: pa.Table, rng: np.random.Generator) -> pa.Table:
         return table
     texts = rows.context.fillna("").groupby(rows.doc_id).transform(lambda own: " ".join(own.unique())[:4000])
     return table.append_column("document", pa.array(texts, pa.string())) if rng.random() < 0.5 else table
-
-
-def among_news(table: pa.Table, news: pa.Table, rng: np.random.Generator) -> pa.Table:
-    """A few ambiguous names, hidden among texts in which most names are one entity."""
-    rows, others = (one.filter(one["entity_id"].is_valid()).to_pandas() for one in (table, news))
-    surnames = rows.name.str.split().str[-1]
-    rows = rows[surnames.isin(rng.choice(surnames, rng.integers(1, 5)))][:400]
-    rows = rows.assign(context=rows.get("context", rows.get("document")), doc_id=rows.get("doc_id", rows.mention_id))
-    rows = rows.assign(document=rows.get("document", rows.context))
-    others = others.assign(doc_id=others.get("doc_id", others.mention_id))
-    ids = ["mention_id", "entity_id", "doc_id"]
-    kept = [*ids, "name", "context", *["document"] * ("document" in others)]
-    rows[ids] = "hidden " + rows[ids]
-    return pa.Table.from_pandas(pd.concat([rows, others])[kept], preserve_index=False)
 
 
 def with_coauthors(rows: pa.Table) -> tuple[pa.Table, pa.Table]:

@@ -33,7 +33,8 @@ def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset
     # Neighbours were found by what they share, so namesakes, which were drawn at random, say more of what differs.
     votes = np.where(firsts < len(sample.namesakes), NEIGHBOURS, 1)
     columns = weigh_columns(job.layout, statistics.mentions, pairs[:, 0], votes, likely, far)
-    found = Calibration(traits_of(job, statistics, sample, near, namesakes, far), chances_of(job, far), columns)
+    traits = traits_of(job, statistics, columns, sample, near, namesakes, far)
+    found = Calibration(traits, chances_of(job, far), columns)
     if "link" not in job.settings.model.potentials:
         return found
     # The user's price on a merge is left out, or the estimate would undo it.
@@ -43,7 +44,9 @@ def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset
     # An anchor whose name is too common to search by has no candidates, which does not show that it has no duplicate.
     crowds = np.append(sample.parts.names["crowd"], 0)[sample.parts.name_starts[: sample.anchors]]
     matched, prior = by_duplicates(best[0, (best[0] > NO_GAIN) | (crowds == 0) | is_linked(job)], sample.askers)
-    matched, cut = by_runners_up(best + prior, sample.askers) if is_linked(job) else (matched, 0.0)
+    cut = 0.0
+    if is_linked(job):
+        matched, cut = by_runners_up(best + prior, sample.askers, sample.is_one_to_one)
     _describe(found, matched)
     return replace(found, matched=round(matched, 3), prior=round(prior, 3), cut=cut)
 

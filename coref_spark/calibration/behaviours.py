@@ -19,7 +19,7 @@ EQUAL, CLOSE, LOOSE, DIFFERENT = range(4)
 IN_WORDS = {
     "key": "one entity's, which has only one",
     "handle": "one entity's, which may have several",
-    "attribute": "many entities', each of which has one",
+    "attribute": "shared by many entities, each of which has only one",
     "position": "a distance",
     "household": "a household's or an office's",
     "row": "the row's, so no evidence",

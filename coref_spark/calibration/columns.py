@@ -101,8 +101,10 @@ def _evidence(
 
 def _name_evidence(rows: int, pairs: Comparisons, outcomes: np.ndarray) -> np.ndarray:
     """A name is as rare as its words make it, however often it recurs."""
-    ambiguity = pairs.dots[:, ch.AMBIGUITY] / pairs.dots[:, ch.AKIN].clip(min=1e-6)
-    rarity = (np.log(rows + PRIOR_ROWS) - AMBIGUITY_FLOOR * (1 - ambiguity)).clip(min=0) * (pairs.dots[:, ch.AKIN] > 0)
+    ambiguity = pairs.dots[:, ch.AMBIGUITY] / pairs.dots[:, ch.COMPATIBLE].clip(min=1e-6)
+    rarity = (np.log(rows + PRIOR_ROWS) - AMBIGUITY_FLOOR * (1 - ambiguity)).clip(min=0) * (
+        pairs.dots[:, ch.COMPATIBLE] > 0
+    )
     return outcomes @ np.log(_NAME_ON_MATCH) + rarity * (outcomes @ [1.0, 0.8, 0.7, 0.0])
 
 

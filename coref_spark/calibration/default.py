@@ -51,6 +51,13 @@ class Calibration:
         object.__setattr__(self, "columns", msgspec.convert(self.columns, dict[str, Weighting]))  # JSON gives dicts
 
     @cached_property
+    def sorts(self) -> dict[str, float]:
+        """How far the names are of each sort. In text they are of `namesakes`, as authors are, or `running_text`."""
+        namesakes = self.traits["context"] * self.traits["namesakes"]
+        in_tables = {sort: self.traits[sort] for sort in ("people", "organisations")}
+        return in_tables | {"namesakes": namesakes, "running_text": self.traits["context"] - namesakes}
+
+    @cached_property
     def discount(self) -> float:
         """What each column counts for, where there are more than USUAL_COLUMNS."""
         columns = sum(one.share * one.equal for one in self.columns.values())
@@ -84,8 +91,8 @@ def pooling(feature: Feature, calibration: Calibration) -> Iterator[tuple[Input,
     people = calibration.traits["people"]
     if (own := feature.field) is None:
         yield feature.key, 1.0
-        for sort in ("people", "organisations") if feature.name == "mean" else ():
-            yield (feature.group, f"of_{sort}"), calibration.traits[sort]
+        for sort, share in calibration.sorts.items() if feature.name == "mean" else ():
+            yield (feature.group, f"of_{sort}"), share
         for trait, value in calibration.traits.items() if feature.key == CONSTANT else ():
             yield (f"input:{trait}", feature.name), value
         if feature.key == CONSTANT:

@@ -10,6 +10,9 @@ USUAL_SHARE, PRIOR_ROWS = 0.3, 20
 NO_GAIN = -np.inf
 LOWER_TAIL = 0.7
 """Rows without a partner are counted under this quantile of the runners-up."""
+FREE_STRANGERS = 0.5
+"""Linking one to one, a wrong link is made only if no other row takes the stranger or shares the odds with it. Taking
+that to be half of the time raised F1 on the corpora for fitting."""
 _CUTS, _SMOOTHING, _WIDEST_GAP = np.arange(-8, 8.01, 0.125), 0.6, 4.0
 _PRICES = np.array([0.1, 0.001, 0.003])
 """How many more right links than wrong ones a squared unit of log odds must bring: always, for each row of the shorter
@@ -37,7 +40,7 @@ def by_duplicates(best: np.ndarray, askers: float = 1.0) -> tuple[float, float]:
     return float(share), float(prior)
 
 
-def by_runners_up(ranked: np.ndarray, askers: float = 1.0) -> tuple[float, float]:
+def by_runners_up(ranked: np.ndarray, askers: float = 1.0, is_one_to_one: bool = False) -> tuple[float, float]:
     """The share of rows that have a partner in a list, and what to add to the gains so that 0 is an even chance.
 
     A list without duplicates has one partner at most, so the runners-up show how the best scores where there is none.
@@ -56,6 +59,7 @@ def by_runners_up(ranked: np.ndarray, askers: float = 1.0) -> tuple[float, float
         by_chance = (1 - unmatched) * np.mean(second <= tail) + unmatched * np.mean(bulk <= tail)
         unmatched = min(np.mean(best <= tail) / (by_chance + 1e-9), 1.0)
     linked, *wrong = (expit((gains - _CUTS[:, None]) / _SMOOTHING).mean(axis=1) for gains in (best, second, top))
-    net = len(best) * (linked - 2 * unmatched * np.dot([1 - unmatched, unmatched], wrong))
+    made = FREE_STRANGERS if is_one_to_one else 1.0
+    net = len(best) * (linked - (1 + made) * unmatched * np.dot([1 - unmatched, unmatched], wrong))
     price = _PRICES @ [1, rows / askers, len(best) * linked[len(_CUTS) // 2]]
     return float(1 - unmatched) * len(best) / rows, 0.0 - float(_CUTS[np.argmax(net - price * _CUTS**2)])

@@ -41,6 +41,7 @@ class PairSample(NamedTuple):
     strangers: np.ndarray
     askers: float
     """How many rows look for a partner, to each row of a list that is shorter; or 1."""
+    is_one_to_one: bool
 
 
 class _Index(NamedTuple):
@@ -53,7 +54,8 @@ class _Index(NamedTuple):
 def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     """`leaves` are scanned three times, and should be cached."""
     leaves = leaves.select(*_WANTED)
-    asking, searched, rows_asking = _two_tables(job, leaves) if is_linked(job) else (leaves, leaves, job.mentions)
+    tables = _two_tables(job, leaves) if is_linked(job) else (leaves, leaves, job.mentions, False)
+    asking, searched, rows_asking, is_one_to_one = tables
     askers = max(rows_asking / max(job.mentions - rows_asking, 1), 1.0) if is_linked(job) else 1.0
     share = ANCHORS * (1 + is_linked(job)) * min(askers, MOST_ASKERS) / max(rows_asking, 1)
     anchors = asking.map(partial(_drawn, share), leaves.schema).collect().sort_by("id")
@@ -71,7 +73,7 @@ def draw_pairs(engine: Engine, job: Job, leaves: Dataset) -> PairSample:
     if is_linked(job) and len(ids):
         across = np.column_stack([first, count + hash_pairs(np.arange(len(first)), 0) % len(ids)])
         strangers = np.concatenate([strangers[::2], across[::2]])
-    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers, askers)
+    return PairSample(parts, count, pairs[by_name == 0], pairs[by_name == 1], strangers, askers, is_one_to_one)
 
 
 def is_linked(job: Job) -> bool:
@@ -79,12 +81,12 @@ def is_linked(job: Job) -> bool:
     return UNIQUE in job.layout.settings.distinct
 
 
-def _two_tables(job: Job, leaves: Dataset) -> tuple[Dataset, Dataset, int]:
-    """The table that looks for partners, the list in which it looks, and the rows of the first."""
+def _two_tables(job: Job, leaves: Dataset) -> tuple[Dataset, Dataset, int, bool]:
+    """The table that looks for partners, the list in which it looks, the rows of the first, and if that is a list too."""
     sizes = leaves.sum(partial(_tally_sides, job), len(SIDES) + 1)
     side = len(SIDES) if sizes[-1] else int(np.argmin(sizes[:-1]))
     asking, searched = (leaves.map(partial(_of_side, job, side, wanted), leaves.schema) for wanted in (True, False))
-    return asking, searched, int(sizes[side])
+    return asking, searched, int(sizes[side]), not sizes[-1]
 
 
 def _sides(job: Job, table: pa.Table) -> np.ndarray:

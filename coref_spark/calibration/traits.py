@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coref_spark.calibration.behaviours import Weighting
 from coref_spark.calibration.sampling import NEIGHBOURS, PairSample, is_linked
 from coref_spark.columns.mapping import chosen_sort
 from coref_spark.evidence import channels as ch
@@ -31,20 +32,26 @@ def chances_of(job: Job, strangers: Comparisons) -> dict[str, float]:
 def _chance(strangers: Comparisons, channel: int, kind: str) -> float:
     counts = strangers.sums[:, :, COUNT, channel].prod(axis=1) * (kind not in _UNMEASURED)
     cosines = strangers.dots[counts > 0, channel] / counts[counts > 0]
-    unlike = strangers.dots[counts > 0, ch.AKIN] < 0.5
+    unlike = strangers.dots[counts > 0, ch.COMPATIBLE] < 0.5
     median = min(np.median(cosines) * 1.3, ONE_TOPIC) if len(cosines) > PRIOR_STRANGERS else 0.0
     mean = _shrunk(cosines, unlike, USUAL_CHANCE, PRIOR_STRANGERS)
     return float(f"{np.clip(max(mean, median), 0.001, 0.5):.2g}")
 
 
 def traits_of(
-    job: Job, statistics: Statistics, sample: PairSample, near: Comparisons, namesakes: Comparisons, far: Comparisons
+    job: Job,
+    statistics: Statistics,
+    columns: dict[str, Weighting],
+    sample: PairSample,
+    near: Comparisons,
+    namesakes: Comparisons,
+    far: Comparisons,
 ) -> dict[str, float]:
     kinds, names = [field.kind for field in job.layout.evidence], sample.parts.names
     sources = {column.kind for field in job.layout.evidence for column in field.columns[:1]}
     is_text = not sources.isdisjoint(("context", "document"))
-    columns = len({field.column for field in job.layout.evidence if field.kind in ("value", "text", "list")}) - 1
-    tells_apart = is_text or columns > len(job.layout.fields[0].columns[0].parts)  # or no namesakes could be found
+    informative = {name: one.share for name, one in columns.items() if one.behaviour != "row"}
+    tells_apart = is_text or bool(informative.keys() - job.layout.fields[0].columns[0].parts)  # or none could be found
     same_name = near.dots[:, _WRITTEN_ALIKE].sum(axis=1) > 0.5
     context = near.dots[same_name, ch.FIELD_CHANNEL + job.layout.find("context")] * ("context" in kinds)
     ranked, anchors = np.zeros((sample.anchors, NEIGHBOURS)), sample.near[:, 0]
@@ -58,7 +65,7 @@ def traits_of(
         "few_names": _mean(far.dots[:, _WRITTEN_ALIKE].sum(axis=1).clip(max=1), 0.0) ** 0.5 * tells_apart,
         "long_names": _mean(names["words"].clip(max=10), 2.0) / 5 - 0.4,
         "lower_case": _mean(names["form"] != PROPER_FORM, 0.0),
-        "columns": max(columns, 0) / (max(columns, 0) + 3),
+        "columns": sum(informative.values()) / (sum(informative.values()) + 3),
         "context": is_text,
         "documents": "doc_id" in kinds,
         "linked": is_linked(job),
@@ -101,7 +108,7 @@ def _cohesion(
         return ((np.sqrt(similar) - np.sqrt(chance)).clip(min=0) * present).sum(axis=1) / (present.sum(axis=1) + 0.5)
 
     chance, nearest = _shrunk(*similarities(strangers), 0.02, PRIOR_PAIRS), np.zeros(anchors.max(initial=0) + 1)
-    np.maximum.at(nearest, anchors, excess(near) * (near.dots[:, ch.AKIN] > 0.5))
+    np.maximum.at(nearest, anchors, excess(near) * (near.dots[:, ch.COMPATIBLE] > 0.5))
     drawn, best = excess(namesakes), _mean(nearest[nearest > 0], 0.2)
     return {
         "cohesion": 3 * (min(_mean(drawn, best / 2) / best, 1.0) - 0.5) * bool(channels),

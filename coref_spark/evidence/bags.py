@@ -23,6 +23,8 @@ Joined = Mapping[str, pa.ChunkedArray]
 """Bags that were made beforehand, by the kind of their field."""
 SHARERS = 20
 """How many rows are taken to have a value such as `info@`, which all the staff of an office give."""
+UNSEEN_BEARERS = 0.2
+"""How many other names are expected to have a word that no other is seen to have."""
 PRIOR_NAMES = 300
 """Names imagined beside the real ones, so that in a small file no name seems likely to recur by chance."""
 
@@ -62,12 +64,11 @@ def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -
     names["crowd"] = (CROWD_SCALE * np.log(mentions)).round().clip(max=255)
     names["inflects"] = (names["script"] != LATIN) | (statistics.inflection > 0)
     imagined = statistics.generic * np.isin(words["text"], generic_words())
-    bearers = np.log(statistics.unseen * statistics.name_counts(words["stem"], BEARERS) + imagined)
-    words["rarity"] = 255.5 / (1 + bearers)
+    bearers = statistics.unseen * statistics.name_counts(words["stem"], BEARERS) + imagined
+    words["rarity"] = 255.5 / (1 + np.log(bearers))
     distinct = np.log(statistics.unseen * statistics.name_counts(np.zeros(1, np.int64), WORDS) / 2 + PRIOR_NAMES)
-    by_chance = distinct + np.bincount(np.repeat(np.arange(len(names)), names["words"]), bearers - distinct, len(names))
-    # A lone word is one of its own bearers, so only the others count, and a tenth of one for those not seen.
-    by_chance = np.where(names["words"] == 1, np.log((np.exp(by_chance) - 0.9).clip(min=0.1)), by_chance)
+    shares = np.log(bearers - 1 + UNSEEN_BEARERS) - distinct  # a name is one of the bearers of its own words
+    by_chance = distinct + np.bincount(np.repeat(np.arange(len(names)), names["words"]), shares, len(names))
     names["ambiguity"] = (CROWD_SCALE * (by_chance - AMBIGUITY_FLOOR)).clip(0, 255)
     share = np.repeat(mentions, names["words"]) / statistics.name_counts(words["stem"], ACCOMPANIED)
     words["dominance"] = 255.5 * share.clip(max=1)

@@ -126,6 +126,7 @@ class Batch:
         if kind.name == "name":  # as it was parsed: turned round, and without titles
             names = self.names.names
             found["id"], found["variant"] = names["letters"] & ~1, names["block"]
+            found["house"] = (1 + names["numbers"] % 255) * (names["numbers"] != 0)
         elif kind.variant:
             coarse = parse_values(kind.variant(self.cells(field.column)))
             found["variant"] = coarse["id"] * (coarse["length"] > 0)

@@ -35,7 +35,7 @@ RELATIONS = (
     "unrelated",
 )
 MEASURES = (
-    "akin",  # how far the two could be one entity's names
+    "compatible",  # how far the two could be one entity's names
     "rarity",  # of the words that they share
     "leftover",  # the rarity of the words that they do not share
     "recased",  # one has capitals, and the other none
@@ -58,15 +58,16 @@ MEASURES = (
     "attested",  # they are spelt nearly alike, and other names have both spellings
     "established",  # they are not forms of one name, or only by a slip, and many mentions bear each
     "full_names",  # they are unrelated or relatives', and neither is one word, as a user name is
+    "personal_ambiguity",  # the ambiguity, where either has a known given name or a very common surname
 )
 NAME_CHANNELS = RELATIONS + MEASURES
 (
     IDENTICAL, IDENTICAL_COMMON, RESPELLED, LEGAL_FORM, REORDERED, PLURAL, INFLECTED, NICKNAME, TRANSLITERATED,
     MISSPELT, DERIVED, INITIAL, MIDDLE, ACRONYM, ANAGRAM, TAIL, HEAD, INSIDE, PRONOUNS, ANTECEDENT, ANTECEDENT_COMMON,
     CONFLICT, RELATIVE, OVERLAP, UNRELATED,
-    AKIN, RARITY, LEFTOVER, RECASED, DOMINANCE, CROWD, OVERLAP_SHARE, FIRST_WORD, LAST_WORD, NUMBERED, UNNUMBERED,
+    COMPATIBLE, RARITY, LEFTOVER, RECASED, DOMINANCE, CROWD, OVERLAP_SHARE, FIRST_WORD, LAST_WORD, NUMBERED, UNNUMBERED,
     RENUMBERED, ONE_WORD, MANY_WORDS, GIVEN_NAME, COMMON_SURNAME, CORPORATE, EXCESS_CROWD, AMBIGUITY,
-    SUBSTITUTED, ATTESTED, ESTABLISHED, FULL_NAMES,
+    SUBSTITUTED, ATTESTED, ESTABLISHED, FULL_NAMES, PERSONAL_AMBIGUITY,
 ) = range(len(NAME_CHANNELS))  # fmt: skip
 CROWD_UNIT, CROWDED = 6.0, 300
 """In running text, a name with more mentions is no likelier to be shared: it may as well be one famous entity's."""

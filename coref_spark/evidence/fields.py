@@ -169,7 +169,9 @@ def _across_columns(columns: dict[str, Column], settings: FeatureSettings) -> li
     name, fields = columns["name"], []
     cells = [column for column in columns.values() if column.name not in STANDARD and KINDS[column.kind].bag in _IN_ROW]
     cells = [column for column in cells if column.name not in settings.supports]
-    if cells and "columns" in settings.evidence:
+    # The columns of a mention describe its document, and mixed with the name they would count as a likeness of names.
+    is_record = not {"doc_id", "context"} <= columns.keys() if settings.whole_row is None else settings.whole_row
+    if cells and is_record and "columns" in settings.evidence:
         first, *others = [column for column in (name, *cells) if not column.parts] or cells
         fields += [Field(kind.replace("_", ":"), kind, first, others=tuple(others)) for kind in _ROW_FIELDS]
     if sources := tuple(column for column in columns.values() if column.kind in ("aliases", "context")):

@@ -13,7 +13,7 @@ from coref_spark.evidence.channels import (
     levels_of,
 )
 from coref_spark.kernels.compiler import Record, inline, inner, int64
-from coref_spark.kernels.hashing import count_bits
+from coref_spark.kernels.hashing import clash, count_bits
 from coref_spark.kernels.parts import LETTER_BITS, LETTERS_IN_WORD, Parts
 
 DIFFERENT = -1
@@ -59,7 +59,7 @@ def add_equal_values(parts: Parts, first: int, second: int, times: float, channe
 @inline
 def level_of(one: Record, other: Record) -> int:
     """The level of two unequal values. Past the start of a long value, only its pairs of letters are compared."""
-    if _clash(one.house, other.house) or _clash(one.flat, other.flat):
+    if clash(one.house, other.house) or clash(one.flat, other.flat):
         return DIFFERENT
     if one.variant == other.variant and one.variant != 0:
         return VARIANT
@@ -76,11 +76,6 @@ def level_of(one: Record, other: Record) -> int:
     if shorter < longer and same_initial and _alike(one, other, 0, 0, (opening, opening)) == opening:
         return SIMILAR
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
-
-
-@inline
-def _clash(one: int, other: int) -> bool:
-    return one != other and one != 0 and other != 0
 
 
 @inline

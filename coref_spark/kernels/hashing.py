@@ -63,3 +63,9 @@ def _hash_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     for row in range(len(first)):
         first[row] = combine(first[row], second[row])
     return first
+
+
+@inline
+def clash(one: int, other: int) -> bool:
+    """Whether two hashes differ, where 0 stands for none."""
+    return one != other and one != 0 and other != 0

@@ -72,7 +72,7 @@ VALUE = np.dtype(
         ("length", "u1"),
         ("surprisal", "u1"),  # grows with the logarithm of the rows over those that have the value
         ("specificity", "u1"),  # 255 if at most two rows have it
-        ("house", "u1"),  # for an address, a hash of its house number, or 0
+        ("house", "u1"),  # a hash of an address's house number or of a name's numbers, or 0
         ("flat", "u1"),
         ("is_shared", "?"),  # whether its form says that several entities use it
     ]

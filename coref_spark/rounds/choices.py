@@ -48,7 +48,7 @@ NEAR_PAIRS = pa.schema(
 )
 _SUMMARIES = pa.schema([("id", pa.int64()), *PART_COLUMNS])
 _IDS = pa.schema([("id", pa.int64())])
-_LEAST_CHALLENGE, _BELOW_ANY_MERGE = -3.0, -0.2
+_LEAST_SWAP, _BELOW_ANY_MERGE = -3.0, -0.2
 
 
 class Summaries(NamedTuple):
@@ -69,7 +69,7 @@ def open_summaries(job: Job, table: pa.Table) -> Summaries:
 
 
 def open_stars(job: Job, summaries: Summaries, left: np.ndarray, right: np.ndarray, by_terms: np.ndarray) -> Stars:
-    """Two entities that only a key brought together must have akin names, unless the model knows nothing of names."""
+    """Two entities that only a key brought together need compatible names, if the model compares names."""
     any_name = by_terms | (job.bonus > 0 or not job.scorer().shape.binary)
     return stars_of(find_rows(summaries.slots, left), find_rows(summaries.slots, right), any_name)
 
@@ -110,9 +110,10 @@ def _near(job: Job, number: int, summaries: Summaries, table: pa.Table) -> pa.Ta
     sizes = summaries.parts.bags["count"][find_rows(summaries.slots, np.append(left, right)), 0].reshape(2, -1)
     uniform = ((job.seeds(left ^ right, number) & (1 << 52) - 1) + 0.5) / (1 << 52)
     drawn = found["model"] + found["rules"] - job.settings.chain.final_temperature * np.log(-np.log(uniform))
-    challenges = (found["rules"] < FORBIDDEN / 2) & (sizes.sum(axis=0) > 2)
-    drawn[challenges] = _challenges(found["model"][challenges])
-    is_near, is_first = np.maximum(drawn, job.log_odds(drawn)) > -REACH, np.arange(len(left)) == 0
+    is_swap = (found["rules"] < FORBIDDEN / 2) & (sizes.sum(axis=0) > 2)
+    drawn[is_swap] = _swap_scores(found["model"][is_swap])
+    weighed = np.where(is_swap, found["model"], drawn)  # a rule may part the wholes and not their branches
+    is_near, is_first = np.maximum(weighed, job.log_odds(weighed)) > -REACH, np.arange(len(left)) == 0
     gains = np.where(is_near, job.log_odds(found["model"] - job.bonus), -np.inf).astype(np.float32)
     counts = is_first * len(left), is_first * np.count_nonzero(found["model"] > -np.inf)
     near = pa.table([left, right, *sizes, gains, drawn, *counts], NEAR_PAIRS.names)
@@ -128,12 +129,12 @@ def _offers(near: pa.Table) -> pa.Table:
     return _best(pa.table(columns, schema=CHOICES))
 
 
-def _challenges(gains: np.ndarray) -> np.ndarray:
+def _swap_scores(gains: np.ndarray) -> np.ndarray:
     """Two entities may be forbidden to merge, and yet have to meet for one to take the other's partner.
 
     This stands in for their score. It is less than any merge, so a free partner comes first, and enough to travel.
     """
-    return np.where(gains > _LEAST_CHALLENGE, _BELOW_ANY_MERGE / (1 + (gains - _LEAST_CHALLENGE).clip(min=0)), -np.inf)
+    return np.where(gains > _LEAST_SWAP, _BELOW_ANY_MERGE / (1 + (gains - _LEAST_SWAP).clip(min=0)), -np.inf)
 
 
 def _best(offers: pa.Table) -> pa.Table:

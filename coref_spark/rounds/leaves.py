@@ -9,7 +9,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.bags import mention_parts
 from coref_spark.evidence.names.keys import sorting_tokens
-from coref_spark.evidence.names_around import document_bags
+from coref_spark.evidence.names_around import antecedents_of, document_bags
 from coref_spark.evidence.prepared import Prepared, prepare
 from coref_spark.evidence.statistics import BLOCKS, Statistics
 from coref_spark.kernels.buffers import Packed, binaries, values
@@ -42,7 +42,12 @@ def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
     parts, keys, each = mention_parts(batch, statistics.value, joined), values(table["key"]), np.arange(len(table) + 1)
     nodes = np.zeros(len(table), NODE)
     nodes["key"], nodes["span"], nodes["is_part"] = keys, 1, True
-    names, token = batch.names.names, sorting_tokens(parts, job.sorting_fields())
+    names, token = batch.names.names.copy(), sorting_tokens(parts, job.sorting_fields())
+    if "antecedents" in joined:
+        # Had "Smith" first met the other Smiths, their group would then join all the full names through it.
+        rows, full = antecedents_of(names, joined["antecedents"])
+        names["block"][rows], names["letters"][rows] = full["block"], full["letters"]
+        token[rows] = values(table["document"])[rows]
     unit_size = job.settings.rounds.unit_size
     if job.settings.rounds.redistribution == "random":
         unit, order = job.seeds(keys, 1) % -(-job.mentions // unit_size), job.seeds(keys, 0)

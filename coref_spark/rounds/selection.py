@@ -76,9 +76,9 @@ def _nodes(job: Job, cut: int, table: pa.Table) -> pa.Table:
     batch = weighed(job, cut, table)
     trees, placed = batch.trees, batch.placed
     labels, super_of, members = np.unique(values(table["super"]), return_inverse=True, return_counts=True)
-    supers = hash_pairs(labels, -1)
+    super_ids = hash_pairs(labels, -1)
     parents = placed["id"][placed["parent"]]
-    parents[trees.starts[:-1]] = np.where(members > 1, supers, ROOT)[super_of]
+    parents[trees.starts[:-1]] = np.where(members > 1, super_ids, ROOT)[super_of]
     columns = {
         "key": placed["id"],
         "parent": parents,
@@ -87,7 +87,7 @@ def _nodes(job: Job, cut: int, table: pa.Table) -> pa.Table:
         "entity": pa.array(placed["least"][placed["entity"]], mask=placed["entity"] < 0),
         **probabilities(batch),
     }
-    return pa.concat_tables([pa.table(columns, schema=NODES), _super_entities(supers[members > 1])])
+    return pa.concat_tables([pa.table(columns, schema=NODES), _super_entities(super_ids[members > 1])])
 
 
 def _super_entities(ids: np.ndarray) -> pa.Table:

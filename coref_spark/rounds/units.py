@@ -98,7 +98,7 @@ def _outcome(
 
     A subtree looks for partners again if it is new or has changed, or if the one it wanted was in another unit.
     """
-    ids, sizes, supers, wanted, rounds = (values(column) for column in before.columns)
+    ids, sizes, super_ids, wanted, rounds = (values(column) for column in before.columns)
     old_unit, by_digest = np.repeat(np.arange(len(unit_starts) - 1), np.diff(unit_starts)), np.argsort(digests)
     source = by_digest[np.searchsorted(digests, new_digests, sorter=by_digest).clip(max=len(digests) - 1)]
     same = digests[source] == new_digests
@@ -106,7 +106,7 @@ def _outcome(
     waiting = sizes[source[same & missed[source]]].sum()
     sizes[source[same]] = 0
     columns = {
-        "super": np.where(same & (rounds[source] > 0), supers[source], supers[unit_starts[unit_of]]),
+        "super": np.where(same & (rounds[source] > 0), super_ids[source], super_ids[unit_starts[unit_of]]),
         "pending": ~same | missed[source] | (rounds[source] == 0),
     }
     return columns, waiting + sizes.sum() - np.maximum.reduceat(sizes, unit_starts[:-1]).sum()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.channels import COMPATIBLE
 from coref_spark.evidence.levels import add_values
 from coref_spark.evidence.names.relations import add_names
 from coref_spark.kernels.buffers import places_in_runs
@@ -16,7 +16,7 @@ from coref_spark.scoring.gram import Gram, add_bags, add_within, new_gram
 
 RAYS = 15
 """The most pairs in one star."""
-LEAST_AKIN = 0.15
+LEAST_COMPATIBLE = 0.15
 SCORE = np.dtype([("model", "f8"), ("rules", "f8")])
 """The two terms of a pair's gain. The model's is minus infinity for a pair that was rejected by its names."""
 
@@ -27,7 +27,7 @@ class Stars(NamedTuple):
     members: np.ndarray
     starts: np.ndarray
     any_name: np.ndarray
-    """For each member, whether it is scored even if its names are not akin to the centre's."""
+    """For each member, whether it is scored even if its names are not compatible to the centre's."""
 
 
 def stars_of(left: np.ndarray, right: np.ndarray, any_name: np.ndarray) -> Stars:
@@ -52,7 +52,7 @@ def fill_star(gram: Gram, parts: Parts, stars: Stars, star: int, scratch: np.nda
         if place:
             add_names(parts, part, centre, across)
             smaller = min(parts.bags[part, 0].count, parts.bags[centre, 0].count)
-            if across[AKIN] < LEAST_AKIN * smaller and not stars.any_name[first + place]:
+            if across[COMPATIBLE] < LEAST_COMPATIBLE * smaller and not stars.any_name[first + place]:
                 continue
             add_values(parts, part, centre, gram.channels, across)
         for channel in range(len(within)):

@@ -1,6 +1,5 @@
 """A model: weights by name, and the settings under which they hold."""
 
-import hashlib
 import json
 import math
 import os
@@ -11,11 +10,12 @@ from typing import Any, Self, get_args
 
 from coref_spark.columns.column import Column
 from coref_spark.errors import InputError
-from coref_spark.scoring.network import Network
+from coref_spark.scoring.network import Input, Network
 from coref_spark.settings import Settings
 from coref_spark.settings.choices import Regulariser
 from coref_spark.settings.loading import as_mapping, settings_from
 from coref_spark.store import check_outside_runs, write_atomically
+from coref_spark.store.checksums import digest
 from coref_spark.store.folder import Location
 from coref_spark.wording import html_summary
 
@@ -28,7 +28,11 @@ _RENAMED = {
     "attracted": "match_by_larger_size",
     "sized": "match_by_smaller_size",
     "name:claim": "name:dominance",
+    "name:akin": "name:compatible",
+    "rare_if_akin": "rare_if_compatible",
+    "different_if_akin": "different_if_compatible",
 }
+"""Today's names for the groups and features of formats 1 and 2."""
 _ROW_OF_NUMBERS = re.compile(r"\[\n[-+.e\d,\s]+\]")
 _METHOD = ("features", "model", "chain", "rounds", "selection")
 _TUNED = (*get_args(Regulariser), "tuned_size")
@@ -102,7 +106,7 @@ class Model:
 
     def digest(self) -> str:
         weights = [self.weights, self.network and self.network.as_json()]
-        return hashlib.sha256(json.dumps(weights, sort_keys=True).encode()).hexdigest()[:32]
+        return digest(weights)
 
     def as_json(self) -> dict[str, Any]:
         settings = {name: table for name, table in as_mapping(self.settings).items() if name in _METHOD}
@@ -128,8 +132,12 @@ class Model:
             settings, training = settings_from(stored["settings"], Settings(), origin), stored.get("training")
             if version == 1:
                 settings = replace(settings, features=replace(settings.features, spelling=False))
-                return cls(renamed_weights(weights), settings, columns, training)
+                return cls(_renamed(_of_format_1(weights)), settings, columns, training)
             network = Network.from_json(stored["network"]) if "network" in stored else None
+            if version == 2:
+                settings = replace(settings, features=replace(settings.features, whole_row=True))
+                weights = _renamed(weights)
+                network = network and replace(network, inputs=tuple(map(_renamed_input, network.inputs)))
             return cls(weights, settings, columns, training, network)
         except InputError:
             raise
@@ -169,11 +177,18 @@ def _finite(weight: Any) -> float:
     return float(weight)
 
 
-def renamed_weights(weights: Weights) -> Weights:
-    """Weights of format 1 under today's names. There, another legal form was only another spelling."""
-    found = {
+def _renamed_input(key: Input) -> Input:
+    return _RENAMED.get(key[0], key[0]), _RENAMED.get(key[1], key[1])
+
+
+def _renamed(weights: Weights) -> Weights:
+    return {
         _RENAMED.get(group, group): {_RENAMED.get(name, name): weight for name, weight in own.items()}
         for group, own in weights.items()
-        if group != "blend"
     }
+
+
+def _of_format_1(weights: Weights) -> Weights:
+    """There, another legal form was only another spelling."""
+    found = {group: own for group, own in weights.items() if group != "blend"}
     return {"name:legal_form": found["name:respelled"]} | found if "name:respelled" in found else found

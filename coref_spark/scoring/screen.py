@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.evidence.channels import AKIN, LEVELS
+from coref_spark.evidence.channels import COMPATIBLE, LEVELS
 from coref_spark.kernels.compiler import inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, NORM
 from coref_spark.scoring.gain import Scorer, model_gain, rule_gain
 
-_AKIN, _FIELD, _OTHER, _STEP = 0.6, 0.15, 0.04, 0.4
-"""The middling pair: how akin its names are, its similarity in each field and in the other channels; and the step."""
+_COMPATIBLE, _FIELD, _OTHER, _STEP = 0.6, 0.15, 0.04, 0.4
+"""The middling pair: how compatible its names are, its similarity in each field and in other channels; the step."""
 _UNIT = 1024
 """Terms are added as whole numbers of this many to a unit of gain. Unlike floats, those add up alike in any order, so
 the sum can be vectorised and still be the same on every processor."""
@@ -44,7 +44,7 @@ def _probe(screen: Screen, scorer: Scorer, sums: np.ndarray, dots: np.ndarray) -
     channels = scorer.shape.channels
     for channel in range(len(dots)):
         dots[channel] = _FIELD if channels.values.start <= channel < channels.apart else _OTHER
-    dots[AKIN] = _AKIN
+    dots[COMPATIBLE] = _COMPATIBLE
     middle = model_gain(scorer, sums, sums, dots)
     for channel in range(len(dots)):
         usual = dots[channel]

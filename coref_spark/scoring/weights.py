@@ -27,10 +27,11 @@ USUAL_CHANCE = 0.015
 _DIFFERENCES = (
     *("conflict", "relative", "unrelated"),
     *("leftover", "excess_crowd", "ambiguity", "substituted", "attested", "established", "full_names"),
+    "personal_ambiguity",
 )
-_SUPPORT = {"equal": 0.5, "rare_if_akin": 4.0, "similarity": 0.5, "cosine": 2.5}
+_SUPPORT = {"equal": 0.5, "rare_if_compatible": 4.0, "similarity": 0.5, "cosine": 2.5}
 """The weights of a column that only supports, under any model. Nearly all of its worth, which is under half of a
-value's rarity, depends on the names being akin, so it never decides alone. No difference counts."""
+value's rarity, depends on the names being compatible, so it never decides alone. No difference counts."""
 _PAIRS = ("structure", "pairs")
 
 

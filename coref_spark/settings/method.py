@@ -22,6 +22,8 @@ def require_at_least(settings: object, table: str, **least: float) -> None:
 class FeatureSettings:
     evidence: tuple[Evidence, ...] = ("words", "near", "names_around", "same_document", "type", "columns")
     spelling: bool = True
+    whole_row: bool | None = None
+    """Whether the row is also compared as one text. By default it is, unless rows are mentions in documents."""
     edges: bool | None = None
     """Whether the edges of a graph are evidence. By default they are, if the input has any."""
     distinct: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from coref_spark.candidates.queries import FEWEST_COMPARED, nearest_subtrees
 from coref_spark.engines.dataset import Dataset, concatenated
 from coref_spark.errors import InputError
-from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.channels import COMPATIBLE
 from coref_spark.evidence.prepared import prepare
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import places_in_runs, run_starts, values
@@ -90,7 +90,7 @@ def _compared(
     pair = np.repeat(np.arange(len(query)), np.diff(bounds)[subtree])
     query, entity = query[pair], bounds[subtree[pair]] + places_in_runs(pair)
     found = compare_parts(sums, query, count + entity, job.scorer())
-    similarity = found.dots[:, AKIN] / sums.bags["count"][count + entity, 0]
+    similarity = found.dots[:, COMPATIBLE] / sums.bags["count"][count + entity, 0]
     near = (similarity > _NAMESAKE) | (found.scores > np.where(similarity > 0, -REACH, 0.0))
     columns = [values(leaves["id"])[query], placed["least"][tops[entity]], found.scores.round(4)]
     return pa.table(columns, schema=_SCORED).filter(near)

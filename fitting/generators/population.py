@@ -45,6 +45,17 @@ class Population:
     def full_name(self) -> str:
         return "{given} {surname}".format_map(self.person())
 
+    def lookalikes(self, count: int) -> list[str]:
+        """Full names in families, whose given names begin alike and are yet not forms of one name."""
+        pool, found = pools.names(self.rng.one(self.locale, "pinyin")), list[str]()
+        givens = sorted({*pool.male, *pool.female})
+        starts = [self.rng.randrange(len(givens)) for _ in range(2 + count // 12)]
+        while len(found) < count:
+            start, surname = self.rng.choice(starts), self.rng.zipf(pool.surnames, self.flatness)
+            alike = [given for given in givens[start : start + 8] if given not in pools.nicknames(givens[start])]
+            found += [f"{given} {surname}" for given in self.rng.some(alike, 1, 3)]
+        return found[:count]
+
     def address(self) -> Record:
         rng, places = self.rng, pools.places(self.locale)
         town = rng.zipf(places.towns[: self.town_count])

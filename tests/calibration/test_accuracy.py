@@ -77,9 +77,6 @@ def test_an_idle_column_costs_next_to_nothing(tmp_path):
     assert model_score(idle, tmp_path) >= model_score(table, tmp_path) - 0.01
 
 
-@pytest.mark.xfail(
-    reason="among a few people, any column counts as a birth date would", raises=AssertionError, strict=True
-)
 def test_a_rare_name_outweighs_one_unknown_column_in_a_small_link(tmp_path):
     left, right = {"1": "Ada Marguerite Quill", "2": "Bo Zyx"}, {"1": "Cy Warp", "2": "ADA MARGUERITE QUILL"}
     assert len(rows_of(linked(tmp_path, left, right, "--one-to-one"), "links")) == 1

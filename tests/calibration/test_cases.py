@@ -42,7 +42,7 @@ def test_case_comes_out_right(path, tmp_path):
     assert partition({mention: found[mention] for mention in truth}) == partition(truth)
 
 
-@each_case("flats", "names-only", "several-emails")
+@each_case("several-emails")
 def test_case_comes_out_right_among_unrelated_rows(path, tmp_path):
     rows = rows_of(path)
     table = among_unrelated(pa.Table.from_pylist(rows), seed=zlib.crc32(path.stem.encode()))

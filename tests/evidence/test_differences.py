@@ -26,7 +26,7 @@ def test_a_word_is_substituted_only_if_each_name_has_one_of_its_own():
 
 def test_codes_that_share_no_word_still_differ_in_their_numbers():
     (codes,) = between(["AB120", "AB125"], [0], [1])
-    assert codes["unrelated"] == codes["renumbered"] == 1
+    assert codes["conflict"] == codes["renumbered"] == 1
 
 
 def test_a_user_name_is_no_full_name():

@@ -69,7 +69,7 @@ def test_the_parts_follow_a_branch_that_is_lifted():
     assert list(parts.bags["count"][:, 0]) == list((nodes["span"][nodes["is_part"]] + 1) // 2)
 
 
-@pytest.mark.parametrize("mode", ["reference"])
+@pytest.mark.parametrize("mode", ["reference", "one_to_one"])
 def test_a_withheld_link_hides_no_listed_row_from_a_weaker_one(mode):
     left = table("l", [*OTHERS, "Peter Novak", "Pete Nowack"])
     pairs = cs.export(cs.link(left, table("r", OTHERS + ["Peter Novak"] * 3), **{mode: True}), pairs=True)

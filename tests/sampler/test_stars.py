@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.channels import COMPATIBLE
 from coref_spark.kernels.bags import sum_parts
-from coref_spark.sampler.stars import LEAST_AKIN, RAYS, score_stars, stars_of
+from coref_spark.sampler.stars import LEAST_COMPATIBLE, RAYS, score_stars, stars_of
 from coref_spark.scoring.comparing import compare_parts
 from tests.support.trees import MENTIONS
 from tests.support.twins import corpus_of
@@ -23,6 +23,6 @@ def test_a_pair_has_its_own_gain_unless_its_names_reject_it(model, constrained):
     right, any_name = rng.integers(40, size=len(left)), rng.random(len(left)) < 0.5
     found = score_stars(parts, stars_of(left, right, any_name), job.scorer())
     alone = compare_parts(parts, left, right, job.scorer())
-    scored = any_name | (alone.dots[:, AKIN] >= LEAST_AKIN * np.diff(starts)[[left, right]].min(axis=0))
+    scored = any_name | (alone.dots[:, COMPATIBLE] >= LEAST_COMPATIBLE * np.diff(starts)[[left, right]].min(axis=0))
     assert 0 < scored.sum() < len(scored) and (found["model"][~scored] == -np.inf).all()
     assert (found["model"] + found["rules"])[scored] == approx(alone.scores[scored], rel=1e-9, abs=2e-3)

@@ -103,7 +103,7 @@ def test_under_the_shipped_model_likeness_never_counts_against_a_merge_nor_a_dif
     blank, measured = corpus.job({}), corpus.calibration
     features = features_of(blank.layout, blank.settings.model)
     against = {"present", "filled", "no_overlap_by_size", "shortfall"}
-    against |= {"different", "different_if_akin", "unmatched", "contradicted", "unequal"}
+    against |= {"different", "different_if_compatible", "unmatched", "contradicted", "unequal"}
     assert all(f.direction == (-1 if f.name in against else 1) for f in features if f.field)
     assert all(f.direction == -1 for f in features if f.group == "name:conflict")
     for _ in range(5):

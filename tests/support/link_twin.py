@@ -31,34 +31,36 @@ def within(value):
 def link_features(one, other, across, values, chances):
     """By group and name. `across` holds the sums over pairs: by relation, by field, and by (field, level)."""
     a, b = sorted([one.size, other.size])
-    akin = sqrt(across["akin"] / (a * b))
+    compatible = sqrt(across["compatible"] / (a * b))
     alike = sum(across[name] for name in ("identical", "identical_common", "respelled", "legal_form"))
-    varied = max(akin - sqrt(alike / (a * b)), 0)
-    groups = {"structure": _of_merge(one, other, across, akin)}
+    varied = max(compatible - sqrt(alike / (a * b)), 0)
+    groups = {"structure": _of_merge(one, other, across, compatible)}
     for name in NAME_CHANNELS:
         groups[f"name:{name}"] = _of_relation(across[name], a, b, across["doc_id"])
     for field in (field for field in (*values, *chances) if one.filled[field] and other.filled[field]):
         groups[f"field:{field}"] = (
-            _of_value(field, one, other, across, akin)
+            _of_value(field, one, other, across, compatible)
             if field in values
-            else _of_bag(field, one, other, across[field], chances[field], akin, varied)
+            else _of_bag(field, one, other, across[field], chances[field], compatible, varied)
         )
     return {(group, name): value for group, own in groups.items() for name, value in own.items() if value}
 
 
-def _of_merge(one, other, across, akin):
+def _of_merge(one, other, across, compatible):
     a, b = sorted([one.size, other.size])
-    crowd = CROWD_UNIT * across["crowd"] / across["akin"] if akin else 0
+    crowd = CROWD_UNIT * across["crowd"] / across["compatible"] if compatible else 0
     variety = [1 - (side.own["identical"] + side.own["identical_common"]) / side.size**2 for side in (one, other)]
     return {
         "link": 1,
         "smaller_size": g(a),
         "larger_size": g(b),
         "log_size": log(min(b, 300)) / 4,
-        "smaller": akin * g(a),
-        "larger": akin * g(b),
-        "crowding": akin / 2 * max(crowd - log(a + b), 0),
-        "overcrowding": akin * max(across["excess_crowd"] / across["akin"] - log(b), 0) if akin else 0,
+        "smaller": compatible * g(a),
+        "larger": compatible * g(b),
+        "crowding": compatible / 2 * max(crowd - log(a + b), 0),
+        "overcrowding": compatible * max(across["excess_crowd"] / across["compatible"] - log(b), 0)
+        if compatible
+        else 0,
         "name_variety": sum(variety) / 2,
     }
 
@@ -80,29 +82,29 @@ def _coherence(side, field):
     return within(round(side.own[field] - p, 6) / (p * (p - 1) + 1))  # a root would magnify the error of float32
 
 
-def _of_bag(field, one, other, d, c, akin, varied):
+def _of_bag(field, one, other, d, c, compatible, varied):
     p, q = one.filled[field], other.filled[field]
     s, excess = d / (p * q), d - c * p * q
     norms = np.prod([max(side.own[field] - c * side.filled[field] ** 2, side.own[field] / 4) for side in (one, other)])
     net_cosine = within(excess / sqrt(norms)) if norms else float(excess > 0)
     return {
         "filled": 1,
-        "present": akin,
+        "present": compatible,
         "similarity": within(s),
         "similarity_root": within(sqrt(s)),
         "similarity_high": within(2.5 * (s - 0.6)),
-        "root": akin * sqrt(s),
-        "lift": akin * log(1 + s / c) / 4,
+        "root": compatible * sqrt(s),
+        "lift": compatible * log(1 + s / c) / 4,
         "net_cosine": net_cosine,
-        "cosine": net_cosine * akin,
+        "cosine": net_cosine * compatible,
         "variant": net_cosine * varied,
-        "best": akin * m(max(excess, 0), min(p, q)),
-        "no_overlap_by_size": akin * g(min(one.size, other.size)) * c / (c + s),
+        "best": compatible * m(max(excess, 0), min(p, q)),
+        "no_overlap_by_size": compatible * g(min(one.size, other.size)) * c / (c + s),
         "shortfall": max(sqrt(max(_coherence(one, field), _coherence(other, field))) - sqrt(s), 0),
     }
 
 
-def _of_value(field, one, other, across, akin):
+def _of_value(field, one, other, across, compatible):
     p, q = one.filled[field], other.filled[field]
     equal = across[field] / (p * q)
     typo, variant, similar, surprisal, specificity = (
@@ -116,10 +118,10 @@ def _of_value(field, one, other, across, akin):
         "similar": near,
         "surprisal": surprisal,
         "specificity": specificity,
-        "rare_if_akin": akin * surprisal,
+        "rare_if_compatible": compatible * surprisal,
         "matched": m(across[field, "surprisal"], min(p, q)),
         "different": 1 - near,
-        "different_if_akin": akin * (1 - near),
+        "different_if_compatible": compatible * (1 - near),
         "close": typo + variant,
         "loose": similar,
         "unequal": 1 - equal,

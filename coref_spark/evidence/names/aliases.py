@@ -1,9 +1,12 @@
 """A mention's other names as a mirrored bag: an alias matches a name or an alias, and two names do not match here."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import Field
+from coref_spark.evidence.names.countries import countries_of
 from coref_spark.evidence.names.definitions import defined_names
 from coref_spark.evidence.names.parsing import parse_names
 from coref_spark.evidence.weighting import bags_of
@@ -22,9 +25,12 @@ def alias_bags(batch: Batch, field: Field) -> Packed:
     each, own = np.arange(len(batch.table)), batch.names.names
     named, found, listed = own["words"] > 0, [], np.zeros(len(each))
     for column in field.others:
-        cells, rows = batch.cells(column), each
+        cells, written = batch.cells(column), batch.cells(field.column)
         if column.kind == "context":
-            cells = defined_names(batch.cells(field.column), cells)
+            cells, rows = (
+                pc.coalesce(countries_of(written).cast(pa.large_binary()), defined_names(written, cells)),
+                each,
+            )
         else:
             cells, rows = cells.flatten(), np.repeat(each, values(cells.value_lengths().fill_null(0)))
             listed += np.bincount(rows, minlength=len(each))

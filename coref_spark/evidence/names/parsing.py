@@ -97,7 +97,8 @@ def _parse(text: Packed, surfaces: np.ndarray, table: np.ndarray, listed: np.nda
         if len(kept):
             name.block = mix(words[used - len(kept)].stem) + mix(words[used - 1].stem) + (len(kept) == 1)
             _abbreviate(name, pieces[:count], kept, letters)
-            name.personal = _personal(pieces[kept[0]].roles, pieces[kept[-1]].roles) * (2 <= len(kept) <= 4)
+            if len(kept) <= 4 and name.script != UNSPACED_SCRIPT:  # whose every character sounds like some surname
+                name.personal = _personal(pieces[kept[0]].roles * (len(kept) > 1), pieces[kept[-1]].roles)
         if count == 1 and pieces[0].roles & PRONOUN and pieces[0].capitals < 2:
             name.form, name.block, name.gender = PRONOUN_FORM, pieces[0].formal, _gender(pieces[0].roles)
     return names, words[:used]

@@ -4,13 +4,13 @@ import numpy as np
 
 from coref_spark.evidence.channels import (
     ACRONYM,
-    AKIN,
     AMBIGUITY,
     ANAGRAM,
     ANTECEDENT,
     ANTECEDENT_COMMON,
     ATTESTED,
     COMMON_SURNAME,
+    COMPATIBLE,
     CONFLICT,
     CORPORATE,
     CROWD,
@@ -40,6 +40,7 @@ from coref_spark.evidence.channels import (
     ONE_WORD,
     OVERLAP,
     OVERLAP_SHARE,
+    PERSONAL_AMBIGUITY,
     PLURAL,
     PRONOUNS,
     RARITY,
@@ -55,7 +56,7 @@ from coref_spark.evidence.channels import (
     UNRELATED,
 )  # fmt: skip
 from coref_spark.kernels.compiler import Record, inline, inner
-from coref_spark.kernels.hashing import count_bits
+from coref_spark.kernels.hashing import clash, count_bits
 from coref_spark.kernels.parts import (
     AMBIGUITY_FLOOR,
     COMMON_FORM,
@@ -94,20 +95,24 @@ def add_names(parts: Parts, first: int, second: int, channels: np.ndarray) -> No
             if relation >= CONFLICT or relation in (MISSPELT, DERIVED):
                 _add_differences(left, left_words, right, words, relation, pairs, channels)
             if relation != UNRELATED:
-                akin = 1.0 if relation < CONFLICT else 0.0 if relation == CONFLICT else shared / (shared + leftover) / 2
-                channels[AKIN] += pairs * akin
-                channels[RARITY] += pairs * akin * min(shared / 2, 1.0)
+                compatible = (
+                    1.0 if relation < CONFLICT else 0.0 if relation == CONFLICT else shared / (shared + leftover) / 2
+                )
+                channels[COMPATIBLE] += pairs * compatible
+                channels[RARITY] += pairs * compatible * min(shared / 2, 1.0)
                 channels[LEFTOVER] += pairs * min(leftover / 2, 1.0)
-                channels[RECASED] += pairs * akin * (left.form + right.form == COMMON_FORM)
+                channels[RECASED] += pairs * compatible * (left.form + right.form == COMMON_FORM)
                 channels[DOMINANCE] += pairs * dominance
                 crowd = max(left.crowd, right.crowd)
-                channels[CROWD] += pairs * akin * min(crowd, _CROWDED) / (CROWD_SCALE * CROWD_UNIT)
-                channels[EXCESS_CROWD] += pairs * akin * max(crowd - _CROWDED, 0.0) / CROWD_SCALE
-                channels[AMBIGUITY] += pairs * akin * max(left.ambiguity, right.ambiguity) / _AMBIGUOUS
+                channels[CROWD] += pairs * compatible * min(crowd, _CROWDED) / (CROWD_SCALE * CROWD_UNIT)
+                channels[EXCESS_CROWD] += pairs * compatible * max(crowd - _CROWDED, 0.0) / CROWD_SCALE
+                ambiguity = pairs * compatible * max(left.ambiguity, right.ambiguity) / _AMBIGUOUS
+                channels[AMBIGUITY] += ambiguity
+                channels[PERSONAL_AMBIGUITY] += ambiguity * (left.personal | right.personal != 0)
                 channels[OVERLAP_SHARE] += pairs * shared / (shared + leftover + 1e-9)
                 channels[FIRST_WORD] += pairs * (left_words[0].text == words[0].text)
                 channels[LAST_WORD] += pairs * (left_words[-1].text == words[-1].text)
-                _add_forms(left, right, pairs, akin, channels)
+                _add_forms(left, right, pairs, compatible, channels)
 
 
 @inner
@@ -134,9 +139,7 @@ def _add_differences(
         channels[ESTABLISHED] += pairs * min(min(one.crowd, other.crowd) / _ESTABLISHED, 1.0)
     if relation in (RELATIVE, UNRELATED) and min(one.words, other.words) > 1:
         channels[FULL_NAMES] += pairs
-    if relation == UNRELATED:  # two codes, such as "AB120" and "AB125", share no word
-        channels[RENUMBERED] += pairs * _clash(one.numbers, other.numbers)
-    else:
+    if relation != UNRELATED:
         (lacked, rarest), (other_lacked, other_rarest) = _lacked(words, other_words), _lacked(other_words, words)
         if relation >= CONFLICT:
             channels[SUBSTITUTED] += pairs * min(lacked, other_lacked, 255) / 255
@@ -157,16 +160,16 @@ def _lacked(words: np.ndarray, others: np.ndarray) -> tuple[int, int]:
 
 
 @inline
-def _add_forms(one: Record, other: Record, pairs: float, akin: float, channels: np.ndarray) -> None:
+def _add_forms(one: Record, other: Record, pairs: float, compatible: float, channels: np.ndarray) -> None:
     """What sort of names the two are, which says how many entities may bear them."""
     if one.numbers or other.numbers:
         both = one.numbers != 0 and other.numbers != 0
         channels[NUMBERED if one.numbers == other.numbers else RENUMBERED if both else UNNUMBERED] += pairs
     fewest, personal = min(one.words, other.words), one.personal | other.personal
-    channels[ONE_WORD] += pairs * akin * (fewest == 1)
-    channels[MANY_WORDS] += pairs * akin * min(max(fewest - 2.0, 0.0) / 2, 1.0)
+    channels[ONE_WORD] += pairs * compatible * (fewest == 1)
+    channels[MANY_WORDS] += pairs * compatible * min(max(fewest - 2.0, 0.0) / 2, 1.0)
     channels[GIVEN_NAME] += pairs * (personal & 1)
-    channels[COMMON_SURNAME] += pairs * akin * (personal >> 1)
+    channels[COMMON_SURNAME] += pairs * compatible * (personal >> 1)
     channels[CORPORATE] += pairs * (one.legal != 0 or other.legal != 0)
 
 
@@ -174,37 +177,32 @@ def _add_forms(one: Record, other: Record, pairs: float, akin: float, channels: 
 def _relate_pronoun(one: Record, other: Record) -> int:
     if one.block == other.block:
         return PRONOUNS
-    if _clash(one.gender, other.gender):
+    if clash(one.gender, other.gender):
         return CONFLICT
     return ANTECEDENT if one.form == PROPER_FORM or other.form == PROPER_FORM else ANTECEDENT_COMMON
-
-
-@inline
-def _clash(one: int, other: int) -> bool:
-    """Whether both are given, and differ."""
-    return one != other and one != 0 and other != 0
 
 
 @inner
 def relate(short: Record, few: np.ndarray, long: Record, many: np.ndarray) -> tuple[int, float, float, float]:
     """The relation of two names, the first with no more words; the rarity shared and left over; the dominance."""
-    clash = _clash(short.numbers, long.numbers) or _clash(short.gender, long.gender)
+    clashes = clash(short.numbers, long.numbers) or clash(short.gender, long.gender)
     if short.letters == long.letters:
-        other_form = _clash(short.legal, long.legal)
-        return CONFLICT if clash else LEGAL_FORM if other_form else RESPELLED, _rarity(many), 0.0, 0.0
+        other_form = clash(short.legal, long.legal)
+        return CONFLICT if clashes else LEGAL_FORM if other_form else RESPELLED, _rarity(many), 0.0, 0.0
     if short.acronym and short.acronym in (long.initials, long.all_initials, long.every_initial):
         return ACRONYM, min(few[0].length, 5) * 0.4 - 0.6, 0.0, 0.0
     if short.acronym and short.anagram == long.anagram:
         return ANAGRAM, 0.0, 0.0, 0.0
     taken, matched, weakest, shared, leftover = _align(short, few, long, many)
-    if short.letters == long.short and not clash:
+    if short.letters == long.short and not clashes:
         return INITIAL, shared, 0.0, _dominance(many, taken)
     if not matched or not shared or (short.acronym and weakest > REORDERED and few[0].length < 5):
-        return UNRELATED, 0.0, 0.0, 0.0
-    if short.script == long.script == UNSPACED_SCRIPT and matched < len(many) and not clash:
+        # Two codes, such as "AB120" and "AB125", share no word.
+        return CONFLICT if clash(short.numbers, long.numbers) else UNRELATED, 0.0, 0.0, 0.0
+    if short.script == long.script == UNSPACED_SCRIPT and matched < len(many) and not clashes:
         return OVERLAP, shared, leftover, 0.0  # some characters of a compound are no short form of it
     opens, closes = taken & 1 > 0, taken >> (len(many) - 1) > 0
-    if clash or (matched < len(few) and opens and closes and len(many) > 2):
+    if clashes or (matched < len(few) and opens and closes and len(many) > 2):
         return CONFLICT, shared, leftover, 0.0
     if matched < len(few):
         relatives = matched == 1 and closes and _first_names_differ(short, few, long, many)

@@ -1,13 +1,13 @@
 """What a graph's edges say of a merge. It is on whenever the layout has their fields, which follow `soft`.
 
-Shared neighbours count only as far as the names are akin, since co-authors share theirs too. They are counted and not
-compared by a cosine, which is 1 for two nodes whose only neighbour is the one that everyone has. Sharing none does not
-count against a merge, because that splits prolific authors.
+Shared neighbours count only as far as the names are compatible, since co-authors share theirs too. They are counted and
+not compared by a cosine, which is 1 for two nodes whose only neighbour is the one that everyone has. Sharing none does
+not count against a merge, because that splits prolific authors.
 """
 
 import numpy as np
 
-from coref_spark.evidence.channels import AKIN
+from coref_spark.evidence.channels import COMPATIBLE
 from coref_spark.kernels.compiler import inner
 from coref_spark.kernels.forest import COUNT
 from coref_spark.scoring.features import NEGLIGIBLE, FeatureLayout, Potential, emit
@@ -31,12 +31,12 @@ def _merge(
     dots: np.ndarray,
 ) -> int:
     first, pairs = shape.channels.soft + 1, left[COUNT, 0] * right[COUNT, 0]
-    smaller, akin = min(left[COUNT, 0], right[COUNT, 0]), np.sqrt(max(dots[AKIN], 0.0) / pairs)
+    smaller, compatible = min(left[COUNT, 0], right[COUNT, 0]), np.sqrt(max(dots[COMPATIBLE], 0.0) / pairs)
     for field in range(2):
         dot = float(dots[first + field])
         if dot > NEGLIGIBLE:
-            count = emit(features, count, start + 2 * field, akin * matched(dot, smaller))
-            count = emit(features, count, start + 2 * field + 1, akin * np.log(1 + dot / pairs))
+            count = emit(features, count, start + 2 * field, compatible * matched(dot, smaller))
+            count = emit(features, count, start + 2 * field + 1, compatible * np.log(1 + dot / pairs))
     count = emit(features, count, start + _EDGE, 1.0 if dots[first + 2] > 0.5 else 0.0)
     return emit(features, count, start + _SAME_AS, 1.0 if dots[first + 3] > 0.5 else 0.0)
 

@@ -13,7 +13,7 @@ UNSHARED, ONE_SIDED, EMPTY = "nothing in common", "only one side has it", "neith
 NOTICEABLE = 0.05
 """A smaller share is not said to count for or against a join."""
 _GLOSSES = {
-    ("name", "akin"): "how far the names could be one entity's",
+    ("name", "compatible"): "how far the names could be one entity's",
     ("name", "rarity"): "how rare the words are that the names share",
     ("name", "leftover"): "the words that the names do not share",
     ("name", "recased"): "one name has capitals, and the other none",

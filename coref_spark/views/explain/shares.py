@@ -30,6 +30,7 @@ _NAME_SHARES = {
     "substituted": "leftover",
     "attested": "established",
     "full_names": "form",
+    "personal_ambiguity": "ambiguity",
     **dict.fromkeys(("numbered", "unnumbered", "renumbered"), "numbers"),
     **dict.fromkeys(("one_word", "many_words", "given_name", "common_surname", "corporate"), "form"),
 }

@@ -58,7 +58,7 @@ def _bridged(scene: Scene, sides: list[list[str]], bridge: str) -> list[Entity]:
     """Two people in one line of work and one town, and a name that fits both. It belongs to the first."""
     story, cells = scene.story(0.95), scene.optional(0.6, town=scene.town())
     cells |= scene.optional(0.2, employer=scene.population.firm())
-    stories = [scene.akin(story) for _ in sides]
+    stories = [scene.related(story) for _ in sides]
     group = [_captioned(scene, names, own, cells) for names, own in zip(sides, stories, strict=True)]
     group[0] += _captioned(scene, [bridge] * scene.rng.one(0, 1, 1, 2, 4), stories[0], cells)
     return group
@@ -104,13 +104,13 @@ def surname_bridge(scene: Scene) -> list[Entity]:
 
 def households(scene: Scene) -> list[Entity]:
     story, members = scene.story(0.9), {member.name: member for member in household(scene.population)}
-    return [scene.told([name] * scene.rng.one(1, 1, 2), scene.akin(story)) for name in members]
+    return [scene.told([name] * scene.rng.one(1, 1, 2), scene.related(story)) for name in members]
 
 
 def generations(scene: Scene) -> list[Entity]:
     story, name = scene.story(), f"{scene.population.given('m')} {scene.population.surname()}"
     story = story._replace(core=story.core[: scene.rng.one(1, 2)])
-    return [scene.told(names, scene.akin(story)) for names in _generations(scene, name)]
+    return [scene.told(names, scene.related(story)) for names in _generations(scene, name)]
 
 
 def similarity_chain(scene: Scene) -> list[Entity]:

@@ -23,7 +23,7 @@ class Scene(Habits):
         recall = recall or self.rng.uniform(0.62, 1)
         return Story(self.rng.some(theme, 2, 4), theme, recall, self.pick("rambling", 0, 0, 0, 0.3, 0.8))
 
-    def akin(self, story: Story) -> Story:
+    def related(self, story: Story) -> Story:
         """The story of another entity in the same line: mostly the same words, and one or two of its own."""
         own = [any_word(self.rng) for _ in range(self.rng.one(0, 1, 1, 2))]
         shared = story.core if self.has("close kin", 0.7) else self.rng.some(story.core, 1, 2)

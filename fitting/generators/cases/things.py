@@ -55,7 +55,7 @@ def legal_forms(scene: Scene) -> list[Entity]:
         written = [f"{name}{rng.one('', '', '', ',')} {form}" for form in rng.some(forms, count, count)]
         written = [it.upper() if rng.maybe(0.2) else it for it in written + [name] * (count > 1 and rng.maybe(0.15))]
         if scene.has("contexts", 0.2):
-            return scene.told(written, scene.akin(story), **cells)
+            return scene.told(written, scene.related(story), **cells)
         return [{"name": it} | cells for it in written]
 
     rivals = [f"{proper(rng)} {rng.one(trade, trade, rng.choice(TRADES))}" for _ in range(rng.one(0, 1, 1))]
@@ -77,7 +77,7 @@ def parent_subsidiary(scene: Scene) -> list[Entity]:
         written = [f"{name}{rng.one('', '', ',')} {rng.zipf(spellings, 1)}" for _ in range(rng.one(2, 2, 3))]
         if name != stem and rng.maybe(0.3):
             written[-1] = name
-        own = scene.akin(story)
+        own = scene.related(story)
         group.append(scene.told(written, own._replace(core=[proper(rng), *own.core][:4])))
     return group
 
@@ -85,7 +85,7 @@ def parent_subsidiary(scene: Scene) -> list[Entity]:
 def _series(scene: Scene, series: list[list[str]], recall: float) -> list[Entity]:
     """Entities that the names alone tell apart: the contexts of one are no more alike than those of two."""
     story = scene.story(recall)
-    return [scene.told(names, scene.akin(story)) for names in series]
+    return [scene.told(names, scene.related(story)) for names in series]
 
 
 def one_word_apart(scene: Scene) -> list[Entity]:

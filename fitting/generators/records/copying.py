@@ -34,6 +34,8 @@ class Copier:
         self.missing = {name: gaps * rng.rate(field.missing) for name, field in fields.items()}
         self.junk = {name: rng.rate(0.2) if field.junk and rng.maybe(0.4) else 0 for name, field in fields.items()}
         self.chained, self.patchy = rng.one(0, 0, 0.4, 0.9), gaps * rng.one(0, 0.15, 0.35)
+        self.exact_copies = rng.maybe(0.55)
+        """Otherwise they were removed beforehand, so that every duplicate which is left has an error somewhere."""
         total = sum(field.bits for field in fields.values())
         self.needed = min(0.7 * total, max(domain.enough_bits, 0.27 * total))
 
@@ -44,6 +46,8 @@ class Copier:
             parent = (truth, truth) if not made else self.rng.choice(made) if self.rng.maybe(self.chained) else made[0]
             for strength in (1, 1, 0.7, 0.5, 0.3, 0.1, 0):
                 copy, replaced = self._corrupted(parent[0], strength if made else 0.3 * strength)
+                if made and strength and copy == parent[0] and not self.exact_copies:
+                    copy = self._with_an_error(copy)
                 shown = self._thinned(copy, habits, strength)
                 if self._shared_bits(shown, parent[1], replaced) >= self.needed:
                     break
@@ -60,6 +64,11 @@ class Copier:
             elif field.errors and copy[name] and rng.random() < strength * self.errors[name]:
                 copy[name] = rng.choice(field.errors)(rng, copy[name])
         return copy, replaced
+
+    def _with_an_error(self, record: Record) -> Record:
+        errors = {name: field.errors for name, field in self.domain.fields.items() if field.errors and record[name]}
+        chosen = self.rng.sample(list(errors), min(len(errors), 1))
+        return record | {name: self.rng.choice(errors[name])(self.rng, record[name]) for name in chosen}
 
     def _thinned(self, record: Record, habits: Habits, strength: float) -> Record:
         rng, shown = self.rng, {}

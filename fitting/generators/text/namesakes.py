@@ -46,6 +46,8 @@ def namesakes(rng: Chance) -> list[Entity]:
     pool = pools.names(rng.one(population.locale, population.locale, "pinyin"))
     count = max(1, rows // rng.one(15, 40, 100, 300))
     names = [(rng.zipf(pool.male[:40]), rng.zipf(pool.surnames[:40])) for _ in range(count)]
+    if habits.has("lookalikes", 0.4):
+        names = [tuple(name.split(maxsplit=1)) for name in population.lookalikes(3 * count)]
     subjects = [topic(rng, 120) for _ in range(rng.scale(6, 60))]
     shared = {
         "venues": [venue_name(rng) for _ in range(120)],

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coref_spark.evidence.channels import (
-    AKIN,
+    COMPATIBLE,
     CROWD,
     CROWD_UNIT,
     EXCESS_CROWD,
@@ -71,9 +71,9 @@ def _merge(
 def _sides(one: float, other: float, dots: np.ndarray) -> Sides:
     smaller, larger = min(one, other), max(one, other)
     alike = max(dots[IDENTICAL] + dots[IDENTICAL_COMMON] + dots[RESPELLED] + dots[LEGAL_FORM], 0.0)
-    akin = np.sqrt(dots[AKIN] / (one * other)) if dots[AKIN] > NEGLIGIBLE else 0.0
-    variant = max(akin - np.sqrt(alike / (one * other)), 0.0) if alike > NEGLIGIBLE else akin
-    return Sides(smaller, larger, scaled_size(smaller), scaled_size(larger), akin, variant)
+    compatible = np.sqrt(dots[COMPATIBLE] / (one * other)) if dots[COMPATIBLE] > NEGLIGIBLE else 0.0
+    variant = max(compatible - np.sqrt(alike / (one * other)), 0.0) if alike > NEGLIGIBLE else compatible
+    return Sides(smaller, larger, scaled_size(smaller), scaled_size(larger), compatible, variant)
 
 
 @inline
@@ -85,14 +85,14 @@ def _size_features(
     count = emit(features, count, start + _LARGER_SIZE, sides.larger_scaled)
     count = emit(features, count, start + _LOG_SIZE, np.log(min(sides.larger, 300.0)) / 4)
     count = emit(features, count, start + _NAME_VARIETY, (_name_variety(left) + _name_variety(right)) / 2)
-    if sides.akin:
-        others = CROWD_UNIT * dots[CROWD] / dots[AKIN] - np.log(sides.smaller + sides.larger)
-        count = emit(features, count, start + _SMALLER, sides.akin * sides.smaller_scaled)
-        count = emit(features, count, start + _LARGER, sides.akin * sides.larger_scaled)
-        count = emit(features, count, start + _CROWDING, sides.akin * max(others, 0.0) / 2)
+    if sides.compatible:
+        others = CROWD_UNIT * dots[CROWD] / dots[COMPATIBLE] - np.log(sides.smaller + sides.larger)
+        count = emit(features, count, start + _SMALLER, sides.compatible * sides.smaller_scaled)
+        count = emit(features, count, start + _LARGER, sides.compatible * sides.larger_scaled)
+        count = emit(features, count, start + _CROWDING, sides.compatible * max(others, 0.0) / 2)
         if dots[EXCESS_CROWD] > NEGLIGIBLE:
-            excess = dots[EXCESS_CROWD] / dots[AKIN] - np.log(sides.larger)
-            count = emit(features, count, start + _OVERCROWDING, sides.akin * max(excess, 0.0))
+            excess = dots[EXCESS_CROWD] / dots[COMPATIBLE] - np.log(sides.larger)
+            count = emit(features, count, start + _OVERCROWDING, sides.compatible * max(excess, 0.0))
     return count
 
 
@@ -122,7 +122,7 @@ LINK = Potential(
     values=VALUE_FEATURES,
     against=(
         *("present", "no_overlap_by_size", "filled", "shortfall"),
-        *("different", "unmatched", "contradicted", "different_if_akin", "unequal"),
+        *("different", "unmatched", "contradicted", "different_if_compatible", "unequal"),
     ),
     linear=("root", "match_by_smaller_size", "match_by_larger_size"),
     merge=_merge,

@@ -1,7 +1,7 @@
 """The features of a field whose mentions are bags of tokens.
 
-Some count whatever the names are. Others are multiplied by how akin the names are, since co-authors share every word
-of a paper. Which of the two matter is learned.
+Some count whatever the names are. Others are multiplied by how compatible the names are, since co-authors share every
+word of a paper. Which of the two matter is learned.
 """
 
 import numpy as np
@@ -32,28 +32,28 @@ def bag_features(
     chance: float,
 ) -> int:
     """Sums of many bags all come to resemble the corpus, so whatever grows with size is taken net of chance."""
-    one, other, akin = left[COUNT, channel], right[COUNT, channel], sides.akin
+    one, other, compatible = left[COUNT, channel], right[COUNT, channel], sides.compatible
     mean = dot / (one * other) if dot > NEGLIGIBLE else 0.0
     root, within = np.sqrt(mean), max(coherence(left, channel), coherence(right, channel))
     count = emit(features, count, at + _FILLED, 1.0)
-    count = emit(features, count, at + _PRESENT, akin)
-    count = emit(features, count, at + _NO_OVERLAP, akin * sides.smaller_scaled * chance / (chance + mean))
+    count = emit(features, count, at + _PRESENT, compatible)
+    count = emit(features, count, at + _NO_OVERLAP, compatible * sides.smaller_scaled * chance / (chance + mean))
     count = emit(features, count, at + _SHORTFALL, max(np.sqrt(within) - root, 0.0) if within > 1e-4 else 0.0)
     if not mean:
         return count
     count = emit(features, count, at + _SIMILARITY, min(mean, 1.0))
     count = emit(features, count, at + _SIMILARITY_ROOT, min(root, 1.0))
     count = emit(features, count, at + _SIMILARITY_HIGH, min(max(mean - 0.6, 0.0) * 2.5, 1.0))
-    if akin:
-        count = emit(features, count, at + _ROOT, akin * root)
-        count = emit(features, count, at + _LIFT, akin * np.log(1 + mean / chance) / 4)
+    if compatible:
+        count = emit(features, count, at + _ROOT, compatible * root)
+        count = emit(features, count, at + _LIFT, compatible * np.log(1 + mean / chance) / 4)
     excess = dot - chance * one * other
     if excess > 0:
         norms = _net_norm(left[NORM, channel], one, chance) * _net_norm(right[NORM, channel], other, chance)
         cosine = min(excess / np.sqrt(norms), 1.0) if norms > 0 else 1.0
         count = emit(features, count, at + _NET_COSINE, cosine)
-        count = emit(features, count, at + _BEST, akin * matched(excess, min(one, other)))
-        count = emit(features, count, at + _COSINE, akin * cosine)
+        count = emit(features, count, at + _BEST, compatible * matched(excess, min(one, other)))
+        count = emit(features, count, at + _COSINE, compatible * cosine)
         count = emit(features, count, at + _VARIANT, sides.variant * cosine)
     return count
 

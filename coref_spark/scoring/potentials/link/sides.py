@@ -15,10 +15,10 @@ class Sides(NamedTuple):
     """The `scaled_size` of the smaller side."""
     larger_scaled: float
     """The `scaled_size` of the larger side."""
-    akin: float
+    compatible: float
     """How far their names could be one entity's."""
     variant: float
-    """How far they are akin without being written alike."""
+    """How far they are compatible without being written alike."""
 
 
 @inline

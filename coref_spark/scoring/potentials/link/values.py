@@ -17,14 +17,16 @@ VALUE_FEATURES = (
         "other_form",
         "similar",
         "matched",
-        "rare_if_akin",
+        "rare_if_compatible",
         "close",
         "loose",
     ),
-    *("different", "unmatched", "contradicted", "different_if_akin", "unequal"),
+    *("different", "unmatched", "contradicted", "different_if_compatible", "unequal"),
 )
-_EQUAL, _SURPRISAL, _SPECIFICITY, _TYPO, _OTHER_FORM, _SIMILAR, _MATCHED, _RARE_IF_AKIN, _CLOSE, _LOOSE = range(10)
-_DIFFERENT, _UNMATCHED, _CONTRADICTED, _DIFFERENT_IF_AKIN, _UNEQUAL = range(10, len(VALUE_FEATURES))
+_EQUAL, _SURPRISAL, _SPECIFICITY, _TYPO, _OTHER_FORM, _SIMILAR, _MATCHED, _RARE_IF_COMPATIBLE, _CLOSE, _LOOSE = range(
+    10
+)
+_DIFFERENT, _UNMATCHED, _CONTRADICTED, _DIFFERENT_IF_COMPATIBLE, _UNEQUAL = range(10, len(VALUE_FEATURES))
 _ROUNDING = 1e-5
 
 
@@ -53,7 +55,7 @@ def value_features(
         count = emit(features, count, at + _SURPRISAL, surprisal)
         count = emit(features, count, at + _SPECIFICITY, dots[levels + SPECIFICITY] * per_pair)
         count = emit(features, count, at + _MATCHED, matched(dots[levels + SURPRISAL], min(one, other)))
-        count = emit(features, count, at + _RARE_IF_AKIN, sides.akin * surprisal)
+        count = emit(features, count, at + _RARE_IF_COMPATIBLE, sides.compatible * surprisal)
     count = emit(features, count, at + _TYPO, typo)
     count = emit(features, count, at + _OTHER_FORM, other_form)
     count = emit(features, count, at + _SIMILAR, similar)
@@ -64,7 +66,7 @@ def value_features(
     count = emit(features, count, at + _UNMATCHED, different * max(1 - similar * max(one, other), 0.0))
     count = emit(features, count, at + _CONTRADICTED, _share(1 - equal) * settled)
     count = emit(features, count, at + _UNEQUAL, _share(1 - equal))
-    return emit(features, count, at + _DIFFERENT_IF_AKIN, sides.akin * different)
+    return emit(features, count, at + _DIFFERENT_IF_COMPATIBLE, sides.compatible * different)
 
 
 @inline
