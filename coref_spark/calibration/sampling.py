@@ -82,7 +82,7 @@ def is_linked(job: Job) -> bool:
 
 
 def _two_tables(job: Job, leaves: Dataset) -> tuple[Dataset, Dataset, int, bool]:
-    """The table that looks for partners, the list in which it looks, the rows of the first, and if that is a list too."""
+    """The table that looks for partners, the list in which it looks, the rows of the first, and if both are lists."""
     sizes = leaves.sum(partial(_tally_sides, job), len(SIDES) + 1)
     side = len(SIDES) if sizes[-1] else int(np.argmin(sizes[:-1]))
     asking, searched = (leaves.map(partial(_of_side, job, side, wanted), leaves.schema) for wanted in (True, False))
