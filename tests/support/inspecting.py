@@ -30,11 +30,12 @@ def resolved(folder, rows, config="", constraints=(), options=()):
     return folder / "run"
 
 
-def linked(folder, left, right, mode, constraints=()):
+def linked(folder, left, right, mode, constraints=(), shelved=True):
     """A run of two tables, each of names by id. A constraint is left, right and a relation, or else `same`."""
     for side, names in (("left", left), ("right", right)):
         cells = {"mention_id": list(names), "name": list(names.values())}
-        pq.write_table(pa.table(cells | {"shelf": [f"{side} {id_}" for id_ in names]}), folder / f"{side}.parquet")
+        cells |= {"shelf": [f"{side} {id_}" for id_ in names]} if shelved else {}
+        pq.write_table(pa.table(cells), folder / f"{side}.parquet")
     rows = [",".join((*row, "same")[:3]) for row in constraints]
     (folder / "given.csv").write_text("\n".join(["left,right,relation", *rows]))
     options = (*filter(None, [mode]), *("--constraints", folder / "given.csv") * bool(rows))

@@ -166,7 +166,7 @@ def test_words_and_examples_agree_on_how_near_two_groups_are(tmp_path):
 
 def test_a_join_that_its_rivals_outweigh_says_so(tmp_path):
     listed = dict.fromkeys("abcd", "Quillfeather Marine Salvage") | {"e": "Bo Ek", "f": "Cy Tran"}
-    run = linked(tmp_path, {"x": "Quillfeather Marine Salvage", "y": "Di Moss"}, listed, "--reference")
+    run = linked(tmp_path, {"x": "Quillfeather Marine Salvage", "y": "Di Moss"}, listed, "--reference", shelved=False)
     for found in (explain(run, "x", other) for other in "abcd"):
         assert not found.together and found.score > 0 and found.probability < 0.26
         assert "rivals share the odds" in found.reason and not found.notes
