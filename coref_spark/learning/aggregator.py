@@ -126,14 +126,6 @@ class Aggregator:
         return np.clip(weights, *(bound[: len(weights)] for bound in self.bounds))
 
 
-def loss_in_fold(shards: Dataset, parameters: Parameters, fold: int) -> float:
-    """The loss on that fold's pairs, times their importance."""
-    limits = np.tile(parameters.vector.astype(np.float32), (3, 1))
-    rule = partial(_adam_rule, parameters, 0, 0.0, 0.0, limits)
-    updates = gather_updates(shards, rule, lambda shard: not _is_outside(fold, shard))[1]
-    return float(updates[:, 0] @ updates[:, 1]) if len(updates) else 0.0
-
-
 def _is_outside(fold: int, shard: int) -> bool:
     return shard // SHARDS_PER_FOLD != fold
 

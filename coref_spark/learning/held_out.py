@@ -6,15 +6,14 @@ from functools import cache, partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.dataset import Dataset, Engine
+from coref_spark.engines.dataset import Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import read_parts
-from coref_spark.learning.aggregator import Fit, loss_in_fold
+from coref_spark.learning.aggregator import Fit
 from coref_spark.learning.labels import folds_of
 from coref_spark.learning.passes import parameters_of, with_parameters
 from coref_spark.learning.training_set import TrainingSet
 from coref_spark.learning.tuning import HeldOut, Tuner
-from coref_spark.learning.workers import as_shards
 from coref_spark.rounds.rows import ROUTED
 from coref_spark.sampler.job import Job
 from coref_spark.settings import Settings
@@ -25,9 +24,6 @@ AMPLE_ENTITIES = 600
 """Where each fold must be resolved among all the mentions, only one is held out if this many entities are labelled."""
 CAUTION = 0.1
 """The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
-LOSS_CAUTION = 2.7
-"""Likewise, the share of the held-out loss that pairs alone must remove: half of it for 300. Users choose hard pairs,
-and on the corpora for fitting a smaller gain on those mostly came with a loss of F1."""
 SHARES = (1.0, 0.5, 0.0)
 """How much of what was learned may be kept. The next is tried only while less has been better. They are compared
 before tuning, which would favour the tuned one."""
@@ -39,16 +35,6 @@ def folds_to_hold_out(training_set: TrainingSet) -> list[int]:
     if labels.names < FEWEST_NAMES or len(folds) < 2:
         return []
     return folds[:1] if _among_all(training_set) and labels.entities >= AMPLE_ENTITIES else folds
-
-
-def share_by_loss(training_set: TrainingSet, fit: Fit, pairs: Dataset) -> float:
-    """The share of what was learned that ranks held-out pairs best, for want of whole entities to score."""
-    job, shards, folds = training_set.job, as_shards(pairs), fit.without_fold.items()
-    start, caution = parameters_of(job), LOSS_CAUTION * job.settings.train.shrinkage / training_set.labels.entities**0.5
-    losses = {
-        share: sum(loss_in_fold(shards, start.towards(own, share), fold) for fold, own in folds) for share in SHARES
-    }
-    return min(reversed(SHARES), key=lambda share: losses[share] + caution * share * losses[0.0])
 
 
 def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tuple[float, Settings, float]:

@@ -1,29 +1,27 @@
 """Training: passes of the search that gather ranked pairs, gradient rounds over them, and then tuning."""
 
+import hashlib
+import json
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from coref_spark import __version__
 from coref_spark.calibration.default import load_default
 from coref_spark.calibration.screening import without_noise
-from coref_spark.columns.column import Mentions
+from coref_spark.columns.column import Column, Mentions
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.derived import fit_embeddings, revisions, with_revisions
-from coref_spark.learning.aggregator import Fit
-from coref_spark.learning.held_out import folds_to_hold_out, share_by_loss, tune_on_held_out
+from coref_spark.learning.held_out import folds_to_hold_out, tune_on_held_out
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.passes import fit_weights, parameters_of, with_parameters
 from coref_spark.learning.training_set import TrainingSet, check_labels, labelled_reader, prepare
 from coref_spark.metrics import Labelling
-from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model, tuned_constants
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
-from coref_spark.store.checksums import digest
 from coref_spark.store.folder import Location
 from coref_spark.uris import shown
 
@@ -44,15 +42,16 @@ def train_to_file(
     request = [mentions.digest, {**as_mapping(settings), "spark": None}, labelling, seed, __version__]
     request += [load_default(settings.model.defaults).digest]
     request += [constraints.digest()] if constraints else []
+    digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:16]
     if Location.at(out).exists() and not overwrite:
         with suppress(InputError):
-            if ((earlier := Model.load(out)).training or {}).get("request") == digest(request):
+            if ((earlier := Model.load(out)).training or {}).get("request") == digest:
                 return earlier
         raise InputError(
             f"{shown(out)} exists, and is not this model. Add --overwrite to replace it, or choose another --out."
         )
     model = train_model(engine, mentions, settings, labelling, seed, constraints)
-    model = replace(model, training={**(model.training or {}), "request": digest(request)})
+    model = replace(model, training={**(model.training or {}), "request": digest})
     model.save(out)
     return model
 
@@ -85,6 +84,9 @@ def train_model(
     fit, pairs = fit_weights(engine, training_set, left_out, *paired)
     log.info("Tuning on %s.", "held-out names" if left_out else "the training rows, for want of names")
     share, tuned, score = tune_on_held_out(engine, training_set, fit)
+    if share < 1:
+        kept = "half of what was learned is kept" if share else "the weights stay as they were"
+        log.warning("Held-out names score better nearer the model that training started from, so %s.", kept)
     training = {
         "labelled_mentions": labels.mentions,
         "labelled_entities": labels.entities,
@@ -93,9 +95,11 @@ def train_model(
         "seed": seed,
         "b3_f1": round(score, 4),
         "cross_validated": bool(left_out),
+        "share_learned": share,
         "tuned_from": tuned_constants(settings),
     }
-    return _model(job, fit, share, tuned, mentions, training)
+    job = with_parameters(job, parameters_of(job).towards(fit.whole, share))
+    return Model(job.weights, tuned, _evidence(mentions), training, job.network)
 
 
 def _from_pairs_alone(
@@ -105,16 +109,11 @@ def _from_pairs_alone(
     for relation in ("same", "different"):
         if not known.says(relation).any():
             raise InputError(f'Nothing can be learned: no hard constraint says "{relation}". Give pairs of both kinds.')
-    fit, pairs = fit_weights(engine, paired, range(settings.train.folds) if paired.job.network else [])
-    share = share_by_loss(paired, fit, pairs) if fit.without_fold else 1.0
+    fit, pairs = fit_weights(engine, paired, [])
     training = {"labelled_pairs": len(known), "ranked_pairs": pairs.count(), "seed": paired.job.seed}
-    return _model(paired.job, fit, share, settings, mentions, training)
+    job = with_parameters(paired.job, fit.whole)
+    return Model(job.weights, settings, _evidence(mentions), training, job.network)
 
 
-def _model(job: Job, fit: Fit, share: float, settings: Settings, mentions: Mentions, training: dict[str, Any]) -> Model:
-    if share < 1:
-        kept = "half of what was learned is kept" if share else "the weights stay as they were"
-        log.warning("Held-out labels do not bear out all that was learned, so %s.", kept)
-    job = with_parameters(job, parameters_of(job).towards(fit.whole, share))
-    columns = tuple(column for column in mentions.columns if column.kind != "entity_id")
-    return Model(job.weights, settings, columns, training | {"share_learned": share}, job.network)
+def _evidence(mentions: Mentions) -> tuple[Column, ...]:
+    return tuple(column for column in mentions.columns if column.kind != "entity_id")
