@@ -171,6 +171,7 @@ def test_train_learns_from_pairs_which_column_decides(runs, capsys):
 
 
 def test_train_adds_pairs_to_labels(runs):
-    rows = [*csv.read_csv(EXAMPLE).to_pylist()[:80], *TWINS]
+    """The pair is a close one, since an answer against overwhelming evidence is taken for a slip."""
+    rows = [*csv.read_csv(EXAMPLE).to_pylist()[:80], TWINS[0], TWINS[1] | {"context": "She keeps bees near Tarn."}]
     models = [json.loads(trained(runs, rows, [("t0", "t1", said)]).read_text()) for said in ("same", "different")]
     assert models[0]["weights"] != models[1]["weights"] and "b3_f1" in models[0]["training"]
