@@ -19,7 +19,7 @@ each_model = pytest.mark.parametrize("model", ["default_job", "job"], ids=["ship
 @pytest.mark.parametrize("constrained", [False, True])
 def test_the_greedy_start_leaves_no_merge_that_would_gain_if_its_shortlist_has_room_for_all(model, constrained):
     corpus, merged, left = corpus_of(constrained), 0, 0
-    for seed, price in enumerate((-8.0, -3.0, 0.0, 3.0)):
+    for seed, price in enumerate((-8.0, -3.0, 0.0, 3.0, 8.0)):
         job = getattr(corpus, model)({"model": {"node_count": price}}, seed)
         merge_greedily(corpus.parts, units := as_units([frozenset(range(MENTIONS))]), job.scorer(), MENTIONS)
         [forest] = forests_of(units)
