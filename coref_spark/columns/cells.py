@@ -13,7 +13,7 @@ from coref_spark.tables.portable import Cells
 
 
 def evidence(cells: Cells, column: Column, settings: InputSettings) -> pa.Array:
-    """Null where there is none; else lists of text, float64 numbers or days, float32 vectors, or text."""
+    """Null where there is none; else lists of text, float64 numbers or dates, float32 vectors, or text."""
     kind = KINDS[column.kind]
     prepared = kind.prepares(whole(cells), column, settings)
     return pc.if_else(kind.dummies(prepared), None, prepared) if kind.dummies else prepared

@@ -47,7 +47,8 @@ def composed_cells(table: pa.Table, column: Column, settings: InputSettings) -> 
     parts = [whole(table[name]) if name in table.column_names else nothing for name in column.parts]
     if column.kind == "date":
         numbers = [pc.replace_substring_regex(trimmed(cells, settings), r"\.0$", "") for cells in parts]
-        return as_iso(parse_dates(pc.binary_join_element_wise(*numbers, pa.scalar("-", TEXT)), "dmy"))
+        written = pc.binary_join_element_wise(*numbers, pa.scalar("-", TEXT))
+        return pc.coalesce(as_iso(parse_dates(written, "dmy")), written)
     joined = nothing
     for cells in (as_written(cells, settings) for cells in parts):
         joined = pc.coalesce(pc.binary_join_element_wise(joined, cells, SPACE), joined, cells)

@@ -59,13 +59,12 @@ def test_numbers():
 
 
 def test_dates():
-    day = (date(2024, 3, 5) - date(1970, 1, 1)).days
+    day = 2024_03_05
     cells = ["2024-03-05", "2024/3/5", "20240305", "2024-03-05T10:00:00Z", "5.3.2024", "05/03/24 9:30 PM", "5-Mar-24"]
     cells += ["5th March 2024", "Tuesday, March 5, 2024", "2024年3月5日"]
     assert found(cells, "date") == [day] * len(cells)
-    assert found(["3/5/2024", "15/3/2024", "2023-02-29", "5 Foo 2024"], "date", notation="mdy") == [
-        day, day + 10, None, None,
-    ]  # fmt: skip
+    cells = ["3/5/2024", "15/3/2024", "2023-02-29", "5 Foo 2024", "1980-00-00", "1980-03-99"]
+    assert found(cells, "date", notation="mdy") == [day, day + 10, 2023_02_29, None, None, None]
     assert found([date(2024, 3, 5)], "date") == [day]
 
 

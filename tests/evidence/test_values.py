@@ -29,6 +29,12 @@ def test_a_dummy_value_is_no_evidence(kind, dummy, real):
     assert not any(compared(kind, dummy, dummy).values()) and compared(kind, real, real)["equal"]
 
 
+@pytest.mark.parametrize("mistyped", ["1997-21-25", "1997-12-85", "19971235"])
+def test_a_date_that_no_calendar_has_is_near_the_true_one_and_far_from_others(mistyped):
+    assert compared("date", mistyped, "1997-12-25")["typo"]
+    assert not any(compared("date", mistyped, "1964-03-08").values())
+
+
 def test_only_gmail_ignores_dots():
     assert compared("email", "a.n.n+shop@GMail.com", "ann@googlemail.com")["equal"]
     assert not compared("email", "ann@one.example", "ann@other.example")["equal"]
