@@ -6,17 +6,22 @@ from functools import cache, partial
 import numpy as np
 import pyarrow as pa
 
-from coref_spark.engines.dataset import Engine
+from coref_spark.constraints.pairs import Constraints
+from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.parts import read_parts
 from coref_spark.learning.aggregator import Fit
 from coref_spark.learning.labels import folds_of
+from coref_spark.learning.pairs import pair_folds
 from coref_spark.learning.passes import parameters_of, with_parameters
 from coref_spark.learning.training_set import TrainingSet
-from coref_spark.learning.tuning import HeldOut, Tuner
+from coref_spark.learning.tuning import HeldOut, Tuner, entities_of
+from coref_spark.rounds.loop import Rounds
 from coref_spark.rounds.rows import ROUTED
+from coref_spark.rounds.selection import cut_at_threshold
 from coref_spark.sampler.job import Job
 from coref_spark.settings import Settings
+from coref_spark.tables.keyed import as_keys
 
 FEWEST_NAMES = 6
 """With fewer labelled names than this, none can be spared to hold out."""
@@ -24,6 +29,8 @@ AMPLE_ENTITIES = 600
 """Where each fold must be resolved among all the mentions, only one is held out if this many entities are labelled."""
 CAUTION = 0.1
 """The B³ F1 that tuning must gain at the end of a range. It falls with the square root of the labelled entities."""
+DEVIATIONS = 2.5
+"""By how many standard deviations pairs alone must show a gain. Pairs of one entity are not independent."""
 SHARES = (1.0, 0.5, 0.0)
 """How much of what was learned may be kept. The next is tried only while less has been better. They are compared
 before tuning, which would favour the tuned one."""
@@ -61,6 +68,29 @@ def tune_on_held_out(engine: Engine, training_set: TrainingSet, fit: Fit) -> tup
             break
         share = less
     return share, *tuner(share).tune(settings)
+
+
+def is_borne_out(engine: Engine, paired: TrainingSet, pairs: Constraints, fit: Fit) -> bool:
+    """Whether clearly more of the pairs come out right under weights that never saw them than under the starting ones.
+
+    This is McNemar's test. A few hundred pairs say nothing of most merges, so a slight gain on them is mostly a loss.
+    """
+    was_right, mended, broken = _are_kept(engine, paired.job, paired.leaves, pairs), 0, 0
+    for fold, parameters in fit.without_fold.items():
+        is_right = _are_kept(engine, with_parameters(paired.job, parameters), paired.leaves, pairs)
+        changed = is_right[(is_right != was_right) & (pair_folds(pairs, len(fit.without_fold)) == fold)]
+        mended, broken = mended + changed.sum(), broken + (~changed).sum()
+    return bool(mended - broken > DEVIATIONS * np.sqrt(mended + broken))
+
+
+def _are_kept(engine: Engine, job: Job, leaves: Dataset, pairs: Constraints) -> np.ndarray:
+    """For each pair, whether the job's entities are as it says."""
+    rounds = Rounds(engine, job, quiet=True)
+    forest = rounds.converge(rounds.first(leaves), job.mentions).select("nodes")
+    found = entities_of(forest, cut_at_threshold(job)).join(as_keys(engine, np.unique(pairs.keys)), "key", "inner")
+    keys, entities = map(values, found.collect().sort_by("key").columns)
+    left, right = entities[np.searchsorted(keys, pairs.keys.T)]
+    return np.equal(left == right, pairs.says("same"))
 
 
 def _among_all(training_set: TrainingSet) -> bool:

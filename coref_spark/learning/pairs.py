@@ -65,10 +65,13 @@ def prepare_pairs(
     return TrainingSet(replace(job, mentions=leaves.count()), leaves, labels)
 
 
+def pair_folds(pairs: Constraints, folds: int) -> np.ndarray:
+    return np.arange(len(pairs)) % folds
+
+
 def _label_bags(pairs: Constraints, folds: int) -> pa.Table:
     """Give each pair a token of its own, which also encodes its fold."""
-    numbers = np.arange(len(pairs))
-    tokens = np.repeat(2 * (MOST_FOLDS * numbers + numbers % folds), 2)
+    tokens = np.repeat(2 * (MOST_FOLDS * np.arange(len(pairs)) + pair_folds(pairs, folds)), 2)
     signs = np.column_stack([np.ones(len(pairs)), np.where(pairs.says("same"), 1.0, -1.0)])
     return paired_bags("label", pairs.keys, tokens, signs)
 

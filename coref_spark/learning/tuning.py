@@ -167,12 +167,15 @@ def _add_shares(table: pa.Table, totals: np.ndarray) -> None:
 
 
 def _labelled_leaves(number: int, fold: HeldOut, forest: Dataset, cut: int) -> Dataset:
-    leaves = forest.map(partial(_leaves, number, cut), _LEAVES)
-    return leaves.join(fold.labels.select("key", "truth", "true_size"), "key")
+    return entities_of(forest, cut, number).join(fold.labels.select("key", "truth", "true_size"), "key")
+
+
+def entities_of(forest: Dataset, cut: int, fold: int = 0) -> Dataset:
+    """The `key` and `entity` of each mention. Folds may share mentions, so each has its own ids for entities."""
+    return forest.map(partial(_leaves, fold, cut), _LEAVES)
 
 
 def _leaves(fold: int, cut: int, table: pa.Table) -> pa.Table:
-    """Folds may hold the same mentions, so each has its own ids for entities."""
     _, placed = select_nodes(table, cut)
     leaves = placed[placed["size"] == 1]
     return pa.table([leaves["id"].copy(), hash_pairs(placed["least"][leaves["entity"]], fold)], schema=_LEAVES)

@@ -11,6 +11,8 @@ from coref_spark.scoring.layers import backward
 
 NOISE = 0.02
 """The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
+HEEDED = 0.1
+"""How much even those count. Otherwise a kind of pair that was once ranked very wrongly would never be mended."""
 _MOMENTUM, _MEMORY, _FLOOR = 0.9, 0.99, 1e-4
 
 
@@ -54,10 +56,11 @@ def _add_gradient(function: GainFunction, count: int, scale: float, weights: np.
 
 @inline
 def _soft_margin(margin: float) -> tuple[float, float, float]:
-    """The loss, the chance that the model gives to the wrong ranking, and the chance that the label is right."""
+    """The loss, the chance that the model gives to the wrong ranking, and how far the label is trusted."""
     wrong = 1 / (1 + np.exp(margin))
     seen = (1 - NOISE) * (1 - wrong) + NOISE * wrong
-    return -np.log(seen), wrong, (1 - 2 * NOISE) * (1 - wrong) / seen
+    loss = HEEDED * np.logaddexp(0.0, -margin) - (1 - HEEDED) * np.log(seen)
+    return loss, wrong, HEEDED + (1 - HEEDED) * (1 - 2 * NOISE) * (1 - wrong) / seen
 
 
 @kernel

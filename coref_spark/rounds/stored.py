@@ -1,7 +1,5 @@
 """What a run keeps so that it can be resumed, updated and explained."""
 
-import hashlib
-import json
 from dataclasses import dataclass, replace
 from typing import Any, NotRequired, Self, TypedDict
 
@@ -20,7 +18,7 @@ from coref_spark.sampler.job import Job
 from coref_spark.scoring.model import Model
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import settings_from
-from coref_spark.store import RunFolder
+from coref_spark.store import RunFolder, checksums
 from coref_spark.store.run import TABLES
 from coref_spark.tables.headers import unused
 from coref_spark.uris import contains, shown
@@ -116,8 +114,7 @@ class StoredRun:
     @property
     def digest(self) -> str:
         """Stands for all that decided the run, wherever it lies and whichever engine wrote it."""
-        fingerprint = json.dumps(self.run.manifest.get("fingerprint"), sort_keys=True)
-        return hashlib.sha256(fingerprint.encode()).hexdigest()[:32]
+        return checksums.digest(self.run.manifest.get("fingerprint"))
 
     def inheritance(self) -> dict[str, Any]:
         names = (*_Entries.__annotations__, "calibration", "lesson", "untaught_model")

@@ -53,18 +53,22 @@ class Answers:
     """A row for each of the table's."""
     learn: bool
     """Whether the model is fitted to them. Once it has been, it is whenever the run is resolved anew."""
+    is_stale: bool
+    """Whether the run has learned from answers, of which one has now ended or changed."""
 
     @classmethod
     def of(cls, stored: StoredRun, before: Constraints, after: Constraints, learn: bool) -> Self:
         table = stored.table("answers").collect() if "answers" in stored.run.tables else ANSWERS.empty_table()
-        hard = after.where(~after.is_soft)
+        hard, has_learned = after.where(~after.is_soft), "lesson" in stored.run.manifest
+        ended = before.pairs[~np.isin(before.contents, after.contents)]
+        is_stale = has_learned and bool(np.isin(ended, values(table["pair"])).any())
         if len(new := np.setdiff1d(hard.pairs, before.pairs[~before.is_soft])):
             lesson = stored.run.manifest.get("lesson") or asdict(Lesson())
             table = pa.concat_tables([table, pairs_of(stored).map(partial(_answered, new, lesson), ANSWERS).collect()])
         rows = pc.index_in(table["pair"], pa.array(hard.pairs))
         table = table.append_column("row", rows).drop_null().sort_by("pair")
         answered = replace(hard, table=hard.table.take(table["row"]))
-        return cls(table.select(ANSWERS.names), answered, learn or "lesson" in stored.run.manifest)
+        return cls(table.select(ANSWERS.names), answered, learn or has_learned, is_stale)
 
     def spreading(self) -> np.ndarray:
         """The `contents` of the answers that hold for their two groups: those that are likelier right than wrong."""
@@ -78,7 +82,7 @@ class Answers:
         count, lesson = len(self.table), Lesson()
         if not count or CONSTANT[1] not in job.weights.get(CONSTANT[0], {}):
             cause = "it has no link potential" if count else "no constraint is on a pair of review or export --pairs"
-            log.warning("The model stays as it is, since %s.", cause)
+            log.warning("Nothing is learned, since %s.", cause)
         elif count < NETWORK_ANSWERS or not (tuned := self._fine_tuned(engine, job, mentions)):
             job = (lesson := self._lesson(engine, job, mentions, statistics)).applied(job)
             scales = {name: scale for name, scale in lesson.scales.items() if scale != 1}
@@ -112,10 +116,11 @@ class Answers:
         start = Model(job.weights, job.settings, mentions.columns, None, job.network)
         unlabelled = replace(mentions, rows=rows)
         try:
-            return train_model(engine, unlabelled, job.settings, "partial", job.seed, self.constraints, start)
+            tuned = train_model(engine, unlabelled, job.settings, "partial", job.seed, self.constraints, start)
         except InputError as error:
             log.warning("The network stays as it is. %s", error)
             return None
+        return tuned if (tuned.training or {})["share_learned"] else None
 
 
 def _answered(wanted: np.ndarray, lesson: dict[str, Any], pairs: pa.Table) -> pa.Table:

@@ -1,7 +1,5 @@
 """Training: passes of the search that gather ranked pairs, gradient rounds over them, and then tuning."""
 
-import hashlib
-import json
 import logging
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +12,7 @@ from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.derived import fit_embeddings, revisions, with_revisions
-from coref_spark.learning.held_out import folds_to_hold_out, tune_on_held_out
+from coref_spark.learning.held_out import folds_to_hold_out, is_borne_out, tune_on_held_out
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.passes import fit_weights, parameters_of, with_parameters
 from coref_spark.learning.training_set import TrainingSet, check_labels, labelled_reader, prepare
@@ -22,6 +20,7 @@ from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model, tuned_constants
 from coref_spark.settings import Settings
 from coref_spark.settings.loading import as_mapping
+from coref_spark.store.checksums import digest
 from coref_spark.store.folder import Location
 from coref_spark.uris import shown
 
@@ -42,16 +41,15 @@ def train_to_file(
     request = [mentions.digest, {**as_mapping(settings), "spark": None}, labelling, seed, __version__]
     request += [load_default(settings.model.defaults).digest]
     request += [constraints.digest()] if constraints else []
-    digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:16]
     if Location.at(out).exists() and not overwrite:
         with suppress(InputError):
-            if ((earlier := Model.load(out)).training or {}).get("request") == digest:
+            if ((earlier := Model.load(out)).training or {}).get("request") == digest(request):
                 return earlier
         raise InputError(
             f"{shown(out)} exists, and is not this model. Add --overwrite to replace it, or choose another --out."
         )
     model = train_model(engine, mentions, settings, labelling, seed, constraints)
-    model = replace(model, training={**(model.training or {}), "request": digest})
+    model = replace(model, training={**(model.training or {}), "request": digest(request)})
     model.save(out)
     return model
 
@@ -109,10 +107,13 @@ def _from_pairs_alone(
     for relation in ("same", "different"):
         if not known.says(relation).any():
             raise InputError(f'Nothing can be learned: no hard constraint says "{relation}". Give pairs of both kinds.')
-    fit, pairs = fit_weights(engine, paired, [])
+    fit, pairs = fit_weights(engine, paired, range(settings.train.folds))
+    share = float(not paired.job.network or is_borne_out(engine, paired, known, fit))
+    if not share:
+        log.warning("What was learned does no better on held-out pairs, so the weights stay as they were.")
     training = {"labelled_pairs": len(known), "ranked_pairs": pairs.count(), "seed": paired.job.seed}
-    job = with_parameters(paired.job, fit.whole)
-    return Model(job.weights, settings, _evidence(mentions), training, job.network)
+    job = with_parameters(paired.job, fit.whole) if share else paired.job
+    return Model(job.weights, settings, _evidence(mentions), training | {"share_learned": share}, job.network)
 
 
 def _evidence(mentions: Mentions) -> tuple[Column, ...]:

@@ -162,6 +162,7 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
     if entities and (delta.size or delta.rewired):
         log.warning("The update keeps to --entities %d, until an update brings new rows.", entities)
         reason = "the number of entities is given"
+    reason = "an answer that the model learned from has ended" if answers.is_stale else reason
     if reason := "the model learns from the answers" if request.learn else reason:
         log.info("Counting and resolving all mentions anew, since %s.", reason)
         request = replace(request, settings=for_refresh(stored, request.settings))
@@ -174,10 +175,6 @@ def _updated(draft: Draft, stored: StoredRun, request: Update, timings: Timings)
         entities = entities and manifest["counts"]["entities"]
     else:
         manifest = _unchanged(draft, stored, delta) | write_graph(graph, delta.rows, draft.table)[0]
-    if not reason and len(answers.table) < stored.run.manifest.get("lesson", {}).get("answers", 0):
-        log.warning(
-            "The model still has what it learned from answers that have ended. Update with --learn to drop that."
-        )
     made = {"version": __version__, "engine": stored.engine.name, "seed": request.seed, **timings.described()}
     done = {"settings": deciding_settings(request.settings), "update": delta.counts | {"refreshed": bool(reason)}}
     described = stored.run.manifest.get("input", {}) | write_given(delta.given, draft.table)

@@ -141,8 +141,8 @@ def test_answers_move_a_misplaced_cut_for_good_and_withdrawing_them_undoes_all(e
     refreshed = cs.update(taught, remove=["m293"], config={"update": {"refresh_after": 0}}).manifest
     assert refreshed["lesson"]["shift"] == pytest.approx(taught.manifest["lesson"]["shift"], abs=0.3)
     assert refreshed["default_model"] != is_trained
-    with pytest.warns(cs.CorefWarning, match="stays as it is"):
-        undone = cs.update(taught, constraints=answers.assign(relation="withdraw"), learn=True)
+    with pytest.warns(cs.CorefWarning, match="Nothing is learned"):
+        undone = cs.update(taught, constraints=answers.assign(relation="withdraw"))
     assert groups(undone) == groups(run) and undone.manifest["model"]["weights"] == run.manifest["model"]["weights"]
 
 

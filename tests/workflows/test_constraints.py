@@ -1,4 +1,5 @@
 import json
+import random
 
 import pyarrow.csv as csv
 import pytest
@@ -168,6 +169,15 @@ def test_train_learns_from_pairs_which_column_decides(runs, capsys):
         assert sum(right) >= 8
     trained(runs, rows, pairs[::2], status=2)
     assert 'no hard constraint says "different"' in capsys.readouterr().err
+
+
+def test_pairs_that_follow_no_evidence_leave_the_weights_as_they_were(runs):
+    ids = [row["mention_id"] for row in sorted(PEOPLE, key=lambda row: row["name"])]
+    draw, rows = random.Random(0), [{key: row[key] for key in STRANGER} for row in PEOPLE]
+    pairs = [(*pair, draw.choice(["same", "different"])) for pair in zip(ids[::2], ids[1::2], strict=False)]
+    model = json.loads(trained(runs, rows, pairs).read_text())
+    assert model["training"]["share_learned"] == 0
+    assert model["network"] == manifest_of(runs.resolve(rows))["model"]["network"]
 
 
 def test_train_adds_pairs_to_labels(runs):
