@@ -1,15 +1,17 @@
 """JSON Lines, split between lines, and JSON arrays of objects.
 
-Arrow's reader would round long numbers and refuse a column of mixed types, and msgspec's would refuse NaN.
+Arrow's reader would round long numbers and refuse a column of mixed types.
 """
 
 import codecs
 import json
 import re
 from collections.abc import Collection, Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, repeat, starmap
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,8 +28,9 @@ UNIT = "line"
 Record = tuple[int, Any, str]
 """A line number, the value that starts there or the error that it gave, and its text."""
 
+_OBJECTS = msgspec.json.Decoder(dict)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda word: None if word == "NaN" else float(word))
-"""NaN is what Python writes for an empty cell."""
+"""NaN is what Python writes for an empty cell, and msgspec refuses it."""
 _GAP = re.compile(r"[\s,\ufeff]*")
 _MODEL = re.compile(rb'\{\s+"format_version": \d+,\r?\n')
 # An array, an object whose first value is an array of objects, or objects that are spread over lines.
@@ -72,9 +75,20 @@ def _chunks(
         return
     for block in whole_lines(blocks, file, line, settings):
         lines = block.splitlines()
-        records = [_parsed(at, text) for at, text in enumerate(lines, line) if text.strip(b" \t\xef\xbb\xbf")]
-        line += len(lines)
-        yield _chunk(records, file, settings), len(block), line
+        if rows := _plain_rows(lines, settings):
+            chunk = Chunk(_table(rows, file, settings), np.arange(line, line + len(lines)), [])
+        else:
+            filled = ((at, text) for at, text in enumerate(lines, line) if text.strip(b" \t\xef\xbb\xbf"))
+            chunk = _chunk([*starmap(_parsed, filled)], file, settings)
+        yield chunk, len(block), (line := line + len(lines))
+
+
+def _plain_rows(lines: list[bytes], settings: InputSettings) -> list[dict[str, Any]]:
+    """Without a loop in Python, if every line is a shallow object. Otherwise each must be looked at for its fault."""
+    if sum(max(map(bytes.count, lines, repeat(mark)), default=0) for mark in b"[{") <= settings.max_nesting:
+        with suppress(msgspec.DecodeError, ValueError):
+            return list(map(_OBJECTS.decode, lines))
+    return []
 
 
 def _parsed(line: int, data: bytes) -> Record:
@@ -126,10 +140,13 @@ def _chunk(records: list[Record], file: File, settings: InputSettings) -> Chunk:
         else:
             rows.append(value)
             lines.append(line)
+    return Chunk(_table(rows, file, settings), np.array(lines, np.int64), malformed)
+
+
+def _table(rows: list[dict[str, Any]], file: File, settings: InputSettings) -> pa.Table:
     names = dict.fromkeys(chain.from_iterable(rows))
     check_width(file.label, len(names), settings)
-    columns = {name: of_values([row.get(name) for row in rows]) for name in names}
-    return Chunk(pa.table(columns), np.array(lines, np.int64), malformed)
+    return pa.table({name: of_values([*map(dict.get, rows, repeat(name))]) for name in names})
 
 
 def _flaw(value: Any, text: str, settings: InputSettings) -> str | None:
