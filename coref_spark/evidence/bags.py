@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from coref_spark.columns.column import Column
+from coref_spark.columns.kinds.date import as_days
 from coref_spark.evidence import derived
 from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import Field
 from coref_spark.evidence.levels import SURPRISAL_UNIT
 from coref_spark.evidence.lexicon import generic_words
+from coref_spark.evidence.names.aliases import mentions_in
 from coref_spark.evidence.names_around import neighbour_bags
 from coref_spark.evidence.quantities import number_bags, vector_bags
 from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, WORDS, Statistics, salt
@@ -43,6 +45,8 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
     )
     bags["count"] = bags["length"] + bags["values"] > 0
     bags["count"][:, 0] = 1
+    if (aliases := batch.reader.layout.find("aliases")) > 0:
+        bags["count"][:, aliases] *= mentions_in(found[aliases - first])
     tokens = np.empty(sum(field.starts[-1] for field in found), TOKEN)
     parts = indexed(bags, tokens.view(), names[names["words"] > 0], words, values[values["length"] > 0])
     for number, own in enumerate(found, first):
@@ -84,8 +88,10 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
     match field.kind:
         case "neighbours":
             return neighbour_bags(batch, given)
-        case "number" | "date":
+        case "number":
             return number_bags(batch.cells(field.column), field.column)
+        case "date":
+            return number_bags(as_days(batch.cells(field.column)), field.column)
         case "vector" if field.derivation:
             return derived.derived_bags(batch, field, statistics.vectors)
         case "vector":

@@ -25,6 +25,8 @@ from coref_spark.tables.portable import TEXT
 _WINDOWS = {"context_near": 4, "document_near": 25}
 """Words on each side of every occurrence of the name."""
 _PROSE = (*_WINDOWS, "context", "document", "capitals", "text", "vector")
+_SHORT_NAME = 3
+"""A name of more words may hold what other rows have in their other cells."""
 _CELL_LETTERS = {"grams": 120, "name_grams": 120, "row_grams": 80, "row_words": 400, "row_codes": 400}
 """How much of a cell is read, so that a long description does not drown the rest of a row."""
 _PROBED, _FEW = 2048, 0.9
@@ -146,8 +148,18 @@ class Batch:
         """The start of each of the field's cells, with spaces between them."""
         if (key := (field.columns, letters := _CELL_LETTERS[field.kind])) not in self._texts:
             texts = [self._opening(column, letters) for column in field.columns]
-            self._texts[key] = pc.binary_join_element_wise(*texts, pa.scalar(" ", TEXT))
+            joined = pc.binary_join_element_wise(*texts, pa.scalar(" ", TEXT))
+            self._texts[key] = self._unless_bare(field, texts, joined) if field.kind.startswith("row_") else joined
         return self._texts[key]
+
+    def _unless_bare(self, field: Field, cells: list[pa.Array], rows: pa.Array) -> pa.Array:
+        """A row of nothing but a short name is no row to compare, or all that it lacks would count as a difference."""
+        (name,) = self.reader.layout.fields[0].columns
+        columns = zip(field.columns, cells, strict=True)
+        others = [values(pc.binary_length(own)) for column, own in columns if column.name not in ("name", *name.parts)]
+        if not others or (is_filled := np.any(others, axis=0)).all():
+            return rows
+        return pc.if_else(is_filled | (self.names.names["words"] > _SHORT_NAME), rows, "")
 
     def _opening(self, column: Column, letters: int) -> pa.Array:
         if repeats := self._repeats_in(column):

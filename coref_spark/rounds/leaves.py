@@ -9,7 +9,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.bags import mention_parts
 from coref_spark.evidence.names.keys import sorting_tokens
-from coref_spark.evidence.names_around import antecedents_of, document_bags
+from coref_spark.evidence.names_around import with_names_around
 from coref_spark.evidence.prepared import Prepared, prepare
 from coref_spark.evidence.statistics import BLOCKS, Statistics
 from coref_spark.kernels.buffers import Packed, binaries, values
@@ -30,8 +30,7 @@ def make_leaves(
     """
     if job.layout.find("neighbours") > 0:
         names = prepare(around, replace(job.reader, layout=job.layout.only("neighbours"))) if around else prepared
-        # Once their size is known, Spark can bring the bags to the text, and need not shuffle it.
-        prepared = prepared.join(document_bags(names, job.reader, statistics).cache(), "document")
+        prepared = with_names_around(prepared, names, job.reader, statistics)
     for bags in given:
         prepared = prepared.join(bags, "key")
     return prepared.map(partial(_leaves, job, statistics), ROUTED)
@@ -43,10 +42,11 @@ def _leaves(job: Job, statistics: Shared[Statistics], table: pa.Table) -> pa.Tab
     nodes = np.zeros(len(table), NODE)
     nodes["key"], nodes["span"], nodes["is_part"] = keys, 1, True
     names, token = batch.names.names.copy(), sorting_tokens(parts, job.sorting_fields())
-    if "antecedents" in joined:
+    if "form" in joined:
         # Had "Smith" first met the other Smiths, their group would then join all the full names through it.
-        rows, full = antecedents_of(names, joined["antecedents"])
-        names["block"][rows], names["letters"][rows] = full["block"], full["letters"]
+        rows = values(table["full_block"].is_valid())
+        for name in ("block", "letters"):
+            names[name][rows] = values(table[f"full_{name}"].drop_null())
         token[rows] = values(table["document"])[rows]
     unit_size = job.settings.rounds.unit_size
     if job.settings.rounds.redistribution == "random":

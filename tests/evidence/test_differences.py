@@ -2,6 +2,7 @@
 
 from pytest import approx
 
+from coref_spark.evidence.names.aliases import LISTED_MENTIONS
 from tests.support.measuring import between, between_rows
 
 
@@ -53,4 +54,4 @@ def test_a_list_that_holds_the_rows_own_name_does_not_repeat_it():
 def test_a_shared_name_suggests_the_row_with_more_aliases():
     rows = {"name": ["Avalon"] * 3, "aliases": [None, ["Avalon FC"], ["Avalonia", "Isle of Avalon", "AVL", "Avalun"]]}
     club, island = between_rows(rows, {}, [0, 0], [1, 2])
-    assert (club["name:aliases"], island["name:aliases"]) == (1, 2)
+    assert (club["name:aliases"], island["name:aliases"]) == (LISTED_MENTIONS, 2 * LISTED_MENTIONS)

@@ -9,6 +9,7 @@ from anyascii import anyascii
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coref_spark.evidence.names.aliases import LISTED_MENTIONS
 from coref_spark.evidence.names.definitions import defined_names
 from coref_spark.evidence.spellings import parse_values, split_codes, split_grams
 from tests.support.measuring import between_rows
@@ -106,4 +107,4 @@ def test_an_alias_matches_a_name_or_an_alias_and_two_names_do_not():
     contexts = ["Wolfram syndrome (WFS) is rare", "WFS again", "WFS once more", "DIDMOAD too", "Fabry disease"]
     columns = {"name": names, "context": contexts, "aliases": [None, None, None, "WFS", None]}
     found = between_rows(columns, {}, [0, 3, 0, 1, 0], [1, 1, 3, 2, 4])
-    assert [channels["name:aliases"] for channels in found] == [1, 1, 0.5, 0, 0]
+    assert [channels["name:aliases"] for channels in found] == [1, LISTED_MENTIONS, LISTED_MENTIONS / 2, 0, 0]

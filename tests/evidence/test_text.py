@@ -25,6 +25,12 @@ def test_a_short_form_first_meets_the_full_name_of_its_own_document():
     assert john == his == given and mary == hers and len({john, mary, alone}) == 3
 
 
+def test_a_surname_first_meets_the_relative_who_is_named_most():
+    for main, other in (("John Smith", "Mary Smith"), ("Mary Smith", "John Smith")):
+        first, _, second, short = first_units([[main, main, other, "Smith"]])
+        assert short == first != second
+
+
 def test_a_word_of_a_name_that_is_no_person_s_stays_with_its_like():
     club, city, elsewhere = first_units([["Real Madrid", "Madrid"], ["Madrid"]])
     assert city == elsewhere != club

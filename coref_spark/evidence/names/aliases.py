@@ -18,6 +18,14 @@ AS_A_NAME = 0.25
 """An alias weighs this as a name, and 1 as an alias. Two rows that share one match twice, by 0.5 in all."""
 MOST_PROMINENT = 25
 """A row with more aliases is likelier to be the one that a shared name means, up to this many."""
+LISTED_MENTIONS = 256
+"""A row that lists aliases counts as this many mentions, or each one that joined it would water its aliases down."""
+
+
+def mentions_in(bags: Packed) -> np.ndarray:
+    """How many mentions each of the `alias_bags` counts as."""
+    rows = np.repeat(np.arange(len(bags.starts) - 1), np.diff(bags.starts))
+    return np.where(np.bincount(rows, bags.data["weight"] > 1, len(bags.starts) - 1), LISTED_MENTIONS, 1)
 
 
 def alias_bags(batch: Batch, field: Field) -> Packed:
@@ -27,10 +35,8 @@ def alias_bags(batch: Batch, field: Field) -> Packed:
     for column in field.others:
         cells, written = batch.cells(column), batch.cells(field.column)
         if column.kind == "context":
-            cells, rows = (
-                pc.coalesce(countries_of(written).cast(pa.large_binary()), defined_names(written, cells)),
-                each,
-            )
+            cells = pc.coalesce(countries_of(written).cast(pa.large_binary()), defined_names(written, cells))
+            rows = each
         else:
             cells, rows = cells.flatten(), np.repeat(each, values(cells.value_lengths().fill_null(0)))
             listed += np.bincount(rows, minlength=len(each))
@@ -47,5 +53,5 @@ def alias_bags(batch: Batch, field: Field) -> Packed:
         (rows, letters | 1, prominence[rows]),
     )
     rows, ids, weights = map(np.concatenate, zip(*tokens, strict=True))
-    order = np.argsort(rows, kind="stable")
+    order, weights = np.argsort(rows, kind="stable"), weights * np.where(listed[rows], LISTED_MENTIONS, 1)
     return bags_of(offsets(np.bincount(rows, minlength=len(each))), ids[order], weights[order])
