@@ -75,7 +75,7 @@ def open_stars(job: Job, summaries: Summaries, left: np.ndarray, right: np.ndarr
 
 
 def near_pairs(job: Job, number: int, pairs: Dataset, summaries: Dataset) -> Dataset:
-    """NEAR_PAIRS: those in REACH of the threshold or of even odds, and a few others that only carry counts."""
+    """NEAR_PAIRS: those in REACH of the threshold or of even odds or parted by a rule, and a few that carry counts."""
     return pairs.map_groups_with(
         "left", "right", summaries, partial(open_summaries, job), partial(_near, job, number), NEAR_PAIRS
     )
@@ -112,8 +112,9 @@ def _near(job: Job, number: int, summaries: Summaries, table: pa.Table) -> pa.Ta
     drawn = found["model"] + found["rules"] - job.settings.chain.final_temperature * np.log(-np.log(uniform))
     is_swap = (found["rules"] < FORBIDDEN / 2) & (sizes.sum(axis=0) > 2)
     drawn[is_swap] = _swap_scores(found["model"][is_swap])
-    weighed = np.where(is_swap, found["model"], drawn)  # a rule may part the wholes and not their branches
-    is_near, is_first = np.maximum(weighed, job.log_odds(weighed)) > -REACH, np.arange(len(left)) == 0
+    # Where a rule parts the wholes, however unlike they are, a branch of one may suit the other as well as its own.
+    is_near = is_swap & (found["model"] > -np.inf) | (np.maximum(drawn, job.log_odds(drawn)) > -REACH)
+    is_first = np.arange(len(left)) == 0
     gains = np.where(is_near, job.log_odds(found["model"] - job.bonus), -np.inf).astype(np.float32)
     counts = is_first * len(left), is_first * np.count_nonzero(found["model"] > -np.inf)
     near = pa.table([left, right, *sizes, gains, drawn, *counts], NEAR_PAIRS.names)

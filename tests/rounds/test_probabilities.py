@@ -41,6 +41,13 @@ def test_four_equal_rivals_share_the_odds_and_none_is_linked(mode):
     assert len(made) == len(OTHERS) and made.to_numpy().tolist() == run.links.to_numpy().tolist()
 
 
+@pytest.mark.parametrize("mode", ["reference", "one_to_one"])
+def test_rivals_that_differ_only_in_what_a_row_lacks_share_the_odds(mode):
+    cells = {"city": ["Prague", "Brno", "Vienna", "Graz"], "born": [f"19{n}0-0{n}-1{n}" for n in range(5, 9)]}
+    run = cs.link(table("l", ["Peter Novak"]), table("r", ["Peter Novak"] * 4).assign(**cells), **{mode: True})
+    assert run.links.empty and list(cs.export(run, pairs=True).probability) == pytest.approx([0.25] * 4, abs=0.02)
+
+
 @pytest.mark.parametrize(("asking", "listed"), [(3, 2), (3, 4), (4, 3), (6, 4)])
 def test_several_equal_rows_get_no_link_to_equal_rivals(asking, listed):
     left, right = (table(side, OTHERS + ["Peter Novak"] * n) for side, n in (("l", asking), ("r", listed)))
