@@ -90,6 +90,7 @@ _VARIED = (
     *(f"languages+{name}" for name in ("news", "aida")),
     *(f"ledger+{name}" for name in ("people", "firms", "tenants", "vendors", "register", "products")),
     *(f"names+{name}" for name in ("aida", "ncbi-disease", "wikilinks", "news", "one_entity", "one-entity")),
+    *(f"topics+{name}" for name in ("weps", "arnetminer", "namesakes", "news")),
     *(f"watch+{name}" for name in ("people", "register", "firms", "ofac-organisations")),
 )
 _HIDDEN = (
@@ -104,6 +105,7 @@ _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "product
 _PLAIN = {
     **{f"strings+{name}": (10, 2.5) for name in ("citations", "songs", "products", "dblp-acm")},
     **{f"tried+{name}": (40, 2.5) for name in ("news", "vendors", "graph_nodes", "case:colleagues")},
+    "briefs": (60, 6.0),
     "unique+citations": (16, 3.0),
     "register": (16, 12.0),
 }
@@ -141,7 +143,12 @@ def draws(number: int, scale: float) -> list[Draw]:
     sorts = {name: "case" if name.startswith("case:") else "family" for name in FAMILIES}
     sorts |= dict.fromkeys(_VARIED, "varied") | dict.fromkeys(_UNIQUE, "unique") | dict.fromkeys(_FEW, "few")
     sorts |= dict.fromkeys((*GRAPHS, "coauthors+arnetminer", "coauthors+dblp-han", "coauthors+patentsview"), "graph")
-    sorts |= dict.fromkeys(_CROWDS, "mixed") | dict.fromkeys(_HIDDEN, "hidden") | dict.fromkeys(_LISTS, "list")
+    sorts |= (
+        {"briefs": "case"}
+        | dict.fromkeys(_CROWDS, "mixed")
+        | dict.fromkeys(_HIDDEN, "hidden")
+        | dict.fromkeys(_LISTS, "list")
+    )
     sorts |= dict.fromkeys(("watch+vendors", "reference+aida", "reference+ncbi-disease"), "listed")
     sorts |= dict.fromkeys(("census", "degraded+census", "crowds+census"), "large")
     found = []
@@ -175,6 +182,9 @@ def table_of(draw: Draw, corpora: Path) -> tuple[pa.Table, pa.Table | None, dict
     if way == "coauthors":
         table = table.filter(table["entity_id"].is_valid()).sort_by("name")
         return *with_coauthors(table.slice(rng.integers(len(table) - 1000), 1000)), {}
+    if way == "topics":
+        alone = {"evidence": []} if rng.random() < 0.5 else {}
+        return table, None, {"features": {"vectors": {"topics": int(rng.choice([8, 32, 64]))}, **alone}}
     table = _WAYS[way](table, rng) if way else table
     table = table if draw.whole else recased(table, rng)
     dates = {"date_order": "dmy"}  # a few rows may not show it

@@ -146,7 +146,7 @@ def _groups(own: Field, behaviour: str, people: float) -> list[tuple[str, float]
 
 
 def _bag(own: Field) -> str:
-    return {"vector": "text", "category": "list"}.get(own.kind, own.kind)
+    return "topics" if own.derivation == "topics" else {"vector": "text", "category": "list"}.get(own.kind, own.kind)
 
 
 def adapted(default: Default, features: list[Feature], calibration: Calibration) -> tuple[Weights, Network | None]:

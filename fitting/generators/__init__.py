@@ -24,7 +24,7 @@ from fitting.generators.records.songs import songs
 from fitting.generators.rows import Entity, as_table
 from fitting.generators.text.graph_nodes import graph_nodes
 from fitting.generators.text.namesakes import namesakes
-from fitting.generators.text.news import long_documents, news, one_entity
+from fitting.generators.text.news import briefs, long_documents, news, one_entity
 from fitting.generators.text.terms import terms
 
 __all__ = ["FAMILIES", "among_unrelated"]
@@ -39,6 +39,6 @@ FAMILIES: dict[str, Callable[[int], pa.Table]] = {
     family.__name__: partial(_table, family)
     for family in (
         *(people, register, firms, vendors, tenants, places, products, citations, songs),
-        *(news, long_documents, terms, graph_nodes, one_entity, namesakes),
+        *(news, briefs, long_documents, terms, graph_nodes, one_entity, namesakes),
     )
 } | {f"case:{kind}": partial(case_table, kind) for kind in KINDS}

@@ -24,6 +24,8 @@ class Documents:
         self.window, self.gap = rng.one(3, 6, 10, 15, 25, 40), rng.one(6, 12, 20, 30)
         self.topical, self.personal = rng.uniform(0.05, 0.3), rng.one(0, 0.02, 0.05, 0.12)
         self.case = str.lower if rng.maybe(0.12) else str
+        self.is_whole = False
+        """Whether each row has its whole document too."""
         self.by_entity: dict[Hashable, Entity] = defaultdict(list)
 
     def add(self, mentions: list[Mention], subject: list[str], document: str = "") -> None:
@@ -36,6 +38,7 @@ class Documents:
             at = rng.randrange(len(sentence))
             places.append(len(words) + at)
             words += [*sentence[:at], mention.text or mention.name, *sentence[at:], "."]
+        cells |= {"document": self.case(" ".join(words))} if self.is_whole else {}
         for mention, at in zip(mentions, places, strict=True):
             context = " ".join(words[max(0, at - self.window) : at + self.window + 1])
             row = {"name": self.case(mention.name), "context": self.case(context)}

@@ -1,5 +1,7 @@
 """News: a document introduces a referent by a full name and goes on with shorter ones."""
 
+from collections.abc import Hashable
+
 from fitting.generators import pools
 from fitting.generators.chance import Chance
 from fitting.generators.errors import misheard
@@ -97,6 +99,31 @@ def long_documents(rng: Chance) -> list[Entity]:
         present = dict.fromkeys(rng.zipf(numbers) for _ in range(rng.randint(1, 4)))
         newsroom.report(list(present), subject, f"d{numbers.start}-{rng.randrange(chapters)}")
     return newsroom.documents.entities()
+
+
+def briefs(rng: Chance) -> list[Entity]:
+    """A few short documents, as `extract` writes them, in which the same names recur whatever the story.
+
+    Relatives appear together, and their surname alone is the one who is named most. Only a common name is shared.
+    """
+    population, documents, tagger = Population(rng), Documents(rng, with_ids=True), Tagger(rng, 0.05)
+    population.rare_surnames, documents.case, documents.is_whole = rng.uniform(0.3, 0.8), str, True
+    documents.window, documents.gap = rng.one(15, 25, 40), rng.one(3, 5, 8, 14)
+    cast, names = referents.cast(population, rng.scale(3, 14), 0.02), pools.names(population.locale)
+    common = f"{rng.choice(names.male[:5])} {rng.choice(names.surnames[:5])}"
+    for number in range(rng.scale(1, 14)):
+        said: list[tuple[Hashable, str, str]] = []
+        for one in {one.name: one for one in (rng.zipf(cast) for _ in range(rng.randint(1, 3)))}.values():
+            said += [(one.name, name, one.kind) for name in (one.name, *rng.choices(one.short, k=rng.one(0, 0, 1, 2)))]
+        if not number or rng.maybe(0.25):
+            surname, bare = population.surname(), rng.one(0, 1, 1, 2)
+            main, other = (f"{population.given(sex)} {surname}" for sex in rng.one("fm", "mf", "ff", "mm"))
+            said += [(main, main, "person")] * (1 + bool(bare)) + [(main, surname, "person")] * bare
+            said.append((other, other, "person"))
+        said += [(number, common, "person")] * rng.maybe(0.2)
+        mentions = [Mention(who, name, topic(rng, 8), {"entity_type": tagger(kind)}) for who, name, kind in said]
+        documents.add(rng.shuffled(mentions), topic(rng, 30))
+    return documents.entities()
 
 
 def one_entity(rng: Chance) -> list[Entity]:
