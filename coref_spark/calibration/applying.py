@@ -47,7 +47,8 @@ def calibrated(engine: Engine, job: Job, statistics: Statistics, leaves: Dataset
     cut = 0.0
     if is_linked(job):
         matched, cut = by_runners_up(best + prior, sample.askers, sample.is_one_to_one)
-    _describe(found, matched)
+    if job.mentions:
+        _describe(found, matched)
     return replace(found, matched=round(matched, 3), prior=round(prior, 3), cut=cut)
 
 

@@ -173,7 +173,9 @@ def _new_or_changed(engine: Engine, listed: list[Listed], settings: Settings, be
     read = keys_of(were_read(before.select("doc_id", "checksum", "fault")), versions).cache()
     texts = file_texts(engine, listed, settings, False, BATCH_BYTES).select("doc_id", "checksum", "number")
     numbers = picked(texts, read, "anti", versions).select("number").collect()["number"].to_pylist()
-    log.info("Documents: %s new or changed, %s unchanged.", f"{len(numbers):,}", f"{len(listed) - len(numbers):,}")
+    log.info(
+        "Documents: %s new, changed or unread, %s unchanged.", f"{len(numbers):,}", f"{len(listed) - len(numbers):,}"
+    )
     return [listed[number] for number in sorted(numbers)]
 
 

@@ -18,8 +18,8 @@ from coref_spark.scoring.comparing import measure_parts, merge_gains
 from coref_spark.tables.keyed import totals
 from coref_spark.wording import clipped
 
-FEWEST = 50
-"""With fewer spellings, joins or merged entities than this, a share says little, and the user can look at them all."""
+FEWEST, FEWEST_ENTITIES = 50, 10
+"""With fewer spellings or joins than this, or merged entities, a share says little, and the user can see them all."""
 ALIKE = 0.3
 """An entity's spellings are unlike if two of them share less than this of their words, on average."""
 CLOSE, MOST_CLOSE = 1.0, 0.2
@@ -36,10 +36,12 @@ _SAMPLED_NAMES, _SAMPLED_MENTIONS = 100, 10_000
 
 def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> Iterator[str]:
     if (largest := _most_spelled(entities)) and len(largest["aliases"]) >= FEWEST and _likeness(largest) < ALIKE:
+        rules = " and ".join(f"{column}=identifies" for column in job.settings.features.identifies)
         yield (
             f'One entity, "{clipped(largest["name"], 60)}", holds {largest["size"]:,} mentions under '
-            f"{1 + len(largest['aliases']):,} unlike names. If they are not one thing, raise --threshold, or answer "
-            "twenty pairs of review and update with --learn."
+            f"{1 + len(largest['aliases']):,} unlike names. If they are not one thing, "
+            + f"check whether {rules} chained them. Otherwise " * bool(rules)
+            + "raise --threshold, or answer twenty pairs of review and update with --learn."
         )
     close, joins, doubtful, mentions = totals(nodes.select("size", "score", "entity", "confidence"), _count_close, 4)
     hangs = close > MOST_CLOSE * joins or doubtful > MOST_DOUBTFUL * mentions
@@ -51,7 +53,7 @@ def symptoms(job: Job, forest: Dataset, entities: Dataset, nodes: Dataset) -> It
         )
     subtrees = forest.select("id", "parts", *(name for name, _ in PART_COLUMNS))
     bare, merged = totals(subtrees, partial(_count_bare, job), 2)
-    if merged >= FEWEST and 2 * bare > merged:
+    if joins >= FEWEST and merged >= FEWEST_ENTITIES and 2 * bare > merged:
         yield (
             f"Nothing but a common name holds about {bare / merged:.0%} of the merges, so namesakes may be joined. "
             "Add a column that tells them apart, state a --rule for one, or raise --threshold."

@@ -75,6 +75,7 @@ def test_the_index_of_entities(tmp_path):
         ("document_count", 2),
         ("documents", ["a.txt", "b/c.pdf"]),
     ]
+    assert list(index[0])[7:] == ["name"]
     assert {row["entity_id"]: row["documents"] for row in index} == {
         entity: sorted(set(rows["doc_id"])) for entity, rows in run.rows.groupby("entity_id")
     }

@@ -33,6 +33,13 @@ def test_an_entity_of_many_unlike_names_is_named():
     assert "holds 80 mentions under 80 unlike names" in said(pd.DataFrame({"name": NAMES}), entities=1)
 
 
+def test_a_rule_that_chained_unlike_names_is_named():
+    rows = pd.DataFrame(
+        {"name": NAMES, "a": [f"a{n // 2}" for n in range(80)], "b": [f"b{(n + 1) // 2}" for n in range(80)]}
+    )
+    assert "a=identifies and b=identifies chained them" in said(rows, rules={"a": "identifies", "b": "identifies"})
+
+
 def test_merges_by_a_common_name_alone_are_named_unless_a_column_holds_them():
     rows = pd.DataFrame({"name": NAMES * 2})
     assert "Nothing but a common name" in said(rows, threshold=0.02)

@@ -39,7 +39,7 @@ class View:
     def of(self, stored: StoredRun) -> Dataset:
         if self.entities:
             records = best_records(stored, self.pick, self.provenance)
-            return indexed(stored, records) if SOURCES in stored.run.tables else records
+            return indexed(stored, records, self.pick) if SOURCES in stored.run.tables else records
         if self.links:
             Linkage.needed(stored.run, "--links")
             return side_by_side(stored, stored.table("links"), self._unmatched())

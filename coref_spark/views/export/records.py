@@ -1,6 +1,6 @@
 """One best record for each entity. For a run of documents, that is their index."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 import numpy as np
@@ -25,6 +25,7 @@ from coref_spark.views.scanning import ordered
 
 ENTITY_COLUMNS = pa.schema([("entity_id", TEXT), ("entity_name", TEXT), ("entity_size", pa.int64())])
 _ENTITY, _ID, _NAME = (OURS + name for name in ("entity", "entity_id", "entity_name"))
+_OF_A_PLACE = ("mention_id", "doc_id", "start", "end", "page", "context", "document")
 _PLACES = pa.schema([("entity_id", TEXT), ("document_count", pa.int64()), ("documents", TEXTS), (ORDER, pa.int64())])
 
 
@@ -86,13 +87,17 @@ def _records(
     return pa.table([*columns, order], schema=schema)
 
 
-def indexed(stored: StoredRun, records: Dataset) -> Dataset:
-    """The best records, the most mentioned first, with each entity's aliases, type and documents before the rest."""
+def indexed(stored: StoredRun, records: Dataset, picked: Collection[str]) -> Dataset:
+    """The best records, the most mentioned first, with each entity's aliases, type and documents before the rest.
+
+    An entity has no one place, so the columns that give a mention's are left out unless they were `picked`.
+    """
     mentions = stored.table("mentions").select("mention_id", "doc_id")
     members = joined(mentions, stored.table("assignments").select("mention_id", "entity_id"), "mention_id", "inner")
     places = grouped(members, hashed("entity_id"), _places, _PLACES)
     index = joined(stored.table("entities").select("entity_id", "aliases"), places, "entity_id")
-    names = records.schema.names
+    unwanted = {name + suffix for name in _OF_A_PLACE if name not in picked for suffix in ("", "_from")}
+    names = [name for name in records.schema.names if name not in unwanted]
     aliases, count, documents = (unused(name, names) for name in ("entity_aliases", "document_count", "documents"))
     index = renamed(index, ["entity_id", aliases, count, documents, ORDER])
     first = [*ENTITY_COLUMNS.names, aliases, *{"entity_type"} & {*names}, count, documents]
