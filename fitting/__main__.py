@@ -6,6 +6,7 @@
 
 Each pass searches new tables under the model so far, starting from one that merges nothing, and keeps the pairs of
 states that their labels rank. The workers and the aggregator of `train` then fit a network to those pairs.
+A last pass adds plain tables, and only fine-tunes.
 """
 
 import logging
@@ -27,8 +28,6 @@ SCALES = (0.05, 0.15, 0.5, 0.9)
 """How many tables each pass draws, as a share of a full one."""
 KEPT = 2
 """How many of those passes a fit takes its pairs from."""
-PLAIN_PASSES = 2
-"""Each of these adds plain tables to the pairs, and only fine-tunes."""
 PAIRS_PER_SOURCE = 5000
 
 
@@ -53,16 +52,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, choices=range(5), default=0)
     parser.add_argument("--without", nargs="+", default=(), metavar="CORPUS")
     arguments = parser.parse_args()
-    default, kept, first = untrained(), deque(maxlen=KEPT), arguments.seed * (len(SCALES) + PLAIN_PASSES)
+    default, kept, first = untrained(), deque(maxlen=KEPT), arguments.seed * (len(SCALES) + 1)
     search = partial(searched, arguments.corpora, set(arguments.without))
     for number, scale in enumerate(SCALES, first):
         kept.append(search(default, draws(number, scale)))
         default = fit(chain(*kept), arguments.seed)
-    tables = list(chain(*kept))
-    for number in range(PLAIN_PASSES):
-        tables += search(default, plain_draws(first + len(SCALES) + number))
-        default = fit(tables, arguments.seed, default)
-    write(default, arguments.out)
+    plain = search(default, plain_draws(first + len(SCALES)))
+    write(fit(chain(*kept, plain), arguments.seed, default), arguments.out)
 
 
 if __name__ == "__main__":

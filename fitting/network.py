@@ -38,13 +38,15 @@ START = {
     POPULATION[0]: {POPULATION[1]: -4.0},
     **{f"name:{relation}": {"mean": -3.0} for relation in ("legal_form", "relative", "renumbered")},
     "value:entity_type": {"different": -3.0},
+    "bag:aliases": {"lift": 4.0},
     EDGES: {"same_as": 24.0, "edge_between": -6.0},
 }
 """The weights are pulled towards these. An address is shared, so it starts at half, and within a household only the
 given name differs. Among people, the names' ambiguity has half of the logarithm of the rows, and the population half.
 In running text it counts likewise, but only for personal names, since "United States" has common words too.
-Another legal form, given name, number or class of thing is what sets two like entities apart. An edge that calls two
-nodes one outweighs any likeness, and any other edge joins two things."""
+Another legal form, given name, number or class of thing is what sets two like entities apart. A listed row with more
+aliases is likelier to be meant. An edge that calls two nodes one outweighs any likeness, and any other edge joins two
+things."""
 FITTING = TrainSettings(rounds=36, shrinkage=0.003)
 TUNING = TrainSettings(rounds=12, shrinkage=0.03)
 

@@ -64,7 +64,7 @@ _DRAWS = {
     "hidden": 6,
 }
 _WEIGHTS = {
-    "corpus": 5.0,
+    "corpus": 6.5,
     "family": 1.8,
     "case": 8.0,
     "varied": 0.9,
@@ -73,9 +73,9 @@ _WEIGHTS = {
     "large": 1.5,
     "graph": 0.6,
     "list": 5.0,
-    "listed": 4.0,
+    "listed": 7.0,
     "mixed": 1.5,
-    "hidden": 5.0,
+    "hidden": 7.5,
 }
 _MERGE_BONUSES = (0.0, 0.0, 3.0, 0.0, 1.5)
 _UNIQUE = tuple(
@@ -105,7 +105,6 @@ _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "product
 _PLAIN = {
     **{f"strings+{name}": (10, 2.5) for name in ("citations", "songs", "products", "dblp-acm")},
     **{f"tried+{name}": (40, 2.5) for name in ("news", "vendors", "graph_nodes", "case:colleagues")},
-    "briefs": (60, 6.0),
     "unique+citations": (16, 3.0),
     "register": (16, 12.0),
 }

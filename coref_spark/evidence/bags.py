@@ -19,7 +19,18 @@ from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, WORDS,
 from coref_spark.evidence.weighting import PRIOR_ROWS, bags_of, interleave, weigh_terms
 from coref_spark.kernels.buffers import Packed, frozen, packed
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.kernels.parts import AMBIGUITY_FLOOR, BAG, CROWD_SCALE, LATIN, TOKEN, VALUE, Parts, indexed, offsets
+from coref_spark.kernels.parts import (
+    AMBIGUITY_FLOOR,
+    BAG,
+    CROWD_SCALE,
+    LATIN,
+    SHARED_VALUE,
+    TOKEN,
+    VALUE,
+    Parts,
+    indexed,
+    offsets,
+)
 
 Joined = Mapping[str, pa.ChunkedArray]
 """Bags that were made beforehand, by the kind of their field."""
@@ -57,7 +68,7 @@ def mention_parts(batch: Batch, statistics: Statistics, joined: Joined) -> Parts
 def _weighed_values(values: np.ndarray, field: Field, statistics: Statistics) -> np.ndarray:
     """Two rows that agree both have the value, so it counts as commoner only once a third row has it."""
     others = statistics.term_counts(field, values["id"]).clip(min=2) - 1
-    others = np.maximum(others, SHARERS * values["is_shared"])
+    others = np.maximum(others, SHARERS * (values["sort"] == SHARED_VALUE))
     surprisal = np.log((statistics.rows_with(field) + PRIOR_ROWS) / others) / SURPRISAL_UNIT
     values["surprisal"], values["specificity"] = (127.5 * surprisal).clip(0, 255), 255.5 / np.sqrt(others)
     return values

@@ -18,7 +18,7 @@ from coref_spark.evidence.spellings import parse_values, split_codes, split_gram
 from coref_spark.evidence.words import choose_words, hash_values, split_words
 from coref_spark.kernels.buffers import Packed, frozen, taken, values, whole
 from coref_spark.kernels.hashing import hash_strings
-from coref_spark.kernels.parts import offsets
+from coref_spark.kernels.parts import DATE_VALUE, SHARED_VALUE, offsets
 from coref_spark.settings.input import InputSettings
 from coref_spark.tables.portable import TEXT
 
@@ -134,10 +134,10 @@ class Batch:
             found["variant"] = coarse["id"] * (coarse["length"] > 0)
         for name, numbers in kind.door(self.cells(field.column)).items() if kind.door else ():
             found[name] = (1 + hash_strings(numbers) % 255) * values(numbers.is_valid())
+        found["sort"] = DATE_VALUE * (kind.name == "date")
         if kind.shared:
-            found["is_shared"] = values(
-                pc.match_substring_regex(self.cells(field.column), kind.shared).fill_null(False)
-            )
+            is_shared = pc.match_substring_regex(self.cells(field.column), kind.shared).fill_null(False)
+            found["sort"][values(is_shared)] = SHARED_VALUE
         return found
 
     def _spelled(self, column: Column) -> pa.Array:

@@ -14,7 +14,7 @@ from coref_spark.evidence.channels import (
 )
 from coref_spark.kernels.compiler import Record, inline, inner, int64
 from coref_spark.kernels.hashing import clash, count_bits
-from coref_spark.kernels.parts import LETTER_BITS, LETTERS_IN_WORD, Parts
+from coref_spark.kernels.parts import DATE_VALUE, LETTER_BITS, LETTERS_IN_WORD, Parts
 
 DIFFERENT = -1
 SURPRISAL_UNIT = 10.0
@@ -23,6 +23,7 @@ _KEPT_LETTERS, _WORD_BITS = 2 * LETTERS_IN_WORD, LETTER_BITS * LETTERS_IN_WORD
 _HIGH_BITS = sum(1 << LETTER_BITS * (at + 1) - 1 for at in range(LETTERS_IN_WORD))
 _LOW_BITS = (1 << _WORD_BITS) - 1 - _HIGH_BITS
 """The highest bit of each letter in a word, and its other bits."""
+_YEAR, _MONTH, _DAY = ((1 << LETTER_BITS * end) - (1 << LETTER_BITS * start) for start, end in ((0, 4), (4, 6), (6, 8)))
 
 
 @inner
@@ -63,6 +64,8 @@ def level_of(one: Record, other: Record) -> int:
         return DIFFERENT
     if one.variant == other.variant and one.variant != 0:
         return VARIANT
+    if one.sort | other.sort == DATE_VALUE:
+        return _level_of_dates(one, other)
     shorter, longer = int64(min(one.length, other.length)), int64(max(one.length, other.length))
     shared, unshared = count_bits(one.grams & other.grams), count_bits(one.grams ^ other.grams)
     lost = max(count_bits(one.grams), count_bits(other.grams)) - shared  # an edit breaks three pairs at most
@@ -76,6 +79,15 @@ def level_of(one: Record, other: Record) -> int:
     if shorter < longer and same_initial and _alike(one, other, 0, 0, (opening, opening)) == opening:
         return SIMILAR
     return SIMILAR if shorter >= 5 and shared >= unshared + longer // 4 else DIFFERENT
+
+
+@inline
+def _level_of_dates(one: Record, other: Record) -> int:
+    """Many dates share most of their digits by chance, and few share two of the year, the month and the day."""
+    differing = one.head ^ other.head
+    if (differing & _YEAR != 0) + (differing & _MONTH != 0) + (differing & _DAY != 0) > 1:
+        return DIFFERENT
+    return TYPO if _within_one(one, other, 0, 0, (int64(one.length), int64(other.length))) else SIMILAR
 
 
 @inline

@@ -74,9 +74,10 @@ VALUE = np.dtype(
         ("specificity", "u1"),  # 255 if at most two rows have it
         ("house", "u1"),  # a hash of an address's house number or of a name's numbers, or 0
         ("flat", "u1"),
-        ("is_shared", "?"),  # whether its form says that several entities use it
+        ("sort", "u1"),  # SHARED_VALUE if its form says that several entities use it, DATE_VALUE, or 0
     ]
 )
+SHARED_VALUE, DATE_VALUE = 1, 2
 PART_COLUMNS = [(name, pa.large_binary()) for name in ("bags", "tokens", "names", "words", "values")]
 
 

@@ -11,7 +11,7 @@ from coref_spark.scoring.layers import backward
 
 NOISE = 0.02
 """The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
-HEEDED = 0.1
+HEEDED = 0.05
 """How much even those count. Otherwise a kind of pair that was once ranked very wrongly would never be mended."""
 _MOMENTUM, _MEMORY, _FLOOR = 0.9, 0.99, 1e-4
 

@@ -1,5 +1,6 @@
 """Values are compared by what they are."""
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -27,6 +28,19 @@ def compared(kind, one, other):
 )
 def test_a_dummy_value_is_no_evidence(kind, dummy, real):
     assert not any(compared(kind, dummy, dummy).values()) and compared(kind, real, real)["equal"]
+
+
+def test_dates_are_near_only_if_they_differ_in_one_of_year_month_and_day():
+    rng = np.random.default_rng(0)
+    parts = rng.choice(["1958", "1985", "1956", "1994"], 400), *rng.choice(["01", "11", "10", "09"], (2, 400))
+    dates = list(map("-".join, zip(*parts, strict=True)))
+    found = between_rows({"name": ["Ann Lee"] * 400, "cell": dates}, {"cell": "date"}, range(200), range(200, 400))
+    for one, other, channels in zip(dates, dates[200:], found, strict=False):
+        differing = [(own, its) for own, its in zip(one.split("-"), other.split("-"), strict=True) if own != its]
+        is_swapped = len(differing) == 2 and differing[0] == differing[1][::-1] and one[:4] == other[:4]
+        is_typo = len(differing) == 1 and (sum(map(str.__ne__, one, other)) == 1 or sorted(one) == sorted(other))
+        wanted = [is_typo, is_swapped, len(differing) == 1 and not is_typo]
+        assert [channels["cell:value", level] for level in LEVELS] == wanted
 
 
 @pytest.mark.parametrize("mistyped", ["1997-21-25", "1997-12-85", "19971235"])
