@@ -16,6 +16,7 @@ from fitting.generators import FAMILIES
 from fitting.generators.chance import Chance
 from fitting.generators.graphs import GRAPHS
 from fitting.generators.records.copying import records
+from fitting.generators.records.lists import name_list
 from fitting.generators.records.people import People
 from fitting.generators.rows import as_table
 from fitting.namesakes import among_their_names, conflated, with_other_namesakes
@@ -105,6 +106,8 @@ _FEW = tuple(f"few+{name}" for name in ("people", "firms", "citations", "product
 _PLAIN = {
     **{f"strings+{name}": (10, 2.5) for name in ("citations", "songs", "products", "dblp-acm")},
     **{f"tried+{name}": (40, 2.5) for name in ("news", "vendors", "graph_nodes", "case:colleagues")},
+    **{f"{way}name_list": (60, 8.0) for way in ("", "tried+")},
+    **{f"{way}vendors": (8, 6.0) for way in ("unique+", "watch+")},
     "unique+citations": (16, 3.0),
     "register": (16, 12.0),
 }
@@ -210,6 +213,8 @@ def _rows(draw: Draw, corpora: Path, rng: np.random.Generator) -> pa.Table:
     if draw.source == "census":
         chance = Chance(draw.seed)
         return as_table(chance, records(People(chance, chance.scale(15_000, 40_000)), linkage=0))
+    if draw.source == "name_list":
+        return as_table(chance := Chance(draw.seed), name_list(chance))
     if draw.source in _CROWDS:
         return pa.concat_tables(chunks(Chance(draw.seed).scale(300, 20_000), draw.source, draw.seed))
     if draw.source == "example":

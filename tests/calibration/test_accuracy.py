@@ -53,12 +53,7 @@ def test_text_beats_grouping_by_name(family, tmp_path):
     assert mean(model_score(table, tmp_path) for table in tables) > by_name
 
 
-BRANCHES = pytest.mark.xfail(
-    reason="the branches of a chain share a name and a website, and are merged", raises=AssertionError, strict=True
-)
-
-
-@pytest.mark.parametrize("family", ["people", pytest.param("firms", marks=BRANCHES), "citations"])
+@pytest.mark.parametrize("family", ["people", "firms", "citations"])
 def test_almost_nothing_merges_in_a_table_without_duplicates(family, tmp_path):
     table = next(it for it in map(FAMILIES[family], count(UNSEEN)) if 100 <= len(it) <= 1000 and not duplicates(it))
     assert len(set(resolved(table.drop_columns("entity_id"), tmp_path).values())) >= 0.97 * len(table)

@@ -14,15 +14,7 @@ from fitting.generators import among_unrelated
 from tests.support.resolving import partition, resolved
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.csv"))
-
-
-def each_case(*wrong):
-    """The cases that the default model gets `wrong` are in docs/accuracy.md, and must fail until it is mended."""
-    known = pytest.mark.xfail(
-        reason="the default model is nearly even here, on the wrong side", raises=AssertionError, strict=True
-    )
-    cases = [pytest.param(path, id=path.stem, marks=[known] * (path.stem in wrong)) for path in CASES]
-    return pytest.mark.parametrize("path", cases)
+each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 
 
 def rows_of(path):
@@ -34,7 +26,7 @@ def labels_of(rows):
     return {row["mention_id"]: row["entity_id"] for row in rows if row["entity_id"]}
 
 
-@each_case()
+@each_case
 def test_case_comes_out_right(path, tmp_path):
     rows = rows_of(path)
     truth, found = labels_of(rows), resolved(path, tmp_path)
@@ -42,7 +34,7 @@ def test_case_comes_out_right(path, tmp_path):
     assert partition({mention: found[mention] for mention in truth}) == partition(truth)
 
 
-@each_case("several-emails")
+@each_case
 def test_case_comes_out_right_among_unrelated_rows(path, tmp_path):
     rows = rows_of(path)
     table = among_unrelated(pa.Table.from_pylist(rows), seed=zlib.crc32(path.stem.encode()))

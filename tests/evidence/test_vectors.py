@@ -93,7 +93,6 @@ def test_derived_vectors_serve_every_command(config, field, letters):
         assert explanation.left.entity_id in cs.lookup(later, mention)["entity_id"].to_pylist()
 
 
-@pytest.mark.xfail(reason="the default gives topics too little weight", raises=AssertionError, strict=True)
 def test_topics_alone_tell_namesakes_apart():
     rows = pa.table({"name": ["Daniel Voss"] * 20, "context": themed(20)})
     run = cs.resolve(rows, config={"features": {"evidence": [], "vectors": {"topics": 2}}}, entities=2)

@@ -156,8 +156,11 @@ def test_an_answer_that_the_evidence_denies_holds_for_its_two_rows_alone(example
     assert entity[one.iloc[0]] == entity[other.iloc[0]] and entity[one.iloc[1]] != entity[other.iloc[1]]
 
 
-def test_hundreds_of_answers_fine_tune_the_network(example_run, monkeypatch):
+@pytest.mark.parametrize("is_borne_out", [True, False])
+def test_hundreds_of_answers_fine_tune_the_network_if_held_out_ones_bear_it_out(example_run, monkeypatch, is_borne_out):
     monkeypatch.setattr("coref_spark.workflows.answers.NETWORK_ANSWERS", 40)
+    monkeypatch.setattr("coref_spark.workflows.train.is_borne_out", lambda *_: is_borne_out)
     run = cs.update(example_run, constraints=cs.review(example_run, judge=gold, count=40), learn=True).manifest
-    assert run["model"]["network"] != cs.load(example_run).manifest["model"]["network"]
-    assert run["default_model"] and run["lesson"] == {"shift": 0, "scales": {}, "answers": 40}
+    assert (run["model"]["network"] != cs.load(example_run).manifest["model"]["network"]) == is_borne_out
+    assert run["default_model"] and run["lesson"]["answers"] == 40 and not run["lesson"]["scales"]
+    assert not is_borne_out or run["lesson"]["shift"] == 0

@@ -38,12 +38,7 @@ def test_a_threshold_is_a_price_on_each_node():
     assert cs.resolve(EXAMPLE, threshold=0.9, config=alone).entities.equals(priced.entities)
 
 
-FAR_DOWN = pytest.mark.xfail(
-    reason="the update goes only a third of the way to the fresh run", raises=AssertionError, strict=True
-)
-
-
-@pytest.mark.parametrize("threshold", [pytest.param(0.03, marks=FAR_DOWN), 0.97])
+@pytest.mark.parametrize("threshold", [0.03, 0.97])
 def test_an_update_to_a_threshold_is_near_a_fresh_run_and_keeps_it(runs, example_run, threshold):
     moved, fresh = runs.update(example_run, None, "--threshold", threshold), cs.resolve(EXAMPLE, threshold=threshold)
     check_whole(moved, [row["mention_id"] for row in PEOPLE])

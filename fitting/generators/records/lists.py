@@ -1,9 +1,9 @@
 """Long lists with few columns, in which chance agreements outnumber the duplicates: of people, firms and places."""
 
 from fitting.generators.chance import Chance, Habits, listed
-from fitting.generators.errors import PHRASING, SPELLING, typo, wrong_date
+from fitting.generators.errors import PHRASING, SPELLING, misheard, nickname, typo, wrong_date
 from fitting.generators.notations import LEGAL_FORMS
-from fitting.generators.population import QUALIFIERS, TRADES, Record
+from fitting.generators.population import QUALIFIERS, TRADES, Population, Record
 from fitting.generators.records.copying import records
 from fitting.generators.records.domain import Domain, Field
 from fitting.generators.records.firms import Firms
@@ -119,3 +119,20 @@ def vendors(rng: Chance) -> list[Entity]:
 
 def places(rng: Chance) -> list[Entity]:
     return records(Places(rng, rng.scale(100, 1500)))
+
+
+def name_list(rng: Chance) -> list[Entity]:
+    """A short list of names alone, of people or firms. It is too short for two to be a slip apart by chance."""
+    population, of_people, repeated = Population(rng), rng.maybe(0.7), rng.one(0.05, 0.2, 0.5, 0.9)
+    population.rare_surnames, population.flatness = rng.uniform(0.3, 0.8), 60
+    found: dict[str, list[str]] = {}
+    for _ in range(rng.scale(4, 200)):
+        first, last = population.given(), population.surname()
+        name = f"{first} {last}" if of_people else population.firm()
+        forms = [name, name.upper(), typo(rng, name), misheard(rng, name), misheard(rng, name)]
+        forms += [f"{nickname(rng, first)} {last}", f"{last}, {first}"] * of_people
+        found[name] = [name, *rng.choices(forms, k=rng.one(1, 1, 1, 2, 3) * rng.maybe(repeated))]
+        if of_people and rng.maybe(0.15):
+            other = rng.one(f"{population.given()} {last}", f"{first} {population.surname()}")
+            found.setdefault(other, [other])
+    return [[{"name": name} for name in names] for names in found.values()]
