@@ -22,7 +22,7 @@ FEWEST, FEWEST_ENTITIES = 50, 10
 """With fewer spellings or joins than this, or merged entities, a share says little, and the user can see them all."""
 ALIKE = 0.3
 """An entity's spellings are unlike if two of them share less than this of their words, on average."""
-CLOSE, MOST_CLOSE = 1.0, 0.2
+CLOSE, MOST_CLOSE = 1.0, 0.15
 """Much hangs on the cut if more than this share of the joins pass it by less than so much in log odds."""
 DOUBTFUL, MOST_DOUBTFUL = 0.6, 0.15
 """It does too if more than this share of the mentions have less than that confidence, as near misses bring about."""

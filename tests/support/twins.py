@@ -222,6 +222,7 @@ class Corpus:
     def affinity(self, one, other):
         dots = self.dots(leaves(one), leaves(other))
         cosines = {(f"field:{name}", "affinity"): dots[FIELD_CHANNEL + field] for field, name in self.bags.items()}
+        cosines.pop(("field:name:aliases", "affinity"), None)
         return {("structure", "pairs"): 1, **cosines}
 
     def rules(self, forest):

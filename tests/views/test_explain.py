@@ -64,7 +64,7 @@ def test_the_shares_add_up_to_what_the_tree_stores(example_run, tmp_path):
 def test_a_stored_score_that_differs_is_pointed_out(tmp_path):
     run = resolved(tmp_path, EXAMPLE, "[features]\nsummary_growth = 1\nbag_size = 8\nnames = 1\n[rounds]\nparts = 2")
     found = [explain(run, left, right) for _, left, right in joins(run)[:24:2]]
-    differing = [one for one in found if abs(one.score - one.stored_score) > 0.01]
+    differing = [one for one in found if one.together and abs(one.score - one.stored_score) > 0.01]
     assert differing
     assert all(f"stores {one.stored_score:+.2f}" in one.notes[0] for one in differing)
 

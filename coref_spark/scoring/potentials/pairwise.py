@@ -15,7 +15,7 @@ def _affinities(
     features: np.ndarray, count: int, start: int, shape: FeatureLayout, pairs: float, dots: np.ndarray
 ) -> int:
     count = emit(features, count, start, 2 * pairs)
-    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+    for channel in range(shape.channels.bags.start, shape.channels.mirrored.start):  # aliases have no cosine
         count = emit(features, count, start + 1 + channel, 2.0 * dots[channel])
     return count
 
