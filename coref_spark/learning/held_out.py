@@ -76,9 +76,10 @@ def is_borne_out(engine: Engine, paired: TrainingSet, pairs: Constraints, fit: F
     This is McNemar's test. A few hundred pairs say nothing of most merges, so a slight gain on them is mostly a loss.
     """
     was_right, mended, broken = _are_kept(engine, paired.job, paired.leaves, pairs), 0, 0
+    folds = pair_folds(pairs, paired.job.settings.train.folds)
     for fold, parameters in fit.without_fold.items():
         is_right = _are_kept(engine, with_parameters(paired.job, parameters), paired.leaves, pairs)
-        changed = is_right[(is_right != was_right) & (pair_folds(pairs, len(fit.without_fold)) == fold)]
+        changed = is_right[(is_right != was_right) & (folds == fold)]
         mended, broken = mended + changed.sum(), broken + (~changed).sum()
     return bool(mended - broken > DEVIATIONS * np.sqrt(mended + broken))
 

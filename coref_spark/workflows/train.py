@@ -107,8 +107,9 @@ def _from_pairs_alone(
     for relation in ("same", "different"):
         if not known.says(relation).any():
             raise InputError(f'Nothing can be learned: no hard constraint says "{relation}". Give pairs of both kinds.')
-    fit, pairs = fit_weights(engine, paired, range(settings.train.folds))
-    share = float(not paired.job.network or is_borne_out(engine, paired, known, fit))
+    left_out = range(settings.train.folds if paired.job.network else 0)
+    fit, pairs = fit_weights(engine, paired, left_out)
+    share = float(not left_out or is_borne_out(engine, paired, known, fit))
     if not share:
         log.warning("What was learned does no better on held-out pairs, so the weights stay as they were.")
     training = {"labelled_pairs": len(known), "ranked_pairs": pairs.count(), "seed": paired.job.seed}
