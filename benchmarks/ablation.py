@@ -20,7 +20,7 @@ from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.channels import Span
 from coref_spark.evidence.fields import lay_out
 from coref_spark.kernels.buffers import values
-from coref_spark.learning.training_set import prepare
+from coref_spark.learning.training_set import training_set_of
 from coref_spark.rounds.loop import Rounds
 from coref_spark.sampler.job import Job
 from coref_spark.scoring.gain import Scorer
@@ -38,15 +38,17 @@ class Oracle(Job):
 
     def scorer(self) -> Scorer:
         scorer = super().scorer()
-        channels = scorer.shape.channels
+        channels = scorer.spec.channels
         channels = channels._replace(agree=Span(channels.agree.start, channels.label + 1))
-        return scorer._replace(shape=scorer.shape._replace(channels=channels, bonus=_CERTAIN))
+        return scorer._replace(spec=scorer.spec._replace(channels=channels, bonus=_CERTAIN))
 
 
 def never_meet(path: Path) -> float:
     """The share of true pairs that even the oracle leaves apart."""
     engine, settings = LocalEngine(), Settings()
-    training = prepare(engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "partial", 0)
+    training = training_set_of(
+        engine, read_mentions(engine, str(path), settings.input, labels=True), settings, "partial", 0
+    )
     rounds = Rounds(engine, Oracle(**vars(training.job)), quiet=True)
     sizes = values(
         rounds.converge(rounds.first(training.leaves), training.job.mentions).select("size").collect()["size"]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import scipy.sparse
 
 from coref_spark.calibration.default import CONSTANT, Calibration, pooling
-from coref_spark.calibration.screening import without_noise
+from coref_spark.calibration.screening import without_idle_columns
 from coref_spark.columns.mentions import understand
 from coref_spark.engines.dataset import with_columns
 from coref_spark.engines.local.engine import LocalEngine
@@ -17,7 +17,7 @@ from coref_spark.graphs.reading import read_edges
 from coref_spark.kernels.buffers import Packed, binaries, packed, values
 from coref_spark.kernels.parts import TOKEN, offsets
 from coref_spark.learning.ranking import PAIRS, PairSampling, rank_pairs
-from coref_spark.learning.training_set import prepare
+from coref_spark.learning.training_set import training_set_of
 from coref_spark.scoring.features import END
 from coref_spark.scoring.weights import EDGES, Feature, edge_features, features_of
 from coref_spark.settings.loading import settings_from
@@ -39,8 +39,11 @@ class Observed(NamedTuple):
 def observe(table: pa.Table, edges: pa.Table | None, config: dict, most: int, seed: int) -> Observed:
     """Up to about `most` ranked pairs, weighted per mention so that tables count alike."""
     engine, settings, rng = LocalEngine(1), settings_from(config), np.random.default_rng(seed)
-    mentions = without_noise(understand(engine.distribute(table), settings.input, labels=True), settings)
-    found, with_bags = prepare(engine, mentions, with_edges(settings, edges is not None), "complete", seed), None
+    mentions = without_idle_columns(understand(engine.distribute(table), settings.input, labels=True), settings)
+    found, with_bags = (
+        training_set_of(engine, mentions, with_edges(settings, edges is not None), "complete", seed),
+        None,
+    )
     job, labels = with_edge_weights(found.job), found.labels
     if edges is not None:
         with_bags = edge_bags(

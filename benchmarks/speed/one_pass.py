@@ -13,7 +13,7 @@ from dataclasses import replace
 from coref_spark.columns.mentions import read_mentions
 from coref_spark.engines import open_engine
 from coref_spark.learning.passes import fit_weights
-from coref_spark.learning.training_set import prepare
+from coref_spark.learning.training_set import training_set_of
 from coref_spark.settings.loading import load_settings
 
 
@@ -27,7 +27,7 @@ def main() -> None:
     with open_engine(arguments.master, settings) as engine:
         mentions = read_mentions(engine, arguments.input, settings.input, labels=True)
         started = time.perf_counter()
-        fit_weights(engine, prepare(engine, mentions, settings, "partial", 0), left_out=[])
+        fit_weights(engine, training_set_of(engine, mentions, settings, "partial", 0), left_out=[])
         print(time.perf_counter() - started)
 
 

@@ -11,8 +11,8 @@ from coref_spark.metrics import Labelling, labelling
 from coref_spark.scoring.model import Model
 from coref_spark.store import check_outside_runs
 from coref_spark.uris import contains, shown
+from coref_spark.workflows import train as training
 from coref_spark.workflows.link import train_to_link
-from coref_spark.workflows.train import train_model, train_to_file
 
 
 @closing_engines()
@@ -59,7 +59,4 @@ def train(
             "--one-to-one, --reference, --match, --left-column and --right-column describe two tables. "
             "Give a RIGHT table too, or leave them out."
         )
-    read = inputs.mentions(table, labels=True)
-    if out is None:
-        return train_model(engine, read, settings, labels, seed, pairs)
-    return train_to_file(engine, read, settings, labels, seed, out, overwrite, pairs)
+    return training.train(engine, inputs.mentions(table, labels=True), settings, labels, seed, out, overwrite, pairs)

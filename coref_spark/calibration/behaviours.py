@@ -1,7 +1,7 @@
 """How a column behaves: its kind and header give the prior, and the pairs that are surely one entity may overrule it.
 
 Two cells are equal, close as by a typing error, loosely similar, or different. As in Fellegi and Sunter's model,
-each outcome is worth the logarithm of its chance on a match over its chance between strangers.
+each outcome is worth the logarithm of its probability on a match over that between strangers.
 """
 
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ _HOME_HEADER = (
 class Prior(NamedTuple):
     behaviour: str
     on_match: tuple[float, float, float, float]
-    """The chances of the outcomes for two rows of one entity."""
+    """The probabilities of the outcomes for two rows of one entity."""
     pairs: int = USUAL_PAIRS
 
     def given(self, by_chance: np.ndarray) -> np.ndarray:
@@ -124,7 +124,7 @@ def chance_outcomes(strangers: np.ndarray) -> np.ndarray:
 
 
 def weighting(prior: Prior, share: float, by_chance: np.ndarray, outcomes: np.ndarray, sure: np.ndarray) -> Weighting:
-    """Each row of `outcomes` is the vote of a pair that is one entity by a `sure` chance."""
+    """Each row of `outcomes` is the vote of a pair that is one entity with the probability `sure`."""
     on_match = imagined = prior.given(by_chance)
     for _ in range(12):  # a sure pair may yet be two entities, and is likelier to be if it differs here
         matched = sure[:, None] * on_match

@@ -41,7 +41,7 @@ def by_duplicates(best: np.ndarray, askers: float = 1.0) -> tuple[float, float]:
 
 
 def by_runners_up(ranked: np.ndarray, askers: float = 1.0, is_one_to_one: bool = False) -> tuple[float, float]:
-    """The share of rows that have a partner in a list, and what to add to the gains so that 0 is an even chance.
+    """The share of rows that have a partner in a list, and what to add to the gains so that 0 is even odds.
 
     A list without duplicates has one partner at most, so the runners-up show how the best scores where there is none.
     Behind a partner, the second is the best of the strangers. Otherwise the best stranger is some way ahead of it: in

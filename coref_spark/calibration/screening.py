@@ -1,4 +1,4 @@
-"""In a wide table, which columns are noise: rows that agree in one agree in no other more often than by chance."""
+"""In a wide table, which columns are idle: rows that agree in one agree in no other more often than by chance."""
 
 import logging
 from dataclasses import replace
@@ -35,7 +35,7 @@ _KEYED = pa.schema([*_ROWS, ("pivot", pa.int64()), ("value", pa.int64())])
 _PAIRS = pa.schema([("pivot", pa.int64()), ("agreement", pa.large_binary())])
 
 
-def without_noise(mentions: Mentions, settings: Settings) -> Mentions:
+def without_idle_columns(mentions: Mentions, settings: Settings) -> Mentions:
     """A column whose kind the user gave is never dropped."""
     ranked = sorted(mentions.columns, key=lambda column: column.rank)
     used = [c for c in ranked if c.kind in ("name", "context") or KINDS[c.kind].bag not in (None, "vector")]
@@ -50,10 +50,10 @@ def without_noise(mentions: Mentions, settings: Settings) -> Mentions:
     useful.update(
         [one for one in tested if one.kind not in _GENERAL or prior_of(one).pairs > USUAL_PAIRS][:_ALWAYS_KEPT]
     )
-    if noise := [column for column in tested if column not in useful]:
-        names = ", ".join(column.name for column in noise[:5]) + ", ..." * (len(noise) > 5)
-        log.info("Ignoring %s whose agreement says nothing of any other: %s.", counted(len(noise), "column"), names)
-    return replace(mentions, columns=tuple(replace(c, kind="ignored") if c in noise else c for c in mentions.columns))
+    if idle := [column for column in tested if column not in useful]:
+        names = ", ".join(column.name for column in idle[:5]) + ", ..." * (len(idle) > 5)
+        log.info("Ignoring %s whose agreement says nothing of any other: %s.", counted(len(idle), "column"), names)
+    return replace(mentions, columns=tuple(replace(c, kind="ignored") if c in idle else c for c in mentions.columns))
 
 
 def _hashed(columns: list[Column], settings: InputSettings, table: pa.Table) -> pa.Table:

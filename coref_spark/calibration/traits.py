@@ -19,7 +19,7 @@ ONE_TOPIC = 0.03
 """A median cosine above this is no chance: most of the mentions are then about one thing."""
 KNOWN_GIVEN_NAMES, LEGAL_FORMS = 0.3, 0.2
 """The shares of names that have these in a table that is surely of people, and in one that is surely of firms."""
-_UNMEASURED = ("doc_id", "entity_type", "neighbours", "aliases")
+_UNMEASURED = ("doc_id", "entity_type", "around", "aliases")
 _WRITTEN_ALIKE = [ch.IDENTICAL, ch.IDENTICAL_COMMON, ch.RESPELLED]
 
 

@@ -35,7 +35,7 @@ LEAST_SHARE = 0.25
 """Beyond those that it takes by terms, an entity passes over any that share less than this of what its first does."""
 NAT = 16
 """Weights are whole numbers, with this many to a nat of rarity."""
-TELLING_HOLDERS = 8
+RARE_HOLDERS = 8
 """Terms alone bring two entities together only if they weigh as much as one term that this many entities hold."""
 RARE_VALUE_TERMS = 4
 """A value that no more hold weighs as this many terms. A name gives a dozen, and would outvote a birth date."""
@@ -53,7 +53,7 @@ def find_pairs(job: Job, number: int, entities: Dataset, wanted: Shared[BloomFil
     seed, panel = int(job.seeds(np.ones(1, np.int64), number)[0]), job.settings.rounds.panel
     postings = entities.map(partial(postings_of, wanted, seed), POSTINGS)
     seen = postings.map_groups("term", partial(_seen, job.mentions, panel // 2), _SEEN)
-    return seen.map_groups("id", partial(_nearest, panel // 2, int(_weights(job.mentions, TELLING_HOLDERS))), PAIRS)
+    return seen.map_groups("id", partial(_nearest, panel // 2, int(_weights(job.mentions, RARE_HOLDERS))), PAIRS)
 
 
 def _weights(mentions: int, holders: np.ndarray | int) -> np.ndarray:
@@ -71,7 +71,7 @@ def _seen(mentions: int, key_window: int, table: pa.Table) -> pa.Table:
     pending = holders[holders["role"] & IS_PENDING > 0]
     firsts = rows[np.cumsum(counts) - counts]
     is_value = (values(table["term"])[firsts] & IS_VALUE > 0) & (values(table["role"])[firsts] & IS_KEY == 0)
-    weights = _weights(mentions, counts) * np.where(is_value & (counts <= TELLING_HOLDERS), RARE_VALUE_TERMS, 1)
+    weights = _weights(mentions, counts) * np.where(is_value & (counts <= RARE_HOLDERS), RARE_VALUE_TERMS, 1)
     seen = binaries(Packed(*_windows(holders, counts, weights, key_window)))
     return pa.table([pending["id"].copy(), pending["standing"].copy(), seen], schema=_SEEN)
 

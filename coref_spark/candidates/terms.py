@@ -24,7 +24,7 @@ QUOTAS = {
     "vector": -4,
 }
 """The most terms from a field of each kind. For a dense vector, a negative number counts bands of signs."""
-CROWD_QUOTAS = dict.fromkeys(("context", "document", "text", "list", "neighbours", "row_words", "doc_id"), 32)
+CROWD_QUOTAS = dict.fromkeys(("context", "document", "text", "list", "around", "row_words", "doc_id"), 32)
 """The bearer of a crowded name has this many more, which only its namesakes can share."""
 IS_VALUE = 2
 """The bit that marks the term of a value."""

@@ -13,7 +13,7 @@ from coref_spark.evidence.fields import Field
 from coref_spark.evidence.levels import SURPRISAL_UNIT
 from coref_spark.evidence.lexicon import generic_words
 from coref_spark.evidence.names.aliases import mentions_in
-from coref_spark.evidence.names_around import neighbour_bags
+from coref_spark.evidence.names_around import bags_around
 from coref_spark.evidence.quantities import number_bags, vector_bags
 from coref_spark.evidence.statistics import ACCOMPANIED, BEARERS, BLOCKS, WORDS, Statistics, salt
 from coref_spark.evidence.weighting import PRIOR_ROWS, bags_of, interleave, weigh_terms
@@ -97,8 +97,8 @@ def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) ->
     if field.column is None or field.kind == "aliases":
         return _with_distinct(batch, packed(given, TOKEN)) if field.kind == "apart" else packed(given, TOKEN)
     match field.kind:
-        case "neighbours":
-            return neighbour_bags(batch, given)
+        case "around":
+            return bags_around(batch, given)
         case "number":
             return number_bags(batch.cells(field.column), field.column)
         case "date":

@@ -26,14 +26,14 @@ _STANDARD_FIELDS = {
         ("near", "document_near", ":near"),
         ("names_around", "capitals", ":capitals"),
     ],
-    "doc_id": [("same_document", "doc_id", ""), ("names_around", "neighbours", ":names")],
+    "doc_id": [("same_document", "doc_id", ""), ("names_around", "around", ":names")],
 }
 _ROW_FIELDS = ("row_words", "row_grams", "row_codes")
 _IN_ROW = ("text", "category")
 _LONG = ("document", "document_near")
 _SPELLED = ("value", "name_grams", "grams", *_ROW_FIELDS)
 _COUNTED = (*_LONG, *_SPELLED, "capitals", "context", "context_near", "name_words", "text", "list", "category")
-_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "neighbours": 0.5, "row_grams": 2, "grams": 1.5, "linked": 16}
+_BAG_SIZES = {**dict.fromkeys(_LONG, 4), "around": 0.5, "row_grams": 2, "grams": 1.5, "linked": 16}
 """As multiples of `features.bag_size`."""
 EDGE_FIELDS = ("adjacent", "adjacent_names", "linked", "same_as")
 """The bags that edges give: neighbours by entity and by name, the edges themselves, and those that name an alias."""

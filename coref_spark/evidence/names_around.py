@@ -15,7 +15,7 @@ from coref_spark.kernels.parts import NAME, TOKEN, WORD, offsets
 
 _WORDS = pa.schema([(name, pa.int64()) for name in ("document", "stem", "place")])
 _ENDS = pa.schema([*_WORDS, ("block", pa.int64()), ("letters", pa.int64())])
-_BAGS = pa.schema([("document", pa.int64()), ("neighbours", pa.large_binary())])
+_BAGS = pa.schema([("document", pa.int64()), ("around", pa.large_binary())])
 _ANTECEDENTS = pa.schema([(name, pa.int64()) for name in ("form", "full_block", "full_letters")])
 _LAST, _FIRST, _INSIDE, _ALONE = range(4)
 """The places of a word in its name. A short form is likelier to be the last word of a full name than the first."""
@@ -24,10 +24,10 @@ _LAST, _FIRST, _INSIDE, _ALONE = range(4)
 def with_names_around(prepared: Dataset, around: Dataset, reader: Reader, statistics: Shared[Statistics]) -> Dataset:
     """The `prepared` rows, with what they take from all the mentions `around` them in their documents.
 
-    `neighbours` is the most distinctive words of the names of a document that has several. A short form, and the full
-    name that it stands for, get the `full_block` and `full_letters` of that name.
+    The bag `around` is the most distinctive words of the names of a document that has several. A short form, and the
+    full name that it stands for, get the `full_block` and `full_letters` of that name.
     """
-    limit = reader.layout.limit(reader.layout.fields[reader.layout.find("neighbours")])
+    limit = reader.layout.limit(reader.layout.fields[reader.layout.find("around")])
     names = around.select("document", "names", "words")
     # Once their size is known, Spark can bring these to the text, and need not shuffle it.
     bags = names.map(_words, _WORDS).map_groups("document", partial(_bags, limit, statistics), _BAGS).cache()
@@ -35,7 +35,7 @@ def with_names_around(prepared: Dataset, around: Dataset, reader: Reader, statis
     return with_column(prepared, "form", pa.int64(), _forms).join(bags, "document").join(antecedents, "form")
 
 
-def neighbour_bags(batch: Batch, joined: pa.ChunkedArray) -> Packed:
+def bags_around(batch: Batch, joined: pa.ChunkedArray) -> Packed:
     names, words = batch.names
     own = Packed(offsets(names["words"]), hash_pairs(words["stem"], 0).astype(np.int32))
     return Packed(*without_terms(packed(joined, TOKEN), own))

@@ -83,7 +83,7 @@ def _prepared_columns(reader: Reader) -> list[tuple[str, pa.DataType]]:
 
 
 def _prepared(reader: Reader, schema: pa.Schema, table: pa.Table) -> pa.Table:
-    batch, keys, neighbours = Batch(reader, table), hash_strings(table["mention_id"]), reader.layout.find("neighbours")
+    batch, keys, neighbours = Batch(reader, table), hash_strings(table["mention_id"]), reader.layout.find("around")
     each, (names, words) = np.arange(len(table) + 1), batch.names
     columns = {_CELL + name: table[name] for name in table.schema.names} | {
         "key": keys,

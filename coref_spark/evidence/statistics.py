@@ -109,9 +109,9 @@ def _unseen(totals: _Totals) -> float:
 
 
 def _namesakes(totals: _Totals) -> float:
-    """The share of mentions whose name occurs once is the chance that the next brings a new name (Good and Turing).
+    """The next mention brings a new name as often as a name occurs just once (Good and Turing).
 
-    That chance also falls as running text grows, but text never consists of full names alone.
+    That share also falls as running text grows, but text never consists of full names alone.
     """
     novelty = (totals.lone + 1) / (totals.named + 12)
     recurring = np.clip(np.log(0.15 / novelty) / np.log(0.15 / 0.025), 0, 1)

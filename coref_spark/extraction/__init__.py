@@ -81,6 +81,12 @@ class Extraction:
     def rows(self) -> Dataset:
         return without(self.ordered, ORDER)
 
+    def check_read(self, origin: str) -> None:
+        if not self.documents:
+            raise InputError(
+                f"{origin}: none of its files has text that can be read. Give text, HTML, PDF or Word files."
+            )
+
 
 def extract_mentions(
     engine: Engine,

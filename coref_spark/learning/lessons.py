@@ -19,7 +19,7 @@ SPREADS = (0.25, 2.0)
 SLOPES = (0.25, 0.5, 1.0, 2.0)
 """The model may be more or less sure than it should be, which must not pass for a misplaced cut."""
 CAUTION = (0.4, 0.2)
-"""The chance that is left for the right shift to be smaller than the one that is made: when that joins more, and
+"""The probability that is left for the right shift to be smaller than the one that is made: when that joins more, and
 when it joins less. The best F1 lies somewhat under even odds, so a stricter cut needs more proof."""
 COLUMN_ANSWERS, COLUMN_SPREAD = 80, 0.2
 """From this many answers on, each column's weights are scaled too, by a factor with this prior deviation from 1."""

@@ -153,7 +153,7 @@ def _follow_search(
 def observe_stars(parts: Parts, stars: Stars, scorer: Scorer, seeds: np.ndarray, ranked: RankedPairs) -> None:
     """Note the merges that are scored when super-entities are sampled."""
     gram, scratch = (
-        new_gram(parts, stars.members, stars.starts, scorer.shape.channels),
+        new_gram(parts, stars.members, stars.starts, scorer.spec.channels),
         np.empty((2, RAYS + 1), np.int64),
     )
     for star in range(len(seeds)):
@@ -170,8 +170,8 @@ def observe_chains(
     parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray, walks: bool, ranked: RankedPairs
 ) -> None:
     """Rank each step's state against its best proposal. Unless the chain `walks`, every step starts from one tree."""
-    gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
-    screen, zeros = new_screen(scorer, len(gram.sums)), np.zeros(1 << 20 if scorer.shape.spelled_out else 0)
+    gram = new_gram(parts, units.members, units.starts, scorer.spec.channels)
+    screen, zeros = new_screen(scorer, len(gram.sums)), np.zeros(1 << 20 if scorer.spec.spelled_out else 0)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
         if end - first > 1:

@@ -115,12 +115,12 @@ def _from_units(job: Job, sampling: PairSampling, number: int, table: pa.Table) 
 def _from_truth(job: Job, sampling: PairSampling, table: pa.Table) -> pa.Table:
     """The true tree is what the greedy start builds if every merge pays and labels must agree."""
     (subtrees, units, _, _, seeds), scorer = open_units(job, 0, table), job.scorer()
-    channels = scorer.shape.channels._replace(
-        agree=Span(scorer.shape.channels.agree.start, scorer.shape.channels.label + 1)
+    channels = scorer.spec.channels._replace(
+        agree=Span(scorer.spec.channels.agree.start, scorer.spec.channels.label + 1)
     )
-    oracle = scorer._replace(shape=scorer.shape._replace(channels=channels, bonus=_ORACLE))
+    oracle = scorer._replace(spec=scorer.spec._replace(channels=channels, bonus=_ORACLE))
     merge_greedily(subtrees.parts, units, oracle, job.settings.rounds.unit_size)
-    if not scorer.shape.binary:
+    if not scorer.spec.binary:
         flatten(units)
     steps = partial(observe_chains, subtrees.parts, units, scorer, job.schedule(), seeds, False)
     return _observed_pairs(job, sampling, subtrees.parts, len(units.members), steps)

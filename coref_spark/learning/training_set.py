@@ -11,7 +11,7 @@ from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.errors import InputError
 from coref_spark.evidence.batch import Reader
 from coref_spark.evidence.fields import lay_out
-from coref_spark.evidence.prepared import prepare as prepare_mentions
+from coref_spark.evidence.prepared import prepare
 from coref_spark.evidence.statistics import count_corpus
 from coref_spark.learning.labels import Labels, informative, read_labels
 from coref_spark.learning.ranking import PairSampling
@@ -40,7 +40,7 @@ class TrainingSet:
         return PairSampling(share, self.labels.mentions / self.labels.entities if self.is_sample else None)
 
 
-def prepare(
+def training_set_of(
     engine: Engine, mentions: Mentions, settings: Settings, labelling: Labelling, seed: int, start: Model | None = None
 ) -> TrainingSet:
     if "entity_id" not in mentions.rows.schema.names:
@@ -71,7 +71,7 @@ def labelled_leaves(
 ) -> tuple[Job, Dataset, Calibration | None]:
     """A leaf for every mention, with the `bags` of those that have labels."""
     reader = labelled_reader(mentions, settings)
-    prepared = prepare_mentions(mentions.rows, reader).cache()
+    prepared = prepare(mentions.rows, reader).cache()
     statistics = count_corpus(prepared, reader, mentions.count)
     job = Job(reader.layout, settings, {}, mentions.count, seed)
     leaves = make_leaves(job, prepared, engine.share(statistics), bags)

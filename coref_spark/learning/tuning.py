@@ -11,7 +11,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, Engine
 from coref_spark.kernels.buffers import values
 from coref_spark.kernels.hashing import hash_pairs
-from coref_spark.rounds.forest import Forest
+from coref_spark.rounds.forest import ShardedForest
 from coref_spark.rounds.loop import Rounds
 from coref_spark.rounds.selection import cut_at_count, select_nodes
 from coref_spark.sampler.job import Job
@@ -45,7 +45,7 @@ class Tuner:
     """Whether each true entity has the same weight, as suits labelled entities that were drawn by size."""
     caution: float
     """What a value must gain, at the end of its range, to displace the present one."""
-    _resolved: dict[float, list[tuple[Rounds, Forest]]] = field(default_factory=dict)
+    _resolved: dict[float, list[tuple[Rounds, ShardedForest]]] = field(default_factory=dict)
 
     def tune(self, settings: Settings) -> tuple[Settings, float]:
         """The tuned settings and their B³ F1."""
@@ -103,14 +103,14 @@ class Tuner:
     def _forests(self, settings: Settings) -> list[Dataset]:
         return [forest.select("nodes") for _, forest in self._resolutions(settings)]
 
-    def _resolutions(self, settings: Settings) -> list[tuple[Rounds, Forest]]:
+    def _resolutions(self, settings: Settings) -> list[tuple[Rounds, ShardedForest]]:
         """The folds, resolved once for each value of the regulariser."""
         if (value := getattr(settings.model, settings.train.regulariser)) not in self._resolved:
             with ThreadPoolExecutor(len(self.folds)) as pool:
                 self._resolved[value] = list(pool.map(partial(self._resolve, settings), self.folds))
         return self._resolved[value]
 
-    def _resolve(self, settings: Settings, fold: HeldOut) -> tuple[Rounds, Forest]:
+    def _resolve(self, settings: Settings, fold: HeldOut) -> tuple[Rounds, ShardedForest]:
         """A fold holds whole entities, as large as those of all the rows, so it takes no size correction."""
         uncorrected = replace(settings, model=replace(settings.model, tuned_size=0))
         rounds = Rounds(self.engine, replace(fold.job, settings=uncorrected), quiet=True)

@@ -9,7 +9,7 @@ from coref_spark.scoring.features import END
 from coref_spark.scoring.gain import GainFunction, evaluate
 from coref_spark.scoring.layers import backward
 
-NOISE = 0.02
+LABEL_NOISE = 0.02
 """The share of labels taken to be wrong, so that a few that defy all the evidence do not bend the weights."""
 HEEDED = 0.05
 """How much even those count. Otherwise a kind of pair that was once ranked very wrongly would never be mended."""
@@ -56,11 +56,11 @@ def _add_gradient(function: GainFunction, count: int, scale: float, weights: np.
 
 @inline
 def _soft_margin(margin: float) -> tuple[float, float, float]:
-    """The loss, the chance that the model gives to the wrong ranking, and how far the label is trusted."""
+    """The loss, the probability that the model gives to the wrong ranking, and how far the label is trusted."""
     wrong = 1 / (1 + np.exp(margin))
-    seen = (1 - NOISE) * (1 - wrong) + NOISE * wrong
+    seen = (1 - LABEL_NOISE) * (1 - wrong) + LABEL_NOISE * wrong
     loss = HEEDED * np.logaddexp(0.0, -margin) - (1 - HEEDED) * np.log(seen)
-    return loss, wrong, HEEDED + (1 - HEEDED) * (1 - 2 * NOISE) * (1 - wrong) / seen
+    return loss, wrong, HEEDED + (1 - HEEDED) * (1 - 2 * LABEL_NOISE) * (1 - wrong) / seen
 
 
 @kernel

@@ -18,7 +18,7 @@ _ASSIGNED = pa.schema([("key", pa.int64()), ("entity", pa.int64()), ("confidence
 
 
 def find_links(mentions: Dataset, nodes: Dataset) -> Dataset:
-    """A link's confidence is the lower of its two rows' chances of being with the core of their entity."""
+    """A link's confidence is the lower of its two rows' probabilities of being with the core of their entity."""
     rows = mentions.select("mention_id", SIDE, OWN_ID).map(_rows, _ROWS)
     leaves = nodes.select("key", "size", "entity", "attachment")
     return rows.join(leaves.map(_assigned, _ASSIGNED), "key").map_groups("entity", _links, LINKS)

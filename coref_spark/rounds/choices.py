@@ -17,7 +17,7 @@ from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import run_starts, values
 from coref_spark.kernels.index import find_rows, index_keys
 from coref_spark.kernels.parts import PART_COLUMNS, Parts, part_columns, read_parts
-from coref_spark.rounds.forest import Forest, versions
+from coref_spark.rounds.forest import ShardedForest, versions
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.stars import Stars, score_stars, stars_of
 from coref_spark.scoring.gain import FORBIDDEN
@@ -58,7 +58,7 @@ class Summaries(NamedTuple):
     slots: np.ndarray
 
 
-def summaries_of(job: Job, forest: Forest, pairs: Dataset) -> Dataset:
+def summaries_of(job: Job, forest: ShardedForest, pairs: Dataset) -> Dataset:
     """Each entity that is in a pair, once."""
     wanted = pairs.map(_both_sides, _IDS).map_groups("id", _distinct, _IDS).cache()
     return forest.select(*_SUMMARIES.names, among=wanted).map(partial(_summed, job), _SUMMARIES)
@@ -70,7 +70,7 @@ def open_summaries(job: Job, table: pa.Table) -> Summaries:
 
 def open_stars(job: Job, summaries: Summaries, left: np.ndarray, right: np.ndarray, by_terms: np.ndarray) -> Stars:
     """Two entities that only a key brought together need compatible names, if the model compares names."""
-    any_name = by_terms | (job.bonus > 0 or not job.scorer().shape.binary)
+    any_name = by_terms | (job.bonus > 0 or not job.scorer().spec.binary)
     return stars_of(find_rows(summaries.slots, left), find_rows(summaries.slots, right), any_name)
 
 

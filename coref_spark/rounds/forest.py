@@ -32,16 +32,16 @@ def versions(ids: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Forest:
+class ShardedForest:
     pieces: Mapping[str, Dataset]
     """In order. A subtree lives until a later piece `replaces` it, and only those of the newest piece are pending."""
 
     @classmethod
-    def of(cls, subtrees: Dataset, name: str = "whole") -> "Forest":
+    def of(cls, subtrees: Dataset, name: str = "whole") -> "ShardedForest":
         return cls({f"{SAMPLED}-{name}": subtrees})
 
-    def adding(self, name: str, piece: Dataset) -> "Forest":
-        return Forest({**self.pieces, name: piece})
+    def adding(self, name: str, piece: Dataset) -> "ShardedForest":
+        return ShardedForest({**self.pieces, name: piece})
 
     @property
     def newest(self) -> Dataset:
@@ -52,9 +52,11 @@ class Forest:
         """The pairs that each round found near a merge."""
         return self._of_sort(NEAR)
 
-    def gathered(self, name: str, subtrees: Dataset) -> "Forest":
+    def gathered(self, name: str, subtrees: Dataset) -> "ShardedForest":
         """With one piece in place of all its subtrees and their choices."""
-        return Forest({**{own: piece for own, piece in self.pieces.items() if own.startswith(NEAR)}, name: subtrees})
+        return ShardedForest(
+            {**{own: piece for own, piece in self.pieces.items() if own.startswith(NEAR)}, name: subtrees}
+        )
 
     def select(self, *columns: str, among: Dataset | None = None) -> Dataset:
         """These columns of the live subtrees, or of those with an `id` `among` some, whose other columns then follow.

@@ -28,8 +28,8 @@ def make_leaves(
 
     Where the `prepared` rows are only part of their documents, `around` holds all the mentions of those documents.
     """
-    if job.layout.find("neighbours") > 0:
-        names = prepare(around, replace(job.reader, layout=job.layout.only("neighbours"))) if around else prepared
+    if job.layout.find("around") > 0:
+        names = prepare(around, replace(job.reader, layout=job.layout.only("around"))) if around else prepared
         prepared = with_names_around(prepared, names, job.reader, statistics)
     for bags in given:
         prepared = prepared.join(bags, "key")

@@ -14,7 +14,7 @@ from coref_spark.candidates.postings import POSTED, wanted_terms
 from coref_spark.engines.dataset import Dataset, Engine, Meter
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.choices import choose_partners, near_pairs, summaries_of
-from coref_spark.rounds.forest import CHOSEN, NEAR, SAMPLED, Forest
+from coref_spark.rounds.forest import CHOSEN, NEAR, SAMPLED, ShardedForest
 from coref_spark.rounds.redistribution import at_random, by_super_entity, into_fixed_units
 from coref_spark.rounds.rows import OUTCOMES, SUBTREES, WORK, with_pending
 from coref_spark.rounds.units import sample_units
@@ -50,20 +50,20 @@ class Rounds:
     quiet: bool = False
     _settled: Round = field(default_factory=lambda: {"entities": 0, "parts": 0})
 
-    def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> Forest:
+    def first(self, leaves: Dataset, settled: Dataset | None = None, number: int = 1) -> ShardedForest:
         """Sample new leaves among themselves, and put them under the root beside any `settled` subtrees."""
-        meter, forest = Meter(self.engine), Forest.of(settled) if settled else Forest({})
+        meter, forest = Meter(self.engine), ShardedForest.of(settled) if settled else ShardedForest({})
         self._settled = dict(zip(self._settled, _totals(settled.select("parts")) if settled else (0, 0), strict=True))
         return self._sample(
             self.job, number, forest, self.with_edges(leaves, settled) if self.with_edges else leaves, meter
         )
 
-    def resume(self, pieces: Mapping[str, Dataset], history: Sequence[Round]) -> Forest:
+    def resume(self, pieces: Mapping[str, Dataset], history: Sequence[Round]) -> ShardedForest:
         self.history = list(history)
         log.info("Resuming after round %d.", len(self.history))
-        return Forest(pieces)
+        return ShardedForest(pieces)
 
-    def converge(self, forest: Forest, mentions: int) -> Forest:
+    def converge(self, forest: ShardedForest, mentions: int) -> ShardedForest:
         """Go on until a round moves at most a small share of this many mentions."""
         settings = self.job.settings.rounds
         while len(self.history) < settings.most and not self.history[-1]["bonus"]:
@@ -75,11 +75,11 @@ class Rounds:
             forest = self.again(forest)
         return forest
 
-    def again(self, forest: Forest) -> Forest:
+    def again(self, forest: ShardedForest) -> ShardedForest:
         """One more round, whatever the last one did."""
         return self._next(self.job, forest, self.job.settings.rounds.redistribution == "random")
 
-    def force_down_to(self, forest: Forest, entities: int) -> Forest:
+    def force_down_to(self, forest: ShardedForest, entities: int) -> ShardedForest:
         """Reward merges more each round until few enough subtrees are left; at last even without a shared key."""
         while (last := self.history[-1])["entities"] > entities:
             forced = sum(1 for earlier in self.history if earlier["bonus"])
@@ -89,7 +89,7 @@ class Rounds:
             forest = self.forced(forest, _FORCING[min(forced, len(_FORCING) - 1)], scattered)
         return forest
 
-    def forced(self, forest: Forest, bonus: float, scattered: bool = False) -> Forest:
+    def forced(self, forest: ShardedForest, bonus: float, scattered: bool = False) -> ShardedForest:
         """A greedy round in which every entity searches, and a merge earns a bonus that its stored score leaves out."""
         greedy = replace(self.job.settings.chain, start="greedy", sweeps=0)
         job = replace(self.job, bonus=bonus, settings=replace(self.job.settings, chain=greedy))
@@ -97,14 +97,14 @@ class Rounds:
             job, self._whole(forest, "forced", forest.rows().map(partial(with_pending, True), SUBTREES)), scattered
         )
 
-    def searched(self, job: Job, number: int, forest: Forest, entities: int) -> Forest:
+    def searched(self, job: Job, number: int, forest: ShardedForest, entities: int) -> ShardedForest:
         """With the near pairs that its pending subtrees find. It has about so many `entities`."""
         wanted = wanted_terms(self.engine, job.settings.features, forest.newest, entities)
         pairs = find_pairs(job, number, forest.select(*POSTED), wanted).cache()
         self.watch_pairs(number, pairs, summaries := summaries_of(job, forest, pairs))
         return forest.adding(name := f"{NEAR}-{number}", self.hold(name, near_pairs(job, number, pairs, summaries)))
 
-    def _next(self, job: Job, forest: Forest, scattered: bool) -> Forest:
+    def _next(self, job: Job, forest: ShardedForest, scattered: bool) -> ShardedForest:
         meter, last = Meter(self.engine), self.history[-1]
         number = last["number"] + 1
         if self.with_edges:
@@ -118,11 +118,11 @@ class Rounds:
         choices = self.hold(name := f"{CHOSEN}-{number}", choose_partners(forest.near[-1]))
         return self._sample(job, number, forest.adding(name, choices), by_super_entity(job, forest, choices), meter)
 
-    def _whole(self, forest: Forest, why: str, subtrees: Dataset) -> Forest:
+    def _whole(self, forest: ShardedForest, why: str, subtrees: Dataset) -> ShardedForest:
         name = f"{SAMPLED}-{self.history[-1]['number']}-{why}"
         return forest.gathered(name, self.hold(name, subtrees))
 
-    def _sample(self, job: Job, number: int, forest: Forest, routed: Dataset, meter: Meter) -> Forest:
+    def _sample(self, job: Job, number: int, forest: ShardedForest, routed: Dataset, meter: Meter) -> ShardedForest:
         routed = into_fixed_units(job, routed) if job.settings.rounds.units and not job.bonus else routed
         sampled = self.watch_units(number, routed).map_groups("unit", partial(self.sample, job, number), OUTCOMES)
         forest = forest.adding(name := f"{SAMPLED}-{number}", self.hold(name, sampled))
@@ -136,7 +136,7 @@ class Rounds:
         return forest
 
 
-def _work(forest: Forest, number: int, before: Round) -> Round:
+def _work(forest: ShardedForest, number: int, before: Round) -> Round:
     """Pairs are `candidates` between units or `screened` within one. Each is either `rejected` cheaply or `scored`."""
     near = forest.pieces.get(f"{NEAR}-{number}")
     work = dict(zip(WORK, _totals(forest.newest.select(*WORK))[1:], strict=True))

@@ -21,5 +21,5 @@ def unique_rows(job: Job, parts: Parts) -> list[np.ndarray]:
 
 def assign_partners(job: Job, parts: Parts, units: Units) -> None:
     """Change the units in place. Any other run is left as it is."""
-    if (sides := unique_rows(job, parts)) and (scorer := job.scorer()).shape.binary:
+    if (sides := unique_rows(job, parts)) and (scorer := job.scorer()).spec.binary:
         swap_partners(parts, units, scorer, sides[1], bool(sides[0].any()))

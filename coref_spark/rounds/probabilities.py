@@ -72,7 +72,7 @@ def with_records(table: pa.Table) -> tuple[Packed, np.ndarray]:
 
 
 def _loses(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Of two groups that were wrongly joined or parted, the chance that the `other` is truly the larger.
+    """Of two groups that were wrongly joined or parted, the probability that the `other` is truly the larger.
 
     Either may hold strays or lack mentions, so sizes that are close decide little. Of equals, neither is misplaced.
     """
@@ -83,7 +83,7 @@ def _loses(own: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _down_each_entity(
     placed: np.ndarray, holds: np.ndarray, loses: np.ndarray, outgrown: np.ndarray, missing: np.ndarray
 ) -> np.ndarray:
-    """For each node, the chances that it is _PLACED and _ATTACHED, and the mentions that it can expect to belong with:
+    """For each node, how likely it is to be _PLACED and _ATTACHED, and the mentions that it can expect to belong with:
     _COMPANY in its entity, and others _ELSEWHERE. It `loses` against its siblings, or is `outgrown` by a rival."""
     found = np.zeros((len(placed), 4))
     for node in range(len(placed)):

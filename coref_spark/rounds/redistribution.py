@@ -8,20 +8,20 @@ import pyarrow.compute as pc
 
 from coref_spark.engines.dataset import Dataset, with_columns
 from coref_spark.kernels.buffers import values
-from coref_spark.rounds.forest import Forest
+from coref_spark.rounds.forest import ShardedForest
 from coref_spark.rounds.rows import ROUTED, SUBTREES
 from coref_spark.sampler.job import Job
 
 _ROUTES = pa.schema([(name, pa.int64()) for name in ("id", "unit", "order", "wanted")])
 
 
-def by_super_entity(job: Job, forest: Forest, choices: Dataset) -> Dataset:
+def by_super_entity(job: Job, forest: ShardedForest, choices: Dataset) -> Dataset:
     """The subtrees that score near a merge with their partners, routed to their super-entities."""
     routes = choices.map(partial(_routes, job), _ROUTES).cache()
     return forest.select(*SUBTREES.names, among=routes).map(_in_super_entity, ROUTED)
 
 
-def at_random(job: Job, number: int, forest: Forest, units: int) -> Dataset:
+def at_random(job: Job, number: int, forest: ShardedForest, units: int) -> Dataset:
     """Every subtree that has a name."""
     return forest.select(*SUBTREES.names).map(partial(_scatter, job, number, units), ROUTED)
 

@@ -14,7 +14,7 @@ from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.index import find_rows, index_keys
 from coref_spark.kernels.parts import PART_COLUMNS
 from coref_spark.rounds.branches import rivals_between
-from coref_spark.rounds.forest import Forest, members_of
+from coref_spark.rounds.forest import ShardedForest, members_of
 from coref_spark.rounds.rows import RIVALLED, row_keys, without_rivals
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.shares import RIVAL
@@ -29,7 +29,7 @@ _GATHERED = pa.schema([RIVALLED.field("id"), RIVALLED.field("rivals")])
 _READ = ("id", "round", "nodes", *(name for name, _ in PART_COLUMNS))
 
 
-def with_rivals(job: Job, forest: Forest, earlier: Dataset | None) -> Dataset:
+def with_rivals(job: Job, forest: ShardedForest, earlier: Dataset | None) -> Dataset:
     """RIVALLED. Of the records of an `earlier` forest, those between unchanged subtrees are kept."""
     rows, near, listed = forest.rows().mapped(), [piece.select(*_NEAR.names) for piece in forest.near], []
     if earlier:

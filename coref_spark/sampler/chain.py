@@ -39,9 +39,9 @@ class Schedule(NamedTuple):
 @kernel
 def run_chains(parts: Parts, units: Units, scorer: Scorer, schedule: Schedule, seeds: np.ndarray) -> np.ndarray:
     """Sample each unit in place, and return its counts of PROPOSED and ACCEPTED places and of SWEEPS."""
-    gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
+    gram = new_gram(parts, units.members, units.starts, scorer.spec.channels)
     screen, counts = new_screen(scorer, len(gram.sums)), np.zeros((len(seeds), 3), np.int64)
-    zeros = np.zeros(1 << 20 if scorer.shape.spelled_out or len(schedule.entropy_weights) else 0)
+    zeros = np.zeros(1 << 20 if scorer.spec.spelled_out or len(schedule.entropy_weights) else 0)
     for unit in range(len(seeds)):
         first, end = units.starts[unit], units.starts[unit + 1]
         parent, score = units.parent[2 * first : 2 * end], units.score[2 * first : 2 * end]
@@ -120,7 +120,7 @@ def open_tree(
     parts: Parts, members: np.ndarray, parent: np.ndarray, gram: Gram, scorer: Scorer, zeros: np.ndarray
 ) -> Tree:
     fill(gram, parts, members, np.arange(len(members)))
-    forest = new_forest(parent, gram.sums[:, COUNT], gram.dots, scorer.shape.rooted)
+    forest = new_forest(parent, gram.sums[:, COUNT], gram.dots, scorer.spec.rooted)
     bags = Bags(members, parts.token_starts, parts.tokens, parts.bags.shape[1], zeros)
     return Tree(forest, scorer, bags, np.empty(gram.dots.shape[1]), np.empty(gram.dots.shape[1], np.float32))
 
@@ -133,7 +133,7 @@ def new_proposer(tree: Tree, gram: Gram, screen: Screen, schedule: Schedule, see
         _index_partners(tree, gram, screen, partners, np.full((count, PARTNERS), -np.inf), np.empty(count, np.int64))
     places, rng = np.empty(2 * schedule.candidates + 2, PLACE), np.full(1, seed)
     return Proposer(
-        schedule.moves, partners, places, rng, schedule.candidates, tree.scorer.shape.binary, schedule.hastings
+        schedule.moves, partners, places, rng, schedule.candidates, tree.scorer.spec.binary, schedule.hastings
     )
 
 

@@ -42,7 +42,7 @@ class Search(NamedTuple):
 
 @kernel
 def new_search(parts: Parts, members: np.ndarray, starts: np.ndarray, scorer: Scorer, shortlist: int) -> Search:
-    gram = new_gram(parts, members, starts, scorer.shape.channels)
+    gram = new_gram(parts, members, starts, scorer.spec.channels)
     most, pairs = len(gram.sums), np.empty(len(gram.dots), _PAIR)
     entities, groups = np.empty(most, _ENTITY), np.empty(most, np.int64)
     listed, likenesses, counts = np.empty(shortlist, np.int64), np.empty(shortlist), np.zeros(2, np.int64)
@@ -110,7 +110,7 @@ def join(search: Search, count: int, one: int, parent: np.ndarray, score: np.nda
     while parent[node] != UNUSED:
         node += 1
     parent[kept.node], parent[search.entities[kept.partner].node], parent[node] = node, node, TOP
-    score[node], kept.node = kept.bound - search.scorer.shape.bonus, node
+    score[node], kept.node = kept.bound - search.scorer.spec.bonus, node
     _merge(search, count, one, kept.partner)
 
 

@@ -39,7 +39,7 @@ class Job:
     def scorer(self) -> Scorer:
         """Each caller gets a new scorer, since a scorer holds scratch space."""
         weights, rows, matrix = self._scorer.function[:3]
-        return Scorer(self._scorer.shape, new_function(weights.copy(), rows, matrix))
+        return Scorer(self._scorer.spec, new_function(weights.copy(), rows, matrix))
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -77,5 +77,5 @@ class Job:
 
     def sorting_fields(self) -> np.ndarray:
         """The fields whose tokens tell apart the many bearers of one name."""
-        kinds = ("context", "document", "text", "list", "neighbours", "row_words")
+        kinds = ("context", "document", "text", "list", "around", "row_words")
         return np.array([number for number, field in enumerate(self.layout.fields) if field.kind in kinds], np.int64)

@@ -98,12 +98,12 @@ def _offer_entity(proposer: Proposer, forest: Forest) -> int:
     target = root(forest) if leaves else top_of(forest, below(proposer.rng, forest.parts))
     if target == NONE:
         return 1
-    ratio = _entity_chance(forest, proposer.places[0].target) / _entity_chance(forest, target)
+    ratio = _entity_probability(forest, proposer.places[0].target) / _entity_probability(forest, target)
     return _offer(proposer, 1, target, target < forest.parts, np.log(ratio))
 
 
 @inline
-def _entity_chance(forest: Forest, entity: int) -> float:
+def _entity_probability(forest: Forest, entity: int) -> float:
     return LEAVING if entity == root(forest) else (1 - LEAVING) * max(forest.links[entity].children, 1) / forest.parts
 
 
@@ -111,8 +111,8 @@ def _entity_chance(forest: Forest, entity: int) -> float:
 def _offer_regrafts(proposer: Proposer, forest: Forest) -> int:
     """Draw places, among which the chain makes a Gibbs step.
 
-    To stand alone is always on offer. The old place counts as one of the draws, and each is weighed against its chance
-    of being drawn, which is what keeps the step exact.
+    To stand alone is always on offer. The old place counts as one of the draws, and each is weighed against its
+    probability of being drawn, which is what keeps the step exact.
     """
     origin, count = proposer.places[0], 1
     partners = proposer.partners[forest.moving[below(proposer.rng, moving_count(forest))]]
@@ -146,14 +146,14 @@ def _draw(forest: Forest, partners: np.ndarray, rng: Rng) -> int:
 def _log_weight(proposer: Proposer, forest: Forest, partners: np.ndarray, target: int) -> float:
     if not proposer.hastings:
         return 0.0
-    chance = (EXPLORING if len(partners) else 1.0) / root(forest)
+    probability = (EXPLORING if len(partners) else 1.0) / root(forest)
     for partner in partners:
         node = int64(partner)
         while node != NONE and node != target:
             node = int64(forest.links[node].parent)
         if node == target:
-            chance += (1 - EXPLORING) / (len(partners) * _depth(forest, int64(partner)))
-    return -np.log(proposer.candidates * chance * (1.0 if proposer.binary else 0.5))
+            probability += (1 - EXPLORING) / (len(partners) * _depth(forest, int64(partner)))
+    return -np.log(proposer.candidates * probability * (1.0 if proposer.binary else 0.5))
 
 
 @inline

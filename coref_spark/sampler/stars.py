@@ -67,7 +67,7 @@ def fill_star(gram: Gram, parts: Parts, stars: Stars, star: int, scratch: np.nda
 @kernel
 def score_stars(parts: Parts, stars: Stars, scorer: Scorer) -> np.ndarray:
     """A SCORE for each pair."""
-    gram = new_gram(parts, stars.members, stars.starts, scorer.shape.channels)
+    gram = new_gram(parts, stars.members, stars.starts, scorer.spec.channels)
     scores, scratch = np.zeros(len(stars.members) - len(stars.starts) + 1, SCORE), np.empty((2, RAYS + 1), np.int64)
     for pair in range(len(scores)):
         scores[pair].model = -np.inf
@@ -75,5 +75,5 @@ def score_stars(parts: Parts, stars: Stars, scorer: Scorer) -> np.ndarray:
         for place in scratch[1, 1 : 1 + fill_star(gram, parts, stars, star, scratch)]:
             score, dots = scores[stars.starts[star] - star + place - 1], gram.dots[cell(place, 0)]
             score.model = model_gain(scorer, gram.sums[place], gram.sums[0], dots)
-            score.rules = rule_gain(scorer.shape.channels, gram.sums[place], gram.sums[0], dots)
+            score.rules = rule_gain(scorer.spec.channels, gram.sums[place], gram.sums[0], dots)
     return scores

@@ -32,7 +32,7 @@ def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarr
 
     Unless partners are `exclusive`, many left rows may share one, so none is taken away for another's sake.
     """
-    gram = new_gram(parts, units.members, units.starts, scorer.shape.channels)
+    gram = new_gram(parts, units.members, units.starts, scorer.spec.channels)
     for unit in range(len(units.starts) - 1):
         first, end = units.starts[unit], units.starts[unit + 1]
         members, parent = units.members[first:end], units.parent[2 * first : 2 * end]

@@ -25,7 +25,7 @@ class Comparisons(NamedTuple):
 
 def compare_parts(parts: Parts, left: np.ndarray, right: np.ndarray, scorer: Scorer) -> Comparisons:
     """Score each of the `left` parts against the `right` one at the same index."""
-    dots, sums = measure_parts(parts, left, right, scorer.shape.channels)
+    dots, sums = measure_parts(parts, left, right, scorer.spec.channels)
     return Comparisons(merge_gains(scorer, dots, sums), dots.astype(np.float64), sums)
 
 

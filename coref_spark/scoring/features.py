@@ -15,7 +15,7 @@ NEGLIGIBLE = 1e-6
 """Below this a dot product is rounding error, which a square root would magnify."""
 
 
-class FeatureLayout(NamedTuple):
+class FeatureSpec(NamedTuple):
     """All that features depend on, beside the mentions."""
 
     channels: Channels
@@ -50,7 +50,7 @@ class Bags(NamedTuple):
 class Potential(NamedTuple):
     """Named features, and the kernels that write them. A feature is known by its name, which no other may share.
 
-    Each kernel takes `features, count, start, shape` and more, calls `emit`, and returns the new count. The shared
+    Each kernel takes `features, count, start, spec` and more, calls `emit`, and returns the new count. The shared
     features come first from `start`. Then each channel has as many as the longest of `names`, `bags` and `values`.
     """
 
@@ -72,7 +72,7 @@ class Potential(NamedTuple):
     binary: bool = False
     rooted: bool = False
     spelled_out: bool = False
-    """These three are as in FeatureLayout."""
+    """These three are as in FeatureSpec."""
 
     @property
     def width(self) -> int:

@@ -11,7 +11,7 @@ from coref_spark.evidence.channels import Channels
 from coref_spark.kernels.compiler import inline, inner, int64
 from coref_spark.kernels.forest import COUNT, cell
 from coref_spark.kernels.simd import TERM
-from coref_spark.scoring.features import END, FEATURE, FeatureLayout
+from coref_spark.scoring.features import END, FEATURE, FeatureSpec
 from coref_spark.scoring.gram import Gram
 from coref_spark.scoring.layers import WIDTH, forward
 from coref_spark.scoring.potentials import merge_features
@@ -73,20 +73,20 @@ def rule_gain(channels: Channels, left: np.ndarray, right: np.ndarray, dots: np.
 
 
 class Scorer(NamedTuple):
-    shape: FeatureLayout
+    spec: FeatureSpec
     function: GainFunction
 
 
 @inner
 def model_gain(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray) -> float:
     """What the model makes of a new node over two groups, from their sums and their dot products."""
-    count = merge_features(scorer.function.features, 0, scorer.shape, (left, right, dots))
-    return evaluate(scorer.function, count) + scorer.shape.bonus
+    count = merge_features(scorer.function.features, 0, scorer.spec, (left, right, dots))
+    return evaluate(scorer.function, count) + scorer.spec.bonus
 
 
 @inline
 def merge_gain(scorer: Scorer, left: np.ndarray, right: np.ndarray, dots: np.ndarray) -> float:
-    return model_gain(scorer, left, right, dots) + rule_gain(scorer.shape.channels, left, right, dots)
+    return model_gain(scorer, left, right, dots) + rule_gain(scorer.spec.channels, left, right, dots)
 
 
 @inline

@@ -10,7 +10,7 @@ from typing import Any, Self, get_args
 
 from coref_spark.columns.column import Column
 from coref_spark.errors import InputError
-from coref_spark.scoring.network import Input, Network
+from coref_spark.scoring.network import Network
 from coref_spark.settings import Settings
 from coref_spark.settings.choices import Regulariser
 from coref_spark.settings.loading import as_mapping, settings_from
@@ -137,7 +137,7 @@ class Model:
             if version == 2:
                 settings = replace(settings, features=replace(settings.features, whole_row=True))
                 weights = _renamed(weights)
-                network = network and replace(network, inputs=tuple(map(_renamed_input, network.inputs)))
+                network = network and replace(network, inputs=tuple((_today(a), _today(b)) for a, b in network.inputs))
             return cls(weights, settings, columns, training, network)
         except InputError:
             raise
@@ -177,15 +177,12 @@ def _finite(weight: Any) -> float:
     return float(weight)
 
 
-def _renamed_input(key: Input) -> Input:
-    return _RENAMED.get(key[0], key[0]), _RENAMED.get(key[1], key[1])
+def _today(name: str) -> str:
+    return _RENAMED.get(name, name)
 
 
 def _renamed(weights: Weights) -> Weights:
-    return {
-        _RENAMED.get(group, group): {_RENAMED.get(name, name): weight for name, weight in own.items()}
-        for group, own in weights.items()
-    }
+    return {_today(group): {_today(name): weight for name, weight in own.items()} for group, own in weights.items()}
 
 
 def _of_format_1(weights: Weights) -> Weights:

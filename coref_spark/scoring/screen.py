@@ -33,7 +33,7 @@ class Screen(NamedTuple):
 
 @kernel
 def new_screen(scorer: Scorer, groups: int) -> Screen:
-    total = scorer.shape.channels.total
+    total = scorer.spec.channels.total
     screen = Screen(np.zeros(total, np.float32), np.zeros(total, np.float32), np.zeros((groups, 2, total), np.float32))
     _probe(screen, scorer, np.ones((2, total)), np.empty(total, np.float32))
     return screen
@@ -41,7 +41,7 @@ def new_screen(scorer: Scorer, groups: int) -> Screen:
 
 @inner
 def _probe(screen: Screen, scorer: Scorer, sums: np.ndarray, dots: np.ndarray) -> None:
-    channels = scorer.shape.channels
+    channels = scorer.spec.channels
     for channel in range(len(dots)):
         dots[channel] = _FIELD if channels.values.start <= channel < channels.apart else _OTHER
     dots[COMPATIBLE] = _COMPATIBLE
@@ -60,7 +60,7 @@ def _probe(screen: Screen, scorer: Scorer, sums: np.ndarray, dots: np.ndarray) -
 @inner
 def describe(screen: Screen, scorer: Scorer, group: int, sums: np.ndarray) -> None:
     """Names are compared by their mean over the pairs of mentions, and the other fields by their cosine."""
-    channels, side = scorer.shape.channels, screen.sides[group]
+    channels, side = scorer.spec.channels, screen.sides[group]
     for channel in range(channels.values.start):
         side[_SCALE, channel] = 1 / sums[COUNT, 0]
     for channel in range(channels.values.start, channels.levels):
@@ -78,4 +78,4 @@ def likeness(screen: Screen, scorer: Scorer, sums: np.ndarray, one: int, other: 
         similarity = dots[channel] * (left[_SCALE, channel] * right[_SCALE, channel])
         shared = screen.intercepts[channel] * (left[_PRESENT, channel] * right[_PRESENT, channel])
         total = np.int32(total + np.int32(screen.slopes[channel] * similarity + shared))
-    return total / _UNIT + rule_gain(scorer.shape.channels, sums[one], sums[other], dots)
+    return total / _UNIT + rule_gain(scorer.spec.channels, sums[one], sums[other], dots)

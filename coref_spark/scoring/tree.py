@@ -32,23 +32,23 @@ class Tree(NamedTuple):
 @inner
 def node_gain(tree: Tree, node: int) -> float:
     """A node with two children is a merge. Its features, with any that only a tree shows, are left in the scorer."""
-    forest, shape, function = tree.forest, tree.scorer.shape, tree.scorer.function
+    forest, spec, function = tree.forest, tree.scorer.spec, tree.scorer.function
     link, count = forest.links[node], 0
     _measure_across(tree, node)
     if link.children == 2:
         gain = merge_gain(tree.scorer, forest.sums[link.first], forest.sums[forest.links[link.first].next], tree.dots)
-        if not shape.spelled_out:
+        if not spec.spelled_out:
             return gain
         while function.features[count].index != END:
             count += 1
-    count = node_features(function.features, count, shape, (forest, tree.bags, node, tree.across))
-    return evaluate(function, count) + _rules(tree, node) + shape.bonus
+    count = node_features(function.features, count, spec, (forest, tree.bags, node, tree.across))
+    return evaluate(function, count) + _rules(tree, node) + spec.bonus
 
 
 @inner
 def entity_gain(tree: Tree, entity: int) -> float:
     function = tree.scorer.function
-    return evaluate(function, entity_features(function.features, 0, tree.scorer.shape, (tree.forest, entity)))
+    return evaluate(function, entity_features(function.features, 0, tree.scorer.spec, (tree.forest, entity)))
 
 
 @inline
@@ -66,7 +66,7 @@ def _measure_across(tree: Tree, node: int) -> None:
 
 @inline
 def _rules(tree: Tree, node: int) -> float:
-    channels = tree.scorer.shape.channels
+    channels = tree.scorer.spec.channels
     score = rule_terms(channels, tree.across)
     for channel in range(channels.agree.start, channels.agree.stop):
         score += agreement_terms(pairs_across(tree.forest, node, channel), tree.across[channel])
@@ -103,14 +103,14 @@ def graft_gain(tree: Tree, subtree: int, target: int, beside: bool) -> float:
 @inner
 def goodness(tree: Tree, node: int, entropy_weights: np.ndarray) -> float:
     """What selection ranks a node by: its mean potential, or minus its entropy if `entropy_weights` are given."""
-    forest, shape, score = tree.forest, tree.scorer.shape, 0.0
+    forest, spec, score = tree.forest, tree.scorer.spec, 0.0
     if len(entropy_weights):
-        for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+        for channel in range(spec.channels.bags.start, spec.channels.bags.stop):
             score -= entropy_weights[channel] * entropy(forest, tree.bags, node, channel)
         return score
     gain = node_gain(tree, node)
-    if shape.binary:
-        return gain - shape.bonus
+    if spec.binary:
+        return gain - spec.bonus
     score = _rules(tree, node) + _potential_gain(tree.scorer, _EDGE) / forest.links[node].children
     return score + _potential_gain(tree.scorer, _PAIRWISE) / (2 * pairs_across(forest, node, 0))
 
@@ -118,8 +118,8 @@ def goodness(tree: Tree, node: int, entropy_weights: np.ndarray) -> float:
 @inline
 def _potential_gain(scorer: Scorer, number: int) -> float:
     """One potential's part of what was last scored."""
-    start, stop, total = scorer.shape.starts[number], len(scorer.function.weights), 0.0
-    for other in scorer.shape.starts:
+    start, stop, total = scorer.spec.starts[number], len(scorer.function.weights), 0.0
+    for other in scorer.spec.starts:
         stop = other if start < other < stop else stop
     for feature in scorer.function.features:
         if feature.index == END:

@@ -10,7 +10,7 @@ import numpy as np
 from coref_spark.errors import InputError
 from coref_spark.evidence.channels import NAME_CHANNELS
 from coref_spark.evidence.fields import Field, Layout
-from coref_spark.scoring.features import FeatureLayout, Potential
+from coref_spark.scoring.features import FeatureSpec, Potential
 from coref_spark.scoring.gain import Scorer, new_function
 from coref_spark.scoring.layers import FIRST_INPUT, WIDTH
 from coref_spark.scoring.model import Weights
@@ -140,7 +140,7 @@ def make_scorer(
             is_repeat = own.kind != "value" and own.column in valued
             vector[feature.position], rows[feature.position] = _SUPPORT.get(feature.name, 0.0) * (not is_repeat), -1
     measured = [weights.get(CHANCE, {}).get(field.name) or USUAL_CHANCE for field in layout.evidence]
-    shape = FeatureLayout(
+    spec = FeatureSpec(
         channels=layout.channels,
         chances=np.array([USUAL_CHANCE] * len(NAME_CHANNELS) + measured),
         starts=tuple(starts[chosen.index(potential)] if potential in chosen else -1 for potential in POTENTIALS),
@@ -154,7 +154,7 @@ def make_scorer(
         bonus=float(bonus),
     )
     matrix = network.matrix if network else np.zeros((FIRST_INPUT, WIDTH), np.float32)
-    return Scorer(shape, new_function(vector, rows, matrix))
+    return Scorer(spec, new_function(vector, rows, matrix))
 
 
 def entropy_weights(layout: Layout, weights: Weights) -> np.ndarray:

@@ -12,7 +12,7 @@ from coref_spark.constraints.components import Components
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, with_names
 from coref_spark.kernels.buffers import values
-from coref_spark.rounds.forest import Forest, members_of
+from coref_spark.rounds.forest import ShardedForest, members_of
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.rows import SUBTREES, with_pending
 from coref_spark.tables.keyed import as_keys
@@ -22,7 +22,7 @@ from coref_spark.updating.reopening import Reopener
 
 def correct(
     opener: Reopener, forest: Dataset, before: Constraints, after: Constraints, cut: int, number: int
-) -> tuple[Forest, list[Round]]:
+) -> tuple[ShardedForest, list[Round]]:
     """The forest under the constraints `after`, by rounds from `number` on.
 
     The evidence first regroups, among themselves, the entities of the pairs that are left to it again. Then the hard
@@ -46,7 +46,7 @@ def correct(
     case_of = with_names(members.join(cases, "id", "inner"), {"id": "key", "case": "case"}).cache()
     both = leaves.select(*SUBTREES.names).union(forest.join(cases.select("id"), "id", "inner")).join(case_of, "id")
     rejoined = both.map_groups("case", partial(rejoin, job, cut, number), SUBTREES)
-    whole = Forest.of(settled.map(partial(with_pending, False), SUBTREES).union(rejoined).cache())
+    whole = ShardedForest.of(settled.map(partial(with_pending, False), SUBTREES).union(rejoined).cache())
     return rounds.searched(job, number, whole, whole.held()), rounds.history
 
 

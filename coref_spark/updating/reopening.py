@@ -76,7 +76,7 @@ class Reopener:
 
 
 def _has_names_around(reader: Reader) -> bool:
-    return reader.layout.find("neighbours") > 0
+    return reader.layout.find("around") > 0
 
 
 def _in_documents(reader: Reader, everything: Dataset, rows: Dataset) -> Dataset:
@@ -85,7 +85,7 @@ def _in_documents(reader: Reader, everything: Dataset, rows: Dataset) -> Dataset
 
 
 def _documents(reader: Reader, table: pa.Table) -> np.ndarray:
-    return document_keys(Batch(reader, table), reader.layout.fields[reader.layout.find("neighbours")])
+    return document_keys(Batch(reader, table), reader.layout.fields[reader.layout.find("around")])
 
 
 def _ids(table: pa.Table) -> np.ndarray:

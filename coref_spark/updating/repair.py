@@ -18,7 +18,7 @@ from coref_spark.evidence.statistics import Statistics, tally_names, tally_terms
 from coref_spark.evidence.weighting import table_size
 from coref_spark.kernels.buffers import packed, values
 from coref_spark.kernels.subtrees import NODE
-from coref_spark.rounds.forest import Forest
+from coref_spark.rounds.forest import ShardedForest
 from coref_spark.rounds.loop import EdgeBags, Round, Rounds
 from coref_spark.rounds.rows import OUTCOMES
 from coref_spark.rounds.units import sample_units
@@ -53,7 +53,7 @@ def repair(
     settled: Dataset,
     number: int,
     with_edges: EdgeBags | None,
-) -> tuple[Forest, list[Round]]:
+) -> tuple[ShardedForest, list[Round]]:
     """Sample the `leaves` of the `loose` rows into the `settled` forest, in rounds from `number` on."""
     count, settings, settled = loose.count(), job.settings.rounds, settled.mapped()
     marks = _Marks(

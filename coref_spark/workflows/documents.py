@@ -82,8 +82,8 @@ def read_documents(
     journal = Journal(work.absolute_uri, earlier, partial(_check_free, out, overwrite, folders))
     found = extract_mentions(engine, listed, Method(), settings, journal=journal)
     origin = ", ".join(map(shown, folders))
-    if not stored and not found.documents:
-        raise InputError(f"{origin}: none of its files has text that can be read. Give text, HTML, PDF or Word files.")
+    if not stored:
+        found.check_read(origin)
     log.info("Found %s in %s.", counted(found.mentions, "mention"), counted(found.documents, "document"))
     return Documents(adopt(found.ordered, settings.input, (), STANDARD, origin), found.outcomes, settings)
 

@@ -15,7 +15,7 @@ from coref_spark.identity.ids import carry_ids, count_changes
 from coref_spark.identity.lineage import LINEAGE, extend_lineage, find_moves, former_entities
 from coref_spark.kernels.buffers import values
 from coref_spark.linking.links import count_links, find_links
-from coref_spark.rounds.forest import Forest
+from coref_spark.rounds.forest import ShardedForest
 from coref_spark.rounds.outputs import write_outputs
 from coref_spark.rounds.probabilities import estimates
 from coref_spark.rounds.rivals import with_rivals
@@ -46,10 +46,10 @@ class Timings:
         return {"timings": self.seconds, "traffic": self.traffic}
 
 
-def stored_forest(job: Job, forest: Forest, cut: int | None, earlier: Dataset | None = None) -> Dataset:
+def stored_forest(job: Job, forest: ShardedForest, cut: int | None, earlier: Dataset | None = None) -> Dataset:
     """With its rivals. Given the `cut` of the threshold, the joins that those bring under it are withheld."""
     rows = with_rivals(job, forest, earlier)
-    if cut is None or cut != cut_at_threshold(job) or not job.scorer().shape.binary:
+    if cut is None or cut != cut_at_threshold(job) or not job.scorer().spec.binary:
         return rows
     return rows.map(partial(withhold, job, cut), rows.schema)
 

@@ -13,7 +13,7 @@ from coref_spark.settings import Settings
 from coref_spark.store import RunFolder
 from coref_spark.workflows.finishing import Timings
 from coref_spark.workflows.resolve import Request, resolve
-from coref_spark.workflows.train import train_model, train_to_file
+from coref_spark.workflows.train import train
 
 
 def link(
@@ -39,11 +39,7 @@ def train_to_link(
 ) -> Model:
     """The model does not remember that a table had no duplicates: that is for each `link` to say."""
     mentions, settings, linkage = combine(engine, tables, settings, labels=True)
-    pairs = qualified_pairs(linkage, pairs)
-    if out is None:
-        model = train_model(engine, mentions, settings, labelling, seed, pairs)
-    else:
-        model = train_to_file(engine, mentions, settings, labelling, seed, out, overwrite, pairs)
+    model = train(engine, mentions, settings, labelling, seed, out, overwrite, qualified_pairs(linkage, pairs))
     general = replace(model, settings=with_mode(model.settings, "plain"))
     if out is not None and general.settings != model.settings:
         general.save(out)

@@ -10,7 +10,7 @@ import numpy as np
 from coref_spark import __version__
 from coref_spark.calibration.applying import calibrated, with_default, with_model
 from coref_spark.calibration.default import Calibration, load_default
-from coref_spark.calibration.screening import without_noise
+from coref_spark.calibration.screening import without_idle_columns
 from coref_spark.columns.column import Mentions
 from coref_spark.columns.given import write_given
 from coref_spark.columns.mapping import check_names
@@ -29,7 +29,7 @@ from coref_spark.graphs.bags import edge_bags, with_edge_weights, with_edges
 from coref_spark.graphs.graph import Graph
 from coref_spark.graphs.storing import write_graph
 from coref_spark.linking.linkage import Linkage
-from coref_spark.rounds.forest import Forest
+from coref_spark.rounds.forest import ShardedForest
 from coref_spark.rounds.loop import Round, Rounds
 from coref_spark.rounds.rows import SUBTREES
 from coref_spark.rounds.selection import cut_at_count, cut_at_threshold
@@ -152,7 +152,7 @@ def build(
     spreading = answers.spreading() if answers and not request.entities else np.zeros(0, np.int64)
     standing = constraints.where(~np.isin(constraints.contents, spreading))
     _check_ruled(mentions, request.settings)
-    mentions = mentions if request.model else without_noise(mentions, request.settings)
+    mentions = mentions if request.model else without_idle_columns(mentions, request.settings)
     job = Job(lay_out(mentions.columns, request.settings.features), request.settings, {}, mentions.count, request.seed)
     if resumed := draft.resume(engine):
         rows, state = engine.read_parquet(draft.table("mentions")), resumed[1]
@@ -243,7 +243,7 @@ def _start(
     }
 
 
-def _cut(rounds: Rounds, forest: Forest, entities: int | None) -> tuple[Forest, int]:
+def _cut(rounds: Rounds, forest: ShardedForest, entities: int | None) -> tuple[ShardedForest, int]:
     if entities is None:
         return forest, cut_at_threshold(rounds.job)
     forest = rounds.force_down_to(forest, entities)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from coref_spark import __version__
 from coref_spark.calibration.default import load_default
-from coref_spark.calibration.screening import without_noise
+from coref_spark.calibration.screening import without_idle_columns
 from coref_spark.columns.column import Column, Mentions
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Engine
@@ -15,7 +15,7 @@ from coref_spark.evidence.derived import fit_embeddings, revisions, with_revisio
 from coref_spark.learning.held_out import folds_to_hold_out, is_borne_out, tune_on_held_out
 from coref_spark.learning.pairs import hard_pairs, has_labels, prepare_pairs
 from coref_spark.learning.passes import fit_weights, parameters_of, with_parameters
-from coref_spark.learning.training_set import TrainingSet, check_labels, labelled_reader, prepare
+from coref_spark.learning.training_set import TrainingSet, check_labels, labelled_reader, training_set_of
 from coref_spark.metrics import Labelling
 from coref_spark.scoring.model import Model, tuned_constants
 from coref_spark.settings import Settings
@@ -27,17 +27,19 @@ from coref_spark.uris import shown
 log = logging.getLogger(__name__)
 
 
-def train_to_file(
+def train(
     engine: Engine,
     mentions: Mentions,
     settings: Settings,
     labelling: Labelling,
     seed: int,
-    out: str,
+    out: str | None,
     overwrite: bool,
     constraints: Constraints | None = None,
 ) -> Model:
-    """The model at `out`: the one that is there if it came from the same request, or else a new one."""
+    """A model, which is also written to any `out`. One that is there from the same request is returned as it is."""
+    if out is None:
+        return train_model(engine, mentions, settings, labelling, seed, constraints)
     request = [mentions.digest, {**as_mapping(settings), "spark": None}, labelling, seed, __version__]
     request += [load_default(settings.model.defaults).digest]
     request += [constraints.digest()] if constraints else []
@@ -69,14 +71,14 @@ def train_model(
             "Training passes over the rows many times, and this Spark session refuses to cache them. "
             "Set spark.scratch to a folder that every executor reaches, such as one under /Volumes."
         )
-    mentions = mentions if start else without_noise(mentions, settings)
+    mentions = mentions if start else without_idle_columns(mentions, settings)
     fitted = fit_embeddings(mentions.rows, labelled_reader(mentions, settings), mentions.count)
     settings = with_revisions(settings, revisions(settings, fitted))
     known = hard_pairs(engine, mentions, constraints) if constraints else None
     paired = [prepare_pairs(engine, mentions, known, settings, seed, start)] if known else []
     if known and not has_labels(mentions, settings):
         return _from_pairs_alone(engine, mentions, settings, known, paired[0])
-    training_set = prepare(engine, mentions, settings, labelling, seed, start)
+    training_set = training_set_of(engine, mentions, settings, labelling, seed, start)
     check_labels(training_set.labels, mentions.count, labelling)
     job, labels, left_out = training_set.job, training_set.labels, folds_to_hold_out(training_set)
     fit, pairs = fit_weights(engine, training_set, left_out, *paired)

@@ -25,7 +25,7 @@ from coref_spark.identity.lineage import FORMER, MOVES
 from coref_spark.linking.batches import compositions, ids_to_remove, qualified_pairs, understand_tables_again
 from coref_spark.linking.linkage import Linkage
 from coref_spark.migration import for_refresh, forest_of
-from coref_spark.rounds.forest import Forest
+from coref_spark.rounds.forest import ShardedForest
 from coref_spark.rounds.loop import Round
 from coref_spark.rounds.stored import StoredRun, write_statistics
 from coref_spark.rounds.withholding import restore
@@ -264,7 +264,7 @@ def _sampled_again(
     constraints: tuple[Constraints, Constraints],
     rise: float,
     number: int,
-) -> tuple[Forest, list[Round]]:
+) -> tuple[ShardedForest, list[Round]]:
     """`rise` is that of the threshold, in log odds."""
     before, after = constraints
     reached = opener.reached(before, after, ties := opener.ties(after))

@@ -10,7 +10,7 @@ from pytest import approx
 import coref_spark
 from coref_spark.calibration.applying import calibrated
 from coref_spark.calibration.behaviours import Weighting, prior_of
-from coref_spark.calibration.screening import WIDE, without_noise
+from coref_spark.calibration.screening import WIDE, without_idle_columns
 from coref_spark.columns.column import Column
 from coref_spark.columns.mentions import understand
 from coref_spark.engines.local.engine import LocalEngine
@@ -104,7 +104,7 @@ def test_calibration_is_the_same_on_every_engine_and_in_any_order(engine):
 def kept_columns(table, kinds=None, rows_per_batch=None):
     settings = settings_from({"input": {"kinds": kinds or {}}})
     mentions = understand(LocalEngine().distribute(table, rows_per_batch), settings.input)
-    kept = {column.name for column in without_noise(mentions, settings).columns if column.kind != "ignored"}
+    kept = {column.name for column in without_idle_columns(mentions, settings).columns if column.kind != "ignored"}
     return kept - {"mention_id"}
 
 

@@ -11,9 +11,9 @@ from coref_spark.candidates import pairs
 from coref_spark.candidates.pairs import (
     BY_TERMS,
     HUBS,
+    RARE_HOLDERS,
     RARE_VALUE_TERMS,
     SEEN,
-    TELLING_HOLDERS,
     WINDOW,
     distinct_pairs,
     find_pairs,
@@ -87,7 +87,7 @@ def test_a_pending_entity_meets_those_that_share_the_most_and_rarest_terms(terms
     pending = [one for one in entities if one["pending"]]
     for one in pending:
         best = [shared(one, other) for other in entities if other is not one]
-        best = sorted(weight for weight in best if weight >= int(16 * log(130 / TELLING_HOLDERS)))
+        best = sorted(weight for weight in best if weight >= int(16 * log(130 / RARE_HOLDERS)))
         met = [shared(one, other) for other in entities if frozenset([one["id"], other["id"]]) in found]
         assert sorted(met)[-BY_TERMS:] == best[-BY_TERMS:]
     assert len(found) <= BY_TERMS * len(pending) and all(found.values()) and bool(found) == bool(terms)

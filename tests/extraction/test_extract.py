@@ -248,3 +248,10 @@ def test_the_command_with_names_and_another_header(tmp_path, monkeypatch, capsys
     assert "--column text=HEADER" in capsys.readouterr().err
     assert main([*command, "--column", "text=body", "--column", "doc_id=id"]) == 0
     assert pq.read_table("out.parquet")["mention_id"].to_pylist() == ["1#0-2", "1#7-13"]
+
+
+def test_a_folder_of_which_nothing_can_be_read_is_refused(tmp_path, capsys):
+    source, out = folder(tmp_path, {"logo.png": PNG + b"Okafor"}), tmp_path / "mentions.csv"
+    assert main(["extract", str(source), "--out", str(out), "--pattern", "Okafor"]) == 2
+    assert "none of its files has text that can be read" in capsys.readouterr().err
+    assert not out.exists()

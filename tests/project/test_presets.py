@@ -12,7 +12,7 @@ from pytest import approx
 
 from coref_spark.columns.mentions import read_mentions
 from coref_spark.engines.local.engine import LocalEngine
-from coref_spark.learning.training_set import prepare
+from coref_spark.learning.training_set import training_set_of
 from coref_spark.metrics import evaluate_labels
 from coref_spark.rounds.levels import sample_levels
 from coref_spark.rounds.loop import Rounds
@@ -90,7 +90,9 @@ def test_spark_gives_the_same_run(preset, spark_engine, tmp_path):
 def test_the_number_of_units_can_be_fixed(redistribution):
     rounds = {"units": 3, "redistribution": redistribution, "unit_size": 512, "most": 3}
     engine, settings, seen = LocalEngine(), settings_from({"rounds": rounds}, model_of("singh").settings), []
-    training = prepare(engine, read_mentions(engine, str(EXAMPLE), settings.input, labels=True), settings, "partial", 0)
+    training = training_set_of(
+        engine, read_mentions(engine, str(EXAMPLE), settings.input, labels=True), settings, "partial", 0
+    )
 
     def watch(number, rows):
         seen.append(set(rows.collect()["unit"].to_pylist()))

@@ -64,9 +64,9 @@ def check_invariants(corpus, tree, members, expected):
     for node in set(found) - {root}:
         own, parent = leaves(found[node]), links["parent"][node]
         assert np.allclose(sums[node, : NORM + 1], corpus.sums(own), atol=1e-4)
-        if tree.scorer.shape.rooted:
+        if tree.scorer.spec.rooted:
             assert np.allclose(sums[node, WITH_ROOT], corpus.dots(own, leaves(expected)), atol=1e-4)
-        if tree.scorer.shape.rooted and parent != root:
+        if tree.scorer.spec.rooted and parent != root:
             assert np.allclose(sums[node, WITH_PARENT], corpus.dots(own, leaves(found[parent])), atol=1e-4)
 
 

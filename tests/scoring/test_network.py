@@ -10,7 +10,7 @@ from coref_spark.calibration.applying import with_default
 from coref_spark.calibration.behaviours import IN_WORDS, Weighting
 from coref_spark.kernels.parts import TOKEN, offsets
 from coref_spark.learning.parameters import Parameters, sign_bounds
-from coref_spark.learning.updates import HEEDED, NOISE, Shard, adam_updates, soft_updates
+from coref_spark.learning.updates import HEEDED, LABEL_NOISE, Shard, adam_updates, soft_updates
 from coref_spark.scoring.features import END
 from coref_spark.scoring.layers import FIRST_INPUT, WIDTH
 from coref_spark.scoring.network import Network
@@ -47,7 +47,7 @@ def gains(parameters, features):
 
 def loss(parameters, nodes, shard):
     right = 1 / (1 + np.exp(-gains(parameters, nodes) @ SIGNS))
-    forgiving = np.log((1 - NOISE) * right + NOISE * (1 - right))
+    forgiving = np.log((1 - LABEL_NOISE) * right + LABEL_NOISE * (1 - right))
     return -shard.importance @ ((1 - HEEDED) * forgiving + HEEDED * np.log(right))
 
 

@@ -11,7 +11,7 @@ CHOICES = [potential for potential in POTENTIALS if potential not in (STRUCTURE,
 
 def test_each_potential_can_be_chosen_and_switches_on_only_itself():
     for chosen in CHOICES:
-        starts = corpus_of(False).job({"model": {"potentials": [chosen.name]}}).scorer().shape.starts
+        starts = corpus_of(False).job({"model": {"potentials": [chosen.name]}}).scorer().spec.starts
         assert [one for one, start in zip(POTENTIALS, starts, strict=True) if start >= 0] == [STRUCTURE, chosen]
 
 

@@ -18,7 +18,7 @@ from coref_spark.uris import shown
 
 log = logging.getLogger(__name__)
 ADDRESSES_TRIED = 32
-"""This many are tried per partition. The chance that none leads to a given partition is exp(-ADDRESSES_TRIED)."""
+"""This many are tried per partition. The probability that none leads to a given partition is exp(-ADDRESSES_TRIED)."""
 PATIENCE_SECONDS = 15.0
 REMINDER_SECONDS = 60.0
 NO_REMOTE_TASK = "Waiting for the Spark Connect server to run a first task. Check that its cluster has free executors."

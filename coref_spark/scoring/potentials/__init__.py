@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from coref_spark.kernels.compiler import inline
-from coref_spark.scoring.features import FeatureLayout
+from coref_spark.scoring.features import FeatureSpec
 from coref_spark.scoring.potentials.edge import EDGE
 from coref_spark.scoring.potentials.entropy import ENTROPY
 from coref_spark.scoring.potentials.graph import GRAPH
@@ -18,15 +18,15 @@ POTENTIALS = (STRUCTURE, LINK, EDGE, ENTROPY, PAIRWISE, GRAPH)
 
 
 @inline
-def _nothing(features: np.ndarray, count: int, shape: FeatureLayout, arguments: tuple) -> int:
+def _nothing(features: np.ndarray, count: int, spec: FeatureSpec, arguments: tuple) -> int:
     return count
 
 
 def _then(before: Callable[..., int], number: int, write: Callable[..., int]) -> Callable[..., int]:
     @inline
-    def both(features: np.ndarray, count: int, shape: FeatureLayout, arguments: tuple) -> int:
-        count = before(features, count, shape, arguments)
-        return write(features, count, shape.starts[number], shape, *arguments) if shape.starts[number] >= 0 else count
+    def both(features: np.ndarray, count: int, spec: FeatureSpec, arguments: tuple) -> int:
+        count = before(features, count, spec, arguments)
+        return write(features, count, spec.starts[number], spec, *arguments) if spec.starts[number] >= 0 else count
 
     return both
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NONE, NORM, WITH_PARENT, WITH_ROOT, Forest, root
-from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
+from coref_spark.scoring.features import Bags, FeatureSpec, Potential, emit
 
 
 @inline
@@ -20,13 +20,13 @@ def _merge(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     left: np.ndarray,
     right: np.ndarray,
     dots: np.ndarray,
 ) -> int:
     """Both edges of a node with two children, each of which is the rest of the other's parent."""
-    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+    for channel in range(spec.channels.bags.start, spec.channels.bags.stop):
         norms = left[NORM, channel] * right[NORM, channel]
         if left[COUNT, channel] * right[COUNT, channel] > 0 and norms > 0:
             count = emit(features, count, start + channel, 2 * dots[channel] / np.sqrt(norms))
@@ -38,7 +38,7 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     forest: Forest,
     bags: Bags,
     node: int,
@@ -46,7 +46,7 @@ def _node(
 ) -> int:
     if forest.links[node].children == 2:
         return count
-    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+    for channel in range(spec.channels.bags.start, spec.channels.bags.stop):
         total, child = 0.0, forest.links[node].first
         while child != NONE:
             total += _cosine(forest.sums[child], forest.sums[node], WITH_PARENT, channel)
@@ -56,9 +56,9 @@ def _node(
 
 
 @inner
-def _entity(features: np.ndarray, count: int, start: int, shape: FeatureLayout, forest: Forest, entity: int) -> int:
+def _entity(features: np.ndarray, count: int, start: int, spec: FeatureSpec, forest: Forest, entity: int) -> int:
     """The root's bags never change, so the edge from an entity to the root depends on that entity alone."""
-    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+    for channel in range(spec.channels.bags.start, spec.channels.bags.stop):
         cosine = _cosine(forest.sums[entity], forest.sums[root(forest)], WITH_ROOT, channel)
         count = emit(features, count, start + channel, cosine)
     return count

@@ -5,7 +5,7 @@ import numpy as np
 from coref_spark.evidence.channels import FIELD_CHANNEL
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import NONE, Forest, after, first_below
-from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
+from coref_spark.scoring.features import Bags, FeatureSpec, Potential, emit
 
 
 @inner
@@ -13,13 +13,13 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     forest: Forest,
     bags: Bags,
     node: int,
     across: np.ndarray,
 ) -> int:
-    for channel in range(shape.channels.bags.start, shape.channels.bags.stop):
+    for channel in range(spec.channels.bags.start, spec.channels.bags.stop):
         count = emit(features, count, start + channel, -entropy(forest, bags, node, channel))
     return count
 

@@ -10,7 +10,7 @@ import numpy as np
 from coref_spark.evidence.channels import COMPATIBLE
 from coref_spark.kernels.compiler import inner
 from coref_spark.kernels.forest import COUNT
-from coref_spark.scoring.features import NEGLIGIBLE, FeatureLayout, Potential, emit
+from coref_spark.scoring.features import NEGLIGIBLE, FeatureSpec, Potential, emit
 from coref_spark.scoring.potentials.link.sides import matched
 
 SHARED = (
@@ -25,12 +25,12 @@ def _merge(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     left: np.ndarray,
     right: np.ndarray,
     dots: np.ndarray,
 ) -> int:
-    first, pairs = shape.channels.soft + 1, left[COUNT, 0] * right[COUNT, 0]
+    first, pairs = spec.channels.soft + 1, left[COUNT, 0] * right[COUNT, 0]
     smaller, compatible = min(left[COUNT, 0], right[COUNT, 0]), np.sqrt(max(dots[COMPATIBLE], 0.0) / pairs)
     for field in range(2):
         dot = float(dots[first + field])

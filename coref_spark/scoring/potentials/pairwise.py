@@ -7,15 +7,13 @@ import numpy as np
 
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, Forest, pairs_across
-from coref_spark.scoring.features import Bags, FeatureLayout, Potential, emit
+from coref_spark.scoring.features import Bags, FeatureSpec, Potential, emit
 
 
 @inner
-def _affinities(
-    features: np.ndarray, count: int, start: int, shape: FeatureLayout, pairs: float, dots: np.ndarray
-) -> int:
+def _affinities(features: np.ndarray, count: int, start: int, spec: FeatureSpec, pairs: float, dots: np.ndarray) -> int:
     count = emit(features, count, start, 2 * pairs)
-    for channel in range(shape.channels.bags.start, shape.channels.mirrored.start):  # aliases have no cosine
+    for channel in range(spec.channels.bags.start, spec.channels.mirrored.start):  # aliases have no cosine
         count = emit(features, count, start + 1 + channel, 2.0 * dots[channel])
     return count
 
@@ -25,12 +23,12 @@ def _merge(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     left: np.ndarray,
     right: np.ndarray,
     dots: np.ndarray,
 ) -> int:
-    return _affinities(features, count, start, shape, left[COUNT, 0] * right[COUNT, 0], dots)
+    return _affinities(features, count, start, spec, left[COUNT, 0] * right[COUNT, 0], dots)
 
 
 @inline
@@ -38,7 +36,7 @@ def _node(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     forest: Forest,
     bags: Bags,
     node: int,
@@ -46,7 +44,7 @@ def _node(
 ) -> int:
     if forest.links[node].children == 2:
         return count
-    return _affinities(features, count, start, shape, pairs_across(forest, node, 0), across)
+    return _affinities(features, count, start, spec, pairs_across(forest, node, 0), across)
 
 
 PAIRWISE = Potential("pairwise", shared=("pairs",), bags=("affinity",), merge=_merge, node=_node)

@@ -46,7 +46,7 @@ class Sample:
     def of(cls, stored: StoredRun, keys: np.ndarray, pairs: pa.Table) -> Self:
         job, mentions, assignments = stored.job(), stored.table("mentions"), stored.table("assignments")
         rows, around = rows_at(mentions, keys), None
-        if job.layout.find("neighbours") > 0 and "doc_id" in rows.schema.names and len(rows):
+        if job.layout.find("around") > 0 and "doc_id" in rows.schema.names and len(rows):
             names, documents = mentions.select("mention_id", "name", "doc_id"), np.unique(_documents(job, rows))
             around = where(names, lambda table: np.isin(_documents(job, table), documents))
         statistics = stored.engine.share(stored.statistics())
@@ -76,4 +76,4 @@ class Sample:
 
 
 def _documents(job: Job, table: pa.Table) -> np.ndarray:
-    return document_keys(Batch(job.reader, table), job.layout.fields[job.layout.find("neighbours")])
+    return document_keys(Batch(job.reader, table), job.layout.fields[job.layout.find("around")])

@@ -160,5 +160,5 @@ def _related_names(sample: Sample, sides: list[np.ndarray]) -> dict[str, list[st
 
 def _entropy(tokens: np.ndarray) -> float:
     weights = np.bincount(np.unique(tokens["id"] >> 1, return_inverse=True)[1], np.abs(tokens["weight"]))
-    chances = weights[weights > 0] / weights.sum()
-    return float(-chances @ np.log(chances))
+    probabilities = weights[weights > 0] / weights.sum()
+    return float(-probabilities @ np.log(probabilities))

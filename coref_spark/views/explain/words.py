@@ -100,8 +100,8 @@ def shared_terms(
 def _spellings(sample: Sample, field: Field) -> dict[int, str]:
     """The commonest way in which each token is written."""
     counts: Counter[tuple[int, str]] = Counter()
-    column = sample.job.layout.fields[0].column if field.kind == "neighbours" else field.column
-    for table in sample.around.stream() if sample.around and field.kind == "neighbours" else [sample.rows]:
+    column = sample.job.layout.fields[0].column if field.kind == "around" else field.column
+    for table in sample.around.stream() if sample.around and field.kind == "around" else [sample.rows]:
         batch = Batch(sample.job.reader, table)
         if column and column.name in table.column_names and field.kind != "row_words":
             cells = shown(table[column.name], column, sample.job.reader.settings)
@@ -133,7 +133,7 @@ def _hashed(sample: Sample, field: Field, pieces: pa.Array) -> Iterable[tuple[pa
 
 def _terms(sample: Sample, field: Field, texts: pa.Array) -> Packed:
     assert field.column is not None
-    if field.kind == "neighbours":
+    if field.kind == "around":
         names, words = Batch(sample.job.reader, pa.table({"name": texts})).names
         return Packed(offsets(names["words"]), hash_pairs(words["stem"], 0).astype(np.int32))
     if field.kind == "row_words":

@@ -41,7 +41,7 @@ def describe_weights(job: Job) -> dict[str, Any]:
     constant = alike.get(("structure", "constant"), 0.0)
     return {
         "constant": constant,
-        "names": _worth_of_names(job, constant) if job.scorer().shape.binary else [],
+        "names": _worth_of_names(job, constant) if job.scorer().spec.binary else [],
         "fields": [(clip(name), *(shares.get(("field", name), 0.0) for shares in (alike, unlike))) for name in fields],
     }
 

@@ -15,7 +15,7 @@ from coref_spark.evidence.channels import (
 )
 from coref_spark.kernels.compiler import inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
-from coref_spark.scoring.features import NEGLIGIBLE, FeatureLayout, Potential, emit
+from coref_spark.scoring.features import NEGLIGIBLE, FeatureSpec, Potential, emit
 from coref_spark.scoring.potentials.link.bags import BAG_FEATURES, bag_features
 from coref_spark.scoring.potentials.link.sides import Sides, matched, scaled_size
 from coref_spark.scoring.potentials.link.values import VALUE_FEATURES, value_features
@@ -44,12 +44,12 @@ def _merge(
     features: np.ndarray,
     count: int,
     start: int,
-    shape: FeatureLayout,
+    spec: FeatureSpec,
     left: np.ndarray,
     right: np.ndarray,
     dots: np.ndarray,
 ) -> int:
-    channels, first = shape.channels, start + _SHARED
+    channels, first = spec.channels, start + _SHARED
     sides = _sides(left[COUNT, 0], right[COUNT, 0], dots)
     count = _size_features(features, count, start, sides, left, right, dots)
     together = matched(dots[channels.document], sides.smaller) if channels.document else 0.0
@@ -62,7 +62,7 @@ def _merge(
             count = value_features(features, count, at, sides, left, right, dots, channel, levels)
     for channel in range(channels.bags.start, channels.bags.stop):
         if left[COUNT, channel] * right[COUNT, channel] > 0:
-            at, chance = first + channel * _WIDTH, shape.chances[channel]
+            at, chance = first + channel * _WIDTH, spec.chances[channel]
             count = bag_features(features, count, at, sides, left, right, dots[channel], channel, chance)
     return count
 
@@ -98,7 +98,7 @@ def _size_features(
 
 @inline
 def _name_variety(sums: np.ndarray) -> float:
-    """The chance that two mentions of a side are not written alike."""
+    """The probability that two mentions of a side are not written alike."""
     return max(1 - (sums[NORM, IDENTICAL] + sums[NORM, IDENTICAL_COMMON]) / sums[COUNT, 0] ** 2, 0.0)
 
 
