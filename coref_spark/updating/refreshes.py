@@ -20,6 +20,9 @@ from coref_spark.updating.delta import Delta
 from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
+MOST_LOWERED = 2.0
+"""Of the threshold, in log odds. Far below its own, a run's entities are a poor start: namesakes who have grown apart
+stay apart, and so many search again that a refresh costs little more."""
 
 
 def reason_to_refresh(stored: StoredRun, settings: Settings, batch: Mentions | None, delta: Delta) -> str | None:
@@ -29,9 +32,11 @@ def reason_to_refresh(stored: StoredRun, settings: Settings, batch: Mentions | N
         return f"the settings under [{changed[0]}] have changed"
     if _entities_asked(stored) and settings.model.threshold != stored.settings.model.threshold:
         return "the threshold takes the place of --entities"
-    reached = -REACH if stored.has_rivals else stored.settings.model.least_odds
-    if settings.model.least_odds < min(reached, stored.settings.model.least_odds):
+    was, now = stored.settings.model.least_odds, settings.model.least_odds
+    if now < was and (now < -REACH or not stored.has_rivals):
         return "the run kept no near misses as unlikely as the threshold"
+    if now < was - MOST_LOWERED:
+        return "the threshold is far below the run's"
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
     if delta.size and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"

@@ -38,7 +38,7 @@ def test_a_threshold_is_a_price_on_each_node():
     assert cs.resolve(EXAMPLE, threshold=0.9, config=alone).entities.equals(priced.entities)
 
 
-@pytest.mark.parametrize("threshold", [0.03, 0.97])
+@pytest.mark.parametrize("threshold", [0.15, 0.97])
 def test_an_update_to_a_threshold_is_near_a_fresh_run_and_keeps_it(runs, example_run, threshold):
     moved, fresh = runs.update(example_run, None, "--threshold", threshold), cs.resolve(EXAMPLE, threshold=threshold)
     check_whole(moved, [row["mention_id"] for row in PEOPLE])
@@ -47,6 +47,12 @@ def test_an_update_to_a_threshold_is_near_a_fresh_run_and_keeps_it(runs, example
     assert 1 - after < (1 - before) / 2 and not manifest_of(moved)["update"]["refreshed"]
     later = manifest_of(runs.update(moved, [{"mention_id": "new", "name": "Ada Quill"}]))
     assert later["settings"]["model"]["threshold"] == later["model"]["settings"]["model"]["threshold"] == threshold
+
+
+def test_an_update_to_a_far_lower_threshold_has_the_entities_of_a_fresh_run(runs, example_run):
+    moved, fresh = runs.update(example_run, None, "--threshold", 0.03), cs.resolve(EXAMPLE, threshold=0.03)
+    check_changes(example_run, moved)
+    assert cs.evaluate(moved, fresh.assignments)["b3_f1"] == 1 > cs.evaluate(example_run, fresh.assignments)["b3_f1"]
 
 
 @pytest.mark.parametrize("options", [("--threshold", 1), ("--threshold", "nan"), ("--rule", "name=same")])

@@ -65,7 +65,7 @@ class Thresholds:
             # Pairs are only cut, never sampled again. A correction, however, may have left one under the threshold.
             "exact_above": bool(is_paired and "update" not in manifest and not manifest["counts"]["constraints"]),
             "own": self._stored.settings.model.threshold,
-            "counts": self._counts(),
+            "counts": self.counts(),
             "has_misses": self._stored.has_rivals,
             "entities_given": bool(manifest.get("entities", manifest.get("fingerprint", {}).get("entities"))),
             "examples": _held(survey, self._examples, room),
@@ -73,7 +73,7 @@ class Thresholds:
             "misses": self._misses.count(),
         }
 
-    def _counts(self) -> list[int]:
+    def counts(self) -> list[int]:
         """The entities, or the links, at the thresholds from 1 / STEPS up."""
         own, counts = self._stored.settings.model.threshold, self._stored.run.manifest["counts"]
         offers = self._pairs.map(partial(_offers, self._linkage), _OFFERS).map_groups("entity", _ranked, _TAKEN)
