@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.speed import rival_step
 from coref_spark.scoring.model import Model
 from coref_spark.workflows.resolve import Request
 from experiments.page import dots, panels, spread, write_figure, write_table
@@ -21,7 +22,6 @@ COLUMNS = {
     for measure, name in (("pairwise", "Pairwise"), ("b3", "B³"))
     for part, short in (("precision", "P"), ("recall", "R"), ("f1", "F1"))
 }
-RIVAL_STEP = Path(__file__).parent.parent / "benchmarks" / "rival_step.py"
 
 
 def run(study: Study) -> None:
@@ -60,7 +60,7 @@ def _seeds(study: Study, system: str, model: Model | None) -> Iterator[dict]:
 
 
 def _rival(study: Study) -> pd.DataFrame:
-    folder, command = study.corpora / "wikilinks", [sys.executable, RIVAL_STEP, study.tools, "linear"]
+    folder, command = study.corpora / "wikilinks", [sys.executable, rival_step.__file__, study.tools, "linear"]
     with tempfile.TemporaryDirectory() as scratch:
         model, out = Path(scratch, "model.json"), Path(scratch, "out.parquet")
         for step in (["train", folder / "train.parquet", model], ["resolve", folder / "test.parquet", model, out]):
