@@ -124,9 +124,9 @@ def test_rules_a_threshold_corrections_and_learning_give_the_same_on_spark(runs,
     cards = rows(card=["a1", "b2", "a1", "b2"], born=["1960", "1971", "1960", None])
     (runs.folder / "short.toml").write_text("rounds.most = 2")  # each round is several Spark jobs
     rules = "--rule", "card=identifies", "--rule", "born=agree", "--config", "short.toml"
-    first = on_both_engines("resolve", "first", runs.file([*cards, *PEOPLE[:80]]), *rules, "--threshold", 0.999)
+    first = on_both_engines("resolve", "first", runs.file([*cards, *PEOPLE[:80]]), *rules, "--threshold", 0.97)
     assert {"02", "13"} <= together(first)
-    eager = on_both_engines("update", "eager", "first-{}", "--threshold", 0.3)
+    eager = on_both_engines("update", "eager", "first-{}", "--threshold", 0.82)
     assert manifest_of(eager)["changes"]["merged"] and not manifest_of(eager)["update"]["refreshed"]
     one, other, *_ = sorted(max(partition(entity_of(eager)), key=len))
     pairs = runs.pairs([("0", "1", "different"), (one, other, "different"), ("0", one, "same")])
