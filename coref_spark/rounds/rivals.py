@@ -31,22 +31,22 @@ _READ = ("id", "round", "nodes", *(name for name, _ in PART_COLUMNS))
 
 def with_rivals(job: Job, forest: ShardedForest, earlier: Dataset | None) -> Dataset:
     """RIVALLED. Of the records of an `earlier` forest, those between unchanged subtrees are kept."""
-    rows, near, listed = forest.rows().mapped(), [piece.select(*_NEAR.names) for piece in forest.near], []
+    near, listed = [piece.select(*_NEAR.names) for piece in forest.near], []
     if earlier:
         old = earlier.select("id", "round", "rivals").map(_listed, _LISTED).cache()
-        live = keys_of(rows, row_keys).cache()
+        live = keys_of(forest.select("id", "round"), row_keys).cache()
         own, other = (renamed(live, [name]).cache() for name in ("own_row", "row"))
         listed.append(old.join(own, "own_row", "inner").join(other, "row", "inner").map(_kept, _GATHERED))
         stale = old.join(own, "own_row", "anti").union(old.join(other, "row", "anti"))
         near.append(renamed(stale.select("id", "core", "gain"), _NEAR.names))
     if near and job.settings.chain.rivals:
-        nearest = _between_subtrees(near[0].union(*near[1:]), rows, job.settings.chain.rivals)
-        sides = rows.select(*_READ).join(nearest.map(_sides, _IDS).cache(), "id", "inner")
+        nearest = _between_subtrees(near[0].union(*near[1:]), forest.select("id", "nodes"), job.settings.chain.rivals)
+        sides = forest.select(*_READ, among=nearest.map(_sides, _IDS).cache())
         pairs = nearest.map(_either_way, _PAIRS)
         listed.append(pairs.map_groups_with("left", "right", sides, _indexed, partial(_scored, job), _GATHERED))
     if not listed:
-        return without_rivals(rows)
-    return rows.join(listed[0].union(*listed[1:]).map_groups("id", _gathered, _GATHERED), "id")
+        return without_rivals(forest.rows())
+    return forest.rows().join(listed[0].union(*listed[1:]).map_groups("id", _gathered, _GATHERED), "id")
 
 
 def _between_subtrees(near: Dataset, rows: Dataset, most: int) -> Dataset:
