@@ -187,6 +187,7 @@ def build(
             subtrees, last_round = subtrees.cache(), last_round + 1
             forest = correct(opener, subtrees.select(*SUBTREES.names), standing, constraints, cut, last_round)[0]
             subtrees = stored_forest(job, forest, None, subtrees)
+        subtrees = subtrees.write(draft.table("forest"), compress=False)
     del forest  # its pieces take three times the input's room, and the tables that follow need as much
     with timings.of("write", engine):
         written = write_tables(draft, engine, job, subtrees, cut, constraints, request.ids_from)

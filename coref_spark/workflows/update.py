@@ -246,6 +246,7 @@ def _repaired(
             forest, rounds = _sampled_again(opener, forest_of(stored, earlier), earlier, constraints, rise, number)
     with timings.of("rivals", stored.engine):
         subtrees = stored_forest(job, forest, None if is_correction else cut, earlier)
+        subtrees = subtrees.write(draft.table("forest"), compress=False)
     with timings.of("write", stored.engine):
         written = write_tables(draft, engine, job, subtrees, cut, after, stored)
     history = {
