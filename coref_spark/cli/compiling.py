@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 
+from coref_spark.candidates.pairs import find_pairs
 from coref_spark.columns.column import Column
+from coref_spark.engines.local.engine import LocalEngine
 from coref_spark.evidence.fields import lay_out
-from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.parts import BAG, NAME, TOKEN, VALUE, WORD, indexed
 from coref_spark.kernels.subtrees import Units
-from coref_spark.rounds.rows import SUBTREES, search_columns
+from coref_spark.rounds.rows import SUBTREES, Subtrees, search_columns
 from coref_spark.rounds.selection import cut_at_threshold, select_nodes
 from coref_spark.sampler.chain import run_chains
 from coref_spark.sampler.greedy import merge_greedily
@@ -49,7 +51,7 @@ def compiling_ahead() -> Iterator[None]:
 
 
 def compile_sampler(merging: bool = False) -> None:
-    """Call the kernels on no mentions, in the order in which a run needs them.
+    """Call the kernels on next to nothing, in the order in which a run needs them.
 
     A first run reaches the greedy start before a second process could have compiled it, so that leaves out `merging`.
     """
@@ -60,9 +62,13 @@ def compile_sampler(merging: bool = False) -> None:
     if merging:
         compare_parts(parts, none, none, job.scorer())
         merge_greedily(parts, units, job.scorer(), 1)
-        sum_parts(parts, none, starts, job.layout.summary_limits())
     run_chains(parts, units, job.scorer(), job.schedule(), none)
+    subtrees = Subtrees.read(SUBTREES.empty_table(), len(job.layout))
+    subtrees.regrouped(units, np.zeros(0, bool), 1, job.layout.summary_limits())
     search_columns(job.layout, parts, starts)
+    namesake = {"size": 1, "pending": True, "clash": 0, "keys": bytes(8)}
+    namesakes = pa.Table.from_pylist([namesake | {"id": 1}, namesake | {"id": 2}], SUBTREES)
+    find_pairs(job, 1, LocalEngine(1).distribute(namesakes), None).count()
     score_stars(parts, stars_of(none, none, np.zeros(0, bool)), job.scorer())
     select_nodes(SUBTREES.empty_table(), cut_at_threshold(job))
 

@@ -92,7 +92,7 @@ def _weigh_names(names: np.ndarray, words: np.ndarray, statistics: Statistics) -
 def _bags(batch: Batch, field: Field, statistics: Statistics, joined: Joined) -> Packed:
     if field.is_counted:
         counts, limit = (statistics.terms, statistics.rows_with(field)), batch.reader.layout.limit(field)
-        return Packed(*weigh_terms(batch.terms(field), salt(field), *counts, limit, field.kind != "category"))
+        return Packed(*weigh_terms(frozen(batch.terms(field)), salt(field), *counts, limit, field.kind != "category"))
     given = joined.get(field.kind, pa.nulls(len(batch.table), pa.large_binary()))
     if field.column is None or field.kind == "aliases":
         return _with_distinct(batch, packed(given, TOKEN)) if field.kind == "apart" else packed(given, TOKEN)

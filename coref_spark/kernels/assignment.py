@@ -5,11 +5,11 @@ SciPy solves it too, but cannot be called from a kernel.
 
 import numpy as np
 
-from coref_spark.kernels.compiler import int64, kernel
+from coref_spark.kernels.compiler import allocating, int64
 from coref_spark.kernels.forest import NONE
 
 
-@kernel
+@allocating
 def best_assignment(gains: np.ndarray) -> np.ndarray:
     """The column of each row, or NONE, such that no column is taken twice and the gains add up to the most."""
     rows, columns = gains.shape
@@ -25,7 +25,7 @@ def best_assignment(gains: np.ndarray) -> np.ndarray:
     return chosen
 
 
-@kernel
+@allocating
 def _augment(costs: np.ndarray, row: int, owners: np.ndarray, budgets: np.ndarray, prices: np.ndarray) -> None:
     """Give `row` a column, moving others along the cheapest path. No cost is ever below its budget plus its price."""
     slack, before, reached = np.full(len(owners), np.inf), np.full(len(owners), NONE), np.zeros(len(owners), np.bool_)

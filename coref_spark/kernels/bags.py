@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner, int64, kernel
+from coref_spark.kernels.compiler import allocating, inline, inner, int64, kernel
 from coref_spark.kernels.parts import BAG, NAME, TOKEN, VALUE, WORD, Parts, indexed
 
 UNSHARED = 1e-3
@@ -21,7 +21,7 @@ class Accumulator(NamedTuple):
     ranks: np.ndarray
 
 
-@kernel
+@allocating
 def new_accumulator(capacity: int) -> Accumulator:
     size = 64
     while size < 4 * capacity:

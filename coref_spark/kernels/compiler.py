@@ -22,6 +22,7 @@ import numpy as np
 from llvmlite import binding
 from numba.core import caching
 from numba.core.runtime import rtsys
+from numba.core.types import unliteral
 
 from coref_spark.kernels.deferred import DeferredCompiler
 
@@ -33,7 +34,6 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 log = logging.getLogger(__name__)
 _IMPORT = re.compile(r"^from (coref_spark[\w.]*) import", re.MULTILINE)
-_INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": DeferredCompiler}
 
 
 def kernel(function: F) -> F:
@@ -44,14 +44,27 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
+def allocating(function: F) -> F:
+    """Compile a function that only kernels call, and that may allocate."""
+    return cast(F, _called(function))
+
+
 def inner(function: F) -> F:
-    """Compile a function that kernels call. It cannot allocate, which spares it all reference counting."""
-    return cast(F, _compiled(function, **_INNER))
+    """As `allocating`, but it cannot allocate, which spares it all reference counting."""
+    return cast(F, _called(function, _nrt=False))
 
 
 def inline(function: F) -> F:
     """As `inner`, for a function too small to be worth a call."""
-    return cast(F, _compiled(function, forceinline=True, **_INNER))
+    return cast(F, _called(function, _nrt=False, forceinline=True))
+
+
+def _called(function: Callable[..., Any], **options: Any) -> Any:
+    """numba would compile it once more for each constant that a caller passes, such as a count that starts at 0."""
+    dispatcher = _compiled(function, no_cpython_wrapper=True, pipeline_class=DeferredCompiler, **options)
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: typed(tuple(map(unliteral, arguments)), keywords)
+    return dispatcher
 
 
 def _compiled(function: Callable[..., Any], **options: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coref_spark.kernels.compiler import inline, inner, int64, kernel
+from coref_spark.kernels.compiler import allocating, inline, inner, int64
 from coref_spark.kernels.subtrees import TOP, UNUSED
 
 NONE = -1
@@ -82,7 +82,7 @@ def pairs_across(forest: Forest, node: int, channel: int) -> float:
     return pairs / 2
 
 
-@kernel
+@allocating
 def new_forest(parent: np.ndarray, counts: np.ndarray, gram: np.ndarray, edges: bool) -> Forest:
     """A forest of a unit's `parent` array. Only with `edges` are WITH_PARENT and WITH_ROOT kept."""
     parts, state = len(parent) // 2, np.zeros(4, np.int64)

@@ -6,7 +6,7 @@ import pyarrow as pa
 from coref_spark.columns.sides import UNIQUE
 from coref_spark.engines.dataset import with_columns
 from coref_spark.kernels.bags import sum_parts
-from coref_spark.kernels.buffers import Packed, binaries, run_starts, values
+from coref_spark.kernels.buffers import Packed, binaries, frozen, run_starts, values
 from coref_spark.kernels.hashing import hash_pairs
 from coref_spark.kernels.parts import offsets, part_columns, read_parts
 from coref_spark.rounds.branches import listed_parts, parts_under
@@ -33,7 +33,7 @@ def _cut_from_the_top(job: Job, cut: int, table: pa.Table) -> tuple[pa.Table, np
     is_contested = is_unlikely & (old["score"] >= least)
     holds = shares.holds[is_contested].clip(1e-9, job.settings.model.threshold * (1 - 1e-5))
     nodes["score"][is_contested] = np.log(holds / (1 - holds)) - job.log_odds(0.0)
-    is_split = split_order(Packed(starts, nodes), cut)[0] < cut
+    is_split = split_order(frozen(Packed(starts, nodes.view())), cut)[0] < cut
     nodes["score"][~is_split] = old["score"][~is_split]
     at = np.flatnonzero(is_contested & is_split)
     subtrees, records = np.searchsorted(starts, at, "right") - 1, np.zeros(len(at), RIVAL)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.kernels.bags import keep_best
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import allocating, inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, Forest, cell, graft, in_tree, new_forest, root, store, top_of
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.rng import below, gumbel, uniform
@@ -115,7 +115,7 @@ def choose_place(places: np.ndarray, move: int, temperature: float, proposer: Pr
     return chosen
 
 
-@kernel
+@allocating
 def open_tree(
     parts: Parts, members: np.ndarray, parent: np.ndarray, gram: Gram, scorer: Scorer, zeros: np.ndarray
 ) -> Tree:
@@ -125,7 +125,7 @@ def open_tree(
     return Tree(forest, scorer, bags, np.empty(gram.dots.shape[1]), np.empty(gram.dots.shape[1], np.float32))
 
 
-@kernel
+@allocating
 def new_proposer(tree: Tree, gram: Gram, screen: Screen, schedule: Schedule, seed: int) -> Proposer:
     count = tree.forest.parts
     partners = np.empty((count, PARTNERS * schedule.informed), np.int32)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.kernels.bags import keep_best
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import allocating, inline, inner, kernel
 from coref_spark.kernels.forest import COUNT, NONE, NORM, cell
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units, top_above
@@ -40,7 +40,7 @@ class Search(NamedTuple):
     """The pairs that were SCREENED and SCORED."""
 
 
-@kernel
+@allocating
 def new_search(parts: Parts, members: np.ndarray, starts: np.ndarray, scorer: Scorer, shortlist: int) -> Search:
     gram = new_gram(parts, members, starts, scorer.spec.channels)
     most, pairs = len(gram.sums), np.empty(len(gram.dots), _PAIR)

@@ -8,7 +8,7 @@ within a unit, and reaches further from round to round.
 import numpy as np
 
 from coref_spark.kernels.assignment import best_assignment
-from coref_spark.kernels.compiler import inner, kernel
+from coref_spark.kernels.compiler import allocating, inner, kernel
 from coref_spark.kernels.forest import NONE
 from coref_spark.kernels.parts import Parts
 from coref_spark.kernels.subtrees import TOP, UNUSED, Units, top_above
@@ -51,7 +51,7 @@ def swap_partners(parts: Parts, units: Units, scorer: Scorer, is_right: np.ndarr
         _rewire(parent, units.score[2 * first : 2 * end], rests, rights, gains, best_assignment(gains))
 
 
-@kernel
+@allocating
 def _gains(gram: Gram, scorer: Scorer, rests: np.ndarray, homes: np.ndarray) -> np.ndarray:
     """The gain of joining the rest of each entity with each right row. `homes` are the rows' present entities."""
     gains = np.zeros((len(rests), len(homes)))

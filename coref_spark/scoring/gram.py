@@ -7,7 +7,7 @@ import numpy as np
 from coref_spark.evidence.channels import FIELD_CHANNEL, Channels
 from coref_spark.evidence.levels import add_equal_values, add_values
 from coref_spark.evidence.names.relations import add_identical_names, add_names
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import allocating, inline, inner
 from coref_spark.kernels.forest import COUNT, NORM, cell
 from coref_spark.kernels.parts import Parts
 
@@ -30,7 +30,7 @@ class Gram(NamedTuple):
     channels: Channels
 
 
-@kernel
+@allocating
 def new_gram(parts: Parts, members: np.ndarray, starts: np.ndarray, channels: Channels) -> Gram:
     fields, most, longest = parts.bags.shape[1], 0, 0
     for unit in range(len(starts) - 1):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coref_spark.evidence.channels import COMPATIBLE, LEVELS
-from coref_spark.kernels.compiler import inline, inner, kernel
+from coref_spark.kernels.compiler import allocating, inline, inner
 from coref_spark.kernels.forest import COUNT, NORM
 from coref_spark.scoring.gain import Scorer, model_gain, rule_gain
 
@@ -31,7 +31,7 @@ class Screen(NamedTuple):
     """For each group and channel: the _SCALE that turns its dot products into similarities, and if it is _PRESENT."""
 
 
-@kernel
+@allocating
 def new_screen(scorer: Scorer, groups: int) -> Screen:
     total = scorer.spec.channels.total
     screen = Screen(np.zeros(total, np.float32), np.zeros(total, np.float32), np.zeros((groups, 2, total), np.float32))

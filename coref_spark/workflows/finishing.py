@@ -63,7 +63,7 @@ def write_tables(
     constraints: Constraints,
     earlier: StoredRun | None,
 ) -> dict[str, Any]:
-    """Write all but `mentions`, `statistics` and `forest`, with the ids of any earlier run. Returns entries for the manifest."""
+    """Write what follows from the stored forest, with the ids of any earlier run. Returns entries for the manifest."""
     nodes, lineage = select_entities(job, forest, cut), engine.distribute(LINEAGE.empty_table())
     written: dict[str, Any] = {}
     if earlier:

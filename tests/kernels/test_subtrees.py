@@ -23,9 +23,8 @@ from coref_spark.rounds.selection import cut_at_count, select_entities
 from coref_spark.sampler.greedy import merge_greedily
 from coref_spark.sampler.job import Job
 from coref_spark.sampler.selection import threshold_order
-from coref_spark.scoring.gram import new_gram
 from coref_spark.settings import Settings
-from tests.support.probes import probe_fill
+from tests.support.probes import new_gram, probe_fill
 from tests.support.trees import MENTIONS, as_units, forests_of, leaves, random_forest, subtree_at
 from tests.support.twins import bag_of, corpus_of
 

@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from coref_spark.kernels.forest import NONE, NORM, WITH_PARENT, WITH_ROOT
-from coref_spark.sampler.chain import new_proposer, open_tree, run_chains
-from coref_spark.scoring.gram import new_gram
-from coref_spark.scoring.screen import new_screen
-from tests.support.probes import probe_step
+from coref_spark.sampler.chain import run_chains
+from tests.support.probes import new_gram, new_proposer, new_screen, open_tree, probe_step
 from tests.support.trees import as_forest, as_units, branches, leaves, pairs_across, random_forest, subtree_at
 from tests.support.twins import corpus_of, weighted
 

@@ -7,14 +7,15 @@ from scipy.optimize import linear_sum_assignment
 
 import coref_spark as cs
 from coref_spark.kernels.assignment import best_assignment
+from coref_spark.kernels.compiler import kernel
 from tests.workflows.test_link import LEFT, links_of
 
 
 def test_the_assignment_is_as_good_as_scipy_s():
-    rng = np.random.default_rng(0)
+    rng, solve = np.random.default_rng(0), kernel(best_assignment.py_func)
     for _ in range(300):
         gains = rng.integers(-4, 6, rng.integers(1, 9, 2)) / rng.choice([1, 3.7])
-        chosen = best_assignment(gains)
+        chosen = solve(gains)
         (rows,) = np.nonzero(chosen >= 0)
         assert len(set(chosen[rows])) == len(rows) and (gains[rows, chosen[rows]] > 0).all()
         best = linear_sum_assignment(gains.clip(min=0), maximize=True)

@@ -1,11 +1,16 @@
-"""Kernels that let a test call what only kernels can. Each costs compile time, so there are two."""
+"""Kernels that let a test call what only kernels can. Each costs compile time, so there are few."""
 
 import numpy as np
 
 from coref_spark.kernels.compiler import kernel
 from coref_spark.kernels.forest import graft, prune, store
-from coref_spark.sampler.chain import offer
-from coref_spark.scoring.gram import fill
+from coref_spark.sampler.chain import new_proposer, offer, open_tree
+from coref_spark.scoring.gram import fill, new_gram
+from coref_spark.scoring.screen import new_screen
+
+new_gram, new_screen, open_tree, new_proposer = (
+    kernel(one.py_func) for one in (new_gram, new_screen, open_tree, new_proposer)
+)
 
 
 @kernel
