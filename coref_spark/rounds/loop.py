@@ -28,7 +28,7 @@ EdgeBags = Callable[[Dataset, Dataset | None], Dataset]
 """Renews in the first dataset the evidence that depends on the present entities, which are those of both datasets."""
 _FORCING = (1.0, 2.0, 4.0, 8.0, 16.0, 1e4)
 _MOST_FORCED = 60
-_MOST_HELD = 4
+_MOST_HELD = 8
 """Once the pieces hold this many subtrees for each that lives, the live ones are written out together."""
 _PAIR_WORK = ("candidates", "compared")
 

@@ -46,7 +46,8 @@ def with_rivals(job: Job, forest: ShardedForest, earlier: Dataset | None) -> Dat
         listed.append(pairs.map_groups_with("left", "right", sides, _indexed, partial(_scored, job), _GATHERED))
     if not listed:
         return without_rivals(forest.rows())
-    return forest.rows().join(listed[0].union(*listed[1:]).map_groups("id", _gathered, _GATHERED), "id")
+    rivals = listed[0].union(*listed[1:]).map_groups("id", _gathered, _GATHERED)
+    return forest.rows().join(rivals.cache(), "id")  # cached, they can go to the forest, which is far larger
 
 
 def _between_subtrees(near: Dataset, rows: Dataset, most: int) -> Dataset:

@@ -100,8 +100,10 @@ class LocalDataset:
         return LocalDataset(self.engine, schema, [partial(apply, batch) for batch in self.batches])
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
-        shuffle = Shuffle(key, self.schema)
-        sent = self.engine.run([partial(shuffle.send, batch) for batch in self.batches])
+        shuffle, count = Shuffle(key, self.schema), len(self.batches)
+        step = min(1 + count // (8 * self.engine.threads), 2 * FILE_BATCHES)
+        runs = self.engine.run([partial(shuffle.send, self.batches[at : at + step]) for at in range(0, count, step)])
+        sent = [one for run in runs for one in run]
         self.engine.traffic.update(shuffled_rows=shuffle.spill.rows, shuffled_bytes=shuffle.spill.size)
         receivers = shuffle.receivers(sent, self.engine.batch_count(shuffle.spill.rows, shuffle.spill.size))
         return LocalDataset(self.engine, self.schema, receivers).map(function, schema)
@@ -182,7 +184,7 @@ class LocalDataset:
 
         def keep(batch: LazyTable) -> pa.Table | LazyTable:
             table = batch()
-            return table if spill.admits(table) else partial(spill.read, *spill.write([table]))
+            return table if spill.admits(table) else spill.write(table)
 
         kept = self.engine.run([partial(keep, batch) for batch in self.batches])
         held = self.engine.holding(self._evened([one for one in kept if not callable(one)]), self.schema)
