@@ -40,11 +40,8 @@ def observe(table: pa.Table, edges: pa.Table | None, config: dict, most: int, se
     """Up to about `most` ranked pairs, weighted per mention so that tables count alike."""
     engine, settings, rng = LocalEngine(1), settings_from(config), np.random.default_rng(seed)
     mentions = without_idle_columns(understand(engine.distribute(table), settings.input, labels=True), settings)
-    found, with_bags = (
-        training_set_of(engine, mentions, with_edges(settings, edges is not None), "complete", seed),
-        None,
-    )
-    job, labels = with_edge_weights(found.job), found.labels
+    found = training_set_of(engine, mentions, with_edges(settings, edges is not None), "complete", seed)
+    job, labels, with_bags = with_edge_weights(found.job), found.labels, None
     if edges is not None:
         with_bags = edge_bags(
             job.layout, attach(read_edges(engine, engine.distribute(edges)), mentions.rows), mentions.rows

@@ -31,11 +31,11 @@ def constrained_leaves(
     statistics: Statistics,
     constraints: Constraints,
     ties: Dataset | None = None,
-    around: Dataset | None = None,
+    nearby: Dataset | None = None,
 ) -> Dataset:
     """As `make_leaves`. Mentions that `ties` has together are all among the `prepared`, or none of them is."""
     bags = [engine.distribute(table) for table in _token_bags(constraints) if len(table)]
-    leaves = make_leaves(job, prepared, engine.share(statistics), *bags, around=around)
+    leaves = make_leaves(job, prepared, engine.share(statistics), *bags, nearby=nearby)
     if ties:
         leaves = leaves.join(ties, "id").cache()
         tied = where(leaves, lambda table: table["component"].is_valid())

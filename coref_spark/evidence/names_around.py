@@ -21,14 +21,14 @@ _LAST, _FIRST, _INSIDE, _ALONE = range(4)
 """The places of a word in its name. A short form is likelier to be the last word of a full name than the first."""
 
 
-def with_names_around(prepared: Dataset, around: Dataset, reader: Reader, statistics: Shared[Statistics]) -> Dataset:
-    """The `prepared` rows, with what they take from all the mentions `around` them in their documents.
+def with_names_around(prepared: Dataset, nearby: Dataset, reader: Reader, statistics: Shared[Statistics]) -> Dataset:
+    """The `prepared` rows, with what they take from the `nearby` mentions, which are all those of their documents.
 
     The bag `around` is the most distinctive words of the names of a document that has several. A short form, and the
     full name that it stands for, get the `full_block` and `full_letters` of that name.
     """
     limit = reader.layout.limit(reader.layout.fields[reader.layout.find("around")])
-    names = around.select("document", "names", "words")
+    names = nearby.select("document", "names", "words")
     # Once their size is known, Spark can bring these to the text, and need not shuffle it.
     bags = names.map(_words, _WORDS).map_groups("document", partial(_bags, limit, statistics), _BAGS).cache()
     antecedents = names.map(_ends, _ENDS).map_groups("document", _antecedents, _ANTECEDENTS).cache()

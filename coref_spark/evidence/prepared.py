@@ -58,11 +58,15 @@ def carried_cells(prepared: Dataset) -> Dataset:
     return renamed(prepared.select(*carried), [name[len(_CELL) :] for name in carried])
 
 
-def document_keys(batch: Batch, field: Field) -> np.ndarray:
+def has_names_around(reader: Reader) -> bool:
+    return reader.layout.find("around") > 0
+
+
+def document_keys(reader: Reader, table: pa.Table) -> np.ndarray:
     """A mention with no document is alone in one."""
-    cells = batch.cells(field.column)
+    cells = Batch(reader, table).cells(reader.layout.fields[reader.layout.find("around")].column)
     keys, missing = hash_strings(cells), cells.is_null()
-    keys[values(missing)] = hash_pairs(hash_strings(batch.table["mention_id"].filter(missing)), 0)
+    keys[values(missing)] = hash_pairs(hash_strings(table["mention_id"].filter(missing)), 0)
     return keys
 
 
@@ -83,11 +87,11 @@ def _prepared_columns(reader: Reader) -> list[tuple[str, pa.DataType]]:
 
 
 def _prepared(reader: Reader, schema: pa.Schema, table: pa.Table) -> pa.Table:
-    batch, keys, neighbours = Batch(reader, table), hash_strings(table["mention_id"]), reader.layout.find("around")
+    batch, keys = Batch(reader, table), hash_strings(table["mention_id"])
     each, (names, words) = np.arange(len(table) + 1), batch.names
     columns = {_CELL + name: table[name] for name in table.schema.names} | {
         "key": keys,
-        "document": document_keys(batch, reader.layout.fields[neighbours]) if neighbours > 0 else keys,
+        "document": document_keys(reader, table) if has_names_around(reader) else keys,
         "names": binaries(Packed(each, names)),
         "words": binaries(Packed(offsets(names["words"]), words)),
     }

@@ -11,7 +11,7 @@ import pyarrow as pa
 from coref_spark.engines.dataset import Dataset, Engine, Shared, concatenated, where, without
 from coref_spark.errors import InputError
 from coref_spark.extraction.annotations import given_spans
-from coref_spark.extraction.documents import DOCUMENTS, Finder, count_outcomes, warn_of_faults
+from coref_spark.extraction.documents import DOCUMENTS, UNREAD, Finder, count_outcomes, warn_of_faults
 from coref_spark.extraction.files import Listed, list_documents
 from coref_spark.extraction.name_list import NameFinder
 from coref_spark.extraction.pages import read_page
@@ -76,6 +76,7 @@ class Extraction:
     mentions: int
     documents: int
     documents_with_mentions: int
+    unread: int
 
     @property
     def rows(self) -> Dataset:
@@ -111,7 +112,8 @@ def extract_mentions(
     rows = where(found.select(*names, ORDER), lambda batch: batch["mention_id"].is_valid())
     outcomes = where(found.select(*DOCUMENTS.names), lambda batch: batch["mentions"].is_valid())
     warn_of_faults(outcomes, counts := count_outcomes(outcomes))
-    return Extraction(rows, outcomes, counts["mentions"], counts["read"], counts["with_mentions"])
+    unread = sum(counts[fault] for fault in UNREAD)
+    return Extraction(rows, outcomes, counts["mentions"], counts["read"], counts["with_mentions"], unread)
 
 
 def _examine(shared: Shared[Method], settings: ExtractSettings, texts: pa.Table) -> pa.Table:

@@ -10,7 +10,7 @@ from coref_spark.engines.dataset import Dataset, Shared
 from coref_spark.evidence.bags import mention_parts
 from coref_spark.evidence.names.keys import sorting_tokens
 from coref_spark.evidence.names_around import with_names_around
-from coref_spark.evidence.prepared import Prepared, prepare
+from coref_spark.evidence.prepared import Prepared, has_names_around, prepare
 from coref_spark.evidence.statistics import BLOCKS, Statistics
 from coref_spark.kernels.buffers import Packed, binaries, values
 from coref_spark.kernels.hashing import hash_pairs
@@ -22,14 +22,14 @@ UNITS_PER_SHARD = 16
 
 
 def make_leaves(
-    job: Job, prepared: Dataset, statistics: Shared[Statistics], *given: Dataset, around: Dataset | None = None
+    job: Job, prepared: Dataset, statistics: Shared[Statistics], *given: Dataset, nearby: Dataset | None = None
 ) -> Dataset:
     """Each of `given` has a mention's `key`, and bags in columns named for their fields: `apart`, `soft` or labels.
 
-    Where the `prepared` rows are only part of their documents, `around` holds all the mentions of those documents.
+    Where the `prepared` rows are only part of their documents, `nearby` holds all the mentions of those documents.
     """
-    if job.layout.find("around") > 0:
-        names = prepare(around, replace(job.reader, layout=job.layout.only("around"))) if around else prepared
+    if has_names_around(job.reader):
+        names = prepare(nearby, replace(job.reader, layout=job.layout.only("around"))) if nearby else prepared
         prepared = with_names_around(prepared, names, job.reader, statistics)
     for bags in given:
         prepared = prepared.join(bags, "key")

@@ -108,7 +108,7 @@ class StoredRun:
         return replace(self.model.settings, input=replace(self.model.settings.input, rejects=None))
 
     @property
-    def history(self) -> dict[str, int]:
+    def history(self) -> dict[str, Any]:
         return dict(self.run.manifest["history"])
 
     @property

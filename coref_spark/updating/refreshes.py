@@ -21,8 +21,8 @@ from coref_spark.wording import counted
 
 log = logging.getLogger(__name__)
 MOST_LOWERED = 2.0
-"""Of the threshold, in log odds. Far below its own, a run's entities are a poor start: namesakes who have grown apart
-stay apart, and so many search again that a refresh costs little more."""
+"""Of the threshold, in log odds, over any number of updates. Far below its own, a run's entities are a poor start:
+namesakes who have grown apart stay apart, and so many search again that a refresh costs little more."""
 
 
 def reason_to_refresh(stored: StoredRun, settings: Settings, batch: Mentions | None, delta: Delta) -> str | None:
@@ -35,8 +35,8 @@ def reason_to_refresh(stored: StoredRun, settings: Settings, batch: Mentions | N
     was, now = stored.settings.model.least_odds, settings.model.least_odds
     if now < was and (now < -REACH or not stored.has_rivals):
         return "the run kept no near misses as unlikely as the threshold"
-    if now < was - MOST_LOWERED:
-        return "the threshold is far below the run's"
+    if stored.history.get("lowered", 0) + was - now > MOST_LOWERED:
+        return "the threshold is far below that at which the run's entities formed"
     drift, before = stored.history["drift"] + delta.size, stored.run.manifest["statistics"]["mentions"]
     if delta.size and drift >= settings.update.refresh_after * before:
         return f"{counted(drift, 'mention')} came, went or changed after the last count, which was of {before:,}"

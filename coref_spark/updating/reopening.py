@@ -11,8 +11,8 @@ from coref_spark.constraints.leaves import constrained_leaves
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.constraints.ties import check_ties, find_ties, retied
 from coref_spark.engines.dataset import Dataset, Engine
-from coref_spark.evidence.batch import Batch, Reader
-from coref_spark.evidence.prepared import document_keys, prepare
+from coref_spark.evidence.batch import Reader
+from coref_spark.evidence.prepared import document_keys, has_names_around, prepare
 from coref_spark.evidence.statistics import Statistics
 from coref_spark.kernels.buffers import values
 from coref_spark.rounds.forest import members_of
@@ -52,7 +52,7 @@ class Reopener:
             reached += retied(find_ties(self.engine, before, delta.stored, reader, warn=False), ties)
         if not delta.only_adds:
             reached.append(delta.leaving)
-        if not delta.only_adds and _has_names_around(reader):
+        if not delta.only_adds and has_names_around(reader):
             stored = delta.stored.select(*_IN_DOCUMENTS)
             reached.append(keys_of(_in_documents(reader, stored, picked(stored, delta.leaving, "inner"))))
         return reached
@@ -68,24 +68,16 @@ class Reopener:
         return picked(forest, subtrees, "anti", _ids), rows
 
     def leaves(self, rows: Dataset, constraints: Constraints, ties: Dataset | None) -> Dataset:
-        reader, around = self.job.reader, None
-        if _has_names_around(reader):
-            around = _in_documents(reader, self.rows.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS)).cache()
+        reader, nearby = self.job.reader, None
+        if has_names_around(reader):
+            nearby = _in_documents(reader, self.rows.select(*_IN_DOCUMENTS), rows.select(*_IN_DOCUMENTS)).cache()
         prepared = prepare(rows, reader)
-        return constrained_leaves(self.engine, self.job, prepared, self.statistics, constraints, ties, around)
-
-
-def _has_names_around(reader: Reader) -> bool:
-    return reader.layout.find("around") > 0
+        return constrained_leaves(self.engine, self.job, prepared, self.statistics, constraints, ties, nearby)
 
 
 def _in_documents(reader: Reader, everything: Dataset, rows: Dataset) -> Dataset:
-    documents = partial(_documents, reader)
+    documents = partial(document_keys, reader)
     return picked(everything, distinct(keys_of(rows, documents)), "inner", documents)
-
-
-def _documents(reader: Reader, table: pa.Table) -> np.ndarray:
-    return document_keys(Batch(reader, table), reader.layout.fields[reader.layout.find("around")])
 
 
 def _ids(table: pa.Table) -> np.ndarray:

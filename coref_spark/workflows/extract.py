@@ -48,7 +48,7 @@ def extract(
     if isinstance(method.names, str) and method.names:
         method = replace(method, names=read_names(engine, method.names, settings))
     found = extract_mentions(engine, documents, method, settings, out, journal)
-    if found.outcomes.count():  # a table may have no rows
+    if found.unread:  # a table may have no rows
         found.check_read(origin)
     if out is not None:
         _write(engine, found.rows, Location.at(out), overwrite)

@@ -247,12 +247,14 @@ def _repaired(
     with timings.of("rivals", stored.engine):
         subtrees = stored_forest(job, forest, None if is_correction else cut, earlier)
         subtrees = subtrees.write(draft.table("forest"), compress=False)
+    del forest, earlier  # their room is needed for the tables that follow
     with timings.of("write", stored.engine):
         written = write_tables(draft, engine, job, subtrees, cut, after, stored)
     history = {
         "generation": stored.history["generation"] + 1,
         "last_round": number + len(rounds),
         "drift": stored.history["drift"] + delta.size,
+        "lowered": max(stored.history.get("lowered", 0) - rise, 0),
     }
     model = replace(stored.model, settings=replace(stored.model.settings, model=job.settings.model))
     return replace(stored, model=model).inheritance() | written | graph | {"rounds": rounds, "history": history}

@@ -145,3 +145,9 @@ def test_a_run_without_names_is_looked_up_and_exported_as_it_came(tmp_path):
     coref_spark.export(run, out=tmp_path / "out.csv")
     exported = csv.read_csv(tmp_path / "out.csv").column_names
     assert exported == [*table.column_names, "entity_id", "entity_name", "confidence"]
+
+
+@pytest.mark.parametrize("header", ["Handelsregister", "Unternehmensregister", "company register", "cashregister"])
+def test_only_a_register_of_firms_gives_codes_to_entities(tmp_path, header):
+    kinds = kinds_of(of_text(tmp_path, f"name,{header}\nA,X4471209\nA,X9920381\n"))
+    assert list(kinds.values()) == ["ignored" if header == "cashregister" else "identifier"]

@@ -55,6 +55,13 @@ def test_an_update_to_a_far_lower_threshold_has_the_entities_of_a_fresh_run(runs
     assert cs.evaluate(moved, fresh.assignments)["b3_f1"] == 1 > cs.evaluate(example_run, fresh.assignments)["b3_f1"]
 
 
+def test_small_steps_down_add_up_to_a_refresh(runs, example_run):
+    steps = [example_run]
+    for threshold in (0.2, 0.06, 0.03):
+        steps.append(runs.update(steps[-1], None, "--threshold", threshold))
+    assert [manifest_of(run)["update"]["refreshed"] for run in steps[1:]] == [False, True, False]
+
+
 @pytest.mark.parametrize("options", [("--threshold", 1), ("--threshold", "nan"), ("--rule", "name=same")])
 def test_a_bad_option_is_refused(runs, options):
     runs.resolve(PEOPLE[:3], *options, status=2)

@@ -17,7 +17,7 @@ OF_AN_ENTITY = (
     r"ssn|soc(ial)? sec\w*|national|nino?|nhs|passport|orcid|isni|isbn|issn|isrc|doi|ean|gtin|upc|vin|imei|iban"
     r"|vat|tax|tin|ein|duns|lei|siren|siret|abn|cpf|cnpj|dni|npi|licen[cs]e|steuer\w*|ust|\w*ausweis\w*"
     r"|(company|business|charity|registration) (number|no)|crn|kvk|hrb"
-    r"|(handels|firmen|vereins|trade ?|commercial ?)register\w*"
+    r"|(handels|firmen|vereins|unternehmens|\w+schafts|(trade|commercial|company|business) ?)register\w*"
 )
 """Headers of codes that are given to an entity and not to a row, so that they count even if no two rows share one."""
 CODE_CELL = r"^[\w.:/+=#{}-]*\d[\w.:/+=#{}-]*$|^[\d\s()+./-]+$|^[0-9a-f]{6,}$|^([A-Z]{1,4}[ -])?[A-Z]*\d[A-Z\d ./-]*$"

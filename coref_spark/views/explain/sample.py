@@ -9,9 +9,8 @@ import pyarrow as pa
 
 from coref_spark.constraints.pairs import Constraints
 from coref_spark.engines.dataset import Dataset, where
-from coref_spark.evidence.batch import Batch
 from coref_spark.evidence.fields import UNBOUNDED, Field
-from coref_spark.evidence.prepared import document_keys, prepare
+from coref_spark.evidence.prepared import document_keys, has_names_around, prepare
 from coref_spark.graphs.bags import with_stored_edges
 from coref_spark.kernels.bags import sum_parts
 from coref_spark.kernels.buffers import values
@@ -37,7 +36,7 @@ class Sample:
     parts: Parts
     pairs: pa.Table
     """Some of the run's PAIRS, among which are those between these mentions, the likeliest first."""
-    around: Dataset | None
+    nearby: Dataset | None
     """The names in the documents of the rows, if those are evidence."""
     spellings: dict[Field, dict[int, str]] = field(default_factory=dict)
     """The words behind a field's tokens, once they have been asked for."""
@@ -45,18 +44,19 @@ class Sample:
     @classmethod
     def of(cls, stored: StoredRun, keys: np.ndarray, pairs: pa.Table) -> Self:
         job, mentions, assignments = stored.job(), stored.table("mentions"), stored.table("assignments")
-        rows, around = rows_at(mentions, keys), None
-        if job.layout.find("around") > 0 and "doc_id" in rows.schema.names and len(rows):
-            names, documents = mentions.select("mention_id", "name", "doc_id"), np.unique(_documents(job, rows))
-            around = where(names, lambda table: np.isin(_documents(job, table), documents))
+        rows, nearby = rows_at(mentions, keys), None
+        if has_names_around(job.reader) and "doc_id" in rows.schema.names and len(rows):
+            names = mentions.select("mention_id", "name", "doc_id")
+            documents = np.unique(document_keys(job.reader, rows))
+            nearby = where(names, lambda table: np.isin(document_keys(job.reader, table), documents))
         statistics = stored.engine.share(stored.statistics())
-        leaves = make_leaves(job, prepare(stored.engine.distribute(rows), job.reader), statistics, around=around)
+        leaves = make_leaves(job, prepare(stored.engine.distribute(rows), job.reader), statistics, nearby=nearby)
         leaves = leaves.select("id", *(name for name, _ in PART_COLUMNS))
         found = where(leaves, lambda table: np.isin(table["id"], keys)).collect()
         parts = read_parts(found.take(positions(values(found["id"]), keys)), len(job.layout))[0]
         parts = with_stored_edges(stored, assignments, parts, keys)
         pairs = ordered(pairs, "-probability", "left", "right")
-        return cls(stored, job, keys, rows, rows_at(assignments, keys), parts, pairs, around)
+        return cls(stored, job, keys, rows, rows_at(assignments, keys), parts, pairs, nearby)
 
     @cached_property
     def constraints(self) -> Constraints:
@@ -73,7 +73,3 @@ class Sample:
         names["mentions"] *= np.repeat(factors, bags["length"][:, 0])
         cells["mentions"] *= np.repeat(factors, bags["values"].sum(axis=1))
         return indexed(bags, tokens, names, sums.words, cells)
-
-
-def _documents(job: Job, table: pa.Table) -> np.ndarray:
-    return document_keys(Batch(job.reader, table), job.layout.fields[job.layout.find("around")])

@@ -101,7 +101,7 @@ def _spellings(sample: Sample, field: Field) -> dict[int, str]:
     """The commonest way in which each token is written."""
     counts: Counter[tuple[int, str]] = Counter()
     column = sample.job.layout.fields[0].column if field.kind == "around" else field.column
-    for table in sample.around.stream() if sample.around and field.kind == "around" else [sample.rows]:
+    for table in sample.nearby.stream() if sample.nearby and field.kind == "around" else [sample.rows]:
         batch = Batch(sample.job.reader, table)
         if column and column.name in table.column_names and field.kind != "row_words":
             cells = shown(table[column.name], column, sample.job.reader.settings)
