@@ -85,10 +85,11 @@ def test_maps_selections_and_unions_chain(engine):
     assert mapped.union(more).count() == 1001
 
 
-@pytest.mark.parametrize("held", [0, 5000])
-def test_a_shuffle_that_spills_keeps_every_row_and_every_group(monkeypatch, held):
+@pytest.mark.parametrize(("held", "gathered"), [(0, 1 << 20), (0, 500), (1000, 500), (5000, 1)])
+def test_a_shuffle_that_spills_keeps_every_row_and_every_group(monkeypatch, held, gathered):
     monkeypatch.setattr(local_spill, "HELD_BYTES", held)
-    shuffled = LocalEngine(2).distribute(NUMBERS, 90).map_groups("key", lambda table: table, NUMBERS.schema)
+    monkeypatch.setattr(local_shuffle, "SPILLED_BYTES", gathered)
+    shuffled = LocalEngine(2).distribute(NUMBERS, 10).map_groups("key", lambda table: table, NUMBERS.schema)
     batches = list(shuffled.stream())
     assert rows(pa.concat_tables(batches)) == NUMBERS.to_pylist()
     assert sum(len(batch["key"].unique()) for batch in batches) == 7

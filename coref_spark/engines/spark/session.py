@@ -74,7 +74,6 @@ ON_THIS_MACHINE = {
     "spark.driver.defaultJavaOptions": LIGHT_JVM,
     "spark.executor.defaultJavaOptions": LIGHT_JVM,
     "spark.ui.enabled": "false",
-    "spark.rdd.compress": "false",
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",
 }
