@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
-from functools import cache
+from functools import cache, partial
 from itertools import islice, product
 from typing import Any
 
@@ -57,7 +57,7 @@ def survey(file: File, expected: Collection[str], settings: InputSettings) -> Su
 
 def read(file: File, split: Split, layout: dict[str, Any], settings: InputSettings) -> Iterator[Chunk]:
     with _opened(file, settings) as (book, archive):
-        rows = _body(book.get_sheet_by_name(layout["sheet"]), SheetParts(archive, layout["sheet"]), split.line)
+        rows = _body(_loaded(book, layout["sheet"]), SheetParts(archive, layout["sheet"]), split.line)
     yield _chunk(rows, layout["columns"])
 
 
@@ -94,12 +94,16 @@ def _opened(file: File, settings: InputSettings) -> Iterator[tuple[CalamineWorkb
         raise InputError(f"{file.label}: not a valid xlsx workbook ({error}). Save it again as xlsx or CSV.") from None
 
 
+def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=True)
+
+
 def _sheet(
     book: CalamineWorkbook, file: File, expected: Collection[str], settings: InputSettings
 ) -> CalamineSheet | None:
     """The sheet that was asked for, or else the only one that looks like the table."""
     shown = {sheet.name: sheet.visible for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet}
-    names, load = [name for name in shown if settings.sheet in (None, name)], cache(book.get_sheet_by_name)
+    names, load = [name for name in shown if settings.sheet in (None, name)], cache(partial(_loaded, book))
     heads = {name: [cells for _, cells in _head(load(name), settings)] for name in names}
     filled = [name for name in names if heads[name]]
     likely = [name for name in filled if header_row(heads[name], expected)[1]] or filled
