@@ -6,11 +6,14 @@ Each ceiling is about a tenth above what the run takes. Lower one when a change 
 import json
 from collections import Counter
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 
 from benchmarks.synthetic import write_mentions
 from coref_spark.cli import main
+from coref_spark.rounds.forest import ShardedForest
+from tests.support.commands import EXAMPLE, result
 
 MENTIONS = 6000
 CEILINGS = {
@@ -59,3 +62,11 @@ def test_a_round_in_which_little_moves_costs_little(manifest_of, shape):
     first, second, *_, last = manifest_of(shape)["rounds"]
     assert last["stored_bytes"] < first["stored_bytes"] / 10
     assert last["shuffled_bytes"] < second["shuffled_bytes"] / 4 and last["scored"] < second["scored"] / 4
+
+
+def test_gathering_the_live_subtrees_in_every_round_changes_nothing(example_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("coref_spark.rounds.loop._MOST_HELD", 0)
+    with patch.object(ShardedForest, "gathered", autospec=True, side_effect=ShardedForest.gathered) as gathered:
+        assert main(["resolve", str(EXAMPLE), "--out", str(tmp_path / "run"), "--quiet"]) == 0
+    assert sum(call.args[1].endswith("gathered") for call in gathered.call_args_list) > 1
+    assert result(tmp_path / "run") == result(example_run)

@@ -17,7 +17,7 @@ from pyarrow import fs
 
 from coref_spark.engines import parquet
 from coref_spark.engines.dataset import How, Paired, Tally, Transform, concatenated, first_rows
-from coref_spark.engines.local.shuffle import Shuffle
+from coref_spark.engines.local.shuffle import SENT_BATCHES, Shuffle
 from coref_spark.engines.matching import ascending, in_ranges, joined_schema, joiner, range_bounds
 from coref_spark.engines.spill import LazyTable, Spill
 from coref_spark.errors import InputError
@@ -101,7 +101,7 @@ class LocalDataset:
 
     def map_groups(self, key: str, function: Transform, schema: pa.Schema) -> "LocalDataset":
         shuffle, count = Shuffle(key, self.schema), len(self.batches)
-        step = min(1 + count // (8 * self.engine.threads), 2 * FILE_BATCHES)
+        step = min(1 + count // (8 * self.engine.threads), SENT_BATCHES)
         runs = self.engine.run([partial(shuffle.send, self.batches[at : at + step]) for at in range(0, count, step)])
         sent = [one for run in runs for one in run]
         self.engine.traffic.update(shuffled_rows=shuffle.spill.rows, shuffled_bytes=shuffle.spill.size)

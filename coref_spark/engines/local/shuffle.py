@@ -14,9 +14,11 @@ from coref_spark.engines.spill import LazyTable, Spill
 PARTITIONS = 128
 """A shuffle that spills has this many partitions."""
 SPILLED_BYTES = 24 << 20
-"""So much is gathered before it is written as a piece for each partition. A piece costs as much as 200 kB of rows."""
+"""So much is gathered before it is written as a piece for each partition, since every piece has a fixed cost."""
 SHARES = 8
 """For that reason a shuffle also holds more in memory than other rows do."""
+SENT_BATCHES = 16
+"""One task gathers from at most so many batches."""
 Sent: TypeAlias = pa.Table | list[LazyTable]
 """Rows in order of rank, or else their spilled piece for each partition."""
 
