@@ -2,7 +2,7 @@
 
 const PAIRS_SHOWN = 5;
 // An update goes on with the rounds, and so joins groups that this run never compared. On public corpora, its change
-// lay between these multiples of the page's, each widened by a share of the run's own count.
+// mostly lay between these multiples of the page's, each widened by a share of the run's own count.
 const LEAST = [0.8, -0.01],
   MOST = { lower: [1.4, 0.04], higher: [1.1, 0.04] };
 
