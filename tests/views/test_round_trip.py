@@ -186,6 +186,7 @@ def test_a_random_table_comes_back(tmp_path, extension, seed):
     check_round_trip(Tables(tmp_path, extension, seed))
 
 
+@pytest.mark.deployment
 def test_a_random_table_comes_back_from_spark(tmp_path, spark):
     check_round_trip(Tables(tmp_path, "parquet", 3), spark)
 

@@ -204,6 +204,7 @@ def test_the_nightly_job_takes_documents(tmp_path):
     assert night() == [("a.txt", "Bo"), ("a.txt", "Li")]
 
 
+@pytest.mark.deployment
 def test_spark_gives_the_same_runs(tmp_path, spark, hub):
     config = {"extract": {"model": str(hub.folder / "first")}}
     sessions = {"local": None, "spark": spark}

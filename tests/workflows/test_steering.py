@@ -126,6 +126,7 @@ def test_a_key_is_the_same_however_it_is_written(runs):
     assert together(runs.resolve(given, "--rule", "phone=identifies", "--rule", "phone=agree")) == {"01"}
 
 
+@pytest.mark.deployment
 def test_rules_a_threshold_corrections_and_learning_give_the_same_on_spark(runs, spark, monkeypatch):
     monkeypatch.chdir(runs.folder)
     cards = rows(card=["a1", "b2", "a1", "b2"], born=["1960", "1971", "1960", None])
