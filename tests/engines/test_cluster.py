@@ -118,6 +118,7 @@ def test_bad_input_on_an_executor_is_one_message_with_no_system_java(tmp_path):
 
 
 @pytest.mark.deployment
+@pytest.mark.spark
 def test_a_cluster_loses_an_executor_and_then_the_driver(example_run, bare_machine, shuffled, tmp_path):
     sent, seen, out = tmp_path / "sent", tmp_path / "seen", tmp_path / "run"
     sent.mkdir(), seen.mkdir()
@@ -163,6 +164,7 @@ def test_no_rows_are_written_to_s3_where_a_folder_without_files_does_not_exist(s
 
 
 @pytest.mark.deployment
+@pytest.mark.spark
 def test_spark_connect_with_everything_on_s3(example_run, s3, bare_machine, tmp_path):
     port = free_port()
     conf = {"connect.grpc.binding.address": HOST, "connect.grpc.binding.port": port, "ui.enabled": "false"}
